@@ -1,0 +1,19 @@
+add_executable(heddle
+  Apply.cpp
+  CommandLine.cpp
+  List.cpp
+  Main.cpp
+  Run.cpp
+  Scheduling.cpp
+  Show.cpp
+  Simulation.cpp
+  Verify.cpp
+  Workspace.cpp)
+target_link_libraries(heddle PRIVATE
+  HeddleCatalog HeddleLowering HeddleSimulator HeddleTransformOps)
+# An executable's code is compiled as -fPIE, which the header was not.
+set_target_properties(heddle PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+target_compile_options(heddle PRIVATE -fPIC)
+target_precompile_headers(heddle REUSE_FROM HeddlePrecompiled)
+set_source_files_properties(Main.cpp PROPERTIES COMPILE_DEFINITIONS
+  "HEDDLE_VERSION=\"${PROJECT_VERSION}\"")

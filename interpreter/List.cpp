@@ -1,0 +1,66 @@
+//===- List.cpp - heddle list ---------------------------------------------===//
+
+#include "interpreter/Workspace.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
+
+using namespace heddle;
+using namespace llvm;
+
+/// Numbers and booleans keep their type.
+static json::Value toJson(const std::string &text) {
+  return expectedToOptional(json::parse(text)).value_or(text);
+}
+
+static json::Object describe(const CatalogEntry &entry,
+                             mlir::ModuleOp schedule) {
+  json::Array targets;
+  for (const Chip &chip : getChips())
+    if (entry.runsOn(chip))
+      targets.push_back(chip.name);
+  json::Object knobs;
+  for (const Knob &knob : getKnobs(schedule))
+    knobs[knob.name] =
+        json::Object{{"default", toJson(knob.value)},
+                     {"options", json::Array(map_range(knob.options, toJson))}};
+  return json::Object{{"name", entry.name},
+                      {"purpose", entry.purpose},
+                      {"targets", std::move(targets)},
+                      {"knobs", std::move(knobs)}};
+}
+
+static Error listIn(Workspace &workspace, const Arguments &arguments) {
+  Expected<const Chip &> chip = lookupChip(arguments.get("--target", "sm_80"));
+  if (!chip)
+    return chip.takeError();
+  json::Array all;
+  for (const CatalogEntry &entry : workspace.getCatalog().getEntries()) {
+    if (entry.isLibrary || (arguments.has("--target") && !entry.runsOn(*chip)))
+      continue;
+    if (!arguments.has("--json")) {
+      outs() << formatv("{0,-18} {1}\n", entry.name, entry.purpose);
+      continue;
+    }
+    auto schedule = workspace.readSchedule(entry.path);
+    if (!schedule)
+      return schedule.takeError();
+    all.push_back(describe(entry, **schedule));
+  }
+  if (arguments.has("--json"))
+    outs() << json::Value(std::move(all)) << "\n";
+  return Error::success();
+}
+
+Command heddle::getListCommand() {
+  return {"list",
+          "",
+          "List the catalogue's schedules.",
+          "--target sm_80",
+          {{"--target", "CHIP", "only those that run on this GPU"},
+           {"--json", "", "print a JSON array, with targets and knobs"}},
+          [](const Arguments &arguments) {
+            return Workspace::run([&](Workspace &workspace) {
+              return listIn(workspace, arguments);
+            });
+          }};
+}

@@ -1,0 +1,36 @@
+//===- Scheduling.h - Applying what --schedule names ------------*- C++ -*-===//
+
+#ifndef HEDDLE_INTERPRETER_SCHEDULING_H
+#define HEDDLE_INTERPRETER_SCHEDULING_H
+
+#include "interpreter/Workspace.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace heddle {
+
+/// `own`, after the flags of every command that takes a payload.
+std::vector<Flag> withPayloadFlags(std::vector<Flag> own);
+
+/// A payload as the command line describes it.
+struct Payload {
+  Source source;
+  const Chip *chip;
+
+  /// Reads `path`, and records --target on it.
+  static llvm::Expected<Payload>
+  read(Workspace &workspace, const Arguments &arguments, llvm::StringRef path);
+
+  mlir::ModuleOp getModule() const { return *source.payload; }
+  /// Whether --schedule is given, or the payload has a schedule of its own.
+  bool hasSchedule(const Arguments &arguments) const;
+  /// Applies that schedule, if there is one.
+  llvm::Error schedule(Workspace &workspace, const Arguments &arguments) const;
+};
+
+/// Takes a module at any level to kernels in LLVM's dialects. Tile kernels are
+/// distributed as they stand, so every prefix of a schedule can run.
+llvm::Error finishLowering(mlir::ModuleOp module, const Chip &chip);
+
+} // namespace heddle
+
+#endif // HEDDLE_INTERPRETER_SCHEDULING_H

@@ -1,0 +1,52 @@
+//===- Show.cpp - heddle show ---------------------------------------------===//
+
+#include "interpreter/Workspace.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace heddle;
+using namespace llvm;
+
+/// The description is in comments, so that the output is itself a schedule.
+static Error showIn(Workspace &workspace, StringRef name) {
+  Expected<const CatalogEntry &> entry = workspace.getCatalog().lookup(name);
+  if (!entry)
+    return entry.takeError();
+  auto schedule = workspace.readSchedule(entry->path);
+  if (!schedule)
+    return schedule.takeError();
+  auto text = MemoryBuffer::getFile(entry->path);
+  if (!text)
+    return createFileError(entry->path, text.getError());
+
+  raw_ostream &os = outs();
+  os << "// " << entry->name << ": " << entry->purpose << "\n// targets: "
+     << (entry->targets.empty() ? "any" : join(entry->targets, ", ")) << "\n";
+  for (const TypeRule &rule : entry->types) {
+    os << "// types: " << join(rule.inputs, " or ") << " into "
+       << rule.accumulator;
+    if (!rule.needs.empty())
+      os << ", if " << rule.needs << "=true";
+    os << (rule.preset.empty() ? "" : ", with");
+    for (const auto &[knob, value] : rule.preset)
+      os << " " << knob << "=" << value;
+    os << "\n";
+  }
+  for (const Knob &knob : getKnobs(**schedule))
+    os << formatv("// knob: {0}={1}, of {2}\n", knob.name, knob.value,
+                  join(knob.options, " "));
+  os << "\n" << (*text)->getBuffer();
+  return Error::success();
+}
+
+Command heddle::getShowCommand() {
+  return {"show",
+          "NAME",
+          "Print a schedule's purpose, targets, knobs and source.",
+          "matmul_mma_sync > mine.mlir",
+          {},
+          [](const Arguments &arguments) {
+            return Workspace::run([&](Workspace &workspace) {
+              return showIn(workspace, arguments.getOperand());
+            });
+          }};
+}

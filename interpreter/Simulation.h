@@ -1,0 +1,24 @@
+//===- Simulation.h - What run and verify share -----------------*- C++ -*-===//
+
+#ifndef HEDDLE_INTERPRETER_SIMULATION_H
+#define HEDDLE_INTERPRETER_SIMULATION_H
+
+#include "Simulator/Program.h"
+#include "interpreter/Scheduling.h"
+
+namespace heddle {
+
+/// Compiles a copy of `module`, at whatever level it is, to run `function`.
+llvm::Expected<sim::Program> compileForSimulator(mlir::ModuleOp module,
+                                                 llvm::StringRef function,
+                                                 const Chip &chip);
+
+/// The one that --function names, or else those that nothing in `module` calls.
+llvm::Expected<llvm::SmallVector<mlir::func::FuncOp>>
+findEntryFunctions(mlir::ModuleOp module, const Arguments &arguments);
+
+void printHazards(const sim::Report &report);
+
+} // namespace heddle
+
+#endif // HEDDLE_INTERPRETER_SIMULATION_H

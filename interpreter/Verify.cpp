@@ -1,0 +1,152 @@
+//===- Verify.cpp - heddle verify -----------------------------------------===//
+
+#include "Simulator/Verify.h"
+#include "interpreter/Simulation.h"
+#include "llvm/Support/JSON.h"
+
+using namespace mlir;
+using namespace heddle;
+using llvm::Error;
+using llvm::formatv;
+using llvm::make_error;
+
+static llvm::Expected<sim::VerifyOptions>
+parseOptions(const Arguments &arguments) {
+  sim::VerifyOptions options;
+  options.runsAllBlocks = arguments.has("--all-blocks");
+  if (arguments.get("--seed", "0").getAsInteger(10, options.seed))
+    return make_error<UsageError>("--seed takes a whole number");
+  if (arguments.has("--sizes"))
+    for (StringRef word : llvm::split(arguments.get("--sizes"), ','))
+      if (int64_t &size = options.dynamicSizes.emplace_back();
+          word.getAsInteger(10, size) || size < 0)
+        return make_error<UsageError>(
+            "--sizes takes sizes such as 200,328,136");
+  if (arguments.has("--against") &&
+      (arguments.has("--schedule") || arguments.has("--set")))
+    return make_error<UsageError>(
+        "--against takes a program that is already "
+        "scheduled, so it excludes --schedule and --set");
+  return options;
+}
+
+static void printJson(const sim::Verdict &verdict) {
+  // File and function names need not be UTF-8.
+  auto toText = [](StringRef text) {
+    return llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text);
+  };
+  const sim::Report &report = verdict.report;
+  llvm::json::OStream json(llvm::outs());
+  json.object([&] {
+    json.attribute("ok", verdict.isOk());
+    // JSON has no infinity.
+    json.attribute("max_error", verdict.maxError
+                                    ? llvm::json::Value(std::min(
+                                          *verdict.maxError,
+                                          std::numeric_limits<double>::max()))
+                                    : nullptr);
+    json.attributeArray("hazards", [&] {
+      for (const sim::Hazard &hazard : report.hazards)
+        json.value(llvm::json::Object{{"kind", StringRef(getName(hazard.kind))},
+                                      {"location", toText(hazard.location)},
+                                      {"message", toText(hazard.message)}});
+    });
+    json.attribute("bank_conflicts", report.bankConflicts);
+    json.attribute("blocks_run", report.blocksRun);
+    json.attribute("blocks_total", report.blocksTotal);
+    json.attributeObject("instructions", [&] {
+      for (const auto &[name, count] : report.instructions)
+        json.attribute(name, count);
+    });
+  });
+  llvm::outs() << "\n";
+}
+
+static void printSummary(const sim::Verdict &verdict) {
+  const sim::Report &report = verdict.report;
+  raw_ostream &os = llvm::outs();
+  os << (verdict.isOk() ? "ok" : "FAILED") << ": ";
+  if (verdict.maxError)
+    os << llvm::format("largest error %.3g", *verdict.maxError);
+  else
+    os << "nothing compared";
+  os << formatv(", {0} hazard{1}, {2} bank conflicts, {3} of {4} blocks run\n",
+                report.hazards.size(), report.hazards.size() == 1 ? "" : "s",
+                report.bankConflicts, report.blocksRun, report.blocksTotal);
+  for (const auto &[name, count] : report.instructions)
+    os << formatv("{0,12}  {1}\n", count, name);
+}
+
+/// `reference` is null if there is nothing to compare with.
+static llvm::Expected<sim::Verdict>
+verifyFunction(func::FuncOp original, ModuleOp subject, ModuleOp reference,
+               const Chip &chip, const sim::VerifyOptions &options) {
+  auto actual = compileForSimulator(subject, original.getName(), chip);
+  if (!actual)
+    return actual.takeError();
+  if (!reference)
+    return sim::verify(original, *actual, nullptr, options);
+  auto expected = compileForSimulator(reference, original.getName(), chip);
+  if (!expected)
+    return expected.takeError();
+  return sim::verify(original, *actual, &*expected, options);
+}
+
+static Error verifyIn(Workspace &workspace, const Arguments &arguments,
+                      const sim::VerifyOptions &options) {
+  auto payload = Payload::read(workspace, arguments, arguments.getOperand());
+  if (!payload)
+    return payload.takeError();
+  OwningOpRef<ModuleOp> original = payload->getModule().clone();
+  bool compares = arguments.has("--against") || payload->hasSchedule(arguments);
+  if (Error error =
+          arguments.has("--against")
+              ? Payload::read(workspace, arguments, arguments.get("--against"))
+                    .moveInto(*payload)
+              : payload->schedule(workspace, arguments))
+    return error;
+  auto functions = findEntryFunctions(*original, arguments);
+  if (!functions)
+    return functions.takeError();
+
+  sim::Verdict total;
+  for (func::FuncOp function : *functions) {
+    auto verdict =
+        verifyFunction(function, payload->getModule(),
+                       compares ? *original : nullptr, *payload->chip, options);
+    if (!verdict)
+      return verdict.takeError();
+    total.merge(*verdict);
+  }
+  for (const std::string &note : total.notes)
+    llvm::errs() << "note: " << note << "\n";
+  printHazards(total.report);
+  for (const std::string &mismatch : total.mismatches)
+    llvm::errs() << "error: mismatch: " << mismatch << "\n";
+  (arguments.has("--json") ? printJson : printSummary)(total);
+  return total.isOk() ? Error::success() : make_error<ReportedError>();
+}
+
+static Error runVerify(const Arguments &arguments) {
+  llvm::Expected<sim::VerifyOptions> options = parseOptions(arguments);
+  if (!options)
+    return options.takeError();
+  return Workspace::run([&](Workspace &workspace) {
+    return verifyIn(workspace, arguments, *options);
+  });
+}
+
+Command heddle::getVerifyCommand() {
+  return {
+      "verify",
+      "PAYLOAD",
+      "Simulate the scheduled program, and compare it with the original.",
+      "matmul.mlir --schedule auto --target sm_80",
+      withPayloadFlags(
+          {{"--against", "FILE", "check this scheduled program instead"},
+           {"--json", "", "print one JSON object"},
+           {"--seed", "N", "seed the random data; 0 by default"},
+           {"--sizes", "N,N,...", "the dynamic sizes, in order of appearance"},
+           {"--all-blocks", "", "run every block, however large the problem"}}),
+      runVerify};
+}

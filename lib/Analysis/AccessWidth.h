@@ -1,0 +1,42 @@
+//===- AccessWidth.h - How wide a global access may be ----------*- C++ -*-===//
+
+#ifndef HEDDLE_ANALYSIS_ACCESSWIDTH_H
+#define HEDDLE_ANALYSIS_ACCESSWIDTH_H
+
+#include "Tile/TileOps.h"
+
+namespace heddle {
+
+/// A fact about a launch's arguments that the host can test.
+struct LaunchFact {
+  enum class Kind : uint8_t {
+    ValueIsMultiple,
+    OffsetIsMultiple,
+    StrideIsMultiple,
+    StrideIsOne
+  };
+  Kind kind;
+  /// An index for ValueIsMultiple; otherwise a memref.
+  mlir::Value subject;
+  int64_t dim = 0;
+  int64_t multiple = 1;
+
+  bool operator==(const LaunchFact &) const = default;
+};
+
+/// The `minor_dim` and `width` that a global access may claim.
+struct AccessWidth {
+  unsigned minorDim = 1;
+  int64_t width = 1;
+  /// What the claim rests on.
+  llvm::SmallVector<LaunchFact> facts;
+};
+
+/// Finds the widest claim that can be proven. Arguments and allocations are
+/// taken to start on 16 bytes, as every device allocator ensures. With
+/// `mayAssume`, the proof may also use facts known only at launch.
+AccessWidth proveAccessWidth(tile::GlobalAccess access, bool mayAssume);
+
+} // namespace heddle
+
+#endif // HEDDLE_ANALYSIS_ACCESSWIDTH_H

@@ -1,0 +1,24 @@
+//===- Aliasing.h - Which buffers may overlap -------------------*- C++ -*-===//
+
+#ifndef HEDDLE_ANALYSIS_ALIASING_H
+#define HEDDLE_ANALYSIS_ALIASING_H
+
+#include "mlir/IR/Operation.h"
+
+namespace heddle {
+
+/// The buffer that `memref` is a view of.
+mlir::Value getRootBuffer(mlir::Value memref);
+
+/// Whether `root` is a function's argument, an allocation or a global. Distinct
+/// arguments are assumed not to overlap, so no two of these do.
+bool isDistinctBuffer(mlir::Value root);
+
+bool mayAlias(mlir::Value a, mlir::Value b);
+
+/// Whether swapping the two ops might change what either reads or leaves.
+bool mayConflict(mlir::Operation *a, mlir::Operation *b);
+
+} // namespace heddle
+
+#endif // HEDDLE_ANALYSIS_ALIASING_H

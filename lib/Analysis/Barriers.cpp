@@ -1,0 +1,112 @@
+//===- Barriers.cpp - Where a block must meet -----------------------------===//
+
+#include "Analysis/Barriers.h"
+
+#include "Analysis/Aliasing.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/SetOperations.h"
+
+using namespace mlir;
+using namespace heddle;
+
+namespace {
+/// The ops that may have run since the last barrier.
+using Unordered = llvm::SmallPtrSet<Operation *, 16>;
+
+class BarrierPlacer {
+public:
+  explicit BarrierPlacer(const LayoutAssignment &layouts) : layouts(layouts) {}
+
+  /// Follows `block` from the state `since`, and leaves the state after it.
+  void visit(Block &block, Unordered &since);
+
+  llvm::DenseSet<Operation *> barriers;
+
+private:
+  bool mustFollow(Operation *later, Operation *earlier) const;
+  bool staysInThread(tile::GlobalAccess a, tile::GlobalAccess b) const;
+
+  const LayoutAssignment &layouts;
+};
+} // namespace
+
+/// Whether each element that both touch is touched by one and the same thread.
+bool BarrierPlacer::staysInThread(tile::GlobalAccess a,
+                                  tile::GlobalAccess b) const {
+  RegisterLayout layout = layouts.get(a);
+  // In a loop, equal index values may still belong to different iterations.
+  return isa<tile::KernelOp>(a->getParentOp()) &&
+         isa<tile::KernelOp>(b->getParentOp()) &&
+         a.getMemref() == b.getMemref() && a.getDims() == b.getDims() &&
+         llvm::equal(a.getIndices(), b.getIndices()) &&
+         layout == layouts.get(b) && !layout.getThreads().getIgnoredInputs() &&
+         !llvm::is_contained(a.getDims(), -1);
+}
+
+bool BarrierPlacer::mustFollow(Operation *later, Operation *earlier) const {
+  auto sharesRing = [&](Value ring) {
+    return llvm::is_contained(earlier->getOperands(), ring);
+  };
+  if (auto read = dyn_cast<tile::ReadOp>(later))
+    return isa<tile::WaitOp>(earlier) && sharesRing(read.getRing());
+  if (auto acquire = dyn_cast<tile::AcquireOp>(later))
+    return isa<tile::ReleaseOp>(earlier) && sharesRing(acquire.getRing());
+  // Its scratch space may be a ring's, or another exchange's.
+  if (isa<tile::ExchangeOp>(later))
+    return isa<tile::ReadOp, tile::WriteOp, tile::CopyOp, tile::WaitOp,
+               tile::ExchangeOp>(earlier);
+
+  auto a = dyn_cast<tile::GlobalAccess>(later);
+  auto b = dyn_cast<tile::GlobalAccess>(earlier);
+  return a && b && (isa<tile::StoreOp>(a) || isa<tile::StoreOp>(b)) &&
+         mayAlias(a.getMemref(), b.getMemref()) && !staysInThread(a, b);
+}
+
+void BarrierPlacer::visit(Block &block, Unordered &since) {
+  for (Operation &op : block) {
+    if (auto loop = dyn_cast<scf::ForOp>(op)) {
+      // The body follows either the entry or itself, and may not run at all.
+      Unordered after;
+      do {
+        after = since;
+        visit(*loop.getBody(), after);
+      } while (llvm::set_union(since, after));
+      continue;
+    }
+    if (!isa_and_present<tile::TileDialect>(op.getDialect()))
+      continue;
+    if (llvm::any_of(since, [&](Operation *earlier) {
+          return mustFollow(&op, earlier);
+        }))
+      barriers.insert(&op);
+    // An exchange has a barrier of its own between its writes and reads.
+    if (barriers.contains(&op) || isa<tile::ExchangeOp>(op))
+      since.clear();
+    since.insert(&op);
+  }
+}
+
+llvm::DenseSet<Operation *>
+heddle::placeBarriers(tile::KernelOp kernel, const LayoutAssignment &layouts) {
+  // A loop's first iteration may need a barrier later than the others do, which
+  // the earlier barrier of the others makes redundant.
+  BarrierPlacer placer(layouts);
+  Unordered since;
+  placer.visit(*kernel.getBody(), since);
+
+  SmallVector<Operation *> placed;
+  kernel.walk([&](Operation *op) {
+    if (placer.barriers.contains(op))
+      placed.push_back(op);
+  });
+  for (Operation *op : llvm::reverse(placed)) {
+    BarrierPlacer trial = placer;
+    trial.barriers.erase(op);
+    size_t remaining = trial.barriers.size();
+    since.clear();
+    trial.visit(*kernel.getBody(), since);
+    if (trial.barriers.size() == remaining)
+      placer.barriers.erase(op);
+  }
+  return placer.barriers;
+}

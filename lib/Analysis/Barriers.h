@@ -1,0 +1,17 @@
+//===- Barriers.h - Where a block must meet ---------------------*- C++ -*-===//
+
+#ifndef HEDDLE_ANALYSIS_BARRIERS_H
+#define HEDDLE_ANALYSIS_BARRIERS_H
+
+#include "Analysis/LayoutAssignment.h"
+
+namespace heddle {
+
+/// The ops of `kernel` that need a barrier before them. Each is as late as it
+/// can be, so that one barrier serves both a wait and the release before it.
+llvm::DenseSet<mlir::Operation *>
+placeBarriers(tile::KernelOp kernel, const LayoutAssignment &layouts);
+
+} // namespace heddle
+
+#endif // HEDDLE_ANALYSIS_BARRIERS_H

@@ -1,0 +1,279 @@
+//===- LayoutAssignment.cpp - A layout for every tile ---------------------===//
+
+#include "Analysis/LayoutAssignment.h"
+
+#include "Analysis/SharedMemory.h"
+#include "Support/ModuleTarget.h"
+#include "Support/Refusal.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace heddle;
+using llvm::formatv;
+
+static bool isTile(Value value) { return isa<VectorType>(value.getType()); }
+
+bool heddle::isUniform(Value tile) {
+  if (auto broadcast = tile.getDefiningOp<vector::BroadcastOp>())
+    return !isTile(broadcast.getSource());
+  SplatElementsAttr splat;
+  return matchPattern(tile, m_Constant(&splat));
+}
+
+bool heddle::isTileProduct(Operation *op) {
+  auto contract = dyn_cast<vector::ContractionOp>(op);
+  if (!contract)
+    return isa<tile::MmaOp>(op);
+  Type element = getElementTypeOrSelf(contract.getAccType());
+  return isRowMajorMatmul(contract.getIndexingMaps()) &&
+         contract.getLhsType().getElementType() == element &&
+         contract.getRhsType().getElementType() == element;
+}
+
+llvm::Error heddle::checkWarps(Operation *op, int64_t warps, const Chip &chip) {
+  int64_t most = Chip::kMaxThreadsPerBlock / chip.lanesPerWarp;
+  if (warps >= 1 && warps <= most && llvm::isPowerOf2_64(warps))
+    return llvm::Error::success();
+  return refuse(
+      op,
+      formatv("a block cannot have {0} warps; {1} takes a power of two up to "
+              "{2}",
+              warps, chip.name, most),
+      {formatv(
+          "{0} warps would work",
+          llvm::bit_floor<uint64_t>(std::clamp<int64_t>(warps, 1, most)))});
+}
+
+llvm::Error heddle::checkAccumulatorFits(Operation *product, int64_t warps,
+                                         const Chip &chip) {
+  auto type = cast<VectorType>(product->getResult(0).getType());
+  int64_t elementBytes = getByteWidth(type.getElementType());
+  auto getNeed = [&](Coord shape, int64_t warps) {
+    return shape.product() * elementBytes / 4 / (warps * chip.lanesPerWarp);
+  };
+  auto fits = [&](Coord shape, int64_t warps) {
+    return getNeed(shape, warps) <
+           chip.getRegisterLimit(warps * chip.lanesPerWarp);
+  };
+  Coord shape = tile::toCoord(type.getShape());
+  if (fits(shape, warps))
+    return llvm::Error::success();
+
+  Coord smaller = shape;
+  while (!fits(smaller, warps)) {
+    int64_t &side = smaller[smaller.col >= smaller.row];
+    side = static_cast<int64_t>(llvm::bit_floor<uint64_t>(side - 1));
+  }
+  SmallVector<std::string> notes = {
+      formatv("a {0}x{1} tile would fit", smaller.row, smaller.col)};
+  for (int64_t more = 2 * warps;
+       more * chip.lanesPerWarp <= Chip::kMaxThreadsPerBlock; more *= 2) {
+    if (fits(shape, more)) {
+      notes.push_back(formatv("so would {0} warps", more));
+      break;
+    }
+  }
+  return refuse(
+      product,
+      formatv("a {0}x{1} accumulator of {2} over {3} warps needs {4} registers "
+              "per thread; {5} allows {6} for everything",
+              shape.row, shape.col, type.getElementType(), warps,
+              getNeed(shape, warps), chip.name,
+              chip.getRegisterLimit(warps * chip.lanesPerWarp)),
+      notes);
+}
+
+Value LayoutAssignment::getLeader(Value value) const {
+  Value leader = value;
+  while (Value parent = parents.lookup(leader))
+    leader = parent;
+  if (leader != value)
+    parents[value] = leader;
+  return leader;
+}
+
+const RegisterLayout &LayoutAssignment::get(Value value) const {
+  return layouts.at(getLeader(value));
+}
+
+RegisterLayout LayoutAssignment::get(tile::GlobalAccess access) const {
+  if (isa<tile::LoadOp>(access))
+    return get(access->getResult(0));
+  auto store = dyn_cast<tile::StoreOp>(access.getOperation());
+  if (store && !isUniform(store.getValue()))
+    return get(store.getValue());
+  return RegisterLayout::getBlocked(
+      tile::toCoord(access.getTileType().getShape()), access.getMinorDim(),
+      static_cast<int64_t>(access.getWidth()), block);
+}
+
+RegisterLayout LayoutAssignment::get(tile::WriteOp write) const {
+  if (!isUniform(write.getValue()))
+    return get(write.getValue());
+  return RegisterLayout::getBlocked(tile::getShape(write.getValue()), 1, 1,
+                                    block);
+}
+
+SharedTransfer LayoutAssignment::getTransfer(tile::ReadOp read) const {
+  return {get(read.getResult()),
+          chip->hasLoadMatrix() &&
+              matrixOperands.contains(getLeader(read))};
+}
+
+std::array<RegisterLayout, 3>
+LayoutAssignment::getOperandLayouts(Operation *op) const {
+  Coord lhs = tile::getShape(op->getOperand(0));
+  Coord rhs = tile::getShape(op->getOperand(1));
+  Coord acc{lhs.row, rhs.col};
+  if (auto mma = dyn_cast<tile::MmaOp>(op)) {
+    const MatrixInstruction &row = mma.getTableRow();
+    Coord grid = tile::toCoord(mma.getWarpGrid());
+    return {RegisterLayout::getTiled(row.lhs, lhs, grid, /*sharedDim=*/1),
+            RegisterLayout::getTiled(row.rhs, rhs, grid, /*sharedDim=*/0),
+            RegisterLayout::getTiled(row.acc, acc, grid)};
+  }
+  // Scalar arithmetic suits any layout, so follow one that is already pinned.
+  RegisterLayout result = layouts.lookup_or(
+      getLeader(op->getResult(0)), RegisterLayout::getOuterProduct(acc, block));
+  return {result.withWholeDim(1, lhs.col), result.withWholeDim(0, rhs.row),
+          result};
+}
+
+llvm::Error LayoutAssignment::joinValues(Operation *op) {
+  auto join = [&](Value a, Value b) {
+    if (isTile(a) && isTile(b) && !isUniform(a) && !isUniform(b) &&
+        getLeader(a) != getLeader(b)) {
+      Value leader = getLeader(b);
+      parents[getLeader(a)] = leader;
+    }
+  };
+  SmallVector<Value> values(op->getOperands());
+  llvm::append_range(values, op->getResults());
+  llvm::erase_if(values, std::not_fn(isTile));
+  for (Value value : values) {
+    auto type = cast<VectorType>(value.getType());
+    if (type.getRank() != 2 || type.isScalable() ||
+        llvm::max_element(type.getShape())[0] > tile::kMaxTileSide ||
+        type.getNumElements() > tile::kMaxTileElements)
+      return refuse(op, formatv("{0} is not a tile", type),
+                    {formatv("a tile has 2 dimensions of at most {0}, and at "
+                             "most {1} elements",
+                             tile::kMaxTileSide, tile::kMaxTileElements)});
+    if (!isUniform(value) && !op->getParentOfType<tile::KernelOp>()->isAncestor(
+                                 value.getParentBlock()->getParentOp()))
+      return refuse(op, "a tile is computed outside its kernel");
+  }
+
+  if (auto loop = dyn_cast<scf::ForOp>(op)) {
+    for (auto [init, argument, yielded, result] :
+         llvm::zip(loop.getInitArgs(), loop.getRegionIterArgs(),
+                   loop.getYieldedValues(), loop.getResults()))
+      for (Value value : {init, yielded, Value(result)})
+        join(value, argument);
+  } else if (isTileProduct(op)) {
+    join(op->getOperand(2), op->getResult(0));
+  } else if (!values.empty() && OpTrait::hasElementwiseMappableTraits(op)) {
+    for (Value value : values)
+      join(value, op->getResult(0));
+  } else if (!isa_and_present<tile::TileDialect>(op->getDialect()) &&
+             !isa<scf::YieldOp>(op) &&
+             !(isMemoryEffectFree(op) && !op->getNumRegions() &&
+               (values.empty() ||
+                (op->getNumResults() == 1 && isUniform(op->getResult(0)))))) {
+    return refuse(
+        op, formatv("'{0}' cannot be distributed over threads", op->getName()));
+  }
+  return llvm::Error::success();
+}
+
+llvm::Error LayoutAssignment::pin(Value value, const RegisterLayout &layout) {
+  if (isUniform(value) ||
+      layouts.try_emplace(getLeader(value), layout).first->second == layout)
+    return llvm::Error::success();
+  return refuse(value.getLoc(), "this tile is needed in two different layouts",
+                {"stage_in_shared gives each operand a read of its own"});
+}
+
+llvm::Error LayoutAssignment::pinProduct(Operation *op) {
+  if (auto mma = dyn_cast<tile::MmaOp>(op)) {
+    matrixOperands.insert(getLeader(mma.getLhs()));
+    matrixOperands.insert(getLeader(mma.getRhs()));
+    if (!mma.getTableRow().runsOn(*chip))
+      return refuse(op, formatv("{0} has no instruction {1}", chip->name,
+                                mma.getInstruction()));
+    int64_t warps = tile::toCoord(mma.getWarpGrid()).product();
+    if (warps != block.warps)
+      return refuse(op, formatv("this product is divided among {0} warps, but "
+                                "its kernel has {1}",
+                                warps, block.warps));
+  }
+  if (llvm::Error error = checkAccumulatorFits(op, block.warps, *chip))
+    return error;
+  std::array<Value, 3> values = {op->getOperand(0), op->getOperand(1),
+                                 op->getResult(0)};
+  for (auto [value, layout] : llvm::zip(values, getOperandLayouts(op)))
+    if (llvm::Error error = pin(value, layout))
+      return error;
+  return llvm::Error::success();
+}
+
+void LayoutAssignment::suggest(Value value, unsigned minorDim, int64_t width) {
+  if (isTile(value) && !isUniform(value) && !layouts.contains(getLeader(value)))
+    layouts[getLeader(value)] = RegisterLayout::getBlocked(
+        tile::getShape(value), minorDim, width, block);
+}
+
+llvm::Expected<LayoutAssignment>
+LayoutAssignment::compute(tile::KernelOp kernel) {
+  llvm::Expected<const Chip &> chip = getTarget(kernel);
+  if (!chip)
+    return chip.takeError();
+  auto warps = static_cast<int64_t>(kernel.getWarps());
+  if (llvm::Error error = checkWarps(kernel, warps, *chip))
+    return error;
+  LayoutAssignment result(*chip, {chip->lanesPerWarp, warps});
+
+  SmallVector<Operation *> ops;
+  kernel.getBody()->walk([&](Operation *op) { ops.push_back(op); });
+  for (Operation *op : ops)
+    if (llvm::Error error = result.joinValues(op))
+      return error;
+
+  // From the least flexible user to the most.
+  for (bool isMma : {true, false})
+    for (Operation *op : ops)
+      if (isTileProduct(op) && isa<tile::MmaOp>(op) == isMma)
+        if (llvm::Error error = result.pinProduct(op))
+          return error;
+
+  for (Operation *op : ops) {
+    auto exchange = dyn_cast<tile::ExchangeOp>(op);
+    if (!exchange)
+      continue;
+    if (isUniform(exchange.getSource()))
+      return refuse(op, "a uniform tile has no layout to exchange");
+    auto width = static_cast<int64_t>(exchange.getWidth());
+    result.suggest(exchange.getSource(), exchange.getMinorDim(), width);
+    Exchange plan(result.get(exchange.getSource()), exchange.getMinorDim(),
+                  width, getByteWidth(exchange.getType().getElementType()),
+                  getScratchBudget(kernel));
+    if (llvm::Error error = result.pin(exchange, plan.result))
+      return error;
+    result.exchanges.try_emplace(op, plan);
+  }
+
+  for (Operation *op : llvm::reverse(ops)) {
+    if (auto store = dyn_cast<tile::StoreOp>(op))
+      result.suggest(store.getValue(), store.getMinorDim(),
+                     static_cast<int64_t>(store.getWidth()));
+    if (auto load = dyn_cast<tile::LoadOp>(op))
+      result.suggest(load, load.getMinorDim(),
+                     static_cast<int64_t>(load.getWidth()));
+  }
+  for (Operation *op : ops)
+    for (Value value : op->getResults())
+      result.suggest(value, 1, 1);
+  return result;
+}

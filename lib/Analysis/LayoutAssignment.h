@@ -1,0 +1,73 @@
+//===- LayoutAssignment.h - A layout for every tile -------------*- C++ -*-===//
+
+#ifndef HEDDLE_ANALYSIS_LAYOUTASSIGNMENT_H
+#define HEDDLE_ANALYSIS_LAYOUTASSIGNMENT_H
+
+#include "Layout/Exchange.h"
+#include "Tile/TileOps.h"
+
+namespace heddle {
+
+/// Gives each tile value of a kernel its register layout. Products and
+/// exchanges pin layouts, elementwise ops and loops pass them on, and whatever
+/// remains is laid out to suit its global accesses.
+class LayoutAssignment {
+public:
+  /// Refuses a kernel that cannot be distributed over its threads.
+  static llvm::Expected<LayoutAssignment> compute(tile::KernelOp kernel);
+
+  /// `value` must not be uniform.
+  const RegisterLayout &get(mlir::Value value) const;
+  /// The layout in which the threads perform `access`.
+  RegisterLayout get(tile::GlobalAccess access) const;
+  /// The layout in which the threads perform `write`.
+  RegisterLayout get(tile::WriteOp write) const;
+  /// How `read` may be performed.
+  SharedTransfer getTransfer(tile::ReadOp read) const;
+  const Exchange &getExchange(tile::ExchangeOp op) const {
+    return exchanges.at(op);
+  }
+  /// The layouts of the lhs, rhs and accumulator of a contraction or an mma.
+  std::array<RegisterLayout, 3> getOperandLayouts(mlir::Operation *op) const;
+
+  const Chip &getChip() const { return *chip; }
+  BlockShape getBlock() const { return block; }
+
+private:
+  LayoutAssignment(const Chip &chip, BlockShape block)
+      : chip(&chip), block(block) {}
+
+  llvm::Error joinValues(mlir::Operation *op);
+  llvm::Error pinProduct(mlir::Operation *op);
+  llvm::Error pin(mlir::Value value, const RegisterLayout &layout);
+  /// Gives `value` a blocked layout unless it has one.
+  void suggest(mlir::Value value, unsigned minorDim, int64_t width);
+  mlir::Value getLeader(mlir::Value value) const;
+
+  const Chip *chip;
+  BlockShape block;
+  /// A union-find forest of the values that share a layout.
+  mutable llvm::DenseMap<mlir::Value, mlir::Value> parents;
+  llvm::DenseMap<mlir::Value, RegisterLayout> layouts;
+  /// The leaders of the values that a matrix instruction multiplies.
+  llvm::DenseSet<mlir::Value> matrixOperands;
+  llvm::DenseMap<mlir::Operation *, Exchange> exchanges;
+};
+
+/// Whether every element of `tile` is the same scalar. Such a tile has no
+/// layout of its own: each user takes it in the one that it needs.
+bool isUniform(mlir::Value tile);
+
+/// Whether `op` is a tile.mma, or a vector.contract of an MxK and a KxN tile.
+bool isTileProduct(mlir::Operation *op);
+
+/// Refuses a number of warps that no block of `chip` can have.
+llvm::Error checkWarps(mlir::Operation *op, int64_t warps, const Chip &chip);
+
+/// Refuses an accumulator that would take all of a thread's registers.
+llvm::Error checkAccumulatorFits(mlir::Operation *product, int64_t warps,
+                                 const Chip &chip);
+
+} // namespace heddle
+
+#endif // HEDDLE_ANALYSIS_LAYOUTASSIGNMENT_H

@@ -1,0 +1,159 @@
+//===- StageTable.cpp - What runs how far ahead ---------------------------===//
+
+#include "Analysis/StageTable.h"
+
+#include "Analysis/Aliasing.h"
+#include "Analysis/SharedMemory.h"
+#include "Support/ModuleTarget.h"
+#include "Support/Refusal.h"
+
+using namespace mlir;
+using namespace heddle;
+using llvm::formatv;
+
+/// The prologue is unrolled, so its size needs a limit.
+static constexpr int64_t kMaxStages = 32;
+
+std::optional<int64_t> StageTable::getPendingGroups() const {
+  // stages - 1 groups are in flight, and the oldest of them is needed.
+  if (llvm::any_of(rows, [](const StageRow &row) {
+        return row.engine == CopyEngine::AsyncCopy;
+      }))
+    return stages - 2;
+  return std::nullopt;
+}
+
+std::string StageTable::toString() const {
+  std::string text = "tile  engine     slots  reads global  fills slot";
+  for (StageRow row : rows)
+    text +=
+        formatv("\n{0,-5} {1,-10} {2,-6} k+{3,-11} k+{4}",
+                tile::getRingOp(row.copy.getRing()).getLabel(),
+                row.engine == CopyEngine::AsyncCopy ? "cp.async" : "registers",
+                row.getNumSlots(), row.issueLead, row.fillLead);
+  return text;
+}
+
+SmallVector<Operation *> heddle::getOperandSlice(Operation *op,
+                                                 scf::ForOp loop) {
+  llvm::SmallPtrSet<Operation *, 16> needed = {op};
+  SmallVector<Operation *> slice;
+  for (Operation *earlier = op->getPrevNode(); earlier;
+       earlier = earlier->getPrevNode()) {
+    if (llvm::any_of(earlier->getUsers(), [&](Operation *user) {
+          return needed.contains(loop.getBody()->findAncestorOpInBlock(*user));
+        })) {
+      needed.insert(earlier);
+      slice.push_back(earlier);
+    }
+  }
+  std::reverse(slice.begin(), slice.end());
+  return slice;
+}
+
+static llvm::Error checkCanRunAhead(tile::CopyOp copy, scf::ForOp loop) {
+  if (copy->getParentOp() != loop)
+    return refuse(copy, "this copy is nested inside the loop to pipeline",
+                  {"pipeline the loop directly around it"});
+  tile::RingOp ring = tile::getRingOp(copy.getRing());
+  if (ring.getNumSlots() != 1)
+    return refuse(copy, formatv("this loop is already pipelined: {0} has {1} "
+                                "slots",
+                                ring.getLabel(), ring.getNumSlots()));
+  // The tile must live within one iteration, from this copy on.
+  for (Operation *user : ring->getUsers()) {
+    bool follows = user->getParentOp() == loop && copy->isBeforeInBlock(user);
+    bool isOwn = isa<tile::AcquireOp>(user) && user->getParentOp() == loop;
+    if (user != copy && !isOwn &&
+        !(follows && isa<tile::WaitOp, tile::ReadOp, tile::ReleaseOp>(user)))
+      return refuse(user, formatv("{0} is used outside the iteration that "
+                                  "copies it",
+                                  ring.getLabel()));
+  }
+
+  SmallVector<Operation *> slice = getOperandSlice(copy, loop);
+  slice.push_back(copy);
+  for (Operation *op : slice)
+    if ((op != copy && (!isPure(op) || op->getNumRegions())) ||
+        llvm::any_of(op->getOperands(), [&](Value operand) {
+          return llvm::is_contained(loop.getRegionIterArgs(), operand);
+        }))
+      return refuse(op, "a copy's address depends on this op, which cannot run "
+                        "for a later iteration");
+
+  tile::StoreOp writer;
+  loop.walk([&](tile::StoreOp store) {
+    if (mayAlias(store.getMemref(), copy.getMemref()))
+      writer = store;
+  });
+  if (writer)
+    return refuse(writer, formatv("this store may change the source of {0}, so "
+                                  "that cannot be copied ahead",
+                                  ring.getLabel()));
+  return llvm::Error::success();
+}
+
+static StageRow getRow(tile::CopyOp copy, int64_t stages) {
+  if (copy.getAsync())
+    return {copy, CopyEngine::AsyncCopy, stages - 1, stages - 1};
+  // The newest tile waits in registers, and takes its slot an iteration later.
+  return {copy, CopyEngine::Registers, stages - 1,
+          std::max<int64_t>(stages - 2, 0)};
+}
+
+static llvm::Error checkSlotsFit(scf::ForOp loop, ArrayRef<tile::CopyOp> copies,
+                                 int64_t stages) {
+  llvm::Expected<const Chip &> chip = getTarget(loop);
+  if (!chip)
+    return chip.takeError();
+  auto getBytes = [&](int64_t stages) {
+    int64_t bytes = getRingBytes(loop->getParentOfType<tile::KernelOp>());
+    for (tile::CopyOp copy : copies) {
+      int64_t slot = tile::getRingOp(copy.getRing()).getSlotBytes();
+      bytes += getRingBytes(getRow(copy, stages).getNumSlots(), slot) -
+               getRingBytes(1, slot);
+    }
+    return bytes;
+  };
+  if (getBytes(stages) <= chip->sharedBytesPerBlock)
+    return llvm::Error::success();
+
+  int64_t fitting = stages;
+  while (fitting > 1 && getBytes(fitting) > chip->sharedBytesPerBlock)
+    --fitting;
+  auto tiles = llvm::map_to_vector(copies, [](tile::CopyOp copy) {
+    return describeSlot(tile::getRingOp(copy.getRing()).getLabel(),
+                        copy.getTileType());
+  });
+  return refuse(
+      loop,
+      formatv("{0} stages need {1} bytes of shared memory; {2} "
+              "allows {3}",
+              stages, getBytes(stages), chip->name, chip->sharedBytesPerBlock),
+      {"one slot holds " + llvm::join(tiles, " and "),
+       formatv("{0} stage{1}", fitting, fitting == 1 ? " fits" : "s fit")});
+}
+
+llvm::Expected<StageTable> heddle::planStages(scf::ForOp loop, int64_t stages) {
+  if (stages < 1 || stages > kMaxStages)
+    return refuse(loop, formatv("a pipeline cannot have {0} stages; it takes 1 "
+                                "to {1}",
+                                stages, kMaxStages));
+  if (loop.getUnsignedCmp())
+    return refuse(loop, "a loop with unsigned bounds cannot be pipelined");
+  SmallVector<tile::CopyOp> copies;
+  loop.walk([&](tile::CopyOp copy) { copies.push_back(copy); });
+  if (copies.empty())
+    return refuse(loop, "this loop has no tile.copy to pipeline",
+                  {"stage_in_shared makes them"});
+
+  StageTable table{loop, stages};
+  for (tile::CopyOp copy : copies) {
+    if (llvm::Error error = checkCanRunAhead(copy, loop))
+      return error;
+    table.rows.push_back(getRow(copy, stages));
+  }
+  if (llvm::Error error = checkSlotsFit(loop, copies, stages))
+    return error;
+  return table;
+}

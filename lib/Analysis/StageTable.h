@@ -1,0 +1,49 @@
+//===- StageTable.h - What runs how far ahead -------------------*- C++ -*-===//
+
+#ifndef HEDDLE_ANALYSIS_STAGETABLE_H
+#define HEDDLE_ANALYSIS_STAGETABLE_H
+
+#include "Tile/TileOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace heddle {
+
+enum class CopyEngine : uint8_t { AsyncCopy, Registers };
+
+/// When one copy runs. A lead counts the iterations by which a step comes
+/// before the reads of its tile.
+struct StageRow {
+  tile::CopyOp copy;
+  CopyEngine engine;
+  /// When global memory is read.
+  int64_t issueLead;
+  /// When the slot is taken.
+  int64_t fillLead;
+
+  /// A slot is alive from its fill to its last read.
+  int64_t getNumSlots() const { return fillLead + 1; }
+};
+
+/// The plan for pipelining a loop; expanding it is a separate job.
+struct StageTable {
+  mlir::scf::ForOp loop;
+  /// The tiles alive at once.
+  int64_t stages;
+  llvm::SmallVector<StageRow> rows;
+
+  /// The groups that a wait leaves in flight; none without async copies.
+  std::optional<int64_t> getPendingGroups() const;
+  std::string toString() const;
+};
+
+/// Plans to run every copy in `loop` ahead. Refuses if that would change what a
+/// copy reads, or the slots would not fit the chip.
+llvm::Expected<StageTable> planStages(mlir::scf::ForOp loop, int64_t stages);
+
+/// The ops of `loop` that `op`'s operands are computed by, in program order.
+llvm::SmallVector<mlir::Operation *> getOperandSlice(mlir::Operation *op,
+                                                     mlir::scf::ForOp loop);
+
+} // namespace heddle
+
+#endif // HEDDLE_ANALYSIS_STAGETABLE_H

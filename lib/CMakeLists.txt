@@ -1,0 +1,111 @@
+# Each library links only those above it.
+
+heddle_library(HeddleLayout
+  Layout/Exchange.cpp
+  Layout/LinearMap.cpp
+  Layout/RegisterLayout.cpp
+  Layout/SharedAccess.cpp
+  Layout/SharedLayout.cpp)
+
+heddle_library(HeddleChips Target/Chip.cpp)
+heddle_library(HeddleTarget Target/MatrixInstruction.cpp
+  LINK HeddleChips HeddleLayout)
+
+heddle_library(HeddleSupport USES_MLIR
+  Support/ModuleTarget.cpp
+  Support/Passes.cpp
+  Support/Refusal.cpp
+  LINK HeddleChips)
+
+heddle_library(HeddleTile USES_MLIR Tile/TileOps.cpp
+  LINK HeddleSupport HeddleTarget)
+heddle_tablegen(HeddleTile Tile/TileOps.td
+  dialect-decls:Tile/TileDialect.h.inc dialect-defs:Tile/TileDialect.cpp.inc
+  op-interface-decls:Tile/TileInterfaces.h.inc
+  op-interface-defs:Tile/TileInterfaces.cpp.inc
+  op-decls:Tile/TileOps.h.inc op-defs:Tile/TileOps.cpp.inc)
+
+heddle_library(HeddleAnalysis USES_MLIR
+  Analysis/AccessWidth.cpp
+  Analysis/Aliasing.cpp
+  Analysis/Barriers.cpp
+  Analysis/Contraction.cpp
+  Analysis/FusionGroup.cpp
+  Analysis/LayoutAssignment.cpp
+  Analysis/SharedMemory.cpp
+  Analysis/StageTable.cpp
+  LINK HeddleTile)
+
+heddle_library(HeddleTransforms USES_MLIR
+  Transforms/AsyncGroups.cpp
+  Transforms/Bufferize.cpp
+  Transforms/CoalesceStores.cpp
+  Transforms/Distribute/Distribute.cpp
+  Transforms/Distribute/GlobalMemory.cpp
+  Transforms/Distribute/MatrixOps.cpp
+  Transforms/Distribute/Outline.cpp
+  Transforms/Distribute/SharedMemory.cpp
+  Transforms/Distribute/ThreadBuilder.cpp
+  Transforms/MmaSync.cpp
+  Transforms/Pipeline.cpp
+  Transforms/PrefetchFragments.cpp
+  Transforms/Rewrite.cpp
+  Transforms/SpecializeAlignment.cpp
+  Transforms/StageInShared.cpp
+  Transforms/Swizzle.cpp
+  Transforms/Tiling.cpp
+  Transforms/ToTiles.cpp
+  Transforms/VectorizeBody.cpp
+  LINK HeddleAnalysis)
+
+heddle_library(HeddleLowering USES_MLIR
+  Lowering/Assemble.cpp
+  Lowering/CodeGen.cpp
+  Lowering/LowerKernels.cpp
+  Lowering/SmallFloats.cpp
+  Lowering/Toolchain.cpp
+  LINK HeddleSupport)
+set_source_files_properties(Lowering/Toolchain.cpp PROPERTIES COMPILE_DEFINITIONS
+  "HEDDLE_LLVM_TOOLS=\"${LLVM_TOOLS_BINARY_DIR}\"")
+
+# The simulator links the chip limits and nothing of Layout, so that a mistake
+# in the compiler's layouts cannot cancel against the same mistake here.
+heddle_library(HeddleMachine
+  Simulator/Machine/BankConflicts.cpp
+  Simulator/Machine/Block.cpp
+  Simulator/Machine/BlockMemory.cpp
+  Simulator/Machine/Device.cpp
+  Simulator/Machine/Fiber.cpp
+  Simulator/Machine/GlobalMemory.cpp
+  Simulator/Machine/MatrixUnit.cpp
+  Simulator/Machine/Report.cpp
+  LINK HeddleChips Boost::context Threads::Threads)
+target_compile_options(HeddleMachine PRIVATE -O3)
+
+if(TARGET MLIRExecutionEngineShared)
+  set(execution_engine MLIRExecutionEngineShared)
+else()
+  set(execution_engine MLIRExecutionEngine)
+endif()
+heddle_library(HeddleSimulator USES_MLIR
+  Simulator/Array.cpp
+  Simulator/Compare.cpp
+  Simulator/HostLowering.cpp
+  Simulator/Instrument.cpp
+  Simulator/Npy.cpp
+  Simulator/Program.cpp
+  Simulator/Reference.cpp
+  Simulator/Shapes.cpp
+  Simulator/Verify.cpp
+  LINK HeddleMachine HeddleSupport ${execution_engine})
+
+if(TARGET yaml-cpp::yaml-cpp)
+  set(yaml yaml-cpp::yaml-cpp)
+else()
+  set(yaml yaml-cpp)
+endif()
+heddle_library(HeddleCatalog USES_MLIR
+  Catalog/Catalog.cpp
+  Catalog/Knobs.cpp
+  Catalog/Linker.cpp
+  LINK HeddleSupport ${yaml})

@@ -1,0 +1,130 @@
+//===- Catalog.cpp - Named schedules, and where each applies --------------===//
+
+#include "Catalog/Catalog.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+#include <yaml-cpp/yaml.h>
+
+using namespace heddle;
+using llvm::ArrayRef;
+using llvm::createStringError;
+using llvm::StringRef;
+
+bool TypeRule::matches(const ProblemTypes &types) const {
+  return llvm::is_contained(inputs, types.lhs) &&
+         llvm::is_contained(inputs, types.rhs) &&
+         accumulator == types.accumulator;
+}
+
+bool CatalogEntry::runsOn(const Chip &chip) const {
+  return targets.empty() || llvm::is_contained(targets, chip.name);
+}
+
+Settings CatalogEntry::addPresets(Settings settings,
+                                  ArrayRef<ProblemTypes> problems) const {
+  for (const TypeRule &rule : types)
+    if (llvm::any_of(problems,
+                     [&](const ProblemTypes &p) { return rule.matches(p); }))
+      settings.insert(rule.preset.begin(), rule.preset.end());
+  return settings;
+}
+
+static void checkKeys(const YAML::Node &map, ArrayRef<StringRef> known) {
+  for (const auto &item : map)
+    if (auto key = item.first.as<std::string>();
+        !llvm::is_contained(known, key))
+      throw YAML::Exception(item.first.Mark(), "unknown key '" + key +
+                                                   "'; the keys are " +
+                                                   llvm::join(known, ", "));
+}
+
+/// Throws, as yaml-cpp does.
+static CatalogEntry readEntry(const std::string &path) {
+  using Names = std::vector<std::string>;
+  YAML::Node file = YAML::LoadFile(path);
+  checkKeys(file, {"purpose", "library", "priority", "targets", "types"});
+  CatalogEntry entry;
+  entry.name = llvm::sys::path::stem(path);
+  entry.path = StringRef(path).rsplit('.').first.str() + ".mlir";
+  entry.purpose = file["purpose"].as<std::string>();
+  entry.isLibrary = file["library"] && file["library"].as<bool>();
+  entry.priority = file["priority"] ? file["priority"].as<int>() : 0;
+  entry.targets = file["targets"] ? file["targets"].as<Names>() : Names();
+  for (const YAML::Node &node : file["types"]) {
+    checkKeys(node, {"inputs", "accumulator", "needs", "preset"});
+    TypeRule &rule = entry.types.emplace_back();
+    rule.inputs = node["inputs"].as<Names>();
+    rule.accumulator = node["accumulator"].as<std::string>();
+    rule.needs = node["needs"].as<std::string>("");
+    for (const auto &item : node["preset"])
+      rule.preset[item.first.as<std::string>()] = item.second.as<std::string>();
+  }
+  return entry;
+}
+
+llvm::Expected<Catalog> Catalog::load(StringRef folder) {
+  Catalog catalog;
+  std::error_code error;
+  for (llvm::sys::fs::recursive_directory_iterator file(folder, error), end;
+       !error && file != end; file.increment(error)) {
+    if (!file->path().ends_with(".yaml"))
+      continue;
+    try {
+      catalog.entries.push_back(readEntry(file->path()));
+    } catch (const YAML::Exception &problem) {
+      return createStringError(file->path() + ": " + problem.what());
+    }
+  }
+  if (error)
+    return createStringError("cannot read the catalogue at " + folder + ": " +
+                             error.message());
+  std::ranges::sort(catalog.entries, {}, &CatalogEntry::name);
+  return catalog;
+}
+
+llvm::Expected<const CatalogEntry &> Catalog::lookup(StringRef name) const {
+  llvm::SmallVector<StringRef> names;
+  for (const CatalogEntry &entry : entries) {
+    if (entry.name == name)
+      return entry;
+    if (!entry.isLibrary)
+      names.push_back(entry.name);
+  }
+  return createStringError("the catalogue has no schedule '" + name +
+                           "'; it has " + llvm::join(names, ", "));
+}
+
+llvm::Expected<const CatalogEntry &>
+Catalog::choose(const Chip &chip, ArrayRef<ProblemTypes> problems,
+                Settings &settings) const {
+  auto isSet = [&](StringRef knob, StringRef word, StringRef digit) {
+    auto found = settings.find(knob);
+    return found != settings.end() &&
+           (found->second == word || found->second == digit);
+  };
+  auto takes = [&](const CatalogEntry &entry, const ProblemTypes &problem) {
+    return entry.types.empty() ||
+           llvm::any_of(entry.types, [&](const TypeRule &rule) {
+             return rule.matches(problem) &&
+                    (rule.needs.empty() || isSet(rule.needs, "true", "1"));
+           });
+  };
+  const CatalogEntry *best = nullptr;
+  for (const CatalogEntry &entry : entries)
+    if (!entry.isLibrary && entry.runsOn(chip) &&
+        (!best || entry.priority > best->priority) &&
+        llvm::all_of(problems,
+                     [&](const ProblemTypes &p) { return takes(entry, p); }))
+      best = &entry;
+  if (!best)
+    return createStringError("no schedule in the catalogue applies on " +
+                             chip.name);
+
+  for (const CatalogEntry &entry : entries)
+    for (const TypeRule &rule : entry.types)
+      if (&entry != best && isSet(rule.needs, "false", "0"))
+        settings.erase(rule.needs);
+  return *best;
+}

@@ -1,0 +1,67 @@
+//===- Catalog.h - Named schedules, and where each applies ------*- C++ -*-===//
+
+#ifndef HEDDLE_CATALOG_CATALOG_H
+#define HEDDLE_CATALOG_CATALOG_H
+
+#include "Catalog/Knobs.h"
+#include "Target/Chip.h"
+
+namespace heddle {
+
+/// The element types of a contraction, such as "f16", "u8" and "i32".
+struct ProblemTypes {
+  std::string lhs, rhs, accumulator;
+};
+
+struct TypeRule {
+  /// Both inputs must be among these.
+  std::vector<std::string> inputs;
+  std::string accumulator;
+  /// A knob that must be true for `auto` to use this rule; may be empty.
+  std::string needs;
+  /// Knob values that suit these types better than the defaults.
+  Settings preset;
+
+  bool matches(const ProblemTypes &types) const;
+};
+
+/// A NAME.mlir, as the NAME.yaml beside it describes it.
+struct CatalogEntry {
+  std::string name, path, purpose;
+  /// Whether it holds sequences for schedules to include, rather than being
+  /// one.
+  bool isLibrary = false;
+  /// `auto` takes the highest that applies.
+  int priority = 0;
+  /// Each is empty if there is no restriction.
+  std::vector<std::string> targets;
+  std::vector<TypeRule> types;
+
+  bool runsOn(const Chip &chip) const;
+  /// The presets of the rules that `problems` match, under `settings`.
+  Settings addPresets(Settings settings,
+                      llvm::ArrayRef<ProblemTypes> problems) const;
+};
+
+class Catalog {
+public:
+  /// Reads every YAML file under `folder`.
+  static llvm::Expected<Catalog> load(llvm::StringRef folder);
+
+  /// Sorted by name.
+  llvm::ArrayRef<CatalogEntry> getEntries() const { return entries; }
+  llvm::Expected<const CatalogEntry &> lookup(llvm::StringRef name) const;
+
+  /// The best schedule that takes all of `problems`. If a knob that only other
+  /// schedules ask for is false, it is taken out of `settings`.
+  llvm::Expected<const CatalogEntry &>
+  choose(const Chip &chip, llvm::ArrayRef<ProblemTypes> problems,
+         Settings &settings) const;
+
+private:
+  std::vector<CatalogEntry> entries;
+};
+
+} // namespace heddle
+
+#endif // HEDDLE_CATALOG_CATALOG_H

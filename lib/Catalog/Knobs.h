@@ -1,0 +1,33 @@
+//===- Knobs.h - The numbers that a schedule leaves open --------*- C++ -*-===//
+
+#ifndef HEDDLE_CATALOG_KNOBS_H
+#define HEDDLE_CATALOG_KNOBS_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/Support/Error.h"
+
+#include <map>
+
+namespace heddle {
+
+/// Values by knob name, as a user writes them.
+using Settings = std::map<std::string, std::string, std::less<>>;
+
+/// A `transform.tune.knob`.
+struct Knob {
+  std::string name;
+  /// Empty if none is selected.
+  std::string value;
+  /// Empty if the options are not a list, and so allow anything.
+  std::vector<std::string> options;
+};
+
+/// The knobs of `schedule`, each name once, in order of appearance.
+std::vector<Knob> getKnobs(mlir::ModuleOp schedule);
+
+/// Selects values. An error lists the names, or the values, that would work.
+llvm::Error setKnobs(mlir::ModuleOp schedule, const Settings &settings);
+
+} // namespace heddle
+
+#endif // HEDDLE_CATALOG_KNOBS_H

@@ -1,0 +1,154 @@
+//===- RegisterLayout.cpp - Which thread holds which element --------------===//
+
+#include "Layout/RegisterLayout.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/MathExtras.h"
+
+#include <vector>
+
+using namespace heddle;
+
+namespace {
+/// Hands out each bit of a core's positions once, lowest first.
+class PositionBits {
+public:
+  explicit PositionBits(Coord shape)
+      : unused(Coord{getCore(shape).row - 1, getCore(shape).col - 1}.pack()) {}
+
+  void reserve(uint32_t bits) { unused &= ~bits; }
+  unsigned count() const { return llvm::popcount(unused); }
+
+  /// The lowest unused bit along `dim`, or 0.
+  uint32_t take(unsigned dim) {
+    uint32_t candidates = unused & Coord::mask(dim);
+    uint32_t bit = candidates & -candidates;
+    reserve(bit);
+    return bit;
+  }
+  uint32_t takePreferring(unsigned dim) {
+    uint32_t bit = take(dim);
+    return bit ? bit : take(1 - dim);
+  }
+  void takeRest(unsigned firstDim, LinearMap &into) {
+    while (uint32_t bit = takePreferring(firstDim))
+      into.append(bit);
+  }
+
+private:
+  uint32_t unused;
+};
+} // namespace
+
+RegisterLayout RegisterLayout::getBlocked(Coord shape, unsigned minorDim,
+                                          int64_t width, BlockShape block) {
+  RegisterLayout layout{shape};
+  PositionBits bits(shape);
+  for (int64_t n = 1; n < std::min(width, getCore(shape)[minorDim]); n *= 2)
+    layout.registers.append(bits.take(minorDim));
+  for (int64_t n = 1; n < block.lanes; n *= 2)
+    layout.lanes.append(bits.takePreferring(minorDim));
+  for (int64_t n = 1; n < block.warps; n *= 2)
+    layout.warps.append(bits.takePreferring(minorDim));
+  bits.takeRest(minorDim, layout.registers);
+  return layout;
+}
+
+RegisterLayout RegisterLayout::getTiled(const RegisterLayout &fragment,
+                                        Coord shape, Coord warpGrid,
+                                        std::optional<unsigned> sharedDim) {
+  RegisterLayout layout = fragment;
+  layout.shape = shape;
+  for (unsigned dim : {1, 0}) {
+    int64_t warpExtent = getCore(shape)[dim] / warpGrid[dim];
+    for (int64_t n = 1; n < warpGrid[dim]; n *= 2)
+      layout.warps.append(dim == sharedDim ? 0
+                                           : Coord::along(dim, warpExtent * n));
+  }
+  PositionBits bits(shape);
+  bits.reserve(layout.registers.concat(layout.getThreads()).getOutputMask());
+  bits.takeRest(1, layout.registers);
+  return layout;
+}
+
+RegisterLayout RegisterLayout::getOuterProduct(Coord shape, BlockShape block) {
+  RegisterLayout layout{shape};
+  PositionBits bits(shape);
+  unsigned threadBits = llvm::Log2_64(block.getNumThreads());
+  unsigned patchBits = bits.count() - std::min(bits.count(), threadBits);
+  // Up to four adjacent columns, so that B and C move as vectors.
+  for (unsigned i = 0; i < std::min(2U, (patchBits + 1) / 2); ++i)
+    if (uint32_t bit = bits.take(1))
+      layout.registers.append(bit);
+  unsigned laneBits = llvm::Log2_64(block.lanes);
+  for (unsigned i = 0; i < threadBits; ++i) {
+    bool isColumn = i < (threadBits + 1) / 2;
+    (i < laneBits ? layout.lanes : layout.warps)
+        .append(bits.takePreferring(isColumn));
+  }
+  bits.takeRest(1, layout.registers);
+  return layout;
+}
+
+RegisterLayout RegisterLayout::withWholeDim(unsigned dim, int64_t depth) const {
+  uint32_t kept = Coord::mask(1 - dim);
+  RegisterLayout layout{
+      shape, {}, lanes.maskOutput(kept), warps.maskOutput(kept)};
+  layout.shape[dim] = depth;
+  PositionBits bits(layout.shape);
+  bits.reserve(layout.getThreads().getOutputMask());
+  bits.takeRest(dim, layout.registers);
+  return layout;
+}
+
+int64_t RegisterLayout::getNumRegisters() const {
+  return shape.product() / getCore(shape).product() << registers.getNumBits();
+}
+
+Coord RegisterLayout::getPosition(int64_t reg) const {
+  Coord core = getCore(shape);
+  int64_t copy = reg >> registers.getNumBits();
+  int64_t copiesPerRow = shape.col / core.col;
+  return Coord::unpack(registers(reg)) +
+         Coord{copy / copiesPerRow * core.row, copy % copiesPerRow * core.col};
+}
+
+Coord RegisterLayout::getPosition(int64_t reg, int64_t thread) const {
+  return getPosition(reg) + Coord::unpack(getThreads()(thread));
+}
+
+int64_t RegisterLayout::getRegister(Coord position) const {
+  Coord core = getCore(shape);
+  int64_t copy = position.row / core.row * (shape.col / core.col) +
+                 position.col / core.col;
+  int64_t reg = copy << registers.getNumBits();
+  for (auto [bit, basis] : llvm::enumerate(registers.getBases()))
+    if (position.pack() & basis)
+      reg |= int64_t{1} << bit;
+  return reg;
+}
+
+int64_t RegisterLayout::getRunLength(unsigned dim) const {
+  int64_t held = Coord::unpack(registers.getOutputMask())[dim];
+  return (held + 1) & ~held;
+}
+
+std::string RegisterLayout::toGrid() const {
+  std::vector<std::string> cells(shape.product());
+  size_t cellWidth = 0;
+  for (int64_t thread = 0; thread < 1 << getThreads().getNumBits(); ++thread) {
+    for (int64_t reg = 0; reg < getNumRegisters(); ++reg) {
+      Coord at = getPosition(reg, thread);
+      std::string &cell = cells[at.row * shape.col + at.col];
+      if (cell.empty())
+        cell = llvm::formatv("{0}:{1}", thread, reg);
+      cellWidth = std::max(cellWidth, cell.size());
+    }
+  }
+  std::string grid;
+  for (auto [index, cell] : llvm::enumerate(cells))
+    grid += std::string(cellWidth - cell.size(), ' ') + cell +
+            ((index + 1) % shape.col ? ' ' : '\n');
+  return grid;
+}

@@ -1,0 +1,147 @@
+//===- SharedAccess.cpp - Moving registers to and from shared -------------===//
+
+#include "Layout/SharedAccess.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+using namespace heddle;
+using llvm::ArrayRef;
+
+static constexpr int64_t kBankBytes = 4;
+/// The bytes of all banks together, which one cycle can serve.
+static constexpr int64_t kLineBytes = 128;
+
+/// Whether `run` steps through consecutive offsets, and `others` move only in
+/// multiples of that run's length.
+static bool isAlignedRun(const LinearMap &offsets, const LinearMap &run,
+                         uint32_t others) {
+  uint32_t length = 1;
+  for (uint32_t basis : run.getBases()) {
+    if (offsets(basis) != length)
+      return false;
+    length *= 2;
+  }
+  for (others &= ~run.getOutputMask(); others; others &= others - 1)
+    if (offsets(others & -others) % length)
+      return false;
+  return true;
+}
+
+/// ldmatrix loads 8 rows of 16 bytes per matrix, from the addresses of 8 lanes.
+/// Plainly, a 32-bit register and lane bits 0-1 run along a row, and lane bits
+/// 2-4 pick it. Transposed, with 16-bit elements, those roles are swapped.
+static std::optional<SharedAccess> planLoadMatrix(const RegisterLayout &layout,
+                                                  const LinearMap &offsets,
+                                                  int64_t elementBytes) {
+  if (elementBytes > kBankBytes || layout.lanes.getNumBits() != 5)
+    return std::nullopt;
+  ArrayRef<uint32_t> registers = layout.registers.getBases();
+  ArrayRef<uint32_t> lanes = layout.lanes.getBases();
+  size_t packedBits = llvm::Log2_64(kBankBytes / elementBytes);
+  if (registers.size() < packedBits)
+    return std::nullopt;
+
+  LinearMap alongQuad = LinearMap(registers.take_front(packedBits))
+                            .concat(LinearMap(lanes.take_front(2)));
+  LinearMap acrossQuads(lanes.drop_front(2));
+  SharedAccess access;
+  if (isAlignedRun(offsets, alongQuad, ~0U)) {
+    access.kind = SharedAccess::Kind::LoadMatrix;
+    access.addresses = acrossQuads;
+  } else if (elementBytes == 2 && isAlignedRun(offsets, acrossQuads, ~0U)) {
+    access.kind = SharedAccess::Kind::LoadMatrixTransposed;
+    access.addresses = alongQuad;
+  } else {
+    return std::nullopt;
+  }
+  access.width = kMaxAccessBytes / elementBytes;
+  access.elements = LinearMap(registers.take_front(packedBits + 2));
+  // Lane bits 3-4 pick one of up to four matrices.
+  for (size_t bit : {packedBits, packedBits + 1})
+    access.addresses.append(bit < registers.size() ? registers[bit] : 0);
+  access.addresses = access.addresses.concat(layout.warps);
+  return access;
+}
+
+SharedAccess heddle::planSharedAccess(const SharedTransfer &transfer,
+                                      const SharedLayout &shared,
+                                      int64_t elementBytes) {
+  const RegisterLayout &layout = transfer.layout;
+  LinearMap offsets = shared.getCoreMap();
+  if (transfer.mayUseLoadMatrix)
+    if (auto access = planLoadMatrix(layout, offsets, elementBytes))
+      return *access;
+
+  SharedAccess access;
+  access.addresses = layout.getThreads();
+  int64_t maxWidth = std::min(layout.getRunLength(shared.minorDim),
+                              kMaxAccessBytes / elementBytes);
+  while (access.width < maxWidth) {
+    LinearMap wider = access.elements;
+    wider.append(Coord::along(shared.minorDim, access.width));
+    if (!isAlignedRun(offsets, wider, ~0U))
+      break;
+    access.elements = wider;
+    access.width *= 2;
+  }
+  return access;
+}
+
+int64_t heddle::getConflictDegree(const SharedAccess &access,
+                                  const SharedLayout &shared,
+                                  int64_t elementBytes) {
+  int64_t laneBytes = std::max(access.width * elementBytes, kBankBytes);
+  LinearMap group(access.addresses.getBases().take_front(
+      llvm::Log2_64(kLineBytes / laneBytes)));
+  LinearMap offsets = shared.getCoreMap().compose(group);
+  LinearMap words;
+  for (uint32_t offset : offsets.getBases())
+    words.append(offset * elementBytes / kBankBytes);
+  // Distinct words, over the distinct banks that they spread evenly across.
+  LinearMap banks = words.maskOutput(kLineBytes / kBankBytes - 1);
+  return int64_t{1} << (words.getRank() - banks.getRank());
+}
+
+SharedLayout heddle::chooseSwizzle(SharedLayout shared,
+                                   ArrayRef<SharedTransfer> transfers,
+                                   int64_t elementBytes) {
+  shared.swizzle = {};
+  llvm::SmallVector<SharedAccess> accesses;
+  int64_t granule = std::max<int64_t>(kBankBytes / elementBytes, 1);
+  for (const SharedTransfer &transfer : transfers) {
+    accesses.push_back(planSharedAccess(transfer, shared, elementBytes));
+    granule = std::max(granule, accesses.back().width);
+  }
+
+  // Each offset bit above the line gets a mask that moves granules within the
+  // line. Improve one mask at a time until none helps.
+  uint32_t line = kLineBytes / elementBytes;
+  llvm::SmallVector<uint32_t> masks(
+      llvm::Log2_64(getCore(shared.shape).product()), 0);
+  auto getCost = [&] {
+    shared.swizzle = LinearMap(masks);
+    int64_t cost = 0;
+    for (const SharedAccess &access : accesses)
+      cost += getConflictDegree(access, shared, elementBytes) - 1;
+    return cost;
+  };
+  int64_t best = getCost();
+  for (int64_t before = best + 1; best && best < before;) {
+    before = best;
+    for (size_t bit = llvm::Log2_32(line); bit < masks.size(); ++bit) {
+      uint32_t bestMask = masks[bit];
+      for (masks[bit] = 0; masks[bit] < line; masks[bit] += granule) {
+        if (int64_t cost = getCost(); cost < best) {
+          best = cost;
+          bestMask = masks[bit];
+        }
+      }
+      masks[bit] = bestMask;
+    }
+  }
+  while (!masks.empty() && !masks.back())
+    masks.pop_back();
+  shared.swizzle = LinearMap(masks);
+  return shared;
+}

@@ -1,0 +1,54 @@
+//===- SharedAccess.h - Moving registers to and from shared -----*- C++ -*-===//
+//
+// Vector widths, ldmatrix and swizzles all follow from one composition: the
+// map from (register, lane, warp) through tile positions to shared offsets.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HEDDLE_LAYOUT_SHAREDACCESS_H
+#define HEDDLE_LAYOUT_SHAREDACCESS_H
+
+#include "Layout/RegisterLayout.h"
+#include "Layout/SharedLayout.h"
+
+namespace heddle {
+
+/// The widest access that one thread makes to any memory, in bytes.
+constexpr int64_t kMaxAccessBytes = 16;
+
+/// How the instructions of one shared-memory load or store cover a layout.
+struct SharedAccess {
+  enum class Kind : uint8_t { Vector, LoadMatrix, LoadMatrixTransposed };
+  Kind kind = Kind::Vector;
+  /// The contiguous elements behind each address.
+  int64_t width = 1;
+  /// From a thread to the position whose address it supplies, relative to the
+  /// position of the instruction's first register.
+  LinearMap addresses;
+  /// From the elements of an instruction's value to positions, likewise.
+  LinearMap elements;
+};
+
+/// One load or store of a whole tile held in `layout`.
+struct SharedTransfer {
+  RegisterLayout layout;
+  bool mayUseLoadMatrix = false;
+};
+
+/// Picks the widest instruction that performs `transfer` on `shared`.
+SharedAccess planSharedAccess(const SharedTransfer &transfer,
+                              const SharedLayout &shared, int64_t elementBytes);
+
+/// The cycles that each group of lanes served together needs; 1 is the best.
+int64_t getConflictDegree(const SharedAccess &access,
+                          const SharedLayout &shared, int64_t elementBytes);
+
+/// Returns `shared` with the swizzle that leaves `transfers` the fewest bank
+/// conflicts found, without narrowing any of them.
+SharedLayout chooseSwizzle(SharedLayout shared,
+                           llvm::ArrayRef<SharedTransfer> transfers,
+                           int64_t elementBytes);
+
+} // namespace heddle
+
+#endif // HEDDLE_LAYOUT_SHAREDACCESS_H

@@ -1,0 +1,50 @@
+//===- Assemble.cpp - Running ptxas or ld.lld -----------------------------===//
+
+#include "Lowering/CodeGen.h"
+#include "Lowering/Toolchain.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Program.h"
+
+using namespace llvm;
+
+Expected<std::string> heddle::assemble(StringRef code, const Chip &chip) {
+  bool isNvidia = chip.vendor == Vendor::Nvidia;
+  Expected<std::string> tool = isNvidia ? findPtxas() : findLinker();
+  if (!tool)
+    return tool.takeError();
+
+  SmallString<128> folder;
+  if (std::error_code error = sys::fs::createUniqueDirectory("heddle", folder))
+    return createStringError("cannot make a temporary folder: " +
+                             error.message());
+  scope_exit cleanUp([&] {
+    consumeError(errorCodeToError(sys::fs::remove_directories(folder)));
+  });
+  std::string input =
+      (folder + (isNvidia ? "/kernels.ptx" : "/kernels.o")).str();
+  std::string output = (folder + "/kernels.bin").str();
+  std::string log = (folder + "/log").str();
+  if (Error error = writeToOutput(input, [&](raw_ostream &os) {
+        os << code;
+        return Error::success();
+      }))
+    return error;
+
+  SmallVector<StringRef> arguments = {*tool, input, "-o", output};
+  if (isNvidia)
+    arguments.append({"-arch", chip.name});
+  else
+    arguments.push_back("-shared");
+  std::string problem;
+  int status = sys::ExecuteAndWait(*tool, arguments, std::nullopt,
+                                   {StringRef(), log, log}, 0, 0, &problem);
+  if (auto messages = MemoryBuffer::getFile(log))
+    problem += (*messages)->getBuffer();
+  auto binary = MemoryBuffer::getFile(output);
+  if (status != 0 || !binary)
+    return createStringError(*tool + " failed: " + StringRef(problem).trim());
+  errs() << problem;
+  return (*binary)->getBuffer().str();
+}

@@ -1,0 +1,169 @@
+//===- CodeGen.cpp - From lowered kernels to a binary ---------------------===//
+
+#include "Lowering/CodeGen.h"
+
+#include "Lowering/Toolchain.h"
+#include "Support/Refusal.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IRReader/IRReader.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/IPO/Internalize.h"
+
+using namespace heddle;
+using llvm::Error;
+using llvm::Expected;
+
+static Expected<std::unique_ptr<llvm::TargetMachine>>
+createTargetMachine(const Chip &chip) {
+  llvm::InitializeAllTargetInfos();
+  llvm::InitializeAllTargets();
+  llvm::InitializeAllTargetMCs();
+  llvm::InitializeAllAsmPrinters();
+  // Shared addresses then take one register instead of two.
+  if (llvm::cl::Option *shortPointers =
+          llvm::cl::getRegisteredOptions().lookup("nvptx-short-ptr"))
+    static_cast<llvm::cl::opt<bool> *>(shortPointers)->setValue(true);
+
+  llvm::Triple triple(chip.vendor == Vendor::Nvidia ? "nvptx64-nvidia-cuda"
+                                                    : "amdgcn-amd-amdhsa");
+  std::string problem;
+  const llvm::Target *target =
+      llvm::TargetRegistry::lookupTarget(triple, problem);
+  if (!target)
+    return llvm::createStringError("this LLVM cannot compile for " + chip.name +
+                                   ": " + problem);
+  return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
+      triple, chip.name, chip.features, {}, llvm::Reloc::PIC_));
+}
+
+static const llvm::Function *findUndefined(const llvm::Module &module) {
+  for (const llvm::Function &function : module)
+    if (function.isDeclaration() && !function.use_empty() &&
+        (function.getName().starts_with("__nv_") ||
+         function.getName().starts_with("__ocml_")))
+      return &function;
+  return nullptr;
+}
+
+/// Without this, the PTX would be emitted and then fail to load.
+static Error linkMathLibrary(llvm::Module &module, const Chip &chip) {
+  const llvm::Function *missing = findUndefined(module);
+  if (!missing)
+    return Error::success();
+  std::string need = ("a kernel calls " + missing->getName()).str();
+  if (chip.vendor == Vendor::Amd)
+    return llvm::createStringError(need + ", from ROCm's device libraries, "
+                                          "which Heddle does not link");
+  Expected<std::string> path = findLibdevice();
+  if (!path)
+    return llvm::createStringError(need + ", and " +
+                                   toString(path.takeError()));
+  llvm::SMDiagnostic problem;
+  std::unique_ptr<llvm::Module> library =
+      llvm::getLazyIRFileModule(*path, problem, module.getContext());
+  if (!library)
+    return llvm::createStringError(*path + ": " + problem.getMessage());
+  library->setTargetTriple(module.getTargetTriple());
+  library->setDataLayout(module.getDataLayout());
+  auto internalize = [](llvm::Module &linked, const llvm::StringSet<> &added) {
+    llvm::internalizeModule(linked, [&](const llvm::GlobalValue &value) {
+      return !added.contains(value.getName());
+    });
+  };
+  if (llvm::Linker::linkModules(module, std::move(library),
+                                llvm::Linker::LinkOnlyNeeded, internalize))
+    return llvm::createStringError("cannot link " + *path);
+  return Error::success();
+}
+
+static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
+  // The schedule has decided what is unrolled and what is a vector.
+  llvm::PipelineTuningOptions tuning;
+  tuning.LoopUnrolling = tuning.LoopInterleaving = false;
+  tuning.LoopVectorization = tuning.SLPVectorization = false;
+  llvm::PassBuilder builder(&machine, tuning);
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager callGraph;
+  llvm::ModuleAnalysisManager modules;
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(callGraph);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, callGraph, modules);
+  builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O1)
+      .run(module, modules);
+}
+
+static Expected<std::unique_ptr<llvm::Module>>
+translate(mlir::ModuleOp module, llvm::LLVMContext &context,
+          llvm::TargetMachine &machine) {
+  std::unique_ptr<llvm::Module> all;
+  for (auto kernels : module.getOps<mlir::gpu::GPUModuleOp>()) {
+    kernels->setAttr("llvm.data_layout",
+                     mlir::StringAttr::get(
+                         module.getContext(),
+                         machine.createDataLayout().getStringRepresentation()));
+    std::unique_ptr<llvm::Module> one =
+        mlir::translateModuleToLLVMIR(kernels, context, "heddle");
+    if (!one)
+      return refuse(kernels, "cannot translate these kernels to LLVM IR");
+    one->setTargetTriple(machine.getTargetTriple());
+    if (!all) {
+      all = std::move(one);
+      continue;
+    }
+    // Outlining gives two launches in one function the same kernel name.
+    for (llvm::Function &function : *one)
+      if (!function.isDeclaration() && all->getNamedValue(function.getName()))
+        function.setName(kernels.getName() + "_" + function.getName());
+    if (llvm::Linker::linkModules(*all, std::move(one)))
+      return refuse(kernels, "cannot link these kernels with the others");
+  }
+  if (!all)
+    return refuse(module, "there is no kernel to compile",
+                  {"--schedule auto makes kernels from linalg ops"});
+  return all;
+}
+
+Expected<std::string> heddle::generateCode(mlir::ModuleOp module,
+                                           const Chip &chip, CodeKind kind) {
+  auto machine = createTargetMachine(chip);
+  if (!machine)
+    return machine.takeError();
+  llvm::LLVMContext context;
+  auto code = translate(module, context, **machine);
+  if (!code)
+    return code.takeError();
+  if (Error error = linkMathLibrary(**code, chip))
+    return error;
+  optimize(**code, **machine);
+
+  llvm::SmallString<0> text;
+  llvm::raw_svector_ostream os(text);
+  if (kind == CodeKind::LlvmIr) {
+    os << **code;
+    return std::string(text);
+  }
+  bool isObject = kind == CodeKind::Binary && chip.vendor == Vendor::Amd;
+  llvm::legacy::PassManager passes;
+  if ((*machine)->addPassesToEmitFile(
+          passes, os, nullptr,
+          isObject ? llvm::CodeGenFileType::ObjectFile
+                   : llvm::CodeGenFileType::AssemblyFile))
+    return llvm::createStringError("this LLVM cannot emit code for " +
+                                   chip.name);
+  passes.run(**code);
+  if (kind == CodeKind::Assembly)
+    return std::string(text);
+  return assemble(text, chip);
+}

@@ -1,0 +1,23 @@
+//===- CodeGen.h - From lowered kernels to a binary -------------*- C++ -*-===//
+
+#ifndef HEDDLE_LOWERING_CODEGEN_H
+#define HEDDLE_LOWERING_CODEGEN_H
+
+#include "Target/Chip.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace heddle {
+
+enum class CodeKind : uint8_t { LlvmIr, Assembly, Binary };
+
+/// Compiles all the kernels of `module`, after lowerKernels, into one unit.
+llvm::Expected<std::string> generateCode(mlir::ModuleOp module,
+                                         const Chip &chip, CodeKind kind);
+
+/// Turns PTX into a cubin with ptxas, or an AMD object file into an hsaco with
+/// ld.lld. The tool's warnings go to standard error.
+llvm::Expected<std::string> assemble(llvm::StringRef code, const Chip &chip);
+
+} // namespace heddle
+
+#endif // HEDDLE_LOWERING_CODEGEN_H

@@ -1,0 +1,146 @@
+//===- LowerKernels.cpp - From GPU dialects to LLVM's ---------------------===//
+
+#include "Lowering/LowerKernels.h"
+
+#include "Support/Passes.h"
+#include "Support/Refusal.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+using namespace mlir;
+using namespace heddle;
+
+/// Expands the functions that epilogues commonly use into arithmetic, so that
+/// they need no vendor's maths library.
+static void approximateMath(gpu::GPUModuleOp module) {
+  auto isCommon = [](StringRef name) {
+    return llvm::is_contained({"math.exp", "math.expm1", "math.tanh",
+                               "math.erf", "math.log", "math.log1p",
+                               "math.log2"},
+                              name);
+  };
+  SmallVector<Operation *> ops;
+  module.walk([&](Operation *op) {
+    if (isCommon(op->getName().getStringRef()))
+      ops.push_back(op);
+  });
+  if (ops.empty())
+    return;
+  RewritePatternSet patterns(module.getContext());
+  populateMathF32ExpansionPatterns(patterns, isCommon);
+  populateMathPolynomialApproximationPatterns(patterns, isCommon);
+  (void)applyOpPatternsGreedily(
+      ops, std::move(patterns),
+      GreedyRewriteConfig().setStrictness(
+          GreedyRewriteStrictness::ExistingAndNewOps));
+}
+
+/// Upstream sends these to the vendor's library, though each is an instruction.
+static void useNativeMath(gpu::GPUModuleOp module) {
+  IRRewriter rewriter(module.getContext());
+  module.walk([&](Operation *op) {
+    StringRef intrinsic =
+        llvm::StringSwitch<StringRef>(op->getName().getStringRef())
+            .Case("math.fma", "llvm.intr.fma")
+            .Case("math.absf", "llvm.intr.fabs")
+            .Case("math.sqrt", "llvm.intr.sqrt")
+            .Case("math.floor", "llvm.intr.floor")
+            .Case("math.ceil", "llvm.intr.ceil")
+            .Case("math.roundeven", "llvm.intr.roundeven")
+            .Case("math.copysign", "llvm.intr.copysign")
+            .Case("arith.maxnumf", "llvm.intr.maxnum")
+            .Case("arith.minnumf", "llvm.intr.minnum")
+            .Default("");
+    if (intrinsic.empty() ||
+        !LLVM::isCompatibleFloatingPointType(op->getResult(0).getType()))
+      return;
+    rewriter.setInsertionPoint(op);
+    rewriter.replaceOp(
+        op, rewriter.create(op->getLoc(), rewriter.getStringAttr(intrinsic),
+                            op->getOperands(), op->getResultTypes()));
+  });
+}
+
+static bool takesOnlyDenseMemrefs(gpu::GPUModuleOp module) {
+  for (auto function : module.getOps<FunctionOpInterface>()) {
+    for (Type type : function.getArgumentTypes()) {
+      auto memref = dyn_cast<MemRefType>(type);
+      if (memref ? !memref.hasStaticShape() || !memref.getLayout().isIdentity()
+                 : isa<BaseMemRefType>(type))
+        return false;
+    }
+  }
+  return true;
+}
+
+static bool holdsOpOf(Operation *scope, ArrayRef<StringRef> prefixes) {
+  return scope
+      ->walk([&](Operation *op) {
+        return WalkResult(failure(llvm::any_of(prefixes, [&](StringRef prefix) {
+          return op->getName().getStringRef().starts_with(prefix);
+        })));
+      })
+      .wasInterrupted();
+}
+
+static llvm::Error lowerModule(gpu::GPUModuleOp module, const Chip &chip) {
+  bool isNvidia = chip.vendor == Vendor::Nvidia;
+  if (isNvidia ? holdsOpOf(module, {"amdgpu.", "rocdl."})
+               : holdsOpOf(module, {"nvgpu.", "nvvm."}))
+    return refuse(module, "this kernel uses another vendor's instructions, "
+                          "which " +
+                              chip.name + " lacks");
+  module.getContext()->loadDialect<LLVM::LLVMDialect, vector::VectorDialect>();
+  expandSmallFloats(module);
+  approximateMath(module);
+  useNativeMath(module);
+
+  // Our own kernels need none of these passes, and each costs compile time.
+  std::string pipeline;
+  if (holdsOpOf(module,
+                {"linalg.", "vector.transfer", "memref.subview",
+                 "memref.expand_shape", "memref.collapse_shape", "affine."}))
+    pipeline += "convert-linalg-to-loops,convert-vector-to-scf{full-unroll},"
+                "expand-strided-metadata,lower-affine,";
+  if (holdsOpOf(module, {"arith.ceildiv", "arith.floordiv"}))
+    pipeline += "arith-expand,";
+  // nvgpu's conversion fails on some loops, so they go first.
+  pipeline += "convert-scf-to-cf,";
+  pipeline += llvm::formatv(
+      isNvidia ? "convert-nvgpu-to-nvvm,convert-gpu-to-nvvm{{{1}},"
+                 "convert-nvvm-to-llvm,"
+               : "convert-gpu-to-rocdl{{chipset={0} {1}},",
+      chip.name,
+      takesOnlyDenseMemrefs(module) ? "use-bare-ptr-memref-call-conv" : "");
+  if (llvm::Error error =
+          runPasses(module, pipeline + "reconcile-unrealized-casts"))
+    return error;
+
+  Operation *stuck = nullptr;
+  module.getBody()->walk([&](Operation *op) {
+    // A cast is only the symptom of another op that is left.
+    if ((!stuck || isa<UnrealizedConversionCastOp>(stuck)) &&
+        !llvm::is_contained({"llvm", "nvvm", "rocdl"},
+                            op->getName().getDialectNamespace()))
+      stuck = op;
+  });
+  if (stuck)
+    return refuse(stuck, llvm::formatv("'{0}' cannot be lowered for {1}",
+                                       stuck->getName(), chip.name));
+  return llvm::Error::success();
+}
+
+llvm::Error heddle::lowerKernels(ModuleOp module, const Chip &chip) {
+  if (holdsOpOf(module, {"gpu.terminator"}))
+    if (llvm::Error error = runPasses(
+            module, "gpu-launch-sink-index-computations,gpu-kernel-outlining"))
+      return error;
+  for (auto kernels : module.getOps<gpu::GPUModuleOp>())
+    if (llvm::Error error = lowerModule(kernels, chip))
+      return error;
+  return llvm::Error::success();
+}

@@ -1,0 +1,25 @@
+//===- LowerKernels.h - From GPU dialects to LLVM's -------------*- C++ -*-===//
+
+#ifndef HEDDLE_LOWERING_LOWERKERNELS_H
+#define HEDDLE_LOWERING_LOWERKERNELS_H
+
+#include "Target/Chip.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace heddle {
+
+/// Outlines any gpu.launch, and lowers every gpu.module to the LLVM dialect
+/// with NVVM or ROCDL. This is what both the back end and the simulator are
+/// given.
+///
+/// A module's memref arguments become bare pointers if all of them are static
+/// and dense, and LLVM memref descriptors otherwise.
+llvm::Error lowerKernels(mlir::ModuleOp module, const Chip &chip);
+
+/// Rewrites arithmetic on 8-bit floats, which LLVM lacks, in terms of f32 and
+/// integers.
+void expandSmallFloats(mlir::Operation *scope);
+
+} // namespace heddle
+
+#endif // HEDDLE_LOWERING_LOWERKERNELS_H

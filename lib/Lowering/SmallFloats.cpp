@@ -1,0 +1,171 @@
+//===- SmallFloats.cpp - Arithmetic on 8-bit floats -----------------------===//
+
+#include "Lowering/LowerKernels.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/PatternMatch.h"
+
+using namespace mlir;
+using namespace heddle;
+using arith::CmpFPredicate;
+using arith::CmpIPredicate;
+
+static bool isSmallFloat(Type type) {
+  return isa<Float8E4M3FNType, Float8E5M2Type, Float8E4M3FNUZType,
+             Float8E5M2FNUZType>(type);
+}
+
+namespace {
+/// Converts one format to and from f32. Its magnitudes are laid out as f32's
+/// are, so a shift and a change of exponent bias do most of the work.
+class Converter {
+public:
+  Converter(ImplicitLocOpBuilder &b, Type type)
+      : b(b), type(type), format(cast<FloatType>(type).getFloatSemantics()),
+        shift(24 - static_cast<int>(APFloat::semanticsPrecision(format))),
+        minExponent(APFloat::semanticsMinExponent(format)) {}
+
+  Value extend(Value value);
+  Value truncate(Value value);
+
+private:
+  Value integer(int64_t value) {
+    return arith::ConstantIntOp::create(b, value, 32);
+  }
+  Value real(float value) {
+    return arith::ConstantOp::create(b, b.getF32FloatAttr(value));
+  }
+  Value bitsOf(const APFloat &value) {
+    return integer(static_cast<int64_t>(value.bitcastToAPInt().getZExtValue()));
+  }
+  Value compare(CmpIPredicate predicate, Value lhs, Value rhs) {
+    return arith::CmpIOp::create(b, predicate, lhs, rhs);
+  }
+  template <typename Op, typename... Arguments>
+  Value make(Arguments... arguments) {
+    return Op::create(b, arguments...);
+  }
+  /// FNUZ formats spend negative zero on their one NaN.
+  bool hasNegativeZero() const {
+    return !isa<Float8E4M3FNUZType, Float8E5M2FNUZType>(type);
+  }
+  /// The f32 bits of the smallest normal number, less its own bits shifted.
+  Value getBiasChange() { return integer((126 + minExponent) << 23); }
+  /// The number at which an f32's last bit is worth the smallest subnormal.
+  Value getSubnormalAnchor() {
+    return real(std::ldexp(1.0F, minExponent + shift));
+  }
+
+  ImplicitLocOpBuilder &b;
+  Type type;
+  const llvm::fltSemantics &format;
+  int shift, minExponent;
+};
+} // namespace
+
+Value Converter::extend(Value value) {
+  using namespace arith;
+  Type i32 = b.getI32Type(), f32 = b.getF32Type();
+  Value bits = make<ExtUIOp>(i32, make<BitcastOp>(b.getI8Type(), value));
+  Value magnitude = make<AndIOp>(bits, integer(0x7F));
+  Value normal =
+      make<BitcastOp>(f32, make<AddIOp>(make<ShLIOp>(magnitude, integer(shift)),
+                                        getBiasChange()));
+  Value subnormal =
+      make<MulFOp>(make<UIToFPOp>(f32, magnitude),
+                   real(std::ldexp(1.0F, minExponent + shift - 23)));
+  Value result =
+      make<SelectOp>(compare(CmpIPredicate::ult, magnitude,
+                             bitsOf(APFloat::getSmallestNormalized(format))),
+                     subnormal, normal);
+
+  Value isNan = hasNegativeZero()
+                    ? compare(CmpIPredicate::ugt, magnitude,
+                              bitsOf(APFloat::getLargest(format)))
+                    : compare(CmpIPredicate::eq, bits, integer(0x80));
+  result = make<SelectOp>(isNan, real(NAN), result);
+  if (APFloat::semanticsHasInf(format))
+    result = make<SelectOp>(
+        compare(CmpIPredicate::eq, magnitude, bitsOf(APFloat::getInf(format))),
+        real(INFINITY), result);
+  return make<SelectOp>(compare(CmpIPredicate::ne, bits, magnitude),
+                        make<NegFOp>(result), result);
+}
+
+Value Converter::truncate(Value value) {
+  using namespace arith;
+  Type i32 = b.getI32Type(), f32 = b.getF32Type();
+  Value bits = make<BitcastOp>(i32, value);
+  Value magnitude = make<AndIOp>(bits, integer(0x7FFFFFFF));
+  Value absolute = make<BitcastOp>(f32, magnitude);
+
+  // Round to nearest even: by integers if normal, and by an addition if not.
+  Value isOdd =
+      make<AndIOp>(make<ShRUIOp>(magnitude, integer(shift)), integer(1));
+  Value rounded = make<AddIOp>(
+      magnitude, make<AddIOp>(isOdd, integer((1 << (shift - 1)) - 1)));
+  Value normal =
+      make<ShRUIOp>(make<SubIOp>(rounded, getBiasChange()), integer(shift));
+  Value anchor = getSubnormalAnchor();
+  Value subnormal =
+      make<SubIOp>(make<BitcastOp>(i32, make<AddFOp>(absolute, anchor)),
+                   make<BitcastOp>(i32, anchor));
+  Value result =
+      make<SelectOp>(make<CmpFOp>(CmpFPredicate::OLT, absolute,
+                                  real(std::ldexp(1.0F, minExponent))),
+                     subnormal, normal);
+
+  Value nan = bitsOf(APFloat::getNaN(format));
+  Value overflow =
+      APFloat::semanticsHasInf(format) ? bitsOf(APFloat::getInf(format)) : nan;
+  result = make<SelectOp>(
+      compare(CmpIPredicate::ugt, result, bitsOf(APFloat::getLargest(format))),
+      overflow, result);
+  result = make<SelectOp>(make<CmpFOp>(CmpFPredicate::UNO, value, value), nan,
+                          result);
+  Value withSign = make<OrIOp>(
+      result, make<AndIOp>(make<ShRUIOp>(bits, integer(24)), integer(0x80)));
+  if (!hasNegativeZero())
+    withSign = make<SelectOp>(compare(CmpIPredicate::eq, result, integer(0)),
+                              result, withSign);
+  return make<BitcastOp>(type, make<TruncIOp>(b.getI8Type(), withSign));
+}
+
+/// Converts between floats of ordinary widths.
+static Value resize(ImplicitLocOpBuilder &b, Value value, Type type) {
+  unsigned from = value.getType().getIntOrFloatBitWidth();
+  if (from == type.getIntOrFloatBitWidth())
+    return value;
+  if (from < type.getIntOrFloatBitWidth())
+    return arith::ExtFOp::create(b, type, value);
+  return arith::TruncFOp::create(b, type, value);
+}
+
+void heddle::expandSmallFloats(Operation *scope) {
+  scope->walk([](Operation *op) {
+    if (!isa_and_present<arith::ArithDialect, math::MathDialect>(
+            op->getDialect()) ||
+        isa<arith::ConstantOp, arith::BitcastOp, arith::SelectOp>(op) ||
+        (llvm::none_of(op->getOperandTypes(), isSmallFloat) &&
+         llvm::none_of(op->getResultTypes(), isSmallFloat)))
+      return;
+    ImplicitLocOpBuilder b(op->getLoc(), op);
+    auto operands = llvm::map_to_vector(op->getOperands(), [&](Value operand) {
+      return isSmallFloat(operand.getType())
+                 ? Converter(b, operand.getType()).extend(operand)
+                 : operand;
+    });
+    Type type = op->getResult(0).getType();
+    Type wide = isSmallFloat(type) ? b.getF32Type() : type;
+    Value result =
+        isa<arith::ExtFOp, arith::TruncFOp>(op)
+            ? resize(b, operands.front(), wide)
+            : b.OpBuilder::create(op->getLoc(), op->getName().getIdentifier(),
+                                  operands, wide, op->getAttrs())
+                  ->getResult(0);
+    if (wide != type)
+      result = Converter(b, type).truncate(result);
+    op->getResult(0).replaceAllUsesWith(result);
+    op->erase();
+  });
+}

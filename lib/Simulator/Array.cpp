@@ -1,0 +1,134 @@
+//===- Array.cpp - A program's argument or result -------------------------===//
+
+#include "Simulator/Array.h"
+
+#include "Support/ModuleTarget.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/Support/Endian.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace heddle;
+using namespace heddle::sim;
+
+bool sim::isArrayType(Type type) {
+  auto memref = dyn_cast<MemRefType>(type);
+  if (isa<ShapedType>(type) && !isa<RankedTensorType>(type) &&
+      !(memref && memref.isStrided()))
+    return false;
+  Type element = getElementTypeOrSelf(type);
+  return element.isIndex() ||
+         (element.isIntOrFloat() && element.getIntOrFloatBitWidth() >= 1 &&
+          element.getIntOrFloatBitWidth() <= 64 && !element.isTF32());
+}
+
+ArrayRef<int64_t> sim::getStaticShape(Type type) {
+  auto shaped = dyn_cast<ShapedType>(type);
+  return shaped ? shaped.getShape() : ArrayRef<int64_t>();
+}
+
+std::string sim::toString(ArrayRef<int64_t> shape) {
+  if (shape.empty())
+    return "scalar";
+  return llvm::join(llvm::map_range(shape,
+                                    [](int64_t size) {
+                                      return ShapedType::isDynamic(size)
+                                                 ? "?"
+                                                 : std::to_string(size);
+                                    }),
+                    "x");
+}
+
+llvm::Expected<Array> Array::allocate(GlobalMemory &memory, Type type,
+                                      ArrayRef<int64_t> shape) {
+  Array array{getElementTypeOrSelf(type), Shape(shape),
+              Shape(shape.size(), ShapedType::kDynamic)};
+  if (auto memref = dyn_cast<MemRefType>(type)) {
+    auto [strides, offset] = memref.getStridesAndOffset();
+    array.strides.assign(strides);
+    array.offset = ShapedType::isDynamic(offset) ? 0 : offset;
+  }
+  // Static strides claim their room first, and dynamic ones step over it.
+  uint64_t span = 1;
+  for (bool dynamic : {false, true}) {
+    for (size_t dim : llvm::reverse(llvm::seq(shape.size()))) {
+      int64_t &stride = array.strides[dim];
+      if (ShapedType::isDynamic(stride) != dynamic)
+        continue;
+      if (dynamic)
+        stride = static_cast<int64_t>(span);
+      span = llvm::SaturatingMultiplyAdd<uint64_t>(
+          std::max<int64_t>(shape[dim] - 1, 0), stride, span);
+    }
+  }
+  uint64_t bytes = llvm::SaturatingMultiply<uint64_t>(
+      llvm::SaturatingAdd<uint64_t>(span, array.offset),
+      getByteWidth(array.element));
+  array.base = memory.allocate(llvm::is_contained(shape, 0) ? 0 : bytes);
+  if (!array.base)
+    return llvm::createStringError(llvm::formatv(
+        "a {0} array of type {1} does not fit the simulator's {2} "
+        "GiB",
+        toString(shape), type, GlobalMemory::kMaxBytes >> 30));
+  return array;
+}
+
+int64_t Array::getNumElements() const { return llvm::product_of(shape); }
+
+void Array::forEachRow(function_ref<void(std::byte *, int64_t)> visit) const {
+  if (!getNumElements())
+    return;
+  int64_t bytes = getByteWidth(element);
+  for (int64_t row : llvm::seq(getNumElements() / getRowLength())) {
+    int64_t first = offset;
+    for (int64_t dim = std::ssize(shape) - 2; dim >= 0; row /= shape[dim--])
+      first += row % shape[dim] * strides[dim];
+    visit(base + first * bytes, shape.empty() ? 0 : strides.back() * bytes);
+  }
+}
+
+void Array::forEachElement(function_ref<void(std::byte *)> visit) const {
+  forEachRow([&](std::byte *first, int64_t step) {
+    for (int64_t i : llvm::seq(getRowLength()))
+      visit(first + i * step);
+  });
+}
+
+ElementCodec::ElementCodec(Type element)
+    : bytes(getByteWidth(element)),
+      bits(element.isIndex() ? 64 : element.getIntOrFloatBitWidth()) {
+  auto type = dyn_cast<FloatType>(element);
+  if (!type)
+    return;
+  format = &type.getFloatSemantics();
+  if (bits <= 16)
+    for (uint64_t pattern : llvm::seq(1U << bits))
+      table.push_back(APFloat(*format, APInt(bits, pattern)).convertToFloat());
+}
+
+uint64_t ElementCodec::readBits(const std::byte *element) const {
+  using namespace llvm::support::endian;
+  uint64_t word = bytes == 1   ? static_cast<uint64_t>(*element)
+                  : bytes == 2 ? read16le(element)
+                  : bytes == 4 ? read32le(element)
+                               : read64le(element);
+  return word & llvm::maxUIntN(bits);
+}
+
+double ElementCodec::read(const std::byte *element) const {
+  uint64_t word = readBits(element);
+  if (!format)
+    return static_cast<double>(llvm::SignExtend64(word, bits));
+  if (!table.empty())
+    return table[word];
+  return bits == 32 ? llvm::bit_cast<float>(static_cast<uint32_t>(word))
+                    : llvm::bit_cast<double>(word);
+}
+
+void ElementCodec::write(std::byte *element, double value) const {
+  APFloat number(value);
+  bool inexact = false;
+  number.convert(*format, llvm::RoundingMode::NearestTiesToEven, &inexact);
+  uint64_t word = number.bitcastToAPInt().getZExtValue();
+  std::memcpy(element, &word, bytes);
+}

@@ -1,0 +1,64 @@
+//===- Array.h - A program's argument or result -----------------*- C++ -*-===//
+
+#ifndef HEDDLE_SIMULATOR_ARRAY_H
+#define HEDDLE_SIMULATOR_ARRAY_H
+
+#include "Simulator/Machine/GlobalMemory.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "llvm/Support/Error.h"
+
+namespace heddle::sim {
+
+using Shape = llvm::SmallVector<int64_t, 4>;
+
+/// A strided view of simulated memory. A scalar is an array of rank 0.
+struct Array {
+  mlir::Type element;
+  Shape shape, strides;
+  int64_t offset = 0;
+  std::byte *base = nullptr;
+
+  /// Allocates what an argument of `type` needs to have `shape`. Dynamic
+  /// strides are made dense.
+  static llvm::Expected<Array> allocate(GlobalMemory &memory, mlir::Type type,
+                                        llvm::ArrayRef<int64_t> shape);
+
+  int64_t getNumElements() const;
+  /// Visits the innermost rows in row-major order, each as its first element
+  /// and the bytes between elements. A scalar is one row of one element.
+  void forEachRow(llvm::function_ref<void(std::byte *, int64_t)> visit) const;
+  int64_t getRowLength() const { return shape.empty() ? 1 : shape.back(); }
+  void forEachElement(llvm::function_ref<void(std::byte *)> visit) const;
+};
+
+/// Whether arrays can stand for values of `type`.
+bool isArrayType(mlir::Type type);
+/// The static shape of such a type; empty for a scalar.
+llvm::ArrayRef<int64_t> getStaticShape(mlir::Type type);
+/// For example "128x64"; "scalar" for rank 0.
+std::string toString(llvm::ArrayRef<int64_t> shape);
+
+/// Reads and writes elements of one type.
+class ElementCodec {
+public:
+  explicit ElementCodec(mlir::Type element);
+
+  int64_t getBytes() const { return bytes; }
+  /// The element's bits, zero-extended.
+  uint64_t readBits(const std::byte *element) const;
+  /// Integers count as signed.
+  double read(const std::byte *element) const;
+  /// For floats only; rounds to nearest.
+  void write(std::byte *element, double value) const;
+
+private:
+  int64_t bytes;
+  unsigned bits;
+  const llvm::fltSemantics *format = nullptr;
+  /// The value of each bit pattern of a narrow float.
+  std::vector<float> table;
+};
+
+} // namespace heddle::sim
+
+#endif // HEDDLE_SIMULATOR_ARRAY_H

@@ -1,0 +1,43 @@
+//===- HostLowering.h - Host code for this machine --------------*- C++ -*-===//
+
+#ifndef HEDDLE_SIMULATOR_HOSTLOWERING_H
+#define HEDDLE_SIMULATOR_HOSTLOWERING_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "llvm/Support/Error.h"
+
+namespace heddle::sim {
+
+namespace symbols {
+/// Takes, for each argument and then each result, a pointer to the words of a
+/// memref descriptor: base twice, offset, sizes, strides.
+constexpr llvm::StringLiteral kEntry = "heddle_entry";
+/// void(uint64_t *words): a kernel's number, grid, block, dynamic shared bytes
+/// and arguments.
+constexpr llvm::StringLiteral kLaunch = "heddle_launch";
+/// void(void *data, uint64_t bytes)
+constexpr llvm::StringLiteral kAdopt = "heddle_adopt";
+} // namespace symbols
+
+struct LoweredHost {
+  /// Holds the gpu.modules, which have been taken out of the host's module.
+  mlir::OwningOpRef<mlir::ModuleOp> kernelModules;
+  /// The kernels that the host launches, by number.
+  llvm::SmallVector<mlir::LLVM::LLVMFuncOp> kernels;
+};
+
+/// Lowers the module of `function`, whose kernels are lowered already, to the
+/// LLVM dialect, with an entry point that calls it. `onBuffers` runs once no
+/// tensors are left.
+llvm::Expected<LoweredHost> lowerHost(mlir::func::FuncOp function,
+                                      llvm::function_ref<void()> onBuffers);
+
+/// Declares, once, a function of the simulator's and calls it.
+mlir::func::CallOp callRuntime(mlir::ImplicitLocOpBuilder &b,
+                               llvm::StringRef name, mlir::TypeRange results,
+                               mlir::ValueRange operands);
+
+} // namespace heddle::sim
+
+#endif // HEDDLE_SIMULATOR_HOSTLOWERING_H

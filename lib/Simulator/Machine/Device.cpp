@@ -1,0 +1,132 @@
+//===- Device.cpp - Running the blocks of a launch ------------------------===//
+
+#include "Simulator/Machine/Device.h"
+
+#include "Simulator/Machine/Block.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/MathExtras.h"
+#include "llvm/Support/Threading.h"
+
+#include <mutex>
+#include <random>
+#include <thread>
+
+using namespace heddle;
+using namespace heddle::sim;
+using llvm::formatv;
+
+std::vector<uint64_t> sim::sampleBlocks(uint64_t total, double share) {
+  constexpr uint64_t kFromEachEnd = 3, kLeastBetween = 6;
+  uint64_t between = std::max(
+      kLeastBetween, static_cast<uint64_t>(share * static_cast<double>(total)));
+  std::set<uint64_t> blocks;
+  for (uint64_t i = 0; i < std::min(kFromEachEnd, total); ++i)
+    blocks.insert({i, total - 1 - i});
+  // Jitter keeps the spread from lining up with the grid's columns.
+  std::mt19937_64 random(total);
+  uint64_t step = llvm::divideCeil(total, between);
+  for (uint64_t first = 0; first < total; first += step)
+    blocks.insert(first + random() % std::min(step, total - first));
+  return {blocks.begin(), blocks.end()};
+}
+
+/// Why a driver would reject the launch; empty if it would not.
+static std::string checkLaunch(const Chip &chip, const Kernel &kernel,
+                               const LaunchConfig &config) {
+  auto isWithin = [](Dim3 size, Dim3 limit) {
+    return std::ranges::equal(size, limit, [](uint64_t value, uint64_t most) {
+      return value >= 1 && value <= most;
+    });
+  };
+  auto describe = [](Dim3 size) {
+    return formatv("{0}x{1}x{2}", size[0], size[1], size[2]).str();
+  };
+  constexpr uint64_t kMaxThreads = Chip::kMaxThreadsPerBlock;
+  if (!isWithin(config.grid, {Chip::kMaxBlocks, UINT16_MAX, UINT16_MAX}) ||
+      getVolume(config.grid) > UINT32_MAX)
+    return "a grid cannot be " + describe(config.grid);
+  if (!isWithin(config.block, {kMaxThreads, kMaxThreads, 64}) ||
+      getVolume(config.block) > kMaxThreads)
+    return "a block cannot be " + describe(config.block);
+  if (kernel.requiredThreads &&
+      getVolume(config.block) > kernel.requiredThreads)
+    return formatv("it was compiled for {0} threads, not {1}",
+                   kernel.requiredThreads, getVolume(config.block));
+  uint64_t sharedBytes = config.dynamicSharedBytes;
+  for (const SharedVariable &variable : kernel.shared)
+    sharedBytes += variable.bytes;
+  if (sharedBytes > static_cast<uint64_t>(chip.sharedBytesPerBlock))
+    return formatv("it needs {0} bytes of shared memory; {1} allows {2}",
+                   sharedBytes, chip.name, chip.sharedBytesPerBlock);
+  return "";
+}
+
+static std::vector<Region> findRegions(GlobalMemory &memory,
+                                       const Kernel &kernel,
+                                       const uint64_t *arguments,
+                                       bool recordsWrites) {
+  std::vector<Region> regions;
+  for (size_t i = 0; i < kernel.arguments.size(); ++i) {
+    Buffer *buffer = memory.find(arguments[i]);
+    if (kernel.arguments[i] == Kernel::Argument::Scalar || !buffer)
+      continue;
+    auto region = std::ranges::find(regions, buffer, &Region::buffer);
+    if (region == regions.end())
+      region = regions.insert(region, {buffer});
+    if (kernel.arguments[i] == Kernel::Argument::ReadOnlyPointer ||
+        region->shadow)
+      continue;
+    region->shadow = std::make_unique<Pages>(
+        (buffer->bytes / kernel.globalGranule + 1) * sizeof(Shadow));
+    if (recordsWrites)
+      buffer->written = std::make_unique<Pages>(buffer->bytes);
+  }
+  return regions;
+}
+
+Report sim::launch(const Chip &chip, GlobalMemory &memory, const Kernel &kernel,
+                   const LaunchConfig &config, double share) {
+  Report report;
+  report.launches = 1;
+  if (std::string problem = checkLaunch(chip, kernel, config);
+      !problem.empty()) {
+    report.add({HazardKind::IllegalLaunch, kernel.location,
+                kernel.name + " cannot be launched: " + problem});
+    return report;
+  }
+  report.blocksTotal = getVolume(config.grid);
+  std::vector<uint64_t> sample;
+  if (share < 1)
+    sample = sampleBlocks(report.blocksTotal, share);
+  uint64_t count = share < 1 ? sample.size() : report.blocksTotal;
+
+  Launch launch{kernel,
+                config.grid,
+                config.block,
+                config.dynamicSharedBytes,
+                config.arguments,
+                static_cast<uint64_t>(chip.lanesPerWarp),
+                findRegions(memory, kernel, config.arguments, share < 1),
+                {}};
+  std::atomic<uint64_t> next = 0;
+  std::mutex reportLock;
+  auto work = [&] {
+    Block block(launch);
+    for (uint64_t i = next++; i < count; i = next++)
+      block.run(share < 1 ? sample[i] : i);
+    std::scoped_lock lock(reportLock);
+    report.merge(block.takeReport());
+  };
+  // Each thread's stack takes a few of the mappings that a process may have.
+  constexpr uint64_t kMaxFibers = 16384;
+  uint64_t workers =
+      std::min({count, kMaxFibers / getVolume(config.block),
+                uint64_t{llvm::hardware_concurrency().compute_thread_count()}});
+  {
+    std::vector<std::jthread> helpers;
+    for (uint64_t i = 1; i < workers; ++i)
+      helpers.emplace_back(work);
+    work();
+  }
+  return report;
+}

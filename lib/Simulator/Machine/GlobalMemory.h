@@ -1,0 +1,65 @@
+//===- GlobalMemory.h - The buffers that programs run on --------*- C++ -*-===//
+
+#ifndef HEDDLE_SIMULATOR_MACHINE_GLOBALMEMORY_H
+#define HEDDLE_SIMULATOR_MACHINE_GLOBALMEMORY_H
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+
+namespace heddle::sim {
+
+/// Zeroed pages that cost nothing until touched, between inaccessible ones.
+class Pages {
+public:
+  explicit Pages(uint64_t bytes, uint64_t guardBytes = 0);
+  ~Pages();
+  Pages(const Pages &) = delete;
+  Pages &operator=(const Pages &) = delete;
+
+  template <typename T = std::byte>
+  T *get() const {
+    return static_cast<T *>(data);
+  }
+
+private:
+  void *mapping, *data;
+  uint64_t mappedBytes;
+};
+
+struct Buffer {
+  std::byte *data;
+  uint64_t bytes;
+  /// Null if the memory is someone else's.
+  std::unique_ptr<Pages> pages;
+  /// After a sampled launch, a nonzero byte for each one that a kernel wrote.
+  std::unique_ptr<Pages> written;
+};
+
+/// Memory that both host code and kernels can reach.
+class GlobalMemory {
+public:
+  static constexpr uint64_t kMaxBytes = uint64_t{16} << 30;
+
+  /// Every bit starts out set, which is a NaN in most float formats. Returns
+  /// null if the buffers would exceed kMaxBytes together.
+  std::byte *allocate(uint64_t bytes);
+  void release(void *data);
+  /// Lets kernels reach memory that lives elsewhere, such as a constant.
+  void adopt(void *data, uint64_t bytes);
+
+  /// The buffer that `address` lies in, or just past the end of.
+  Buffer *find(uint64_t address);
+
+private:
+  std::map<uint64_t, Buffer> buffers;
+  uint64_t totalBytes = 0;
+};
+
+/// Ends the process with an error. Compiled code has no way to return one.
+[[noreturn]] void abandonRun(const char *reason);
+
+} // namespace heddle::sim
+
+#endif // HEDDLE_SIMULATOR_MACHINE_GLOBALMEMORY_H

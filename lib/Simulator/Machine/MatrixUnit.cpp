@@ -1,0 +1,195 @@
+//===- MatrixUnit.cpp - Warp-wide matrix instructions ---------------------===//
+
+#include "Simulator/Machine/MatrixUnit.h"
+
+#include "llvm/ADT/APFloat.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+using namespace heddle::sim;
+
+static constexpr int kN = 8;
+
+static float widenHalf(uint16_t half) {
+  // Scaling moves the exponent's bias, and normalises subnormals too.
+  uint32_t magnitude = (half & 0x7FFFU) << 13;
+  auto bits =
+      std::bit_cast<uint32_t>(std::bit_cast<float>(magnitude) * 0x1p112F);
+  bits |= magnitude >= 0x7C00U << 13 ? 0x7F800000U : 0;
+  return std::bit_cast<float>(bits | (half & 0x8000U) << 16);
+}
+
+static uint16_t narrowToHalf(float value) {
+  llvm::APFloat number(value);
+  bool inexact = false;
+  number.convert(llvm::APFloat::IEEEhalf(),
+                 llvm::RoundingMode::NearestTiesToEven, &inexact);
+  return number.bitcastToAPInt().getZExtValue();
+}
+
+namespace {
+/// A row-major matrix, as the lanes of a warp hold it. With g = lane / 4 and
+/// t = lane % 4, a lane's register r holds `Run` adjacent elements from
+///   row g + 8 * (r % (Rows / 8)), column Run * (t + 4 * (r / (Rows / 8))).
+/// That is A and C; B is the same with its rows and columns swapped.
+template <typename Bits, int Rows, int Columns, int Run>
+struct Fragments {
+  static constexpr int kRegisters = Rows * Columns / Run / kWarpLanes;
+  static constexpr size_t kLaneBytes = sizeof(Bits) * Run * kRegisters;
+  std::array<Bits, size_t{Rows} * Columns> elements;
+
+  template <typename Visitor>
+  void forEachRun(const LanePointers &lanes, size_t offset, Visitor visit) {
+    for (int lane = 0; lane < kWarpLanes; ++lane) {
+      for (int reg = 0; reg < kRegisters; ++reg) {
+        int row = lane / 4 + 8 * (reg % (Rows / 8));
+        int column = Run * (lane % 4 + 4 * (reg / (Rows / 8)));
+        visit(&elements[row * Columns + column],
+              lanes[lane] + offset + sizeof(Bits) * Run * reg);
+      }
+    }
+  }
+  void read(const LanePointers &lanes, size_t offset) {
+    forEachRun(lanes, offset, [](Bits *run, std::byte *reg) {
+      std::memcpy(run, reg, sizeof(Bits) * Run);
+    });
+  }
+  void write(const LanePointers &lanes) {
+    forEachRun(lanes, 0, [](Bits *run, std::byte *reg) {
+      std::memcpy(reg, run, sizeof(Bits) * Run);
+    });
+  }
+};
+} // namespace
+
+/// `decodeA`, `decodeB` and `decodeC` give the type that is summed in.
+template <typename Input, typename Acc, int M, int K>
+static void multiply(const LanePointers &lanes, auto decodeA, auto decodeB,
+                     auto decodeC, auto encode) {
+  constexpr int kRun = std::max<int>(4 / sizeof(Input), 1);
+  Fragments<Input, M, K, kRun> a;
+  Fragments<Input, kN, K, kRun> bTransposed;
+  Fragments<Acc, M, kN, 2> c;
+  a.read(lanes, 0);
+  bTransposed.read(lanes, a.kLaneBytes);
+  c.read(lanes, a.kLaneBytes + bTransposed.kLaneBytes);
+
+  using Sum = decltype(decodeC(Acc()));
+  std::array<Sum, size_t{M} * K> lhs;
+  std::array<Sum, size_t{K} * kN> columns;
+  std::array<std::array<Sum, kN>, K> rhs;
+  std::ranges::transform(a.elements, lhs.begin(), decodeA);
+  std::ranges::transform(bTransposed.elements, columns.begin(), decodeB);
+  for (int n = 0; n < kN; ++n)
+    for (int k = 0; k < K; ++k)
+      rhs[k][n] = columns[n * K + k];
+
+  using Row __attribute__((vector_size(kN * sizeof(Sum)))) = Sum;
+  std::array<Sum, size_t{M} * kN> sums;
+  std::ranges::transform(c.elements, sums.begin(), decodeC);
+  for (int m = 0; m < M; ++m) {
+    Row sum, factors;
+    std::memcpy(&sum, &sums[m * kN], sizeof(sum));
+    for (int k = 0; k < K; ++k) {
+      std::memcpy(&factors, rhs[k].data(), sizeof(factors));
+      sum += factors * lhs[m * K + k];
+    }
+    std::memcpy(&sums[m * kN], &sum, sizeof(sum));
+  }
+  std::ranges::transform(sums, c.elements.begin(), encode);
+  c.write(lanes);
+}
+
+/// Each input type has an instruction of K = `Deep`, and one of half that.
+template <typename Input, typename Acc, int Deep>
+static void multiplyEitherDepth(const MmaForm &form, const LanePointers &lanes,
+                                auto... conversions) {
+  if (form.k == Deep)
+    multiply<Input, Acc, 16, Deep>(lanes, conversions...);
+  else
+    multiply<Input, Acc, 16, Deep / 2>(lanes, conversions...);
+}
+
+bool heddle::sim::isModelled(const MmaForm &form) {
+  using enum Element;
+  auto hasShape = [&](int deep) {
+    return form.m == 16 && (form.k == deep || form.k == deep / 2);
+  };
+  if (form.a == S8 || form.a == U8)
+    return (form.b == S8 || form.b == U8) && form.c == S32 && hasShape(32);
+  if (form.a != form.b)
+    return false;
+  if (form.a == F64)
+    return form.c == F64 && form.m == 8 && form.k == 4;
+  if (form.a == TF32)
+    return form.c == F32 && hasShape(8);
+  return hasShape(16) && ((form.a == BF16 && form.c == F32) ||
+                          (form.a == F16 && (form.c == F32 || form.c == F16)));
+}
+
+void heddle::sim::runMma(const MmaForm &form, const LanePointers &registers) {
+  auto same = [](auto value) { return value; };
+  auto half = [](uint16_t bits) { return widenHalf(bits); };
+  auto brain = [](uint16_t bits) {
+    return std::bit_cast<float>(uint32_t{bits} << 16);
+  };
+  auto tf32 = [](uint32_t bits) {
+    return std::bit_cast<float>(bits & ~0x1FFFU);
+  };
+  auto byte = [](Element type) {
+    return [type](uint8_t bits) -> int64_t {
+      return type == Element::S8 && bits >= 128 ? bits - 256 : bits;
+    };
+  };
+
+  switch (form.a) {
+  case Element::F16:
+    if (form.c == Element::F16)
+      multiplyEitherDepth<uint16_t, uint16_t, 16>(form, registers, half, half,
+                                                  half, narrowToHalf);
+    else
+      multiplyEitherDepth<uint16_t, float, 16>(form, registers, half, half,
+                                               same, same);
+    break;
+  case Element::BF16:
+    multiplyEitherDepth<uint16_t, float, 16>(form, registers, brain, brain,
+                                             same, same);
+    break;
+  case Element::TF32:
+    multiplyEitherDepth<uint32_t, float, 8>(form, registers, tf32, tf32, same,
+                                            same);
+    break;
+  case Element::F64:
+    multiply<double, double, 8, 4>(registers, same, same, same, same);
+    break;
+  default:
+    multiplyEitherDepth<uint8_t, int32_t, 32>(
+        form, registers, byte(form.a), byte(form.b),
+        [](int32_t value) { return int64_t{value}; },
+        [&](int64_t sum) {
+          return static_cast<int32_t>(
+              form.saturates ? std::clamp<int64_t>(sum, INT32_MIN, INT32_MAX)
+                             : sum);
+        });
+  }
+}
+
+void heddle::sim::runLoadMatrix(unsigned matrices, bool isTransposed,
+                                const LanePointers &rows,
+                                const LanePointers &registers) {
+  constexpr size_t kElementBytes = 2;
+  for (size_t matrix = 0; matrix < matrices; ++matrix) {
+    for (size_t lane = 0; lane < kWarpLanes; ++lane) {
+      for (size_t half : {0, 1}) {
+        size_t row = lane / 4, column = 2 * (lane % 4) + half;
+        if (isTransposed)
+          std::swap(row, column);
+        std::memcpy(registers[lane] + (2 * matrix + half) * kElementBytes,
+                    rows[8 * matrix + row] + column * kElementBytes,
+                    kElementBytes);
+      }
+    }
+  }
+}

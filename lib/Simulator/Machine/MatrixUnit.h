@@ -1,0 +1,32 @@
+//===- MatrixUnit.h - Warp-wide matrix instructions -------------*- C++ -*-===//
+//
+// Written from the PTX ISA's formulas, and not from the compiler's layouts.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HEDDLE_SIMULATOR_MACHINE_MATRIXUNIT_H
+#define HEDDLE_SIMULATOR_MACHINE_MATRIXUNIT_H
+
+#include "Simulator/Machine/Kernel.h"
+
+#include <cstddef>
+
+namespace heddle::sim {
+
+constexpr int kWarpLanes = 32;
+using LanePointers = std::array<std::byte *, kWarpLanes>;
+
+/// Whether the PTX ISA has this form, and it is modelled.
+bool isModelled(const MmaForm &form);
+
+/// Each lane's registers hold its fragments of A, B and C, end to end. Its
+/// fragment of D is written at their start.
+void runMma(const MmaForm &form, const LanePointers &registers);
+
+/// `rows` holds the address that each lane supplied.
+void runLoadMatrix(unsigned matrices, bool isTransposed,
+                   const LanePointers &rows, const LanePointers &registers);
+
+} // namespace heddle::sim
+
+#endif // HEDDLE_SIMULATOR_MACHINE_MATRIXUNIT_H

@@ -1,0 +1,42 @@
+//===- Report.cpp - What a run found and counted --------------------------===//
+
+#include "Simulator/Machine/Report.h"
+
+#include <algorithm>
+#include <tuple>
+
+using namespace heddle::sim;
+
+std::string_view heddle::sim::getName(HazardKind kind) {
+  static constexpr std::string_view kNames[] = {"race",
+                                                "unfinished-async-copy",
+                                                "uninitialized-shared",
+                                                "out-of-bounds",
+                                                "misaligned",
+                                                "divergent-barrier",
+                                                "divergent-warp",
+                                                "illegal-instruction",
+                                                "illegal-launch"};
+  return kNames[static_cast<size_t>(kind)];
+}
+
+void Report::add(Hazard hazard) {
+  // Sorted, so that the order does not depend on which block finished first.
+  auto getKey = [](const Hazard &h) { return std::tie(h.kind, h.location); };
+  auto at = std::ranges::lower_bound(hazards, getKey(hazard), {}, getKey);
+  if (at == hazards.end() || getKey(*at) != getKey(hazard))
+    hazards.insert(at, std::move(hazard));
+  else if (hazard.block < at->block)
+    *at = std::move(hazard);
+}
+
+void Report::merge(const Report &other) {
+  for (const Hazard &hazard : other.hazards)
+    add(hazard);
+  bankConflicts += other.bankConflicts;
+  launches += other.launches;
+  blocksRun += other.blocksRun;
+  blocksTotal += other.blocksTotal;
+  for (const auto &[name, count] : other.instructions)
+    instructions[name] += count;
+}

@@ -1,0 +1,50 @@
+//===- Report.h - What a run found and counted ------------------*- C++ -*-===//
+
+#ifndef HEDDLE_SIMULATOR_MACHINE_REPORT_H
+#define HEDDLE_SIMULATOR_MACHINE_REPORT_H
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heddle::sim {
+
+enum class HazardKind : uint8_t {
+  Race,
+  UnfinishedAsyncCopy,
+  UninitializedShared,
+  OutOfBounds,
+  Misaligned,
+  DivergentBarrier,
+  DivergentWarp,
+  IllegalInstruction,
+  IllegalLaunch,
+};
+std::string_view getName(HazardKind kind);
+
+struct Hazard {
+  HazardKind kind;
+  std::string location;
+  std::string message;
+  /// The block that met it; the lowest one's is kept.
+  uint64_t block = 0;
+};
+
+struct Report {
+  /// One per kind and source location.
+  std::vector<Hazard> hazards;
+  /// Shared-memory cycles beyond one per group of lanes.
+  uint64_t bankConflicts = 0;
+  uint64_t launches = 0, blocksRun = 0, blocksTotal = 0;
+  /// How often a warp issued each instruction.
+  std::map<std::string, uint64_t> instructions;
+
+  void add(Hazard hazard);
+  void merge(const Report &other);
+};
+
+} // namespace heddle::sim
+
+#endif // HEDDLE_SIMULATOR_MACHINE_REPORT_H

@@ -1,0 +1,236 @@
+//===- Program.cpp - A function, compiled for the simulator ---------------===//
+
+#include "Simulator/Program.h"
+
+#include "Simulator/HostLowering.h"
+#include "Simulator/Instrument.h"
+#include "Simulator/Machine/Block.h"
+#include "Simulator/Machine/Device.h"
+#include "Simulator/Reference.h"
+#include "Support/Refusal.h"
+#include "mlir/ExecutionEngine/ExecutionEngine.h"
+#include "mlir/ExecutionEngine/OptUtils.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
+#include "llvm/Support/TargetSelect.h"
+
+using namespace mlir;
+using namespace heddle;
+using namespace heddle::sim;
+
+namespace {
+/// What host code needs when it calls back.
+struct ActiveRun {
+  const Chip &chip;
+  GlobalMemory &memory;
+  ArrayRef<Kernel> kernels;
+  const RunOptions &options;
+  Report report;
+};
+} // namespace
+
+static thread_local ActiveRun *active;
+
+static void launchKernel(const uint64_t *words) {
+  LaunchConfig config{{words[1], words[2], words[3]},
+                      {words[4], words[5], words[6]},
+                      words[7],
+                      words + 8};
+  active->report.merge(launch(active->chip, active->memory,
+                              active->kernels[words[0]], config,
+                              active->options.blockShare));
+}
+
+static void *allocate(uint64_t bytes) {
+  void *data = active->memory.allocate(bytes);
+  if (!data)
+    abandonRun("the program allocates more than the simulator's 16 GiB");
+  return data;
+}
+
+/// LLVM calls this to make a bf16, and expects it in the low bits of a float.
+template <typename Wide>
+static float truncateToBf16(Wide value) {
+  APFloat number(value);
+  bool inexact = false;
+  number.convert(APFloat::BFloat(), llvm::RoundingMode::NearestTiesToEven,
+                 &inexact);
+  return llvm::bit_cast<float>(
+      static_cast<uint32_t>(number.bitcastToAPInt().getZExtValue()));
+}
+
+static llvm::orc::SymbolMap getRuntime(llvm::orc::MangleAndInterner intern) {
+  using sim::Block;
+  llvm::orc::SymbolMap map;
+  auto bind = [&](StringRef name, auto function) {
+    map[intern(name)] = {llvm::orc::ExecutorAddr::fromPtr(+function),
+                         llvm::JITSymbolFlags::Exported};
+  };
+  bind(symbols::kReadSpecial, [](uint32_t special, uint32_t dim) {
+    return Block::getCurrent().readSpecial(static_cast<Special>(special), dim);
+  });
+  bind(symbols::kAccess, [](uint32_t site, uint64_t address) {
+    return Block::getCurrent().access(site, address);
+  });
+  bind(symbols::kCopyAsync,
+       [](uint32_t site, uint64_t to, uint64_t from, uint32_t bytes) {
+         Block::getCurrent().copyAsync(site, to, from, bytes);
+       });
+  bind(symbols::kCommitGroup,
+       [](uint32_t site) { Block::getCurrent().commitGroup(site); });
+  bind(symbols::kWaitForGroups,
+       [](uint32_t site) { Block::getCurrent().waitForGroups(site); });
+  bind(symbols::kMeetBlock,
+       [](uint32_t site) { Block::getCurrent().meetBlock(site); });
+  bind(symbols::kMeetWarp, [](uint32_t site, std::byte *registers) {
+    Block::getCurrent().meetWarp(site, registers);
+  });
+
+  bind(symbols::kLaunch, launchKernel);
+  bind(symbols::kAdopt,
+       [](void *data, uint64_t bytes) { active->memory.adopt(data, bytes); });
+  bind(symbols::kNeedsPatch, [](int64_t row, int64_t column) -> int64_t {
+    return !active->options.needsPatch ||
+           active->options.needsPatch(row, column);
+  });
+  bind("_mlir_memref_to_llvm_alloc", allocate);
+  bind("_mlir_memref_to_llvm_free",
+       [](void *data) { active->memory.release(data); });
+
+  bind("__truncsfbf2", truncateToBf16<float>);
+  bind("__truncdfbf2", truncateToBf16<double>);
+  bind("rsqrtf", [](float value) { return 1 / std::sqrt(value); });
+  bind("rsqrt", [](double value) { return 1 / std::sqrt(value); });
+  return map;
+}
+
+static llvm::Expected<std::unique_ptr<ExecutionEngine>>
+createEngine(ModuleOp module, bool isLongRunning) {
+  llvm::InitializeNativeTarget();
+  llvm::InitializeNativeTargetAsmPrinter();
+  auto builder = llvm::orc::JITTargetMachineBuilder::detectHost();
+  if (!builder)
+    return builder.takeError();
+  builder->setCodeGenOptLevel(isLongRunning ? llvm::CodeGenOptLevel::Default
+                                            : llvm::CodeGenOptLevel::None);
+  auto machine = builder->createTargetMachine();
+  if (!machine)
+    return machine.takeError();
+  auto optimize =
+      makeOptimizingTransformer(isLongRunning ? 2 : 0, 0, machine->get());
+  ExecutionEngineOptions options;
+  options.transformer = optimize;
+  options.enableGDBNotificationListener = false;
+  options.enablePerfNotificationListener = false;
+  auto engine = ExecutionEngine::create(module, options, std::move(*machine));
+  if (engine)
+    (*engine)->registerSymbols(getRuntime);
+  return engine;
+}
+
+Program::Program(const Chip &chip) : chip(&chip) {}
+Program::Program(Program &&) noexcept = default;
+Program::~Program() = default;
+
+llvm::Expected<Program> Program::compile(OwningOpRef<ModuleOp> module,
+                                         StringRef name, const Chip &chip) {
+  auto function = module->lookupSymbol<func::FuncOp>(name);
+  if (!function || function.isExternal())
+    return refuse(*module, "this module has no function @" + name);
+  Program program(chip);
+  program.type = function.getFunctionType();
+  for (Type type : llvm::concat<const Type>(program.type.getInputs(),
+                                            program.type.getResults()))
+    if (!isArrayType(type))
+      return refuse(
+          function,
+          llvm::formatv("the simulator cannot pass or return {0}", type),
+          {"it takes numbers, and ranked tensors and memrefs of them"});
+
+  bool isLongRunning = false;
+  llvm::Expected<LoweredHost> host = lowerHost(
+      function, [&] { isLongRunning = restructureReductions(*module); });
+  if (!host)
+    return host.takeError();
+  auto getEntryName = [](size_t index) {
+    return "heddle_kernel_" + std::to_string(index);
+  };
+  for (auto [index, lowered] : llvm::enumerate(host->kernels)) {
+    llvm::Expected<Kernel> kernel =
+        instrumentKernel(lowered, *module, getEntryName(index));
+    if (!kernel)
+      return kernel.takeError();
+    program.kernels.push_back(std::move(*kernel));
+  }
+
+  if (llvm::Error error =
+          createEngine(*module, isLongRunning).moveInto(program.engine))
+    return error;
+  if (llvm::Error error =
+          program.engine
+              ->lookupPacked(("_mlir_ciface_" + symbols::kEntry).str())
+              .moveInto(program.entry))
+    return error;
+  for (auto [index, kernel] : llvm::enumerate(program.kernels)) {
+    llvm::Expected<void *> address =
+        program.engine->lookup(getEntryName(index));
+    if (!address)
+      return address.takeError();
+    kernel.entry = reinterpret_cast<decltype(kernel.entry)>(*address);
+  }
+  return program;
+}
+
+bool Program::usesTf32() const {
+  return llvm::any_of(kernels, [](const Kernel &kernel) {
+    return llvm::any_of(kernel.sites, [](const Site &site) {
+      return site.mma.a == Element::TF32;
+    });
+  });
+}
+
+llvm::Expected<SmallVector<Array>>
+Program::allocateArguments(GlobalMemory &memory, ArrayRef<Shape> shapes) const {
+  SmallVector<Array> arguments;
+  for (auto [argumentType, shape] : llvm::zip_equal(type.getInputs(), shapes))
+    if (llvm::Error error = Array::allocate(memory, argumentType, shape)
+                                .moveInto(arguments.emplace_back()))
+      return error;
+  return arguments;
+}
+
+RunResult Program::run(GlobalMemory &memory, ArrayRef<Array> arguments,
+                       const RunOptions &options) const {
+  constexpr size_t kHeaderWords = 3;
+  std::vector<std::vector<int64_t>> descriptors;
+  for (const Array &array : arguments) {
+    auto base = reinterpret_cast<int64_t>(array.base);
+    descriptors.push_back({base, base, array.offset});
+    llvm::append_range(descriptors.back(), array.shape);
+    llvm::append_range(descriptors.back(), array.strides);
+  }
+  for (Type result : type.getResults())
+    descriptors.emplace_back(kHeaderWords + 2 * getStaticShape(result).size());
+  auto pointers = llvm::map_to_vector(
+      descriptors, [](std::vector<int64_t> &words) { return words.data(); });
+  auto packed = llvm::map_to_vector(pointers, [](int64_t *&pointer) {
+    return static_cast<void *>(&pointer);
+  });
+
+  ActiveRun run{*chip, memory, kernels, options};
+  active = &run;
+  entry(packed.data());
+  active = nullptr;
+
+  RunResult result{{}, std::move(run.report)};
+  for (auto [resultType, words] :
+       llvm::zip(type.getResults(),
+                 llvm::drop_begin(descriptors, arguments.size()))) {
+    size_t rank = getStaticShape(resultType).size();
+    result.results.push_back({getElementTypeOrSelf(resultType),
+                              Shape(ArrayRef(words).slice(kHeaderWords, rank)),
+                              Shape(ArrayRef(words).take_back(rank)), words[2],
+                              llvm::bit_cast<std::byte *>(words[1])});
+  }
+  return result;
+}

@@ -1,0 +1,64 @@
+//===- Program.h - A function, compiled for the simulator -------*- C++ -*-===//
+
+#ifndef HEDDLE_SIMULATOR_PROGRAM_H
+#define HEDDLE_SIMULATOR_PROGRAM_H
+
+#include "Simulator/Array.h"
+#include "Simulator/Machine/Kernel.h"
+#include "Simulator/Machine/Report.h"
+#include "Target/Chip.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace mlir {
+class ExecutionEngine;
+} // namespace mlir
+
+namespace heddle::sim {
+
+struct RunOptions {
+  /// The share of each launch's blocks to run.
+  double blockShare = 1;
+  /// Whether the host must compute the patch at this origin of a large
+  /// reduction; null for all of them.
+  llvm::function_ref<bool(int64_t, int64_t)> needsPatch;
+};
+
+struct RunResult {
+  llvm::SmallVector<Array> results;
+  Report report;
+};
+
+class Program {
+public:
+  /// Compiles `function` of `module`, whose kernels must be lowered already.
+  static llvm::Expected<Program>
+  compile(mlir::OwningOpRef<mlir::ModuleOp> module, llvm::StringRef function,
+          const Chip &chip);
+  Program(Program &&) noexcept;
+  ~Program();
+
+  /// The function's type as it was given, tensors included.
+  mlir::FunctionType getType() const { return type; }
+  /// Whether a kernel cuts f32 inputs to tf32.
+  bool usesTf32() const;
+
+  llvm::Expected<llvm::SmallVector<Array>>
+  allocateArguments(GlobalMemory &memory, llvm::ArrayRef<Shape> shapes) const;
+
+  /// Results may point into the program, so it must outlive them.
+  RunResult run(GlobalMemory &memory, llvm::ArrayRef<Array> arguments,
+                const RunOptions &options = {}) const;
+
+private:
+  explicit Program(const Chip &chip);
+
+  const Chip *chip;
+  mlir::FunctionType type;
+  std::vector<Kernel> kernels;
+  std::unique_ptr<mlir::ExecutionEngine> engine;
+  void (*entry)(void **) = nullptr;
+};
+
+} // namespace heddle::sim
+
+#endif // HEDDLE_SIMULATOR_PROGRAM_H

@@ -1,0 +1,124 @@
+//===- Shapes.cpp - Which dynamic sizes must agree ------------------------===//
+
+#include "Simulator/Shapes.h"
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace heddle::sim;
+using llvm::formatv;
+
+unsigned ShapeClasses::getId(Value value, int dim) {
+  unsigned id = ids.try_emplace({value, dim}, ids.size()).first->second;
+  classes.grow(ids.size());
+  return id;
+}
+
+static int getRank(Value value) {
+  auto type = dyn_cast<ShapedType>(value.getType());
+  return type && type.hasRank() ? static_cast<int>(type.getRank()) : 0;
+}
+
+void ShapeClasses::join(Operation *op) {
+  auto joinDims = [&](Value a, int dimA, Value b, int dimB) {
+    unsigned first = getId(a, dimA);
+    classes.join(first, getId(b, dimB));
+  };
+  auto joinShapes = [&](Value a, Value b) {
+    for (int dim : llvm::seq(std::min(getRank(a), getRank(b))))
+      joinDims(a, dim, b, dim);
+  };
+  if (auto linalgOp = dyn_cast<linalg::LinalgOp>(op)) {
+    for (unsigned loop : llvm::seq(linalgOp.getNumLoops())) {
+      SmallVector<std::pair<Value, unsigned>> dims;
+      linalgOp.mapIterationSpaceDimToAllOperandDims(loop, dims);
+      for (auto [operand, dim] : dims)
+        joinDims(operand, static_cast<int>(dim), dims[0].first,
+                 static_cast<int>(dims[0].second));
+    }
+    for (OpResult result : op->getResults())
+      joinShapes(result, linalgOp.getTiedOpOperand(result)->get());
+  } else if (isa<tensor::CastOp, memref::CastOp>(op)) {
+    joinShapes(op->getResult(0), op->getOperand(0));
+  } else if (isa<memref::CopyOp>(op)) {
+    joinShapes(op->getOperand(0), op->getOperand(1));
+  } else if (isa<tensor::DimOp, memref::DimOp>(op)) {
+    std::optional<int64_t> dim = getConstantIntValue(op->getOperand(1));
+    if (dim && *dim >= 0 && *dim < getRank(op->getOperand(0)))
+      joinDims(op->getResult(0), -1, op->getOperand(0), static_cast<int>(*dim));
+  } else if (isa<tensor::EmptyOp, memref::AllocOp>(op)) {
+    auto size = op->getOperands().begin();
+    for (auto [dim, extent] :
+         llvm::enumerate(getStaticShape(op->getResult(0).getType())))
+      if (ShapedType::isDynamic(extent))
+        joinDims(op->getResult(0), static_cast<int>(dim), *size++, -1);
+  }
+}
+
+ShapeClasses::ShapeClasses(func::FuncOp function)
+    : arguments(function.getArguments()) {
+  for (Value argument : arguments)
+    for (int dim : llvm::seq(getRank(argument)))
+      getId(argument, dim);
+  function.walk([&](Operation *op) { join(op); });
+
+  for (auto [key, id] : ids) {
+    auto [value, dim] = key;
+    if (dim >= 0 && !cast<ShapedType>(value.getType()).isDynamicDim(dim))
+      staticSizes[classes.findLeader(id)] =
+          getStaticShape(value.getType())[dim];
+  }
+  for (Value argument : arguments)
+    for (int dim : llvm::seq(getRank(argument)))
+      if (unsigned id = getClass(argument, dim);
+          !staticSizes.contains(id) && !llvm::is_contained(freeClasses, id))
+        freeClasses.push_back(id);
+}
+
+SmallVector<Shape> ShapeClasses::getShapes(ArrayRef<int64_t> freeSizes) const {
+  DenseMap<unsigned, int64_t> sizes = staticSizes;
+  for (auto [id, size] : llvm::zip_equal(freeClasses, freeSizes))
+    sizes[id] = size;
+  SmallVector<Shape> shapes;
+  for (Value argument : arguments) {
+    Shape &shape = shapes.emplace_back();
+    for (int dim : llvm::seq(getRank(argument)))
+      shape.push_back(sizes.at(getClass(argument, dim)));
+  }
+  return shapes;
+}
+
+llvm::Error ShapeClasses::check(ArrayRef<Shape> shapes) const {
+  for (auto [argument, shape] : llvm::zip_equal(arguments, shapes))
+    if (failed(
+            verifyCompatibleShape(getStaticShape(argument.getType()), shape)))
+      return llvm::createStringError(formatv(
+          "argument {0} has type {1}, but its array is {2}",
+          argument.getArgNumber(), argument.getType(), toString(shape)));
+  for (auto [argument, shape] : llvm::zip_equal(arguments, shapes))
+    for (auto [dim, size] : llvm::enumerate(shape))
+      if (int64_t needed = getSize(argument, dim, shapes).value_or(size);
+          needed != size)
+        return llvm::createStringError(
+            formatv("argument {0} is {1}, but the other operands need its "
+                    "dimension {2} to be {3}",
+                    argument.getArgNumber(), toString(shape), dim, needed));
+  return llvm::Error::success();
+}
+
+std::optional<int64_t> ShapeClasses::getSize(Value value, unsigned dim,
+                                             ArrayRef<Shape> shapes) const {
+  if (!ids.contains({value, dim}))
+    return std::nullopt;
+  unsigned id = getClass(value, static_cast<int>(dim));
+  if (staticSizes.contains(id))
+    return staticSizes.at(id);
+  for (auto [argument, shape] : llvm::zip_equal(arguments, shapes))
+    for (auto [index, size] : llvm::enumerate(shape))
+      if (getClass(argument, static_cast<int>(index)) == id)
+        return size;
+  return std::nullopt;
+}

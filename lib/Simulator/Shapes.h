@@ -1,0 +1,45 @@
+//===- Shapes.h - Which dynamic sizes must agree ----------------*- C++ -*-===//
+
+#ifndef HEDDLE_SIMULATOR_SHAPES_H
+#define HEDDLE_SIMULATOR_SHAPES_H
+
+#include "Simulator/Array.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/ADT/IntEqClasses.h"
+
+namespace heddle::sim {
+
+/// The dimensions of a function's values, in classes that its linalg ops need
+/// to be equal. Nothing checks that at run time: a mismatch is a stray access.
+class ShapeClasses {
+public:
+  explicit ShapeClasses(mlir::func::FuncOp function);
+
+  /// The number of sizes that a caller is free to choose.
+  unsigned countFreeSizes() const { return freeClasses.size(); }
+  /// The arguments' shapes, given those sizes in order of first appearance.
+  llvm::SmallVector<Shape> getShapes(llvm::ArrayRef<int64_t> freeSizes) const;
+  /// Refuses shapes that the function cannot take.
+  llvm::Error check(llvm::ArrayRef<Shape> shapes) const;
+  /// The size of a dimension of `value`, where the arguments' shapes tell.
+  std::optional<int64_t> getSize(mlir::Value value, unsigned dim,
+                                 llvm::ArrayRef<Shape> shapes) const;
+
+private:
+  /// Dimension -1 of an index is its value.
+  unsigned getId(mlir::Value value, int dim);
+  unsigned getClass(mlir::Value value, int dim) const {
+    return classes.findLeader(ids.at({value, dim}));
+  }
+  void join(mlir::Operation *op);
+
+  mlir::Block::BlockArgListType arguments;
+  llvm::DenseMap<std::pair<mlir::Value, int>, unsigned> ids;
+  llvm::IntEqClasses classes;
+  llvm::DenseMap<unsigned, int64_t> staticSizes;
+  llvm::SmallVector<unsigned> freeClasses;
+};
+
+} // namespace heddle::sim
+
+#endif // HEDDLE_SIMULATOR_SHAPES_H

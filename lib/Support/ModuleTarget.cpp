@@ -1,0 +1,35 @@
+//===- ModuleTarget.cpp - The chip that a module is meant for -------------===//
+
+#include "Support/ModuleTarget.h"
+
+#include "Support/Refusal.h"
+#include "mlir/IR/BuiltinTypes.h"
+
+using namespace mlir;
+using namespace heddle;
+
+static constexpr StringLiteral kTargetAttr = "heddle.target";
+
+void heddle::setTarget(ModuleOp module, const Chip &chip) {
+  module->setAttr(kTargetAttr, StringAttr::get(module.getContext(), chip.name));
+}
+
+llvm::Expected<const Chip &> heddle::getTarget(Operation *op) {
+  for (; op; op = op->getParentOp()) {
+    Attribute attr = op->getDiscardableAttr(kTargetAttr);
+    if (auto name = dyn_cast_if_present<StringAttr>(attr))
+      return lookupChip(name);
+    if (attr)
+      return refuse(op, kTargetAttr + " must be a string, such as \"sm_80\"");
+  }
+  return lookupChip("sm_80");
+}
+
+int64_t heddle::getByteWidth(Type elementType) {
+  if (auto complex = dyn_cast<ComplexType>(elementType))
+    return 2 * getByteWidth(complex.getElementType());
+  if (elementType.isIndex())
+    return sizeof(int64_t);
+  return llvm::PowerOf2Ceil(
+      llvm::divideCeil(elementType.getIntOrFloatBitWidth(), 8));
+}

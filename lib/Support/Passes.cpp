@@ -1,0 +1,33 @@
+//===- Passes.cpp - Running upstream's passes -----------------------------===//
+
+#include "Support/Passes.h"
+
+#include "Support/Refusal.h"
+#include "mlir/IR/Verifier.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Pass/PassRegistry.h"
+
+using namespace mlir;
+
+llvm::Error heddle::runPasses(Operation *op, const Twine &pipeline) {
+  PassManager passes(op->getName());
+  passes.enableVerifier(false);
+  std::string problem;
+  llvm::raw_string_ostream os(problem);
+  if (failed(parsePassPipeline(pipeline.str(), passes, os)))
+    return llvm::createStringError(problem);
+
+  Location location = op->getLoc();
+  ScopedDiagnosticHandler firstError(op->getContext(), [&](Diagnostic &diag) {
+    if (diag.getSeverity() != DiagnosticSeverity::Error)
+      return failure();
+    if (problem.empty()) {
+      location = diag.getLocation();
+      problem = diag.str();
+    }
+    return success();
+  });
+  if (succeeded(passes.run(op)) && succeeded(verify(op)) && problem.empty())
+    return llvm::Error::success();
+  return refuse(location, "cannot lower the program: " + problem);
+}

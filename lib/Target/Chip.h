@@ -1,0 +1,46 @@
+//===- Chip.h - The limits of each GPU --------------------------*- C++ -*-===//
+
+#ifndef HEDDLE_TARGET_CHIP_H
+#define HEDDLE_TARGET_CHIP_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+
+namespace heddle {
+
+enum class Vendor : uint8_t { Nvidia, Amd };
+
+struct Chip {
+  /// LLVM's name for it.
+  llvm::StringLiteral name;
+  Vendor vendor;
+  /// NVIDIA's compute capability times ten; 0 for AMD.
+  int smVersion;
+  /// The features that LLVM's back end needs for it.
+  llvm::StringLiteral features;
+  int64_t lanesPerWarp;
+  int64_t sharedBytesPerBlock;
+  /// 32-bit registers.
+  int64_t registersPerThread;
+  int64_t registersPerBlock;
+
+  static constexpr int64_t kMaxThreadsPerBlock = 1024;
+  static constexpr int64_t kMaxBlocks = INT32_MAX;
+
+  bool hasAsyncCopy() const { return smVersion >= 80; }
+  bool hasLoadMatrix() const { return smVersion >= 75; }
+  /// The registers that each thread of a block of `threads` may have.
+  int64_t getRegisterLimit(int64_t threads) const {
+    return std::min(registersPerThread, registersPerBlock / threads);
+  }
+};
+
+llvm::ArrayRef<Chip> getChips();
+
+/// Finds a chip by name. The error lists the known ones.
+llvm::Expected<const Chip &> lookupChip(llvm::StringRef name);
+
+} // namespace heddle
+
+#endif // HEDDLE_TARGET_CHIP_H

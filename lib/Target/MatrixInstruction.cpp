@@ -1,0 +1,80 @@
+//===- MatrixInstruction.cpp - The table of matrix instructions -----------===//
+
+#include "Target/MatrixInstruction.h"
+
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <vector>
+
+using namespace heddle;
+
+llvm::StringRef heddle::getName(Scalar scalar) {
+  static constexpr llvm::StringLiteral kNames[] = {
+      "f16", "bf16", "tf32", "f32", "f64", "s8", "u8", "s32"};
+  return kNames[llvm::to_underlying(scalar)];
+}
+
+std::string MatrixInstruction::getName() const {
+  return llvm::formatv("m{0}n{1}k{2}.{3}.{4}.{5}", getM(), getN(), getK(),
+                       heddle::getName(lhsType), heddle::getName(rhsType),
+                       heddle::getName(accType));
+}
+
+/// Every mma.sync fragment has one form. A lane holds `run` adjacent elements
+/// along `runDim`, the four lanes of a quad continue that run, and the eight
+/// quads step across it. Further registers go across, and then along.
+static RegisterLayout getMmaFragment(Coord shape, unsigned runDim,
+                                     int64_t run) {
+  RegisterLayout layout{shape};
+  auto extend = [](LinearMap &map, unsigned dim, int64_t from, int64_t to) {
+    for (int64_t distance = from; distance < to; distance *= 2)
+      map.append(Coord::along(dim, distance));
+  };
+  unsigned acrossDim = 1 - runDim;
+  extend(layout.registers, runDim, 1, run);
+  extend(layout.lanes, runDim, run, 4 * run);
+  extend(layout.lanes, acrossDim, 1, 8);
+  extend(layout.registers, acrossDim, 8, shape[acrossDim]);
+  extend(layout.registers, runDim, 4 * run, shape[runDim]);
+  return layout;
+}
+
+/// `packing` is the number of input elements in one hardware register.
+static MatrixInstruction mmaSync(int64_t m, int64_t k, Scalar lhs, Scalar rhs,
+                                 Scalar acc, int64_t packing) {
+  constexpr int64_t kN = 8;
+  return {lhs,
+          rhs,
+          acc,
+          getMmaFragment({m, k}, 1, packing),
+          getMmaFragment({k, kN}, 0, packing),
+          getMmaFragment({m, kN}, 1, 2),
+          /*minSmVersion=*/80};
+}
+
+llvm::ArrayRef<MatrixInstruction> heddle::getMatrixInstructions() {
+  using enum Scalar;
+  static const std::vector<MatrixInstruction> table = {
+      mmaSync(16, 16, F16, F16, F32, 2),   mmaSync(16, 8, F16, F16, F32, 2),
+      mmaSync(16, 16, F16, F16, F16, 2),   mmaSync(16, 8, F16, F16, F16, 2),
+      mmaSync(16, 16, BF16, BF16, F32, 2), mmaSync(16, 8, BF16, BF16, F32, 2),
+      mmaSync(16, 8, TF32, TF32, F32, 1),  mmaSync(16, 4, TF32, TF32, F32, 1),
+      mmaSync(16, 32, S8, S8, S32, 4),     mmaSync(16, 16, S8, S8, S32, 4),
+      mmaSync(16, 32, U8, U8, S32, 4),     mmaSync(16, 16, U8, U8, S32, 4),
+      mmaSync(16, 32, S8, U8, S32, 4),     mmaSync(16, 16, S8, U8, S32, 4),
+      mmaSync(16, 32, U8, S8, S32, 4),     mmaSync(16, 16, U8, S8, S32, 4),
+      mmaSync(8, 4, F64, F64, F64, 1),
+  };
+  return table;
+}
+
+const MatrixInstruction *heddle::lookupMatrixInstruction(llvm::StringRef name) {
+  static const llvm::StringMap<const MatrixInstruction *> byName = [] {
+    llvm::StringMap<const MatrixInstruction *> map;
+    for (const MatrixInstruction &instruction : getMatrixInstructions())
+      map[instruction.getName()] = &instruction;
+    return map;
+  }();
+  return byName.lookup(name);
+}

@@ -1,0 +1,181 @@
+//===- TileOps.cpp - One block's program, without thread ids --------------===//
+
+#include "Tile/TileOps.h"
+
+#include "Layout/SharedAccess.h"
+#include "Support/ModuleTarget.h"
+
+using namespace mlir;
+using namespace heddle;
+using namespace heddle::tile;
+
+#include "Tile/TileDialect.cpp.inc"
+#include "Tile/TileInterfaces.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "Tile/TileOps.cpp.inc"
+
+void TileDialect::initialize() {
+  addOperations<
+#define GET_OP_LIST
+#include "Tile/TileOps.cpp.inc"
+      >();
+}
+
+Type tile::getStorageType(Scalar scalar, MLIRContext *context) {
+  Builder builder(context);
+  switch (scalar) {
+  case Scalar::F16:
+    return builder.getF16Type();
+  case Scalar::BF16:
+    return builder.getBF16Type();
+  case Scalar::TF32:
+  case Scalar::F32:
+    return builder.getF32Type();
+  case Scalar::F64:
+    return builder.getF64Type();
+  case Scalar::S8:
+  case Scalar::U8:
+    return builder.getI8Type();
+  case Scalar::S32:
+    return builder.getI32Type();
+  }
+  llvm_unreachable("unknown scalar");
+}
+
+static VectorType getSlotType(MemRefType ring) {
+  return VectorType::get(ring.getShape().drop_front(), ring.getElementType());
+}
+
+static LogicalResult verifyWidth(Operation *op, uint64_t width, Type element) {
+  if (llvm::isPowerOf2_64(width) &&
+      width <= static_cast<uint64_t>(kMaxAccessBytes / getByteWidth(element)))
+    return success();
+  return op->emitOpError("width must be a power of two, of at most ")
+         << kMaxAccessBytes << " bytes";
+}
+
+LogicalResult KernelOp::verify() {
+  if (getGrid().empty() || getGrid().size() > 3)
+    return emitOpError("needs a grid of one to three dimensions");
+  if (!llvm::equal(getBody()->getArgumentTypes(), getGrid().getTypes()))
+    return emitOpError("needs one index argument per grid dimension");
+  if (!llvm::isPowerOf2_64(getWarps()) ||
+      getWarps() > Chip::kMaxThreadsPerBlock)
+    return emitOpError("needs a power of two of warps");
+
+  WalkResult result = getBody()->walk([](Operation *op) -> WalkResult {
+    for (Value operand : op->getOperands()) {
+      auto access = dyn_cast<GlobalAccess>(op);
+      bool isRing = isa<MemRefType>(operand.getType()) &&
+                    isa_and_present<TileDialect>(op->getDialect()) &&
+                    (!access || operand != op->getOperand(0));
+      if (isRing && !getRingOp(operand))
+        return op->emitOpError("needs a ring made by tile.ring");
+    }
+    return WalkResult::advance();
+  });
+  return failure(result.wasInterrupted());
+}
+
+static LogicalResult verifyGlobalAccess(GlobalAccess access) {
+  MemRefType type = access.getMemref().getType();
+  if (!llvm::equal(
+          access.getIndices().getTypes(),
+          SmallVector<Type>(type.getRank(), IndexType::get(type.getContext()))))
+    return access.emitOpError("needs one index per dimension of the memref");
+  if (type.getElementType() != access.getTileType().getElementType())
+    return access.emitOpError("cannot change the element type");
+  for (int64_t dim : access.getDims())
+    if (dim < -1 || dim >= type.getRank())
+      return access.emitOpError("walks a dimension that the memref lacks");
+  return verifyWidth(access, access.getWidth(), type.getElementType());
+}
+
+VectorType LoadOp::getTileType() { return getType(); }
+VectorType StoreOp::getTileType() { return getValue().getType(); }
+VectorType CopyOp::getTileType() { return getSlotType(getRing().getType()); }
+
+LogicalResult LoadOp::verify() { return verifyGlobalAccess(*this); }
+LogicalResult StoreOp::verify() { return verifyGlobalAccess(*this); }
+LogicalResult CopyOp::verify() { return verifyGlobalAccess(*this); }
+
+VectorType RingOp::getTileType() { return getSlotType(getType()); }
+
+int64_t RingOp::getSlotBytes() {
+  return getTileType().getNumElements() *
+         getByteWidth(getType().getElementType());
+}
+
+SharedLayout RingOp::getLayout() {
+  SharedLayout layout{toCoord(getType().getShape().drop_front()),
+                      static_cast<unsigned>(getMinorDim())};
+  for (int32_t mask : getSwizzle())
+    layout.swizzle.append(mask);
+  return layout;
+}
+
+LogicalResult RingOp::verify() {
+  if (!getType().getElementType().isIntOrIndexOrFloat() ||
+      llvm::any_of(getType().getShape(), [](int64_t size) {
+        return size < 1 || size > kMaxTileSide;
+      }))
+    return emitOpError("must hold scalars, 1 to ")
+           << kMaxTileSide << " along each dimension";
+  if (!getLayout().isPermutation())
+    return emitOpError("has a swizzle mask that is not below its own bit");
+  return success();
+}
+
+LogicalResult WriteOp::verify() {
+  if (getValue().getType() != getSlotType(getRing().getType()))
+    return emitOpError("must fill a whole slot");
+  return success();
+}
+
+LogicalResult ReadOp::verify() {
+  VectorType slot = getSlotType(getRing().getType());
+  if (slot.getElementType() != getType().getElementType())
+    return emitOpError("cannot change the element type");
+  Coord whole = toCoord(slot.getShape());
+  Coord part = getShape(getResult());
+  for (unsigned dim : {0, 1}) {
+    int64_t origin = getOrigin()[dim];
+    int64_t core = getCore(part)[dim];
+    if (origin < 0 || origin > whole[dim] - part[dim] || origin % core ||
+        whole[dim] % core)
+      return emitOpError("must read an aligned part of the slot");
+  }
+  return success();
+}
+
+const MatrixInstruction &MmaOp::getTableRow() {
+  return *lookupMatrixInstruction(getInstruction());
+}
+
+LogicalResult MmaOp::verify() {
+  const MatrixInstruction *row = lookupMatrixInstruction(getInstruction());
+  if (!row)
+    return emitOpError("names an unknown instruction");
+  for (auto [value, scalar] : llvm::zip(
+           getOperands(), std::array{row->lhsType, row->rhsType, row->accType}))
+    if (cast<VectorType>(value.getType()).getElementType() !=
+        getStorageType(scalar, getContext()))
+      return emitOpError("has an operand that its instruction does not take");
+
+  Coord lhs = getShape(getLhs()), rhs = getShape(getRhs());
+  Coord acc = getShape(getAcc());
+  if (lhs.col != rhs.row || acc != Coord{lhs.row, rhs.col})
+    return emitOpError("needs shapes MxK, KxN and MxN");
+  for (auto [dim, warps] : llvm::enumerate(getWarpGrid()))
+    if (!llvm::isPowerOf2_64(warps) || warps > kMaxTileSide ||
+        acc[dim] % (warps * row->acc.shape[dim]))
+      return emitOpError("must give each warp whole instructions");
+  if (lhs.col % row->getK())
+    return emitOpError("needs a K that is a multiple of its instruction's");
+  return success();
+}
+
+LogicalResult ExchangeOp::verify() {
+  return verifyWidth(*this, getWidth(), getType().getElementType());
+}

@@ -1,0 +1,235 @@
+//===- TileOps.td - One block's program, without thread ids -*- tablegen -*-===//
+
+include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Tile_Dialect : Dialect {
+  let name = "tile";
+  let cppNamespace = "::heddle::tile";
+  let summary = "One block's program, without thread ids";
+  let description = [{
+    Values are two-dimensional vectors that the whole block holds together. The
+    maths is `vector.contract`, `arith` and `math`; this dialect adds memory.
+    There is no barrier: distribution derives those from the ring operations.
+  }];
+}
+
+class Tile_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Tile_Dialect, mnemonic, traits>;
+
+def Tile_Value : FixedVectorOfRankAndType<[2], [AnyInteger, AnyFloat, Index]>;
+def Tile_Ring : Type<And<[MemRefRankOf<[AnyType], [3]>.predicate,
+                          HasStaticShapePred]>,
+                     "ring of tiles", "::mlir::MemRefType">;
+def Tile_DimAttr : ConfinedAttr<I64Attr, [IntNonNegative, IntMaxValue<1>]>;
+def Tile_PairAttr : ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<2>]>;
+
+def Tile_KernelOp : Tile_Op<"kernel", [NoTerminator, SingleBlock,
+                                       RecursiveMemoryEffects]> {
+  let summary = "Runs its body once for each block of a grid";
+  let description = [{
+    The body takes the block's index along each of the grid's one to three
+    dimensions. Blocks run in no particular order.
+  }];
+  let arguments = (ins Variadic<Index>:$grid, I64Attr:$warps,
+                       StrAttr:$label);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    $label `blocks` `(` $grid `)` `warps` `(` $warps `)` attr-dict-with-keyword
+    $region
+  }];
+  let hasVerifier = 1;
+}
+
+//===----------------------------------------------------------------------===//
+// Global memory
+//===----------------------------------------------------------------------===//
+
+def Tile_GlobalAccess : OpInterface<"GlobalAccess"> {
+  let cppNamespace = "::heddle::tile";
+  let description = [{
+    An op that moves a tile whose first element is `memref[indices]`.
+
+    - Tile dimension i walks dimension `dims[i]` of the memref; -1 repeats one
+      element.
+    - Only the first `row_bound` rows and `col_bound` columns exist, and none
+      if `predicate` is false. The others read as zero and are not written.
+    - `width` promises that aligned runs of so many elements along `minor_dim`
+      are contiguous, aligned to their size, and wholly in or out of bounds.
+  }];
+  let methods = [
+    InterfaceMethod<"", "::mlir::TypedValue<::mlir::MemRefType>", "getMemref">,
+    InterfaceMethod<"", "::mlir::OperandRange", "getIndices">,
+    InterfaceMethod<"", "::mlir::Value", "getRowBound">,
+    InterfaceMethod<"", "::mlir::Value", "getColBound">,
+    InterfaceMethod<"", "::mlir::Value", "getPredicate">,
+    InterfaceMethod<"", "::llvm::ArrayRef<int64_t>", "getDims">,
+    InterfaceMethod<"", "uint64_t", "getMinorDim">,
+    InterfaceMethod<"", "void", "setMinorDim", (ins "uint64_t":$dim)>,
+    InterfaceMethod<"", "uint64_t", "getWidth">,
+    InterfaceMethod<"", "void", "setWidth", (ins "uint64_t":$width)>,
+    InterfaceMethod<"", "::mlir::VectorType", "getTileType">,
+  ];
+  let extraClassDeclaration = [{
+    ::mlir::Value getBound(unsigned dim) {
+      return dim ? getColBound() : getRowBound();
+    }
+  }];
+}
+
+class Tile_GlobalOp<string mnemonic, MemoryEffect effect, dag operands,
+                    dag attributes = (ins)>
+    : Tile_Op<mnemonic, [AttrSizedOperandSegments, Tile_GlobalAccess]> {
+  let arguments = !con(
+      (ins Arg<AnyStridedMemRef, "", [effect]>:$memref,
+           Variadic<Index>:$indices, Index:$row_bound, Index:$col_bound,
+           Optional<I1>:$predicate),
+      operands,
+      (ins Tile_PairAttr:$dims, Tile_DimAttr:$minor_dim, I64Attr:$width),
+      attributes);
+  string window = [{
+    $memref `[` $indices `]` `bounds` `[` $row_bound `,` $col_bound `]`
+    (`if` $predicate^)?
+  }];
+  let extraClassDeclaration = "::mlir::VectorType getTileType();";
+  let hasVerifier = 1;
+}
+
+def Tile_LoadOp : Tile_GlobalOp<"load", MemRead, (ins)> {
+  let summary = "Reads a tile from global memory";
+  let results = (outs Tile_Value:$result);
+  let assemblyFormat = window # "attr-dict `:` type($memref) `,` type($result)";
+}
+
+def Tile_StoreOp : Tile_GlobalOp<"store", MemWrite, (ins Tile_Value:$value)> {
+  let summary = "Writes a tile to global memory";
+  let assemblyFormat = "$value `,`" # window #
+                       "attr-dict `:` type($memref) `,` type($value)";
+}
+
+def Tile_CopyOp : Tile_GlobalOp<"copy", MemRead,
+    (ins Arg<Tile_Ring, "", [MemWrite]>:$ring, I32:$slot),
+    (ins UnitAttr:$async, UnitAttr:$bypass_l1)> {
+  let summary = "Fills a slot from global memory";
+  let description = [{
+    An `async` copy belongs to the next `tile.commit`, and has landed only after
+    a `tile.wait` that covers that group.
+  }];
+  let assemblyFormat = window # [{
+    `to` $ring `[` $slot `]` attr-dict `:` type($memref) `,` type($ring)
+  }];
+}
+
+//===----------------------------------------------------------------------===//
+// Rings of slots in shared memory
+//===----------------------------------------------------------------------===//
+
+def Tile_RingOp : Tile_Op<"ring", [HasParent<"KernelOp">]> {
+  let summary = "Allocates slots in shared memory, each for one tile";
+  let description = [{
+    A slot goes through acquire, copy or write, wait, read and release.
+    `minor_dim` and `swizzle` fix where its elements lie (see SharedLayout).
+  }];
+  let arguments = (ins Tile_DimAttr:$minor_dim, DenseI32ArrayAttr:$swizzle,
+                       StrAttr:$label);
+  let results = (outs Res<Tile_Ring, "", [MemAlloc]>:$result);
+  let assemblyFormat = "$label attr-dict `:` type($result)";
+  let extraClassDeclaration = [{
+    int64_t getNumSlots() { return getType().getDimSize(0); }
+    int64_t getSlotBytes();
+    ::mlir::VectorType getTileType();
+    ::heddle::SharedLayout getLayout();
+  }];
+  let hasVerifier = 1;
+}
+
+class Tile_SlotOp<string mnemonic> : Tile_Op<mnemonic> {
+  let arguments = (ins Tile_Ring:$ring, I32:$slot);
+  let assemblyFormat = "$ring `[` $slot `]` attr-dict `:` type($ring)";
+}
+
+def Tile_AcquireOp : Tile_SlotOp<"acquire"> {
+  let summary = "Waits until a released slot may be overwritten";
+}
+
+def Tile_ReleaseOp : Tile_SlotOp<"release"> {
+  let summary = "Declares that a slot's tile will not be read again";
+}
+
+def Tile_CommitOp : Tile_Op<"commit"> {
+  let summary = "Closes a group of asynchronous copies";
+  let assemblyFormat = "attr-dict";
+}
+
+def Tile_WaitOp : Tile_Op<"wait"> {
+  let summary = "Makes the slots filled so far readable";
+  let description = [{
+    Covers every synchronous fill. With `pending`, it also covers every group of
+    asynchronous copies except the newest so many.
+  }];
+  let arguments = (ins Variadic<Tile_Ring>:$rings,
+      OptionalAttr<ConfinedAttr<I64Attr, [IntNonNegative]>>:$pending);
+  let assemblyFormat = [{
+    $rings (`pending` `(` $pending^ `)`)? attr-dict `:` type($rings)
+  }];
+}
+
+def Tile_WriteOp : Tile_Op<"write"> {
+  let summary = "Fills a slot from registers";
+  let arguments = (ins Tile_Value:$value, Arg<Tile_Ring, "", [MemWrite]>:$ring,
+                       I32:$slot);
+  let assemblyFormat = [{
+    $value `,` $ring `[` $slot `]` attr-dict `:` type($ring) `,` type($value)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_ReadOp : Tile_Op<"read"> {
+  let summary = "Reads the part of a slot that starts at `origin`";
+  let arguments = (ins Arg<Tile_Ring, "", [MemRead]>:$ring, I32:$slot,
+                       Tile_PairAttr:$origin);
+  let results = (outs Tile_Value:$result);
+  let assemblyFormat = [{
+    $ring `[` $slot `]` `at` $origin attr-dict `:` type($ring) `,` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+//===----------------------------------------------------------------------===//
+// Values, and the ops that pin their layouts
+//===----------------------------------------------------------------------===//
+
+def Tile_MmaOp : Tile_Op<"mma", [Pure, AllTypesMatch<["acc", "result"]>]> {
+  let summary = "acc + lhs * rhs, by a matrix instruction";
+  let description = [{
+    The block's warps divide the result as `warp_grid`, in rows and columns.
+  }];
+  let arguments = (ins Tile_Value:$lhs, Tile_Value:$rhs, Tile_Value:$acc,
+                       StrAttr:$instruction, Tile_PairAttr:$warp_grid);
+  let results = (outs Tile_Value:$result);
+  let assemblyFormat = [{
+    $instruction $lhs `,` $rhs `,` $acc `warps` $warp_grid attr-dict
+    `:` type($lhs) `,` type($rhs) `into` type($acc)
+  }];
+  let extraClassDeclaration = [{
+    const ::heddle::MatrixInstruction &getTableRow();
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_ExchangeOp : Tile_Op<"exchange", [Pure, SameOperandsAndResultType]> {
+  let summary = "The same tile, with runs of `width` in consecutive threads";
+  let arguments = (ins Tile_Value:$source, Tile_DimAttr:$minor_dim,
+                       I64Attr:$width);
+  let results = (outs Tile_Value:$result);
+  let assemblyFormat = "$source attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
+def Tile_CoordinateOp : Tile_Op<"coordinate", [Pure]> {
+  let summary = "Each element's own row (0) or column (1)";
+  let arguments = (ins Tile_DimAttr:$dim);
+  let results = (outs FixedVectorOfRankAndType<[2], [Index]>:$result);
+  let assemblyFormat = "$dim attr-dict `:` type($result)";
+}

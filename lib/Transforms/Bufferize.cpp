@@ -1,0 +1,184 @@
+//===- Bufferize.cpp - From tensors to buffers ----------------------------===//
+
+#include "Support/Refusal.h"
+#include "Transforms/Steps.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/MemRef/Transforms/Transforms.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+using namespace mlir;
+using namespace heddle;
+
+/// Lets a linalg op index the source of a transpose instead of its result.
+static void absorbTransposes(RewriterBase &rewriter, linalg::LinalgOp op) {
+  for (int64_t input : llvm::seq(op.getNumDpsInputs())) {
+    while (auto transpose =
+               op->getOperand(input).getDefiningOp<linalg::TransposeOp>()) {
+      rewriter.setInsertionPoint(op);
+      if (!isa<linalg::GenericOp>(op)) {
+        FailureOr<linalg::GenericOp> generic =
+            linalg::generalizeNamedOp(rewriter, op);
+        if (failed(generic))
+          return;
+        op = *generic;
+      }
+      SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+      maps[input] = inversePermutation(
+                        AffineMap::getPermutationMap(transpose.getPermutation(),
+                                                     rewriter.getContext()))
+                        .compose(maps[input]);
+      cast<linalg::GenericOp>(op).setIndexingMapsAttr(
+          rewriter.getAffineMapArrayAttr(maps));
+      op->setOperand(input, transpose.getInput());
+    }
+  }
+}
+
+/// Gives `operand` a fill of its own if it is a fill or a splat. A shared one
+/// would have to be stored, and could be fused into only one of its users.
+static void privatizeFill(RewriterBase &rewriter, OpOperand &operand) {
+  auto type = dyn_cast<RankedTensorType>(operand.get().getType());
+  if (!type || !type.getElementType().isSignlessIntOrIndexOrFloat())
+    return;
+  rewriter.setInsertionPoint(operand.getOwner());
+  Location loc = operand.get().getLoc();
+  Value scalar, shaped = operand.get();
+  SplatElementsAttr splat;
+  if (auto fill = shaped.getDefiningOp<linalg::FillOp>()) {
+    scalar = fill.value();
+    shaped = fill.output();
+  } else if (matchPattern(shaped, m_Constant(&splat))) {
+    scalar = arith::ConstantOp::create(rewriter, loc,
+                                       splat.getSplatValue<TypedAttr>());
+  } else {
+    return;
+  }
+  Value empty = tensor::EmptyOp::create(
+      rewriter, loc, tensor::getMixedSizes(rewriter, loc, shaped),
+      type.getElementType());
+  operand.set(
+      linalg::FillOp::create(rewriter, loc, scalar, empty).getResult(0));
+}
+
+/// Makes `dim` ops ask arguments rather than results, so that a temporary has
+/// no users but the ops that compute with it.
+static void resolveDims(func::FuncOp function) {
+  RewritePatternSet patterns(function.getContext());
+  memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
+  memref::populateResolveShapedTypeResultDimsPatterns(patterns);
+  (void)applyPatternsGreedily(
+      function, std::move(patterns),
+      GreedyRewriteConfig().setRegionSimplificationLevel(
+          GreedySimplifyRegionLevel::Disabled));
+}
+
+static LogicalResult bufferize(func::FuncOp function) {
+  IRRewriter rewriter(function.getContext());
+  SmallVector<linalg::LinalgOp> ops;
+  function.walk([&](linalg::LinalgOp op) {
+    if (op.hasPureTensorSemantics() &&
+        !isa<linalg::FillOp, linalg::TransposeOp>(op))
+      ops.push_back(op);
+  });
+  for (linalg::LinalgOp op : ops) {
+    for (OpOperand &init : op.getDpsInitsMutable())
+      privatizeFill(rewriter, init);
+    absorbTransposes(rewriter, op);
+  }
+  resolveDims(function);
+
+  // The signature keeps its tensors, so callers see no change, and an argument
+  // is never written: the copy that ensures this is later fused away.
+  bufferization::OneShotBufferizationOptions options;
+  options.allowUnknownOps = true;
+  options.allowReturnAllocsFromLoops = true;
+  options.unknownTypeConverterFn =
+      [](TensorType type, Attribute space,
+         const bufferization::BufferizationOptions &) {
+        return bufferization::getMemRefTypeWithStaticIdentityLayout(type,
+                                                                    space);
+      };
+  options.memCpyFn = [](OpBuilder &builder, Location loc, Value from,
+                        Value to) {
+    linalg::CopyOp::create(builder, loc, from, to);
+    return success();
+  };
+  bufferization::BufferizationState state;
+  if (failed(bufferization::runOneShotBufferize(function, options, state)))
+    return failure();
+  resolveDims(function);
+
+  function.walk([](bufferization::ToTensorOp op) { op.setRestrict(true); });
+  function.walk([](bufferization::ToBufferOp op) {
+    if (isa<BlockArgument>(op.getTensor()))
+      op.setReadOnly(true);
+  });
+  function.walk([&](memref::AllocOp alloc) {
+    if (alloc->getBlock()->mightHaveTerminator() &&
+        llvm::all_of(alloc->getUsers(), llvm::IsaPred<linalg::LinalgOp>)) {
+      rewriter.setInsertionPoint(alloc->getBlock()->getTerminator());
+      memref::DeallocOp::create(rewriter, alloc.getLoc(), alloc);
+    }
+  });
+  return success();
+}
+
+/// Whether `function` computes with tensors, beyond wrapping its buffers.
+static bool hasTensorOps(func::FuncOp function) {
+  return function
+      .walk([](linalg::LinalgOp op) {
+        return WalkResult(success(op.hasPureBufferSemantics()));
+      })
+      .wasInterrupted();
+}
+
+PlannedRewrite heddle::planBufferize(Operation *scope) {
+  struct Trial {
+    func::FuncOp function;
+    OwningOpRef<ModuleOp> module;
+    func::FuncOp copy;
+  };
+  SmallVector<func::FuncOp> functions;
+  scope->walk([&](func::FuncOp function) { functions.push_back(function); });
+
+  std::vector<Trial> trials;
+  for (func::FuncOp function :
+       llvm::make_filter_range(functions, hasTensorOps)) {
+    Trial &trial = trials.emplace_back(
+        Trial{function, ModuleOp::create(function.getLoc()), function.clone()});
+    trial.module->push_back(trial.copy);
+    std::string problem;
+    ScopedDiagnosticHandler capture(scope->getContext(), [&](Diagnostic &diag) {
+      if (problem.empty())
+        problem = diag.str();
+    });
+    if (failed(bufferize(trial.copy)))
+      return refuse(function, "cannot bufferize this function: " + problem);
+  }
+
+  return [scope, trials = std::move(trials)](RewriterBase &) mutable {
+    for (Trial &trial : trials) {
+      // Dense constants have become globals, whose names may be taken.
+      SymbolTable symbols(SymbolTable::getNearestSymbolTable(trial.function));
+      for (auto global : llvm::make_early_inc_range(
+               trial.module->getOps<memref::GlobalOp>())) {
+        StringAttr name = global.getSymNameAttr();
+        global->remove();
+        StringAttr unique =
+            symbols.insert(global, Block::iterator(trial.function));
+        trial.copy.walk([&](memref::GetGlobalOp get) {
+          if (get.getName() == name.getValue())
+            get.setName(unique);
+        });
+      }
+      trial.function.getBody().takeBody(trial.copy.getBody());
+    }
+    return SmallVector<Operation *>{scope};
+  };
+}

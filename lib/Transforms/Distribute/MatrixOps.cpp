@@ -1,0 +1,124 @@
+//===- MatrixOps.cpp - A thread's part of a product -----------------------===//
+
+#include "Transforms/Distribute/MatrixOps.h"
+
+#include "Support/ModuleTarget.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace heddle;
+
+/// nvgpu.mma.sync does not lower bf16, and saturates where linalg wraps.
+static bool needsNvvm(const MatrixInstruction &row) {
+  return row.lhsType == Scalar::BF16 || row.accType == Scalar::S32;
+}
+
+static NVVM::MMATypes getPtxType(Scalar scalar) {
+  return scalar == Scalar::BF16 ? NVVM::MMATypes::bf16
+         : scalar == Scalar::S8 ? NVVM::MMATypes::s8
+                                : NVVM::MMATypes::u8;
+}
+
+/// Packs an lhs or rhs fragment: into one vector with a row per hardware
+/// register for nvgpu, or into an i32 per register for NVVM.
+static Fragment packInput(ThreadBuilder &b, const MatrixInstruction &row,
+                          ArrayRef<Value> scalars) {
+  Type element = scalars.front().getType();
+  int64_t perRegister = std::max<int64_t>(4 / getByteWidth(element), 1);
+  int64_t registers = static_cast<int64_t>(scalars.size()) / perRegister;
+  if (!needsNvvm(row))
+    return {
+        b.pack(VectorType::get({registers, perRegister}, element), scalars)};
+  Fragment words;
+  for (int64_t reg : llvm::seq(registers))
+    words.push_back(LLVM::BitcastOp::create(
+        b, b.getI32Type(),
+        b.pack(VectorType::get(perRegister, element),
+               scalars.slice(reg * perRegister, perRegister))));
+  return words;
+}
+
+static Fragment emitInstruction(ThreadBuilder &b, const MatrixInstruction &row,
+                                ValueRange lhs, ValueRange rhs,
+                                ValueRange acc) {
+  std::array shape = {row.getM(), row.getN(), row.getK()};
+  auto count = static_cast<int64_t>(acc.size());
+  if (!needsNvvm(row))
+    return b.unpack(nvgpu::MmaSyncOp::create(
+        b, lhs.front(), rhs.front(),
+        b.pack(VectorType::get({count / 2, 2}, acc.front().getType()), acc),
+        shape, row.lhsType == Scalar::TF32));
+
+  std::optional<NVVM::MMAIntOverflow> overflow;
+  if (row.accType == Scalar::S32)
+    overflow = NVVM::MMAIntOverflow::wrapped;
+  Value result = NVVM::MmaOp::create(
+      b,
+      LLVM::LLVMStructType::getLiteral(b.getContext(),
+                                       llvm::to_vector(acc.getTypes())),
+      lhs, rhs, acc, shape, /*b1Op=*/std::nullopt, overflow,
+      std::array{getPtxType(row.lhsType), getPtxType(row.rhsType)},
+      std::array{NVVM::MMALayout::row, NVVM::MMALayout::col});
+  return llvm::map_to_vector<0>(llvm::seq(count), [&](int64_t i) -> Value {
+    return LLVM::ExtractValueOp::create(b, result, i);
+  });
+}
+
+Fragment heddle::emitMatrixProduct(ThreadBuilder &b,
+                                   const MatrixInstruction &row,
+                                   const ProductOperands &operands) {
+  std::array<DenseMap<uint32_t, Fragment>, 2> packed;
+  auto getInput = [&](unsigned input, Coord origin) -> Fragment {
+    Fragment &values = packed[input][origin.pack()];
+    if (values.empty())
+      values = packInput(
+          b, row,
+          gather(operands.fragments[input],
+                 getGroup(operands.layouts[input],
+                          (input ? row.rhs : row.lhs).registers, origin)));
+    return values;
+  };
+
+  Fragment acc = operands.fragments[2];
+  auto blocks = getGroups(operands.layouts[2], row.acc.registers);
+  for (int64_t k = 0; k < operands.layouts[0].shape.col; k += row.getK()) {
+    for (const RegisterGroup &block : blocks) {
+      Fragment lhs = getInput(0, {block.origin.row, k});
+      Fragment rhs = getInput(1, {k, block.origin.col});
+      scatter(emitInstruction(b, row, lhs, rhs, gather(acc, block)), block,
+              acc);
+    }
+  }
+  return acc;
+}
+
+static Value emitMultiplyAdd(ThreadBuilder &b, Value lhs, Value rhs, Value acc,
+                             bool addsWithOr) {
+  if (isa<FloatType>(acc.getType()))
+    return math::FmaOp::create(b, lhs, rhs, acc);
+  Value product = arith::MulIOp::create(b, lhs, rhs);
+  if (addsWithOr)
+    return arith::OrIOp::create(b, acc, product);
+  return arith::AddIOp::create(b, acc, product);
+}
+
+Fragment heddle::emitScalarProduct(ThreadBuilder &b,
+                                   const ProductOperands &operands,
+                                   bool addsWithOr) {
+  auto getInput = [&](unsigned input, Coord position) {
+    return operands
+        .fragments[input][operands.layouts[input].getRegister(position)];
+  };
+  Fragment acc = operands.fragments[2];
+  for (int64_t k : llvm::seq(operands.layouts[0].shape.col)) {
+    for (auto [reg, sum] : llvm::enumerate(acc)) {
+      Coord at = operands.layouts[2].getPosition(static_cast<int64_t>(reg));
+      sum = emitMultiplyAdd(b, getInput(0, {at.row, k}),
+                            getInput(1, {k, at.col}), sum, addsWithOr);
+    }
+  }
+  return acc;
+}

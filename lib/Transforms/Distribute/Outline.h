@@ -1,0 +1,48 @@
+//===- Outline.h - A kernel's function and its launch -----------*- C++ -*-===//
+
+#ifndef HEDDLE_TRANSFORMS_DISTRIBUTE_OUTLINE_H
+#define HEDDLE_TRANSFORMS_DISTRIBUTE_OUTLINE_H
+
+#include "Tile/TileOps.h"
+#include "Transforms/Distribute/GlobalMemory.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
+namespace heddle {
+
+/// Makes the gpu.func for a tile kernel, and the host code that launches it.
+///
+/// A memref is passed as one pointer, followed by whichever of its offset,
+/// sizes and strides are dynamic. Other captured values are passed as they are.
+class Outliner {
+public:
+  Outliner(tile::KernelOp kernel, int64_t threads, int64_t sharedBytes);
+
+  /// The function's body, which starts out empty.
+  mlir::Block *getBody() { return &function.front(); }
+
+  /// Rebuilds in the function what the kernel captures, and its block ids.
+  void bindCaptures(ThreadBuilder &b, mlir::IRMapping &mapping,
+                    llvm::DenseMap<mlir::Value, FlatBuffer> &buffers);
+
+  /// The block's dynamic shared memory, as bytes.
+  mlir::Value getSharedMemory(ThreadBuilder &b);
+
+  /// Replaces the kernel by its launch. Returns the function.
+  mlir::Operation *finish(mlir::RewriterBase &rewriter);
+
+private:
+  mlir::Value pass(mlir::Value hostValue);
+  FlatBuffer passMemref(ThreadBuilder &b, mlir::Value memref,
+                        mlir::Value &rebuilt);
+
+  tile::KernelOp kernel;
+  int64_t threads, sharedBytes;
+  mlir::ImplicitLocOpBuilder host;
+  mlir::gpu::GPUModuleOp module;
+  mlir::gpu::GPUFuncOp function;
+  llvm::SmallVector<mlir::Value> operands;
+};
+
+} // namespace heddle
+
+#endif // HEDDLE_TRANSFORMS_DISTRIBUTE_OUTLINE_H

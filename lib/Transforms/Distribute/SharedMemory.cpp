@@ -1,0 +1,122 @@
+//===- SharedMemory.cpp - A thread's shared accesses ----------------------===//
+
+#include "Transforms/Distribute/SharedMemory.h"
+
+#include "Support/ModuleTarget.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace heddle;
+
+SharedSlot::SharedSlot(ThreadBuilder &b, Value buffer, Value start,
+                       SharedLayout shared)
+    : b(b), buffer(buffer), start(start), shared(std::move(shared)),
+      element(getElementTypeOrSelf(buffer)),
+      elementBytes(getByteWidth(element)) {}
+
+Value SharedSlot::getOffset(const SharedAccess &access, Coord position) {
+  // The offset is thread ^ constant. Where no thread has a bit, XOR is a sum,
+  // which goes into the instruction; only the rest needs a register.
+  LinearMap threads = shared.getCoreMap().compose(access.addresses);
+  auto constant = static_cast<uint32_t>(shared.getOffset(position));
+  uint32_t overlap = constant & threads.getOutputMask();
+  Value own = b.applyToThread(threads, overlap);
+  Value &base = bases[own];
+  if (!base)
+    base = b.createOrFold<arith::IndexCastUIOp>(
+        b.getIndexType(), b.createOrFold<arith::AddIOp>(own, start));
+  return b.createOrFold<arith::AddIOp>(base, b.getIndex(constant - overlap));
+}
+
+Fragment SharedSlot::read(const SharedTransfer &transfer, Coord origin) {
+  SharedAccess access = planSharedAccess(transfer, shared, elementBytes);
+  Fragment fragment(transfer.layout.getNumRegisters());
+  for (const RegisterGroup &group :
+       getGroups(transfer.layout, access.elements)) {
+    Value offset = getOffset(access, origin + group.origin);
+    auto count = static_cast<int64_t>(group.registers.size());
+    Value loaded;
+    if (access.kind == SharedAccess::Kind::Vector) {
+      loaded =
+          b.loadRun(ThreadBuilder::getRunType(element, count), buffer, offset);
+    } else {
+      int64_t perRegister = 4 / elementBytes, matrices = count / perRegister;
+      loaded = nvgpu::LdMatrixOp::create(
+          b, VectorType::get({matrices, perRegister}, element), buffer, offset,
+          access.kind == SharedAccess::Kind::LoadMatrixTransposed, matrices);
+    }
+    scatter(b.unpack(loaded), group, fragment);
+  }
+  return fragment;
+}
+
+void SharedSlot::write(const Fragment &fragment, const RegisterLayout &layout) {
+  SharedAccess access = planSharedAccess({layout}, shared, elementBytes);
+  Type type = ThreadBuilder::getRunType(element, access.width);
+  b.when(b.isFirstHolder(layout), nullptr, [&] {
+    for (const RegisterGroup &group : getGroups(layout, access.elements))
+      b.storeRun(b.pack(type, gather(fragment, group)), buffer,
+                 getOffset(access, group.origin));
+    bases.clear();
+    return Value();
+  });
+}
+
+SmallVector<Value> SharedSlot::copyAsync(GlobalWindow &source,
+                                         const RegisterLayout &layout,
+                                         bool bypassL1) {
+  SharedAccess access = planSharedAccess({layout}, shared, elementBytes);
+  int64_t width = std::min(access.width, source.getWidth());
+  // Only a 16-byte copy can bypass L1.
+  UnitAttr bypass = bypassL1 && width * elementBytes == kMaxAccessBytes
+                        ? b.getUnitAttr()
+                        : UnitAttr();
+  Value isFirst = b.isFirstHolder(layout);
+  SmallVector<Value> tokens;
+  b.when(isFirst, nullptr, [&] {
+    for (const RegisterGroup &group :
+         getGroups(layout, getRun(shared.minorDim, width))) {
+      // Reading no elements fills with zeros.
+      Value count;
+      if (Value inBounds = source.isInBounds(group.origin))
+        count = b.createOrFold<arith::SelectOp>(inBounds, b.getIndex(width),
+                                                b.getIndex(0));
+      Value from = source.getOffset(group.origin);
+      tokens.push_back(nvgpu::DeviceAsyncCopyOp::create(
+          b, b.getType<nvgpu::DeviceAsyncTokenType>(), buffer,
+          getOffset(access, group.origin), source.getBuffer(), from,
+          b.getIndexAttr(width), count, bypass));
+    }
+    return Value();
+  });
+  // A group takes in every copy before it, whether or not it names the token.
+  return isFirst ? SmallVector<Value>() : tokens;
+}
+
+Fragment heddle::exchange(ThreadBuilder &b, const Exchange &plan, Value scratch,
+                          const Fragment &source,
+                          const RegisterLayout &sourceLayout) {
+  Fragment result(plan.result.getNumRegisters());
+  SharedSlot slot(b, scratch, b.getI32(0), plan.scratch);
+  for (int64_t round : llvm::seq(plan.getNumRounds())) {
+    auto getSlice = [&](const RegisterLayout &slice,
+                        const RegisterLayout &whole) {
+      RegisterGroup group;
+      for (int64_t reg : llvm::seq(slice.getNumRegisters()))
+        group.registers.push_back(whole.getRegister(
+            plan.getTilePosition(slice.getPosition(reg), round)));
+      return group;
+    };
+    if (round > 0)
+      gpu::BarrierOp::create(b);
+    slot.write(gather(source, getSlice(plan.written, sourceLayout)),
+               plan.written);
+    gpu::BarrierOp::create(b);
+    scatter(slot.read({plan.read}, {}), getSlice(plan.read, plan.result),
+            result);
+  }
+  return result;
+}

@@ -1,0 +1,84 @@
+//===- ThreadBuilder.h - Building one thread's code -------------*- C++ -*-===//
+
+#ifndef HEDDLE_TRANSFORMS_DISTRIBUTE_THREADBUILDER_H
+#define HEDDLE_TRANSFORMS_DISTRIBUTE_THREADBUILDER_H
+
+#include "Layout/RegisterLayout.h"
+#include "mlir/IR/Builders.h"
+
+namespace heddle {
+
+/// One thread's part of a tile: a scalar for each register of its layout.
+using Fragment = llvm::SmallVector<mlir::Value, 0>;
+
+/// A builder for the body of a kernel. What depends on the thread alone is
+/// computed once, at the kernel's start, and so never inside a loop.
+class ThreadBuilder : public mlir::ImplicitLocOpBuilder {
+public:
+  ThreadBuilder(mlir::Location loc, mlir::Block *entry, int64_t threads);
+
+  mlir::Value getConstant(mlir::TypedAttr value);
+  mlir::Value getI32(int64_t value) {
+    return getConstant(getI32IntegerAttr(static_cast<int32_t>(value)));
+  }
+  mlir::Value getIndex(int64_t value) {
+    return getConstant(getIndexAttr(value));
+  }
+
+  /// map(thread) ^ flip, as an i32.
+  mlir::Value applyToThread(const LinearMap &map, uint32_t flip = 0);
+  /// The thread's part of a position along `dim`, as an i32.
+  mlir::Value getThreadPosition(const RegisterLayout &layout, unsigned dim);
+  /// Whether no lower thread holds the same data. Null if that is always so.
+  mlir::Value isFirstHolder(const RegisterLayout &layout);
+
+  /// A conjunction in which null means true.
+  mlir::Value both(mlir::Value a, mlir::Value b);
+  /// Runs `body` if `condition`, which may be null, holds. If `body` returns a
+  /// value, so does this; it is zero where the condition fails.
+  mlir::Value when(mlir::Value condition, mlir::Type type,
+                   llvm::function_ref<mlir::Value()> body);
+
+  /// Makes a value of `type`, a vector or one scalar, and takes one apart.
+  mlir::Value pack(mlir::Type type, mlir::ValueRange scalars);
+  Fragment unpack(mlir::Value value);
+
+  /// The type in which `width` elements move together.
+  static mlir::Type getRunType(mlir::Type element, int64_t width);
+  /// Accesses to a flat buffer, aligned to their size.
+  mlir::Value loadRun(mlir::Type type, mlir::Value buffer, mlir::Value offset);
+  void storeRun(mlir::Value run, mlir::Value buffer, mlir::Value offset);
+
+  /// Runs `build` at the kernel's start.
+  mlir::Value atStart(llvm::function_ref<mlir::Value()> build);
+
+private:
+  mlir::Value thread;
+  /// The last op of the kernel's start.
+  mlir::Operation *start;
+  llvm::DenseMap<mlir::Attribute, mlir::Value> constants;
+  llvm::DenseMap<mlir::Attribute, mlir::Value> threadValues;
+};
+
+/// The registers that one instruction covers, and the position of the first.
+struct RegisterGroup {
+  Coord origin;
+  llvm::SmallVector<int64_t> registers;
+};
+
+/// The registers of `layout` at `origin` plus each output of `elements`.
+RegisterGroup getGroup(const RegisterLayout &layout, const LinearMap &elements,
+                       Coord origin);
+/// Divides all of the registers of `layout` into such groups.
+llvm::SmallVector<RegisterGroup> getGroups(const RegisterLayout &layout,
+                                           const LinearMap &elements);
+/// The `elements` of a run of `width` along `dim`.
+LinearMap getRun(unsigned dim, int64_t width);
+
+Fragment gather(const Fragment &fragment, const RegisterGroup &group);
+void scatter(const Fragment &values, const RegisterGroup &group,
+             Fragment &fragment);
+
+} // namespace heddle
+
+#endif // HEDDLE_TRANSFORMS_DISTRIBUTE_THREADBUILDER_H

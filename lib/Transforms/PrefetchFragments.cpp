@@ -1,0 +1,177 @@
+//===- PrefetchFragments.cpp - Reading one slice ahead --------------------===//
+
+#include "Support/Refusal.h"
+#include "Transforms/Steps.h"
+#include "mlir/IR/Dominance.h"
+
+using namespace mlir;
+using namespace heddle;
+
+using ReadPair = std::array<tile::ReadOp, 2>;
+
+/// The reads of both operands of `mma`, if nothing else uses them and their
+/// slots stay untouched until it.
+static std::optional<ReadPair> getReads(tile::MmaOp mma) {
+  ReadPair reads;
+  for (unsigned i : {0, 1}) {
+    reads[i] = mma->getOperand(i).getDefiningOp<tile::ReadOp>();
+    if (!reads[i] || !reads[i]->hasOneUse() ||
+        reads[i]->getBlock() != mma->getBlock())
+      return std::nullopt;
+    for (Operation *op = reads[i]; op != mma; op = op->getNextNode())
+      if (op->getNumRegions() ||
+          (!isa<tile::ReadOp>(op) &&
+           llvm::is_contained(op->getOperands(), reads[i].getRing())))
+        return std::nullopt;
+  }
+  return reads;
+}
+
+/// The wait of a loop whose next slots may be read at the end of an iteration:
+/// it comes first, and the loop keeps filling slots ahead for `reads` alone.
+static tile::WaitOp getLeadingWait(scf::ForOp loop, ReadPair reads) {
+  auto wait =
+      dyn_cast<tile::WaitOp>(*llvm::find_if(*loop.getBody(), [](Operation &op) {
+        return !isMemoryEffectFree(&op) || isa<scf::YieldOp>(op);
+      }));
+  if (!wait || wait.getRings().size() != reads.size())
+    return {};
+  for (tile::ReadOp read : reads) {
+    OpOperand *next = nullptr;
+    if (auto slot = dyn_cast<BlockArgument>(read.getSlot()))
+      next = loop.getTiedLoopYieldedValue(slot);
+    if (!next || !DominanceInfo().properlyDominates(next->get(), read) ||
+        !llvm::is_contained(wait.getRings(), read.getRing()))
+      return {};
+    bool isFilled = false;
+    for (Operation *user : read.getRing().getUsers()) {
+      if (user == read || user == wait || !loop->isAncestor(user))
+        continue;
+      if (user->getBlock() != read->getBlock() ||
+          isa<tile::ReadOp, tile::WaitOp>(user) ||
+          (!isa<tile::ReleaseOp>(user) && read->isBeforeInBlock(user)))
+        return {};
+      isFilled |= isa<tile::CopyOp, tile::WriteOp>(user);
+    }
+    if (!isFilled)
+      return {};
+  }
+  return wait;
+}
+
+namespace {
+/// Splits one product into slices of one instruction's K.
+class Slicer {
+public:
+  Slicer(RewriterBase &rewriter, tile::MmaOp mma, ReadPair reads)
+      : rewriter(rewriter), mma(mma), reads(reads),
+        depth(mma.getTableRow().getK()) {}
+
+  void run();
+
+private:
+  using Fragments = SmallVector<Value, 2>;
+  Fragments readSlice(int64_t slice,
+                      function_ref<Value(BlockArgument)> getSlot = nullptr);
+  Fragments startBeforeLoop(scf::ForOp &loop, tile::WaitOp wait);
+  void readNextIteration(scf::ForOp loop, tile::WaitOp wait);
+
+  RewriterBase &rewriter;
+  tile::MmaOp mma;
+  ReadPair reads;
+  int64_t depth;
+};
+} // namespace
+
+Slicer::Fragments
+Slicer::readSlice(int64_t slice, function_ref<Value(BlockArgument)> getSlot) {
+  Fragments fragments;
+  for (auto [index, read] : llvm::enumerate(reads)) {
+    size_t depthDim = 1 - index;
+    SmallVector<int64_t, 2> origin(read.getOrigin());
+    origin[depthDim] += slice * depth;
+    VectorType type =
+        VectorType::Builder(read.getType()).setDim(depthDim, depth);
+    Value slot = getSlot ? getSlot(cast<BlockArgument>(read.getSlot()))
+                         : Value(read.getSlot());
+    fragments.push_back(tile::ReadOp::create(rewriter, read.getLoc(), type,
+                                             read.getRing(), slot, origin));
+  }
+  return fragments;
+}
+
+/// Reads the first slice before `loop`, which is replaced by one that carries
+/// it. Returns the slice as the body sees it.
+Slicer::Fragments Slicer::startBeforeLoop(scf::ForOp &loop, tile::WaitOp wait) {
+  rewriter.setInsertionPoint(loop);
+  rewriter.clone(*wait);
+  SmallVector<Value> inits(loop.getInitArgs());
+  llvm::append_range(inits, readSlice(0, [&](BlockArgument slot) {
+                       return loop.getTiedLoopInit(slot)->get();
+                     }));
+  auto wider = scf::ForOp::create(rewriter, loop.getLoc(), loop.getLowerBound(),
+                                  loop.getUpperBound(), loop.getStep(), inits,
+                                  nullptr, loop.getUnsignedCmp());
+  wider.getRegion().takeBody(loop.getRegion());
+  Fragments fragments;
+  for (Value init : ArrayRef(inits).take_back(reads.size()))
+    fragments.push_back(
+        wider.getBody()->addArgument(init.getType(), init.getLoc()));
+  replaceWithSuccessor(rewriter, loop, wider);
+  loop = wider;
+  return fragments;
+}
+
+/// Hands the slots back, and starts on the next ones, before the last slice is
+/// multiplied: the barrier's latency then hides behind that slice.
+void Slicer::readNextIteration(scf::ForOp loop, tile::WaitOp wait) {
+  for (auto release : llvm::to_vector(loop.getOps<tile::ReleaseOp>()))
+    if (llvm::is_contained(wait.getRings(), release.getRing()))
+      rewriter.moveOpBefore(release, mma);
+  rewriter.moveOpBefore(wait, mma);
+  Operation *yield = loop.getBody()->getTerminator();
+  yield->insertOperands(yield->getNumOperands(),
+                        readSlice(0, [&](BlockArgument slot) {
+                          return loop.getTiedLoopYieldedValue(slot)->get();
+                        }));
+}
+
+void Slicer::run() {
+  auto loop = dyn_cast<scf::ForOp>(mma->getParentOp());
+  tile::WaitOp wait = loop ? getLeadingWait(loop, reads) : nullptr;
+  int64_t slices = tile::getShape(mma.getLhs()).col / depth;
+
+  rewriter.setInsertionPoint(mma);
+  Fragments current = wait ? startBeforeLoop(loop, wait) : readSlice(0);
+  rewriter.setInsertionPoint(mma);
+  Value acc = mma.getAcc();
+  for (int64_t slice = 1; slice < slices; ++slice) {
+    Fragments next = readSlice(slice);
+    Operation *step = rewriter.clone(*mma);
+    step->setOperands({current[0], current[1], acc});
+    acc = step->getResult(0);
+    current = next;
+  }
+  if (wait)
+    readNextIteration(loop, wait);
+  mma->setOperands({current[0], current[1], acc});
+  for (tile::ReadOp read : reads)
+    rewriter.eraseOp(read);
+}
+
+PlannedRewrite heddle::planPrefetchFragments(Operation *product) {
+  auto mma = dyn_cast<tile::MmaOp>(product);
+  if (!mma)
+    return refuse(product, "this product has no fragments to prefetch",
+                  {"apply rewrite_matmul_as_mma_sync first"});
+  std::optional<ReadPair> reads = getReads(mma);
+  if (!reads)
+    return refuse(mma,
+                  "this product does not read both operands from shared memory "
+                  "just before it runs",
+                  {"apply stage_in_shared first, and this step only once"});
+  return [=](RewriterBase &rewriter) {
+    Slicer(rewriter, mma, *reads).run();
+    return SmallVector<Operation *>();
+  };
+}

@@ -1,0 +1,34 @@
+//===- Rewrite.h - Check first, then mutate ---------------------*- C++ -*-===//
+
+#ifndef HEDDLE_TRANSFORMS_REWRITE_H
+#define HEDDLE_TRANSFORMS_REWRITE_H
+
+#include "mlir/IR/PatternMatch.h"
+#include "llvm/ADT/FunctionExtras.h"
+#include "llvm/Support/Error.h"
+
+namespace heddle {
+
+/// A change that has been checked and not yet made. It cannot fail, and returns
+/// the ops that a schedule gets handles to.
+///
+/// Every step is a function that reads the payload and returns a refusal or one
+/// of these. So a step on many ops can be refused before it has changed any.
+using Rewrite = llvm::unique_function<llvm::SmallVector<mlir::Operation *>(
+    mlir::RewriterBase &)>;
+using PlannedRewrite = llvm::Expected<Rewrite>;
+
+/// The rewrite that changes nothing, and returns `op`.
+Rewrite keep(mlir::Operation *op);
+
+/// Replaces `op` by the first results of `successor`, and tells the listener,
+/// so that handles to the one become handles to the other.
+void replaceWithSuccessor(mlir::RewriterBase &rewriter, mlir::Operation *op,
+                          mlir::Operation *successor);
+
+/// Erases the ops in `scope` that nothing needs.
+void eraseDeadOps(mlir::RewriterBase &rewriter, mlir::Operation *scope);
+
+} // namespace heddle
+
+#endif // HEDDLE_TRANSFORMS_REWRITE_H

@@ -1,0 +1,62 @@
+//===- SpecializeAlignment.cpp - A variant for aligned sizes --------------===//
+
+#include "Analysis/AccessWidth.h"
+#include "Transforms/Steps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace heddle;
+
+static Value buildTest(ImplicitLocOpBuilder &b, const LaunchFact &fact) {
+  using enum LaunchFact::Kind;
+  Value number = fact.subject;
+  if (fact.kind != ValueIsMultiple) {
+    auto metadata = memref::ExtractStridedMetadataOp::create(b, fact.subject);
+    number = fact.kind == OffsetIsMultiple ? Value(metadata.getOffset())
+                                           : metadata.getStrides()[fact.dim];
+  }
+  auto constant = [&](int64_t value) -> Value {
+    return arith::ConstantOp::create(b,
+                                     b.getIntegerAttr(number.getType(), value));
+  };
+  if (fact.kind != StrideIsOne)
+    number = arith::RemUIOp::create(b, number, constant(fact.multiple));
+  return arith::CmpIOp::create(b, arith::CmpIPredicate::eq, number,
+                               constant(fact.kind == StrideIsOne));
+}
+
+PlannedRewrite heddle::planSpecializeAlignment(tile::KernelOp kernel) {
+  SmallVector<std::pair<tile::GlobalAccess, AccessWidth>> widened;
+  SmallVector<LaunchFact> facts;
+  kernel.walk([&](tile::GlobalAccess access) {
+    AccessWidth best = proveAccessWidth(access, /*mayAssume=*/true);
+    if (best.facts.empty() ||
+        best.width <= static_cast<int64_t>(access.getWidth()))
+      return;
+    widened.emplace_back(access, best);
+    for (const LaunchFact &fact : best.facts)
+      if (!llvm::is_contained(facts, fact))
+        facts.push_back(fact);
+  });
+  if (widened.empty())
+    return keep(kernel);
+
+  return [=](RewriterBase &rewriter) mutable {
+    ImplicitLocOpBuilder b(kernel.getLoc(), kernel);
+    Value aligned = arith::ConstantIntOp::create(b, 1, 1);
+    for (const LaunchFact &fact : facts)
+      aligned = b.createOrFold<arith::AndIOp>(buildTest(b, fact), aligned);
+    auto choice = scf::IfOp::create(b, aligned, /*withElseRegion=*/true);
+
+    b.setInsertionPoint(choice.elseYield());
+    auto general = cast<tile::KernelOp>(b.clone(*kernel));
+    general.setLabel((kernel.getLabel() + "_general").str());
+    rewriter.moveOpBefore(kernel, choice.thenYield());
+    for (auto [access, best] : widened) {
+      access.setMinorDim(best.minorDim);
+      access.setWidth(best.width);
+    }
+    return SmallVector<Operation *>{kernel, general};
+  };
+}

@@ -1,0 +1,131 @@
+//===- StageInShared.cpp - Operands through shared memory -----------------===//
+
+#include "Analysis/SharedMemory.h"
+#include "Support/ModuleTarget.h"
+#include "Support/Refusal.h"
+#include "Transforms/Steps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
+using namespace mlir;
+using namespace heddle;
+using llvm::formatv;
+
+namespace {
+struct StagedOperand {
+  /// The use of the load, by the product or by a cast before it.
+  OpOperand *use;
+  tile::LoadOp load;
+  StringRef label;
+};
+} // namespace
+
+static llvm::Expected<StagedOperand> findLoad(Operation *product,
+                                              unsigned operand) {
+  StringRef label = operand ? "B" : "A";
+  OpOperand *use = &product->getOpOperand(operand);
+  while (auto cast = use->get().getDefiningOp<CastOpInterface>())
+    use = &cast->getOpOperand(0);
+  auto load = use->get().getDefiningOp<tile::LoadOp>();
+  if (!load || load->getBlock() != product->getBlock() ||
+      use->getOwner()->getBlock() != product->getBlock())
+    return refuse(product, label + " does not come from a tile.load beside its "
+                                   "product, so there is nothing to stage");
+  return StagedOperand{use, load, label};
+}
+
+static SmallVector<Operation *> stage(RewriterBase &rewriter,
+                                      Operation *product,
+                                      ArrayRef<StagedOperand> operands) {
+  ImplicitLocOpBuilder b(product->getLoc(), rewriter);
+  b.setInsertionPointToStart(
+      product->getParentOfType<tile::KernelOp>().getBody());
+  Value slot = arith::ConstantIntOp::create(b, 0, 32);
+  auto space =
+      gpu::AddressSpaceAttr::get(b.getContext(), gpu::AddressSpace::Workgroup);
+  auto rings =
+      llvm::map_to_vector(operands, [&](StagedOperand operand) -> Value {
+        VectorType type = operand.load.getType();
+        return tile::RingOp::create(
+            b,
+            MemRefType::get({1, type.getDimSize(0), type.getDimSize(1)},
+                            type.getElementType(), AffineMap(), space),
+            operand.load.getMinorDim(), ArrayRef<int32_t>(), operand.label);
+      });
+
+  // A copy takes its load's place, so it sees the same memory. One wait serves
+  // both operands unless the first is used before the second is loaded.
+  SmallVector<Operation *> copies;
+  Operation *lastCopy = nullptr;
+  for (auto [operand, ring] : llvm::zip(operands, rings)) {
+    tile::LoadOp load = operand.load;
+    b.setInsertionPoint(load);
+    tile::AcquireOp::create(b, ring, slot);
+    copies.push_back(tile::CopyOp::create(
+        b, load.getMemref(), load.getIndices(), load.getRowBound(),
+        load.getColBound(), load.getPredicate(), ring, slot, load.getDims(),
+        load.getMinorDim(), load.getWidth()));
+    if (!lastCopy || lastCopy->isBeforeInBlock(copies.back()))
+      lastCopy = copies.back();
+  }
+  bool sharesWait = llvm::all_of(operands, [&](StagedOperand operand) {
+    return lastCopy->isBeforeInBlock(operand.use->getOwner());
+  });
+  if (sharesWait) {
+    b.setInsertionPointAfter(lastCopy);
+    tile::WaitOp::create(b, rings, IntegerAttr());
+  }
+  for (auto [operand, ring] : llvm::zip(operands, rings)) {
+    b.setInsertionPoint(operand.use->getOwner());
+    if (!sharesWait)
+      tile::WaitOp::create(b, ring, IntegerAttr());
+    operand.use->set(tile::ReadOp::create(b, operand.use->get().getType(), ring,
+                                          slot, ArrayRef<int64_t>{0, 0}));
+  }
+  b.setInsertionPointAfter(product);
+  llvm::SmallPtrSet<Operation *, 2> loads;
+  for (auto [operand, ring] : llvm::zip(operands, rings)) {
+    tile::ReleaseOp::create(b, ring, slot);
+    loads.insert(operand.load);
+  }
+  for (Operation *load : loads)
+    if (load->use_empty())
+      rewriter.eraseOp(load);
+  return copies;
+}
+
+PlannedRewrite heddle::planStageInShared(Operation *product, bool lhs,
+                                         bool rhs) {
+  llvm::Expected<const Chip &> chip = getTarget(product);
+  if (!chip)
+    return chip.takeError();
+  SmallVector<StagedOperand> operands;
+  SmallVector<std::string> tiles;
+  int64_t bytes = getRingBytes(product->getParentOfType<tile::KernelOp>());
+  for (unsigned index : {0, 1}) {
+    if (!(index ? rhs : lhs))
+      continue;
+    llvm::Expected<StagedOperand> operand = findLoad(product, index);
+    if (!operand)
+      return operand.takeError();
+    operands.push_back(*operand);
+    VectorType type = operand->load.getType();
+    tiles.push_back(describeSlot(operand->label, type));
+    bytes += getRingBytes(1, type.getNumElements() *
+                                 getByteWidth(type.getElementType()));
+  }
+  if (bytes > chip->sharedBytesPerBlock) {
+    int64_t depth = tile::getShape(product->getOperand(0)).col;
+    return refuse(
+        product,
+        formatv("one slot needs {0} bytes of shared memory; {1} allows {2}",
+                bytes, chip->name, chip->sharedBytesPerBlock),
+        {"one slot holds " + llvm::join(tiles, " and "),
+         formatv("a K tile of {0} would fit",
+                 llvm::bit_floor<uint64_t>(depth * chip->sharedBytesPerBlock /
+                                           bytes))});
+  }
+  return [=](RewriterBase &rewriter) {
+    return stage(rewriter, product, operands);
+  };
+}

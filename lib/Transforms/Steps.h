@@ -1,0 +1,69 @@
+//===- Steps.h - The steps of a schedule ------------------------*- C++ -*-===//
+//
+// transform_ops/HeddleOps.td says what each of these does and when it refuses.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HEDDLE_TRANSFORMS_STEPS_H
+#define HEDDLE_TRANSFORMS_STEPS_H
+
+#include "Tile/TileOps.h"
+#include "Transforms/Rewrite.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace heddle {
+
+//===----------------------------------------------------------------------===//
+// Buffers
+//===----------------------------------------------------------------------===//
+
+/// Works on a copy, since upstream's bufferization can fail half-way.
+PlannedRewrite planBufferize(mlir::Operation *scope);
+
+/// Takes all of `roots` at once, because one may be fused into another.
+PlannedRewrite planTileToBlocks(llvm::ArrayRef<mlir::Operation *> roots,
+                                Coord tile, int64_t groupRows);
+
+PlannedRewrite planTileReduction(mlir::Operation *op, int64_t depth);
+
+/// `depth` is needed only if `grid` holds a contraction.
+PlannedRewrite planToTiles(mlir::scf::ForallOp grid, Coord tile,
+                           std::optional<int64_t> depth, int64_t warps);
+
+//===----------------------------------------------------------------------===//
+// Tiles
+//===----------------------------------------------------------------------===//
+
+PlannedRewrite planSpecializeAlignment(tile::KernelOp kernel);
+
+PlannedRewrite planStageInShared(mlir::Operation *product, bool lhs, bool rhs);
+
+PlannedRewrite planMmaSync(mlir::Operation *product,
+                           std::optional<int64_t> warps, bool allowTf32);
+
+PlannedRewrite planAsyncGroups(llvm::ArrayRef<tile::CopyOp> copies,
+                               bool bypassL1);
+
+PlannedRewrite planSwizzle(tile::KernelOp kernel);
+
+struct PipelineOptions {
+  int64_t stages;
+  bool peelEpilogue = false;
+  bool printTable = false;
+};
+PlannedRewrite planPipeline(mlir::scf::ForOp loop, PipelineOptions options);
+
+PlannedRewrite planPrefetchFragments(mlir::Operation *product);
+
+PlannedRewrite planCoalesceStores(tile::KernelOp kernel);
+
+//===----------------------------------------------------------------------===//
+// Threads
+//===----------------------------------------------------------------------===//
+
+PlannedRewrite planDistribute(tile::KernelOp kernel);
+
+} // namespace heddle
+
+#endif // HEDDLE_TRANSFORMS_STEPS_H

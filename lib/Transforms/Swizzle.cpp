@@ -1,0 +1,36 @@
+//===- Swizzle.cpp - Rings without bank conflicts -------------------------===//
+
+#include "Analysis/LayoutAssignment.h"
+#include "Support/ModuleTarget.h"
+#include "Transforms/Steps.h"
+
+using namespace mlir;
+using namespace heddle;
+
+PlannedRewrite heddle::planSwizzle(tile::KernelOp kernel) {
+  llvm::Expected<LayoutAssignment> layouts = LayoutAssignment::compute(kernel);
+  if (!layouts)
+    return layouts.takeError();
+
+  SmallVector<std::pair<tile::RingOp, LinearMap>> swizzles;
+  for (auto ring : kernel.getOps<tile::RingOp>()) {
+    SmallVector<SharedTransfer> transfers;
+    for (Operation *user : ring->getUsers()) {
+      if (auto read = dyn_cast<tile::ReadOp>(user))
+        transfers.push_back(layouts->getTransfer(read));
+      else if (auto write = dyn_cast<tile::WriteOp>(user))
+        transfers.push_back({layouts->get(write)});
+      else if (auto copy = dyn_cast<tile::GlobalAccess>(user))
+        transfers.push_back({layouts->get(copy)});
+    }
+    int64_t elementBytes = getByteWidth(ring.getType().getElementType());
+    swizzles.emplace_back(
+        ring, chooseSwizzle(ring.getLayout(), transfers, elementBytes).swizzle);
+  }
+
+  return [=](RewriterBase &) {
+    for (auto [ring, swizzle] : swizzles)
+      ring.setSwizzle(llvm::to_vector_of<int32_t>(swizzle.getBases()));
+    return SmallVector<Operation *>();
+  };
+}

@@ -1,0 +1,254 @@
+//===- Tiling.cpp - Tiling linalg on buffers ------------------------------===//
+
+#include "Analysis/Contraction.h"
+#include "Analysis/FusionGroup.h"
+#include "Support/Refusal.h"
+#include "Transforms/Steps.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/SCF/Transforms/TileUsingInterface.h"
+
+using namespace mlir;
+using namespace heddle;
+using linalg::LinalgOp;
+using llvm::formatv;
+
+static llvm::Error checkTileSide(Operation *op, int64_t size) {
+  if (size >= 1 && size <= tile::kMaxTileSide)
+    return llvm::Error::success();
+  return refuse(op, formatv("a tile's side cannot be {0}; it takes 1 to {1}",
+                            size, tile::kMaxTileSide));
+}
+
+static llvm::Expected<LoopRoles> checkTileable(Operation *op) {
+  auto linalgOp = dyn_cast<LinalgOp>(op);
+  if (!linalgOp)
+    return refuse(op, formatv("'{0}' is not a structured op", op->getName()));
+  if (!linalgOp.hasPureBufferSemantics())
+    return refuse(op, "this op works on tensors",
+                  {"apply transform.heddle.bufferize first"});
+  return getLoopRoles(linalgOp);
+}
+
+namespace {
+/// One fusion group, to be tiled over a one-dimensional grid.
+class BlockTiling {
+public:
+  BlockTiling(LinalgOp root, LoopRoles roles, Coord tile, int64_t groupRows)
+      : group(root), root(root), roles(roles), groupRows(groupRows),
+        steps(root.getNumLoops(), 1) {
+    if (roles.row >= 0)
+      steps[roles.row] = tile.row;
+    if (roles.col >= 0)
+      steps[roles.col] = tile.col;
+  }
+
+  /// The number of blocks, as far as the static sizes tell.
+  uint64_t getLeastBlocks();
+  scf::ForallOp apply(RewriterBase &rewriter);
+
+  FusionGroup group;
+
+private:
+  SmallVector<Value> getTileIndices(ImplicitLocOpBuilder &b, Value block,
+                                    ArrayRef<Value> counts) const;
+
+  LinalgOp root;
+  LoopRoles roles;
+  int64_t groupRows;
+  /// The extent of one block along each parallel loop.
+  SmallVector<int64_t> steps;
+};
+} // namespace
+
+uint64_t BlockTiling::getLeastBlocks() {
+  uint64_t blocks = 1;
+  for (auto [loop, extent] : llvm::enumerate(root.getStaticLoopRanges()))
+    if (static_cast<int>(loop) != roles.depth && !ShapedType::isDynamic(extent))
+      blocks = llvm::SaturatingMultiply<uint64_t>(
+          blocks, llvm::divideCeil(extent, steps[loop]));
+  return blocks;
+}
+
+/// Finds the tile of `block`, given the number of tiles along each loop. Blocks
+/// go down `groupRows` rows before moving right, so that those running together
+/// share rows of A and columns of B in the cache.
+SmallVector<Value> BlockTiling::getTileIndices(ImplicitLocOpBuilder &b,
+                                               Value block,
+                                               ArrayRef<Value> counts) const {
+  // A GPU divides 32-bit numbers several times faster than 64-bit ones.
+  auto narrow = [&](Value value) {
+    return b.createOrFold<arith::IndexCastUIOp>(b.getI32Type(), value);
+  };
+  auto constant = [&](int64_t value) -> Value {
+    return arith::ConstantIntOp::create(b, value, 32);
+  };
+  auto getCount = [&](int loop) {
+    return loop < 0 ? constant(1) : narrow(counts[loop]);
+  };
+  auto divide = [&](Value a, Value divisor) {
+    return std::pair(b.createOrFold<arith::DivUIOp>(a, divisor),
+                     b.createOrFold<arith::RemUIOp>(a, divisor));
+  };
+  SmallVector<Value> indices(counts.size());
+  auto setIndex = [&](int loop, Value index) {
+    if (loop >= 0)
+      indices[loop] =
+          b.createOrFold<arith::IndexCastUIOp>(b.getIndexType(), index);
+  };
+
+  Value rows = getCount(roles.row), cols = getCount(roles.col);
+  Value inPlane = narrow(block), outer;
+  for (int loop : llvm::reverse(llvm::seq<int>(counts.size()))) {
+    if (loop == roles.row || loop == roles.col || loop == roles.depth)
+      continue;
+    if (!outer)
+      std::tie(outer, inPlane) =
+          divide(inPlane, b.createOrFold<arith::MulIOp>(rows, cols));
+    auto [rest, index] = divide(outer, getCount(loop));
+    setIndex(loop, index);
+    outer = rest;
+  }
+
+  Value height = b.createOrFold<arith::MinUIOp>(rows, constant(groupRows));
+  auto [groupIndex, inGroup] =
+      divide(inPlane, b.createOrFold<arith::MulIOp>(height, cols));
+  Value firstRow = b.createOrFold<arith::MulIOp>(groupIndex, height);
+  std::optional<int64_t> knownRows = getConstantIntValue(rows);
+  if (!knownRows || (*knownRows > groupRows && *knownRows % groupRows))
+    height = arith::MinUIOp::create(b, arith::SubIOp::create(b, rows, firstRow),
+                                    height);
+  auto [col, rowInGroup] = divide(inGroup, height);
+  setIndex(roles.row, b.createOrFold<arith::AddIOp>(firstRow, rowInGroup));
+  setIndex(roles.col, col);
+  return indices;
+}
+
+scf::ForallOp BlockTiling::apply(RewriterBase &rewriter) {
+  SmallVector<LinalgOp> members = group.getMembers();
+  ImplicitLocOpBuilder b(root.getLoc(), members.back());
+  Location loc = root.getLoc();
+  SmallVector<Range> domain =
+      cast<TilingInterface>(root.getOperation()).getIterationDomain(b);
+
+  SmallVector<Value> counts(domain.size());
+  Value blocks = arith::ConstantIndexOp::create(b, 1);
+  for (int loop : llvm::seq<int>(domain.size())) {
+    if (loop == roles.depth)
+      continue;
+    counts[loop] = b.createOrFold<arith::CeilDivUIOp>(
+        getValueOrCreateConstantIndexOp(b, loc, domain[loop].size),
+        arith::ConstantIndexOp::create(b, steps[loop]));
+    blocks = b.createOrFold<arith::MulIOp>(blocks, counts[loop]);
+  }
+  auto grid = scf::ForallOp::create(
+      b, loc, ArrayRef{getAsOpFoldResult(blocks)}, ValueRange(),
+      b.getArrayAttr(
+          gpu::GPUBlockMappingAttr::get(b.getContext(), gpu::MappingId::DimX)));
+
+  b.setInsertionPointToStart(grid.getBody());
+  SmallVector<Value> indices =
+      getTileIndices(b, grid.getInductionVar(0), counts);
+  SmallVector<OpFoldResult> offsets, sizes;
+  for (auto [range, index, step] : llvm::zip(domain, indices, steps)) {
+    std::optional<int64_t> extent = getConstantIntValue(range.size);
+    if (!index || (extent && *extent <= step)) {
+      offsets.push_back(b.getIndexAttr(0));
+      sizes.push_back(range.size);
+      continue;
+    }
+    offsets.push_back(b.createOrFold<arith::MulIOp>(
+        index, arith::ConstantIndexOp::create(b, step)));
+    AffineExpr left = b.getAffineDimExpr(0) - b.getAffineDimExpr(1);
+    AffineMap size = AffineMap::get(2, 0, {left, b.getAffineConstantExpr(step)},
+                                    b.getContext());
+    sizes.push_back(extent && *extent % step == 0
+                        ? b.getIndexAttr(step)
+                        : affine::makeComposedFoldedAffineMin(
+                              b, loc, size, {range.size, offsets.back()}));
+  }
+
+  for (LinalgOp member : members) {
+    auto select = [&](ArrayRef<OpFoldResult> all) {
+      return llvm::map_to_vector(group.getRootLoops(member),
+                                 [&](unsigned loop) { return all[loop]; });
+    };
+    // This cannot fail for projected permutations.
+    (void)cast<TilingInterface>(member.getOperation())
+        .getTiledImplementation(b, select(offsets), select(sizes));
+    rewriter.eraseOp(member);
+  }
+  eraseDeadOps(rewriter, grid);
+  return grid;
+}
+
+PlannedRewrite heddle::planTileToBlocks(ArrayRef<Operation *> roots, Coord tile,
+                                        int64_t groupRows) {
+  // Each tiling is planned again when its turn comes, since those before it
+  // move ops. Only which neighbours it takes can change, and that never fails.
+  SmallVector<std::pair<LinalgOp, LoopRoles>> work;
+  for (Operation *op : roots) {
+    llvm::Expected<LoopRoles> roles = checkTileable(op);
+    if (!roles)
+      return roles.takeError();
+    for (int64_t side : {tile.row, tile.col})
+      if (llvm::Error error = checkTileSide(op, side))
+        return error;
+    if (groupRows < 1 || groupRows > Chip::kMaxBlocks)
+      return refuse(
+          op, formatv("a group cannot have {0} rows of blocks", groupRows),
+          {"1 gives row-major order"});
+    for (Operation *parent = op; (parent = parent->getParentOp());)
+      if (isa<gpu::LaunchOp, gpu::GPUModuleOp, scf::ForallOp>(parent))
+        return refuse(
+            op, formatv("this op is already inside '{0}'", parent->getName()));
+    BlockTiling tiling(cast<LinalgOp>(op), *roles, tile, groupRows);
+    if (!tiling.group.isRootParallel())
+      return refuse(op, "this op's output may overlap another of its operands, "
+                        "so its blocks would race");
+    if (tiling.getLeastBlocks() > Chip::kMaxBlocks)
+      return refuse(op,
+                    formatv("this op needs {0} blocks; a grid has at most {1}",
+                            tiling.getLeastBlocks(), Chip::kMaxBlocks),
+                    {"use larger tiles"});
+    work.emplace_back(cast<LinalgOp>(op), *roles);
+  }
+
+  return [=](RewriterBase &rewriter) {
+    SmallVector<Operation *> grids;
+    llvm::SmallPtrSet<Operation *, 8> done;
+    for (auto [root, roles] : work) {
+      if (done.contains(root))
+        continue;
+      BlockTiling tiling(root, roles, tile, groupRows);
+      tiling.group.addNeighbors();
+      for (LinalgOp member : tiling.group.getMembers())
+        done.insert(member);
+      grids.push_back(tiling.apply(rewriter));
+    }
+    return grids;
+  };
+}
+
+PlannedRewrite heddle::planTileReduction(Operation *op, int64_t depth) {
+  llvm::Expected<LoopRoles> roles = checkTileable(op);
+  if (!roles)
+    return roles.takeError();
+  if (roles->depth < 0)
+    return refuse(op, "this op has no reduction to tile");
+  if (llvm::Error error = checkTileSide(op, depth))
+    return error;
+
+  return [=, loop = roles->depth](RewriterBase &rewriter) {
+    SmallVector<OpFoldResult> sizes(cast<LinalgOp>(op).getNumLoops(),
+                                    rewriter.getIndexAttr(0));
+    sizes[loop] = rewriter.getIndexAttr(depth);
+    rewriter.setInsertionPoint(op);
+    scf::SCFTilingResult tiled =
+        *scf::tileUsingSCF(rewriter, cast<TilingInterface>(op),
+                           scf::SCFTilingOptions().setTileSizes(sizes));
+    replaceWithSuccessor(rewriter, op, tiled.tiledOps.front());
+    return SmallVector<Operation *>{tiled.loops.front()};
+  };
+}

@@ -1,0 +1,2 @@
+purpose: Matmul without matrix units, for any element type on any chip.
+priority: 0

@@ -1,0 +1,2 @@
+purpose: The stages that every matmul schedule shares.
+library: true

@@ -1,0 +1,11 @@
+purpose: Pipelined matmul on NVIDIA's matrix units, with mma.sync and cp.async.
+priority: 10
+targets: [sm_80, sm_86, sm_89, sm_90, sm_90a, sm_120]
+# A preset keeps a slot and a thread's accumulators no larger than f16's.
+types:
+  - {inputs: [f16], accumulator: f32}
+  - {inputs: [f16], accumulator: f16}
+  - {inputs: [bf16], accumulator: f32}
+  - {inputs: [f64], accumulator: f64, preset: {tile_m: 64, tile_n: 64, tile_k: 16}}
+  - {inputs: [f32], accumulator: f32, needs: tf32, preset: {tile_k: 16}}
+  - {inputs: [i8, u8], accumulator: i32, preset: {tile_k: 64}}

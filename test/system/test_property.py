@@ -1,0 +1,105 @@
+"""Seeded random payloads and knobs, each checked on the simulator.
+
+HEDDLE_PROPERTY_SEEDS=START:STOP picks other seeds.
+"""
+
+import os
+import random
+
+import pytest
+from harness import Matmul, count, knobs, verify
+
+SEEDS = range(*map(int, os.environ.get("HEDDLE_PROPERTY_SEEDS", "0:60").split(":")))
+# Inputs, accumulator, an epilogue's result, and the K tiles to try.
+MATRIX_TYPES = [
+    ("f16", "f32", "f16", [8, 16, 32, 48, 64]),
+    ("f16", "f32", "f32", [16, 32, 64]),
+    ("bf16", "f32", "bf16", [8, 16, 32, 64]),
+    ("f16", "f16", "f32", [16, 32]),
+    ("i8", "i32", "i8", [16, 32, 64, 96]),
+    ("u8", "i32", "i32", [32, 64]),
+    ("f64", "f64", "f32", [4, 8, 16]),
+    ("f32", "f32", "f16", [4, 8, 16, 24]),
+]
+PLAIN_TYPES = [
+    ("f32", "f32", "f16"),
+    ("f16", "f32", "f32"),
+    ("bf16", "bf16", "f32"),
+    ("f64", "f64", "f64"),
+    ("i16", "i32", "i16"),
+    ("u8", "i64", "i32"),
+    ("i32", "i32", "i8"),
+    ("f8E4M3FN", "f32", "f16"),
+]
+
+
+def draw_payload(rng, inputs, acc, result):
+    def size():
+        return rng.choice(
+            [1, rng.randint(2, 40), rng.randint(41, 200), 8 * rng.randint(1, 30), 64, 128, None]
+        )
+
+    return Matmul(
+        size(),
+        size(),
+        size(),
+        inputs,
+        acc,
+        container=rng.choice(["tensor", "memref"]),
+        form=rng.choice(["matmul", "contract"] + ["generic"] * (not inputs.startswith("f8"))),
+        transposed="".join(operand for operand in "abc" if rng.random() < 0.35),
+        fill=rng.random() < 0.5,
+        epilogue=rng.choice([None, result]),
+    )
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_mma_sync(seed):
+    rng = random.Random(seed)
+    inputs, acc, result, depths = MATRIX_TYPES[seed % len(MATRIX_TYPES)]
+    tile_m, tile_n, warps = rng.choice(
+        [
+            (16, 8, 1),
+            (32, 32, 2),
+            (64, 64, 4),
+            (48, 96, 2),
+            (96, 32, 4),
+            (128, 64, 8),
+            (32, 192, 8),
+            (128, 128, 16),
+        ]
+    )
+    settings = knobs(
+        tile_m=tile_m,
+        tile_n=tile_n,
+        tile_k=rng.choice(depths),
+        warps=warps,
+        stages=rng.choice([1, 2, 3, 3]) if tile_m + tile_n > 160 else rng.randint(1, 5),
+        tf32=str(inputs == "f32").lower(),
+    )
+    target = rng.choice(["sm_80", "sm_86", "sm_89", "sm_90a", "sm_120"])
+    report = verify(
+        draw_payload(rng, inputs, acc, result), "--schedule=auto", f"--target={target}", *settings
+    )
+    assert report["max_error"] is not None
+    assert report["blocks_run"] == report["blocks_total"] > 0
+    assert count(report, "mma.sync") > 0
+    assert report["bank_conflicts"] == 0
+
+
+@pytest.mark.parametrize("seed", SEEDS[::3])
+def test_plain(seed):
+    rng = random.Random(seed)
+    payload = draw_payload(rng, *PLAIN_TYPES[seed % len(PLAIN_TYPES)])
+    settings = knobs(
+        tile_m=rng.choice([1, 16, 24, 64]),
+        tile_n=rng.choice([8, 32, 48]),
+        tile_k=rng.choice([1, 4, 16, 24]),
+        warps=rng.choice([2, 4, 8]),
+        stages=rng.randint(1, 4),
+    )
+    target = rng.choice(["sm_80", "sm_120", "gfx942", "gfx1100"])
+    report = verify(payload, "--schedule=matmul_plain", f"--target={target}", *settings)
+    assert report["max_error"] is not None
+    assert report["blocks_run"] == report["blocks_total"] > 0
+    assert count(report, "mma") == 0

@@ -1,0 +1,141 @@
+"""Every prefix of the schedule, and the schedule less any optimising step, is right."""
+
+import pytest
+from harness import Matmul, count, heddle, verify
+
+PAYLOAD = Matmul(72, None, 104, transposed="b", fill=True, epilogue="f16")
+STEPS = {
+    "bufferize": "%f = transform.heddle.bufferize %root : (!op) -> !op",
+    "match": "%mm = transform.heddle.match_contraction %f : (!op) -> !op",
+    "blocks": "transform.heddle.tile_to_blocks %mm [32, 64] group_m = 2 : (!op) -> ()",
+    "reduction": "transform.heddle.tile_reduction %f [32] : (!op) -> ()",
+    "tiles": "%k = transform.heddle.to_tiles %f [32, 64, 32] : (!op) -> !op",
+    "variants": "transform.heddle.specialize_alignment %f : (!op) -> ()",
+    "stage": "transform.heddle.stage_in_shared %f : (!op) -> ()",
+    "mma": "transform.heddle.rewrite_matmul_as_mma_sync %f warps = 2 : (!op) -> ()",
+    "async": "transform.heddle.create_async_groups %f {bypass_l1} : (!op) -> ()",
+    "pipeline": "transform.heddle.pipeline_shared_memory_copies %f stages = 3 : (!op) -> ()",
+    "prefetch": "transform.heddle.prefetch_fragments %f : (!op) -> ()",
+    "swizzle": "transform.heddle.swizzle_shared %f : (!op) -> ()",
+    "coalesce": "transform.heddle.coalesce_stores %f : (!op) -> ()",
+    "distribute": "transform.heddle.distribute %f : (!op) -> ()",
+}
+CLEAN_UP = """transform.apply_patterns to %f { transform.apply_patterns.canonicalization } : !op
+transform.apply_cse to %f : !op"""
+
+
+def with_schedule(payload, lines):
+    body = []
+    for line in lines:
+        # A step that consumes its handle gets one of its own.
+        for consumer, kind in (
+            ("to_tiles", "scf.forall"),
+            ("specialize_alignment", "tile.kernel"),
+            ("distribute", "tile.kernel"),
+        ):
+            if f".{consumer} %f" in line:
+                body.append(
+                    f'%{consumer} = transform.structured.match ops{{["{kind}"]}} in %f : (!op) -> !op'
+                )
+                line = line.replace("%f", f"%{consumer}")
+        body.append(line)
+    steps = "\n".join(body)
+    return f"""!op = !transform.any_op
+{payload}
+module attributes {{transform.with_named_sequence}} {{
+  transform.named_sequence @__transform_main(%module: !op) {{
+    %root = transform.structured.match ops{{["func.func"]}} in %module : (!op) -> !op
+    {steps}
+    transform.yield
+  }}
+}}"""
+
+
+def leaving_out(*names):
+    return [line for name, line in STEPS.items() if name not in names]
+
+
+@pytest.mark.parametrize("last", STEPS)
+def test_every_prefix_prints_parses_and_runs(last, tmp_path):
+    lines = list(STEPS.values())[: list(STEPS).index(last) + 1]
+    printed = tmp_path / "printed.mlir"
+    heddle("apply", "-", "-o", printed, stdin=with_schedule(PAYLOAD, lines))
+    assert verify(PAYLOAD, "--against", printed)["max_error"] is not None
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["variants"],
+        ["stage", "pipeline", "prefetch"],
+        ["mma", "prefetch"],
+        ["async"],
+        ["pipeline"],
+        ["prefetch"],
+        ["coalesce"],
+    ],
+    ids="+".join,
+)
+def test_optimising_steps_may_be_left_out(names):
+    assert verify(with_schedule(PAYLOAD, leaving_out(*names)))["ok"]
+
+
+def test_the_swizzle_is_what_removes_bank_conflicts():
+    assert verify(with_schedule(PAYLOAD, leaving_out("swizzle")))["bank_conflicts"] > 0
+    assert verify(with_schedule(PAYLOAD, leaving_out()))["bank_conflicts"] == 0
+
+
+@pytest.mark.parametrize("payload", [PAYLOAD, Matmul(32, 64, 32), Matmul(1, 9, 5)], ids=repr)
+def test_canonicalizing_between_steps_is_harmless(payload):
+    lines = []
+    for name, line in STEPS.items():
+        lines += [line] if name == "match" else [line, CLEAN_UP]
+    assert count(verify(with_schedule(payload, lines)), "mma.sync") > 0
+
+
+@pytest.mark.parametrize("k", [8, 32, 64, 100, 160, None])
+@pytest.mark.parametrize("left_out", ["", "async"])
+def test_a_peeled_epilogue_takes_any_trip_count(k, left_out):
+    peeled = "failures(propagate) %f {depth = 2, peel_epilogue}"
+    lines = [line.replace("%f stages = 3", peeled) for line in leaving_out(left_out)]
+    assert verify(with_schedule(Matmul(40, 64, k), lines))["ok"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [("mma", "stage"), ("prefetch", "pipeline"), ("pipeline", "async")]
+)
+def test_steps_may_change_places(first, second):
+    names = [name for name in STEPS if name != first]
+    names.insert(names.index(second), first)
+    assert verify(with_schedule(PAYLOAD, [STEPS[name] for name in names]))["ok"]
+
+
+@pytest.mark.parametrize("operand", ["only_lhs", "only_rhs"])
+def test_one_operand_may_be_staged(operand):
+    lines = [
+        line.replace("stage_in_shared %f", f"stage_in_shared %f {{{operand}}}")
+        for line in leaving_out("prefetch")
+    ]
+    assert count(verify(with_schedule(PAYLOAD, lines)), "ldmatrix") > 0
+
+
+@pytest.mark.parametrize(
+    ("step", "old", "new"),
+    [
+        ("tiles", "[32, 64, 32]", "[16, 64, 32]"),
+        ("mma", "warps = 2", "warps = 32"),
+        ("pipeline", "stages = 3", "stages = 32"),
+    ],
+)
+def test_a_refusal_leaves_the_payload_untouched(step, old, new):
+    payload = Matmul(72, None, 104)
+    before = list(STEPS.values())[: list(STEPS).index(step)]
+    refused = f"""transform.sequence %f : !op failures(suppress) {{
+    ^bb0(%inner: !op):
+      {STEPS[step].replace(old, new).replace("%f", "%inner")}
+    }}"""
+    heddle("apply", "-", stdin=with_schedule(payload, [*before, STEPS[step].replace(old, new)]), status=1)
+    assert (
+        heddle("apply", "-", stdin=with_schedule(payload, [*before, refused])).stdout
+        == heddle("apply", "-", stdin=with_schedule(payload, before)).stdout
+    )

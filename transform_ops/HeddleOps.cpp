@@ -1,0 +1,230 @@
+//===- HeddleOps.cpp - The transform.heddle ops ---------------------------===//
+
+#include "transform_ops/HeddleOps.h"
+
+#include "Analysis/Contraction.h"
+#include "Analysis/LayoutAssignment.h"
+#include "Support/Refusal.h"
+#include "Transforms/Steps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/IR/Verifier.h"
+#include "transform_ops/StepRunner.h"
+
+using namespace mlir;
+using namespace heddle;
+using namespace heddle::ops;
+using transform::TransformResults;
+using transform::TransformRewriter;
+using transform::TransformState;
+
+static bool isReduction(Operation *op) {
+  auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
+  return linalgOp && linalgOp.getNumReductionLoops();
+}
+
+static bool isKernelProduct(Operation *op) {
+  return isTileProduct(op) && op->getParentOfType<tile::KernelOp>();
+}
+
+static SmallVector<Operation *> findProducts(StepRunner &runner) {
+  return runner.find(isKernelProduct,
+                     "product of tiles; to_tiles makes those from linalg");
+}
+
+static DiagnosedSilenceableFailure
+runOnKernels(StepRunner runner, PlannedRewrite (*step)(tile::KernelOp)) {
+  runner.planEach(
+      runner.find(llvm::IsaPred<tile::KernelOp>,
+                  "tile.kernel; to_tiles makes those from linalg"),
+      [&](Operation *kernel) { return step(cast<tile::KernelOp>(kernel)); });
+  return runner.finish();
+}
+
+DiagnosedSilenceableFailure BufferizeOp::apply(TransformRewriter &rewriter,
+                                               TransformResults &results,
+                                               TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  runner.planEach(runner.getTargets(), planBufferize);
+  return runner.finish();
+}
+
+DiagnosedSilenceableFailure
+MatchContractionOp::apply(TransformRewriter &rewriter,
+                          TransformResults &results, TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  auto matches = [](Operation *op) {
+    return isReduction(op) || isKernelProduct(op);
+  };
+  runner.planEach(
+      runner.find(matches, "contraction"), [](Operation *op) -> PlannedRewrite {
+        if (auto linalgOp = dyn_cast<linalg::LinalgOp>(op))
+          if (llvm::Error error = matchContraction(linalgOp).takeError())
+            return error;
+        return keep(op);
+      });
+  return runner.finish();
+}
+
+DiagnosedSilenceableFailure TileToBlocksOp::apply(TransformRewriter &rewriter,
+                                                  TransformResults &results,
+                                                  TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  auto sizes = runner.getNumbers(getTile(), getStaticTile(), 2, 2);
+  int64_t rows = runner.getNumber(getGroupM(), getStaticGroupM()).value_or(1);
+  runner.plan([&] {
+    return planTileToBlocks(runner.getTargets(),
+                            {sizes[0].value_or(0), sizes[1].value_or(0)}, rows);
+  });
+  return runner.finish();
+}
+
+DiagnosedSilenceableFailure TileReductionOp::apply(TransformRewriter &rewriter,
+                                                   TransformResults &results,
+                                                   TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  auto sizes = runner.getNumbers(getTile(), getStaticTile(), 1, 1);
+  runner.planEach(runner.find(isReduction, "contraction"), [&](Operation *op) {
+    return planTileReduction(op, sizes[0].value_or(0));
+  });
+  return runner.finish();
+}
+
+DiagnosedSilenceableFailure ToTilesOp::apply(TransformRewriter &rewriter,
+                                             TransformResults &results,
+                                             TransformState &state) {
+  constexpr int64_t kDefaultWarps = 4;
+  StepRunner runner(*this, rewriter, results, state);
+  auto sizes = runner.getNumbers(getTile(), getStaticTile(), 2, 3);
+  int64_t warps =
+      runner.getNumber(getWarps(), getStaticWarps()).value_or(kDefaultWarps);
+  runner.planEach(runner.find(llvm::IsaPred<scf::ForallOp>,
+                              "scf.forall; tile_to_blocks makes those"),
+                  [&](Operation *grid) {
+                    return planToTiles(
+                        cast<scf::ForallOp>(grid),
+                        {sizes[0].value_or(0), sizes[1].value_or(0)}, sizes[2],
+                        warps);
+                  });
+  return runner.finish();
+}
+
+DiagnosedSilenceableFailure
+SpecializeAlignmentOp::apply(TransformRewriter &rewriter,
+                             TransformResults &results, TransformState &state) {
+  return runOnKernels({*this, rewriter, results, state},
+                      planSpecializeAlignment);
+}
+
+DiagnosedSilenceableFailure StageInSharedOp::apply(TransformRewriter &rewriter,
+                                                   TransformResults &results,
+                                                   TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  if (getOnlyLhs() && getOnlyRhs())
+    runner.fail(refuse(getLoc(), "only_lhs and only_rhs exclude each other"));
+  runner.planEach(findProducts(runner), [&](Operation *product) {
+    return planStageInShared(product, !getOnlyRhs(), !getOnlyLhs());
+  });
+  return runner.finish();
+}
+
+DiagnosedSilenceableFailure
+RewriteMatmulAsMmaSyncOp::apply(TransformRewriter &rewriter,
+                                TransformResults &results,
+                                TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  std::optional<int64_t> warps = runner.getNumber(getWarps(), getStaticWarps());
+  bool tf32 = runner.getNumber(getTf32(), getStaticTf32()).value_or(0);
+  runner.planEach(findProducts(runner), [&](Operation *product) {
+    return planMmaSync(product, warps, tf32);
+  });
+  return runner.finish();
+}
+
+DiagnosedSilenceableFailure
+CreateAsyncGroupsOp::apply(TransformRewriter &rewriter,
+                           TransformResults &results, TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  for (Operation *kernel :
+       runner.find(llvm::IsaPred<gpu::LaunchOp, gpu::GPUFuncOp>, ""))
+    mlir::emitRemark(kernel->getLoc(),
+                     "create_async_groups converts the copies of "
+                     "tile kernels only, and leaves this one alone");
+  auto copies = llvm::map_to_vector(
+      runner.find(llvm::IsaPred<tile::CopyOp>, ""), llvm::CastTo<tile::CopyOp>);
+  runner.plan([&] { return planAsyncGroups(copies, getBypassL1()); });
+  runner.planEach(runner.getTargets(), keep);
+  return runner.finish();
+}
+
+DiagnosedSilenceableFailure SwizzleSharedOp::apply(TransformRewriter &rewriter,
+                                                   TransformResults &results,
+                                                   TransformState &state) {
+  return runOnKernels({*this, rewriter, results, state}, planSwizzle);
+}
+
+DiagnosedSilenceableFailure
+PipelineSharedMemoryCopiesOp::apply(TransformRewriter &rewriter,
+                                    TransformResults &results,
+                                    TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  std::optional<int64_t> stages =
+      runner.getNumber(getStages(), getStaticStages());
+  if (stages.has_value() == getDepth().has_value())
+    runner.fail(refuse(getLoc(), "give either stages or depth"));
+  PipelineOptions options{
+      stages.value_or(static_cast<int64_t>(getDepth().value_or(0) + 1)),
+      getPeelEpilogue(), getPrintStages()};
+
+  auto isTileLoop = [](Operation *op) {
+    auto loop = dyn_cast<scf::ForOp>(op);
+    return loop && !loop.getOps<tile::CopyOp>().empty();
+  };
+  bool suppresses = getFailurePropagationMode() ==
+                    transform::FailurePropagationMode::Suppress;
+  // Canonicalization removes a loop of one trip, which leaves nothing to do.
+  runner.find(llvm::IsaPred<tile::CopyOp>,
+              suppresses ? "" : "tile.copy; stage_in_shared makes those");
+  runner.planEach(runner.find(isTileLoop, ""), [&](Operation *loop) {
+    PlannedRewrite planned = planPipeline(cast<scf::ForOp>(loop), options);
+    if (planned || !suppresses)
+      return planned;
+    mlir::emitRemark(loop->getLoc(),
+                     "not pipelined: " + toString(planned.takeError()));
+    return PlannedRewrite(keep(loop));
+  });
+  return runner.finish();
+}
+
+DiagnosedSilenceableFailure
+PrefetchFragmentsOp::apply(TransformRewriter &rewriter,
+                           TransformResults &results, TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  runner.planEach(findProducts(runner), planPrefetchFragments);
+  return runner.finish();
+}
+
+DiagnosedSilenceableFailure CoalesceStoresOp::apply(TransformRewriter &rewriter,
+                                                    TransformResults &results,
+                                                    TransformState &state) {
+  return runOnKernels({*this, rewriter, results, state}, planCoalesceStores);
+}
+
+DiagnosedSilenceableFailure DistributeOp::apply(TransformRewriter &rewriter,
+                                                TransformResults &results,
+                                                TransformState &state) {
+  return runOnKernels({*this, rewriter, results, state}, planDistribute);
+}
+
+DiagnosedSilenceableFailure CheckPayloadOp::apply(TransformRewriter &,
+                                                  TransformResults &,
+                                                  TransformState &state) {
+  if (succeeded(mlir::verify(state.getTopLevel())))
+    return DiagnosedSilenceableFailure::success();
+  return emitDefiniteFailure() << getStep() << " left invalid IR";
+}
+
+void CheckPayloadOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  // It only reads, but an op that only reads and has no result counts as dead.
+  transform::modifiesPayload(effects);
+}

@@ -1,0 +1,240 @@
+//===- HeddleOps.td - The transform.heddle ops -------------*- tablegen -*-===//
+//
+// What holds for every op here:
+//  - It checks all of its targets before it changes any. A refusal is a
+//    silenceable failure, and leaves the payload as it was.
+//  - A target may also be an op around the ops that it works on, so a whole
+//    schedule can be written against one handle to the kernel.
+//  - A number may be an integer or a param.
+//  - Results may be left out.
+//
+//===----------------------------------------------------------------------===//
+
+include "mlir/Dialect/Transform/IR/TransformAttrs.td"
+include "mlir/Dialect/Transform/IR/TransformDialect.td"
+include "mlir/Dialect/Transform/Interfaces/TransformInterfaces.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+defvar Handle = TransformHandleTypeInterface;
+
+// A number is a param operand NAME or an attribute static_NAME.
+class Number<string name> {
+  dag arguments = !dag(ins, [Optional<TransformParamTypeInterface>,
+                             OptionalAttr<I64Attr>], [name, "static_" # name]);
+  string format = [{custom<Number>("\"}] # name # [{\"", $}] # name #
+                  ", $static_" # name # ")";
+}
+
+// A list of numbers: [128, %n].
+defvar TileSizes = (ins Variadic<TransformParamTypeInterface>:$tile,
+                        DenseI64ArrayAttr:$static_tile);
+defvar TileSizesFormat = "custom<DynamicIndexList>($tile, $static_tile)";
+
+class Heddle_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Transform_Dialect, "heddle." # mnemonic, traits # [
+        DeclareOpInterfaceMethods<TransformOpInterface>,
+        DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let cppNamespace = "::heddle::ops";
+}
+
+// `onTarget` is "consumes" or "onlyReads"; `onPayload`, "modifies" or
+// "onlyReads".
+class Heddle_Step<string mnemonic, string onTarget, dag extra = (ins),
+                  string format = "", list<Trait> traits = [],
+                  string onPayload = "modifies">
+    : Heddle_Op<mnemonic, traits> {
+  let arguments = !con((ins Handle:$target), extra);
+  let assemblyFormat = "$target " # format #
+                       " attr-dict `:` functional-type(operands, results)";
+  let extraClassDefinition = [{
+    void $cppClass::getEffects(
+        ::llvm::SmallVectorImpl<::mlir::MemoryEffects::EffectInstance> &all) {
+      using namespace ::mlir::transform;
+      }] # onTarget # [{Handle(getTargetMutable(), all);
+      onlyReadsHandle(getOperation()->getOpOperands().drop_front(), all);
+      producesHandle(getOperation()->getOpResults(), all);
+      }] # onPayload # [{Payload(all);
+    }
+  }];
+}
+
+//===----------------------------------------------------------------------===//
+// Buffers
+//===----------------------------------------------------------------------===//
+
+def BufferizeOp : Heddle_Step<"bufferize", "consumes"> {
+  let summary = "Moves the bodies of functions from tensors to buffers";
+  let description = [{
+    Takes a function or a module, and returns it. Signatures keep their tensors,
+    and tensor arguments are never written. Transposes are folded into their
+    users first. A function without linalg on tensors is left alone.
+  }];
+  let results = (outs Optional<Handle>:$result);
+}
+
+def MatchContractionOp
+    : Heddle_Step<"match_contraction", "onlyReads", (ins), "", [], "onlyReads"> {
+  let summary = "Finds the matrix products, by what they compute";
+  let description = [{
+    Returns each linalg op with a reduction, and each product in a tile kernel.
+    Refuses if there is none, or a reduction is not `out += lhs * rhs`.
+  }];
+  let results = (outs Handle:$result);
+}
+
+def TileToBlocksOp : Heddle_Step<"tile_to_blocks", "consumes",
+    !con(TileSizes, Number<"group_m">.arguments),
+    TileSizesFormat # Number<"group_m">.format, [AttrSizedOperandSegments]> {
+  let summary = "Gives each block one [M, N] tile of an op's output";
+  let description = [{
+    Takes contractions or elementwise linalg ops on buffers, and returns an
+    `scf.forall` for each. Elementwise producers and consumers of the output are
+    fused in. Blocks go down `group_m` rows of tiles (default 1) before moving
+    right. Refuses an op whose output may overlap an input.
+  }];
+  let results = (outs Optional<Handle>:$grid);
+}
+
+def TileReductionOp : Heddle_Step<"tile_reduction", "onlyReads", TileSizes,
+                                  TileSizesFormat> {
+  let summary = "Splits a contraction's reduction into steps of [K]";
+  let description = [{
+    Returns the `scf.for`. Handles to the contraction follow it into the loop.
+  }];
+  let results = (outs Optional<Handle>:$loop);
+}
+
+def ToTilesOp : Heddle_Step<"to_tiles", "consumes",
+    !con(TileSizes, Number<"warps">.arguments),
+    TileSizesFormat # Number<"warps">.format, [AttrSizedOperandSegments]> {
+  let summary = "Turns a grid of linalg ops into a kernel on [M, N, K] tiles";
+  let description = [{
+    Takes an `scf.forall`, and returns a `tile.kernel` of `warps` warps (default
+    4). What the block writes stays in registers until its end, and temporaries
+    disappear. K is left out if there is no contraction. Refuses an op that may
+    be larger than its tile.
+  }];
+  let results = (outs Optional<Handle>:$kernel);
+}
+
+//===----------------------------------------------------------------------===//
+// Tiles
+//===----------------------------------------------------------------------===//
+
+def SpecializeAlignmentOp : Heddle_Step<"specialize_alignment", "consumes"> {
+  let summary = "Adds a variant for launches whose pitches are aligned";
+  let description = [{
+    Where sizes or strides known only at launch keep accesses narrow, the host
+    tests them, and picks between a kernel with wide accesses and the general
+    one. Returns both; otherwise returns the kernel as it is.
+  }];
+  let results = (outs Optional<Handle>:$kernels);
+}
+
+def StageInSharedOp : Heddle_Step<"stage_in_shared", "onlyReads",
+    (ins UnitAttr:$only_lhs, UnitAttr:$only_rhs)> {
+  let summary = "Passes a product's operands through shared memory";
+  let description = [{
+    Gives each operand a ring of one slot, and returns the copies that fill
+    them. Refuses if the slots do not fit the chip.
+  }];
+  let results = (outs Optional<Handle>:$copies);
+}
+
+def RewriteMatmulAsMmaSyncOp : Heddle_Step<"rewrite_matmul_as_mma_sync",
+    "onlyReads", !con(Number<"warps">.arguments, Number<"tf32">.arguments),
+    Number<"warps">.format # Number<"tf32">.format, [AttrSizedOperandSegments]> {
+  let summary = "Runs a product on NVIDIA's matrix units";
+  let description = [{
+    Picks the deepest `mma.sync` for the types and the K tile, and divides the
+    tile among the kernel's warps; `warps` changes their number. Returns the
+    `tile.mma`, which handles to the product also follow. Refuses f32 unless
+    `tf32` is true, a tile that the warps cannot share evenly, and an
+    accumulator that does not fit in registers.
+  }];
+  let results = (outs Optional<Handle>:$result);
+}
+
+def CreateAsyncGroupsOp : Heddle_Step<"create_async_groups", "onlyReads",
+                                      (ins UnitAttr:$bypass_l1)> {
+  let summary = "Makes copies to shared memory asynchronous, with cp.async";
+  let description = [{
+    The copies before each wait form one group. With `bypass_l1`, those of 16
+    bytes skip the L1 cache. A copy that cp.async cannot do stays as it is, with
+    a remark. Returns its target, and succeeds if there is nothing to convert.
+  }];
+  let results = (outs Optional<Handle>:$result);
+}
+
+def SwizzleSharedOp : Heddle_Step<"swizzle_shared", "onlyReads"> {
+  let summary = "Permutes each ring's elements to avoid bank conflicts";
+  let description = [{
+    The swizzle is derived from the accesses that the kernel has now, so this
+    comes after the step that picks the matrix instruction.
+  }];
+}
+
+def PipelineSharedMemoryCopiesOp : Heddle_Step<"pipeline_shared_memory_copies",
+    "onlyReads",
+    !con(Number<"stages">.arguments,
+         (ins OptionalAttr<I64Attr>:$depth, UnitAttr:$peel_epilogue,
+              UnitAttr:$print_stages,
+              DefaultValuedAttr<FailurePropagationMode,
+                  "::mlir::transform::FailurePropagationMode::Propagate">
+                  :$failure_propagation_mode))> {
+  let summary = "Runs a loop's copies ahead of the iteration that reads them";
+  let description = [{
+    `stages` counts the tiles alive at once; `depth`, which is one less, counts
+    those issued before the loop. Rings grow to suit. With `peel_epilogue`, the
+    last iterations get a loop of their own in place of predicated copies.
+    `print_stages` shows the stage table in a remark. Returns the new loop.
+
+    Refuses if the slots do not fit the chip, or the loop may write what it
+    copies. With `failures(suppress)` it then succeeds, and changes nothing.
+  }];
+  let results = (outs Optional<Handle>:$result);
+  let assemblyFormat = [{
+    (`failures` `(` $failure_propagation_mode^ `)`)? $target
+  }] # Number<"stages">.format # [{
+    attr-dict `:` functional-type(operands, results)
+  }];
+}
+
+def PrefetchFragmentsOp : Heddle_Step<"prefetch_fragments", "onlyReads"> {
+  let summary = "Reads the next fragments while the current ones multiply";
+  let description = [{
+    Splits a `tile.mma` into slices of one instruction's K, each read one slice
+    early. In a pipelined loop, the last slice overlaps the wait and the first
+    reads of the next iteration. Refuses operands that are not staged.
+  }];
+}
+
+def CoalesceStoresOp : Heddle_Step<"coalesce_stores", "onlyReads"> {
+  let summary = "Stores results in whole rows, as wide as alignment allows";
+  let description = [{
+    A result whose layout would scatter its stores first passes through shared
+    memory, in slices that reuse the space of the rings.
+  }];
+}
+
+//===----------------------------------------------------------------------===//
+// Threads
+//===----------------------------------------------------------------------===//
+
+def DistributeOp : Heddle_Step<"distribute", "consumes"> {
+  let summary = "Turns a tile kernel into a gpu.func and its launch";
+  let description = [{
+    Assigns layouts, lays out shared memory and places barriers. Returns the
+    `gpu.func`. Only upstream dialects remain. Succeeds on an empty handle.
+  }];
+  let results = (outs Optional<Handle>:$function);
+}
+
+def CheckPayloadOp : Heddle_Op<"check_payload"> {
+  let summary = "Fails, naming `step`, if the payload is not valid IR";
+  let description = [{
+    The `heddle` tool runs one after every op that may change the payload.
+  }];
+  let arguments = (ins StrAttr:$step);
+  let assemblyFormat = "`after` $step attr-dict";
+}

@@ -1,0 +1,127 @@
+//===- StepRunner.cpp - From a transform op to a step ---------------------===//
+
+#include "transform_ops/StepRunner.h"
+
+#include "Support/Refusal.h"
+
+using namespace mlir;
+using namespace heddle;
+using llvm::formatv;
+
+namespace {
+/// Keeps handles alive across a step. Upstream's listener guesses at an op's
+/// replacement from its values, and fails if the op's name changes; our steps
+/// name the successor instead.
+class HandleTracker : public RewriterBase::Listener {
+public:
+  explicit HandleTracker(transform::TransformRewriter &rewriter)
+      : rewriter(rewriter) {}
+
+  using Listener::notifyOperationReplaced;
+  void notifyOperationReplaced(Operation *op, Operation *successor) override {
+    // This fails only if there is no handle to `op`.
+    (void)rewriter.notifyPayloadOperationReplaced(op, successor);
+  }
+  void notifyOperationErased(Operation *op) override {
+    cast<Listener>(rewriter.getListener())->notifyOperationErased(op);
+  }
+
+private:
+  transform::TransformRewriter &rewriter;
+};
+} // namespace
+
+void StepRunner::fail(llvm::Error error) {
+  Diagnostic diagnostic = toDiagnostic(std::move(error), op->getLoc());
+  if (!problem)
+    problem = std::move(diagnostic);
+}
+
+std::optional<int64_t> StepRunner::getNumber(Value param,
+                                             std::optional<uint64_t> constant) {
+  if (!param)
+    return constant;
+  ArrayRef<Attribute> values = state.getParams(param);
+  auto number =
+      values.size() == 1 ? dyn_cast<IntegerAttr>(values.front()) : nullptr;
+  if (!number || !number.getValue().isSignedIntN(64)) {
+    fail(refuse(param.getLoc(), "this param must hold exactly one integer"));
+    return std::nullopt;
+  }
+  return isa<BoolAttr>(number) ? cast<BoolAttr>(number).getValue()
+                               : number.getValue().getSExtValue();
+}
+
+SmallVector<std::optional<int64_t>>
+StepRunner::getNumbers(ValueRange params, ArrayRef<int64_t> constants,
+                       size_t least, size_t most) {
+  SmallVector<std::optional<int64_t>> numbers;
+  auto param = params.begin();
+  for (int64_t constant : constants)
+    numbers.push_back(ShapedType::isDynamic(constant) && param != params.end()
+                          ? getNumber(*param++, std::nullopt)
+                          : constant);
+  if (numbers.size() < least || numbers.size() > most)
+    fail(refuse(op,
+                formatv("{0} tile sizes were given; this step takes {1}{2}",
+                        numbers.size(), least,
+                        least == most ? "" : formatv(" or {0}", most).str())));
+  numbers.resize(most);
+  return numbers;
+}
+
+SmallVector<Operation *> StepRunner::getTargets() const {
+  llvm::SetVector<Operation *> targets;
+  targets.insert_range(state.getPayloadOps(op->getOperand(0)));
+  return llvm::to_vector(targets);
+}
+
+SmallVector<Operation *>
+StepRunner::find(function_ref<bool(Operation *)> matches, StringRef what) {
+  llvm::SetVector<Operation *> found;
+  for (Operation *target : getTargets()) {
+    bool any = false;
+    target->walk([&](Operation *inner) {
+      if (matches(inner)) {
+        found.insert(inner);
+        any = true;
+      }
+    });
+    if (!any && !what.empty())
+      fail(refuse(target,
+                  formatv("this '{0}' holds no {1}", target->getName(), what)));
+  }
+  return llvm::to_vector(found);
+}
+
+void StepRunner::plan(function_ref<PlannedRewrite()> makePlan) {
+  if (problem)
+    return;
+  if (PlannedRewrite planned = makePlan())
+    rewrites.push_back(std::move(*planned));
+  else
+    fail(planned.takeError());
+}
+
+void StepRunner::planEach(ArrayRef<Operation *> targets,
+                          function_ref<PlannedRewrite(Operation *)> makePlan) {
+  for (Operation *target : targets)
+    plan([&] { return makePlan(target); });
+}
+
+DiagnosedSilenceableFailure StepRunner::finish() {
+  if (problem) {
+    problem->attachNote(op->getLoc())
+        << "refused by " << op->getName().stripDialect();
+    results.setRemainingToEmpty(cast<transform::TransformOpInterface>(op));
+    return DiagnosedSilenceableFailure::silenceableFailure(std::move(*problem));
+  }
+  HandleTracker tracker(rewriter);
+  IRRewriter tracked(op->getContext(), &tracker);
+  SmallVector<Operation *> made;
+  for (Rewrite &rewrite : rewrites)
+    llvm::append_range(made, rewrite(tracked));
+  if (op->getNumResults())
+    results.set(op->getOpResult(0), made);
+  return DiagnosedSilenceableFailure::success();
+}
