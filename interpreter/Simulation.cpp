@@ -2,7 +2,6 @@
 
 #include "interpreter/Simulation.h"
 
-#include "Lowering/LowerKernels.h"
 #include "Support/Refusal.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -15,7 +14,6 @@ llvm::Expected<sim::Program> heddle::compileForSimulator(ModuleOp module,
   OwningOpRef<ModuleOp> copy = module.clone();
   if (llvm::Error error = finishLowering(*copy, chip))
     return error;
-  expandSmallFloats(*copy);
   return sim::Program::compile(std::move(copy), function, chip);
 }
 

@@ -15,6 +15,7 @@ heddle_library(HeddleSupport USES_MLIR
   Support/ModuleTarget.cpp
   Support/Passes.cpp
   Support/Refusal.cpp
+  Support/SmallFloats.cpp
   LINK HeddleChips)
 
 heddle_library(HeddleTile USES_MLIR Tile/TileOps.cpp
@@ -62,7 +63,6 @@ heddle_library(HeddleLowering USES_MLIR
   Lowering/Assemble.cpp
   Lowering/CodeGen.cpp
   Lowering/LowerKernels.cpp
-  Lowering/SmallFloats.cpp
   Lowering/Toolchain.cpp
   LINK HeddleSupport)
 set_source_files_properties(Lowering/Toolchain.cpp PROPERTIES COMPILE_DEFINITIONS

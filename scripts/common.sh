@@ -29,3 +29,11 @@ install_python_packages() {
   build/venv/bin/pip install --quiet --disable-pip-version-check -r "$1"
   cp "$1" "$stamp"
 }
+
+# Gets NVIDIA's own wheel of ptxas if the machine has no CUDA toolkit.
+use_ptxas() {
+  if has ptxas || [[ -x ${CUDA_HOME:-/usr/local/cuda}/bin/ptxas ]]; then return 0; fi
+  install_python_packages scripts/ptxas-requirements.txt
+  CUDA_HOME=$(echo "$PWD"/build/venv/lib/python*/site-packages/nvidia/cu13)
+  export CUDA_HOME
+}

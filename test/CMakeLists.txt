@@ -1,3 +1,5 @@
+configure_file(lit/lit.site.cfg.py.in lit/lit.site.cfg.py @ONLY)
+
 find_package(GTest)
 if(NOT GTest_FOUND)
   message(WARNING "GoogleTest was not found, so the unit tests are not built.")

@@ -118,8 +118,7 @@ RegisterLayout LayoutAssignment::get(tile::WriteOp write) const {
 
 SharedTransfer LayoutAssignment::getTransfer(tile::ReadOp read) const {
   return {get(read.getResult()),
-          chip->hasLoadMatrix() &&
-              matrixOperands.contains(getLeader(read))};
+          chip->hasLoadMatrix() && matrixOperands.contains(getLeader(read))};
 }
 
 std::array<RegisterLayout, 3>

@@ -4,6 +4,7 @@
 
 #include "Support/Passes.h"
 #include "Support/Refusal.h"
+#include "Support/SmallFloats.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -45,15 +46,15 @@ static void useNativeMath(gpu::GPUModuleOp module) {
   module.walk([&](Operation *op) {
     StringRef intrinsic =
         llvm::StringSwitch<StringRef>(op->getName().getStringRef())
-            .Case("math.fma", "llvm.intr.fma")
-            .Case("math.absf", "llvm.intr.fabs")
-            .Case("math.sqrt", "llvm.intr.sqrt")
-            .Case("math.floor", "llvm.intr.floor")
-            .Case("math.ceil", "llvm.intr.ceil")
-            .Case("math.roundeven", "llvm.intr.roundeven")
-            .Case("math.copysign", "llvm.intr.copysign")
-            .Case("arith.maxnumf", "llvm.intr.maxnum")
-            .Case("arith.minnumf", "llvm.intr.minnum")
+            .Case("math.fma", "llvm.fma")
+            .Case("math.absf", "llvm.fabs")
+            .Case("math.sqrt", "llvm.sqrt")
+            .Case("math.floor", "llvm.floor")
+            .Case("math.ceil", "llvm.ceil")
+            .Case("math.roundeven", "llvm.roundeven")
+            .Case("math.copysign", "llvm.copysign")
+            .Case("arith.maxnumf", "llvm.maxnum")
+            .Case("arith.minnumf", "llvm.minnum")
             .Default("");
     if (intrinsic.empty() ||
         !LLVM::isCompatibleFloatingPointType(op->getResult(0).getType()))

@@ -16,10 +16,6 @@ namespace heddle {
 /// and dense, and LLVM memref descriptors otherwise.
 llvm::Error lowerKernels(mlir::ModuleOp module, const Chip &chip);
 
-/// Rewrites arithmetic on 8-bit floats, which LLVM lacks, in terms of f32 and
-/// integers.
-void expandSmallFloats(mlir::Operation *scope);
-
 } // namespace heddle
 
 #endif // HEDDLE_LOWERING_LOWERKERNELS_H

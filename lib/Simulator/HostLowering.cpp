@@ -5,6 +5,7 @@
 #include "Support/ModuleTarget.h"
 #include "Support/Passes.h"
 #include "Support/Refusal.h"
+#include "Support/SmallFloats.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -253,14 +254,17 @@ llvm::Expected<LoweredHost> sim::lowerHost(func::FuncOp function,
   if (Error error = lowerGpuOps(module, host))
     return error;
   addEntry(function);
+  if (Error error =
+          runPasses(module, "scf-forall-to-for,convert-linalg-to-loops"))
+    return error;
+  expandSmallFloats(module);
   if (Error error = runPasses(
-          module,
-          "scf-forall-to-for,convert-linalg-to-loops,convert-vector-to-scf,"
-          "fold-memref-alias-ops,expand-strided-metadata,lower-affine,"
-          "convert-scf-to-cf,arith-expand,convert-vector-to-llvm,"
-          "convert-math-to-llvm,convert-math-to-libm,"
-          "finalize-memref-to-llvm{use-generic-functions},"
-          "convert-to-llvm,reconcile-unrealized-casts"))
+          module, "convert-vector-to-scf,fold-memref-alias-ops,"
+                  "expand-strided-metadata,lower-affine,convert-scf-to-cf,"
+                  "arith-expand,convert-vector-to-llvm,convert-math-to-llvm,"
+                  "convert-math-to-libm,"
+                  "finalize-memref-to-llvm{use-generic-functions},"
+                  "convert-to-llvm,reconcile-unrealized-casts"))
     return error;
 
   Operation *stuck = nullptr;

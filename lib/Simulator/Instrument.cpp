@@ -337,6 +337,13 @@ Error Instrumenter::rewrite(Operation *op) {
           return rewriteAccess(store, Site::Kind::Store,
                                store.getValue().getType());
         })
+        .Case([](LLVM::CallIntrinsicOp call) -> Error {
+          // A target's own intrinsics have a longer name than "llvm.fabs".
+          bool isMaths =
+              call.getIntrin().count('.') == 1 && call.getNumResults() &&
+              llvm::all_of(call->getOperandTypes(), llvm::IsaPred<FloatType>);
+          return isMaths ? Error::success() : refuseUnmodelled(call);
+        })
         .Default([](Operation *other) -> Error {
           bool isPlain =
               isa<LLVM::LLVMDialect>(other->getDialect()) &&

@@ -269,7 +269,7 @@ Operation *LoopExpander::expand(bool peelEpilogue) {
                               getOwnArguments(last));
   finishBody(last);
   // The zero fills must land before anything reuses their slots.
-  if (table.getPendingGroups() && !peelEpilogue)
+  if (table.getPendingGroups())
     tile::WaitOp::create(b, rings, b.getI64IntegerAttr(0));
 
   replaceWithSuccessor(rewriter, loop, last);

@@ -28,7 +28,12 @@ static llvm::Expected<LoopRoles> checkTileable(Operation *op) {
   if (!linalgOp.hasPureBufferSemantics())
     return refuse(op, "this op works on tensors",
                   {"apply transform.heddle.bufferize first"});
-  return getLoopRoles(linalgOp);
+  llvm::Expected<LoopRoles> roles = getLoopRoles(linalgOp);
+  // Upstream's tiling takes a size of 0 to mean "untiled", and then crashes.
+  if (roles && llvm::is_contained(linalgOp.getStaticLoopRanges(), 0))
+    return refuse(op, "this op has a static size of 0, so nothing to tile",
+                  {"a dynamic size may be 0"});
+  return roles;
 }
 
 namespace {

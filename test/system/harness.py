@@ -64,7 +64,7 @@ class Matmul:
         return types.get(operand, self.inputs).replace("u8", "i8")
 
     def type(self, operand):
-        sizes = "".join(f"{getattr(self, d) or '?'}x" for d in self.dims(operand))
+        sizes = "".join(f"{getattr(self, d)}x" for d in self.dims(operand)).replace("None", "?")
         return f"{self.container}<{sizes}{self.element(operand)}>"
 
     def maps(self, loops, *operands):
@@ -142,7 +142,9 @@ class Matmul:
         lines = [f"%zero = arith.constant {'0.0' if 'f' in self.acc else '0'} : {self.acc}"]
         for dim, operand in (("m", "a"), ("n", "b")):
             lines.append(f"%i{dim} = arith.constant {self.dims(operand).index(dim)} : index")
-            lines.append(f"%{dim} = {self.container}.dim %{operand}, %i{dim} : {self.type(operand)}")
+            lines.append(
+                f"%{dim} = {self.container}.dim %{operand}, %i{dim} : {self.type(operand)}"
+            )
         if "c" not in self.arguments():
             lines.append(self.allocate("c"))
         if self.fill:

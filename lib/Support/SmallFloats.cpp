@@ -1,6 +1,7 @@
 //===- SmallFloats.cpp - Arithmetic on 8-bit floats -----------------------===//
 
-#include "Lowering/LowerKernels.h"
+#include "Support/SmallFloats.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/PatternMatch.h"

@@ -1,0 +1,16 @@
+//===- SmallFloats.h - Arithmetic on 8-bit floats ---------------*- C++ -*-===//
+
+#ifndef HEDDLE_SUPPORT_SMALLFLOATS_H
+#define HEDDLE_SUPPORT_SMALLFLOATS_H
+
+#include "mlir/IR/Operation.h"
+
+namespace heddle {
+
+/// Rewrites scalar arithmetic on 8-bit floats, which LLVM lacks, in terms of
+/// f32 and integers.
+void expandSmallFloats(mlir::Operation *scope);
+
+} // namespace heddle
+
+#endif // HEDDLE_SUPPORT_SMALLFLOATS_H
