@@ -2,7 +2,6 @@
 
 #include "Lowering/CodeGen.h"
 #include "interpreter/Scheduling.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
 
 using namespace mlir;
 using namespace heddle;
@@ -16,12 +15,6 @@ static Error emitCode(const Payload &payload, CodeKind kind, StringRef output) {
   llvm::Expected<std::string> code = generateCode(module, *payload.chip, kind);
   if (!code)
     return code.takeError();
-  module.walk<WalkOrder::PreOrder>([](Operation *op) {
-    if (!isa_and_present<linalg::LinalgDialect>(op->getDialect()))
-      return WalkResult::advance();
-    op->emitWarning("this op is left on the host; no emitted kernel does it");
-    return WalkResult::skip();
-  });
   return writeFile(output, [&](raw_ostream &os) { os << *code; });
 }
 

@@ -5,6 +5,7 @@
 #include "Analysis/Contraction.h"
 #include "Catalog/Linker.h"
 #include "Lowering/LowerKernels.h"
+#include "Support/Calls.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
 #include "Transforms/Steps.h"
@@ -152,7 +153,14 @@ static Error applyFromCatalog(Workspace &workspace, const Arguments &arguments,
     llvm::errs() << " " << knob.name << "=" << knob.value;
   llvm::errs() << "\n";
   checkAfterEveryStep(**schedule);
-  return interpret(**schedule, function);
+  if (Error error = interpret(**schedule, function))
+    return error;
+  function.walk([](Operation *op) {
+    if (isa_and_present<linalg::LinalgDialect>(op->getDialect()) &&
+        !isa<linalg::YieldOp, linalg::IndexOp>(op))
+      op->emitWarning("this op is left on the host; no kernel does it");
+  });
+  return Error::success();
 }
 
 static Error applyToEachFunction(Workspace &workspace,
@@ -160,10 +168,12 @@ static Error applyToEachFunction(Workspace &workspace,
                                  const Payload &payload,
                                  const Settings &settings) {
   SmallVector<func::FuncOp> functions;
-  payload.getModule().walk([&](func::FuncOp function) {
-    if (arguments.get("--function", function.getName()) == function.getName())
-      functions.push_back(function);
-  });
+  ModuleOp module = payload.getModule();
+  if (arguments.has("--function"))
+    functions = getReachableFunctions(
+        module.lookupSymbol<func::FuncOp>(arguments.get("--function")));
+  else
+    module.walk([&](func::FuncOp function) { functions.push_back(function); });
   bool scheduledAny = false;
   for (func::FuncOp function : functions) {
     auto problems = findProblems(function);
@@ -231,6 +241,7 @@ Error Payload::schedule(Workspace &workspace,
 Error heddle::finishLowering(ModuleOp module, const Chip &chip) {
   SmallVector<tile::KernelOp> kernels;
   module.walk([&](tile::KernelOp kernel) { kernels.push_back(kernel); });
+  // Loading our extension's dialect loads those that distribution produces.
   if (!kernels.empty())
     module.getContext()->loadDialect<transform::TransformDialect>();
   IRRewriter rewriter(module.getContext());

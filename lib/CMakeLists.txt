@@ -12,6 +12,7 @@ heddle_library(HeddleTarget Target/MatrixInstruction.cpp
   LINK HeddleChips HeddleLayout)
 
 heddle_library(HeddleSupport USES_MLIR
+  Support/Calls.cpp
   Support/ModuleTarget.cpp
   Support/Passes.cpp
   Support/Refusal.cpp

@@ -76,7 +76,7 @@ bool MultipleProver::prove(Value value, bool assuming, unsigned depth) {
 static bool hasAlignedBase(Value memref) {
   Value root = getRootBuffer(memref);
   // memref.view alone moves the pointer instead of the offset.
-  for (; memref != root; memref = memref.getDefiningOp()->getOperand(0))
+  for (; memref != root; memref = getViewSource(memref))
     if (memref.getDefiningOp<memref::ViewOp>())
       return false;
   if (auto get = root.getDefiningOp<memref::GetGlobalOp>()) {
@@ -84,7 +84,7 @@ static bool hasAlignedBase(Value memref) {
         get, get.getNameAttr());
     return global && global.getAlignment().value_or(0) >= kMaxAccessBytes;
   }
-  return isDistinctBuffer(root) && !root.getDefiningOp<memref::AllocaOp>();
+  return isDistinctBuffer(root);
 }
 
 AccessWidth heddle::proveAccessWidth(tile::GlobalAccess access,
@@ -110,9 +110,7 @@ AccessWidth heddle::proveAccessWidth(tile::GlobalAccess access,
 
   Type element = type.getElementType();
   int64_t bytes = getByteWidth(element);
-  // A vector packs odd-sized integers, and a memref does not.
-  if (minor < 0 || !hasAlignedBase(memref) ||
-      (!element.isIndex() && element.getIntOrFloatBitWidth() != 8 * bytes))
+  if (minor < 0 || !hasAlignedBase(memref) || !fillsItsBytes(element))
     return result;
 
   Coord core = getCore(tile::toCoord(access.getTileType().getShape()));

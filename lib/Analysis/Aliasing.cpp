@@ -3,23 +3,44 @@
 #include "Analysis/Aliasing.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
 using namespace heddle;
 
-Value heddle::getRootBuffer(Value memref) {
-  while (Operation *op = memref.getDefiningOp()) {
-    if (auto view = dyn_cast<ViewLikeOpInterface>(op))
-      memref = view.getViewSource();
-    else if (isa<memref::TransposeOp, bufferization::ToBufferOp,
-                 bufferization::ToTensorOp>(op))
-      memref = op->getOperand(0);
-    else
-      break;
+/// What a loop's carried value starts as, if every iteration passes on a view
+/// of the buffer that it was given.
+static Value getLoopSource(scf::ForOp loop, unsigned index) {
+  Value passed = loop.getYieldedValues()[index];
+  while (passed && !llvm::is_contained(loop.getRegionIterArgs(), passed))
+    passed = getViewSource(passed);
+  return passed == loop.getRegionIterArg(index) ? loop.getInitArgs()[index]
+                                                : Value();
+}
+
+Value heddle::getViewSource(Value memref) {
+  if (auto argument = dyn_cast<BlockArgument>(memref)) {
+    auto loop = dyn_cast<scf::ForOp>(argument.getOwner()->getParentOp());
+    return loop ? getLoopSource(loop, argument.getArgNumber() - 1) : Value();
   }
+  Operation *op = memref.getDefiningOp();
+  if (auto loop = dyn_cast<scf::ForOp>(op))
+    return getLoopSource(loop, cast<OpResult>(memref).getResultNumber());
+  if (auto view = dyn_cast<ViewLikeOpInterface>(op))
+    return view.getViewSource();
+  if (isa<memref::TransposeOp, bufferization::ToBufferOp,
+          bufferization::ToTensorOp>(op))
+    return op->getOperand(0);
+  return {};
+}
+
+Value heddle::getRootBuffer(Value memref) {
+  while (Value source = getViewSource(memref))
+    memref = source;
   return memref;
 }
 
@@ -71,7 +92,11 @@ bool heddle::mayAlias(Value a, Value b) {
 }
 
 bool heddle::mayConflict(Operation *a, Operation *b) {
-  if (isMemoryEffectFree(a) || isMemoryEffectFree(b))
+  // An assertion has an effect only so that it is not erased.
+  auto isInert = [](Operation *op) {
+    return isMemoryEffectFree(op) || isa<cf::AssertOp>(op);
+  };
+  if (isInert(a) || isInert(b))
     return false;
   auto effectsA = getEffectsRecursively(a), effectsB = getEffectsRecursively(b);
   if (!effectsA || !effectsB)

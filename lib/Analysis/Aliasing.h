@@ -7,7 +7,10 @@
 
 namespace heddle {
 
-/// The buffer that `memref` is a view of.
+/// The value that `memref` is directly a view of; null if there is none.
+mlir::Value getViewSource(mlir::Value memref);
+
+/// The buffer that `memref` is, in the end, a view of.
 mlir::Value getRootBuffer(mlir::Value memref);
 
 /// Whether `root` is a function's argument, an allocation or a global. Distinct

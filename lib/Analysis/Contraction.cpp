@@ -78,9 +78,12 @@ static bool matchBody(Block &body, Contraction &contraction) {
 
 llvm::Expected<Contraction> heddle::matchContraction(linalg::LinalgOp op) {
   if (op.getNumDpsInputs() != 2 || op.getNumDpsInits() != 1)
-    return refuse(op, formatv("this op has {0} input(s) and {1} output(s); a "
-                              "contraction has 2 and 1",
-                              op.getNumDpsInputs(), op.getNumDpsInits()));
+    return refuse(
+        op,
+        formatv("this op has {0} input(s) and {1} output(s); a "
+                "contraction has 2 and 1",
+                op.getNumDpsInputs(), op.getNumDpsInits()),
+        {"contractions are the only reductions that can be scheduled"});
   SmallVector<unsigned> reductions;
   op.getReductionDims(reductions);
   if (reductions.size() != 1)

@@ -70,7 +70,10 @@ llvm::Error heddle::checkAccumulatorFits(Operation *product, int64_t warps,
       formatv("a {0}x{1} tile would fit", smaller.row, smaller.col)};
   for (int64_t more = 2 * warps;
        more * chip.lanesPerWarp <= Chip::kMaxThreadsPerBlock; more *= 2) {
-    if (fits(shape, more)) {
+    // Only the core can be divided, and each thread needs a few of its
+    // elements.
+    if (fits(shape, more) &&
+        getCore(shape).product() >= 4 * more * chip.lanesPerWarp) {
       notes.push_back(formatv("so would {0} warps", more));
       break;
     }
@@ -140,6 +143,13 @@ LayoutAssignment::getOperandLayouts(Operation *op) const {
           result};
 }
 
+/// Whether each thread can simply repeat `op`.
+static bool isSameInAllThreads(Operation *op, bool usesTiles) {
+  return isMemoryEffectFree(op) && !op->getNumRegions() &&
+         (!usesTiles ||
+          (op->getNumResults() == 1 && isUniform(op->getResult(0))));
+}
+
 llvm::Error LayoutAssignment::joinValues(Operation *op) {
   auto join = [&](Value a, Value b) {
     if (isTile(a) && isTile(b) && !isUniform(a) && !isUniform(b) &&
@@ -178,9 +188,7 @@ llvm::Error LayoutAssignment::joinValues(Operation *op) {
       join(value, op->getResult(0));
   } else if (!isa_and_present<tile::TileDialect>(op->getDialect()) &&
              !isa<scf::YieldOp>(op) &&
-             !(isMemoryEffectFree(op) && !op->getNumRegions() &&
-               (values.empty() ||
-                (op->getNumResults() == 1 && isUniform(op->getResult(0)))))) {
+             !isSameInAllThreads(op, !values.empty())) {
     return refuse(
         op, formatv("'{0}' cannot be distributed over threads", op->getName()));
   }

@@ -50,6 +50,7 @@ static void useNativeMath(gpu::GPUModuleOp module) {
             .Case("math.absf", "llvm.fabs")
             .Case("math.sqrt", "llvm.sqrt")
             .Case("math.floor", "llvm.floor")
+            .Case("math.trunc", "llvm.trunc")
             .Case("math.ceil", "llvm.ceil")
             .Case("math.roundeven", "llvm.roundeven")
             .Case("math.copysign", "llvm.copysign")
@@ -60,9 +61,10 @@ static void useNativeMath(gpu::GPUModuleOp module) {
         !LLVM::isCompatibleFloatingPointType(op->getResult(0).getType()))
       return;
     rewriter.setInsertionPoint(op);
-    rewriter.replaceOp(
-        op, rewriter.create(op->getLoc(), rewriter.getStringAttr(intrinsic),
-                            op->getOperands(), op->getResultTypes()));
+    // The conversions reject the dialect's own ops for these, but not a call.
+    rewriter.replaceOpWithNewOp<LLVM::CallIntrinsicOp>(
+        op, op->getResult(0).getType(), rewriter.getStringAttr(intrinsic),
+        op->getOperands());
   });
 }
 

@@ -55,6 +55,9 @@ llvm::Expected<Array> Array::allocate(GlobalMemory &memory, Type type,
       int64_t &stride = array.strides[dim];
       if (ShapedType::isDynamic(stride) != dynamic)
         continue;
+      if (!dynamic && stride < 0)
+        return llvm::createStringError(
+            "the simulator does not model negative strides");
       if (dynamic)
         stride = static_cast<int64_t>(span);
       span = llvm::SaturatingMultiplyAdd<uint64_t>(

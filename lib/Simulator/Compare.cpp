@@ -9,23 +9,26 @@
 using namespace mlir;
 using namespace heddle::sim;
 
-Precision::Precision(int64_t depth, int accumulatorBits, int inputBits)
-    : dataBits(inputBits) {
-  constexpr double kMostTolerance = 1.0 / 16;
-  auto terms = static_cast<double>(std::max<int64_t>(depth, 4));
-  typicalSum = std::sqrt(terms);
-  // sqrt(K) roundings of sums of size sqrt(K), with room for unlucky elements.
-  sumTolerance = 4 * terms * std::ldexp(1.0, -accumulatorBits);
-  if (sumTolerance <= kMostTolerance)
-    return;
-  sumTolerance = kMostTolerance;
-  auto wholeBits = static_cast<int>(std::ceil(std::log2(4 * typicalSum)));
-  dataBits = std::clamp((accumulatorBits - wholeBits) / 2, 0, inputBits);
-}
-
-void Precision::allowFunctionsOf(int bits) {
-  // A few units in the last place of 1, which a sum may then multiply.
-  sumTolerance = std::max(sumTolerance, typicalSum * std::ldexp(4.0, -bits));
+Precision::Precision(const Arithmetic &arithmetic)
+    : dataBits(arithmetic.inputBits),
+      typicalSum(std::sqrt(std::max<int64_t>(arithmetic.depth, 4))),
+      outputsAreSums(!arithmetic.hasElementwise && arithmetic.reductions <= 1) {
+  auto fewUnits = [](int bits) { return std::ldexp(4.0, -bits); };
+  // K roundings add up like a random walk. A quarter of the least product is
+  // the most that still shows a dropped one.
+  double rounding = typicalSum * fewUnits(arithmetic.accumulatorBits);
+  tolerance = std::min(rounding, 1.0 / 16 / typicalSum);
+  if (tolerance < rounding || !outputsAreSums) {
+    auto wholeBits = static_cast<int>(std::ceil(std::log2(4 * typicalSum)));
+    dataBits =
+        std::clamp((arithmetic.accumulatorBits - wholeBits) / 2, 0, dataBits);
+  }
+  tolerance = std::max(tolerance, 2 * fewUnits(arithmetic.functionBits));
+  // Only the first of a chain of reductions has inputs of our choosing.
+  if (arithmetic.reductions > 1)
+    tolerance =
+        std::max({tolerance, 2 * rounding, fewUnits(arithmetic.narrowestBits),
+                  4 * fewUnits(arithmetic.inputBits)});
 }
 
 /// The SplitMix64 generator, which is fast and the same everywhere.
@@ -47,9 +50,12 @@ void heddle::sim::fillRandomly(const Array &array, const Precision &precision,
     });
   };
   auto type = dyn_cast<FloatType>(array.element);
+  if (array.element.isIndex()) {
+    fill([](uint64_t) { return 1; });
+    return;
+  }
   if (!type) {
-    uint64_t mask = llvm::maxUIntN(
-        array.element.isIndex() ? 64 : array.element.getIntOrFloatBitWidth());
+    uint64_t mask = llvm::maxUIntN(array.element.getIntOrFloatBitWidth());
     // A boolean that is never zero would test nothing.
     fill([&](uint64_t random) {
       return std::max<uint64_t>(random & mask, mask > 1);
@@ -108,8 +114,11 @@ heddle::sim::compare(const Array &actual, const Array &expected,
                     ++finite;
                   }
                 });
-  double typical = std::max(precision.typicalSum,
-                            std::sqrt(squares / std::max(finite, 1.0)));
+  // A handful of elements may all be small by chance.
+  constexpr double kEnoughElements = 64;
+  double typical = std::sqrt(squares / std::max(finite, 1.0));
+  if (precision.outputsAreSums || finite < kEnoughElements)
+    typical = std::max(typical, precision.typicalSum);
   // The last rounding may go the other way.
   double lastPlace =
       type ? std::ldexp(2.0, -static_cast<int>(type.getFPMantissaWidth())) : 0;
@@ -130,10 +139,9 @@ heddle::sim::compare(const Array &actual, const Array &expected,
             std::isnan(got - wanted) ? INFINITY : std::abs(got - wanted);
         double tolerance = 0;
         if (type && std::isfinite(wanted))
-          tolerance = precision.sumTolerance *
-                          std::max(typical, std::abs(wanted)) /
-                          precision.typicalSum +
-                      lastPlace * std::abs(wanted);
+          tolerance =
+              precision.tolerance * std::max(typical, std::abs(wanted)) +
+              lastPlace * std::abs(wanted);
         result.maxError = std::max(result.maxError, error);
         if ((type && error <= tolerance) || result.mismatches++)
           return;

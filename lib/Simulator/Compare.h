@@ -7,28 +7,46 @@
 
 namespace heddle::sim {
 
+/// What the choice of data and tolerance depends on. Precisions are counts of
+/// significant bits.
+struct Arithmetic {
+  static constexpr int kF64Bits = 53;
+  /// The longest reduction.
+  int64_t depth = 0;
+  int accumulatorBits = kF64Bits;
+  /// The least precision that matrix units cut inputs to.
+  int inputBits = kF64Bits;
+  /// The least precision of a function such as tanh.
+  int functionBits = kF64Bits;
+  /// The least precision of any value.
+  int narrowestBits = kF64Bits;
+  int reductions = 0;
+  /// Whether anything is computed besides reductions.
+  bool hasElementwise = false;
+};
+
 /// The data and the tolerance for one comparison.
 ///
 /// Floats are drawn from +-[0.5, 1], so no product is below 0.25, and the
-/// tolerance stays well under that. Where a narrow accumulator would round by
-/// more, the data has fewer bits, few enough for its sums to be exact.
+/// tolerance stays well under that. The data has few enough bits for sums to be
+/// exact where a narrow accumulator would round by more, and where an epilogue
+/// could magnify a rounding.
 struct Precision {
-  /// `accumulatorBits` and `inputBits` count significant bits.
-  Precision(int64_t depth, int accumulatorBits, int inputBits);
-
-  /// Allows for functions such as tanh, computed with so many significant bits.
-  void allowFunctionsOf(int bits);
+  explicit Precision(const Arithmetic &arithmetic);
 
   /// The significant bits of the data.
   int dataBits;
-  /// The error allowed in a sum of `depth` products.
-  double sumTolerance;
-  /// The usual size of such a sum.
+  /// The error allowed, as a share of an output's typical size.
+  double tolerance;
+  /// The size of a typical sum.
   double typicalSum;
+  /// Whether outputs are plain sums, and so of that size.
+  bool outputsAreSums;
 };
 
 /// Fills `array` with nonzero values that depend on `seed` and on each
-/// element's place in row-major order. Integers take their whole range.
+/// element's place in row-major order. Integers take their whole range; an
+/// index, which may be an offset or a size, is 1.
 void fillRandomly(const Array &array, const Precision &precision,
                   uint64_t seed);
 

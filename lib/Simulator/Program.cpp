@@ -99,6 +99,10 @@ static llvm::orc::SymbolMap getRuntime(llvm::orc::MangleAndInterner intern) {
 
   bind("__truncsfbf2", truncateToBf16<float>);
   bind("__truncdfbf2", truncateToBf16<double>);
+  bind("powif", [](float base, int power) {
+    return std::pow(base, static_cast<float>(power));
+  });
+  bind("powi", [](double base, int power) { return std::pow(base, power); });
   bind("rsqrtf", [](float value) { return 1 / std::sqrt(value); });
   bind("rsqrt", [](double value) { return 1 / std::sqrt(value); });
   return map;

@@ -5,6 +5,7 @@
 #include "Simulator/Compare.h"
 #include "Simulator/Reference.h"
 #include "Simulator/Shapes.h"
+#include "Support/Calls.h"
 #include "Support/Refusal.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -38,14 +39,14 @@ public:
   Trial(func::FuncOp original, const ShapeClasses &classes,
         SmallVector<Shape> shapes, const Program &subject, uint64_t seed)
       : original(original), classes(classes), shapes(std::move(shapes)),
-        subject(subject), seed(seed), precision(choosePrecision()) {}
+        subject(subject), seed(seed), precision(surveyArithmetic()) {}
 
   llvm::Expected<Verdict> run(const Program *reference, bool maySample);
 
 private:
   /// The length of `op`'s loops of one kind, together.
   double getExtent(linalg::LinalgOp op, utils::IteratorType kind) const;
-  Precision choosePrecision();
+  Arithmetic surveyArithmetic();
   llvm::Expected<Outputs> execute(const Program &program,
                                   const RunOptions &options);
   /// Finds the reference's patches that the sampled blocks cover. Fails if what
@@ -78,43 +79,54 @@ double Trial::getExtent(linalg::LinalgOp op, utils::IteratorType kind) const {
   return extent;
 }
 
-Precision Trial::choosePrecision() {
-  constexpr int kF64Bits = 53, kTf32Bits = 11;
-  int accumulatorBits = kF64Bits;
-  auto accumulatesIn = [&](TypeRange types) {
-    for (Type type : types)
-      if (auto element = dyn_cast<FloatType>(getElementTypeOrSelf(type)))
-        accumulatorBits =
-            std::min<int>(accumulatorBits, element.getFPMantissaWidth());
-  };
-  double depth = 0;
-  bool isTiled = false;
-  original->getParentOp()->walk([&](linalg::LinalgOp op) {
-    if (!op.getNumReductionLoops())
-      return;
-    accumulatesIn(op.getDpsInits().getTypes());
-    isTiled |= op->getParentOp() != original;
-    depth = std::max(depth, getExtent(op, utils::IteratorType::reduction));
-  });
-  // Without a whole reduction to go by, assume the worst of the signature.
-  if (depth == 0) {
-    accumulatesIn(original.getArgumentTypes());
-    accumulatesIn(original.getResultTypes());
+/// Lowers `bits` to the precision of the narrowest float among `types`.
+static void narrowTo(int &bits, TypeRange types) {
+  for (Type type : types)
+    if (auto element = dyn_cast<FloatType>(getElementTypeOrSelf(type)))
+      bits = std::min<int>(bits, element.getFPMantissaWidth());
+}
+
+Arithmetic Trial::surveyArithmetic() {
+  constexpr int kTf32Bits = 11;
+  Arithmetic found;
+  if (subject.usesTf32())
+    found.inputBits = kTf32Bits;
+  bool hasUnknownDepth = false;
+  for (func::FuncOp function : getReachableFunctions(original)) {
+    function.walk([&](Operation *op) {
+      narrowTo(found.narrowestBits, op->getResultTypes());
+      StringRef dialect = op->getName().getDialectNamespace();
+      if (dialect == "math")
+        narrowTo(found.functionBits, op->getResultTypes());
+      auto parent = op->getParentOfType<linalg::LinalgOp>();
+      if ((dialect == "math" || dialect == "arith") &&
+          !isa<arith::ConstantOp>(op))
+        found.hasElementwise |=
+            parent ? !parent.getNumReductionLoops()
+                   : isa<TensorType>(op->getResult(0).getType());
+
+      auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
+      if (!linalgOp || !linalgOp.getNumReductionLoops())
+        return;
+      // One in a loop or a callee may run many times, at sizes we cannot tell.
+      bool isNested = op->getParentOp() != original;
+      hasUnknownDepth |= isNested;
+      ++found.reductions;
+      narrowTo(found.accumulatorBits, linalgOp.getDpsInits().getTypes());
+      found.depth = std::max<int64_t>(
+          found.depth, getExtent(linalgOp, utils::IteratorType::reduction));
+    });
   }
-  if (depth == 0 || isTiled)
+  // Without a whole reduction to go by, assume the worst of the signature.
+  if (!found.reductions) {
+    narrowTo(found.accumulatorBits, original.getArgumentTypes());
+    narrowTo(found.accumulatorBits, original.getResultTypes());
+  }
+  if (!found.reductions || hasUnknownDepth)
     for (const Shape &shape : shapes)
       for (int64_t size : shape)
-        depth = std::max(depth, static_cast<double>(size));
-  Precision result(static_cast<int64_t>(depth), accumulatorBits,
-                   subject.usesTf32() ? kTf32Bits : kF64Bits);
-  // An epilogue's functions are only as exact as the type that they work in.
-  original.walk([&](Operation *op) {
-    if (op->getName().getDialectNamespace() != "math")
-      return;
-    if (auto type = dyn_cast<FloatType>(getElementTypeOrSelf(op->getResult(0))))
-      result.allowFunctionsOf(static_cast<int>(type.getFPMantissaWidth()));
-  });
-  return result;
+        found.depth = std::max(found.depth, size);
+  return found;
 }
 
 llvm::Expected<Outputs> Trial::execute(const Program &program,

@@ -33,3 +33,8 @@ int64_t heddle::getByteWidth(Type elementType) {
   return llvm::PowerOf2Ceil(
       llvm::divideCeil(elementType.getIntOrFloatBitWidth(), 8));
 }
+
+bool heddle::fillsItsBytes(Type elementType) {
+  return elementType.isIndex() ||
+         elementType.getIntOrFloatBitWidth() == 8 * getByteWidth(elementType);
+}

@@ -17,6 +17,10 @@ llvm::Expected<const Chip &> getTarget(mlir::Operation *op);
 /// The bytes that one element takes in memory.
 int64_t getByteWidth(mlir::Type elementType);
 
+/// Whether a vector of `elementType` lies in memory as a memref's elements do.
+/// It does not for odd widths such as i1 and i4, which a vector packs.
+bool fillsItsBytes(mlir::Type elementType);
+
 } // namespace heddle
 
 #endif // HEDDLE_SUPPORT_MODULETARGET_H

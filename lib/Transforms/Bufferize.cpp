@@ -9,8 +9,11 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Dominance.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/Transforms/CSE.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 using namespace mlir;
 using namespace heddle;
@@ -79,6 +82,10 @@ static void resolveDims(func::FuncOp function) {
 }
 
 static LogicalResult bufferize(func::FuncOp function) {
+  RewritePatternSet toLinalg(function.getContext());
+  linalg::populateElementwiseToLinalgConversionPatterns(toLinalg);
+  walkAndApplyPatterns(function, std::move(toLinalg));
+
   IRRewriter rewriter(function.getContext());
   SmallVector<linalg::LinalgOp> ops;
   function.walk([&](linalg::LinalgOp op) {
@@ -114,6 +121,13 @@ static LogicalResult bufferize(func::FuncOp function) {
     return failure();
   resolveDims(function);
 
+  // Inserting a slice where it was taken from leaves a copy onto itself.
+  DominanceInfo dominance;
+  eliminateCommonSubExpressions(rewriter, dominance, function);
+  function.walk([&](linalg::CopyOp copy) {
+    if (copy.getInputs()[0] == copy.getOutputs()[0])
+      rewriter.eraseOp(copy);
+  });
   function.walk([](bufferization::ToTensorOp op) { op.setRestrict(true); });
   function.walk([](bufferization::ToBufferOp op) {
     if (isa<BlockArgument>(op.getTensor()))

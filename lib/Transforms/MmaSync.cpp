@@ -86,7 +86,7 @@ static std::optional<Coord> findWarpGrid(Coord tile, Coord instruction,
 }
 
 static llvm::Error refuseWarpGrid(Operation *op, Coord tile, Coord instruction,
-                                  int64_t warps) {
+                                  int64_t warps, const Chip &chip) {
   if (!findWarpGrid(tile, instruction, 1))
     return refuse(op,
                   formatv("a {0}x{1} tile is not a multiple of the {2}x{3} "
@@ -98,12 +98,18 @@ static llvm::Error refuseWarpGrid(Operation *op, Coord tile, Coord instruction,
   int64_t fewer = warps;
   while (!findWarpGrid(tile, instruction, fewer))
     fewer /= 2;
-  return refuse(
-      op,
-      formatv("a {0}x{1} tile cannot give {2} warps equal parts made "
-              "of {3}x{4} instructions",
-              tile.row, tile.col, warps, instruction.row, instruction.col),
-      {formatv("{0} warp{1} would work", fewer, fewer == 1 ? "" : "s")});
+  std::string advice =
+      formatv("{0} warp{1} would work", fewer, fewer == 1 ? "" : "s");
+  if (llvm::errorToBool(checkAccumulatorFits(op, fewer, chip)))
+    advice = formatv("a {0}x{1} tile divides evenly",
+                     llvm::bit_floor<uint64_t>(tile.row),
+                     llvm::bit_floor<uint64_t>(tile.col));
+  return refuse(op,
+                formatv("a {0}x{1} tile cannot give {2} warps equal parts made "
+                        "of {3}x{4} instructions",
+                        tile.row, tile.col, warps, instruction.row,
+                        instruction.col),
+                {advice});
 }
 
 PlannedRewrite heddle::planMmaSync(Operation *product,
@@ -126,7 +132,7 @@ PlannedRewrite heddle::planMmaSync(Operation *product,
   Coord shape = tile::getShape(op.getAcc());
   std::optional<Coord> grid = findWarpGrid(shape, row->acc.shape, warps);
   if (!grid)
-    return refuseWarpGrid(op, shape, row->acc.shape, warps);
+    return refuseWarpGrid(op, shape, row->acc.shape, warps, *chip);
   if (llvm::Error error = checkAccumulatorFits(op, warps, *chip))
     return error;
 

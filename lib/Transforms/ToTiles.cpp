@@ -354,9 +354,14 @@ llvm::Error TileConverter::convert(Block &block) {
   return llvm::Error::success();
 }
 
+static Operation *getAllocation(Value buffer) {
+  Operation *op = buffer.getDefiningOp();
+  return isa_and_present<memref::AllocOp, memref::AllocaOp>(op) ? op : nullptr;
+}
+
 /// Whether `buffer` is an allocation that only `scope` reads.
 static bool isTemporary(Value buffer, Operation *scope) {
-  auto alloc = buffer.getDefiningOp<memref::AllocOp>();
+  Operation *alloc = getAllocation(buffer);
   // In a loop that the allocation is outside of, a run may read the last's.
   return alloc && alloc->getBlock() == scope->getBlock() &&
          llvm::all_of(buffer.getUsers(), [&](Operation *user) {
@@ -396,7 +401,7 @@ static void replaceGrid(RewriterBase &rewriter, scf::ForallOp grid,
   llvm::SetVector<Operation *> inputs;
   grid.walk([&](Operation *op) {
     for (Value operand : op->getOperands())
-      if (auto alloc = operand.getDefiningOp<memref::AllocOp>())
+      if (Operation *alloc = getAllocation(operand))
         inputs.insert(alloc);
   });
   rewriter.eraseOp(grid);
@@ -456,7 +461,8 @@ PlannedRewrite heddle::planToTiles(scf::ForallOp grid, Coord tile,
                     formatv("a tile cannot be {0}x{1}; it has sides of 1 to "
                             "{2}, and at most {3} elements",
                             shape.row, shape.col, tile::kMaxTileSide,
-                            tile::kMaxTileElements));
+                            tile::kMaxTileElements),
+                    {"256x256 or less would work"});
 
   TileConverter converter(grid, root, *roles, tile, k);
   if (llvm::Error error = converter.analyze(ops))

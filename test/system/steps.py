@@ -28,9 +28,8 @@ def with_schedule(payload, lines):
             ("distribute", "tile.kernel"),
         ):
             if f".{consumer} %f" in line:
-                body.append(
-                    f'%{consumer} = transform.structured.match ops{{["{kind}"]}} in %f : (!op) -> !op'
-                )
+                match = f'transform.structured.match ops{{["{kind}"]}} in %f'
+                body.append(f"%{consumer} = {match} : (!op) -> !op")
                 line = line.replace("%f", f"%{consumer}")
         body.append(line)
     steps = "\n".join(body)

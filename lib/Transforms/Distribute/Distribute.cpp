@@ -107,7 +107,7 @@ Type Distributor::getCarriedType(Value tile) {
   Type element = getElementTypeOrSelf(tile);
   const RegisterLayout &layout = layouts.get(tile);
   int64_t run = std::max(layout.getRunLength(0), layout.getRunLength(1));
-  int64_t packed = element.isInteger(1) ? 1 : 4 / getByteWidth(element);
+  int64_t packed = fillsItsBytes(element) ? 4 / getByteWidth(element) : 1;
   return ThreadBuilder::getRunType(element,
                                    packed > 1 && run >= packed ? packed : 1);
 }

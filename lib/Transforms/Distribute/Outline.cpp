@@ -73,31 +73,33 @@ static bool isDeviceOnly(Value memref) {
   });
 }
 
-/// Moves a buffer that the function itself provides into device memory.
+/// Moves a buffer that the function itself allocates into device memory.
 static void placeOnDevice(RewriterBase &rewriter, Value buffer) {
-  auto allocate = [&](ValueRange sizes, ValueRange symbols, bool hostShared) {
-    return gpu::AllocOp::create(rewriter, buffer.getLoc(), buffer.getType(),
-                                Type(), ValueRange(), sizes, symbols,
-                                hostShared)
-        .getMemref();
-  };
-  auto free = [&](Value memref) {
+  Operation *alloc = buffer.getDefiningOp();
+  if (!isa_and_present<memref::AllocOp, memref::AllocaOp>(alloc))
+    return;
+  rewriter.setInsertionPoint(alloc);
+  int64_t sizes = cast<MemRefType>(buffer.getType()).getNumDynamicDims();
+  Value device =
+      gpu::AllocOp::create(rewriter, buffer.getLoc(), buffer.getType(), Type(),
+                           ValueRange(), alloc->getOperands().take_front(sizes),
+                           alloc->getOperands().drop_front(sizes),
+                           !isDeviceOnly(buffer))
+          .getMemref();
+  auto freeBefore = [&](Operation *op) {
+    rewriter.setInsertionPoint(op);
     gpu::DeallocOp::create(rewriter, buffer.getLoc(), Type(), ValueRange(),
-                           memref);
+                           device);
   };
-  if (auto alloc = buffer.getDefiningOp<memref::AllocOp>()) {
-    rewriter.setInsertionPoint(alloc);
-    Value device = allocate(alloc.getDynamicSizes(), alloc.getSymbolOperands(),
-                            !isDeviceOnly(buffer));
-    for (Operation *user : llvm::to_vector(buffer.getUsers())) {
-      if (isa<memref::DeallocOp>(user)) {
-        rewriter.setInsertionPoint(user);
-        free(device);
-        rewriter.eraseOp(user);
-      }
+  if (isa<memref::AllocaOp>(alloc))
+    freeBefore(&alloc->getBlock()->back());
+  for (Operation *user : llvm::to_vector(buffer.getUsers())) {
+    if (isa<memref::DeallocOp>(user)) {
+      freeBefore(user);
+      rewriter.eraseOp(user);
     }
-    rewriter.replaceOp(alloc, device);
   }
+  rewriter.replaceOp(alloc, device);
 }
 
 FlatBuffer Outliner::passMemref(ThreadBuilder &b, Value memref,

@@ -171,19 +171,31 @@ static llvm::Align getRunAlignment(VectorType type) {
 }
 
 Value ThreadBuilder::loadRun(Type type, Value buffer, Value offset) {
-  if (auto vector = dyn_cast<VectorType>(type))
+  auto vector = dyn_cast<VectorType>(type);
+  if (!vector)
+    return memref::LoadOp::create(*this, buffer, offset);
+  if (fillsItsBytes(vector.getElementType()))
     return vector::LoadOp::create(*this, vector, buffer, offset,
                                   /*nontemporal=*/false,
                                   getRunAlignment(vector));
-  return memref::LoadOp::create(*this, buffer, offset);
+  Fragment scalars;
+  for (int64_t i : llvm::seq(vector.getNumElements()))
+    scalars.push_back(
+        loadRun(vector.getElementType(), buffer,
+                createOrFold<arith::AddIOp>(offset, getIndex(i))));
+  return pack(type, scalars);
 }
 
 void ThreadBuilder::storeRun(Value run, Value buffer, Value offset) {
-  if (auto vector = dyn_cast<VectorType>(run.getType()))
+  auto vector = dyn_cast<VectorType>(run.getType());
+  if (vector && fillsItsBytes(vector.getElementType())) {
     vector::StoreOp::create(*this, run, buffer, offset, /*nontemporal=*/false,
                             getRunAlignment(vector));
-  else
-    memref::StoreOp::create(*this, run, buffer, offset);
+    return;
+  }
+  for (auto [i, scalar] : llvm::enumerate(unpack(run)))
+    memref::StoreOp::create(*this, scalar, buffer,
+                            createOrFold<arith::AddIOp>(offset, getIndex(i)));
 }
 
 RegisterGroup heddle::getGroup(const RegisterLayout &layout,
