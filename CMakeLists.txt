@@ -22,6 +22,7 @@ if(NOT LLVM_VERSION_MAJOR EQUAL 22)
 endif()
 find_package(yaml-cpp REQUIRED)
 find_package(Boost REQUIRED CONFIG COMPONENTS context)
+find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
 include(cmake/Heddle.cmake)

@@ -1,7 +1,7 @@
 //===- Apply.cpp - heddle apply -------------------------------------------===//
 
 #include "Lowering/CodeGen.h"
-#include "interpreter/Scheduling.h"
+#include "interpreter/Bundling.h"
 
 using namespace mlir;
 using namespace heddle;
@@ -25,10 +25,12 @@ static Error apply(const Arguments &arguments) {
                   .Case("asm", CodeKind::Assembly)
                   .Case("bin", CodeKind::Binary)
                   .Default(std::nullopt);
-  if (!kind && emit != "mlir")
-    return make_error<UsageError>("--emit takes mlir, llvm, asm or bin, not '" +
-                                  emit + "'");
+  if (!kind && emit != "mlir" && emit != "bundle")
+    return make_error<UsageError>(
+        "--emit takes mlir, llvm, asm, bin or bundle, not '" + emit + "'");
   StringRef output = arguments.get("-o", "-");
+  if (emit == "bundle" && output == "-")
+    return make_error<UsageError>("a bundle is a folder; give -o DIR");
   if (kind == CodeKind::Binary && output == "-" && llvm::outs().is_displayed())
     return make_error<UsageError>(
         "a binary is not for a terminal; give -o FILE");
@@ -37,11 +39,13 @@ static Error apply(const Arguments &arguments) {
     auto payload = Payload::read(workspace, arguments, arguments.getOperand());
     if (!payload)
       return payload.takeError();
-    if (!kind && !payload->hasSchedule(arguments))
+    if (emit == "mlir" && !payload->hasSchedule(arguments))
       return make_error<UsageError>("there is no schedule to apply; give "
                                     "--schedule, or --emit asm to only lower");
     if (Error error = payload->schedule(workspace, arguments))
       return error;
+    if (emit == "bundle")
+      return writeBundle(*payload, output);
     if (kind)
       return emitCode(*payload, *kind, output);
     return writeFile(
@@ -56,7 +60,7 @@ Command heddle::getApplyCommand() {
       "Apply a schedule, and print the IR or compile it.",
       "matmul.mlir --schedule auto --target sm_80 --emit bin -o matmul.cubin",
       withPayloadFlags(
-          {{"--emit", "mlir|llvm|asm|bin", "what to write; mlir by default"},
+          {{"--emit", "KIND", "mlir (the default), llvm, asm, bin or bundle"},
            {"-o", "PATH", "where to write it; standard output by default"}}),
       apply};
 }

@@ -1,5 +1,6 @@
 add_executable(heddle
   Apply.cpp
+  Bundling.cpp
   CommandLine.cpp
   List.cpp
   Main.cpp

@@ -23,7 +23,19 @@ static json::Object describe(const CatalogEntry &entry,
     knobs[knob.name] =
         json::Object{{"default", toJson(knob.value)},
                      {"options", json::Array(map_range(knob.options, toJson))}};
-  return json::Object{{"name", entry.name},
+  json::Array types;
+  for (const TypeRule &rule : entry.types) {
+    json::Object preset;
+    for (const auto &[knob, value] : rule.preset)
+      preset[knob] = toJson(value);
+    if (!rule.needs.empty())
+      preset[rule.needs] = true;
+    types.push_back(json::Object{{"inputs", rule.inputs},
+                                 {"accumulator", rule.accumulator},
+                                 {"preset", std::move(preset)}});
+  }
+  return json::Object{{"types", std::move(types)},
+                      {"name", entry.name},
                       {"purpose", entry.purpose},
                       {"targets", std::move(targets)},
                       {"knobs", std::move(knobs)}};
@@ -57,7 +69,7 @@ Command heddle::getListCommand() {
           "List the catalogue's schedules.",
           "--target sm_80",
           {{"--target", "CHIP", "only those that run on this GPU"},
-           {"--json", "", "print a JSON array, with targets and knobs"}},
+           {"--json", "", "print a JSON array, with targets, types and knobs"}},
           [](const Arguments &arguments) {
             return Workspace::run([&](Workspace &workspace) {
               return listIn(workspace, arguments);

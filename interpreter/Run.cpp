@@ -1,8 +1,11 @@
 //===- Run.cpp - heddle run -----------------------------------------------===//
 
-#include "Simulator/Npy.h"
+#include "Runtime/DeviceRun.h"
 #include "Simulator/Shapes.h"
+#include "Support/ModuleTarget.h"
+#include "interpreter/Bundling.h"
 #include "interpreter/Simulation.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -11,55 +14,103 @@ using namespace heddle;
 using llvm::Error;
 using llvm::formatv;
 using llvm::make_error;
+using runtime::HostArray;
+using Outputs = std::vector<runtime::NamedArray>;
 
-namespace {
-struct Input {
-  StringRef path;
-  std::unique_ptr<llvm::MemoryBuffer> contents;
-  sim::NpyFile array;
-};
-} // namespace
+static runtime::ElementType getElementType(Type type) {
+  return runtime::ElementType::parse(
+      formatv("{0}", getElementTypeOrSelf(type)));
+}
 
-static llvm::Expected<std::vector<Input>> readInputs(const Arguments &arguments,
-                                                     func::FuncOp function) {
+static SmallVector<sim::Shape> getShapes(ArrayRef<HostArray> arrays) {
+  return llvm::map_to_vector(arrays, [](const HostArray &array) {
+    return sim::Shape(ArrayRef(array.shape));
+  });
+}
+
+static llvm::Expected<std::vector<HostArray>>
+readInputs(const Arguments &arguments, func::FuncOp function) {
   ArrayRef<StringRef> paths = arguments.getAll("--input");
   if (paths.size() != function.getNumArguments())
     return llvm::createStringError(formatv(
         "@{0} has {1} arguments and needs an --input for each; {2} given",
         function.getName(), function.getNumArguments(), paths.size()));
-  std::vector<Input> inputs;
-  for (StringRef path : paths) {
-    auto contents = llvm::MemoryBuffer::getFileOrSTDIN(path);
-    if (!contents)
-      return llvm::createFileError(path, contents.getError());
-    llvm::Expected<sim::NpyFile> array =
-        sim::NpyFile::parse((*contents)->getBuffer());
-    if (!array)
-      return llvm::createFileError(path, array.takeError());
-    inputs.push_back({path, std::move(*contents), std::move(*array)});
-  }
+  if (Error error = sim::checkSignature(function))
+    return error;
+  std::vector<HostArray> inputs;
+  if (Error error = catchFailure([&] {
+        for (auto [path, type] : llvm::zip(paths, function.getArgumentTypes()))
+          inputs.push_back(runtime::readNpy(path.str(), getElementType(type)));
+      }))
+    return error;
+  if (Error error = sim::ShapeClasses(function).check(getShapes(inputs)))
+    return error;
   return inputs;
 }
 
-static Error writeOutputs(StringRef folder, FunctionType type,
-                          ArrayRef<sim::Array> arguments,
-                          ArrayRef<sim::Array> results) {
-  std::vector<std::pair<std::string, sim::Array>> files;
-  for (auto [index, array] : llvm::enumerate(results))
-    files.emplace_back(formatv("{0}/result{1}.npy", folder, index), array);
-  for (auto [index, array] : llvm::enumerate(arguments))
-    if (isa<MemRefType>(type.getInput(index)))
-      files.emplace_back(formatv("{0}/arg{1}.npy", folder, index), array);
-  if (std::error_code code = llvm::sys::fs::create_directories(folder))
-    return llvm::createFileError(folder, code);
-  for (const auto &[path, array] : files) {
-    if (Error error = writeFile(
-            path, [&array = array](raw_ostream &os) { writeNpy(array, os); }))
-      return error;
-    llvm::outs() << formatv("{0}: {1} {2}\n", path, sim::toString(array.shape),
-                            array.element);
-  }
-  return Error::success();
+/// `type` is the function's before scheduling, which tells its memrefs.
+static llvm::Expected<Outputs> simulate(const Payload &payload, StringRef name,
+                                        FunctionType type,
+                                        ArrayRef<HostArray> inputs) {
+  auto program = compileForSimulator(payload.getModule(), name, *payload.chip);
+  if (!program)
+    return program.takeError();
+  if (program->getType().getNumInputs() != inputs.size())
+    return llvm::createStringError("the schedule changed the arguments of @" +
+                                   name);
+  sim::GlobalMemory memory;
+  auto arrays = program->allocateArguments(memory, getShapes(inputs));
+  if (!arrays)
+    return arrays.takeError();
+  auto getFirst = [](const sim::Array &array) {
+    return array.base + array.offset * getByteWidth(array.element);
+  };
+  for (auto [input, array] : llvm::zip_equal(inputs, *arrays))
+    input.copyTo(getFirst(array), array.strides);
+
+  sim::RunResult result = program->run(memory, *arrays);
+  printHazards(result.report);
+  if (!result.report.hazards.empty())
+    return make_error<ReportedError>();
+  Outputs outputs;
+  auto addOutput = [&](std::string name, const sim::Array &array) {
+    outputs.push_back({std::move(name),
+                       HostArray(getElementType(array.element), array.shape)});
+    outputs.back().array.copyFrom(getFirst(array), array.strides);
+  };
+  if (Error error = catchFailure([&] {
+        for (auto [index, array] : llvm::enumerate(*arrays))
+          if (isa<MemRefType>(type.getInput(index)))
+            addOutput(formatv("arg{0}", index), array);
+        for (auto [index, array] : llvm::enumerate(result.results))
+          addOutput(formatv("result{0}", index), array);
+      }))
+    return error;
+  return outputs;
+}
+
+static llvm::Expected<Outputs> runOnGpu(const Payload &payload, StringRef name,
+                                        std::vector<HostArray> inputs) {
+  SmallString<128> folder;
+  if (std::error_code code =
+          llvm::sys::fs::createUniqueDirectory("heddle", folder))
+    return llvm::createStringError("cannot make a temporary folder: " +
+                                   code.message());
+  llvm::scope_exit cleanUp([&] {
+    std::error_code ignored;
+    std::filesystem::remove_all(folder.c_str(), ignored);
+  });
+  if (Error error = writeBundle(payload, folder))
+    return error;
+  Outputs outputs;
+  if (Error error = catchFailure([&] {
+        outputs =
+            runtime::DeviceRun(runtime::Manifest::read(folder.c_str(), name),
+                               std::move(inputs))
+                .run();
+      }))
+    return error;
+  return outputs;
 }
 
 static Error runIn(Workspace &workspace, const Arguments &arguments) {
@@ -73,45 +124,28 @@ static Error runIn(Workspace &workspace, const Arguments &arguments) {
     return make_error<UsageError>(
         "the payload has several functions; choose one "
         "with --function");
-  func::FuncOp function = functions->front();
-  FunctionType type = function.getFunctionType();
-  std::string name = function.getName().str();
-  auto inputs = readInputs(arguments, function);
+  FunctionType type = functions->front().getFunctionType();
+  std::string name = functions->front().getName().str();
+  auto inputs = readInputs(arguments, functions->front());
   if (!inputs)
     return inputs.takeError();
-  auto shapes = llvm::map_to_vector(
-      *inputs, [](const Input &input) { return input.array.shape; });
-  if (Error error = sim::ShapeClasses(function).check(shapes))
-    return error;
-
   if (Error error = payload->schedule(workspace, arguments))
     return error;
-  auto program =
-      compileForSimulator(payload->getModule(), name, *payload->chip);
-  if (!program)
-    return program.takeError();
-  if (program->getType().getNumInputs() != type.getNumInputs())
-    return llvm::createStringError("the schedule changed the arguments of @" +
-                                   name);
-  sim::GlobalMemory memory;
-  auto arrays = program->allocateArguments(memory, shapes);
-  if (!arrays)
-    return arrays.takeError();
-  for (auto [input, array] : llvm::zip_equal(*inputs, *arrays))
-    if (Error error = input.array.copyTo(array))
-      return llvm::createFileError(input.path, std::move(error));
 
-  sim::RunResult result = program->run(memory, *arrays);
-  printHazards(result.report);
-  if (!result.report.hazards.empty())
-    return make_error<ReportedError>();
-  return writeOutputs(arguments.get("--output-dir", "."), type, *arrays,
-                      result.results);
+  llvm::Expected<Outputs> outputs =
+      arguments.get("--device") == "gpu"
+          ? runOnGpu(*payload, name, std::move(*inputs))
+          : simulate(*payload, name, type, *inputs);
+  if (!outputs)
+    return outputs.takeError();
+  return catchFailure([&] {
+    runtime::writeNpyFiles(arguments.get("--output-dir", ".").str(), *outputs);
+  });
 }
 
 static Error run(const Arguments &arguments) {
-  if (arguments.get("--device", "sim") != "sim")
-    return make_error<UsageError>("the only device is sim");
+  if (!llvm::is_contained({"sim", "gpu"}, arguments.get("--device", "sim")))
+    return make_error<UsageError>("--device takes sim or gpu");
   return Workspace::run(
       [&](Workspace &workspace) { return runIn(workspace, arguments); });
 }
@@ -126,6 +160,6 @@ Command heddle::getRunCommand() {
           {{"--input", "FILE.npy", "one for each argument, in order", true},
            {"--output-dir", "DIR",
             "for resultN.npy and argN.npy; . by default"},
-           {"--device", "sim", "where to run; the simulator by default"}}),
+           {"--device", "sim|gpu", "where to run; the simulator by default"}}),
       run};
 }

@@ -5,6 +5,7 @@
 #include "Analysis/Contraction.h"
 #include "Catalog/Linker.h"
 #include "Lowering/LowerKernels.h"
+#include "Lowering/Manifest.h"
 #include "Support/Calls.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
@@ -14,6 +15,7 @@
 #include "mlir/Dialect/Transform/Transforms/TransformInterpreterUtils.h"
 #include "mlir/IR/Verifier.h"
 #include "transform_ops/HeddleOps.h"
+#include "llvm/Support/Path.h"
 
 using namespace mlir;
 using namespace heddle;
@@ -95,12 +97,17 @@ static void checkAfterEveryStep(ModuleOp schedule) {
   });
 }
 
-static Error interpret(ModuleOp schedule, Operation *root) {
+static Error interpret(ModuleOp schedule, StringRef name, Operation *root) {
+  checkAfterEveryStep(schedule);
   Operation *entry = schedule.lookupSymbol(kEntrySequence);
   if (!entry)
     return refuse(schedule, "this schedule has no @" + kEntrySequence);
   if (failed(transform::applyTransformNamedSequence(root, entry, schedule, {})))
     return make_error<ReportedError>();
+  recordSchedule(root, name,
+                 llvm::map_to_vector(getKnobs(schedule), [](const Knob &knob) {
+                   return std::pair(knob.name, knob.value);
+                 }));
   return Error::success();
 }
 
@@ -152,8 +159,7 @@ static Error applyFromCatalog(Workspace &workspace, const Arguments &arguments,
   for (const Knob &knob : getKnobs(**schedule))
     llvm::errs() << " " << knob.name << "=" << knob.value;
   llvm::errs() << "\n";
-  checkAfterEveryStep(**schedule);
-  if (Error error = interpret(**schedule, function))
+  if (Error error = interpret(**schedule, entry->name, function))
     return error;
   function.walk([](Operation *op) {
     if (isa_and_present<linalg::LinalgDialect>(op->getDialect()) &&
@@ -212,12 +218,13 @@ static Error applyToModule(Workspace &workspace, const Arguments &arguments,
   }
   if (Error error = setKnobs(*schedule, settings))
     return error;
-  checkAfterEveryStep(*schedule);
   ModuleOp module = payload.getModule();
-  return interpret(*schedule,
-                   arguments.has("--function")
-                       ? module.lookupSymbol(arguments.get("--function"))
-                       : module);
+  return interpret(
+      *schedule,
+      llvm::sys::path::stem(arguments.get("--schedule", kEntrySequence)),
+      arguments.has("--function")
+          ? module.lookupSymbol(arguments.get("--function"))
+          : module);
 }
 
 Error Payload::schedule(Workspace &workspace,
@@ -238,7 +245,7 @@ Error Payload::schedule(Workspace &workspace,
                                      : Error::success();
 }
 
-Error heddle::finishLowering(ModuleOp module, const Chip &chip) {
+Error heddle::distributeKernels(ModuleOp module) {
   SmallVector<tile::KernelOp> kernels;
   module.walk([&](tile::KernelOp kernel) { kernels.push_back(kernel); });
   // Loading our extension's dialect loads those that distribution produces.
@@ -251,5 +258,11 @@ Error heddle::finishLowering(ModuleOp module, const Chip &chip) {
       return distribute.takeError();
     (*distribute)(rewriter);
   }
+  return Error::success();
+}
+
+Error heddle::finishLowering(ModuleOp module, const Chip &chip) {
+  if (Error error = distributeKernels(module))
+    return error;
   return lowerKernels(module, chip);
 }

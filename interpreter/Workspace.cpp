@@ -4,13 +4,10 @@
 
 #include "Catalog/Linker.h"
 #include "Support/Refusal.h"
+#include "Support/Registry.h"
 #include "mlir/Dialect/Transform/Transforms/TransformInterpreterUtils.h"
 #include "mlir/IR/Verifier.h"
-#include "mlir/InitAllDialects.h"
-#include "mlir/InitAllExtensions.h"
-#include "mlir/InitAllPasses.h"
 #include "mlir/Parser/Parser.h"
-#include "mlir/Target/LLVMIR/Dialect/All.h"
 #include "transform_ops/HeddleOps.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -21,11 +18,7 @@ using llvm::Error;
 using llvm::make_error;
 
 static DialectRegistry getRegistry() {
-  registerAllPasses();
-  DialectRegistry registry;
-  registerAllDialects(registry);
-  registerAllExtensions(registry);
-  registerAllGPUToLLVMIRTranslations(registry);
+  DialectRegistry registry = getUpstreamRegistry();
   registerHeddle(registry);
   return registry;
 }

@@ -1,5 +1,7 @@
 # Each library links only those above it.
 
+add_subdirectory(Runtime)
+
 heddle_library(HeddleLayout
   Layout/Exchange.cpp
   Layout/LinearMap.cpp
@@ -16,6 +18,7 @@ heddle_library(HeddleSupport USES_MLIR
   Support/ModuleTarget.cpp
   Support/Passes.cpp
   Support/Refusal.cpp
+  Support/Registry.cpp
   Support/SmallFloats.cpp
   LINK HeddleChips)
 
@@ -63,9 +66,11 @@ heddle_library(HeddleTransforms USES_MLIR
 heddle_library(HeddleLowering USES_MLIR
   Lowering/Assemble.cpp
   Lowering/CodeGen.cpp
+  Lowering/HostValues.cpp
   Lowering/LowerKernels.cpp
+  Lowering/Manifest.cpp
   Lowering/Toolchain.cpp
-  LINK HeddleSupport)
+  LINK HeddleRuntime HeddleSupport nlohmann_json::nlohmann_json)
 set_source_files_properties(Lowering/Toolchain.cpp PROPERTIES COMPILE_DEFINITIONS
   "HEDDLE_LLVM_TOOLS=\"${LLVM_TOOLS_BINARY_DIR}\"")
 
@@ -93,7 +98,6 @@ heddle_library(HeddleSimulator USES_MLIR
   Simulator/Compare.cpp
   Simulator/HostLowering.cpp
   Simulator/Instrument.cpp
-  Simulator/Npy.cpp
   Simulator/Program.cpp
   Simulator/Reference.cpp
   Simulator/Shapes.cpp

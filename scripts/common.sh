@@ -2,31 +2,34 @@
 # Set-up that the scripts share. Source it from the repository's root.
 
 has() { command -v "$1" >/dev/null; }
+as_root() { if [[ $EUID -eq 0 ]]; then "$@"; else sudo "$@"; fi; }
+update_package_lists() { as_root apt-get update -qq; }
 
 # Installs those of the Debian packages that are missing. Elsewhere it does
 # nothing, and CMake names whatever it cannot find.
 install_packages() {
   has apt-get || return 0
-  local missing=() package as_root=()
+  local missing=() package
   for package in "$@"; do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
       missing+=("$package")
   done
   [[ ${#missing[@]} -gt 0 ]] || return 0
   echo "Installing ${missing[*]}" >&2
-  if [[ $EUID -ne 0 ]]; then as_root=(sudo); fi
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  update_package_lists
+  as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# Makes build/venv hold the packages of a requirements file.
+# Makes a virtual environment, by default build/venv, hold the packages of a
+# requirements file.
 install_python_packages() {
-  local stamp="build/venv/${1//\//-}"
+  local venv=${2:-build/venv}
+  local stamp="$venv/${1//\//-}"
   cmp -s "$1" "$stamp" && return 0
   python3 -c 'import ensurepip' 2>/dev/null || install_packages python3 python3-venv
-  [[ -x build/venv/bin/pip ]] || python3 -m venv build/venv
-  build/venv/bin/pip install --quiet --disable-pip-version-check -r "$1"
+  [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$1"
   cp "$1" "$stamp"
 }
 

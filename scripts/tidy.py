@@ -25,7 +25,7 @@ def read_dependencies() -> dict[Path, list[Path]]:
     for record in listing.split("\n\n"):
         paths = (Path(os.path.normpath(BUILD / line.strip())) for line in record.splitlines()[1:])
         own = [path for path in paths if ROOT in path.parents and path.suffix != ".pch"]
-        dependencies.update({path: own for path in own if path.suffix == ".cpp"})
+        dependencies.update({path: own for path in own if path.suffix in (".c", ".cpp")})
     return dependencies
 
 

@@ -6,13 +6,34 @@ if(NOT GTest_FOUND)
   return()
 endif()
 
-# Two programs, so that the simulator's tests cannot reach the compiler's layouts.
+# Separate programs, so that the simulator's tests cannot reach the compiler's layouts.
 add_executable(layout-tests unit/LayoutTablesTest.cpp unit/LayoutTest.cpp)
 target_link_libraries(layout-tests PRIVATE HeddleTarget GTest::gtest_main)
 add_executable(machine-tests unit/MachineTablesTest.cpp unit/MachineTest.cpp)
 target_link_libraries(machine-tests PRIVATE HeddleMachine GTest::gtest_main)
 
+add_executable(runtime-tests unit/RuntimeTest.cpp)
+target_link_libraries(runtime-tests PRIVATE HeddleLLVM HeddleRuntime GTest::gtest_main)
+
 include(GoogleTest)
-foreach(program layout-tests machine-tests)
+foreach(program layout-tests machine-tests runtime-tests)
   gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST)
 endforeach()
+
+# One stand-in answers to the names of both vendors' libraries.
+add_library(stand-in MODULE runtime/StandIn.cpp runtime/StandInKernels.cpp)
+target_link_libraries(stand-in PRIVATE HeddleLowering HeddleSimulator)
+target_link_options(stand-in PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bsymbolic)
+set_target_properties(stand-in PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/drivers)
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/drivers)
+foreach(name libcuda.so.1 libamdhip64.so.7)
+  file(CREATE_LINK libstand-in.so ${CMAKE_CURRENT_BINARY_DIR}/drivers/${name} SYMBOLIC)
+endforeach()
+
+# With neither vendor's header, this only gives the linter its command line.
+add_library(check-headers OBJECT runtime/CheckHeaders.cpp)
+target_link_libraries(check-headers PRIVATE HeddleRuntime)
+
+add_executable(c-caller runtime/c_caller.c)
+target_link_libraries(c-caller PRIVATE heddle-runtime)

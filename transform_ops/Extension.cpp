@@ -3,6 +3,7 @@
 #include "Tile/TileOps.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -56,8 +57,8 @@ public:
 
   HeddleExtension() {
     generates<affine::AffineDialect, arith::ArithDialect,
-              bufferization::BufferizationDialect, gpu::GPUDialect,
-              heddle::tile::TileDialect, linalg::LinalgDialect,
+              bufferization::BufferizationDialect, cf::ControlFlowDialect,
+              gpu::GPUDialect, heddle::tile::TileDialect, linalg::LinalgDialect,
               math::MathDialect, memref::MemRefDialect, nvgpu::NVGPUDialect,
               NVVM::NVVMDialect, scf::SCFDialect, vector::VectorDialect>();
     registerTransformOps<

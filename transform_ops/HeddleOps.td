@@ -90,7 +90,8 @@ def TileToBlocksOp : Heddle_Step<"tile_to_blocks", "consumes",
     Takes contractions or elementwise linalg ops on buffers, and returns an
     `scf.forall` for each. Elementwise producers and consumers of the output are
     fused in. Blocks go down `group_m` rows of tiles (default 1) before moving
-    right. Refuses an op whose output may overlap an input.
+    right. Dynamic sizes that must agree get a `cf.assert`. Refuses an op whose
+    output may overlap an input.
   }];
   let results = (outs Optional<Handle>:$grid);
 }

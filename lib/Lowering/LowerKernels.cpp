@@ -137,11 +137,16 @@ static llvm::Error lowerModule(gpu::GPUModuleOp module, const Chip &chip) {
   return llvm::Error::success();
 }
 
+llvm::Error heddle::outlineLaunches(ModuleOp module) {
+  if (!holdsOpOf(module, {"gpu.terminator"}))
+    return llvm::Error::success();
+  return runPasses(module,
+                   "gpu-launch-sink-index-computations,gpu-kernel-outlining");
+}
+
 llvm::Error heddle::lowerKernels(ModuleOp module, const Chip &chip) {
-  if (holdsOpOf(module, {"gpu.terminator"}))
-    if (llvm::Error error = runPasses(
-            module, "gpu-launch-sink-index-computations,gpu-kernel-outlining"))
-      return error;
+  if (llvm::Error error = outlineLaunches(module))
+    return error;
   for (auto kernels : module.getOps<gpu::GPUModuleOp>())
     if (llvm::Error error = lowerModule(kernels, chip))
       return error;

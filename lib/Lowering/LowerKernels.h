@@ -8,6 +8,9 @@
 
 namespace heddle {
 
+/// Turns each gpu.launch into a gpu.func and a gpu.launch_func.
+llvm::Error outlineLaunches(mlir::ModuleOp module);
+
 /// Outlines any gpu.launch, and lowers every gpu.module to the LLVM dialect
 /// with NVVM or ROCDL. This is what both the back end and the simulator are
 /// given.

@@ -3,6 +3,7 @@
 #include "Simulator/Array.h"
 
 #include "Support/ModuleTarget.h"
+#include "Support/Refusal.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -11,7 +12,7 @@ using namespace mlir;
 using namespace heddle;
 using namespace heddle::sim;
 
-bool sim::isArrayType(Type type) {
+static bool isArrayType(Type type) {
   auto memref = dyn_cast<MemRefType>(type);
   if (isa<ShapedType>(type) && !isa<RankedTensorType>(type) &&
       !(memref && memref.isStrided()))
@@ -20,6 +21,18 @@ bool sim::isArrayType(Type type) {
   return element.isIndex() ||
          (element.isIntOrFloat() && element.getIntOrFloatBitWidth() >= 1 &&
           element.getIntOrFloatBitWidth() <= 64 && !element.isTF32());
+}
+
+llvm::Error sim::checkSignature(FunctionOpInterface function) {
+  for (ArrayRef<Type> types :
+       {function.getArgumentTypes(), function.getResultTypes()})
+    for (Type type : types)
+      if (!isArrayType(type))
+        return refuse(
+            function,
+            llvm::formatv("a program to run cannot take or return {0}", type),
+            {"it takes numbers, and ranked tensors and memrefs of them"});
+  return llvm::Error::success();
 }
 
 ArrayRef<int64_t> sim::getStaticShape(Type type) {
@@ -126,12 +139,4 @@ double ElementCodec::read(const std::byte *element) const {
     return table[word];
   return bits == 32 ? llvm::bit_cast<float>(static_cast<uint32_t>(word))
                     : llvm::bit_cast<double>(word);
-}
-
-void ElementCodec::write(std::byte *element, double value) const {
-  APFloat number(value);
-  bool inexact = false;
-  number.convert(*format, llvm::RoundingMode::NearestTiesToEven, &inexact);
-  uint64_t word = number.bitcastToAPInt().getZExtValue();
-  std::memcpy(element, &word, bytes);
 }

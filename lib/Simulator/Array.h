@@ -5,6 +5,7 @@
 
 #include "Simulator/Machine/GlobalMemory.h"
 #include "mlir/IR/BuiltinTypes.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "llvm/Support/Error.h"
 
 namespace heddle::sim {
@@ -31,14 +32,14 @@ struct Array {
   void forEachElement(llvm::function_ref<void(std::byte *)> visit) const;
 };
 
-/// Whether arrays can stand for values of `type`.
-bool isArrayType(mlir::Type type);
-/// The static shape of such a type; empty for a scalar.
+/// Refuses a function that takes or returns what no array can stand for.
+llvm::Error checkSignature(mlir::FunctionOpInterface function);
+/// The static shape of an argument's or a result's type; empty for a scalar.
 llvm::ArrayRef<int64_t> getStaticShape(mlir::Type type);
 /// For example "128x64"; "scalar" for rank 0.
 std::string toString(llvm::ArrayRef<int64_t> shape);
 
-/// Reads and writes elements of one type.
+/// Reads elements of one type.
 class ElementCodec {
 public:
   explicit ElementCodec(mlir::Type element);
@@ -48,8 +49,6 @@ public:
   uint64_t readBits(const std::byte *element) const;
   /// Integers count as signed.
   double read(const std::byte *element) const;
-  /// For floats only; rounds to nearest.
-  void write(std::byte *element, double value) const;
 
 private:
   int64_t bytes;

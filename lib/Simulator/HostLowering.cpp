@@ -86,7 +86,7 @@ static Error lowerLaunch(gpu::LaunchFuncOp launch, LoweredHost &host) {
   for (Value operand : launch.getKernelOperands()) {
     Type type = operand.getType();
     if (!isa<MemRefType>(type) &&
-        !(type.isSignlessIntOrIndexOrFloat() && getByteWidth(type) <= 8))
+        (!type.isSignlessIntOrIndexOrFloat() || getByteWidth(type) > 8))
       return refuse(launch,
                     formatv("the simulator cannot pass a kernel {0}", type));
     if (isa<MemRefType>(type) && !takesPointers)

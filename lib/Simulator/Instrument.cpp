@@ -374,13 +374,14 @@ Error Instrumenter::createEntry(StringRef name) {
     Type type = argument.getType();
     bool isPointer = isa<LLVM::LLVMPointerType>(type);
     if (!isPointer &&
-        !(type.isIntOrFloat() && type.getIntOrFloatBitWidth() <= 64))
+        (!type.isIntOrFloat() || type.getIntOrFloatBitWidth() > 64))
       return refuse(source,
                     formatv("the simulator cannot pass a kernel {0}", type));
     kernel.arguments.push_back(!isPointer ? Kernel::Argument::Scalar
                                : mayBeWritten(argument)
                                    ? Kernel::Argument::Pointer
                                    : Kernel::Argument::ReadOnlyPointer);
+    kernel.argumentBytes.push_back(dataLayout.getTypeSize(type));
     arguments.push_back(LLVM::LoadOp::create(
         b, type,
         advance(entry.getArgument(0), sizeof(uint64_t) * arguments.size())));

@@ -97,6 +97,9 @@ static llvm::orc::SymbolMap getRuntime(llvm::orc::MangleAndInterner intern) {
   bind("_mlir_memref_to_llvm_free",
        [](void *data) { active->memory.release(data); });
 
+  // A failed cf.assert prints its message with this.
+  bind("puts", abandonRun);
+
   bind("__truncsfbf2", truncateToBf16<float>);
   bind("__truncdfbf2", truncateToBf16<double>);
   bind("powif", [](float base, int power) {
@@ -143,13 +146,8 @@ llvm::Expected<Program> Program::compile(OwningOpRef<ModuleOp> module,
     return refuse(*module, "this module has no function @" + name);
   Program program(chip);
   program.type = function.getFunctionType();
-  for (Type type : llvm::concat<const Type>(program.type.getInputs(),
-                                            program.type.getResults()))
-    if (!isArrayType(type))
-      return refuse(
-          function,
-          llvm::formatv("the simulator cannot pass or return {0}", type),
-          {"it takes numbers, and ranked tensors and memrefs of them"});
+  if (llvm::Error error = checkSignature(function))
+    return error;
 
   bool isLongRunning = false;
   llvm::Expected<LoweredHost> host = lowerHost(

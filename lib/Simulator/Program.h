@@ -39,6 +39,8 @@ public:
 
   /// The function's type as it was given, tensors included.
   mlir::FunctionType getType() const { return type; }
+  /// The kernels that the function may launch.
+  llvm::ArrayRef<Kernel> getKernels() const { return kernels; }
   /// Whether a kernel cuts f32 inputs to tf32.
   bool usesTf32() const;
 

@@ -2,6 +2,8 @@
 
 #include "Simulator/Shapes.h"
 
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -41,7 +43,8 @@ void ShapeClasses::join(Operation *op) {
     }
     for (OpResult result : op->getResults())
       joinShapes(result, linalgOp.getTiedOpOperand(result)->get());
-  } else if (isa<tensor::CastOp, memref::CastOp>(op)) {
+  } else if (isa<tensor::CastOp, memref::CastOp, bufferization::ToBufferOp>(
+                 op)) {
     joinShapes(op->getResult(0), op->getOperand(0));
   } else if (isa<memref::CopyOp>(op)) {
     joinShapes(op->getOperand(0), op->getOperand(1));
@@ -49,6 +52,10 @@ void ShapeClasses::join(Operation *op) {
     std::optional<int64_t> dim = getConstantIntValue(op->getOperand(1));
     if (dim && *dim >= 0 && *dim < getRank(op->getOperand(0)))
       joinDims(op->getResult(0), -1, op->getOperand(0), static_cast<int>(*dim));
+  } else if (isa<cf::AssertOp>(op)) {
+    auto test = op->getOperand(0).getDefiningOp<arith::CmpIOp>();
+    if (test && test.getPredicate() == arith::CmpIPredicate::eq)
+      joinDims(test.getLhs(), -1, test.getRhs(), -1);
   } else if (isa<tensor::EmptyOp, memref::AllocOp>(op)) {
     auto size = op->getOperands().begin();
     for (auto [dim, extent] :
@@ -67,6 +74,9 @@ ShapeClasses::ShapeClasses(func::FuncOp function)
 
   for (auto [key, id] : ids) {
     auto [value, dim] = key;
+    if (std::optional<int64_t> size =
+            dim < 0 ? getConstantIntValue(value) : std::nullopt)
+      staticSizes[classes.findLeader(id)] = *size;
     if (dim >= 0 && !cast<ShapedType>(value.getType()).isDynamicDim(dim))
       staticSizes[classes.findLeader(id)] =
           getStaticShape(value.getType())[dim];

@@ -9,8 +9,9 @@
 
 namespace heddle::sim {
 
-/// The dimensions of a function's values, in classes that its linalg ops need
-/// to be equal. Nothing checks that at run time: a mismatch is a stray access.
+/// The dimensions of a function's values, in classes that its linalg ops and
+/// assertions need to be equal. Linalg does not check that itself: a mismatch
+/// is a stray access.
 class ShapeClasses {
 public:
   explicit ShapeClasses(mlir::func::FuncOp function);

@@ -6,8 +6,10 @@
 #include "Transforms/Steps.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/SCF/Transforms/TileUsingInterface.h"
+#include "mlir/Interfaces/ValueBoundsOpInterface.h"
 
 using namespace mlir;
 using namespace heddle;
@@ -130,12 +132,50 @@ SmallVector<Value> BlockTiling::getTileIndices(ImplicitLocOpBuilder &b,
   return indices;
 }
 
+/// Linalg takes for granted that its operands' sizes agree. A kernel cannot
+/// tell, so the host checks those that are dynamic.
+static void assertSizesAgree(ImplicitLocOpBuilder &b, LinalgOp op,
+                             ArrayRef<OpFoldResult> extents) {
+  for (OpOperand &operand : op->getOpOperands()) {
+    for (auto [dim, index] :
+         llvm::enumerate(op.getMatchingIndexingMap(&operand).getResults())) {
+      auto loop = dyn_cast<AffineDimExpr>(index);
+      if (!loop)
+        continue;
+      OpFoldResult size =
+          linalg::createFoldedDimOp(b, b.getLoc(), operand.get(), dim);
+      OpFoldResult extent = extents[loop.getPosition()];
+      if (ValueBoundsConstraintSet::areEqual(size, extent).value_or(false))
+        continue;
+      Value agree = arith::CmpIOp::create(
+          b, arith::CmpIPredicate::eq,
+          getValueOrCreateConstantIndexOp(b, b.getLoc(), extent),
+          getValueOrCreateConstantIndexOp(b, b.getLoc(), size));
+      cf::AssertOp::create(b, agree,
+                           formatv("dimension {0} of operand {1} of {2} "
+                                   "disagrees with the other operands",
+                                   dim, operand.getOperandNumber(),
+                                   op->getName())
+                               .str());
+    }
+  }
+}
+
 scf::ForallOp BlockTiling::apply(RewriterBase &rewriter) {
   SmallVector<LinalgOp> members = group.getMembers();
   ImplicitLocOpBuilder b(root.getLoc(), members.back());
   Location loc = root.getLoc();
   SmallVector<Range> domain =
       cast<TilingInterface>(root.getOperation()).getIterationDomain(b);
+
+  auto selectLoops = [&](LinalgOp member, ArrayRef<OpFoldResult> all) {
+    return llvm::map_to_vector(group.getRootLoops(member),
+                               [&](unsigned loop) { return all[loop]; });
+  };
+  auto extents = llvm::map_to_vector(
+      domain, [](const Range &range) { return range.size; });
+  for (LinalgOp member : members)
+    assertSizesAgree(b, member, selectLoops(member, extents));
 
   SmallVector<Value> counts(domain.size());
   Value blocks = arith::ConstantIndexOp::create(b, 1);
@@ -175,13 +215,10 @@ scf::ForallOp BlockTiling::apply(RewriterBase &rewriter) {
   }
 
   for (LinalgOp member : members) {
-    auto select = [&](ArrayRef<OpFoldResult> all) {
-      return llvm::map_to_vector(group.getRootLoops(member),
-                                 [&](unsigned loop) { return all[loop]; });
-    };
     // This cannot fail for projected permutations.
     (void)cast<TilingInterface>(member.getOperation())
-        .getTiledImplementation(b, select(offsets), select(sizes));
+        .getTiledImplementation(b, selectLoops(member, offsets),
+                                selectLoops(member, sizes));
     rewriter.eraseOp(member);
   }
   eraseDeadOps(rewriter, grid);

@@ -1,4 +1,4 @@
-"""Runs the heddle tool, and writes matmul payloads in their many forms."""
+"""Runs the tools, and writes matmul payloads in their many forms."""
 
 import json
 import os
@@ -10,9 +10,10 @@ ROOT = Path(__file__).resolve().parents[2]
 HEDDLE = ROOT / "build/bin/heddle"
 
 
-def heddle(*arguments, stdin=None, status=0, env=None):
+def execute(command, stdin=None, status=0, env=None):
+    """A status of None allows any."""
     done = subprocess.run(
-        [HEDDLE, *map(str, arguments)],
+        list(map(str, command)),
         input=stdin,
         capture_output=True,
         text=True,
@@ -21,8 +22,25 @@ def heddle(*arguments, stdin=None, status=0, env=None):
         timeout=600,
         check=False,
     )
-    assert done.returncode == status, f"{arguments}\n{done.stderr}\n{stdin}"
+    assert status in (None, done.returncode), f"{command}\n{done.stderr}\n{stdin}"
     return done
+
+
+def heddle(*arguments, **options):
+    return execute([HEDDLE, *arguments], **options)
+
+
+def make_bundle(payload, folder, *flags):
+    heddle(
+        "apply", "-", "--schedule=auto", "--emit=bundle", "-o", folder, *flags, stdin=str(payload)
+    )
+    return folder
+
+
+def stand_in(**settings):
+    """The environment in which test/runtime/StandIn.cpp is the GPU's driver."""
+    environment = {f"STAND_IN_{name.upper()}": str(value) for name, value in settings.items()}
+    return environment | {"LD_LIBRARY_PATH": str(ROOT / "build/test/drivers")}
 
 
 def verify(payload, *arguments, status=0):

@@ -126,7 +126,9 @@ def test_several_launches(payload, launches):
 
 def test_a_chosen_function_brings_its_callees():
     caller = function(f"%r = call @f(%a, %b, %c) : ({A}, {B}, {C}) -> {C}").replace("@f", "@g", 1)
-    report = verify(function(PRODUCT.replace("%m", "%r")) + caller, "--schedule=auto", "--function=g")
+    report = verify(
+        function(PRODUCT.replace("%m", "%r")) + caller, "--schedule=auto", "--function=g"
+    )
     assert count(report, "mma.sync") > 0
 
 

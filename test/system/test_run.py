@@ -97,8 +97,8 @@ def test_infinities_do_not_meet_the_padding(run):
 
 
 @pytest.mark.parametrize("fp8", ["f8E4M3FN", "f8E5M2", "f8E4M3FNUZ", "f8E5M2FNUZ"])
-def test_fp8_casts_agree_with_llvms_own_arithmetic(run, fp8):
-    # The .npy reader and writer convert with APFloat, and the program with our expansion.
+def test_fp8_casts_agree_with_the_npy_reader(run, fp8):
+    # The .npy reader and writer have conversions of their own, which a unit test checks.
     exact = np.ldexp(np.arange(-63, 64)[:, None] / 32, np.arange(-20, 18)).ravel()
     values = np.append(exact, [np.inf, -np.inf, np.nan]).astype(np.float32)
     wide, narrow = f"tensor<{values.size}xf32>", f"tensor<{values.size}x{fp8}>"
@@ -131,7 +131,7 @@ A, B, C = draw(np.float32, (4, 6), (6, 5), (4, 5))
         ([A.astype(np.complex64), B, C], "does not hold plain numbers"),
         ([to_bytes(A)[:-1], B, C], "takes 96 bytes, but the file holds 95"),
         ([to_bytes(A)[:40], B, C], "header is cut short"),
-        ([b"1,2,3\n", B, C], "input0.npy': this is not a .npy file"),
+        ([b"1,2,3\n", B, C], "input0.npy: this is not a .npy file"),
     ],
 )
 def test_bad_arrays(run, arrays, message):

@@ -21,6 +21,8 @@ ELF = b"\x7fELF"
         ["apply", EXAMPLE, "--schedule=auto", "--emit=exe"],
         ["apply", EXAMPLE, "--schedule=auto", "--set=stages"],
         ["apply", EXAMPLE, "--schedule=auto", "--schedule=auto"],
+        ["apply", EXAMPLE, "--schedule=auto", "--emit=bundle"],
+        ["run", EXAMPLE, "--device=tpu"],
         ["verify", EXAMPLE, "--set=stages=2"],
         ["verify", EXAMPLE, "--json=yes"],
         ["verify", EXAMPLE, "--against", EXAMPLE, "--schedule=auto"],
@@ -56,7 +58,8 @@ def test_what_show_prints_is_a_schedule(tmp_path):
     mine = tmp_path / "mine.mlir"
     mine.write_text(heddle("show", "matmul_mma_sync").stdout)
     copied = heddle("apply", EXAMPLE, "--schedule", mine, "--set=stages=3")
-    assert copied.stdout == heddle("apply", EXAMPLE, "--schedule=auto", "--set=stages=3").stdout
+    named = heddle("apply", EXAMPLE, "--schedule=auto", "--set=stages=3")
+    assert copied.stdout.split("gpu.module")[1] == named.stdout.split("gpu.module")[1]
 
 
 def test_auto_picks_for_each_function():

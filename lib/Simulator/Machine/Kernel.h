@@ -67,6 +67,8 @@ struct Kernel {
 
   enum class Argument : uint8_t { Scalar, ReadOnlyPointer, Pointer };
   std::vector<Argument> arguments;
+  /// How many of its word's low bytes each argument takes.
+  std::vector<uint32_t> argumentBytes;
 
   /// The largest units in which each memory's accesses can be tracked exactly.
   uint32_t sharedGranule = 16, globalGranule = 16;

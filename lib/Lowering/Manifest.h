@@ -1,0 +1,30 @@
+//===- Manifest.h - A manifest, read from the host code ---------*- C++ -*-===//
+
+#ifndef HEDDLE_LOWERING_MANIFEST_H
+#define HEDDLE_LOWERING_MANIFEST_H
+
+#include "Target/Chip.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+#include <map>
+
+namespace heddle {
+
+/// A bundle's files, by name.
+using BundleFiles = std::map<std::string, std::string>;
+
+/// Makes a bundle of each function of `module` that launches kernels. `binary`
+/// is its kernels, compiled; the module's own must not be lowered yet.
+///
+/// The host code is the only source: the manifest restates its allocations,
+/// tests and launches. A function that does anything else is refused.
+llvm::Expected<BundleFiles> makeBundle(mlir::ModuleOp module, const Chip &chip,
+                                       std::string binary);
+
+/// Records on `op` the schedule and the knobs that a manifest will name.
+void recordSchedule(mlir::Operation *op, llvm::StringRef name,
+                    llvm::ArrayRef<std::pair<std::string, std::string>> knobs);
+
+} // namespace heddle
+
+#endif // HEDDLE_LOWERING_MANIFEST_H

@@ -1,0 +1,216 @@
+//===- Bundle.cpp - A bundle, loaded on a device --------------------------===//
+
+#include "Runtime/Bundle.h"
+
+#include "Runtime/Error.h"
+#include "Runtime/Npy.h"
+
+#include <algorithm>
+#include <cstring>
+
+using namespace heddle::runtime;
+using Kind = BufferSpec::Kind;
+using Tensors = std::span<const HeddleTensor>;
+
+int64_t heddle::runtime::getSpan(const HeddleTensor &tensor) {
+  int64_t span = 1;
+  for (int64_t dim = 0; dim < tensor.rank; ++dim) {
+    if (!tensor.shape[dim])
+      return 0;
+    span = checkedAdd(
+        span, checkedMultiply(tensor.shape[dim] - 1, tensor.strides[dim]));
+  }
+  return span;
+}
+
+/// The tensor that `spec` describes, without its data.
+static HeddleTensor describe(const BufferSpec &spec, Tensors arguments) {
+  HeddleTensor tensor{nullptr, spec.type.name.c_str(), std::ssize(spec.shape)};
+  for (int64_t dim = 0; dim < tensor.rank; ++dim) {
+    tensor.shape[dim] = spec.shape[dim].evaluate(arguments);
+    tensor.strides[dim] = spec.strides[dim].evaluate(arguments);
+    if (tensor.shape[dim] < 0 || tensor.strides[dim] < 0)
+      fail(spec.name, " has a negative size or stride");
+  }
+  return tensor;
+}
+
+void heddle::runtime::checkShapes(const Manifest &manifest, Tensors tensors) {
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    const BufferSpec &spec = manifest.buffers[i];
+    const HeddleTensor &tensor = tensors[i];
+    // An index is passed as the i64 that it is.
+    const char *type = tensor.type ? tensor.type : "nothing";
+    if (spec.type.name != type &&
+        (spec.type.name != "index" || std::strcmp(type, "i64") != 0))
+      fail(spec.name, " holds ", type, ", but must hold ", spec.type.name);
+    if (tensor.rank != std::ssize(spec.shape))
+      fail(spec.name, " has ", tensor.rank, " dimensions, but must have ",
+           spec.shape.size());
+    if (spec.kind == Kind::Scalar && !tensor.data)
+      fail(spec.name, " has no value");
+  }
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    const HeddleTensor &tensor = tensors[i];
+    HeddleTensor wanted = describe(manifest.buffers[i], tensors);
+    size_t rank = tensor.rank;
+    if (!std::equal(tensor.shape, tensor.shape + rank, wanted.shape))
+      fail(manifest.buffers[i].name, " is ",
+           describeShape({tensor.shape, rank}), ", but must be ",
+           describeShape({wanted.shape, rank}));
+    // Frameworks give a dimension that is never stepped along any stride.
+    for (size_t dim = 0; dim < rank && getSpan(wanted); ++dim)
+      if (tensor.shape[dim] > 1 && tensor.strides[dim] != wanted.strides[dim])
+        fail(manifest.buffers[i].name, " has a stride of ", tensor.strides[dim],
+             " in dimension ", dim, ", but must have ", wanted.strides[dim]);
+  }
+  for (const auto &[holds, message] : manifest.requirements)
+    if (!holds.evaluate(tensors))
+      fail(message);
+}
+
+Bundle::Bundle(Manifest loaded)
+    : manifest(std::move(loaded)), driver(manifest.target) {
+  void *handle = nullptr;
+  driver.call(driver.loadModule, &handle, manifest.binary.data());
+  module = Handle(handle, {driver.unloadModule.function});
+  for (const std::vector<Variant> &variants : manifest.launches) {
+    functions.emplace_back();
+    for (const Variant &variant : variants) {
+      driver.call(driver.getFunction, &handle, module.get(),
+                  variant.kernel.c_str());
+      driver.allowSharedBytes(handle, variant.sharedBytes);
+      functions.back().push_back(handle);
+    }
+  }
+  for (const BufferSpec &spec : manifest.buffers)
+    constants.push_back(
+        spec.kind == Kind::Constant
+            ? driver.createBuffer(spec.contents.size(), spec.contents.data())
+            : Handle());
+}
+
+size_t Bundle::placeOwnBuffers(Tensors arguments, void *scratch,
+                               Pointers &pointers) const {
+  constexpr int64_t kCacheLine = 128;
+  int64_t used = 0;
+  for (size_t i = 0; i < manifest.buffers.size(); ++i) {
+    const BufferSpec &spec = manifest.buffers[i];
+    if (spec.kind == Kind::Constant)
+      pointers[i] = reinterpret_cast<uintptr_t>(constants[i].get());
+    if (spec.kind != Kind::Scratch)
+      continue;
+    pointers[i] = reinterpret_cast<uintptr_t>(scratch) + used;
+    int64_t bytes =
+        checkedMultiply(checkedAdd(spec.offset.evaluate(arguments),
+                                   getSpan(describe(spec, arguments))),
+                        spec.type.getBytes());
+    used = checkedAdd(used, checkedAdd(bytes, kCacheLine - 1) / kCacheLine *
+                                kCacheLine);
+  }
+  return used;
+}
+
+size_t Bundle::prepare(Tensors arguments,
+                       std::span<HeddleTensor> results) const {
+  if (arguments.size() != manifest.argumentCount ||
+      results.size() != manifest.resultCount)
+    fail(manifest.function, " has ", manifest.argumentCount, " arguments and ",
+         manifest.resultCount, " results, not ", arguments.size(), " and ",
+         results.size());
+  checkShapes(manifest, arguments);
+  for (size_t i = 0; i < results.size(); ++i)
+    results[i] = describe(manifest.buffers[arguments.size() + i], arguments);
+  Pointers unused;
+  return placeOwnBuffers(arguments, nullptr, unused);
+}
+
+/// Kernels assume that what they write overlaps nothing else that they touch.
+static void checkDisjoint(const Manifest &manifest, Tensors tensors,
+                          void *scratch, size_t scratchBytes) {
+  auto overlaps = [&](size_t i, void *data, uint64_t bytes) {
+    auto start = reinterpret_cast<uintptr_t>(tensors[i].data);
+    auto other = reinterpret_cast<uintptr_t>(data);
+    uint64_t own = getSpan(tensors[i]) * manifest.buffers[i].type.getBytes();
+    return own && bytes && start < other + bytes && other < start + own;
+  };
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    const BufferSpec &spec = manifest.buffers[i];
+    if (overlaps(i, scratch, scratchBytes))
+      fail(spec.name, " overlaps the scratch space");
+    for (size_t j = 0; spec.isWritten && j < tensors.size(); ++j)
+      if (j != i && overlaps(j, tensors[i].data,
+                             getSpan(tensors[i]) * spec.type.getBytes()))
+        fail(spec.name, " is written, and overlaps ", manifest.buffers[j].name);
+    for (int64_t dim = 0; spec.isWritten && dim < tensors[i].rank; ++dim)
+      if (tensors[i].shape[dim] > 1 && !tensors[i].strides[dim] &&
+          getSpan(tensors[i]))
+        fail(spec.name, " is written, and overlaps itself");
+  }
+}
+
+static std::array<unsigned, 3>
+evaluateSizes(const std::array<Expression, 3> &sizes, Tensors arguments) {
+  std::array<unsigned, 3> result;
+  for (size_t dim = 0; dim < sizes.size(); ++dim) {
+    int64_t size = sizes[dim].evaluate(arguments);
+    if (size < 1 || size > INT32_MAX)
+      fail("a grid or a block cannot have a size of ", size);
+    result[dim] = size;
+  }
+  return result;
+}
+
+void Bundle::launch(Tensors tensors, void *scratch, size_t scratchBytes,
+                    void *stream) const {
+  if (tensors.size() != manifest.argumentCount + manifest.resultCount)
+    fail(manifest.function, " takes ", manifest.argumentCount,
+         " arguments and ", manifest.resultCount, " results, not ",
+         tensors.size(), " tensors");
+  checkShapes(manifest, tensors);
+  Pointers pointers;
+  size_t needed = placeOwnBuffers(tensors, scratch, pointers);
+  if (needed && (!scratch || scratchBytes < needed ||
+                 reinterpret_cast<uintptr_t>(scratch) % kBufferAlignment))
+    fail(manifest.function, " needs ", needed,
+         " bytes of scratch space, aligned to ", kBufferAlignment);
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    const BufferSpec &spec = manifest.buffers[i];
+    pointers[i] =
+        reinterpret_cast<uintptr_t>(tensors[i].data) -
+        checkedMultiply(spec.offset.evaluate(tensors), spec.type.getBytes());
+    if (!getSpan(tensors[i]))
+      continue;
+    if (!tensors[i].data)
+      fail(spec.name, " has no data");
+    if (pointers[i] % spec.alignment)
+      fail(spec.name, " is not aligned to ", spec.alignment, " bytes");
+  }
+  checkDisjoint(manifest, tensors, scratch, needed);
+  driver.checkCurrent();
+
+  for (size_t step = 0; step < manifest.launches.size(); ++step) {
+    const std::vector<Variant> &variants = manifest.launches[step];
+    auto variant = std::ranges::find_if(
+        variants, [&](const Variant &v) { return v.when.evaluate(tensors); });
+    if (variant == variants.end())
+      continue;
+    // The driver reads as many low bytes of a word as its parameter has.
+    std::array<uint64_t, kMaxParameters> words;
+    std::array<void *, kMaxParameters> addresses;
+    for (size_t i = 0; i < variant->parameters.size(); ++i) {
+      const auto &[kind, buffer, value] = variant->parameters[i];
+      words[i] = kind == Parameter::Kind::Integer ? value.evaluate(tensors)
+                                                  : pointers[buffer];
+      addresses[i] =
+          kind == Parameter::Kind::Scalar ? tensors[buffer].data : &words[i];
+    }
+    std::array grid = evaluateSizes(variant->grid, tensors);
+    std::array block = evaluateSizes(variant->block, tensors);
+    driver.call(driver.launchKernel,
+                functions[step][variant - variants.begin()], grid[0], grid[1],
+                grid[2], block[0], block[1], block[2],
+                static_cast<unsigned>(variant->sharedBytes), stream,
+                addresses.data(), nullptr);
+  }
+}

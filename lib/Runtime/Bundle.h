@@ -1,0 +1,52 @@
+//===- Bundle.h - A bundle, loaded on a device ------------------*- C++ -*-===//
+
+#ifndef HEDDLE_RUNTIME_BUNDLE_H
+#define HEDDLE_RUNTIME_BUNDLE_H
+
+#include "Runtime/Driver.h"
+#include "Runtime/Manifest.h"
+
+namespace heddle::runtime {
+
+/// The elements from a tensor's first to just past its last.
+int64_t getSpan(const HeddleTensor &tensor);
+
+class Bundle {
+public:
+  explicit Bundle(Manifest manifest);
+
+  const Manifest &getManifest() const { return manifest; }
+  const Driver &getDriver() const { return driver; }
+
+  /// See heddlePrepare. Returns the scratch bytes.
+  size_t prepare(std::span<const HeddleTensor> arguments,
+                 std::span<HeddleTensor> results) const;
+  /// See heddleLaunch.
+  void launch(std::span<const HeddleTensor> tensors, void *scratch,
+              size_t scratchBytes, void *stream) const;
+
+private:
+  using Pointers = std::array<uintptr_t, kMaxBuffers>;
+  /// Gives each buffer that the caller does not pass its place, and returns the
+  /// scratch bytes used.
+  size_t placeOwnBuffers(std::span<const HeddleTensor> arguments, void *scratch,
+                         Pointers &pointers) const;
+
+  Manifest manifest;
+  Driver driver;
+  Handle module;
+  /// For each launch, each variant's function.
+  std::vector<std::vector<void *>> functions;
+  /// For each buffer, its memory if it is a constant.
+  std::vector<Handle> constants;
+};
+
+/// Fails unless `tensors`, the arguments and perhaps the results, have the
+/// types, shapes and strides that the manifest asks for. Their data is not
+/// looked at, except for that of scalars.
+void checkShapes(const Manifest &manifest,
+                 std::span<const HeddleTensor> tensors);
+
+} // namespace heddle::runtime
+
+#endif // HEDDLE_RUNTIME_BUNDLE_H

@@ -1,0 +1,23 @@
+# The launcher needs no LLVM, no MLIR and no GPU toolkit. It carries its own C++
+# library, so that it runs on machines other than the one that built it.
+add_library(HeddleRuntime STATIC
+  Bundle.cpp
+  DeviceRun.cpp
+  Driver.cpp
+  ElementType.cpp
+  Expression.cpp
+  Manifest.cpp
+  Npy.cpp)
+target_include_directories(HeddleRuntime PUBLIC ${PROJECT_SOURCE_DIR}/lib)
+target_link_libraries(HeddleRuntime
+  PUBLIC ${CMAKE_DL_LIBS} PRIVATE nlohmann_json::nlohmann_json)
+
+add_library(heddle-runtime SHARED CApi.cpp)
+target_include_directories(heddle-runtime INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_options(heddle-runtime PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+add_executable(heddle-launch Launch.cpp)
+foreach(program heddle-runtime heddle-launch)
+  target_link_libraries(${program} PRIVATE HeddleRuntime)
+  target_link_options(${program} PRIVATE -static-libstdc++ -static-libgcc -s)
+endforeach()

@@ -1,0 +1,148 @@
+//===- Driver.cpp - The CUDA driver or the HIP runtime --------------------===//
+
+#include "Runtime/Driver.h"
+
+#include "Runtime/Error.h"
+
+#include <array>
+#include <cstddef>
+#include <dlfcn.h>
+
+using namespace heddle::runtime;
+
+#define CUDA_CONSTANT(ours, theirs, value) static constexpr int ours = value;
+#include "Runtime/DriverApi.def"
+
+/// Libraries stay loaded: a driver does not survive being closed.
+static void *openLibrary(bool isCuda) {
+  static constexpr std::array kCuda = {"libcuda.so.1"};
+  static constexpr std::array kHip = {"libamdhip64.so.7", "libamdhip64.so.6",
+                                      "libamdhip64.so.5", "libamdhip64.so",
+                                      "/opt/rocm/lib/libamdhip64.so"};
+  auto open = [](const auto &names) -> void * {
+    // A copy that the process has already, such as PyTorch's, comes first.
+    for (int mode : {RTLD_NOW | RTLD_NOLOAD, RTLD_NOW})
+      for (const char *name : names)
+        if (void *library = dlopen(name, mode))
+          return library;
+    return nullptr;
+  };
+  void *library = isCuda ? open(kCuda) : open(kHip);
+  if (!library)
+    fail(isCuda ? "no NVIDIA driver was found (" : "no HIP runtime was found (",
+         dlerror(), "); `heddle run` simulates without one");
+  return library;
+}
+
+void Driver::bindEntryPoints() {
+  void *library = openLibrary(isCuda);
+  // A driver older than a suffix has the same function without it.
+  auto bind = [&](auto &entry, const char *name, const char *suffix) {
+    void *address = dlsym(library, (std::string(name) + suffix).c_str());
+    if (!address)
+      address = dlsym(library, name);
+    if (!address)
+      fail("the GPU driver lacks ", name);
+    entry = {name, reinterpret_cast<decltype(entry.function)>(address)};
+  };
+  if (isCuda) {
+#define CALL(member, cuda, suffix, hip, ...) bind(member, #cuda, suffix);
+#define CUDA_CALL(name, ...) bind(name, #name, "");
+#include "Runtime/DriverApi.def"
+  } else {
+#define CALL(member, cuda, suffix, hip, ...) bind(member, #hip, "");
+#define HIP_CALL(name, ...) bind(name, #name, "");
+#include "Runtime/DriverApi.def"
+  }
+}
+
+std::string Driver::attachToCuda() {
+  call(cuCtxGetCurrent, &context);
+  if (!context) {
+    // The primary context is the one that the CUDA runtime, and so PyTorch,
+    // uses.
+    call(cuDeviceGet, &device, 0);
+    call(cuDevicePrimaryCtxRetain, &context, device);
+    call(cuCtxSetCurrent, context);
+  }
+  call(cuCtxGetDevice, &device);
+  int major = 0, minor = 0;
+  call(cuDeviceGetAttribute, &major, kMajorVersion, device);
+  call(cuDeviceGetAttribute, &minor, kMinorVersion, device);
+  return "sm_" + std::to_string(10 * major + minor);
+}
+
+std::string Driver::attachToHip() {
+  call(hipGetDevice, &device);
+  // The struct changes between releases, but always holds "gfx942:xnack-" or
+  // the like.
+  alignas(std::max_align_t) std::array<char, kHipPropertyBytes> properties{};
+  call(hipGetDeviceProperties, properties.data(), device);
+  std::string_view text(properties.data(), properties.size());
+  size_t start = text.find("gfx");
+  if (start == std::string_view::npos)
+    fail("the HIP runtime does not name the GPU's chip");
+  return std::string(text.substr(
+      start, text.find_first_not_of("0123456789abcdefgx", start) - start));
+}
+
+bool heddle::runtime::isCompatible(const std::string &target,
+                                   const std::string &chip) {
+  if (!target.starts_with("sm_") || target.ends_with('a'))
+    return target == chip || target == chip + "a";
+  // A cubin runs on later minor versions of its major one.
+  return target.size() == chip.size() &&
+         chip.starts_with(target.substr(0, target.size() - 1)) &&
+         target.back() <= chip.back();
+}
+
+Driver::Driver(const std::string &target) : isCuda(target.starts_with("sm_")) {
+  if (!isCuda && !target.starts_with("gfx"))
+    fail("the target '", target, "' is neither NVIDIA's nor AMD's");
+  bindEntryPoints();
+  call(init, 0U);
+  std::string chip = isCuda ? attachToCuda() : attachToHip();
+  if (!isCompatible(target, chip))
+    fail("this bundle is for ", target, ", but the GPU is ", chip,
+         "; make one with --target ", chip);
+}
+
+void Driver::reportFailure(const char *name, int status) const {
+  const char *reason = nullptr;
+  if (isCuda)
+    cuGetErrorString.function(status, &reason);
+  else
+    reason = hipGetErrorString.function(status);
+  fail(name, " failed with error ", status, ": ", reason ? reason : "unknown");
+}
+
+void Driver::checkCurrent() const {
+  void *currentContext = context;
+  int currentDevice = device;
+  if (isCuda)
+    call(cuCtxGetCurrent, &currentContext);
+  else
+    call(hipGetDevice, &currentDevice);
+  if (isCuda && !currentContext)
+    call(cuCtxSetCurrent, context);
+  else if (currentContext != context || currentDevice != device)
+    fail("the bundle was loaded on another device or context than the current "
+         "one");
+}
+
+void Driver::allowSharedBytes(void *function, int64_t bytes) const {
+  constexpr int64_t kWithoutAsking = 48 << 10;
+  if (isCuda && bytes > kWithoutAsking)
+    call(cuFuncSetAttribute, function, kMaxDynamicShared,
+         static_cast<int>(bytes));
+}
+
+Handle Driver::createBuffer(size_t bytes, const void *contents) const {
+  void *data = nullptr;
+  // CUDA refuses to allocate nothing.
+  call(allocate, &data, std::max<size_t>(bytes, 1));
+  Handle buffer(data, {release.function});
+  if (contents && bytes)
+    call(copyToDevice, data, contents, bytes);
+  return buffer;
+}

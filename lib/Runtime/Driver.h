@@ -1,0 +1,73 @@
+//===- Driver.h - The CUDA driver or the HIP runtime ------------*- C++ -*-===//
+
+#ifndef HEDDLE_RUNTIME_DRIVER_H
+#define HEDDLE_RUNTIME_DRIVER_H
+
+#include <memory>
+#include <string>
+
+namespace heddle::runtime {
+
+/// Room for any version's hipDeviceProp_t.
+constexpr size_t kHipPropertyBytes = 8192;
+
+template <typename Signature>
+struct EntryPoint {
+  const char *name = nullptr;
+  Signature *function = nullptr;
+};
+
+/// A handle that gives itself back to the driver.
+struct Releaser {
+  int (*release)(void *) = nullptr;
+  /// A failure here has nobody to report to, and was reported by an earlier
+  /// call.
+  void operator()(void *handle) const { release(handle); }
+};
+using Handle = std::unique_ptr<void, Releaser>;
+
+/// One vendor's library, loaded at run time and bound to one device.
+class Driver {
+public:
+  /// Fails unless the current device runs binaries for `target`.
+  explicit Driver(const std::string &target);
+
+  /// Fails if the entry point does.
+  template <typename Signature, typename... Arguments>
+  void call(const EntryPoint<Signature> &entry, Arguments... arguments) const {
+    if (int status = entry.function(arguments...))
+      reportFailure(entry.name, status);
+  }
+
+  /// Fails if this thread has moved to another device.
+  void checkCurrent() const;
+  /// Lets `function` be launched with so much dynamic shared memory.
+  void allowSharedBytes(void *function, int64_t bytes) const;
+  /// Allocates device memory, and fills it from `contents` unless that is null.
+  Handle createBuffer(size_t bytes, const void *contents) const;
+
+#define CALL(member, cuda, suffix, hip, ...) EntryPoint<__VA_ARGS__> member;
+#include "Runtime/DriverApi.def"
+
+private:
+#define CUDA_CALL(name, ...) EntryPoint<__VA_ARGS__> name;
+#define HIP_CALL(name, ...) EntryPoint<__VA_ARGS__> name;
+#include "Runtime/DriverApi.def"
+
+  void bindEntryPoints();
+  /// Each returns the name of the device's chip.
+  std::string attachToCuda();
+  std::string attachToHip();
+  [[noreturn]] void reportFailure(const char *name, int status) const;
+
+  bool isCuda;
+  void *context = nullptr;
+  int device = 0;
+};
+
+/// Whether a binary for `target` runs on `chip`.
+bool isCompatible(const std::string &target, const std::string &chip);
+
+} // namespace heddle::runtime
+
+#endif // HEDDLE_RUNTIME_DRIVER_H

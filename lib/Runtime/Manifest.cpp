@@ -1,0 +1,239 @@
+//===- Manifest.cpp - What a bundle's manifest.json says ------------------===//
+
+#include "Runtime/Manifest.h"
+
+#include "Runtime/Error.h"
+#include "Runtime/Npy.h"
+
+#include <nlohmann/json.hpp>
+
+#include <bit>
+
+using namespace heddle::runtime;
+using Json = nlohmann::json;
+using Kind = BufferSpec::Kind;
+namespace fs = std::filesystem;
+
+std::string heddle::runtime::getChecksum(std::string_view contents) {
+  uint64_t hash = 0xCBF29CE484222325;
+  for (char byte : contents)
+    hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001B3;
+  std::ostringstream text;
+  text << std::hex << hash;
+  return text.str();
+}
+
+static const Json &get(const Json &object, const char *key,
+                       bool (Json::*hasType)() const noexcept,
+                       const char *type) {
+  auto found = object.find(key);
+  if (found == object.end() || !(*found.*hasType)())
+    fail("'", key, "' must be ", type);
+  return *found;
+}
+
+static std::string getText(const Json &object, const char *key) {
+  return get(object, key, &Json::is_string, "a string");
+}
+
+static const Json &getList(const Json &object, const char *key) {
+  return get(object, key, &Json::is_array, "a list");
+}
+
+static int64_t getCount(const Json &object, const char *key) {
+  uint64_t count =
+      get(object, key, &Json::is_number_unsigned, "a whole number");
+  if (count > INT32_MAX)
+    fail("'", key, "' is too large");
+  return static_cast<int64_t>(count);
+}
+
+/// The index in `choices` of the text at `key`.
+static size_t getChoice(const Json &object, const char *key,
+                        std::initializer_list<std::string_view> choices) {
+  std::string text = getText(object, key);
+  const auto *found = std::ranges::find(choices, text);
+  if (found == choices.end())
+    fail("'", key, "' cannot be '", text, "'");
+  return found - choices.begin();
+}
+
+/// Runs `read` on each item of a list, naming the item in any failure.
+template <typename Reader>
+static void forEach(const Json &object, const char *key, Reader read) {
+  size_t index = 0;
+  for (const Json &item : getList(object, key))
+    within(key + ("[" + std::to_string(index++)) + "]", [&] { read(item); });
+}
+
+namespace {
+class ManifestReader {
+public:
+  explicit ManifestReader(fs::path folder) : folder(std::move(folder)) {}
+
+  Manifest read(const Json &root, std::string_view name);
+
+private:
+  std::string readCheckedFile(const Json &entry) const;
+  Expression readExpression(const Json &value) const;
+  Expression getExpression(const Json &object, const char *key) const {
+    return readExpression(
+        get(object, key, &Json::is_primitive, "an expression"));
+  }
+  void readBuffer(const Json &entry, Kind kind);
+  Parameter readParameter(const Json &entry) const;
+  Variant readVariant(const Json &entry) const;
+  void readFunction(const Json &function);
+
+  fs::path folder;
+  std::vector<Expression::Argument> arguments;
+  Manifest manifest;
+};
+} // namespace
+
+std::string ManifestReader::readCheckedFile(const Json &entry) const {
+  std::string name = getText(entry, "file");
+  if (name.find('/') != std::string::npos)
+    fail("'", name, "' is not a file of the bundle");
+  // A driver may crash on a damaged binary.
+  std::string contents = readFile(folder / name);
+  if (getChecksum(contents) != getText(entry, "checksum"))
+    fail(name, " is damaged, or belongs to another manifest");
+  return contents;
+}
+
+Expression ManifestReader::readExpression(const Json &value) const {
+  if (value.is_number_integer())
+    return Expression(value.get<int64_t>());
+  if (!value.is_string())
+    fail("an expression must be an integer or a string");
+  return Expression::parse(value.get<std::string>(), arguments);
+}
+
+void ManifestReader::readBuffer(const Json &entry, Kind kind) {
+  BufferSpec buffer{getText(entry, "name"), kind,
+                    ElementType::parse(getText(entry, "type"))};
+  forEach(entry, "shape", [&](const Json &size) {
+    buffer.shape.push_back(readExpression(size));
+  });
+  forEach(entry, "strides", [&](const Json &stride) {
+    buffer.strides.push_back(readExpression(stride));
+  });
+  if (buffer.shape.size() != buffer.strides.size() ||
+      buffer.shape.size() > (kind == Kind::Scalar ? 0 : HEDDLE_MAX_RANK))
+    fail("a buffer needs as many strides as sizes, and at most ",
+         HEDDLE_MAX_RANK);
+  buffer.offset = getExpression(entry, "offset");
+  buffer.alignment = getCount(entry, "alignment");
+  if (!std::has_single_bit(static_cast<uint64_t>(buffer.alignment)))
+    fail("'alignment' must be a power of two");
+  buffer.isWritten = getChoice(entry, "direction", {"in", "out", "inout"}) != 0;
+  if (kind == Kind::Constant)
+    buffer.contents = readCheckedFile(entry);
+  if (manifest.buffers.size() == kMaxBuffers)
+    fail("a function may have at most ", kMaxBuffers, " buffers");
+  manifest.buffers.push_back(std::move(buffer));
+}
+
+Parameter ManifestReader::readParameter(const Json &entry) const {
+  Parameter parameter{static_cast<Parameter::Kind>(
+      getChoice(entry, "kind", {"pointer", "scalar", "integer"}))};
+  if (parameter.kind == Parameter::Kind::Integer) {
+    parameter.value = getExpression(entry, "value");
+    return parameter;
+  }
+  std::string name = getText(entry, "of");
+  auto buffer = std::ranges::find(manifest.buffers, name, &BufferSpec::name);
+  if (buffer == manifest.buffers.end() ||
+      (buffer->kind == Kind::Scalar) !=
+          (parameter.kind == Parameter::Kind::Scalar))
+    fail("there is no ", getText(entry, "kind"), " of '", name, "'");
+  parameter.buffer = buffer - manifest.buffers.begin();
+  return parameter;
+}
+
+Variant ManifestReader::readVariant(const Json &entry) const {
+  auto readTriple = [&](const char *key) {
+    const Json &list = getList(entry, key);
+    if (list.size() != 3)
+      fail("'", key, "' must have three sizes");
+    return std::array{readExpression(list[0]), readExpression(list[1]),
+                      readExpression(list[2])};
+  };
+  Variant variant{getExpression(entry, "when"), getText(entry, "kernel"),
+                  readTriple("grid"), readTriple("block"),
+                  getCount(entry, "shared_bytes")};
+  const Json &cluster = getList(entry, "cluster");
+  if (cluster.size() != 3 || std::ranges::count(cluster, Json(1)) != 3)
+    fail("this launcher takes only a 'cluster' of [1, 1, 1]");
+  forEach(entry, "parameters", [&](const Json &parameter) {
+    variant.parameters.push_back(readParameter(parameter));
+  });
+  if (variant.parameters.size() > kMaxParameters)
+    fail("a kernel may have at most ", kMaxParameters, " parameters");
+  return variant;
+}
+
+void ManifestReader::readFunction(const Json &function) {
+  auto getKind = [](const Json &entry) {
+    return static_cast<Kind>(
+        getChoice(entry, "kind", {"tensor", "memref", "scalar"}));
+  };
+  // Any expression may name any argument, so those are surveyed first.
+  forEach(function, "arguments", [&](const Json &entry) {
+    ElementType type = ElementType::parse(getText(entry, "type"));
+    arguments.push_back({getList(entry, "shape").size(), type.getBytes(),
+                         getKind(entry) == Kind::Scalar && !type.isFloat()});
+  });
+  forEach(function, "arguments",
+          [&](const Json &entry) { readBuffer(entry, getKind(entry)); });
+  manifest.argumentCount = arguments.size();
+  manifest.resultCount = getList(function, "results").size();
+  for (auto [key, kind] : {std::pair("results", Kind::Result),
+                           {"scratch", Kind::Scratch},
+                           {"constants", Kind::Constant}})
+    forEach(function, key,
+            [&, kind = kind](const Json &entry) { readBuffer(entry, kind); });
+  forEach(function, "requires", [&](const Json &entry) {
+    manifest.requirements.emplace_back(getExpression(entry, "holds"),
+                                       getText(entry, "message"));
+  });
+  forEach(function, "launches", [&](const Json &launch) {
+    manifest.launches.emplace_back();
+    forEach(launch, "variants", [&](const Json &entry) {
+      manifest.launches.back().push_back(readVariant(entry));
+    });
+  });
+}
+
+Manifest ManifestReader::read(const Json &root, std::string_view name) {
+  if (!root.contains("format") || root["format"] != kManifestFormat)
+    fail("this is not a Heddle manifest");
+  int64_t version = getCount(root, "version");
+  if (version < 1 || version > kManifestVersion)
+    fail("this bundle has format version ", version,
+         ", and this launcher reads 1 to ", kManifestVersion,
+         "; use a newer Heddle");
+  manifest.target = getText(root, "target");
+  manifest.binary =
+      readCheckedFile(get(root, "binary", &Json::is_object, "an object"));
+
+  const Json &functions = getList(root, "functions");
+  std::string names;
+  for (const Json &function : functions) {
+    manifest.function = getText(function, "name");
+    if (name.empty() ? functions.size() == 1 : name == manifest.function) {
+      within(manifest.function, [&] { readFunction(function); });
+      return std::move(manifest);
+    }
+    names.append(names.empty() ? "" : ", ").append(manifest.function);
+  }
+  fail("choose one of the bundle's functions: ", names);
+}
+
+Manifest Manifest::read(const fs::path &folder, std::string_view function) {
+  std::string text = readFile(folder / kManifestFile);
+  return within(folder / kManifestFile, [&] {
+    return ManifestReader(folder).read(Json::parse(text), function);
+  });
+}

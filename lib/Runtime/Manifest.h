@@ -1,0 +1,81 @@
+//===- Manifest.h - What a bundle's manifest.json says ----------*- C++ -*-===//
+//
+// docs/bundles.md describes the format.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HEDDLE_RUNTIME_MANIFEST_H
+#define HEDDLE_RUNTIME_MANIFEST_H
+
+#include "Runtime/ElementType.h"
+#include "Runtime/Expression.h"
+
+#include <array>
+#include <filesystem>
+
+namespace heddle::runtime {
+
+constexpr const char *kManifestFile = "manifest.json";
+constexpr const char *kManifestFormat = "heddle-bundle";
+constexpr int kManifestVersion = 1;
+/// Limits that let a launch keep everything on its stack.
+constexpr size_t kMaxBuffers = 128, kMaxParameters = 256;
+
+/// The 64-bit FNV-1a hash of a file of the bundle, in hexadecimal.
+std::string getChecksum(std::string_view contents);
+
+struct BufferSpec {
+  enum class Kind : uint8_t {
+    Tensor,
+    Memref,
+    Scalar,
+    Result,
+    Scratch,
+    Constant
+  };
+  std::string name;
+  Kind kind;
+  ElementType type;
+  std::vector<Expression> shape, strides;
+  /// The elements between the pointer that kernels get and the first element.
+  Expression offset;
+  int64_t alignment;
+  bool isWritten;
+  /// A constant's bytes.
+  std::string contents;
+};
+
+struct Parameter {
+  enum class Kind : uint8_t { Pointer, Scalar, Integer };
+  Kind kind;
+  size_t buffer = 0;
+  Expression value;
+};
+
+struct Variant {
+  Expression when;
+  std::string kernel;
+  std::array<Expression, 3> grid, block;
+  int64_t sharedBytes;
+  std::vector<Parameter> parameters;
+};
+
+/// One function of a bundle, with the files that it needs.
+struct Manifest {
+  std::string target, binary, function;
+  /// The arguments, then the results, then the rest.
+  std::vector<BufferSpec> buffers;
+  size_t argumentCount = 0, resultCount = 0;
+  /// Each must be true of the arguments; the text says why.
+  std::vector<std::pair<Expression, std::string>> requirements;
+  /// In order. Of each, the first variant that applies runs, if any does.
+  std::vector<std::vector<Variant>> launches;
+
+  /// `function` may be empty if the bundle has only one.
+  static Manifest read(const std::filesystem::path &folder,
+                       std::string_view function);
+};
+
+} // namespace heddle::runtime
+
+#endif // HEDDLE_RUNTIME_MANIFEST_H

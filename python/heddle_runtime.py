@@ -1,0 +1,191 @@
+"""Call a Heddle bundle on PyTorch or CuPy tensors.
+
+    matmul = heddle_runtime.Bundle("matmul.bundle")
+    (d,) = matmul(a, b, c)
+
+Kernels are queued on the framework's current stream. The module needs only
+libheddle-runtime.so, and imports whichever framework its arguments come from.
+"""
+
+import ctypes
+import functools
+import importlib
+import os
+import weakref
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+_MAX_RANK = 8
+# MLIR's name for each dtype. Integers in MLIR have no sign.
+_TYPES = {
+    "float64": "f64",
+    "float32": "f32",
+    "float16": "f16",
+    "bfloat16": "bf16",
+    "float8_e5m2": "f8E5M2",
+    "float8_e4m3fn": "f8E4M3FN",
+    "float8_e5m2fnuz": "f8E5M2FNUZ",
+    "float8_e4m3fnuz": "f8E4M3FNUZ",
+    "bool": "i1",
+    **{f"{sign}int{bits}": f"i{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)},
+}
+_SCALARS: dict[type, str] = {
+    ctypes.c_double: "f64",
+    ctypes.c_float: "f32",
+    ctypes.c_int64: "i64",
+    ctypes.c_int32: "i32",
+    ctypes.c_int16: "i16",
+    ctypes.c_int8: "i8",
+    ctypes.c_bool: "i1",
+}
+
+
+class HeddleError(RuntimeError):
+    """The launcher refused a bundle or its arguments, or the driver failed."""
+
+
+class _Tensor(ctypes.Structure):
+    _fields_ = [
+        ("data", ctypes.c_void_p),
+        ("type", ctypes.c_char_p),
+        ("rank", ctypes.c_int64),
+        ("shape", ctypes.c_int64 * _MAX_RANK),
+        ("strides", ctypes.c_int64 * _MAX_RANK),
+    ]
+
+
+def _describe(data: int, dtype: object, shape: Sequence[int], strides: Sequence[int]) -> _Tensor:
+    name = str(dtype).removeprefix("torch.")
+    if len(shape) > _MAX_RANK:
+        raise HeddleError(f"a tensor may have at most {_MAX_RANK} dimensions")
+    return _Tensor(data, _TYPES.get(name, name).encode(), len(shape), (*shape,), (*strides,))
+
+
+class _Torch:
+    def __init__(self, example: Any) -> None:
+        self.torch = importlib.import_module("torch")
+        self.device = example.device
+
+    def describe(self, tensor: Any) -> _Tensor:
+        if not isinstance(tensor, self.torch.Tensor):
+            raise HeddleError(f"expected a torch.Tensor or a ctypes number, not {type(tensor)}")
+        if not tensor.is_cuda or tensor.device != self.device:
+            raise HeddleError(f"tensors must all be on one GPU, and one is on {tensor.device}")
+        return _describe(tensor.data_ptr(), tensor.dtype, tensor.shape, tensor.stride())
+
+    def empty(self, shape: Sequence[int], dtype: str) -> Any:
+        return self.torch.empty(shape, dtype=getattr(self.torch, dtype), device=self.device)
+
+    def get_stream(self) -> int:
+        return int(self.torch.cuda.current_stream(self.device).cuda_stream)
+
+
+class _CuPy:
+    def __init__(self, example: Any) -> None:
+        self.cupy = importlib.import_module("cupy")
+        self.device = example.device
+
+    def describe(self, array: Any) -> _Tensor:
+        if not isinstance(array, self.cupy.ndarray):
+            raise HeddleError(f"expected a cupy.ndarray or a ctypes number, not {type(array)}")
+        if array.device != self.device:
+            raise HeddleError(f"arrays must all be on one GPU, and one is on {array.device}")
+        if any(stride % array.itemsize for stride in array.strides):
+            raise HeddleError("an array's strides must be whole elements")
+        strides = [stride // array.itemsize for stride in array.strides]
+        return _describe(array.data.ptr, array.dtype, array.shape, strides)
+
+    def empty(self, shape: Sequence[int], dtype: str) -> Any:
+        return self.cupy.empty(shape, dtype=dtype)
+
+    def get_stream(self) -> int:
+        return int(self.cupy.cuda.get_current_stream().ptr)
+
+
+def _get_framework(arguments: Sequence[Any]) -> _Torch | _CuPy:
+    for argument in arguments:
+        if hasattr(argument, "data_ptr"):
+            return _Torch(argument)
+        if type(argument).__module__.startswith("cupy"):
+            return _CuPy(argument)
+    raise HeddleError("no argument is a PyTorch or CuPy tensor")
+
+
+@functools.cache
+def _load_library() -> ctypes.CDLL:
+    here, name = Path(__file__).resolve().parent, "libheddle-runtime.so"
+    nearby = [path for path in (here / name, here.parent / "build/lib" / name) if path.exists()]
+    library = ctypes.CDLL(os.environ.get("HEDDLE_RUNTIME") or str([*nearby, name][0]))
+    pointer, size, text = ctypes.c_void_p, ctypes.c_size_t, ctypes.c_char_p
+    signatures: tuple[tuple[Any, Any, Any], ...] = (
+        (library.heddleGetLastError, text, []),
+        (library.heddleLoad, ctypes.c_int, [text, text, pointer]),
+        (library.heddleUnload, None, [pointer]),
+        (library.heddleGetResultCount, size, [pointer]),
+        (library.heddlePrepare, ctypes.c_int, [pointer, pointer, size, pointer, size, pointer]),
+        (library.heddleLaunch, ctypes.c_int, [pointer, pointer, size, pointer, size, pointer]),
+    )
+    for function, result, arguments in signatures:
+        function.restype, function.argtypes = result, arguments
+    return library
+
+
+def _check(status: int) -> None:
+    if status:
+        raise HeddleError(_load_library().heddleGetLastError().decode(errors="replace"))
+
+
+class Bundle:
+    """One function of a bundle, loaded on the current GPU.
+
+    Keep it alive until its kernels have finished.
+    """
+
+    def __init__(self, folder: str | os.PathLike[str], function: str | None = None) -> None:
+        self._library = _load_library()
+        self._handle = ctypes.c_void_p()
+        name = function.encode() if function else None
+        _check(self._library.heddleLoad(os.fsencode(folder), name, ctypes.byref(self._handle)))
+        weakref.finalize(self, self._library.heddleUnload, self._handle)
+
+    def __call__(self, *arguments: Any, out: Sequence[Any] | None = None) -> tuple[Any, ...]:
+        """Queue the kernels, and return the results: new tensors, or those of `out`.
+
+        A memref argument is updated in place. A scalar is a ctypes number, such
+        as ctypes.c_float(0.5).
+        """
+        framework = _get_framework(arguments)
+
+        def describe(value: Any) -> _Tensor:
+            if type(value) in _SCALARS:
+                return _describe(ctypes.addressof(value), _SCALARS[type(value)], (), ())
+            return framework.describe(value)
+
+        inputs = (_Tensor * len(arguments))(*map(describe, arguments))
+        wanted = (_Tensor * self._library.heddleGetResultCount(self._handle))()
+        size = ctypes.c_size_t()
+        _check(
+            self._library.heddlePrepare(
+                self._handle, inputs, len(inputs), wanted, len(wanted), ctypes.byref(size)
+            )
+        )
+        if out is None:
+            out = [framework.empty(t.shape[: t.rank], _get_dtype(t.type.decode())) for t in wanted]
+        # Both frameworks reuse freed memory in stream order, so this may be dropped at once.
+        scratch = framework.empty([size.value], "uint8") if size.value else None
+        tensors = (_Tensor * (len(inputs) + len(out)))(*inputs, *map(describe, out))
+        address = None if scratch is None else describe(scratch).data
+        _check(
+            self._library.heddleLaunch(
+                self._handle, tensors, len(tensors), address, size, framework.get_stream()
+            )
+        )
+        return tuple(out)
+
+
+def _get_dtype(name: str) -> str:
+    for dtype, ours in _TYPES.items():
+        if ours == name.replace("index", "i64"):
+            return dtype
+    raise HeddleError(f"no dtype holds {name}")

@@ -1,0 +1,336 @@
+//===- StandIn.cpp - The CUDA driver and HIP, without a GPU ---------------===//
+//
+// It ends the process with status 70 on any call that the real one would
+// reject, and on a leak. The environment steers it:
+//
+//   STAND_IN_CHIP      the device: sm_80 by default, or gfx942 for HIP
+//   STAND_IN_BUNDLES   a folder of bundles, whose kernels it then simulates
+//   STAND_IN_LOG       a file to list the calls in
+//   STAND_IN_FAIL      CALL=STATUS, CALL=hang or CALL=crash
+//   STAND_IN_FAIL_IN   fail only in a bundle whose path has this in it
+//   STAND_IN_STREAM    the stream that launches must use; 0 by default
+//   STAND_IN_HOST      kernels may also use host memory
+//
+//===----------------------------------------------------------------------===//
+
+#include "test/runtime/StandInKernels.h"
+
+#include <cstring>
+#include <list>
+#include <set>
+#include <unistd.h>
+
+using namespace heddle;
+
+static std::string_view getSetting(const char *name,
+                                   const char *otherwise = "") {
+  const char *value = std::getenv(name);
+  return value ? value : otherwise;
+}
+
+static void require(bool holds, const char *rule) {
+  if (holds)
+    return;
+  std::fprintf(stderr, "stand-in: broken rule: %s\n", rule);
+  std::_Exit(70);
+}
+
+namespace {
+struct Function {
+  const sim::Kernel *kernel;
+  const Chip *chip;
+  unsigned sharedLimit;
+};
+struct Module {
+  std::unique_ptr<test::StandInKernels> kernels;
+  std::list<Function> functions;
+};
+struct Event {
+  bool isRecorded = false, isComplete = false;
+};
+
+struct Device {
+  ~Device() {
+    require(allocations.empty() && events.empty() && modules.empty(),
+            "nothing leaks");
+  }
+  bool isCuda = false, isInitialized = false, isRetained = false;
+  /// Whether work has been queued and not waited for.
+  bool isBusy = false;
+  std::string folder;
+  sim::GlobalMemory memory;
+  std::set<void *> allocations;
+  std::set<Module *> modules;
+  std::set<Event *> events;
+};
+} // namespace
+
+static Device device;
+static thread_local void *currentContext;
+
+/// Logs a call, checks its place in the order, and runs `body` unless told to
+/// fail.
+template <typename Body>
+static int enter(std::string_view name, bool needsContext, Body body) {
+  if (std::string_view path = getSetting("STAND_IN_LOG"); !path.empty()) {
+    FILE *log = std::fopen(std::string(path).c_str(), "a");
+    std::fprintf(log, "%.*s\n", static_cast<int>(name.size()), name.data());
+    std::fclose(log);
+  }
+  require(device.isInitialized || name.ends_with("Init"), "initialise first");
+  require(!needsContext || !device.isCuda || currentContext,
+          "make a context current");
+  std::string_view failure = getSetting("STAND_IN_FAIL");
+  if (failure.substr(0, failure.find('=')) != name ||
+      device.folder.find(getSetting("STAND_IN_FAIL_IN")) == std::string::npos) {
+    body();
+    return 0;
+  }
+  while (failure.ends_with("hang"))
+    pause();
+  if (failure.ends_with("crash"))
+    std::abort();
+  return std::stoi(std::string(failure.substr(name.size() + 1)));
+}
+
+static int initialize(const char *name, unsigned flags) {
+  return enter(name, false, [&] {
+    require(flags == 0, "the flags of init are 0");
+    device.isInitialized = true;
+    device.isCuda = name[0] == 'c';
+  });
+}
+
+static int loadModule(const char *name, Module **module, const void *image) {
+  return enter(name, true, [&] {
+    require(std::memcmp(image, "\177ELF", 4) == 0, "a module is an ELF file");
+    device.modules.insert(*module = new Module);
+    if (std::string_view root = getSetting("STAND_IN_BUNDLES"); !root.empty()) {
+      (*module)->kernels = test::StandInKernels::find(root, image);
+      require((*module)->kernels != nullptr, "the binary is that of a bundle");
+      device.folder = (*module)->kernels->getFolder();
+    }
+  });
+}
+
+static int unloadModule(const char *name, Module *module) {
+  return enter(name, true, [&] {
+    require(device.modules.erase(module), "unload a loaded module");
+    delete module;
+  });
+}
+
+static int getFunction(const char *name, Function **function, Module *module,
+                       const char *kernel) {
+  return enter(name, true, [&] {
+    require(device.modules.contains(module), "look in a loaded module");
+    *function = &module->functions.emplace_back(
+        Function{nullptr, nullptr, device.isCuda ? 48U << 10 : UINT32_MAX});
+    if (!module->kernels)
+      return;
+    (*function)->kernel = module->kernels->lookup(kernel);
+    (*function)->chip = &module->kernels->getChip();
+    require((*function)->kernel, "the module has that kernel");
+  });
+}
+
+static void simulate(const Function &function, sim::LaunchConfig config,
+                     void **parameters) {
+  const sim::Kernel &kernel = *function.kernel;
+  std::vector<uint64_t> words(kernel.arguments.size());
+  std::set<uint64_t, std::greater<>> pointers;
+  for (size_t i = 0; i < words.size(); ++i) {
+    std::memcpy(&words[i], parameters[i], kernel.argumentBytes[i]);
+    if (kernel.arguments[i] != sim::Kernel::Argument::Scalar)
+      pointers.insert(words[i]);
+  }
+  // The extent of host memory is unknown, so each buffer reaches to the next.
+  sim::GlobalMemory host;
+  uint64_t next = UINT64_MAX;
+  for (uint64_t pointer : pointers)
+    host.adopt(
+        std::bit_cast<void *>(pointer),
+        std::min<uint64_t>(std::exchange(next, pointer) - pointer, 1 << 24));
+  config.arguments = words.data();
+  sim::Report report =
+      sim::launch(*function.chip,
+                  getSetting("STAND_IN_HOST").empty() ? device.memory : host,
+                  kernel, config, 1);
+  require(report.hazards.empty(),
+          report.hazards.empty() ? "" : report.hazards.front().message.c_str());
+}
+
+static int launchKernel(const char *name, Function *function,
+                        sim::LaunchConfig config, void *stream,
+                        void **parameters, void **extra) {
+  return enter(name, true, [&] {
+    require(parameters && !extra, "pass parameters one way");
+    require(sim::getVolume(config.grid) > 0, "a grid is not empty");
+    require(config.dynamicSharedBytes <= function->sharedLimit,
+            "ask for large shared memory");
+    require(
+        reinterpret_cast<uintptr_t>(stream) ==
+            std::strtoull(std::string(getSetting("STAND_IN_STREAM")).c_str(),
+                          nullptr, 0),
+        "use the caller's stream");
+    device.isBusy = true;
+    if (function->kernel)
+      simulate(*function, config, parameters);
+  });
+}
+
+static int allocate(const char *name, void **data, size_t bytes) {
+  return enter(name, true, [&] {
+    require(bytes > 0, "allocate something");
+    device.allocations.insert(*data = device.memory.allocate(bytes));
+  });
+}
+
+static int release(const char *name, void *data) {
+  return enter(name, true, [&] {
+    require(device.allocations.erase(data), "free an allocation");
+    device.memory.release(data);
+  });
+}
+
+static int copy(const char *name, void *to, const void *from, size_t bytes,
+                bool toDevice) {
+  return enter(name, true, [&] {
+    auto address = reinterpret_cast<uint64_t>(toDevice ? to : from);
+    sim::Buffer *buffer = device.memory.find(address);
+    require(buffer && buffer == device.memory.find(address + bytes),
+            "copy within an allocation");
+    require(toDevice || !device.isBusy, "wait before reading results");
+    std::memcpy(to, from, bytes);
+  });
+}
+
+static int waitForStream(const char *name) {
+  return enter(name, true, [] {
+    device.isBusy = false;
+    for (Event *event : device.events)
+      event->isComplete = event->isRecorded;
+  });
+}
+
+static int createEvent(const char *name, Event **event) {
+  return enter(name, true, [&] { device.events.insert(*event = new Event); });
+}
+
+static int destroyEvent(const char *name, Event *event) {
+  return enter(name, true, [&] {
+    require(device.events.erase(event), "destroy an event");
+    delete event;
+  });
+}
+
+static int recordEvent(const char *name, Event *event) {
+  return enter(name, true, [&] { *event = {true, false}; });
+}
+
+static int getElapsedTime(const char *name, float *milliseconds, Event *start,
+                          Event *end) {
+  return enter(name, true, [&] {
+    require(start->isComplete && end->isComplete,
+            "wait for events before reading them");
+    // Nothing is timed here; tests know this number.
+    *milliseconds = 0.125;
+  });
+}
+
+// NOLINTBEGIN(readability-identifier-naming, bugprone-macro-parentheses)
+#define BOTH(cuda, hip, parameters, call)                                      \
+  int cuda parameters { return call; }                                         \
+  int hip parameters { return call; }
+
+extern "C" {
+BOTH(cuInit, hipInit, (unsigned flags), initialize(__func__, flags))
+BOTH(cuModuleLoadData, hipModuleLoadData, (Module * *module, const void *image),
+     loadModule(__func__, module, image))
+BOTH(cuModuleUnload, hipModuleUnload, (Module * module),
+     unloadModule(__func__, module))
+BOTH(cuModuleGetFunction, hipModuleGetFunction,
+     (Function * *function, Module *module, const char *name),
+     getFunction(__func__, function, module, name))
+BOTH(cuLaunchKernel, hipModuleLaunchKernel,
+     (Function * function, unsigned gx, unsigned gy, unsigned gz, unsigned bx,
+      unsigned by, unsigned bz, unsigned shared, void *stream,
+      void **parameters, void **extra),
+     launchKernel(__func__, function,
+                  {{gx, gy, gz}, {bx, by, bz}, shared, nullptr}, stream,
+                  parameters, extra))
+BOTH(cuMemAlloc_v2, hipMalloc, (void **data, size_t bytes),
+     allocate(__func__, data, bytes))
+BOTH(cuMemFree_v2, hipFree, (void *data), release(__func__, data))
+BOTH(cuMemcpyHtoD_v2, hipMemcpyHtoD, (void *to, const void *from, size_t bytes),
+     copy(__func__, to, from, bytes, true))
+BOTH(cuMemcpyDtoH_v2, hipMemcpyDtoH, (void *to, const void *from, size_t bytes),
+     copy(__func__, to, from, bytes, false))
+BOTH(cuStreamSynchronize, hipStreamSynchronize, (void *),
+     waitForStream(__func__))
+BOTH(cuEventCreate, hipEventCreateWithFlags, (Event * *event, unsigned),
+     createEvent(__func__, event))
+BOTH(cuEventDestroy_v2, hipEventDestroy, (Event * event),
+     destroyEvent(__func__, event))
+BOTH(cuEventRecord, hipEventRecord, (Event * event, void *),
+     recordEvent(__func__, event))
+// Without its suffix, as drivers before CUDA 12.8 have it.
+BOTH(cuEventElapsedTime, hipEventElapsedTime,
+     (float *time, Event *start, Event *end),
+     getElapsedTime(__func__, time, start, end))
+
+const char *hipGetErrorString(int status) {
+  return status == 2 ? "out of memory" : "planted failure";
+}
+int cuGetErrorString(int status, const char **text) {
+  *text = hipGetErrorString(status);
+  return 0;
+}
+int cuDeviceGet(int *id, int ordinal) {
+  return enter(__func__, false, [&] { *id = ordinal; });
+}
+int cuDeviceGetAttribute(int *value, int attribute, int) {
+  return enter(__func__, false, [&] {
+    require(attribute == 75 || attribute == 76,
+            "ask for the compute capability");
+    int version =
+        std::stoi(std::string(getSetting("STAND_IN_CHIP", "sm_80").substr(3)));
+    *value = attribute == 75 ? version / 10 : version % 10;
+  });
+}
+int cuDevicePrimaryCtxRetain(void **context, int) {
+  return enter(__func__, false, [&] {
+    device.isRetained = true;
+    *context = &device;
+  });
+}
+int cuCtxGetCurrent(void **context) {
+  return enter(__func__, false, [&] { *context = currentContext; });
+}
+int cuCtxSetCurrent(void *context) {
+  return enter(__func__, false, [&] {
+    require(device.isRetained, "retain a context first");
+    currentContext = context;
+  });
+}
+int cuCtxGetDevice(int *id) {
+  return enter(__func__, true, [&] { *id = 0; });
+}
+int cuFuncSetAttribute(Function *function, int attribute, int value) {
+  return enter(__func__, true, [&] {
+    require(attribute == 8, "set only the dynamic shared size");
+    function->sharedLimit = value;
+  });
+}
+int hipGetDevice(int *id) {
+  return enter(__func__, true, [&] { *id = 0; });
+}
+int hipGetDeviceProperties(char *properties, int) {
+  return enter(__func__, true, [&] {
+    std::string chip =
+        std::string(getSetting("STAND_IN_CHIP", "gfx942")) + ":sramecc+:xnack-";
+    std::memcpy(properties + 396, chip.c_str(), chip.size() + 1);
+  });
+}
+}
+// NOLINTEND(readability-identifier-naming, bugprone-macro-parentheses)

@@ -1,0 +1,47 @@
+"""Makes PyTorch's CPU pass for a GPU, for scripts run with this folder on PYTHONPATH.
+
+Kernels go to the stand-in driver and to Triton's interpreter. Nothing is timed:
+any two events are 1 ms apart.
+"""
+
+import contextlib
+import functools
+import os
+from types import SimpleNamespace
+
+import torch
+
+os.environ["TRITON_INTERPRET"] = "1"
+os.environ["STAND_IN_HOST"] = "1"
+os.environ["STAND_IN_STREAM"] = "0x40"
+
+
+def on_cpu(create):
+    @functools.wraps(create)
+    def wrapper(*arguments, device=None, **options):
+        return create(*arguments, **options)
+
+    return wrapper
+
+
+def matmul(a, b, out):
+    # Old releases have no f16 product on the CPU.
+    return out.copy_(a.float() @ b.float())
+
+
+for name in ("randn", "randint", "full"):
+    setattr(torch, name, on_cpu(getattr(torch, name)))
+torch.matmul = matmul
+torch.Tensor.cuda = lambda tensor: tensor
+torch.Tensor.is_cuda = property(lambda tensor: not getattr(tensor, "stays_on_host", False))
+if not hasattr(torch.Tensor, "untyped_storage"):
+    torch.Tensor.untyped_storage = lambda tensor: tensor.storage().untyped()
+
+torch.cuda.get_device_name = lambda: "a stand-in <no GPU>"
+torch.cuda.synchronize = lambda: None
+torch.cuda.current_stream = lambda device: SimpleNamespace(cuda_stream=0x40)
+torch.cuda.CUDAGraph = lambda: SimpleNamespace(replay=lambda: None)
+torch.cuda.graph = lambda graph: contextlib.nullcontext()
+torch.cuda.Event = lambda enable_timing: SimpleNamespace(
+    record=lambda: None, elapsed_time=lambda end: 1.0
+)

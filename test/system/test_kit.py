@@ -1,0 +1,162 @@
+"""The Python module and the hardware kit, with CPU tensors and the stand-in driver."""
+
+import json
+import os
+import sys
+import xml.etree.ElementTree as ElementTree
+
+import numpy as np
+import pytest
+from harness import ROOT, Matmul, execute, make_bundle, stand_in
+from test_payloads import CHAIN, ONE_KERNEL
+
+TORCH_PYTHON = os.environ.get("HEDDLE_TORCH_PYTHON")
+needs_torch = pytest.mark.skipif(
+    not TORCH_PYTHON, reason="HEDDLE_TORCH_PYTHON does not name a Python with PyTorch and Triton"
+)
+# They share one kit, which takes a while to pack.
+pytestmark = pytest.mark.xdist_group("kit")
+
+
+def with_fake_gpu(*command, bundles, status=0, stdin=None, **settings):
+    path = f"{ROOT}/test/runtime/fake_gpu:{ROOT}/python"
+    environment = stand_in(bundles=bundles, **settings) | {"PYTHONPATH": path}
+    return execute([TORCH_PYTHON, *command], status=status, stdin=stdin, env=environment)
+
+
+@needs_torch
+def test_the_example(tmp_path):
+    make_bundle((ROOT / "examples/linear_relu.mlir").read_text(), tmp_path)
+    lines = with_fake_gpu(ROOT / "examples/call_from_torch.py", tmp_path, bundles=tmp_path).stdout
+    errors = [float(line.split()[-1]) for line in lines.splitlines()]
+    assert len(errors) == 2 and max(errors) < 1e-3
+
+
+@needs_torch
+def test_calls_from_torch(tmp_path):
+    make_bundle(Matmul(None, 56, 48, container="memref"), tmp_path / "in_place")
+    make_bundle(CHAIN, tmp_path / "chain")
+    make_bundle(ONE_KERNEL["scalar argument"], tmp_path / "scalar")
+    script = f"""
+import ctypes, torch
+from heddle_runtime import Bundle, HeddleError
+
+def refuses(phrase, bundle, *arguments, **options):
+    try:
+        bundle(*arguments, **options)
+    except HeddleError as error:
+        assert phrase in str(error), error
+    else:
+        raise AssertionError(phrase)
+
+in_place, chain, scalar = (Bundle("{tmp_path}/" + n) for n in ("in_place", "chain", "scalar"))
+a, b, w = (torch.randn(shape).half() for shape in ((40, 48), (48, 56), (56, 56)))
+c = torch.randn(40, 56)
+product = a.float() @ b.float() + c
+
+(d,) = chain(a, b, c, w)
+assert torch.allclose(d, product.half().float() @ w.float() + c, atol=0.1)
+(d,) = scalar(a, b, c, ctypes.c_float(3))
+assert torch.allclose(3 / d, product, atol=1e-3)
+updated = c.clone()
+assert in_place(a, b, updated) == () and torch.allclose(updated, product, atol=1e-3)
+
+refuses("has 3 arguments and 0 results, not 2", in_place, a, b)
+refuses("arg0 holds f32, but must hold f16", in_place, a.float(), b, c)
+refuses("arg2 is 39x56, but must be 40x56", in_place, a, b, c[:39])
+refuses("arg1 has a stride of 1 in dimension 0", in_place, a, b.T.contiguous().T, c)
+refuses("arg2 is not aligned to 16 bytes", in_place, a, b, torch.zeros(2241)[1:].view(40, 56))
+refuses("result0 is written, and overlaps arg2", chain, a, b, c, w, out=[c])
+refuses("or a ctypes number", scalar, a, b, c, 3.0)
+c.stays_on_host = True
+refuses("must all be on one GPU", in_place, a, b, c)
+"""
+    with_fake_gpu("-", stdin=script, bundles=tmp_path)
+
+
+def test_a_call_from_cupy(tmp_path):
+    """CuPy cannot be imported without a GPU, so NumPy arrays wear its attributes."""
+    make_bundle(Matmul(40, 56, 48), tmp_path / "bundle")
+    script = f"""
+import sys, types, numpy as np
+
+class ndarray:
+    __module__ = "cupy"
+    def __init__(self, host):
+        self.host, self.device = host, 0
+        self.data = types.SimpleNamespace(ptr=host.ctypes.data)
+    def __getattr__(self, name):
+        return getattr(self.host, name)
+
+stream = types.SimpleNamespace(ptr=0x80)
+sys.modules["cupy"] = types.SimpleNamespace(
+    ndarray=ndarray,
+    empty=lambda shape, dtype: ndarray(np.empty(shape, dtype)),
+    cuda=types.SimpleNamespace(get_current_stream=lambda: stream),
+)
+import heddle_runtime
+a, b, c = np.ones((40, 48), "f2"), np.full((48, 56), 2, "f2"), np.ones((40, 56), "f4")
+(d,) = heddle_runtime.Bundle("{tmp_path}/bundle")(*map(ndarray, (a, b, c)))
+assert d.dtype == "f4" and d.shape == (40, 56) and (d.host == 97).all()
+"""
+    environment = stand_in(bundles=tmp_path, host=1, stream="0x80")
+    execute([sys.executable, "-"], stdin=script, env=environment | {"PYTHONPATH": f"{ROOT}/python"})
+
+
+@pytest.fixture(scope="module")
+def kit(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("kit")
+    execute([sys.executable, ROOT / "bench/kit/pack.py", "--small", "-o", folder])
+    return folder
+
+
+def run_kit(kit, output, *flags, status=0, **settings):
+    command = [kit / "run.py", "-o", output, *flags]
+    done = with_fake_gpu(*command, bundles=kit, status=status, chip="sm_90", **settings)
+    return done.stdout, json.loads((output / "results.json").read_text())
+
+
+@needs_torch
+def test_the_whole_kit_runs(kit, tmp_path):
+    table, results = run_kit(kit, tmp_path)
+    checks = results["checks"]
+    assert f"{len(checks)} of {len(checks)} checks passed" in table
+    for name in ("plain-f32-f32", "mma_sync-f32-f32", "mma_sync-u8-i32", "mma_sync-dynamic-odd"):
+        assert f"matmul_{name}" in checks
+    assert checks["matmul_mma_sync-bf16-f32-stored"]["simulator"]["identical"]
+    assert list(results["timings"]) == ["64x128x64", "16x77x48T"]
+    for timing in results["timings"].values():
+        assert all(
+            "ms" in t for t in (timing["vendor"], timing["triton"], *timing["heddle"].values())
+        )
+    assert table == (tmp_path / "results.md").read_text() + "\n"
+    assert "<no GPU>" in "".join(ElementTree.parse(tmp_path / "results.svg").getroot().itertext())
+
+
+@needs_torch
+@pytest.mark.parametrize(
+    ("failure", "phrase"),
+    [("hang", "timed out"), ("crash", "exit status -6"), ("0", "elements are wrong")],
+)
+def test_one_bad_kernel_loses_nothing_else(kit, tmp_path, failure, phrase):
+    # A status of 0 skips the launch, which leaves the output poisoned.
+    flags = ["--only=mma_sync-f64", "--job-limit=20" if failure == "hang" else "--jobs=2"]
+    fail = {"fail": f"cuLaunchKernel={failure}", "fail_in": "f64-stored"}
+    if failure == "hang":
+        flags.append("--budget=21")
+    table, results = run_kit(kit, tmp_path, *flags, status=1, **fail)
+    assert "problem" not in results["checks"]["matmul_mma_sync-f64-f64"]
+    assert phrase in results["checks"]["matmul_mma_sync-f64-f64-stored"]["problem"]
+    assert "FAILED matmul_mma_sync-f64-f64-stored" in table
+
+
+@needs_torch
+def test_a_disagreement_with_the_simulator_is_reported(kit, tmp_path):
+    stored = kit / "bundles/matmul_mma_sync-i8-i32-stored/result0.npy"
+    original = stored.read_bytes()
+    try:
+        np.save(stored, np.load(stored) + 1)
+        table, _ = run_kit(kit, tmp_path, "--only=mma_sync-i8-i32-stored", status=1)
+    finally:
+        stored.write_bytes(original)
+    assert "differs from the simulator" in table
