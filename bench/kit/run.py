@@ -85,6 +85,7 @@ def main() -> int:
     parser.add_argument("--budget", type=float, default=460, help="seconds for the whole run")
     parser.add_argument("--job-limit", type=float, default=90, help="seconds for one process")
     parser.add_argument("--jobs", type=int, default=min(8, os.cpu_count() or 1))
+    parser.add_argument("--rotation", type=int, default=64, help="the most input sets to rotate")
     parser.add_argument("--only", default="", help="only the cases with this in their name")
     args = parser.parse_args()
     runner = Runner(args.output, args.budget, args.job_limit)
@@ -109,7 +110,7 @@ def main() -> int:
     passed = [c for c in cases if c.kind == "speed" and "problem" not in checks[c.name]]
     for shape in dict.fromkeys(case.shape for case in passed):
         names = [case.name for case in passed if case.shape == shape]
-        timing = results["timings"][shape] = runner.work("time", *names)
+        timing = results["timings"][shape] = runner.work("time", str(args.rotation), *names)
         print(f"{shape}: {timing.get('problem', 'timed')}", file=sys.stderr, flush=True)
         report.write(results, args.output)
     print(report.make_table(results))

@@ -26,16 +26,17 @@ def get_configs(m: int) -> list[Config]:
     return [Config(*tile) for tile in tiles]
 
 
+# An `int` annotation would keep Triton from specialising on a stride of 1.
 @triton.jit
 def kernel(
     a: tl.tensor,
     b: tl.tensor,
     out: tl.tensor,
-    m: int,
-    n: int,
-    k: int,
-    b_row_stride: int,
-    b_column_stride: int,
+    m: tl.tensor,
+    n: tl.tensor,
+    k: tl.tensor,
+    b_row_stride: tl.tensor,
+    b_column_stride: tl.tensor,
     TILE_M: tl.constexpr,
     TILE_N: tl.constexpr,
     TILE_K: tl.constexpr,

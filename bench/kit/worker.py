@@ -1,6 +1,6 @@
 """One job of run.py, on the GPU. Prints its result as a line of JSON.
 
-worker.py describe | check CASE | time CASE...
+worker.py describe | check CASE | time ROTATION CASE...
 """
 
 import importlib.metadata
@@ -29,7 +29,6 @@ DTYPES = {
 }
 # Several times any card's L2 cache, so that no call finds its operands there.
 ROTATED_BYTES = 400e6
-MAX_ROTATION = 64
 WARM_UPS, SAMPLES = 3, 11
 
 Operands = tuple[torch.Tensor, torch.Tensor, torch.Tensor]
@@ -111,12 +110,12 @@ def tune_triton(case: Case, rotation: list[Operands]) -> tuple[str, Matmul]:
     return str(best), partial(call, best)
 
 
-def time_shape(cases: list[Case]) -> dict[str, Any]:
+def time_shape(cases: list[Case], max_rotation: int) -> dict[str, Any]:
     case = cases[0]
     # The same arithmetic as ours: f16 in and out, and every sum in f32.
     torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False
     size = 2 * (case.m * case.k + case.k * case.n + case.m * case.n)
-    count = min(max(math.ceil(ROTATED_BYTES / size), 2), MAX_ROTATION)
+    count = min(max(math.ceil(ROTATED_BYTES / size), 2), max_rotation)
     rotation = [make_operands(case) for _ in range(count)]
     a, b, out = rotation[0]
     expected = a.double() @ as_k_by_n(case, b).double()
@@ -160,7 +159,7 @@ def main() -> None:
     jobs: dict[str, Callable[[], dict[str, Any]]] = {
         "describe": describe,
         "check": lambda: check(cases[0]),
-        "time": lambda: time_shape(cases),
+        "time": lambda: time_shape(cases, int(names[0])),
     }
     print(json.dumps(jobs[job]()))
 

@@ -19,5 +19,7 @@ target_link_options(heddle-runtime PRIVATE
 add_executable(heddle-launch Launch.cpp)
 foreach(program heddle-runtime heddle-launch)
   target_link_libraries(${program} PRIVATE HeddleRuntime)
-  target_link_options(${program} PRIVATE -static-libstdc++ -static-libgcc -s)
+  # Unused parts of the C++ library would ask for a newer C library.
+  target_link_options(${program} PRIVATE
+    -static-libstdc++ -static-libgcc -s LINKER:--gc-sections)
 endforeach()

@@ -98,6 +98,8 @@ private:
   /// Where a thread leaves the operands of a warp-wide instruction.
   Value registers;
   llvm::SetVector<Operation *> sharedGlobals;
+  /// Whether a generic pointer might have been made from a shared one.
+  bool castsShared = false;
   Kernel kernel;
 };
 } // namespace
@@ -162,7 +164,9 @@ Error Instrumenter::rewriteAccess(Op op, Site::Kind kind, Type type) {
       op.getAlignment().value_or(isa<VectorType>(type) ? kMaxPiece : natural));
 
   unsigned space = op.getAddr().getType().getAddressSpace();
-  if (space != kGlobalSpace && space != 0)
+  site.mayBeShared =
+      space == kSharedSpace || (space != kGlobalSpace && castsShared);
+  if (site.mayBeShared)
     kernel.sharedGranule = std::min(kernel.sharedGranule, site.pieceBytes);
   if (space != kSharedSpace)
     kernel.globalGranule = std::min(kernel.globalGranule, site.pieceBytes);
@@ -403,8 +407,7 @@ llvm::Expected<Kernel> Instrumenter::run(StringRef entryName) {
   SmallVector<Operation *> ops;
   for (mlir::Block &block : llvm::drop_begin(entry.getBody()))
     llvm::append_range(ops, llvm::make_pointer_range(block));
-  // A generic pointer may point into shared memory only if one was cast to it.
-  bool castsShared = llvm::any_of(ops, [](Operation *op) {
+  castsShared = llvm::any_of(ops, [](Operation *op) {
     return isa<LLVM::AddrSpaceCastOp, LLVM::PtrToIntOp>(op) &&
            op->getOperand(0).getType() ==
                LLVM::LLVMPointerType::get(op->getContext(), kSharedSpace);
@@ -412,8 +415,6 @@ llvm::Expected<Kernel> Instrumenter::run(StringRef entryName) {
   for (Operation *op : ops)
     if (Error error = rewrite(op))
       return error;
-  if (castsShared)
-    kernel.sharedGranule = std::min(kernel.sharedGranule, kernel.globalGranule);
   return std::move(kernel);
 }
 

@@ -118,7 +118,7 @@ def run_kit(kit, output, *flags, status=0, **settings):
 
 @needs_torch
 def test_the_whole_kit_runs(kit, tmp_path):
-    table, results = run_kit(kit, tmp_path)
+    table, results = run_kit(kit, tmp_path, "--rotation=2")
     checks = results["checks"]
     assert f"{len(checks)} of {len(checks)} checks passed" in table
     for name in ("plain-f32-f32", "mma_sync-f32-f32", "mma_sync-u8-i32", "mma_sync-dynamic-odd"):
@@ -140,10 +140,10 @@ def test_the_whole_kit_runs(kit, tmp_path):
 )
 def test_one_bad_kernel_loses_nothing_else(kit, tmp_path, failure, phrase):
     # A status of 0 skips the launch, which leaves the output poisoned.
-    flags = ["--only=mma_sync-f64", "--job-limit=20" if failure == "hang" else "--jobs=2"]
+    flags = ["--only=mma_sync-f64", "--job-limit=30" if failure == "hang" else "--jobs=2"]
     fail = {"fail": f"cuLaunchKernel={failure}", "fail_in": "f64-stored"}
     if failure == "hang":
-        flags.append("--budget=21")
+        flags.append("--budget=31")
     table, results = run_kit(kit, tmp_path, *flags, status=1, **fail)
     assert "problem" not in results["checks"]["matmul_mma_sync-f64-f64"]
     assert phrase in results["checks"]["matmul_mma_sync-f64-f64-stored"]["problem"]

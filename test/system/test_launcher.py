@@ -1,6 +1,7 @@
 """Bundles and the launcher, against the stand-in drivers, which simulate each launch."""
 
-import ctypes.util
+import contextlib
+import ctypes
 import json
 import os
 import random
@@ -188,8 +189,10 @@ def test_the_wrong_chip(bundles, vendor, chip):
     assert f"but the GPU is {chip};" in launch(bundles / vendor, status=1, chip=chip).stderr
 
 
-@pytest.mark.skipif(bool(ctypes.util.find_library("cuda")), reason="this machine has a driver")
 def test_without_a_driver(bundles, tmp_path):
+    with contextlib.suppress(OSError):
+        ctypes.CDLL("libcuda.so.1")
+        pytest.skip("this machine has a driver")
     assert "no NVIDIA driver was found" in execute([LAUNCH, bundles / "cuda"], status=1).stderr
     flags = ["--schedule=auto", "--device=gpu", *save(tmp_path, A_B_C)]
     done = heddle("run", "-", *flags, stdin=str(Matmul(40, 56, 48)), status=1)

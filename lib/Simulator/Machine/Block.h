@@ -116,7 +116,8 @@ private:
   std::byte *touchShared(const Access &access, uint64_t address, Touch touch);
   std::byte *touchGlobal(const Access &access, uint64_t address, uint32_t bytes,
                          bool writes);
-  bool checkAlignment(const Access &access, uint64_t address, uint64_t offset);
+  bool checkAlignment(const Access &access, const char *memory,
+                      uint64_t address, uint64_t offset);
   void reportRace(const Access &access, const Access &rival, bool writes,
                   const std::string &place);
   std::byte *getScratch(uint32_t bytes);

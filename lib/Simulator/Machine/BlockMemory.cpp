@@ -33,16 +33,15 @@ std::byte *Block::getScratch(uint32_t bytes) {
   return reinterpret_cast<std::byte *>(scratch.data());
 }
 
-bool Block::checkAlignment(const Access &access, uint64_t address,
-                           uint64_t offset) {
+bool Block::checkAlignment(const Access &access, const char *memory,
+                           uint64_t address, uint64_t offset) {
   const Site &site = kernel.sites[access.site];
   if ((address & (site.pieceBytes - 1)) == 0)
     return true;
   report(HazardKind::Misaligned, access.site, access.thread, [&] {
     return formatv("accesses {0} bytes at {1} address {2:x}, which is aligned "
                    "to only {3}",
-                   site.pieceBytes, isShared(address) ? "shared" : "global",
-                   offset, address & -address)
+                   site.pieceBytes, memory, offset, address & -address)
         .str();
   });
   return false;
@@ -80,7 +79,7 @@ std::byte *Block::touchShared(const Access &access, uint64_t address,
     });
     return getScratch(bytes);
   }
-  if (!checkAlignment(access, address, offset))
+  if (!checkAlignment(access, "shared", address, offset))
     return getScratch(bytes);
 
   int shift = std::countr_zero(kernel.sharedGranule);
@@ -146,7 +145,7 @@ std::byte *Block::touchGlobal(const Access &access, uint64_t address,
     return getScratch(bytes);
   }
   uint64_t offset = getOffset(*region);
-  if (!checkAlignment(access, address, offset))
+  if (!checkAlignment(access, "global", address, offset))
     return getScratch(bytes);
   if (writes && region->buffer->written)
     std::memset(region->buffer->written->get() + offset, 1, bytes);
@@ -172,7 +171,7 @@ std::byte *Block::touchGlobal(const Access &access, uint64_t address,
 std::byte *Block::access(uint32_t site, uint64_t address) {
   const Site &instruction = kernel.sites[site];
   bool writes = instruction.kind == Site::Kind::Store;
-  if (isShared(address)) {
+  if (instruction.mayBeShared && isShared(address)) {
     noteIssue(site, address);
     return touchShared(makeAccess(site, running), address,
                        writes ? Touch::Write : Touch::Read);

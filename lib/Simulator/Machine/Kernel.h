@@ -41,6 +41,8 @@ struct Site {
   /// The groups that a wait leaves pending, or the matrices that a load reads.
   uint32_t count = 0;
   bool isTransposed = false;
+  /// Whether a load's or a store's address can be one in shared memory.
+  bool mayBeShared = false;
   MmaForm mma;
 };
 

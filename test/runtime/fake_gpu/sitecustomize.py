@@ -13,7 +13,6 @@ import torch
 
 os.environ["TRITON_INTERPRET"] = "1"
 os.environ["STAND_IN_HOST"] = "1"
-os.environ["STAND_IN_STREAM"] = "0x40"
 
 
 def on_cpu(create):
@@ -22,6 +21,11 @@ def on_cpu(create):
         return create(*arguments, **options)
 
     return wrapper
+
+
+def current_stream(device):
+    os.environ["STAND_IN_STREAM"] = "0x40"
+    return SimpleNamespace(cuda_stream=0x40)
 
 
 def matmul(a, b, out):
@@ -39,7 +43,7 @@ if not hasattr(torch.Tensor, "untyped_storage"):
 
 torch.cuda.get_device_name = lambda: "a stand-in <no GPU>"
 torch.cuda.synchronize = lambda: None
-torch.cuda.current_stream = lambda device: SimpleNamespace(cuda_stream=0x40)
+torch.cuda.current_stream = current_stream
 torch.cuda.CUDAGraph = lambda: SimpleNamespace(replay=lambda: None)
 torch.cuda.graph = lambda graph: contextlib.nullcontext()
 torch.cuda.Event = lambda enable_timing: SimpleNamespace(
