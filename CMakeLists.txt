@@ -1,4 +1,12 @@
 cmake_minimum_required(VERSION 3.20)
+# Clang builds MLIR's headers far faster than GCC, so it is the default.
+if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+  find_program(HEDDLE_CLANG clang++-22)
+  if(HEDDLE_CLANG)
+    set(CMAKE_CXX_COMPILER ${HEDDLE_CLANG})
+    string(REPLACE "clang++-22" "clang-22" CMAKE_C_COMPILER ${HEDDLE_CLANG})
+  endif()
+endif()
 # LLVM's CMake package runs C feature checks.
 project(Heddle VERSION 0.1.0 LANGUAGES C CXX)
 

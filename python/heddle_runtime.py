@@ -67,11 +67,14 @@ class _Torch:
         self.torch = importlib.import_module("torch")
         self.device = example.device
 
+    def is_on_current_gpu(self, tensor: Any) -> bool:
+        return bool(tensor.is_cuda and tensor.device.index == self.torch.cuda.current_device())
+
     def describe(self, tensor: Any) -> _Tensor:
         if not isinstance(tensor, self.torch.Tensor):
             raise HeddleError(f"expected a torch.Tensor or a ctypes number, not {type(tensor)}")
-        if not tensor.is_cuda or tensor.device != self.device:
-            raise HeddleError(f"tensors must all be on one GPU, and one is on {tensor.device}")
+        if not self.is_on_current_gpu(tensor):
+            raise HeddleError(f"tensors must be on the current GPU, and one is on {tensor.device}")
         return _describe(tensor.data_ptr(), tensor.dtype, tensor.shape, tensor.stride())
 
     def empty(self, shape: Sequence[int], dtype: str) -> Any:
@@ -82,15 +85,14 @@ class _Torch:
 
 
 class _CuPy:
-    def __init__(self, example: Any) -> None:
+    def __init__(self) -> None:
         self.cupy = importlib.import_module("cupy")
-        self.device = example.device
 
     def describe(self, array: Any) -> _Tensor:
         if not isinstance(array, self.cupy.ndarray):
             raise HeddleError(f"expected a cupy.ndarray or a ctypes number, not {type(array)}")
-        if array.device != self.device:
-            raise HeddleError(f"arrays must all be on one GPU, and one is on {array.device}")
+        if array.device.id != self.cupy.cuda.get_device_id():
+            raise HeddleError(f"arrays must be on the current GPU, and one is on {array.device}")
         if any(stride % array.itemsize for stride in array.strides):
             raise HeddleError("an array's strides must be whole elements")
         strides = [stride // array.itemsize for stride in array.strides]
@@ -108,7 +110,7 @@ def _get_framework(arguments: Sequence[Any]) -> _Torch | _CuPy:
         if hasattr(argument, "data_ptr"):
             return _Torch(argument)
         if type(argument).__module__.startswith("cupy"):
-            return _CuPy(argument)
+            return _CuPy()
     raise HeddleError("no argument is a PyTorch or CuPy tensor")
 
 

@@ -55,7 +55,10 @@ def main() -> int:
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
         source = Path(entry["file"])
         if BUILD not in source.parents:
-            stamps[source] = CACHE / get_key(setup, entry["command"], dependencies[source])
+            folders = (folder for folder in source.parents if ROOT in folder.parents)
+            configs = [path for folder in folders for path in folder.glob(".clang-tidy")]
+            inputs = dependencies[source] + configs
+            stamps[source] = CACHE / get_key(setup, entry["command"], inputs)
     stale = [source for source, stamp in stamps.items() if not stamp.exists()]
     print(f"clang-tidy: {len(stale)} of {len(stamps)} files to check", flush=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

@@ -70,7 +70,7 @@ DiagnosedSilenceableFailure TileToBlocksOp::apply(TransformRewriter &rewriter,
                                                   TransformState &state) {
   StepRunner runner(*this, rewriter, results, state);
   auto sizes = runner.getNumbers(getTile(), getStaticTile(), 2, 2);
-  int64_t rows = runner.getNumber(getGroupM(), getStaticGroupM()).value_or(1);
+  int64_t rows = runner.getNumber(getGroupMParam(), getGroupM()).value_or(1);
   runner.plan([&] {
     return planTileToBlocks(runner.getTargets(),
                             {sizes[0].value_or(0), sizes[1].value_or(0)}, rows);
@@ -96,7 +96,7 @@ DiagnosedSilenceableFailure ToTilesOp::apply(TransformRewriter &rewriter,
   StepRunner runner(*this, rewriter, results, state);
   auto sizes = runner.getNumbers(getTile(), getStaticTile(), 2, 3);
   int64_t warps =
-      runner.getNumber(getWarps(), getStaticWarps()).value_or(kDefaultWarps);
+      runner.getNumber(getWarpsParam(), getWarps()).value_or(kDefaultWarps);
   runner.planEach(runner.find(llvm::IsaPred<scf::ForallOp>,
                               "scf.forall; tile_to_blocks makes those"),
                   [&](Operation *grid) {
@@ -132,8 +132,8 @@ RewriteMatmulAsMmaSyncOp::apply(TransformRewriter &rewriter,
                                 TransformResults &results,
                                 TransformState &state) {
   StepRunner runner(*this, rewriter, results, state);
-  std::optional<int64_t> warps = runner.getNumber(getWarps(), getStaticWarps());
-  bool tf32 = runner.getNumber(getTf32(), getStaticTf32()).value_or(0);
+  std::optional<int64_t> warps = runner.getNumber(getWarpsParam(), getWarps());
+  bool tf32 = runner.getNumber(getTf32Param(), getTf32()).value_or(0);
   runner.planEach(findProducts(runner), [&](Operation *product) {
     return planMmaSync(product, warps, tf32);
   });
@@ -168,7 +168,7 @@ PipelineSharedMemoryCopiesOp::apply(TransformRewriter &rewriter,
                                     TransformState &state) {
   StepRunner runner(*this, rewriter, results, state);
   std::optional<int64_t> stages =
-      runner.getNumber(getStages(), getStaticStages());
+      runner.getNumber(getStagesParam(), getStages());
   if (stages.has_value() == getDepth().has_value())
     runner.fail(refuse(getLoc(), "give either stages or depth"));
   PipelineOptions options{

@@ -17,12 +17,13 @@ include "mlir/Interfaces/SideEffectInterfaces.td"
 
 defvar Handle = TransformHandleTypeInterface;
 
-// A number is a param operand NAME or an attribute static_NAME.
+// A number is an attribute NAME, or a param. Both are written `NAME = VALUE`
+// after the target, and the attribute may be in the braces instead.
 class Number<string name> {
   dag arguments = !dag(ins, [Optional<TransformParamTypeInterface>,
-                             OptionalAttr<I64Attr>], [name, "static_" # name]);
+                             OptionalAttr<I64Attr>], [name # "_param", name]);
   string format = [{custom<Number>("\"}] # name # [{\"", $}] # name #
-                  ", $static_" # name # ")";
+                  "_param, $" # name # ")";
 }
 
 // A list of numbers: [128, %n].

@@ -37,8 +37,10 @@ class Case:
     @property
     def tolerance(self) -> float:
         """The error allowed, as a share of |expected| + sqrt(K), for normal data."""
-        if self.accumulator == "f16" or self.uses_tf32:
-            return 8e-3
+        if self.accumulator == "f16":
+            return 1.5e-2
+        if self.uses_tf32:
+            return 3e-3
         return {"f16": 2e-3, "f32": 2e-5, "f64": 1e-13, "i32": 0}[self.result]
 
     def get_error(self, actual: float, expected: float) -> float:

@@ -7,6 +7,7 @@ only that job. Exits with 1 unless every job ran and every check passed.
 import argparse
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -44,17 +45,23 @@ class Runner:
         )
         try:
             output, errors = process.communicate(timeout=limit)
-        except subprocess.TimeoutExpired:
+        except subprocess.TimeoutExpired as expired:
             # Not waited for: a process inside a hung driver may never end.
             os.killpg(process.pid, signal.SIGKILL)
-            return "", f"timed out after {limit:.0f} s"
+            return (expired.stdout or b"").decode(
+                errors="replace"
+            ), f"timed out after {limit:.0f} s"
         if process.returncode:
             return output, f"exit status {process.returncode}: {errors.strip()[-500:]}"
         return output, None
 
     def work(self, *arguments: str) -> Result:
         output, problem = self.execute([sys.executable, KIT / "worker.py", *arguments])
-        return {"problem": problem} if problem else dict(json.loads(output.splitlines()[-1]))
+        records = [line for line in output.splitlines() if line[:1] + line[-1:] == "{}"]
+        result: Result = json.loads(records[-1]) if records else {}
+        if problem or not records:
+            result["problem"] = problem or "it printed nothing"
+        return result
 
     def compare_with_simulator(self, case: Case) -> Result:
         folder, kept = KIT / "bundles" / case.bundle, self.output / "card-outputs" / case.name
@@ -101,8 +108,12 @@ def main() -> int:
     if not os.access(KIT / "heddle-launch", os.X_OK):
         (KIT / "heddle-launch").chmod(0o755)
 
-    with ThreadPoolExecutor(args.jobs) as pool:
+    # The float64 reference of the largest shape takes several GB.
+    with ThreadPoolExecutor(max(min(args.jobs, int(machine["memory_bytes"] / 7e9)), 1)) as pool:
         checks = dict(zip((c.name for c in cases), pool.map(runner.check, cases), strict=True))
+    if (outputs := args.output / "card-outputs").exists():
+        shutil.make_archive(str(outputs), "zip", outputs)
+        shutil.rmtree(outputs)
     results: Result = {"target": target, **machine, "checks": checks, "timings": {}}
     report.write(results, args.output)
 

@@ -1,9 +1,11 @@
-"""One job of run.py, on the GPU. Prints its result as a line of JSON.
+"""One job of run.py, on the GPU. The last line of JSON that it prints is its result.
 
 worker.py describe | check CASE | time ROTATION CASE...
 """
 
+import contextlib
 import importlib.metadata
+import itertools
 import json
 import math
 import statistics
@@ -30,6 +32,8 @@ DTYPES = {
 # Several times any card's L2 cache, so that no call finds its operands there.
 ROTATED_BYTES = 400e6
 WARM_UPS, SAMPLES = 3, 11
+# The poisoned elements on each side of a checked operand.
+MARGIN = 1 << 16
 
 Operands = tuple[torch.Tensor, torch.Tensor, torch.Tensor]
 Matmul = Callable[[torch.Tensor, torch.Tensor, torch.Tensor], object]
@@ -64,49 +68,70 @@ def judge(case: Case, actual: torch.Tensor, expected: torch.Tensor) -> dict[str,
     return {"error": error, "problem": f"{wrong} of {errors.numel()} elements are wrong"}
 
 
+def surround(tensor: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """A copy of `tensor` between poisoned margins, and the buffer that holds all three."""
+    poison = math.nan if tensor.is_floating_point() else 77
+    whole = tensor.new_full([tensor.numel() + 2 * MARGIN], poison)
+    return whole[MARGIN:-MARGIN].view(tensor.shape).copy_(tensor), whole
+
+
+def get_margins(whole: torch.Tensor) -> torch.Tensor:
+    return torch.cat([whole[:MARGIN], whole[-MARGIN:]]).double().nan_to_num(77)
+
+
 def check(case: Case) -> dict[str, Any]:
     bundle = heddle_runtime.Bundle(KIT / "bundles" / case.bundle)
     a, b, out = make_operands(case)
     addends = [] if case.kind == "speed" else [draw(case.accumulator, case.m, case.n)]
-    bundle(a, b, *addends, out=[out])
+    expected = sum(addends, a.double() @ as_k_by_n(case, b).double())
+    # An allocator's pool would hide a stray access from the hardware.
+    inputs = [surround(tensor)[0] for tensor in (a, b, *addends)]
+    out, whole = surround(out)
+    bundle(*inputs, out=[out])
     torch.cuda.synchronize()
-    return judge(case, out, sum(addends, a.double() @ as_k_by_n(case, b).double()))
+    if (get_margins(whole) != 77).any():
+        return {"problem": "the kernel writes outside the output"}
+    return judge(case, out, expected)
 
 
-def measure(matmul: Matmul, rotation: list[Operands], samples: int = SAMPLES) -> float:
-    """The median milliseconds of a call. A graph keeps Python's cost out of it."""
+def capture(matmul: Matmul, rotation: list[Operands]) -> Any:
+    """A graph of one call on each set of operands, which keeps Python's cost out."""
     matmul(*rotation[0])
     torch.cuda.synchronize()
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         for operands in rotation:
             matmul(*operands)
-    events = [torch.cuda.Event(enable_timing=True) for _ in range(samples + 1)]
-    for _ in range(WARM_UPS):
-        graph.replay()
+    return graph
+
+
+def measure(graphs: list[Any], calls: int) -> list[dict[str, float]]:
+    """The milliseconds of a call. The graphs take turns, so that clock drift hits all alike."""
+    turns = graphs * (WARM_UPS + SAMPLES)
+    events = [torch.cuda.Event(enable_timing=True) for _ in range(len(turns) + 1)]
     events[0].record()
-    for event in events[1:]:
+    for graph, event in zip(turns, events[1:], strict=True):
         graph.replay()
         event.record()
     torch.cuda.synchronize()
-    times = [start.elapsed_time(end) for start, end in zip(events, events[1:], strict=False)]
-    return float(statistics.median(times)) / len(rotation)
+    times = [start.elapsed_time(end) / calls for start, end in itertools.pairwise(events)]
+    samples = (times[first :: len(graphs)][WARM_UPS:] for first in range(len(graphs)))
+    return [{"ms": statistics.median(s), "least_ms": min(s), "most_ms": max(s)} for s in samples]
 
 
 def tune_triton(case: Case, rotation: list[Operands]) -> tuple[str, Matmul]:
-    """Time each of Triton's configurations briefly, and return the fastest."""
+    """Time each of Triton's configurations, and return the fastest."""
     import triton_matmul
 
     def call(config: triton_matmul.Config, a: Any, b: Any, out: Any) -> None:
         triton_matmul.matmul(config, a, as_k_by_n(case, b), out)
 
-    times = {}
+    graphs = {}
     for config in triton_matmul.get_configs(case.m):
-        try:
-            times[config] = measure(partial(call, config), rotation, samples=3)
-        except triton_matmul.OutOfResources:
-            continue
-    best = min(times, key=times.__getitem__)
+        with contextlib.suppress(triton_matmul.OutOfResources):
+            graphs[config] = capture(partial(call, config), rotation)
+    times = measure(list(graphs.values()), len(rotation))
+    _, best = min(zip((time["ms"] for time in times), graphs, strict=True))
     return str(best), partial(call, best)
 
 
@@ -119,33 +144,44 @@ def time_shape(cases: list[Case], max_rotation: int) -> dict[str, Any]:
     rotation = [make_operands(case) for _ in range(count)]
     a, b, out = rotation[0]
     expected = a.double() @ as_k_by_n(case, b).double()
+    contenders: list[tuple[dict[str, Any], Any]] = []
 
-    def contend(matmul: Matmul) -> dict[str, Any]:
+    def enter(matmul: Matmul) -> dict[str, Any]:
+        """Return a contender's record, which gets times only if its result is right."""
         out.fill_(math.nan)
-        milliseconds = measure(matmul, rotation)
-        verdict = judge(case, out, expected)
-        return verdict if "problem" in verdict else {"ms": milliseconds}
+        graph = capture(matmul, rotation)
+        record = judge(case, out, expected)
+        if "problem" not in record:
+            contenders.append((record, graph))
+        return record
+
+    def time_all() -> None:
+        times = measure([graph for _, graph in contenders], count)
+        for (record, _), time in zip(contenders, times, strict=True):
+            record.update(time)
 
     def call(bundle: heddle_runtime.Bundle, a: Any, b: Any, out: Any) -> None:
         bundle(a, b, out=[out])
 
-    result: dict[str, Any] = {"flop": 2 * case.m * case.n * case.k, "heddle": {}}
-    result["vendor"] = contend(lambda a, b, out: torch.matmul(a, as_k_by_n(case, b), out=out))
-    for ours in cases:
-        bundle = heddle_runtime.Bundle(KIT / "bundles" / ours.bundle)
-        result["heddle"][ours.name] = contend(partial(call, bundle))
-    # Whatever stops Triton must not lose the figures above.
-    try:
-        name, best = tune_triton(case, rotation)
-        result["triton"] = {"config": name, **contend(best)}
-    except Exception as error:
-        result["triton"] = {"problem": f"{type(error).__name__}: {error}"[:500]}
+    bundles = {ours.name: heddle_runtime.Bundle(KIT / "bundles" / ours.bundle) for ours in cases}
+    result: dict[str, Any] = {"flop": 2 * case.m * case.n * case.k}
+    result["vendor"] = enter(lambda a, b, out: torch.matmul(a, as_k_by_n(case, b), out=out))
+    result["heddle"] = {name: enter(partial(call, bundle)) for name, bundle in bundles.items()}
+    # Whatever stops Triton must not lose these figures.
+    time_all()
+    print(json.dumps(result), flush=True)
+
+    config, best = tune_triton(case, rotation)
+    result["triton"] = enter(best)
+    result["triton"]["config"] = config
+    time_all()
     return result
 
 
 def describe() -> dict[str, Any]:
     return {
         "device": torch.cuda.get_device_name(),
+        "memory_bytes": torch.cuda.get_device_properties(0).total_memory,
         "vendor_library": "rocBLAS" if torch.version.hip else "cuBLAS",
         "torch": torch.__version__,
         "triton": next((d.version for d in importlib.metadata.distributions(name="triton")), None),

@@ -12,6 +12,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 #include <nlohmann/json.hpp>
 
@@ -109,6 +110,9 @@ private:
   /// The sizes that must equal earlier ones, or a constant.
   llvm::StringMap<std::string> boundSizes;
   SmallVector<HostBuffer *> results;
+  /// The shape in which an allocation is returned, where that may not be its
+  /// own.
+  DenseMap<Value, ArrayRef<int64_t>> resultShapes;
 };
 } // namespace
 
@@ -140,8 +144,9 @@ Error FunctionDescriber::nameResults() {
     if (!buffer)
       return buffer.takeError();
     Value whole = returned.get();
-    if (auto wrapped = whole.getDefiningOp<bufferization::ToTensorOp>())
-      whole = wrapped.getBuffer();
+    while (isa_and_present<bufferization::ToTensorOp, memref::CastOp>(
+        whole.getDefiningOp()))
+      whole = whole.getDefiningOp()->getOperand(0);
     auto type = dyn_cast<MemRefType>(whole.getType());
     auto allocated = dyn_cast<MemRefType>(buffer->root.getType());
     bool isReshaped = type && allocated && type.hasStaticShape() &&
@@ -149,8 +154,7 @@ Error FunctionDescriber::nameResults() {
                       type.getLayout().isIdentity() &&
                       type.getNumElements() == allocated.getNumElements();
     if (!buffer->root.getDefiningOp<gpu::AllocOp>() || !buffer->name.empty() ||
-        (whole != buffer->root && !whole.getDefiningOp<memref::CastOp>() &&
-         !isReshaped))
+        (whole != buffer->root && !isReshaped))
       return refuse(
           returned.getOwner(),
           formatv(
@@ -159,6 +163,8 @@ Error FunctionDescriber::nameResults() {
               returned.getOperandNumber()));
     buffer->name = formatv("result{0}", returned.getOperandNumber());
     results.push_back(&*buffer);
+    if (isReshaped)
+      resultShapes[buffer->root] = type.getShape();
   }
   return Error::success();
 }
@@ -323,6 +329,11 @@ FunctionDescriber::describeBuffer(const HostBuffer &buffer) {
     entry["shape"].push_back(
         toJson(boundSizes.lookup(size).empty() ? size : boundSizes[size]));
     entry["strides"].push_back(toJson(stride));
+  }
+  if (ArrayRef<int64_t> shape = resultShapes.lookup(buffer.root);
+      !shape.empty()) {
+    entry["shape"] = shape.vec();
+    entry["strides"] = ArrayRef(computeStrides(shape)).vec();
   }
   entry["offset"] = toJson(buffer.offset);
   entry["alignment"] = isa<ShapedType>(type) ? runtime::kBufferAlignment : 1;

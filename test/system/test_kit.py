@@ -69,7 +69,7 @@ refuses("arg2 is not aligned to 16 bytes", in_place, a, b, torch.zeros(2241)[1:]
 refuses("result0 is written, and overlaps arg2", chain, a, b, c, w, out=[c])
 refuses("or a ctypes number", scalar, a, b, c, 3.0)
 c.stays_on_host = True
-refuses("must all be on one GPU", in_place, a, b, c)
+refuses("must be on the current GPU", in_place, a, b, c)
 """
     with_fake_gpu("-", stdin=script, bundles=tmp_path)
 
@@ -83,7 +83,7 @@ import sys, types, numpy as np
 class ndarray:
     __module__ = "cupy"
     def __init__(self, host):
-        self.host, self.device = host, 0
+        self.host, self.device = host, types.SimpleNamespace(id=0)
         self.data = types.SimpleNamespace(ptr=host.ctypes.data)
     def __getattr__(self, name):
         return getattr(self.host, name)
@@ -92,7 +92,7 @@ stream = types.SimpleNamespace(ptr=0x80)
 sys.modules["cupy"] = types.SimpleNamespace(
     ndarray=ndarray,
     empty=lambda shape, dtype: ndarray(np.empty(shape, dtype)),
-    cuda=types.SimpleNamespace(get_current_stream=lambda: stream),
+    cuda=types.SimpleNamespace(get_current_stream=lambda: stream, get_device_id=lambda: 0),
 )
 import heddle_runtime
 a, b, c = np.ones((40, 48), "f2"), np.full((48, 56), 2, "f2"), np.ones((40, 56), "f4")
@@ -129,6 +129,7 @@ def test_the_whole_kit_runs(kit, tmp_path):
         assert all(
             "ms" in t for t in (timing["vendor"], timing["triton"], *timing["heddle"].values())
         )
+    assert len(list(tmp_path.iterdir())) == 4 and (tmp_path / "card-outputs.zip").exists()
     assert table == (tmp_path / "results.md").read_text() + "\n"
     assert "<no GPU>" in "".join(ElementTree.parse(tmp_path / "results.svg").getroot().itertext())
 
@@ -160,3 +161,18 @@ def test_a_disagreement_with_the_simulator_is_reported(kit, tmp_path):
     finally:
         stored.write_bytes(original)
     assert "differs from the simulator" in table
+
+
+@needs_torch
+def test_a_store_past_the_output_is_reported(kit):
+    script = f"""
+import sys, torch
+sys.path.insert(0, "{kit}")
+import worker
+def overrun(a, b, c, out):
+    out[0].copy_(a.double() @ b.double() + c)
+    torch.as_strided(out[0], [1], [1], out[0].storage_offset() + out[0].numel()).zero_()
+worker.heddle_runtime.Bundle = lambda folder: overrun
+print(worker.check(worker.Case("", "check", "", 8, 8, 8))["problem"])
+"""
+    assert "outside the output" in with_fake_gpu("-", stdin=script, bundles=kit).stdout

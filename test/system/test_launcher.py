@@ -89,6 +89,17 @@ WITH_CONSTANT = function(
     %wide = linalg.broadcast ins(%bias : tensor<56xf32>) outs(%c : {C}) dimensions = [0]
     %r = arith.addf %m, %wide : {C}"""
 )
+RESHAPED = function(
+    f"{PRODUCT}\n%r = tensor.expand_shape %m [[0, 1], [2]] output_shape [5, 8, 56]"
+    f" : {C} into tensor<5x8x56xf32>",
+    "tensor<5x8x56xf32>",
+)
+SLICED = function(
+    f"""{PRODUCT}
+    %part = tensor.extract_slice %m[8, 8] [16, 16] [1, 1] : {C} to tensor<16x16xf32>
+    %r = tensor.cast %part : tensor<16x16xf32> to tensor<?x?xf32>""",
+    "tensor<?x?xf32>",
+)
 A_B_C = draw(40, 56, 48)
 
 
@@ -97,11 +108,12 @@ A_B_C = draw(40, 56, 48)
     [
         (CHAIN, [*A_B_C, draw(56, 1, 56)[0]], "scratch"),
         (WITH_CONSTANT, A_B_C, "constants"),
+        (RESHAPED, A_B_C, "results"),
         (ONE_KERNEL["scalar argument"], [*A_B_C, np.float32(3)], "results"),
         (ONE_KERNEL["strided"], A_B_C, "arguments"),
         (str(Matmul(None, 56, 48, container="memref")), A_B_C, "arguments"),
     ],
-    ids=["two launches", "constant", "scalar", "strided", "in place"],
+    ids=["two launches", "constant", "reshaped", "scalar", "strided", "in place"],
 )
 def test_run_on_the_gpu_gives_what_the_simulator_does(tmp_path, payload, arrays, section):
     flags = ["--schedule=auto", *save(tmp_path, arrays), "--output-dir"]
@@ -117,6 +129,7 @@ def test_run_on_the_gpu_gives_what_the_simulator_does(tmp_path, payload, arrays,
     ("payload", "phrase"),
     [
         (IN_A_LOOP, "a launch depends on 'scf.for'"),
+        (SLICED, "result 0 is not"),
         (
             function(PRODUCT, f"({C}, {C})").replace(f"%r : ({C}, {C})", f"%m, %c : {C}, {C}"),
             "result 1 is not",
@@ -128,7 +141,7 @@ def test_run_on_the_gpu_gives_what_the_simulator_does(tmp_path, payload, arrays,
             "cannot do 'memref.store' on the host",
         ),
     ],
-    ids=range(3),
+    ids=range(4),
 )
 def test_host_work_is_refused(tmp_path, payload, phrase):
     flags = ["--schedule=auto", "--emit=bundle", "-o", tmp_path / "bundle"]

@@ -1,5 +1,7 @@
 """Every prefix of the schedule, and the schedule less any optimising step, is right."""
 
+import re
+
 import pytest
 from harness import Matmul, count, heddle, verify
 from steps import STEPS, leaving_out, with_schedule
@@ -62,6 +64,16 @@ def test_steps_may_change_places(first, second):
     names = [name for name in STEPS if name != first]
     names.insert(names.index(second), first)
     assert verify(with_schedule(PAYLOAD, [STEPS[name] for name in names]))["ok"]
+
+
+def test_a_number_may_be_in_the_braces():
+    braced = [re.sub(r"(\w+ = \d+) :", r"{\1} :", line) for line in STEPS.values()]
+    assert sum(line.count("{") for line in braced) == 4
+    printed = [
+        heddle("apply", "-", stdin=with_schedule(PAYLOAD, lines)).stdout
+        for lines in (braced, STEPS.values())
+    ]
+    assert printed[0] == printed[1]
 
 
 @pytest.mark.parametrize("operand", ["only_lhs", "only_rhs"])

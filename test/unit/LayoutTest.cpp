@@ -159,7 +159,7 @@ TEST_F(LayoutTest, ExchangeMovesEachElementInOneRound) {
     Exchange plan(source, pick({0, 1}), pick({1, 4}), 4,
                   pick({1, 8192, 1 << 20}));
     expectCoversTile(plan.result);
-    for (auto [slice, whole] :
+    for (const auto &[slice, whole] :
          {std::pair(plan.written, source), std::pair(plan.read, plan.result)}) {
       ASSERT_EQ(slice.getNumRegisters() * plan.getNumRounds(),
                 whole.getNumRegisters());

@@ -42,6 +42,8 @@ if not hasattr(torch.Tensor, "untyped_storage"):
     torch.Tensor.untyped_storage = lambda tensor: tensor.storage().untyped()
 
 torch.cuda.get_device_name = lambda: "a stand-in <no GPU>"
+torch.cuda.get_device_properties = lambda device: SimpleNamespace(total_memory=80e9)
+torch.cuda.current_device = lambda: None
 torch.cuda.synchronize = lambda: None
 torch.cuda.current_stream = current_stream
 torch.cuda.CUDAGraph = lambda: SimpleNamespace(replay=lambda: None)
