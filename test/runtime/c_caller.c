@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+// NOLINTNEXTLINE(readability-identifier-naming): the name is glibc's.
 void *__libc_malloc(size_t bytes);
 static long allocations;
 
