@@ -83,6 +83,15 @@ def test_the_launcher_computes_the_product(bundles, tmp_path, name, size):
     )
 
 
+@pytest.mark.parametrize("size", [(24, 16, 32), (9, 7, 5)])
+@pytest.mark.parametrize("bundle", sorted((ROOT / "test/stored").glob("bundle-v*")), ids=str)
+def test_a_bundle_of_every_format_version_still_runs(bundle, size, tmp_path):
+    a, b, c = draw(*size)
+    launch(bundle, *save(tmp_path, [a, b, c]), "--output-dir", tmp_path, bundles=bundle)
+    result = np.load(tmp_path / "result0.npy")
+    np.testing.assert_allclose(result, a.astype(float) @ b + c, atol=1e-3)
+
+
 WITH_CONSTANT = function(
     f"""%bias = arith.constant dense<[{", ".join(f"{i}.5" for i in range(56))}]> : tensor<56xf32>
     {PRODUCT}
