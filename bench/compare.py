@@ -30,17 +30,33 @@ class Config:
     tile: str
     warps: int
     stages: int
+    target: str = "sm_80"
+    schedule: str = "auto"
+    # What makes Triton use the same hardware features.
+    triton_flags: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        return f"{self.tile}, {self.warps}, {self.stages}"
+        return f"{self.target}, {self.tile}, {self.warps}, {self.stages}"
 
     def flags(self) -> list[str]:
         knobs = dict(zip(("tile_m", "tile_n", "tile_k"), self.tile.split("x"), strict=True))
         knobs.update(warps=str(self.warps), stages=str(self.stages))
-        return ["--schedule=auto", "--target=sm_80", *(f"--set={k}={v}" for k, v in knobs.items())]
+        settings = (f"--set={knob}={value}" for knob, value in knobs.items())
+        return [f"--schedule={self.schedule}", f"--target={self.target}", *settings]
+
+    def triton_arguments(self) -> tuple[str, ...]:
+        knobs = f"--tile={self.tile}", f"--warps={self.warps}", f"--stages={self.stages}"
+        return (self.target, *knobs, *self.triton_flags)
 
 
-CONFIGS = [Config("128x128x32", 4, 4), Config("128x256x64", 8, 3)]
+CONFIGS = [
+    Config("128x128x32", 4, 4),
+    Config("128x256x64", 8, 3),
+    *(
+        Config("128x256x64", 8, 4, "sm_90a", f"matmul_wgmma{variety}", ("--tma",))
+        for variety in ("", "_specialized", "_persistent")
+    ),
+]
 
 
 def run(command: Command) -> str:
@@ -75,11 +91,24 @@ def print_table(header: list[str], rows: list[list[object]]) -> None:
     print()
 
 
-def find_pipeline_faults(config: Config, stats: dict[str, Any], ptx: str) -> list[str]:
-    """Overhead alone would reward removing the pipeline, so check that it is there."""
+def check_wgmma(config: Config, stats: dict[str, Any], ptx: str) -> dict[str, bool]:
+    has_producer = config.schedule != "matmul_wgmma"
+    return {
+        "only m64n256k16": list(stats["matrix_names"]) == ["HGMMA.64x256x16.F32"],
+        "no barrier in the loop": stats["barriers"] == 0,
+        "only TMA loads": stats["async_loads"] == stats["global_loads"] and "cp.async.c" not in ptx,
+        "a producer does the loads": (stats["global_loads"] == 0) == has_producer,
+        "setmaxnreg": ("setmaxnreg.inc" in ptx) == has_producer,
+        "one wgmma group in flight": bool(re.search(r"wgmma.wait_group\S*\s+1;", ptx)),
+        "a ring of mbarriers": ptx.count("mbarrier.init.shared") == 2 * config.stages,
+        "multicast": ("multicast" in ptx) == config.schedule.endswith("persistent"),
+        "C leaves by TMA": "st.global" not in ptx,
+    }
+
+
+def check_mma_sync(config: Config, stats: dict[str, Any], ptx: str) -> dict[str, bool]:
     loop = ptx[ptx.index("\n$L__BB") : ptx.rindex("bra")]
-    expectations = {
-        "no stack bytes": stats["stack_bytes"] == 0,
+    return {
         "one barrier per iteration": stats["barriers"] == 1,
         "only async loads in the loop": stats["async_loads"] == stats["global_loads"] > 0,
         "16-byte copies that bypass L1": "cp.async.ca" not in ptx,
@@ -92,7 +121,15 @@ def find_pipeline_faults(config: Config, stats: dict[str, Any], ptx: str) -> lis
         "vector stores of C": ptx.count("st.global")
         == ptx.count("st.global.v4") + ptx.count("st.global.v2.b64"),
     }
-    return [f"{config}: {name}" for name, holds in expectations.items() if not holds]
+
+
+# Overhead alone would reward removing the pipeline, so these check that it is there.
+PIPELINE_CHECKS = {"sm_80": check_mma_sync, "sm_90a": check_wgmma}
+
+
+def measure(command: Command, cubin: Path, repeats: int) -> dict[str, Any]:
+    seconds = cpu_seconds([*command, "-o", cubin], repeats)
+    return {**kernel_stats.statistics(cubin, None), "seconds": seconds}
 
 
 def compare_kernels(folder: Path, repeats: int) -> list[str]:
@@ -100,28 +137,34 @@ def compare_kernels(folder: Path, repeats: int) -> list[str]:
     columns = ["overhead", "registers", "stack_bytes", "barriers"]
     rows: list[list[object]] = []
     misses = []
-    for config in CONFIGS:
-        ours: Command = [HEDDLE, "apply", payload, *config.flags()]
-        theirs: Command = [sys.executable, ROOT / "bench/triton_gemm.py", "sm_80"]
-        theirs += [f"--tile={config.tile}", f"--warps={config.warps}", f"--stages={config.stages}"]
-        stats: dict[str, dict[str, Any]] = {}
-        for name, command in (("Heddle", [*ours, "--emit=bin"]), ("Triton", theirs)):
-            seconds = cpu_seconds([*command, "-o", cubin], repeats)
-            stats[name] = {**kernel_stats.statistics(cubin, None), "seconds": seconds}
-        report = json.loads(run([HEDDLE, "verify", payload, *config.flags(), "--json"]))
-        for name, conflicts in (("Heddle", report["bank_conflicts"]), ("Triton", "not counted")):
-            figures = [stats[name][column] for column in columns]
-            rows.append([config, name, *figures, conflicts, f"{stats[name]['seconds']:.2f}"])
 
-        misses += find_pipeline_faults(config, stats["Heddle"], run([*ours, "--emit=asm"]))
-        if report["bank_conflicts"]:
-            misses.append(f"{config}: no bank conflicts")
-        if stats["Heddle"]["overhead"] > stats["Triton"]["overhead"]:
-            misses.append(f"{config}: overhead at most Triton's")
-        if stats["Heddle"]["seconds"] > stats["Triton"]["seconds"] / 2:
-            misses.append(f"{config}: at most half of Triton's compile time")
-    print(f"4096^3, f16 into f32, sm_80; Triton {triton.__version__}\n")
-    print_table(["tile, warps, stages", "", *columns, "bank_conflicts", "compile CPU s"], rows)
+    def add_row(config: Config, name: str, stats: dict[str, Any], conflicts: object) -> None:
+        figures = [stats[column] for column in columns]
+        rows.append([config, name, *figures, conflicts, f"{stats['seconds']:.2f}"])
+
+    peers: dict[tuple[str, ...], dict[str, Any]] = {}
+    for config in CONFIGS:
+        if (arguments := config.triton_arguments()) not in peers:
+            script = ROOT / "bench/triton_gemm.py"
+            peers[arguments] = measure([sys.executable, script, *arguments], cubin, repeats)
+            add_row(config, "Triton", peers[arguments], "not counted")
+        command: Command = [HEDDLE, "apply", payload, *config.flags()]
+        ours, theirs = measure([*command, "--emit=bin"], cubin, repeats), peers[arguments]
+        report = json.loads(run([HEDDLE, "verify", payload, *config.flags(), "--json"]))
+        add_row(config, f"Heddle, {config.schedule}", ours, report["bank_conflicts"])
+
+        targets = PIPELINE_CHECKS[config.target](config, ours, run([*command, "--emit=asm"])) | {
+            "no stack bytes": ours["stack_bytes"] == 0,
+            "no bank conflicts": report["bank_conflicts"] == 0,
+            "overhead at most Triton's": ours["overhead"] <= theirs["overhead"],
+            "at most half of Triton's compile time": ours["seconds"] <= theirs["seconds"] / 2,
+        }
+        misses += [
+            f"{config}, {config.schedule}: {name}" for name, met in targets.items() if not met
+        ]
+    print(f"4096^3, f16 into f32; Triton {triton.__version__}\n")
+    header = ["chip, tile, warps, stages", "", *columns, "bank_conflicts", "compile CPU s"]
+    print_table(header, rows)
     return misses
 
 

@@ -28,15 +28,13 @@ Error heddle::writeBundle(const Payload &payload, StringRef folder) {
     return error;
   if (Error error = outlineLaunches(module))
     return error;
-  OwningOpRef<ModuleOp> lowered = module.clone();
-  if (Error error = lowerKernels(*lowered, chip))
-    return error;
-  llvm::Expected<std::string> binary =
-      generateCode(*lowered, chip, CodeKind::Binary);
-  if (!binary)
-    return binary.takeError();
   llvm::Expected<BundleFiles> files =
-      makeBundle(module, chip, std::move(*binary));
+      makeBundle(module, chip, [&]() -> llvm::Expected<std::string> {
+        OwningOpRef<ModuleOp> lowered = module.clone();
+        if (Error error = lowerKernels(*lowered, chip))
+          return error;
+        return generateCode(*lowered, chip, CodeKind::Binary);
+      });
   if (!files)
     return files.takeError();
 

@@ -4,6 +4,7 @@ add_executable(heddle
   CommandLine.cpp
   List.cpp
   Main.cpp
+  Problems.cpp
   Run.cpp
   Scheduling.cpp
   Show.cpp

@@ -32,6 +32,7 @@ static json::Object describe(const CatalogEntry &entry,
       preset[rule.needs] = true;
     types.push_back(json::Object{{"inputs", rule.inputs},
                                  {"accumulator", rule.accumulator},
+                                 {"k_major", rule.needsKMajor},
                                  {"preset", std::move(preset)}});
   }
   return json::Object{{"types", std::move(types)},
@@ -50,7 +51,7 @@ static Error listIn(Workspace &workspace, const Arguments &arguments) {
     if (entry.isLibrary || (arguments.has("--target") && !entry.runsOn(*chip)))
       continue;
     if (!arguments.has("--json")) {
-      outs() << formatv("{0,-18} {1}\n", entry.name, entry.purpose);
+      outs() << formatv("{0,-25} {1}\n", entry.name, entry.purpose);
       continue;
     }
     auto schedule = workspace.readSchedule(entry.path);

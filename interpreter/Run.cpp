@@ -3,9 +3,9 @@
 #include "Runtime/DeviceRun.h"
 #include "Simulator/Shapes.h"
 #include "Support/ModuleTarget.h"
+#include "Support/TemporaryFolder.h"
 #include "interpreter/Bundling.h"
 #include "interpreter/Simulation.h"
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -91,15 +91,10 @@ static llvm::Expected<Outputs> simulate(const Payload &payload, StringRef name,
 
 static llvm::Expected<Outputs> runOnGpu(const Payload &payload, StringRef name,
                                         std::vector<HostArray> inputs) {
-  SmallString<128> folder;
-  if (std::error_code code =
-          llvm::sys::fs::createUniqueDirectory("heddle", folder))
-    return llvm::createStringError("cannot make a temporary folder: " +
-                                   code.message());
-  llvm::scope_exit cleanUp([&] {
-    std::error_code ignored;
-    std::filesystem::remove_all(folder.c_str(), ignored);
-  });
+  llvm::Expected<TemporaryFolder> temporary = TemporaryFolder::create();
+  if (!temporary)
+    return temporary.takeError();
+  const std::string &folder = temporary->getPath();
   if (Error error = writeBundle(payload, folder))
     return error;
   Outputs outputs;

@@ -2,7 +2,6 @@
 
 #include "interpreter/Scheduling.h"
 
-#include "Analysis/Contraction.h"
 #include "Catalog/Linker.h"
 #include "Lowering/LowerKernels.h"
 #include "Lowering/Manifest.h"
@@ -10,6 +9,7 @@
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
 #include "Transforms/Steps.h"
+#include "interpreter/Problems.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Transform/IR/TransformOps.h"
 #include "mlir/Dialect/Transform/Transforms/TransformInterpreterUtils.h"
@@ -111,32 +111,10 @@ static Error interpret(ModuleOp schedule, StringRef name, Operation *root) {
   return Error::success();
 }
 
-/// The types of the contractions on `function`'s host side.
-static llvm::Expected<SmallVector<ProblemTypes>>
-findProblems(func::FuncOp function) {
-  SmallVector<linalg::LinalgOp> reductions;
-  function.walk([&](linalg::LinalgOp op) {
-    if (op.getNumReductionLoops() && !op->getParentOfType<gpu::LaunchOp>())
-      reductions.push_back(op);
-  });
-  SmallVector<ProblemTypes> problems;
-  for (linalg::LinalgOp op : reductions) {
-    llvm::Expected<Contraction> contraction = matchContraction(op);
-    if (!contraction)
-      return contraction.takeError();
-    problems.push_back(
-        {getInputTypeName(op, *contraction, 0),
-         getInputTypeName(op, *contraction, 1),
-         formatv("{0}", getElementTypeOrSelf(op.getDpsInits()[0]))});
-  }
-  return problems;
-}
-
 /// Applies the entry that --schedule names, or picks one, for one function.
 static Error applyFromCatalog(Workspace &workspace, const Arguments &arguments,
                               func::FuncOp function, const Chip &chip,
-                              ArrayRef<ProblemTypes> problems,
-                              Settings settings) {
+                              ArrayRef<Problem> problems, Settings settings) {
   StringRef name = arguments.get("--schedule");
   llvm::Expected<const CatalogEntry &> entry =
       name == "auto" ? workspace.getCatalog().choose(chip, problems, settings)
@@ -159,14 +137,7 @@ static Error applyFromCatalog(Workspace &workspace, const Arguments &arguments,
   for (const Knob &knob : getKnobs(**schedule))
     llvm::errs() << " " << knob.name << "=" << knob.value;
   llvm::errs() << "\n";
-  if (Error error = interpret(**schedule, entry->name, function))
-    return error;
-  function.walk([](Operation *op) {
-    if (isa_and_present<linalg::LinalgDialect>(op->getDialect()) &&
-        !isa<linalg::YieldOp, linalg::IndexOp>(op))
-      op->emitWarning("this op is left on the host; no kernel does it");
-  });
-  return Error::success();
+  return interpret(**schedule, entry->name, function);
 }
 
 static Error applyToEachFunction(Workspace &workspace,
@@ -227,8 +198,21 @@ static Error applyToModule(Workspace &workspace, const Arguments &arguments,
           : module);
 }
 
-Error Payload::schedule(Workspace &workspace,
-                        const Arguments &arguments) const {
+/// In a function with kernels, linalg that is outside them is probably a
+/// mistake.
+static void warnOfHostWork(func::FuncOp function) {
+  if (!function.walk([](gpu::LaunchFuncOp) { return WalkResult::interrupt(); })
+           .wasInterrupted())
+    return;
+  function.walk([](Operation *op) {
+    if (isa_and_present<linalg::LinalgDialect>(op->getDialect()) &&
+        !isa<linalg::YieldOp, linalg::IndexOp>(op) &&
+        !op->getParentOfType<gpu::LaunchOp>())
+      op->emitWarning("this op is left on the host; no kernel does it");
+  });
+}
+
+Error Payload::schedule(Workspace &workspace, const Arguments &arguments) {
   llvm::Expected<Settings> settings = parseSettings(arguments);
   if (!settings)
     return settings.takeError();
@@ -241,6 +225,12 @@ Error Payload::schedule(Workspace &workspace,
   if (Error error = (isCatalogName ? applyToEachFunction : applyToModule)(
           workspace, arguments, *this, *settings))
     return error;
+  getModule().walk(warnOfHostWork);
+  // A step may have recorded its usual chip.
+  llvm::Expected<const Chip &> recorded = getTarget(getModule());
+  if (!recorded)
+    return recorded.takeError();
+  chip = &*recorded;
   return failed(verify(getModule())) ? make_error<ReportedError>()
                                      : Error::success();
 }

@@ -24,7 +24,7 @@ struct Payload {
   /// Whether --schedule is given, or the payload has a schedule of its own.
   bool hasSchedule(const Arguments &arguments) const;
   /// Applies that schedule, if there is one.
-  llvm::Error schedule(Workspace &workspace, const Arguments &arguments) const;
+  llvm::Error schedule(Workspace &workspace, const Arguments &arguments);
 };
 
 /// Distributes any tile kernels as they stand, so that every prefix of a

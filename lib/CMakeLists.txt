@@ -3,11 +3,13 @@
 add_subdirectory(Runtime)
 
 heddle_library(HeddleLayout
+  Layout/Boxes.cpp
   Layout/Exchange.cpp
   Layout/LinearMap.cpp
   Layout/RegisterLayout.cpp
   Layout/SharedAccess.cpp
-  Layout/SharedLayout.cpp)
+  Layout/SharedLayout.cpp
+  Layout/Slicing.cpp)
 
 heddle_library(HeddleChips Target/Chip.cpp)
 heddle_library(HeddleTarget Target/MatrixInstruction.cpp
@@ -19,7 +21,9 @@ heddle_library(HeddleSupport USES_MLIR
   Support/Passes.cpp
   Support/Refusal.cpp
   Support/Registry.cpp
+  Support/RuntimeCalls.cpp
   Support/SmallFloats.cpp
+  Support/TemporaryFolder.cpp
   LINK HeddleChips)
 
 heddle_library(HeddleTile USES_MLIR Tile/TileOps.cpp
@@ -36,9 +40,12 @@ heddle_library(HeddleAnalysis USES_MLIR
   Analysis/Barriers.cpp
   Analysis/Contraction.cpp
   Analysis/FusionGroup.cpp
+  Analysis/Handoffs.cpp
   Analysis/LayoutAssignment.cpp
   Analysis/SharedMemory.cpp
   Analysis/StageTable.cpp
+  Analysis/TensorAccess.cpp
+  Analysis/WarpRoles.cpp
   LINK HeddleTile)
 
 heddle_library(HeddleTransforms USES_MLIR
@@ -48,9 +55,16 @@ heddle_library(HeddleTransforms USES_MLIR
   Transforms/Distribute/Distribute.cpp
   Transforms/Distribute/GlobalMemory.cpp
   Transforms/Distribute/MatrixOps.cpp
+  Transforms/Distribute/Mbarriers.cpp
   Transforms/Distribute/Outline.cpp
   Transforms/Distribute/SharedMemory.cpp
+  Transforms/Distribute/Teams.cpp
+  Transforms/Distribute/TensorCopy.cpp
   Transforms/Distribute/ThreadBuilder.cpp
+  Transforms/Distribute/TileOps.cpp
+  Transforms/Distribute/Warpgroups.cpp
+  Transforms/GridRoles.cpp
+  Transforms/Instructions.cpp
   Transforms/MmaSync.cpp
   Transforms/Pipeline.cpp
   Transforms/PrefetchFragments.cpp
@@ -59,8 +73,10 @@ heddle_library(HeddleTransforms USES_MLIR
   Transforms/StageInShared.cpp
   Transforms/Swizzle.cpp
   Transforms/Tiling.cpp
+  Transforms/Tma.cpp
   Transforms/ToTiles.cpp
   Transforms/VectorizeBody.cpp
+  Transforms/Wgmma.cpp
   LINK HeddleAnalysis)
 
 heddle_library(HeddleLowering USES_MLIR
@@ -77,14 +93,21 @@ set_source_files_properties(Lowering/Toolchain.cpp PROPERTIES COMPILE_DEFINITION
 # The simulator links the chip limits and nothing of Layout, so that a mistake
 # in the compiler's layouts cannot cancel against the same mistake here.
 heddle_library(HeddleMachine
+  Simulator/Machine/AsyncProxy.cpp
   Simulator/Machine/BankConflicts.cpp
-  Simulator/Machine/Block.cpp
-  Simulator/Machine/BlockMemory.cpp
+  Simulator/Machine/Barriers.cpp
+  Simulator/Machine/Clock.cpp
+  Simulator/Machine/Cluster.cpp
   Simulator/Machine/Device.cpp
   Simulator/Machine/Fiber.cpp
+  Simulator/Machine/Findings.cpp
   Simulator/Machine/GlobalMemory.cpp
+  Simulator/Machine/Issues.cpp
   Simulator/Machine/MatrixUnit.cpp
+  Simulator/Machine/Memory.cpp
   Simulator/Machine/Report.cpp
+  Simulator/Machine/TensorMap.cpp
+  Simulator/Machine/WarpgroupUnit.cpp
   LINK HeddleChips Boost::context Threads::Threads)
 target_compile_options(HeddleMachine PRIVATE -O3)
 
@@ -97,7 +120,10 @@ heddle_library(HeddleSimulator USES_MLIR
   Simulator/Array.cpp
   Simulator/Compare.cpp
   Simulator/HostLowering.cpp
-  Simulator/Instrument.cpp
+  Simulator/Instrument/Instrument.cpp
+  Simulator/Instrument/Nvvm.cpp
+  Simulator/Instrument/SiteBuilder.cpp
+  Simulator/Instrument/Wgmma.cpp
   Simulator/Program.cpp
   Simulator/Reference.cpp
   Simulator/Shapes.cpp

@@ -58,9 +58,10 @@ public:
   HeddleExtension() {
     generates<affine::AffineDialect, arith::ArithDialect,
               bufferization::BufferizationDialect, cf::ControlFlowDialect,
-              gpu::GPUDialect, heddle::tile::TileDialect, linalg::LinalgDialect,
-              math::MathDialect, memref::MemRefDialect, nvgpu::NVGPUDialect,
-              NVVM::NVVMDialect, scf::SCFDialect, vector::VectorDialect>();
+              func::FuncDialect, gpu::GPUDialect, heddle::tile::TileDialect,
+              linalg::LinalgDialect, math::MathDialect, memref::MemRefDialect,
+              nvgpu::NVGPUDialect, NVVM::NVVMDialect, scf::SCFDialect,
+              vector::VectorDialect>();
     registerTransformOps<
 #define GET_OP_LIST
 #include "transform_ops/HeddleOps.cpp.inc"

@@ -31,8 +31,25 @@ static SmallVector<Operation *> findProducts(StepRunner &runner) {
                      "product of tiles; to_tiles makes those from linalg");
 }
 
+static bool suppresses(transform::FailurePropagationMode mode) {
+  return mode == transform::FailurePropagationMode::Suppress;
+}
+
+/// Under `failures(suppress)`, a refusal becomes a remark that starts with
+/// `outcome`, and `op` stays as it is.
+static PlannedRewrite orRemark(PlannedRewrite planned,
+                               transform::FailurePropagationMode mode,
+                               Operation *op, StringRef outcome) {
+  if (planned || !suppresses(mode))
+    return planned;
+  Diagnostic why = toDiagnostic(planned.takeError(), op->getLoc());
+  emitRemark(op->getLoc(), outcome + ": " + why.str());
+  return keep(op);
+}
+
 static DiagnosedSilenceableFailure
-runOnKernels(StepRunner runner, PlannedRewrite (*step)(tile::KernelOp)) {
+runOnKernels(StepRunner runner,
+             function_ref<PlannedRewrite(tile::KernelOp)> step) {
   runner.planEach(
       runner.find(llvm::IsaPred<tile::KernelOp>,
                   "tile.kernel; to_tiles makes those from linalg"),
@@ -70,10 +87,13 @@ DiagnosedSilenceableFailure TileToBlocksOp::apply(TransformRewriter &rewriter,
                                                   TransformState &state) {
   StepRunner runner(*this, rewriter, results, state);
   auto sizes = runner.getNumbers(getTile(), getStaticTile(), 2, 2);
-  int64_t rows = runner.getNumber(getGroupMParam(), getGroupM()).value_or(1);
+  BlockOrder order{
+      runner.getNumber(getGroupMParam(), getGroupM()).value_or(1),
+      runner.getNumber(getClusterMParam(), getClusterM()).value_or(1)};
   runner.plan([&] {
     return planTileToBlocks(runner.getTargets(),
-                            {sizes[0].value_or(0), sizes[1].value_or(0)}, rows);
+                            {sizes[0].value_or(0), sizes[1].value_or(0)},
+                            order);
   });
   return runner.finish();
 }
@@ -141,6 +161,48 @@ RewriteMatmulAsMmaSyncOp::apply(TransformRewriter &rewriter,
 }
 
 DiagnosedSilenceableFailure
+RewriteMatmulAsWgmmaOp::apply(TransformRewriter &rewriter,
+                              TransformResults &results,
+                              TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  std::optional<int64_t> warps = runner.getNumber(getWarpsParam(), getWarps());
+  bool tf32 = runner.getNumber(getTf32Param(), getTf32()).value_or(0);
+  runner.planEach(findProducts(runner), [&](Operation *product) {
+    return planWgmma(product, warps, tf32);
+  });
+  return runner.finish();
+}
+
+DiagnosedSilenceableFailure
+RewriteCopyAsTmaOp::apply(TransformRewriter &rewriter,
+                          TransformResults &results, TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  TmaOptions options{.skipsObstacles = suppresses(getFailurePropagationMode())};
+  options.swizzleBytes = runner.getNumber(getSwizzleParam(), getSwizzle())
+                             .value_or(options.swizzleBytes);
+  options.promotionBytes =
+      runner.getNumber(getL2PromotionParam(), getL2Promotion())
+          .value_or(options.promotionBytes);
+  if (!llvm::is_contained({0, 32, 64, 128}, options.swizzleBytes))
+    runner.fail(refuse(getLoc(), "swizzle takes 0, 32, 64 or 128, not " +
+                                     Twine(options.swizzleBytes)));
+  if (!llvm::is_contained({0, 64, 128, 256}, options.promotionBytes))
+    runner.fail(refuse(getLoc(), "l2_promotion takes 0, 64, 128 or 256, not " +
+                                     Twine(options.promotionBytes)));
+  SmallVector<Operation *> targets = runner.getTargets();
+  auto isWanted = [&](Operation *op) {
+    return isa<tile::CopyOp>(op) ||
+           (isa<tile::StoreOp>(op) && llvm::is_contained(targets, op));
+  };
+  auto accesses = llvm::map_to_vector(
+      runner.find(isWanted, "tile.copy; stage_in_shared makes those"),
+      llvm::CastTo<tile::GlobalAccess>);
+  runner.plan([&] { return planTma(accesses, options); });
+  runner.planEach(targets, keep);
+  return runner.finish();
+}
+
+DiagnosedSilenceableFailure
 CreateAsyncGroupsOp::apply(TransformRewriter &rewriter,
                            TransformResults &results, TransformState &state) {
   StepRunner runner(*this, rewriter, results, state);
@@ -176,21 +238,20 @@ PipelineSharedMemoryCopiesOp::apply(TransformRewriter &rewriter,
       getPeelEpilogue(), getPrintStages()};
 
   auto isTileLoop = [](Operation *op) {
-    auto loop = dyn_cast<scf::ForOp>(op);
-    return loop && !loop.getOps<tile::CopyOp>().empty();
+    return isa<scf::ForOp>(op) &&
+           op->walk([&](tile::CopyOp copy) {
+               return WalkResult(
+                   failure(copy->getParentOfType<scf::ForOp>() == op));
+             }).wasInterrupted();
   };
-  bool suppresses = getFailurePropagationMode() ==
-                    transform::FailurePropagationMode::Suppress;
   // Canonicalization removes a loop of one trip, which leaves nothing to do.
   runner.find(llvm::IsaPred<tile::CopyOp>,
-              suppresses ? "" : "tile.copy; stage_in_shared makes those");
+              suppresses(getFailurePropagationMode())
+                  ? ""
+                  : "tile.copy; stage_in_shared makes those");
   runner.planEach(runner.find(isTileLoop, ""), [&](Operation *loop) {
-    PlannedRewrite planned = planPipeline(cast<scf::ForOp>(loop), options);
-    if (planned || !suppresses)
-      return planned;
-    mlir::emitRemark(loop->getLoc(),
-                     "not pipelined: " + toString(planned.takeError()));
-    return PlannedRewrite(keep(loop));
+    return orRemark(planPipeline(cast<scf::ForOp>(loop), options),
+                    getFailurePropagationMode(), loop, "not pipelined");
   });
   return runner.finish();
 }
@@ -200,6 +261,52 @@ PrefetchFragmentsOp::apply(TransformRewriter &rewriter,
                            TransformResults &results, TransformState &state) {
   StepRunner runner(*this, rewriter, results, state);
   runner.planEach(findProducts(runner), planPrefetchFragments);
+  return runner.finish();
+}
+
+DiagnosedSilenceableFailure
+SpecializeWarpsOp::apply(TransformRewriter &rewriter, TransformResults &results,
+                         TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  constexpr int64_t kDefaultRegisters = 40;
+  int64_t registers =
+      runner.getNumber(getProducerRegistersParam(), getProducerRegisters())
+          .value_or(kDefaultRegisters);
+  return runOnKernels(std::move(runner), [&](tile::KernelOp kernel) {
+    return orRemark(planSpecializeWarps(kernel, registers),
+                    getFailurePropagationMode(), kernel, "no producer warp");
+  });
+}
+
+DiagnosedSilenceableFailure MakePersistentOp::apply(TransformRewriter &rewriter,
+                                                    TransformResults &results,
+                                                    TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  int64_t blocks = runner.getNumber(getBlocksParam(), getBlocks()).value_or(0);
+  return runOnKernels(std::move(runner), [&](tile::KernelOp kernel) {
+    return planPersistent(kernel, blocks);
+  });
+}
+
+DiagnosedSilenceableFailure FormClustersOp::apply(TransformRewriter &rewriter,
+                                                  TransformResults &results,
+                                                  TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  return runOnKernels(std::move(runner), [&](tile::KernelOp kernel) {
+    return orRemark(planClusters(kernel), getFailurePropagationMode(), kernel,
+                    "no clusters");
+  });
+}
+
+DiagnosedSilenceableFailure
+OverlapEpilogueOp::apply(TransformRewriter &rewriter, TransformResults &results,
+                         TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  auto stores =
+      llvm::map_to_vector(runner.find(llvm::IsaPred<tile::StoreOp>,
+                                      "tile.store; to_tiles makes those"),
+                          llvm::CastTo<tile::GlobalAccess>);
+  runner.plan([&] { return planTma(stores, {.skipsObstacles = true}); });
   return runner.finish();
 }
 

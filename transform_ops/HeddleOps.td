@@ -31,6 +31,15 @@ defvar TileSizes = (ins Variadic<TransformParamTypeInterface>:$tile,
                         DenseI64ArrayAttr:$static_tile);
 defvar TileSizesFormat = "custom<DynamicIndexList>($tile, $static_tile)";
 
+// `failures(suppress)` before the target turns a refusal into a remark.
+defvar Failures = (ins DefaultValuedAttr<FailurePropagationMode,
+    "::mlir::transform::FailurePropagationMode::Propagate">
+    :$failure_propagation_mode);
+class FormatWithFailures<string rest> {
+  string format = "(`failures` `(` $failure_propagation_mode^ `)`)? $target " #
+                  rest # " attr-dict `:` functional-type(operands, results)";
+}
+
 class Heddle_Op<string mnemonic, list<Trait> traits = []>
     : Op<Transform_Dialect, "heddle." # mnemonic, traits # [
         DeclareOpInterfaceMethods<TransformOpInterface>,
@@ -84,15 +93,18 @@ def MatchContractionOp
 }
 
 def TileToBlocksOp : Heddle_Step<"tile_to_blocks", "consumes",
-    !con(TileSizes, Number<"group_m">.arguments),
-    TileSizesFormat # Number<"group_m">.format, [AttrSizedOperandSegments]> {
+    !con(TileSizes, Number<"group_m">.arguments, Number<"cluster_m">.arguments),
+    TileSizesFormat # Number<"group_m">.format # Number<"cluster_m">.format,
+    [AttrSizedOperandSegments]> {
   let summary = "Gives each block one [M, N] tile of an op's output";
   let description = [{
     Takes contractions or elementwise linalg ops on buffers, and returns an
     `scf.forall` for each. Elementwise producers and consumers of the output are
     fused in. Blocks go down `group_m` rows of tiles (default 1) before moving
-    right. Dynamic sizes that must agree get a `cf.assert`. Refuses an op whose
-    output may overlap an input.
+    right. With `cluster_m`, the grid gets a second dimension of so many tiles,
+    one above the other, for `form_clusters`; `group_m` then counts those stacks.
+    Dynamic sizes that must agree get a `cf.assert`. Refuses an op whose output
+    may overlap an input.
   }];
   let results = (outs Optional<Handle>:$grid);
 }
@@ -157,6 +169,42 @@ def RewriteMatmulAsMmaSyncOp : Heddle_Step<"rewrite_matmul_as_mma_sync",
   let results = (outs Optional<Handle>:$result);
 }
 
+def RewriteMatmulAsWgmmaOp : Heddle_Step<"rewrite_matmul_as_wgmma",
+    "onlyReads", !con(Number<"warps">.arguments, Number<"tf32">.arguments),
+    Number<"warps">.format # Number<"tf32">.format, [AttrSizedOperandSegments]> {
+  let summary = "Runs a product on Hopper's warpgroups, from shared memory";
+  let description = [{
+    Takes a product whose operands are both staged. Warpgroups of 4 warps divide
+    its rows, in slabs of 64, and then its columns. The rings take the layout
+    that wgmma reads; an operand of 8 or 32 bits whose K is not contiguous is
+    then transposed by the threads that copy it. Returns the `tile.wgmma`, which
+    handles to the product also follow. Refuses f32 unless `tf32` is true, a
+    tile that the warpgroups cannot share evenly, an accumulator that does not
+    fit in registers, and any chip but sm_90a.
+  }];
+  let results = (outs Optional<Handle>:$result);
+}
+
+def RewriteCopyAsTmaOp : Heddle_Step<"rewrite_copy_as_tma", "onlyReads",
+    !con(Number<"swizzle">.arguments, Number<"l2_promotion">.arguments, Failures),
+    "", [AttrSizedOperandSegments]> {
+  let summary = "Has the tensor memory accelerator make copies";
+  let description = [{
+    Takes copies to shared memory, and any `tile.store` that is itself a target.
+    A tile moves in boxes one swizzle wide, and ragged edges are filled with
+    zeros. `swizzle` is the widest to use, in bytes: 0, 32, 64 or 128 (default).
+    `l2_promotion` is 0, 64, 128 (default) or 256. Returns its target.
+
+    Refuses rows that are not aligned to 16 bytes, more than 5 dimensions, a
+    copy that must transpose or is pipelined already, and memory that the kernel
+    also writes. With `failures(suppress)`, each such copy stays as it is, with
+    a remark, for `create_async_groups` to take.
+  }];
+  let results = (outs Optional<Handle>:$result);
+  let assemblyFormat = FormatWithFailures<
+      Number<"swizzle">.format # Number<"l2_promotion">.format>.format;
+}
+
 def CreateAsyncGroupsOp : Heddle_Step<"create_async_groups", "onlyReads",
                                       (ins UnitAttr:$bypass_l1)> {
   let summary = "Makes copies to shared memory asynchronous, with cp.async";
@@ -180,26 +228,20 @@ def PipelineSharedMemoryCopiesOp : Heddle_Step<"pipeline_shared_memory_copies",
     "onlyReads",
     !con(Number<"stages">.arguments,
          (ins OptionalAttr<I64Attr>:$depth, UnitAttr:$peel_epilogue,
-              UnitAttr:$print_stages,
-              DefaultValuedAttr<FailurePropagationMode,
-                  "::mlir::transform::FailurePropagationMode::Propagate">
-                  :$failure_propagation_mode))> {
+              UnitAttr:$print_stages), Failures)> {
   let summary = "Runs a loop's copies ahead of the iteration that reads them";
   let description = [{
     `stages` counts the tiles alive at once; `depth`, which is one less, counts
     those issued before the loop. Rings grow to suit. With `peel_epilogue`, the
     last iterations get a loop of their own in place of predicated copies.
-    `print_stages` shows the stage table in a remark. Returns the new loop.
+    `print_stages` shows the stage table in a remark. A wgmma is left
+    running into the next iteration. Returns the new loop.
 
     Refuses if the slots do not fit the chip, or the loop may write what it
     copies. With `failures(suppress)` it then succeeds, and changes nothing.
   }];
   let results = (outs Optional<Handle>:$result);
-  let assemblyFormat = [{
-    (`failures` `(` $failure_propagation_mode^ `)`)? $target
-  }] # Number<"stages">.format # [{
-    attr-dict `:` functional-type(operands, results)
-  }];
+  let assemblyFormat = FormatWithFailures<Number<"stages">.format>.format;
 }
 
 def PrefetchFragmentsOp : Heddle_Step<"prefetch_fragments", "onlyReads"> {
@@ -208,6 +250,48 @@ def PrefetchFragmentsOp : Heddle_Step<"prefetch_fragments", "onlyReads"> {
     Splits a `tile.mma` into slices of one instruction's K, each read one slice
     early. In a pipelined loop, the last slice overlaps the wait and the first
     reads of the next iteration. Refuses operands that are not staged.
+  }];
+}
+
+def SpecializeWarpsOp : Heddle_Step<"specialize_warps", "onlyReads",
+    !con(Number<"producer_registers">.arguments, Failures)> {
+  let summary = "Leaves the TMA copies to a producer warp";
+  let description = [{
+    Adds a warp that acquires and fills slots, so that the others only wait,
+    compute and release. Where the consumers would gain registers, it is a
+    warpgroup that keeps `producer_registers` (default 40) by `setmaxnreg`.
+    Refuses a kernel with no TMA copy, or with no room for the producer.
+  }];
+  let assemblyFormat =
+      FormatWithFailures<Number<"producer_registers">.format>.format;
+}
+
+def MakePersistentOp : Heddle_Step<"make_persistent", "onlyReads",
+    Number<"blocks">.arguments, Number<"blocks">.format> {
+  let summary = "Launches few blocks, each of which takes many tiles";
+  let description = [{
+    At most `blocks` are launched; by default, or for 0, as many as the device
+    has multiprocessors. A producer then loads the next tile during an epilogue,
+    whose scratch space no longer reuses the rings.
+  }];
+}
+
+def FormClustersOp : Heddle_Step<"form_clusters", "onlyReads", Failures> {
+  let summary = "Lets the blocks of a cluster share their loads, by multicast";
+  let description = [{
+    The blocks that `tile_to_blocks` stacked with `cluster_m` become a cluster.
+    Of a tile that they all read, each fetches a part for all. Refuses a grid
+    without such stacks, and a kernel with no TMA copy to share.
+  }];
+  let assemblyFormat = FormatWithFailures<"">.format;
+}
+
+def OverlapEpilogueOp : Heddle_Step<"overlap_epilogue", "onlyReads"> {
+  let summary = "Stores results by TMA, while the block goes on";
+  let description = [{
+    A result passes through shared memory in slices, by `stmatrix` for 16-bit
+    types and vector stores for the others. A store that TMA cannot make stays
+    as it is, with a remark, for `coalesce_stores` to take.
   }];
 }
 

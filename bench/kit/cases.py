@@ -39,7 +39,8 @@ class Case:
         """The error allowed, as a share of |expected| + sqrt(K), for normal data."""
         if self.accumulator == "f16":
             return 1.5e-2
-        if self.uses_tf32:
+        # Hopper sums fp8 products with fewer bits than an f32 has.
+        if self.uses_tf32 or self.inputs.startswith("f8"):
             return 3e-3
         return {"f16": 2e-3, "f32": 2e-5, "f64": 1e-13, "i32": 0}[self.result]
 

@@ -35,14 +35,21 @@ SMALL_SHAPES = [(64, 128, 64, False), (16, 77, 48, True)]
 # tile_m, tile_n, tile_k, warps and stages, to time beside a schedule's defaults.
 TUNINGS = [(128, 256, 64, 8, 3), (256, 128, 32, 8, 4), (64, 128, 32, 4, 4)]
 SKINNY_TUNINGS = [(16, 32, 128, 4, 4), (64, 64, 64, 4, 4), (128, 32, 64, 4, 4)]
+WGMMA_TUNINGS = [
+    (128, 256, 64, 8, 4),
+    (256, 128, 64, 8, 4),
+    (128, 128, 64, 8, 6),
+    (128, 256, 32, 8, 8),
+]
+SKINNY_WGMMA_TUNINGS = [(64, 32, 128, 4, 8), (64, 64, 64, 4, 8)]
 KNOBS = ("tile_m", "tile_n", "tile_k", "warps", "stages")
 # For a schedule that takes any type.
 ANY_TYPES: list[dict[str, Any]] = [
-    {"inputs": [inputs], "accumulator": accumulator, "preset": {}}
+    {"inputs": [inputs], "accumulator": accumulator, "preset": {}, "k_major": False}
     for inputs, accumulator in (("f16", "f32"), ("f32", "f32"), ("f64", "f64"), ("i8", "i32"))
 ]
 NUMPY_TYPES = {"f16": "f2", "bf16": "f4", "f32": "f4", "f64": "f8"}
-NUMPY_TYPES |= {"i8": "i1", "u8": "u1", "i32": "i4"}
+NUMPY_TYPES |= {"i8": "i1", "u8": "u1", "i32": "i4", "f8E4M3FN": "f4", "f8E5M2": "f4"}
 
 
 @dataclass(frozen=True)
@@ -84,33 +91,56 @@ def to_flags(schedule: str, knobs: dict[str, Any]) -> list[str]:
     return [f"--schedule={schedule}", *(f"--set={k}={json.dumps(v)}" for k, v in knobs.items())]
 
 
-def list_checks(entry: dict[str, Any]) -> Iterator[Job]:
+def list_checks(entry: dict[str, Any], is_small: bool) -> Iterator[Job]:
     """Each preset, ragged and with B both ways; and the schedule's two variants."""
-    for rule in entry["types"] or ANY_TYPES:
+    rules = entry["types"] or ANY_TYPES
+    for rule in rules[:1] if is_small and "wgmma_" in entry["name"] else rules:
         flags = to_flags(entry["name"], rule["preset"])
         for inputs in rule["inputs"]:
             name = f"{entry['name']}-{inputs}-{rule['accumulator']}"
             case = Case(name, "check", name, 200, 144, 336, inputs, rule["accumulator"])
-            case = replace(case, uses_tf32="tf32" in rule["preset"])
+            case = replace(case, uses_tf32="tf32" in rule["preset"], transposed_b=rule["k_major"])
             yield Job([case], flags)
+            # A schedule that is only for large problems has the same instructions as another.
+            if rule["k_major"]:
+                continue
             name += "-stored"
             stored = replace(case, name=name, kind="stored", bundle=name, m=40, n=48, k=80)
             yield Job([replace(stored, transposed_b=True)], flags)
     name = f"{entry['name']}-dynamic"
     sizes = {"aligned": (200, 136, 328), "odd": (131, 77, 45), "one-row": (1, 256, 8)}
+    # More tiles than a card has multiprocessors, so that a persistent block takes several.
+    if "blocks" in entry["knobs"] and not is_small:
+        sizes["many-tiles"] = (3000, 3000, 200)
     cases = [Case(f"{name}-{label}", "check", name, *size) for label, size in sizes.items()]
     yield Job(cases, to_flags(entry["name"], {}), is_dynamic=True)
 
 
-def list_speeds(entry: dict[str, Any], is_small: bool) -> Iterator[Job]:
-    for m, n, k, transposed in SMALL_SHAPES if is_small else SHAPES:
+def list_tunings(entry: dict[str, Any], m: int) -> Iterator[tuple[str, dict[str, int]]]:
+    """The settings to time beside a schedule's defaults, each with a label."""
+    if "wgmma" in entry["name"]:
+        tunings = SKINNY_WGMMA_TUNINGS if m <= 128 else WGMMA_TUNINGS
+    else:
         tunings = SKINNY_TUNINGS if m <= 128 else TUNINGS
-        for tuning in [(), *tunings[: 1 if is_small else None]]:
+    for tuning in tunings:
+        if tuning != tuple(entry["knobs"][knob]["default"] for knob in KNOBS):
+            yield "{}x{}x{}-w{}-s{}".format(*tuning), dict(zip(KNOBS, tuning, strict=True))
+    if "cluster" in entry["knobs"] and m > 128:
+        yield "no-cluster", {"cluster": 1}
+
+
+def list_speeds(entry: dict[str, Any], is_small: bool, has_wgmma: bool) -> Iterator[Job]:
+    for m, n, k, transposed in SMALL_SHAPES if is_small else SHAPES:
+        if m <= 16 and "wgmma_" in entry["name"]:
+            continue
+        # The time on the card goes to the schedules that may win.
+        is_outdated = has_wgmma and "wgmma" not in entry["name"] and m > 128
+        tunings = list(list_tunings(entry, m))[: 1 if is_small or is_outdated else None]
+        for label, knobs in [("default", {}), *tunings]:
             case = Case("", "speed", "", m, n, k, transposed_b=transposed)
-            label = "{}x{}x{}-w{}-s{}".format(*tuning) if tuning else "default"
             name = f"{entry['name']}-{label}-{case.shape}"
-            flags = to_flags(entry["name"], dict(zip(KNOBS, tuning, strict=False)))
-            yield Job([replace(case, name=name, bundle=name)], flags, is_optional=bool(tuning))
+            flags = to_flags(entry["name"], knobs)
+            yield Job([replace(case, name=name, bundle=name)], flags, is_optional=bool(knobs))
 
 
 def store_simulation(case: Case, folder: Path) -> None:
@@ -167,10 +197,10 @@ def main() -> None:
     if listing.returncode:
         sys.exit(1)
     entries = json.loads(listing.stdout)
-    jobs = [job for entry in entries for job in list_checks(entry)]
+    jobs = [job for entry in entries for job in list_checks(entry, args.small)]
     # Only schedules for matrix units name their types. Time those, if there are any.
     for entry in [entry for entry in entries if entry["types"]] or entries:
-        jobs += list_speeds(entry, args.small)
+        jobs += list_speeds(entry, args.small, any("wgmma" in e["name"] for e in entries))
 
     shutil.rmtree(kit / "bundles", ignore_errors=True)
     kit.mkdir(parents=True, exist_ok=True)

@@ -31,7 +31,8 @@ def list_problems(results: Results) -> list[str]:
 
 
 def make_table(results: Results) -> str:
-    checks, vendor = results["checks"].values(), results["vendor_library"]
+    checks = [check for check in results["checks"].values() if "skipped" not in check]
+    vendor = results["vendor_library"]
     stored = [check["simulator"] for check in checks if "simulator" in check]
     lines = [
         f"# {results['device']}, {results['target']}",
@@ -53,6 +54,11 @@ def make_table(results: Results) -> str:
         kernel = get_best(timing)[0].removesuffix(f"-{shape}")
         lines.append(f"| {' | '.join([shape, *cells, share, kernel])} |")
     problems = [f"- FAILED {' '.join(problem.split())}" for problem in list_problems(results)]
+    problems += [
+        f"- skipped {name}: {check['skipped']}"
+        for name, check in results["checks"].items()
+        if "skipped" in check
+    ]
     return "\n".join([*lines, "", *problems]).rstrip() + "\n"
 
 

@@ -82,7 +82,8 @@ class Runner:
             result["simulator"] = self.compare_with_simulator(case)
             if "problem" in result["simulator"]:
                 result.setdefault("problem", result["simulator"]["problem"])
-        print(f"{case.name}: {result.get('problem', 'ok')}", file=sys.stderr, flush=True)
+        outcome = result.get("problem", result.get("skipped", "ok"))
+        print(f"{case.name}: {outcome}", file=sys.stderr, flush=True)
         return result
 
 

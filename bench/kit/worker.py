@@ -29,6 +29,7 @@ DTYPES = {
     "u8": torch.uint8,
     "i32": torch.int32,
 }
+FP8_NAMES = {"f8E4M3FN": "float8_e4m3fn", "f8E5M2": "float8_e5m2"}
 # Several times any card's L2 cache, so that no call finds its operands there.
 ROTATED_BYTES = 400e6
 WARM_UPS, SAMPLES = 3, 11
@@ -40,6 +41,8 @@ Matmul = Callable[[torch.Tensor, torch.Tensor, torch.Tensor], object]
 
 
 def draw(element: str, *shape: int) -> torch.Tensor:
+    if element in FP8_NAMES:
+        return torch.randn(shape, device="cuda").to(getattr(torch, FP8_NAMES[element]))
     if "f" in element:
         wide = torch.float64 if element == "f64" else torch.float32
         return torch.randn(shape, dtype=wide, device="cuda").to(DTYPES[element])
@@ -71,7 +74,8 @@ def judge(case: Case, actual: torch.Tensor, expected: torch.Tensor) -> dict[str,
 def surround(tensor: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     """A copy of `tensor` between poisoned margins, and the buffer that holds all three."""
     poison = math.nan if tensor.is_floating_point() else 77
-    whole = tensor.new_full([tensor.numel() + 2 * MARGIN], poison)
+    # PyTorch converts to fp8, but may not fill it.
+    whole = torch.full([tensor.numel() + 2 * MARGIN], poison, device="cuda").to(tensor.dtype)
     return whole[MARGIN:-MARGIN].view(tensor.shape).copy_(tensor), whole
 
 
@@ -80,6 +84,8 @@ def get_margins(whole: torch.Tensor) -> torch.Tensor:
 
 
 def check(case: Case) -> dict[str, Any]:
+    if case.inputs in FP8_NAMES and not hasattr(torch, FP8_NAMES[case.inputs]):
+        return {"skipped": "this PyTorch has no fp8"}
     bundle = heddle_runtime.Bundle(KIT / "bundles" / case.bundle)
     a, b, out = make_operands(case)
     addends = [] if case.kind == "speed" else [draw(case.accumulator, case.m, case.n)]

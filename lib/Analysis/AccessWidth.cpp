@@ -72,6 +72,11 @@ bool MultipleProver::prove(Value value, bool assuming, unsigned depth) {
          llvm::any_of(op->getOperands(), holds);
 }
 
+bool heddle::isMultiple(Value index, int64_t powerOfTwo,
+                        tile::KernelOp kernel) {
+  return MultipleProver(kernel, powerOfTwo, /*mayAssume=*/false).prove(index);
+}
+
 /// Whether the pointer under `memref`, before its offset, is aligned.
 static bool hasAlignedBase(Value memref) {
   Value root = getRootBuffer(memref);
@@ -88,7 +93,7 @@ static bool hasAlignedBase(Value memref) {
 }
 
 AccessWidth heddle::proveAccessWidth(tile::GlobalAccess access,
-                                     bool mayAssume) {
+                                     ProofOptions options) {
   Value memref = access.getMemref();
   MemRefType type = access.getMemref().getType();
   auto [strides, offset] = type.getStridesAndOffset();
@@ -117,12 +122,13 @@ AccessWidth heddle::proveAccessWidth(tile::GlobalAccess access,
   for (int64_t width = std::min(kMaxAccessBytes / bytes, core[result.minorDim]);
        width > 1; width /= 2) {
     MultipleProver prover(access->getParentOfType<tile::KernelOp>(), width,
-                          mayAssume);
+                          options.mayAssume);
     bool holds =
         prover.prove(strides[minor], {Kind::StrideIsOne, memref, minor}) &&
         prover.prove(offset, {Kind::OffsetIsMultiple, memref}) &&
         prover.prove(access.getIndices()[minor]) &&
-        prover.prove(access.getBound(result.minorDim));
+        (options.ignoresBound ||
+         prover.prove(access.getBound(result.minorDim)));
     for (int64_t dim = 0; holds && dim < type.getRank(); ++dim)
       holds = dim == minor || type.getDimSize(dim) == 1 ||
               prover.prove(strides[dim], {Kind::StrideIsMultiple, memref, dim});

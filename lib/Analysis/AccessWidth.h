@@ -32,10 +32,20 @@ struct AccessWidth {
   llvm::SmallVector<LaunchFact> facts;
 };
 
+struct ProofOptions {
+  /// Whether the proof may use facts known only at launch.
+  bool mayAssume = false;
+  /// Whether a run may be partly out of bounds.
+  bool ignoresBound = false;
+};
+
 /// Finds the widest claim that can be proven. Arguments and allocations are
-/// taken to start on 16 bytes, as every device allocator ensures. With
-/// `mayAssume`, the proof may also use facts known only at launch.
-AccessWidth proveAccessWidth(tile::GlobalAccess access, bool mayAssume);
+/// taken to start on 16 bytes, as every device allocator ensures.
+AccessWidth proveAccessWidth(tile::GlobalAccess access,
+                             ProofOptions options = {});
+
+/// Whether `index`, which is used in `kernel`, is provably a multiple.
+bool isMultiple(mlir::Value index, int64_t powerOfTwo, tile::KernelOp kernel);
 
 } // namespace heddle
 

@@ -52,6 +52,11 @@ bool heddle::isDistinctBuffer(Value root) {
              gpu::AllocOp>(root.getDefiningOp());
 }
 
+Operation *heddle::getAllocation(Value buffer) {
+  Operation *op = buffer.getDefiningOp();
+  return isa_and_present<memref::AllocOp, memref::AllocaOp>(op) ? op : nullptr;
+}
+
 /// Whether both are windows of one memref that some dimension keeps apart.
 static bool areDisjointWindows(Value a, Value b) {
   auto first = a.getDefiningOp<memref::SubViewOp>();

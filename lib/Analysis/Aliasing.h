@@ -17,6 +17,9 @@ mlir::Value getRootBuffer(mlir::Value memref);
 /// arguments are assumed not to overlap, so no two of these do.
 bool isDistinctBuffer(mlir::Value root);
 
+/// The memref.alloc or memref.alloca that makes `buffer`; null if none does.
+mlir::Operation *getAllocation(mlir::Value buffer);
+
 bool mayAlias(mlir::Value a, mlir::Value b);
 
 /// Whether swapping the two ops might change what either reads or leaves.

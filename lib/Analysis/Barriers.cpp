@@ -3,6 +3,7 @@
 #include "Analysis/Barriers.h"
 
 #include "Analysis/Aliasing.h"
+#include "Analysis/Handoffs.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/SetOperations.h"
 
@@ -17,6 +18,7 @@ class BarrierPlacer {
 public:
   explicit BarrierPlacer(const LayoutAssignment &layouts) : layouts(layouts) {}
 
+  void visit(tile::KernelOp kernel);
   /// Follows `block` from the state `since`, and leaves the state after it.
   void visit(Block &block, Unordered &since);
 
@@ -27,8 +29,15 @@ private:
   bool staysInThread(tile::GlobalAccess a, tile::GlobalAccess b) const;
 
   const LayoutAssignment &layouts;
+  bool isNextBlock = false;
 };
 } // namespace
+
+/// Such an op has a barrier of its own, after its writes to shared memory.
+static bool usesScratch(Operation *op) {
+  auto store = dyn_cast<tile::StoreOp>(op);
+  return store ? store.usesTma() : isa<tile::ExchangeOp>(op);
+}
 
 /// Whether each element that both touch is touched by one and the same thread.
 bool BarrierPlacer::staysInThread(tile::GlobalAccess a,
@@ -44,21 +53,26 @@ bool BarrierPlacer::staysInThread(tile::GlobalAccess a,
 }
 
 bool BarrierPlacer::mustFollow(Operation *later, Operation *earlier) const {
-  auto sharesRing = [&](Value ring) {
-    return llvm::is_contained(earlier->getOperands(), ring);
+  // The rings that TMA fills have mbarriers instead.
+  auto sharesRing = [&] {
+    return llvm::any_of(later->getOperands(), [&](Value operand) {
+      return tile::getRingOp(operand) && !isFilledByTma(operand) &&
+             llvm::is_contained(earlier->getOperands(), operand);
+    });
   };
-  if (auto read = dyn_cast<tile::ReadOp>(later))
-    return isa<tile::WaitOp>(earlier) && sharesRing(read.getRing());
-  if (auto acquire = dyn_cast<tile::AcquireOp>(later))
-    return isa<tile::ReleaseOp>(earlier) && sharesRing(acquire.getRing());
-  // Its scratch space may be a ring's, or another exchange's.
-  if (isa<tile::ExchangeOp>(later))
+  if (isa<tile::ReadOp, tile::WgmmaOp>(later))
+    return isa<tile::WaitOp>(earlier) && sharesRing();
+  if (isa<tile::AcquireOp>(later))
+    return isa<tile::ReleaseOp>(earlier) && sharesRing();
+  // Its scratch space may be a ring's, or that of another such op.
+  if (usesScratch(later))
     return isa<tile::ReadOp, tile::WriteOp, tile::CopyOp, tile::WaitOp,
-               tile::ExchangeOp>(earlier);
-
+               tile::WgmmaOp, tile::WgmmaWaitOp>(earlier) ||
+           usesScratch(earlier);
   auto a = dyn_cast<tile::GlobalAccess>(later);
   auto b = dyn_cast<tile::GlobalAccess>(earlier);
-  return a && b && (isa<tile::StoreOp>(a) || isa<tile::StoreOp>(b)) &&
+  return a && b && !isNextBlock &&
+         (isa<tile::StoreOp>(a) || isa<tile::StoreOp>(b)) &&
          mayAlias(a.getMemref(), b.getMemref()) && !staysInThread(a, b);
 }
 
@@ -73,17 +87,36 @@ void BarrierPlacer::visit(Block &block, Unordered &since) {
       } while (llvm::set_union(since, after));
       continue;
     }
+    if (auto branch = dyn_cast<scf::IfOp>(op)) {
+      // Every thread takes the same side.
+      Unordered otherwise = since;
+      visit(*branch.thenBlock(), since);
+      if (branch.elseBlock())
+        visit(*branch.elseBlock(), otherwise);
+      llvm::set_union(since, otherwise);
+      continue;
+    }
     if (!isa_and_present<tile::TileDialect>(op.getDialect()))
       continue;
     if (llvm::any_of(since, [&](Operation *earlier) {
           return mustFollow(&op, earlier);
         }))
       barriers.insert(&op);
-    // An exchange has a barrier of its own between its writes and reads.
-    if (barriers.contains(&op) || isa<tile::ExchangeOp>(op))
+    if (barriers.contains(&op) || usesScratch(&op))
       since.clear();
     since.insert(&op);
   }
+}
+
+void BarrierPlacer::visit(tile::KernelOp kernel) {
+  Unordered since;
+  visit(*kernel.getBody(), since);
+  if (!kernel.getResident())
+    return;
+  // The body then runs as another block, which shares no global memory with it.
+  isNextBlock = true;
+  visit(*kernel.getBody(), since);
+  isNextBlock = false;
 }
 
 llvm::DenseSet<Operation *>
@@ -91,8 +124,7 @@ heddle::placeBarriers(tile::KernelOp kernel, const LayoutAssignment &layouts) {
   // A loop's first iteration may need a barrier later than the others do, which
   // the earlier barrier of the others makes redundant.
   BarrierPlacer placer(layouts);
-  Unordered since;
-  placer.visit(*kernel.getBody(), since);
+  placer.visit(kernel);
 
   SmallVector<Operation *> placed;
   kernel.walk([&](Operation *op) {
@@ -103,8 +135,7 @@ heddle::placeBarriers(tile::KernelOp kernel, const LayoutAssignment &layouts) {
     BarrierPlacer trial = placer;
     trial.barriers.erase(op);
     size_t remaining = trial.barriers.size();
-    since.clear();
-    trial.visit(*kernel.getBody(), since);
+    trial.visit(kernel);
     if (trial.barriers.size() == remaining)
       placer.barriers.erase(op);
   }

@@ -25,7 +25,7 @@ bool heddle::isUniform(Value tile) {
 bool heddle::isTileProduct(Operation *op) {
   auto contract = dyn_cast<vector::ContractionOp>(op);
   if (!contract)
-    return isa<tile::MmaOp>(op);
+    return isa<tile::MmaOp, tile::WgmmaOp>(op);
   Type element = getElementTypeOrSelf(contract.getAccType());
   return isRowMajorMatmul(contract.getIndexingMaps()) &&
          contract.getLhsType().getElementType() == element &&
@@ -47,14 +47,14 @@ llvm::Error heddle::checkWarps(Operation *op, int64_t warps, const Chip &chip) {
 }
 
 llvm::Error heddle::checkAccumulatorFits(Operation *product, int64_t warps,
-                                         const Chip &chip) {
+                                         const Chip &chip, int64_t spare) {
   auto type = cast<VectorType>(product->getResult(0).getType());
   int64_t elementBytes = getByteWidth(type.getElementType());
   auto getNeed = [&](Coord shape, int64_t warps) {
     return shape.product() * elementBytes / 4 / (warps * chip.lanesPerWarp);
   };
   auto fits = [&](Coord shape, int64_t warps) {
-    return getNeed(shape, warps) <
+    return getNeed(shape, warps) + spare <=
            chip.getRegisterLimit(warps * chip.lanesPerWarp);
   };
   Coord shape = tile::toCoord(type.getShape());
@@ -107,9 +107,21 @@ RegisterLayout LayoutAssignment::get(tile::GlobalAccess access) const {
   auto store = dyn_cast<tile::StoreOp>(access.getOperation());
   if (store && !isUniform(store.getValue()))
     return get(store.getValue());
-  return RegisterLayout::getBlocked(
-      tile::toCoord(access.getTileType().getShape()), access.getMinorDim(),
-      static_cast<int64_t>(access.getWidth()), block);
+  auto copy = dyn_cast<tile::CopyOp>(access.getOperation());
+  return getNatural(access, copy ? copy.getRing() : Value());
+}
+
+RegisterLayout LayoutAssignment::getNatural(tile::GlobalAccess access,
+                                            Value ring) const {
+  Coord shape = tile::toCoord(access.getTileType().getShape());
+  auto width = static_cast<int64_t>(access.getWidth());
+  if (!ring || tile::getRingOp(ring).getMinorDim() == access.getMinorDim())
+    return RegisterLayout::getBlocked(shape, access.getMinorDim(), width,
+                                      block);
+  // A lane writes one whole bank.
+  int64_t across = 4 / getByteWidth(access.getTileType().getElementType());
+  return RegisterLayout::getTransposing(shape, access.getMinorDim(), width,
+                                        across, block);
 }
 
 RegisterLayout LayoutAssignment::get(tile::WriteOp write) const {
@@ -181,6 +193,8 @@ llvm::Error LayoutAssignment::joinValues(Operation *op) {
                    loop.getYieldedValues(), loop.getResults()))
       for (Value value : {init, yielded, Value(result)})
         join(value, argument);
+  } else if (isa<tile::WgmmaOp, tile::WgmmaWaitOp>(op)) {
+    join(values.front(), op->getResult(0));
   } else if (isTileProduct(op)) {
     join(op->getOperand(2), op->getResult(0));
   } else if (!values.empty() && OpTrait::hasElementwiseMappableTraits(op)) {
@@ -188,6 +202,7 @@ llvm::Error LayoutAssignment::joinValues(Operation *op) {
       join(value, op->getResult(0));
   } else if (!isa_and_present<tile::TileDialect>(op->getDialect()) &&
              !isa<scf::YieldOp>(op) &&
+             !(isa<scf::IfOp>(op) && !op->getNumResults()) &&
              !isSameInAllThreads(op, !values.empty())) {
     return refuse(
         op, formatv("'{0}' cannot be distributed over threads", op->getName()));
@@ -203,7 +218,26 @@ llvm::Error LayoutAssignment::pin(Value value, const RegisterLayout &layout) {
                 {"stage_in_shared gives each operand a read of its own"});
 }
 
+llvm::Error LayoutAssignment::pinWgmma(tile::WgmmaOp op) {
+  Coord grid = tile::toCoord(op.getGroupGrid());
+  if (!op.getTableRow().runsOn(*chip))
+    return refuse(op, chip->name + " has no wgmma");
+  if (int64_t warps = grid.product() * Chip::kWarpsPerWarpgroup;
+      warps != block.warps)
+    return refuse(
+        op,
+        formatv(
+            "this product is divided among {0} warps, but its kernel has {1}",
+            warps, block.warps));
+  if (llvm::Error error = checkAccumulatorFits(op, block.warps, *chip))
+    return error;
+  return pin(op, RegisterLayout::getTiled(op.getTableRow().acc,
+                                          tile::getShape(op), grid));
+}
+
 llvm::Error LayoutAssignment::pinProduct(Operation *op) {
+  if (auto wgmma = dyn_cast<tile::WgmmaOp>(op))
+    return pinWgmma(wgmma);
   if (auto mma = dyn_cast<tile::MmaOp>(op)) {
     matrixOperands.insert(getLeader(mma.getLhs()));
     matrixOperands.insert(getLeader(mma.getRhs()));
@@ -249,9 +283,9 @@ LayoutAssignment::compute(tile::KernelOp kernel) {
       return error;
 
   // From the least flexible user to the most.
-  for (bool isMma : {true, false})
+  for (bool isScalar : {false, true})
     for (Operation *op : ops)
-      if (isTileProduct(op) && isa<tile::MmaOp>(op) == isMma)
+      if (isTileProduct(op) && isa<vector::ContractionOp>(op) == isScalar)
         if (llvm::Error error = result.pinProduct(op))
           return error;
 
@@ -265,19 +299,25 @@ LayoutAssignment::compute(tile::KernelOp kernel) {
     result.suggest(exchange.getSource(), exchange.getMinorDim(), width);
     Exchange plan(result.get(exchange.getSource()), exchange.getMinorDim(),
                   width, getByteWidth(exchange.getType().getElementType()),
-                  getScratchBudget(kernel));
+                  getScratchBudget(kernel, *chip));
     if (llvm::Error error = result.pin(exchange, plan.result))
       return error;
     result.exchanges.try_emplace(op, plan);
   }
 
+  DenseMap<Value, Value> destinations;
+  kernel.walk([&](tile::WriteOp write) {
+    destinations[result.getLeader(write.getValue())] = write.getRing();
+  });
   for (Operation *op : llvm::reverse(ops)) {
     if (auto store = dyn_cast<tile::StoreOp>(op))
       result.suggest(store.getValue(), store.getMinorDim(),
                      static_cast<int64_t>(store.getWidth()));
-    if (auto load = dyn_cast<tile::LoadOp>(op))
-      result.suggest(load, load.getMinorDim(),
-                     static_cast<int64_t>(load.getWidth()));
+    if (auto load = dyn_cast<tile::LoadOp>(op)) {
+      Value leader = result.getLeader(load);
+      result.layouts.try_emplace(
+          leader, result.getNatural(load, destinations.lookup(leader)));
+    }
   }
   for (Operation *op : ops)
     for (Value value : op->getResults())

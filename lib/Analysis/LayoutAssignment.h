@@ -40,6 +40,10 @@ private:
   llvm::Error joinValues(mlir::Operation *op);
   llvm::Error pinProduct(mlir::Operation *op);
   llvm::Error pin(mlir::Value value, const RegisterLayout &layout);
+  llvm::Error pinWgmma(tile::WgmmaOp op);
+  /// The layout that suits `access`, and the `ring` that its tile goes to, if
+  /// any.
+  RegisterLayout getNatural(tile::GlobalAccess access, mlir::Value ring) const;
   /// Gives `value` a blocked layout unless it has one.
   void suggest(mlir::Value value, unsigned minorDim, int64_t width);
   mlir::Value getLeader(mlir::Value value) const;
@@ -64,9 +68,12 @@ bool isTileProduct(mlir::Operation *op);
 /// Refuses a number of warps that no block of `chip` can have.
 llvm::Error checkWarps(mlir::Operation *op, int64_t warps, const Chip &chip);
 
-/// Refuses an accumulator that would take all of a thread's registers.
+/// Refuses an accumulator that would leave a thread fewer than `spare`
+/// registers.
 llvm::Error checkAccumulatorFits(mlir::Operation *product, int64_t warps,
-                                 const Chip &chip);
+                                 const Chip &chip, int64_t spare = 1);
+/// ptxas cannot compile a wgmma with fewer to spare.
+constexpr int64_t kWgmmaSpareRegisters = 26;
 
 } // namespace heddle
 

@@ -3,18 +3,25 @@
 #ifndef HEDDLE_ANALYSIS_SHAREDMEMORY_H
 #define HEDDLE_ANALYSIS_SHAREDMEMORY_H
 
+#include "Analysis/Handoffs.h"
 #include "Analysis/LayoutAssignment.h"
+#include "Layout/Boxes.h"
 
 namespace heddle {
 
-/// Where each ring, and the scratch space of each exchange, lies.
 struct SharedMemoryPlan {
+  /// Where each ring lies, and the scratch space of each exchange and TMA
+  /// store.
   llvm::DenseMap<mlir::Operation *, int64_t> offsets;
+  llvm::DenseMap<mlir::Operation *, Staging> stagings;
+  /// Their mbarriers lie end to end, from `barrierOffset`.
+  llvm::SmallVector<Handoff> handoffs;
+  int64_t barrierOffset = 0;
   int64_t bytes = 0;
 };
 
-/// Lays rings end to end. An exchange reuses their space if it comes after
-/// their last use. Refuses a kernel that needs more than the chip has.
+/// Lays rings end to end. Scratch space reuses theirs if they are not used
+/// again. Refuses a kernel that needs more than the chip has.
 llvm::Expected<SharedMemoryPlan>
 planSharedMemory(tile::KernelOp kernel, const LayoutAssignment &layouts);
 
@@ -22,9 +29,8 @@ planSharedMemory(tile::KernelOp kernel, const LayoutAssignment &layouts);
 int64_t getRingBytes(int64_t slots, int64_t slotBytes);
 /// The space that all of a kernel's rings take.
 int64_t getRingBytes(tile::KernelOp kernel);
-
-/// The scratch space that an exchange should keep within.
-int64_t getScratchBudget(tile::KernelOp kernel);
+/// The scratch space that an exchange or a TMA store should keep within.
+int64_t getScratchBudget(tile::KernelOp kernel, const Chip &chip);
 
 /// For example "A (128x64xf16)".
 std::string describeSlot(llvm::StringRef label, mlir::VectorType type);

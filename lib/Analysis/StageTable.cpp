@@ -24,14 +24,14 @@ std::optional<int64_t> StageTable::getPendingGroups() const {
 }
 
 std::string StageTable::toString() const {
+  constexpr std::array kEngines = {"cp.async", "registers", "TMA"};
   std::string text = "tile  engine     slots  reads global  fills slot";
   for (StageRow row : rows)
-    text +=
-        formatv("\n{0,-5} {1,-10} {2,-6} k+{3,-11} k+{4}",
-                tile::getRingOp(row.copy.getRing()).getLabel(),
-                row.engine == CopyEngine::AsyncCopy ? "cp.async" : "registers",
-                row.getNumSlots(), row.issueLead, row.fillLead);
-  return text;
+    text += formatv("\n{0,-5} {1,-10} {2,-6} k+{3,-11} k+{4}",
+                    tile::getRingOp(row.copy.getRing()).getLabel(),
+                    kEngines[llvm::to_underlying(row.engine)],
+                    row.getNumSlots(), row.issueLead, row.fillLead);
+  return text + (overlapped ? "\nthe wgmma of k is awaited in k+1" : "");
 }
 
 SmallVector<Operation *> heddle::getOperandSlice(Operation *op,
@@ -52,20 +52,22 @@ SmallVector<Operation *> heddle::getOperandSlice(Operation *op,
 }
 
 static llvm::Error checkCanRunAhead(tile::CopyOp copy, scf::ForOp loop) {
-  if (copy->getParentOp() != loop)
-    return refuse(copy, "this copy is nested inside the loop to pipeline",
-                  {"pipeline the loop directly around it"});
   tile::RingOp ring = tile::getRingOp(copy.getRing());
   if (ring.getNumSlots() != 1)
     return refuse(copy, formatv("this loop is already pipelined: {0} has {1} "
                                 "slots",
                                 ring.getLabel(), ring.getNumSlots()));
+  if (copy->getParentOp() != loop)
+    return refuse(copy, "this copy is nested inside the loop to pipeline",
+                  {"pipeline the loop directly around it"});
   // The tile must live within one iteration, from this copy on.
   for (Operation *user : ring->getUsers()) {
     bool follows = user->getParentOp() == loop && copy->isBeforeInBlock(user);
     bool isOwn = isa<tile::AcquireOp>(user) && user->getParentOp() == loop;
     if (user != copy && !isOwn &&
-        !(follows && isa<tile::WaitOp, tile::ReadOp, tile::ReleaseOp>(user)))
+        !(follows &&
+          isa<tile::WaitOp, tile::ReadOp, tile::WgmmaOp, tile::ReleaseOp>(
+              user)))
       return refuse(user, formatv("{0} is used outside the iteration that "
                                   "copies it",
                                   ring.getLabel()));
@@ -94,6 +96,8 @@ static llvm::Error checkCanRunAhead(tile::CopyOp copy, scf::ForOp loop) {
 }
 
 static StageRow getRow(tile::CopyOp copy, int64_t stages) {
+  if (copy.usesTma())
+    return {copy, CopyEngine::Tma, stages - 1, stages - 1};
   if (copy.getAsync())
     return {copy, CopyEngine::AsyncCopy, stages - 1, stages - 1};
   // The newest tile waits in registers, and takes its slot an iteration later.
@@ -113,6 +117,8 @@ static llvm::Error checkSlotsFit(scf::ForOp loop, ArrayRef<tile::CopyOp> copies,
       bytes += getRingBytes(getRow(copy, stages).getNumSlots(), slot) -
                getRingBytes(1, slot);
     }
+    if (llvm::any_of(copies, [](tile::CopyOp copy) { return copy.usesTma(); }))
+      bytes += Handoff{.slots = stages}.getBarrierBytes();
     return bytes;
   };
   if (getBytes(stages) <= chip->sharedBytesPerBlock)
@@ -132,6 +138,29 @@ static llvm::Error checkSlotsFit(scf::ForOp loop, ArrayRef<tile::CopyOp> copies,
               stages, getBytes(stages), chip->name, chip->sharedBytesPerBlock),
       {"one slot holds " + llvm::join(tiles, " and "),
        formatv("{0} stage{1}", fitting, fitting == 1 ? " fits" : "s fit")});
+}
+
+/// The loop's one wgmma, if only the next iteration's needs its result, and
+/// its slots can stay taken that long.
+static tile::WgmmaOp findOverlappable(StageTable table) {
+  SmallVector<tile::WgmmaOp> products;
+  table.loop.walk([&](tile::WgmmaOp op) { products.push_back(op); });
+  if (products.size() != 1 || llvm::any_of(table.rows, [](const StageRow &row) {
+        return row.getNumSlots() < 2;
+      }))
+    return {};
+  tile::WgmmaOp op = products.front();
+  auto acc = dyn_cast<BlockArgument>(op.getAcc());
+  OpOperand *next = acc ? table.loop.getTiedLoopYieldedValue(acc) : nullptr;
+  auto isPipelined = [&](Value ring) {
+    return llvm::any_of(
+        table.rows, [&](StageRow row) { return row.copy.getRing() == ring; });
+  };
+  bool isChain =
+      next && next->get() == op && acc.hasOneUse() && op->hasOneUse();
+  return isChain && isPipelined(op.getLhs()) && isPipelined(op.getRhs())
+             ? op
+             : tile::WgmmaOp();
 }
 
 llvm::Expected<StageTable> heddle::planStages(scf::ForOp loop, int64_t stages) {
@@ -155,5 +184,6 @@ llvm::Expected<StageTable> heddle::planStages(scf::ForOp loop, int64_t stages) {
   }
   if (llvm::Error error = checkSlotsFit(loop, copies, stages))
     return error;
+  table.overlapped = findOverlappable(table);
   return table;
 }

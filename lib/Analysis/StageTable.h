@@ -8,7 +8,7 @@
 
 namespace heddle {
 
-enum class CopyEngine : uint8_t { AsyncCopy, Registers };
+enum class CopyEngine : uint8_t { AsyncCopy, Registers, Tma };
 
 /// When one copy runs. A lead counts the iterations by which a step comes
 /// before the reads of its tile.
@@ -30,6 +30,10 @@ struct StageTable {
   /// The tiles alive at once.
   int64_t stages;
   llvm::SmallVector<StageRow> rows;
+  /// The product that runs on into the next iteration, if any. That iteration
+  /// then releases its slots, and fills them, after its own product has
+  /// started.
+  tile::WgmmaOp overlapped;
 
   /// The groups that a wait leaves in flight; none without async copies.
   std::optional<int64_t> getPendingGroups() const;

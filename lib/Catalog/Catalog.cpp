@@ -12,7 +12,7 @@ using llvm::ArrayRef;
 using llvm::createStringError;
 using llvm::StringRef;
 
-bool TypeRule::matches(const ProblemTypes &types) const {
+bool TypeRule::matches(const Problem &types) const {
   return llvm::is_contained(inputs, types.lhs) &&
          llvm::is_contained(inputs, types.rhs) &&
          accumulator == types.accumulator;
@@ -23,10 +23,10 @@ bool CatalogEntry::runsOn(const Chip &chip) const {
 }
 
 Settings CatalogEntry::addPresets(Settings settings,
-                                  ArrayRef<ProblemTypes> problems) const {
+                                  ArrayRef<Problem> problems) const {
   for (const TypeRule &rule : types)
     if (llvm::any_of(problems,
-                     [&](const ProblemTypes &p) { return rule.matches(p); }))
+                     [&](const Problem &p) { return rule.matches(p); }))
       settings.insert(rule.preset.begin(), rule.preset.end());
   return settings;
 }
@@ -44,7 +44,8 @@ static void checkKeys(const YAML::Node &map, ArrayRef<StringRef> known) {
 static CatalogEntry readEntry(const std::string &path) {
   using Names = std::vector<std::string>;
   YAML::Node file = YAML::LoadFile(path);
-  checkKeys(file, {"purpose", "library", "priority", "targets", "types"});
+  checkKeys(file, {"purpose", "library", "priority", "targets", "types",
+                   "least", "dynamic"});
   CatalogEntry entry;
   entry.name = llvm::sys::path::stem(path);
   entry.path = StringRef(path).rsplit('.').first.str() + ".mlir";
@@ -52,12 +53,17 @@ static CatalogEntry readEntry(const std::string &path) {
   entry.isLibrary = file["library"] && file["library"].as<bool>();
   entry.priority = file["priority"] ? file["priority"].as<int>() : 0;
   entry.targets = file["targets"] ? file["targets"].as<Names>() : Names();
+  entry.takesUnknownSizes = !file["dynamic"] || file["dynamic"].as<bool>();
+  checkKeys(file["least"], Problem::kMeasures);
+  for (const auto &item : file["least"])
+    entry.least[item.first.as<std::string>()] = item.second.as<int64_t>();
   for (const YAML::Node &node : file["types"]) {
-    checkKeys(node, {"inputs", "accumulator", "needs", "preset"});
+    checkKeys(node, {"inputs", "accumulator", "needs", "k_major", "preset"});
     TypeRule &rule = entry.types.emplace_back();
     rule.inputs = node["inputs"].as<Names>();
     rule.accumulator = node["accumulator"].as<std::string>();
     rule.needs = node["needs"].as<std::string>("");
+    rule.needsKMajor = node["k_major"] && node["k_major"].as<bool>();
     for (const auto &item : node["preset"])
       rule.preset[item.first.as<std::string>()] = item.second.as<std::string>();
   }
@@ -96,18 +102,25 @@ llvm::Expected<const CatalogEntry &> Catalog::lookup(StringRef name) const {
                            "'; it has " + llvm::join(names, ", "));
 }
 
-llvm::Expected<const CatalogEntry &>
-Catalog::choose(const Chip &chip, ArrayRef<ProblemTypes> problems,
-                Settings &settings) const {
+llvm::Expected<const CatalogEntry &> Catalog::choose(const Chip &chip,
+                                                     ArrayRef<Problem> problems,
+                                                     Settings &settings) const {
   auto isSet = [&](StringRef knob, StringRef word, StringRef digit) {
     auto found = settings.find(knob);
     return found != settings.end() &&
            (found->second == word || found->second == digit);
   };
-  auto takes = [&](const CatalogEntry &entry, const ProblemTypes &problem) {
+  auto takes = [&](const CatalogEntry &entry, const Problem &problem) {
+    for (const auto &[name, least] : entry.least) {
+      auto found = problem.measures.find(name);
+      if (found == problem.measures.end() ? !entry.takesUnknownSizes
+                                          : found->second < least)
+        return false;
+    }
     return entry.types.empty() ||
            llvm::any_of(entry.types, [&](const TypeRule &rule) {
              return rule.matches(problem) &&
+                    (problem.isKMajor || !rule.needsKMajor) &&
                     (rule.needs.empty() || isSet(rule.needs, "true", "1"));
            });
   };
@@ -116,7 +129,7 @@ Catalog::choose(const Chip &chip, ArrayRef<ProblemTypes> problems,
     if (!entry.isLibrary && entry.runsOn(chip) &&
         (!best || entry.priority > best->priority) &&
         llvm::all_of(problems,
-                     [&](const ProblemTypes &p) { return takes(entry, p); }))
+                     [&](const Problem &p) { return takes(entry, p); }))
       best = &entry;
   if (!best)
     return createStringError("no schedule in the catalogue applies on " +

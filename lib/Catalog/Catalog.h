@@ -8,9 +8,18 @@
 
 namespace heddle {
 
-/// The element types of a contraction, such as "f16", "u8" and "i32".
-struct ProblemTypes {
+/// What `auto` knows of a contraction.
+struct Problem {
+  /// The element types, such as "f16", "u8" and "i32".
   std::string lhs, rhs, accumulator;
+  /// Whether K is the contiguous dimension of both inputs.
+  bool isKMajor = false;
+  /// By the names in kMeasures; those known only at launch are missing.
+  std::map<std::string, int64_t> measures;
+
+  /// M, N, the output's elements, and the alignment of the inputs' rows.
+  static constexpr std::array<llvm::StringRef, 4> kMeasures = {
+      "m", "n", "outputs", "pitch_bytes"};
 };
 
 struct TypeRule {
@@ -19,10 +28,12 @@ struct TypeRule {
   std::string accumulator;
   /// A knob that must be true for `auto` to use this rule; may be empty.
   std::string needs;
+  /// Whether `auto` uses this rule only for K-major inputs.
+  bool needsKMajor = false;
   /// Knob values that suit these types better than the defaults.
   Settings preset;
 
-  bool matches(const ProblemTypes &types) const;
+  bool matches(const Problem &types) const;
 };
 
 /// A NAME.mlir, as the NAME.yaml beside it describes it.
@@ -36,11 +47,14 @@ struct CatalogEntry {
   /// Each is empty if there is no restriction.
   std::vector<std::string> targets;
   std::vector<TypeRule> types;
+  /// What `auto` asks of a problem's measures, and whether they may be unknown.
+  std::map<std::string, int64_t> least;
+  bool takesUnknownSizes = true;
 
   bool runsOn(const Chip &chip) const;
   /// The presets of the rules that `problems` match, under `settings`.
   Settings addPresets(Settings settings,
-                      llvm::ArrayRef<ProblemTypes> problems) const;
+                      llvm::ArrayRef<Problem> problems) const;
 };
 
 class Catalog {
@@ -54,9 +68,9 @@ public:
 
   /// The best schedule that takes all of `problems`. If a knob that only other
   /// schedules ask for is false, it is taken out of `settings`.
-  llvm::Expected<const CatalogEntry &>
-  choose(const Chip &chip, llvm::ArrayRef<ProblemTypes> problems,
-         Settings &settings) const;
+  llvm::Expected<const CatalogEntry &> choose(const Chip &chip,
+                                              llvm::ArrayRef<Problem> problems,
+                                              Settings &settings) const;
 
 private:
   std::vector<CatalogEntry> entries;

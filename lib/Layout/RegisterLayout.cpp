@@ -55,6 +55,22 @@ RegisterLayout RegisterLayout::getBlocked(Coord shape, unsigned minorDim,
   return layout;
 }
 
+RegisterLayout RegisterLayout::getTransposing(Coord shape, unsigned minorDim,
+                                              int64_t width, int64_t across,
+                                              BlockShape block) {
+  RegisterLayout layout{shape};
+  PositionBits bits(shape);
+  for (auto [dim, run] : {std::pair(minorDim, width), {1 - minorDim, across}})
+    for (int64_t n = 1; n < std::min(run, getCore(shape)[dim]); n *= 2)
+      layout.registers.append(bits.take(dim));
+  for (int64_t n = 1; n < block.lanes; n *= 2)
+    layout.lanes.append(bits.takePreferring(1 - minorDim));
+  for (int64_t n = 1; n < block.warps; n *= 2)
+    layout.warps.append(bits.takePreferring(minorDim));
+  bits.takeRest(minorDim, layout.registers);
+  return layout;
+}
+
 RegisterLayout RegisterLayout::getTiled(const RegisterLayout &fragment,
                                         Coord shape, Coord warpGrid,
                                         std::optional<unsigned> sharedDim) {

@@ -48,9 +48,16 @@ struct RegisterLayout {
   static RegisterLayout getBlocked(Coord shape, unsigned minorDim,
                                    int64_t width, BlockShape block);
 
+  /// For a tile that is read in runs of `width` along `minorDim`, and written
+  /// in runs of `across` along the other, which consecutive lanes continue.
+  static RegisterLayout getTransposing(Coord shape, unsigned minorDim,
+                                       int64_t width, int64_t across,
+                                       BlockShape block);
+
   /// Spreads a one-warp `fragment` over `shape`, each of a row-major `warpGrid`
   /// of warps taking one rectangle of the core. If `sharedDim` is given, warps
-  /// that differ only along it hold the same data.
+  /// that differ only along it hold the same data. A warpgroup's fragment
+  /// is spread over warpgroups in the same way.
   static RegisterLayout getTiled(const RegisterLayout &fragment, Coord shape,
                                  Coord warpGrid,
                                  std::optional<unsigned> sharedDim = {});

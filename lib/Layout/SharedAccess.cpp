@@ -28,10 +28,10 @@ static bool isAlignedRun(const LinearMap &offsets, const LinearMap &run,
   return true;
 }
 
-/// ldmatrix loads 8 rows of 16 bytes per matrix, from the addresses of 8 lanes.
+/// ldmatrix moves 8 rows of 16 bytes per matrix, from the addresses of 8 lanes.
 /// Plainly, a 32-bit register and lane bits 0-1 run along a row, and lane bits
 /// 2-4 pick it. Transposed, with 16-bit elements, those roles are swapped.
-static std::optional<SharedAccess> planLoadMatrix(const RegisterLayout &layout,
+static std::optional<SharedAccess> planMatrixCopy(const RegisterLayout &layout,
                                                   const LinearMap &offsets,
                                                   int64_t elementBytes) {
   if (elementBytes > kBankBytes || layout.lanes.getNumBits() != 5)
@@ -47,10 +47,10 @@ static std::optional<SharedAccess> planLoadMatrix(const RegisterLayout &layout,
   LinearMap acrossQuads(lanes.drop_front(2));
   SharedAccess access;
   if (isAlignedRun(offsets, alongQuad, ~0U)) {
-    access.kind = SharedAccess::Kind::LoadMatrix;
+    access.kind = SharedAccess::Kind::Matrix;
     access.addresses = acrossQuads;
   } else if (elementBytes == 2 && isAlignedRun(offsets, acrossQuads, ~0U)) {
-    access.kind = SharedAccess::Kind::LoadMatrixTransposed;
+    access.kind = SharedAccess::Kind::MatrixTransposed;
     access.addresses = alongQuad;
   } else {
     return std::nullopt;
@@ -69,8 +69,8 @@ SharedAccess heddle::planSharedAccess(const SharedTransfer &transfer,
                                       int64_t elementBytes) {
   const RegisterLayout &layout = transfer.layout;
   LinearMap offsets = shared.getCoreMap();
-  if (transfer.mayUseLoadMatrix)
-    if (auto access = planLoadMatrix(layout, offsets, elementBytes))
+  if (transfer.mayCopyMatrices)
+    if (auto access = planMatrixCopy(layout, offsets, elementBytes))
       return *access;
 
   SharedAccess access;
@@ -101,6 +101,30 @@ int64_t heddle::getConflictDegree(const SharedAccess &access,
   // Distinct words, over the distinct banks that they spread evenly across.
   LinearMap banks = words.maskOutput(kLineBytes / kBankBytes - 1);
   return int64_t{1} << (words.getRank() - banks.getRank());
+}
+
+SharedAccess heddle::swapAwayConflicts(const SharedAccess &access,
+                                       const RegisterLayout &layout,
+                                       const SharedLayout &shared,
+                                       int64_t elementBytes) {
+  if (access.kind != SharedAccess::Kind::Vector ||
+      getConflictDegree(access, shared, elementBytes) == 1)
+    return access;
+  Coord linear = shared.getLinearShape();
+  uint32_t swappable = Coord{linear.row - 1, linear.col - 1}.pack() &
+                       ~access.elements.getOutputMask();
+  for (unsigned lane = 0; lane < layout.lanes.getNumBits(); ++lane) {
+    for (uint32_t swap : layout.registers.getBases()) {
+      llvm::SmallVector<uint32_t> bases(access.addresses.getBases());
+      bases[lane] ^= swap;
+      SharedAccess swapped{access.kind,     access.width, LinearMap(bases),
+                           access.elements, 1U << lane,   swap};
+      if ((swap & swappable) &&
+          getConflictDegree(swapped, shared, elementBytes) == 1)
+        return swapped;
+    }
+  }
+  return access;
 }
 
 SharedLayout heddle::chooseSwizzle(SharedLayout shared,

@@ -18,7 +18,7 @@ constexpr int64_t kMaxAccessBytes = 16;
 
 /// How the instructions of one shared-memory load or store cover a layout.
 struct SharedAccess {
-  enum class Kind : uint8_t { Vector, LoadMatrix, LoadMatrixTransposed };
+  enum class Kind : uint8_t { Vector, Matrix, MatrixTransposed };
   Kind kind = Kind::Vector;
   /// The contiguous elements behind each address.
   int64_t width = 1;
@@ -27,12 +27,16 @@ struct SharedAccess {
   LinearMap addresses;
   /// From the elements of an instruction's value to positions, likewise.
   LinearMap elements;
+  /// Unless they are 0, the lanes with this bit set take their instructions in
+  /// another order: for each, the registers at its position XOR `swap`.
+  uint32_t swappingLanes = 0, swap = 0;
 };
 
 /// One load or store of a whole tile held in `layout`.
 struct SharedTransfer {
   RegisterLayout layout;
-  bool mayUseLoadMatrix = false;
+  /// Whether ldmatrix, or for a store stmatrix, may be used.
+  bool mayCopyMatrices = false;
 };
 
 /// Picks the widest instruction that performs `transfer` on `shared`.
@@ -42,6 +46,13 @@ SharedAccess planSharedAccess(const SharedTransfer &transfer,
 /// The cycles that each group of lanes served together needs; 1 is the best.
 int64_t getConflictDegree(const SharedAccess &access,
                           const SharedLayout &shared, int64_t elementBytes);
+
+/// Where the swizzle is the hardware's, a store can still avoid conflicts by
+/// having some lanes swap registers, at the cost of a select for each.
+SharedAccess swapAwayConflicts(const SharedAccess &access,
+                               const RegisterLayout &layout,
+                               const SharedLayout &shared,
+                               int64_t elementBytes);
 
 /// Returns `shared` with the swizzle that leaves `transfers` the fewest bank
 /// conflicts found, without narrowing any of them.

@@ -2,7 +2,8 @@
 
 #include "Lowering/CodeGen.h"
 #include "Lowering/Toolchain.h"
-#include "llvm/ADT/ScopeExit.h"
+#include "Support/TemporaryFolder.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Program.h"
@@ -15,13 +16,10 @@ Expected<std::string> heddle::assemble(StringRef code, const Chip &chip) {
   if (!tool)
     return tool.takeError();
 
-  SmallString<128> folder;
-  if (std::error_code error = sys::fs::createUniqueDirectory("heddle", folder))
-    return createStringError("cannot make a temporary folder: " +
-                             error.message());
-  scope_exit cleanUp([&] {
-    consumeError(errorCodeToError(sys::fs::remove_directories(folder)));
-  });
+  Expected<TemporaryFolder> temporary = TemporaryFolder::create();
+  if (!temporary)
+    return temporary.takeError();
+  StringRef folder = temporary->getPath();
   std::string input =
       (folder + (isNvidia ? "/kernels.ptx" : "/kernels.o")).str();
   std::string output = (folder + "/kernels.bin").str();
@@ -45,6 +43,15 @@ Expected<std::string> heddle::assemble(StringRef code, const Chip &chip) {
   auto binary = MemoryBuffer::getFile(output);
   if (status != 0 || !binary)
     return createStringError(*tool + " failed: " + StringRef(problem).trim());
+  // ptxas only mentions these, and then makes a kernel that is far slower than
+  // its schedule says.
+  for (StringRef line : split(problem, '\n'))
+    if ((line.contains("wgmma") && line.contains("serialized")) ||
+        (line.contains("setmaxnreg") && line.contains("ignored")))
+      return createStringError(line.trim() +
+                               (line.contains("insufficient register")
+                                    ? "; use a smaller tile or more warps"
+                                    : ""));
   errs() << problem;
   return (*binary)->getBuffer().str();
 }

@@ -3,6 +3,7 @@
 #include "Lowering/CodeGen.h"
 
 #include "Lowering/Toolchain.h"
+#include "Support/Passes.h"
 #include "Support/Refusal.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Target/LLVMIR/Export.h"
@@ -109,6 +110,10 @@ translate(mlir::ModuleOp module, llvm::LLVMContext &context,
           llvm::TargetMachine &machine) {
   std::unique_ptr<llvm::Module> all;
   for (auto kernels : module.getOps<mlir::gpu::GPUModuleOp>()) {
+    // Some NVVM ops become inline assembly, which the simulator could not read.
+    if (machine.getTargetTriple().isNVPTX())
+      if (Error error = runPasses(kernels, "convert-nvvm-to-llvm"))
+        return error;
     kernels->setAttr("llvm.data_layout",
                      mlir::StringAttr::get(
                          module.getContext(),

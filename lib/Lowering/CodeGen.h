@@ -15,7 +15,8 @@ llvm::Expected<std::string> generateCode(mlir::ModuleOp module,
                                          const Chip &chip, CodeKind kind);
 
 /// Turns PTX into a cubin with ptxas, or an AMD object file into an hsaco with
-/// ld.lld. The tool's warnings go to standard error.
+/// ld.lld. The tool's warnings go to standard error, but serialised wgmmas and
+/// an ignored setmaxnreg are errors.
 llvm::Expected<std::string> assemble(llvm::StringRef code, const Chip &chip);
 
 } // namespace heddle

@@ -3,6 +3,7 @@
 #include "Lowering/HostValues.h"
 
 #include "Support/Refusal.h"
+#include "Support/RuntimeCalls.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -135,6 +136,8 @@ llvm::Expected<std::string> HostValues::express(Value integer) {
     return std::to_string(integer.getType().isInteger(1) ? *constant & 1
                                                          : *constant);
   Operation *op = integer.getDefiningOp();
+  if (isMultiprocessorsCall(op))
+    return "multiprocessors()";
   if (isa_and_present<arith::ArithDialect>(op ? op->getDialect() : nullptr)) {
     constexpr size_t kMaxLength = 1 << 16;
     llvm::Expected<std::string> text = expressArithmetic(op);

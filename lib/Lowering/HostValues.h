@@ -18,6 +18,8 @@ struct HostBuffer {
   llvm::SmallVector<std::string> shape, strides;
   std::string offset = "0";
   bool isRead = false, isWritten = false;
+  /// What it must be aligned to, if that is more than usual.
+  int64_t alignment = 0;
 };
 
 /// Expresses the values of a function's host code in terms of its arguments.

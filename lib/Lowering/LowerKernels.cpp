@@ -4,6 +4,7 @@
 
 #include "Support/Passes.h"
 #include "Support/Refusal.h"
+#include "Support/RuntimeCalls.h"
 #include "Support/SmallFloats.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -90,6 +91,53 @@ static bool holdsOpOf(Operation *scope, ArrayRef<StringRef> prefixes) {
       .wasInterrupted();
 }
 
+/// LLVM ends the process on an instruction that its target lacks.
+static llvm::Error checkChipHasOps(gpu::GPUModuleOp module, const Chip &chip) {
+  Operation *lacking = nullptr;
+  module.walk([&](Operation *op) {
+    StringRef name = op->getName().getStringRef();
+    auto isAnyOf = [&](ArrayRef<StringRef> prefixes) {
+      return llvm::any_of(
+          prefixes, [&](StringRef prefix) { return name.starts_with(prefix); });
+    };
+    if ((!chip.hasWarpgroups() &&
+         isAnyOf({"nvvm.wgmma", "nvvm.setmaxregister", "nvgpu.warpgroup"})) ||
+        (!chip.hasTensorCopy() &&
+         isAnyOf({"nvvm.cp.async.bulk", "nvgpu.tma", "nvvm.stmatrix",
+                  "nvvm.elect", "nvvm.cluster", "nvvm.mapa", "nvvm.fence.proxy",
+                  "nvvm.fence.mbarrier", "nvvm.mbarrier.try_wait",
+                  "nvvm.mbarrier.expect_tx",
+                  "nvvm.mbarrier.arrive.expect_tx"})))
+      lacking = op;
+  });
+  if (lacking)
+    return refuse(
+        lacking,
+        llvm::formatv("{0} lacks '{1}'", chip.name, lacking->getName()),
+        {"sm_90a has it"});
+  return llvm::Error::success();
+}
+
+/// The kernels' tensor maps, by the place that each has once memrefs are
+/// lowered. The conversion drops `llvm.byval`, and a gpu.func cannot carry
+/// `nvvm.grid_constant`, so both are put on afterwards.
+static SmallVector<std::pair<StringAttr, unsigned>>
+findTensorMaps(gpu::GPUModuleOp module, bool usesBarePointers) {
+  SmallVector<std::pair<StringAttr, unsigned>> maps;
+  for (auto kernel : module.getOps<gpu::GPUFuncOp>()) {
+    unsigned place = 0;
+    for (auto [index, type] : llvm::enumerate(kernel.getArgumentTypes())) {
+      if (kernel.isKernel() && isTensorMap(kernel, index))
+        maps.emplace_back(kernel.getNameAttr(), place);
+      auto memref = dyn_cast<BaseMemRefType>(type);
+      place += !memref || usesBarePointers ? 1
+               : memref.hasRank()          ? 3 + 2 * memref.getRank()
+                                           : 2;
+    }
+  }
+  return maps;
+}
+
 static llvm::Error lowerModule(gpu::GPUModuleOp module, const Chip &chip) {
   bool isNvidia = chip.vendor == Vendor::Nvidia;
   if (isNvidia ? holdsOpOf(module, {"amdgpu.", "rocdl."})
@@ -97,6 +145,8 @@ static llvm::Error lowerModule(gpu::GPUModuleOp module, const Chip &chip) {
     return refuse(module, "this kernel uses another vendor's instructions, "
                           "which " +
                               chip.name + " lacks");
+  if (llvm::Error error = checkChipHasOps(module, chip))
+    return error;
   module.getContext()->loadDialect<LLVM::LLVMDialect, vector::VectorDialect>();
   expandSmallFloats(module);
   approximateMath(module);
@@ -113,15 +163,22 @@ static llvm::Error lowerModule(gpu::GPUModuleOp module, const Chip &chip) {
     pipeline += "arith-expand,";
   // nvgpu's conversion fails on some loops, so they go first.
   pipeline += "convert-scf-to-cf,";
+  bool usesBarePointers = takesOnlyDenseMemrefs(module);
+  auto maps = findTensorMaps(module, usesBarePointers);
   pipeline += llvm::formatv(
       isNvidia ? "convert-nvgpu-to-nvvm,convert-gpu-to-nvvm{{{1}},"
-                 "convert-nvvm-to-llvm,"
                : "convert-gpu-to-rocdl{{chipset={0} {1}},",
-      chip.name,
-      takesOnlyDenseMemrefs(module) ? "use-bare-ptr-memref-call-conv" : "");
+      chip.name, usesBarePointers ? "use-bare-ptr-memref-call-conv" : "");
   if (llvm::Error error =
           runPasses(module, pipeline + "reconcile-unrealized-casts"))
     return error;
+
+  for (auto [name, place] : maps) {
+    auto kernel = module.lookupSymbol<FunctionOpInterface>(name);
+    markAsTensorMap(kernel, place);
+    kernel.setArgAttr(place, "nvvm.grid_constant",
+                      UnitAttr::get(module.getContext()));
+  }
 
   Operation *stuck = nullptr;
   module.getBody()->walk([&](Operation *op) {

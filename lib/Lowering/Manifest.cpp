@@ -7,6 +7,7 @@
 #include "Support/ModuleTarget.h"
 #include "Support/Passes.h"
 #include "Support/Refusal.h"
+#include "Support/RuntimeCalls.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -99,7 +100,9 @@ private:
   Error addRequirement(cf::AssertOp op);
   llvm::Expected<Launches> describeBlock(Block &block, StringRef when);
   llvm::Expected<Json> describeLaunch(gpu::LaunchFuncOp launch, StringRef when);
-  llvm::Expected<Json> describeParameter(Value operand, Value inKernel);
+  llvm::Expected<Json> describeParameter(Value operand, BlockArgument inKernel);
+  llvm::Expected<Json> describeTensorMap(Value operand, Value inKernel);
+  llvm::Expected<Json> express(ValueRange integers);
   llvm::Expected<Json> describeBuffer(const HostBuffer &buffer);
   Error addConstant(memref::GetGlobalOp op, Json &entry);
 
@@ -200,8 +203,65 @@ Error FunctionDescriber::addRequirement(cf::AssertOp op) {
   return Error::success();
 }
 
-llvm::Expected<Json> FunctionDescriber::describeParameter(Value operand,
+llvm::Expected<Json> FunctionDescriber::express(ValueRange integers) {
+  Json list = Json::array();
+  for (Value integer : integers) {
+    llvm::Expected<std::string> text = values.express(integer);
+    if (!text)
+      return text.takeError();
+    list.push_back(toJson(*text));
+  }
+  return list;
+}
+
+llvm::Expected<Json> FunctionDescriber::describeTensorMap(Value operand,
                                                           Value inKernel) {
+  std::optional<TensorMapCall> map =
+      TensorMapCall::match(operand.getDefiningOp());
+  auto pointer =
+      map ? map->base.getDefiningOp<memref::ExtractAlignedPointerAsIndexOp>()
+          : nullptr;
+  if (!pointer)
+    return refuse(operand.getLoc(),
+                  "a bundle's tensor map must come from @heddle_tensor_map, on "
+                  "a memref's aligned pointer");
+  llvm::Expected<HostBuffer &> buffer = values.getBuffer(pointer.getSource());
+  if (!buffer)
+    return buffer.takeError();
+  for (Operation *user : inKernel.getUsers()) {
+    StringRef name = user->getName().getStringRef();
+    if (name == "nvvm.prefetch")
+      continue;
+    buffer->isRead |= !name.ends_with("global.shared.cta");
+    buffer->isWritten |= !name.ends_with("shared.cluster.global");
+  }
+  if (!isZeroInteger(map->swizzleBytes))
+    buffer->alignment = TensorMapCall::kSwizzledAlignment;
+
+  Json entry = {{"kind", "tensor_map"}, {"of", buffer->name}};
+  for (auto [key, number] : {std::pair("offset_bytes", map->offset),
+                             {"element_bytes", map->elementBytes},
+                             {"swizzle_bytes", map->swizzleBytes},
+                             {"l2_promotion_bytes", map->promotionBytes}}) {
+    llvm::Expected<Json> list = express(number);
+    if (!list)
+      return list.takeError();
+    entry[key] = list->front();
+  }
+  for (auto [key, numbers] :
+       {std::pair<const char *, ValueRange>("extents", map->extents),
+        {"pitch_bytes", map->pitches},
+        {"box", map->box}})
+    if (Error error = express(numbers).moveInto(entry[key]))
+      return error;
+  return entry;
+}
+
+llvm::Expected<Json>
+FunctionDescriber::describeParameter(Value operand, BlockArgument inKernel) {
+  if (isTensorMap(cast<FunctionOpInterface>(inKernel.getOwner()->getParentOp()),
+                  inKernel.getArgNumber()))
+    return describeTensorMap(operand, inKernel);
   auto memref = dyn_cast<MemRefType>(operand.getType());
   if (memref && (!memref.hasStaticShape() || !memref.getLayout().isIdentity()))
     return refuse(operand.getLoc(),
@@ -227,22 +287,30 @@ llvm::Expected<Json> FunctionDescriber::describeLaunch(gpu::LaunchFuncOp launch,
       launch, launch.getKernel());
   Value shared = launch.getDynamicSharedMemorySize();
   std::optional<int64_t> sharedBytes = shared ? getConstantIntValue(shared) : 0;
-  if (!kernel || !sharedBytes || launch.hasClusterSize())
-    return refuse(
-        launch, "a bundle's launch needs a gpu.func, a constant size of shared "
-                "memory, and no cluster");
+  if (!kernel || !sharedBytes)
+    return refuse(launch, "a bundle's launch needs a gpu.func, and a constant "
+                          "size of shared memory");
   Json variant = {{"when", toJson(when)}, {"kernel", kernel.getName().str()}};
   for (auto [key, sizes] :
        {std::pair("grid", launch.getGridSizeOperandValues()),
-        {"block", launch.getBlockSizeOperandValues()}}) {
-    for (Value size : {sizes.x, sizes.y, sizes.z}) {
-      llvm::Expected<std::string> text = values.express(size);
-      if (!text)
-        return text.takeError();
-      variant[key].push_back(toJson(*text));
-    }
+        {"block", launch.getBlockSizeOperandValues()}})
+    if (Error error =
+            express({sizes.x, sizes.y, sizes.z}).moveInto(variant[key]))
+      return error;
+
+  // The launcher leaves it to the kernel to say what its cluster is.
+  std::vector<int32_t> cluster;
+  if (auto sizes = kernel->getAttrOfType<DenseI32ArrayAttr>("nvvm.cluster_dim"))
+    cluster = sizes.asArrayRef();
+  cluster.resize(3, 1);
+  variant["cluster"] = cluster;
+  if (launch.hasClusterSize()) {
+    gpu::KernelDim3 sizes = launch.getClusterSizeOperandValues();
+    if (llvm::expectedToOptional(express({sizes.x, sizes.y, sizes.z})) !=
+        std::optional(variant["cluster"]))
+      return refuse(launch, "a bundle's launch must have the cluster that its "
+                            "kernel's nvvm.cluster_dim gives");
   }
-  variant["cluster"] = {1, 1, 1};
   variant["shared_bytes"] = *sharedBytes;
   variant["parameters"] = Json::array();
   for (auto [operand, inKernel] :
@@ -287,7 +355,7 @@ llvm::Expected<Launches> FunctionDescriber::describeBlock(Block &block,
     } else if (isTopLevel && isa<cf::AssertOp>(op)) {
       if (Error error = addRequirement(cast<cf::AssertOp>(op)))
         return error;
-    } else if (!isMemoryEffectFree(&op) &&
+    } else if (!isMemoryEffectFree(&op) && !isRuntimeCall(&op) &&
                !(isTopLevel &&
                  isa<gpu::AllocOp, gpu::DeallocOp, bufferization::ToTensorOp,
                      bufferization::ToBufferOp>(op))) {
@@ -306,7 +374,7 @@ Error FunctionDescriber::addConstant(memref::GetGlobalOp op, Json &entry) {
       global.getConstantInitValue());
   if (!data || !fillsItsBytes(data.getElementType()))
     return refuse(op, "a bundle can hold only dense constants of whole bytes");
-  std::string name = formatv("constant{0}.bin", files.size());
+  std::string name = formatv("constant{0}.bin", files.size() - 1);
   std::string &contents = files[name];
   for (int64_t copies = data.isSplat() ? data.size() : 1; copies > 0; --copies)
     contents.append(data.getRawData().begin(), data.getRawData().end());
@@ -336,7 +404,10 @@ FunctionDescriber::describeBuffer(const HostBuffer &buffer) {
     entry["strides"] = ArrayRef(computeStrides(shape)).vec();
   }
   entry["offset"] = toJson(buffer.offset);
-  entry["alignment"] = isa<ShapedType>(type) ? runtime::kBufferAlignment : 1;
+  entry["alignment"] =
+      isa<ShapedType>(type)
+          ? std::max(runtime::kBufferAlignment, buffer.alignment)
+          : 1;
   entry["direction"] = !buffer.isWritten ? "in"
                        : buffer.isRead   ? "inout"
                                          : "out";
@@ -393,7 +464,8 @@ static Error checkSignature(func::FuncOp function) {
 }
 
 llvm::Expected<BundleFiles>
-heddle::makeBundle(ModuleOp module, const Chip &chip, std::string binary) {
+heddle::makeBundle(ModuleOp module, const Chip &chip,
+                   function_ref<llvm::Expected<std::string>()> compile) {
   BundleFiles files;
   llvm::raw_string_ostream(files["program.mlir"]) << module << "\n";
   std::string binaryName =
@@ -402,10 +474,8 @@ heddle::makeBundle(ModuleOp module, const Chip &chip, std::string binary) {
       {"format", runtime::kManifestFormat},
       {"version", runtime::kManifestVersion},
       {"target", chip.name.str()},
-      {"binary",
-       {{"file", binaryName}, {"checksum", runtime::getChecksum(binary)}}},
+      {"binary", {{"file", binaryName}}},
       {"assumes", "what a function writes overlaps none of its other buffers"}};
-  files[binaryName] = std::move(binary);
 
   OwningOpRef<ModuleOp> copy = module.clone();
   if (Error error = runPasses(
@@ -428,6 +498,9 @@ heddle::makeBundle(ModuleOp module, const Chip &chip, std::string binary) {
   if (!manifest.contains("functions"))
     return refuse(
         module, "no function launches a kernel, so there is nothing to bundle");
+  if (Error error = compile().moveInto(files[binaryName]))
+    return error;
+  manifest["binary"]["checksum"] = runtime::getChecksum(files[binaryName]);
   files[runtime::kManifestFile] =
       manifest.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
   return files;

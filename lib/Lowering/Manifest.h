@@ -13,13 +13,14 @@ namespace heddle {
 /// A bundle's files, by name.
 using BundleFiles = std::map<std::string, std::string>;
 
-/// Makes a bundle of each function of `module` that launches kernels. `binary`
-/// is its kernels, compiled; the module's own must not be lowered yet.
+/// Makes a bundle of each function of `module` that launches kernels. They must
+/// not be lowered yet. `compile` gives their binary, if nothing is refused.
 ///
 /// The host code is the only source: the manifest restates its allocations,
 /// tests and launches. A function that does anything else is refused.
-llvm::Expected<BundleFiles> makeBundle(mlir::ModuleOp module, const Chip &chip,
-                                       std::string binary);
+llvm::Expected<BundleFiles>
+makeBundle(mlir::ModuleOp module, const Chip &chip,
+           llvm::function_ref<llvm::Expected<std::string>()> compile);
 
 /// Records on `op` the schedule and the knobs that a manifest will name.
 void recordSchedule(mlir::Operation *op, llvm::StringRef name,

@@ -6,6 +6,7 @@
 #include "Runtime/Npy.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 using namespace heddle::runtime;
@@ -74,9 +75,13 @@ Bundle::Bundle(Manifest loaded)
   void *handle = nullptr;
   driver.call(driver.loadModule, &handle, manifest.binary.data());
   module = Handle(handle, {driver.unloadModule.function});
-  for (const std::vector<Variant> &variants : manifest.launches) {
+  for (std::vector<Variant> &variants : manifest.launches) {
     functions.emplace_back();
-    for (const Variant &variant : variants) {
+    for (Variant &variant : variants) {
+      for (Expression *number : {&variant.when, &variant.grid[0],
+                                 &variant.grid[1], &variant.grid[2]})
+        number->bindMultiprocessors(
+            [&] { return driver.countMultiprocessors(); });
       driver.call(driver.getFunction, &handle, module.get(),
                   variant.kernel.c_str());
       driver.allowSharedBytes(handle, variant.sharedBytes);
@@ -92,7 +97,6 @@ Bundle::Bundle(Manifest loaded)
 
 size_t Bundle::placeOwnBuffers(Tensors arguments, void *scratch,
                                Pointers &pointers) const {
-  constexpr int64_t kCacheLine = 128;
   int64_t used = 0;
   for (size_t i = 0; i < manifest.buffers.size(); ++i) {
     const BufferSpec &spec = manifest.buffers[i];
@@ -105,8 +109,8 @@ size_t Bundle::placeOwnBuffers(Tensors arguments, void *scratch,
         checkedMultiply(checkedAdd(spec.offset.evaluate(arguments),
                                    getSpan(describe(spec, arguments))),
                         spec.type.getBytes());
-    used = checkedAdd(used, checkedAdd(bytes, kCacheLine - 1) / kCacheLine *
-                                kCacheLine);
+    used = checkedAdd(used, checkedAdd(bytes, kMaxAlignment - 1) /
+                                kMaxAlignment * kMaxAlignment);
   }
   return used;
 }
@@ -161,6 +165,25 @@ evaluateSizes(const std::array<Expression, 3> &sizes, Tensors arguments) {
   return result;
 }
 
+static TensorMapLayout layOut(const TensorMapSpec &spec, uintptr_t pointer,
+                              Tensors arguments) {
+  TensorMapLayout layout{
+      std::bit_cast<void *>(pointer + spec.offset.evaluate(arguments)),
+      static_cast<unsigned>(spec.box.size()), spec.elementBytes,
+      spec.swizzleBytes, spec.promotionBytes};
+  for (size_t dim = 0; dim < layout.rank; ++dim) {
+    int64_t extent = spec.extents[dim].evaluate(arguments);
+    // A kernel's coordinates are signed 32-bit numbers.
+    if (extent < 0 || extent > INT32_MAX)
+      fail("a tensor map cannot have an extent of ", extent);
+    layout.extents[dim] = extent;
+    layout.box[dim] = spec.box[dim].evaluate(arguments);
+    if (dim)
+      layout.pitches[dim - 1] = spec.pitches[dim - 1].evaluate(arguments);
+  }
+  return layout;
+}
+
 void Bundle::launch(Tensors tensors, void *scratch, size_t scratchBytes,
                     void *stream) const {
   if (tensors.size() != manifest.argumentCount + manifest.resultCount)
@@ -170,10 +193,14 @@ void Bundle::launch(Tensors tensors, void *scratch, size_t scratchBytes,
   checkShapes(manifest, tensors);
   Pointers pointers;
   size_t needed = placeOwnBuffers(tensors, scratch, pointers);
+  int64_t alignment = kBufferAlignment;
+  for (const BufferSpec &spec : manifest.buffers)
+    if (spec.kind == Kind::Scratch)
+      alignment = std::max(alignment, spec.alignment);
   if (needed && (!scratch || scratchBytes < needed ||
-                 reinterpret_cast<uintptr_t>(scratch) % kBufferAlignment))
+                 reinterpret_cast<uintptr_t>(scratch) % alignment))
     fail(manifest.function, " needs ", needed,
-         " bytes of scratch space, aligned to ", kBufferAlignment);
+         " bytes of scratch space, aligned to ", alignment);
   for (size_t i = 0; i < tensors.size(); ++i) {
     const BufferSpec &spec = manifest.buffers[i];
     pointers[i] =
@@ -198,15 +225,25 @@ void Bundle::launch(Tensors tensors, void *scratch, size_t scratchBytes,
     // The driver reads as many low bytes of a word as its parameter has.
     std::array<uint64_t, kMaxParameters> words;
     std::array<void *, kMaxParameters> addresses;
+    std::array<TensorMap, kMaxTensorMaps> maps;
+    TensorMap *nextMap = maps.data();
     for (size_t i = 0; i < variant->parameters.size(); ++i) {
-      const auto &[kind, buffer, value] = variant->parameters[i];
+      const auto &[kind, buffer, value, map] = variant->parameters[i];
       words[i] = kind == Parameter::Kind::Integer ? value.evaluate(tensors)
                                                   : pointers[buffer];
       addresses[i] =
           kind == Parameter::Kind::Scalar ? tensors[buffer].data : &words[i];
+      if (kind == Parameter::Kind::TensorMap) {
+        driver.encode(layOut(map, pointers[buffer], tensors), *nextMap);
+        addresses[i] = nextMap++;
+      }
     }
     std::array grid = evaluateSizes(variant->grid, tensors);
     std::array block = evaluateSizes(variant->block, tensors);
+    // The kernel itself tells the driver its cluster.
+    std::array cluster = evaluateSizes(variant->cluster, tensors);
+    if (grid[0] % cluster[0] || grid[1] % cluster[1] || grid[2] % cluster[2])
+      fail("the grid of ", variant->kernel, " is not made of whole clusters");
     driver.call(driver.launchKernel,
                 functions[step][variant - variants.begin()], grid[0], grid[1],
                 grid[2], block[0], block[1], block[2],

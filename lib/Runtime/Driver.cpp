@@ -4,7 +4,9 @@
 
 #include "Runtime/Error.h"
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <dlfcn.h>
 
@@ -41,7 +43,10 @@ void Driver::bindEntryPoints() {
     void *address = dlsym(library, (std::string(name) + suffix).c_str());
     if (!address)
       address = dlsym(library, name);
-    if (!address)
+    // A bundle that uses neither of these runs without them.
+    bool isOptional = std::string_view(name) == "cuTensorMapEncodeTiled" ||
+                      std::string_view(name) == "hipDeviceGetAttribute";
+    if (!address && !isOptional)
       fail("the GPU driver lacks ", name);
     entry = {name, reinterpret_cast<decltype(entry.function)>(address)};
   };
@@ -135,6 +140,37 @@ void Driver::allowSharedBytes(void *function, int64_t bytes) const {
   if (isCuda && bytes > kWithoutAsking)
     call(cuFuncSetAttribute, function, kMaxDynamicShared,
          static_cast<int>(bytes));
+}
+
+int64_t Driver::countMultiprocessors() const {
+  int count = 0;
+  if (isCuda)
+    call(cuDeviceGetAttribute, &count, kCudaMultiprocessors, device);
+  else
+    call(hipDeviceGetAttribute, &count, kHipMultiprocessors, device);
+  return count;
+}
+
+void Driver::encode(const TensorMapLayout &layout, TensorMap &map) const {
+  map = {};
+  if (std::count(layout.extents.begin(), layout.extents.begin() + layout.rank,
+                 0))
+    return;
+  // Zero is all bits clear in every type, so only an element's size matters.
+  auto pick = [](int64_t bytes, int64_t least, std::array<int, 4> choices) {
+    return choices.at(std::bit_width(static_cast<uint64_t>(bytes / least)));
+  };
+  constexpr std::array<unsigned, 5> kEveryElement = {1, 1, 1, 1, 1};
+  call(cuTensorMapEncodeTiled, &map,
+       pick(layout.elementBytes, 2,
+            {kMapOf1Byte, kMapOf2Bytes, kMapOf4Bytes, kMapOf8Bytes}),
+       layout.rank, layout.base, layout.extents.data(), layout.pitches.data(),
+       layout.box.data(), kEveryElement.data(), kNoInterleave,
+       pick(layout.swizzleBytes, 32,
+            {kNoSwizzle, kSwizzle32, kSwizzle64, kSwizzle128}),
+       pick(layout.promotionBytes, 64,
+            {kNoPromotion, kPromotion64, kPromotion128, kPromotion256}),
+       kFillWithZero);
 }
 
 Handle Driver::createBuffer(size_t bytes, const void *contents) const {

@@ -3,6 +3,10 @@
 #ifndef HEDDLE_RUNTIME_DRIVER_H
 #define HEDDLE_RUNTIME_DRIVER_H
 
+#include "Runtime/Error.h"
+
+#include <array>
+#include <cstdint>
 #include <memory>
 #include <string>
 
@@ -26,15 +30,32 @@ struct Releaser {
 };
 using Handle = std::unique_ptr<void, Releaser>;
 
+/// What cuTensorMapEncodeTiled is given. Dimensions are listed fastest first.
+struct TensorMapLayout {
+  void *base;
+  unsigned rank;
+  int64_t elementBytes, swizzleBytes, promotionBytes;
+  std::array<uint64_t, 5> extents, pitches;
+  std::array<unsigned, 5> box;
+};
+struct alignas(128) TensorMap {
+  std::array<std::byte, 128> bytes;
+};
+/// hipDeviceAttributeMultiprocessorCount.
+constexpr int kHipMultiprocessors = 63;
+
 /// One vendor's library, loaded at run time and bound to one device.
 class Driver {
 public:
   /// Fails unless the current device runs binaries for `target`.
   explicit Driver(const std::string &target);
 
-  /// Fails if the entry point does.
+  /// Fails if the entry point does, or is missing.
   template <typename Signature, typename... Arguments>
   void call(const EntryPoint<Signature> &entry, Arguments... arguments) const {
+    if (!entry.function)
+      fail("the GPU driver lacks ",
+           entry.name ? entry.name : "a call of another vendor");
     if (int status = entry.function(arguments...))
       reportFailure(entry.name, status);
   }
@@ -43,6 +64,9 @@ public:
   void checkCurrent() const;
   /// Lets `function` be launched with so much dynamic shared memory.
   void allowSharedBytes(void *function, int64_t bytes) const;
+  int64_t countMultiprocessors() const;
+  /// An empty tensor, which the driver would refuse, gets a blank map.
+  void encode(const TensorMapLayout &layout, TensorMap &map) const;
   /// Allocates device memory, and fills it from `contents` unless that is null.
   Handle createBuffer(size_t bytes, const void *contents) const;
 

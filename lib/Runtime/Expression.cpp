@@ -109,6 +109,12 @@ private:
                               {"value(", Kind::Value}})
       if (consume(name))
         return parseLeaf(kind);
+    if (consume("multiprocessors(")) {
+      expect(")");
+      Expression count;
+      count.kind = Kind::Multiprocessors;
+      return count;
+    }
     for (auto [name, function] : kFunctions) {
       if (!consume(std::string(name) + "("))
         continue;
@@ -133,9 +139,17 @@ Expression Expression::parse(std::string_view text,
   return Parser(text, arguments).parseAll();
 }
 
+void Expression::bindMultiprocessors(const std::function<int64_t()> &count) {
+  if (kind == Kind::Multiprocessors)
+    number = count();
+  for (Expression &operand : operands)
+    operand.bindMultiprocessors(count);
+}
+
 int64_t Expression::evaluate(std::span<const HeddleTensor> arguments) const {
   switch (kind) {
   case Kind::Number:
+  case Kind::Multiprocessors:
     return number;
   case Kind::Dim:
     return arguments[subject].shape[number];
@@ -143,8 +157,8 @@ int64_t Expression::evaluate(std::span<const HeddleTensor> arguments) const {
     return arguments[subject].strides[number];
   case Kind::Offset:
     // The least offset that leaves an aligned base.
-    return reinterpret_cast<intptr_t>(arguments[subject].data) %
-           kBufferAlignment / number;
+    return reinterpret_cast<intptr_t>(arguments[subject].data) % kMaxAlignment /
+           number;
   case Kind::Value: {
     uint64_t word = 0;
     std::memcpy(&word, arguments[subject].data, number);

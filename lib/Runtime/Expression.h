@@ -12,8 +12,9 @@
 
 namespace heddle::runtime {
 
-/// What the start of every buffer is assumed to be a multiple of.
-constexpr int64_t kBufferAlignment = 16;
+/// What the start of every buffer is assumed to be a multiple of, and the most
+/// that a manifest asks of one.
+constexpr int64_t kBufferAlignment = 16, kMaxAlignment = 128;
 
 /// An integer expression of a manifest, such as "mul(2, dim(arg0, 1))".
 class Expression {
@@ -32,6 +33,9 @@ public:
 
   /// `arguments` must have the ranks that `parse` was given.
   int64_t evaluate(std::span<const HeddleTensor> arguments) const;
+  /// Gives `multiprocessors()` its value, which is 0 until then. `count` runs
+  /// only if the expression uses it.
+  void bindMultiprocessors(const std::function<int64_t()> &count);
 
   /// Whether this is just the size of that dimension.
   bool isSizeOf(size_t argument, int64_t dim) const {
@@ -39,7 +43,15 @@ public:
   }
 
 private:
-  enum class Kind : uint8_t { Number, Dim, Stride, Offset, Value, Call };
+  enum class Kind : uint8_t {
+    Number,
+    Dim,
+    Stride,
+    Offset,
+    Value,
+    Multiprocessors,
+    Call
+  };
   class Parser;
 
   Kind kind = Kind::Number;

@@ -81,6 +81,7 @@ private:
         get(object, key, &Json::is_primitive, "an expression"));
   }
   void readBuffer(const Json &entry, Kind kind);
+  TensorMapSpec readTensorMap(const Json &entry) const;
   Parameter readParameter(const Json &entry) const;
   Variant readVariant(const Json &entry) const;
   void readFunction(const Json &function);
@@ -135,9 +136,34 @@ void ManifestReader::readBuffer(const Json &entry, Kind kind) {
   manifest.buffers.push_back(std::move(buffer));
 }
 
+TensorMapSpec ManifestReader::readTensorMap(const Json &entry) const {
+  auto getOneOf = [&](const char *key, std::initializer_list<int64_t> choices) {
+    int64_t count = getCount(entry, key);
+    if (!std::ranges::count(choices, count))
+      fail("'", key, "' cannot be ", count);
+    return count;
+  };
+  TensorMapSpec map{getExpression(entry, "offset_bytes"),
+                    getOneOf("element_bytes", {1, 2, 4, 8}),
+                    getOneOf("swizzle_bytes", {0, 32, 64, 128}),
+                    getOneOf("l2_promotion_bytes", {0, 64, 128, 256})};
+  for (auto [key, list] : {std::pair("extents", &map.extents),
+                           {"pitch_bytes", &map.pitches},
+                           {"box", &map.box}})
+    forEach(entry, key, [&, list = list](const Json &item) {
+      list->push_back(readExpression(item));
+    });
+  size_t rank = map.pitches.size() + 1;
+  if (rank > TensorMapSpec::kMaxRank || map.extents.size() != rank ||
+      map.box.size() != rank)
+    fail("a tensor map has 1 to 5 extents, as many sides of its box, and one "
+         "pitch fewer");
+  return map;
+}
+
 Parameter ManifestReader::readParameter(const Json &entry) const {
-  Parameter parameter{static_cast<Parameter::Kind>(
-      getChoice(entry, "kind", {"pointer", "scalar", "integer"}))};
+  Parameter parameter{static_cast<Parameter::Kind>(getChoice(
+      entry, "kind", {"pointer", "scalar", "integer", "tensor_map"}))};
   if (parameter.kind == Parameter::Kind::Integer) {
     parameter.value = getExpression(entry, "value");
     return parameter;
@@ -149,6 +175,8 @@ Parameter ManifestReader::readParameter(const Json &entry) const {
           (parameter.kind == Parameter::Kind::Scalar))
     fail("there is no ", getText(entry, "kind"), " of '", name, "'");
   parameter.buffer = buffer - manifest.buffers.begin();
+  if (parameter.kind == Parameter::Kind::TensorMap)
+    parameter.map = readTensorMap(entry);
   return parameter;
 }
 
@@ -160,17 +188,20 @@ Variant ManifestReader::readVariant(const Json &entry) const {
     return std::array{readExpression(list[0]), readExpression(list[1]),
                       readExpression(list[2])};
   };
-  Variant variant{getExpression(entry, "when"), getText(entry, "kernel"),
-                  readTriple("grid"), readTriple("block"),
-                  getCount(entry, "shared_bytes")};
-  const Json &cluster = getList(entry, "cluster");
-  if (cluster.size() != 3 || std::ranges::count(cluster, Json(1)) != 3)
-    fail("this launcher takes only a 'cluster' of [1, 1, 1]");
+  Variant variant{
+      getExpression(entry, "when"), getText(entry, "kernel"),
+      readTriple("grid"),           readTriple("block"),
+      readTriple("cluster"),        getCount(entry, "shared_bytes")};
   forEach(entry, "parameters", [&](const Json &parameter) {
     variant.parameters.push_back(readParameter(parameter));
   });
   if (variant.parameters.size() > kMaxParameters)
     fail("a kernel may have at most ", kMaxParameters, " parameters");
+  if (std::cmp_greater(std::ranges::count(variant.parameters,
+                                          Parameter::Kind::TensorMap,
+                                          &Parameter::kind),
+                       kMaxTensorMaps))
+    fail("a kernel may have at most ", kMaxTensorMaps, " tensor maps");
   return variant;
 }
 

@@ -19,7 +19,7 @@ constexpr const char *kManifestFile = "manifest.json";
 constexpr const char *kManifestFormat = "heddle-bundle";
 constexpr int kManifestVersion = 1;
 /// Limits that let a launch keep everything on its stack.
-constexpr size_t kMaxBuffers = 128, kMaxParameters = 256;
+constexpr size_t kMaxBuffers = 128, kMaxParameters = 256, kMaxTensorMaps = 24;
 
 /// The 64-bit FNV-1a hash of a file of the bundle, in hexadecimal.
 std::string getChecksum(std::string_view contents);
@@ -45,17 +45,28 @@ struct BufferSpec {
   std::string contents;
 };
 
+/// A tensor map for TMA. Dimensions are listed fastest first.
+struct TensorMapSpec {
+  static constexpr size_t kMaxRank = 5;
+  /// The bytes from the buffer's pointer to the tensor.
+  Expression offset;
+  int64_t elementBytes = 0, swizzleBytes = 0, promotionBytes = 0;
+  /// Pitches are in bytes, from dimension 1 on.
+  std::vector<Expression> extents, pitches, box;
+};
+
 struct Parameter {
-  enum class Kind : uint8_t { Pointer, Scalar, Integer };
+  enum class Kind : uint8_t { Pointer, Scalar, Integer, TensorMap };
   Kind kind;
   size_t buffer = 0;
   Expression value;
+  TensorMapSpec map;
 };
 
 struct Variant {
   Expression when;
   std::string kernel;
-  std::array<Expression, 3> grid, block;
+  std::array<Expression, 3> grid, block, cluster;
   int64_t sharedBytes;
   std::vector<Parameter> parameters;
 };

@@ -5,6 +5,7 @@
 #include "Support/ModuleTarget.h"
 #include "Support/Passes.h"
 #include "Support/Refusal.h"
+#include "Support/RuntimeCalls.h"
 #include "Support/SmallFloats.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -16,22 +17,12 @@ using namespace heddle::sim;
 using llvm::Error;
 using llvm::formatv;
 
-func::CallOp sim::callRuntime(ImplicitLocOpBuilder &b, StringRef name,
-                              TypeRange results, ValueRange operands) {
-  auto module = b.getBlock()->getParent()->getParentOfType<ModuleOp>();
-  if (!module.lookupSymbol(name)) {
-    auto builder = OpBuilder::atBlockBegin(module.getBody());
-    func::FuncOp::create(builder, b.getLoc(), name,
-                         b.getFunctionType(operands.getTypes(), results))
-        .setPrivate();
-  }
-  return func::CallOp::create(b, name, results, operands);
-}
-
 static Value toWord(ImplicitLocOpBuilder &b, Value value) {
   Type type = value.getType(), word = b.getI64Type();
   if (isa<MemRefType>(type))
     return toWord(b, memref::ExtractAlignedPointerAsIndexOp::create(b, value));
+  if (isa<LLVM::LLVMPointerType>(type))
+    return LLVM::PtrToIntOp::create(b, word, value);
   if (type.isIndex())
     return arith::IndexCastOp::create(b, word, value);
   if (isa<FloatType>(type))
@@ -59,13 +50,26 @@ static void storeWords(ImplicitLocOpBuilder &b, ValueRange values,
             ArrayRef<LLVM::GEPArg>{static_cast<int32_t>(index)}));
 }
 
+/// Returns a pointer to `values`, as words.
+static Value spill(ImplicitLocOpBuilder &b, ValueRange values) {
+  // Allocated once per call, since this may be in a loop.
+  auto start = ImplicitLocOpBuilder::atBlockBegin(
+      b.getLoc(), &b.getBlock()
+                       ->getParent()
+                       ->getParentOfType<FunctionOpInterface>()
+                       .front());
+  Value words = LLVM::AllocaOp::create(
+      start, LLVM::LLVMPointerType::get(b.getContext()), b.getI64Type(),
+      arith::ConstantIntOp::create(start, std::ssize(values), 32));
+  storeWords(b, values, words);
+  return words;
+}
+
 static Error lowerLaunch(gpu::LaunchFuncOp launch, LoweredHost &host) {
   auto kernel = dyn_cast_if_present<LLVM::LLVMFuncOp>(
       SymbolTable::lookupSymbolIn(*host.kernelModules, launch.getKernel()));
-  if (!kernel || kernel.isExternal() || launch.hasClusterSize())
-    return refuse(launch,
-                  "the simulator runs only kernels given as IR, without "
-                  "clusters");
+  if (!kernel || kernel.isExternal())
+    return refuse(launch, "the simulator runs only kernels given as IR");
   if (!llvm::is_contained(host.kernels, kernel))
     host.kernels.push_back(kernel);
 
@@ -79,13 +83,16 @@ static Error lowerLaunch(gpu::LaunchFuncOp launch, LoweredHost &host) {
       launch.getGridSizeZ(),
       launch.getBlockSizeX(),
       launch.getBlockSizeY(),
-      launch.getBlockSizeZ(),
-      shared ? shared : arith::ConstantIndexOp::create(b, 0)};
+      launch.getBlockSizeZ()};
+  for (Value size : {launch.getClusterSizeX(), launch.getClusterSizeY(),
+                     launch.getClusterSizeZ()})
+    values.push_back(size ? size : arith::ConstantIndexOp::create(b, 1));
+  values.push_back(shared ? shared : arith::ConstantIndexOp::create(b, 0));
   bool takesPointers =
       kernel.getNumArguments() == launch.getNumKernelOperands();
   for (Value operand : launch.getKernelOperands()) {
     Type type = operand.getType();
-    if (!isa<MemRefType>(type) &&
+    if (!isa<MemRefType, LLVM::LLVMPointerType>(type) &&
         (!type.isSignlessIntOrIndexOrFloat() || getByteWidth(type) > 8))
       return refuse(launch,
                     formatv("the simulator cannot pass a kernel {0}", type));
@@ -95,14 +102,7 @@ static Error lowerLaunch(gpu::LaunchFuncOp launch, LoweredHost &host) {
       values.push_back(operand);
   }
 
-  // Allocated once per call, since the launch may be in a loop.
-  auto start = ImplicitLocOpBuilder::atBlockBegin(
-      b.getLoc(), &launch->getParentOfType<FunctionOpInterface>().front());
-  Value words = LLVM::AllocaOp::create(
-      start, LLVM::LLVMPointerType::get(b.getContext()), b.getI64Type(),
-      arith::ConstantIntOp::create(start, std::ssize(values), 32));
-  storeWords(b, values, words);
-  callRuntime(b, symbols::kLaunch, {}, words);
+  callExternal(b, symbols::kLaunch, {}, spill(b, values));
   return Error::success();
 }
 
@@ -115,6 +115,13 @@ static Error lowerGpuOps(ModuleOp module, LoweredHost &host) {
     if (auto launch = dyn_cast<gpu::LaunchFuncOp>(op)) {
       if (Error error = lowerLaunch(launch, host))
         return error;
+    } else if (std::optional<TensorMapCall> map = TensorMapCall::match(op)) {
+      SmallVector<Value> values = {
+          arith::ConstantIndexOp::create(b, std::ssize(map->box))};
+      llvm::append_range(values, op->getOperands());
+      op->replaceAllUsesWith(callExternal(b, symbols::kEncodeTensorMap,
+                                          op->getResultTypes(),
+                                          spill(b, values)));
     } else if (auto alloc = dyn_cast<gpu::AllocOp>(op)) {
       alloc.getMemref().replaceAllUsesWith(
           memref::AllocOp::create(b, alloc.getType(), alloc.getDynamicSizes(),
@@ -130,7 +137,7 @@ static Error lowerGpuOps(ModuleOp module, LoweredHost &host) {
       MemRefType type = global.getType();
       b.setInsertionPointAfter(op);
       if (type.getElementType().isIntOrIndexOrFloat())
-        callRuntime(
+        callExternal(
             b, symbols::kAdopt, {},
             {toWord(b, global),
              arith::ConstantIntOp::create(
@@ -208,6 +215,8 @@ static Error isolate(func::FuncOp function) {
     return error;
   SymbolTable symbols(module);
   for (auto other : module.getOps<func::FuncOp>()) {
+    if (isRuntimeFunction(other))
+      continue;
     if (other.isExternal())
       return refuse(other, "@" + other.getName() + " has no body to simulate");
     other->removeAttr(LLVM::LLVMDialect::getEmitCWrapperAttrName());

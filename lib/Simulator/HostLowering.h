@@ -13,9 +13,13 @@ namespace symbols {
 /// Takes, for each argument and then each result, a pointer to the words of a
 /// memref descriptor: base twice, offset, sizes, strides.
 constexpr llvm::StringLiteral kEntry = "heddle_entry";
-/// void(uint64_t *words): a kernel's number, grid, block, dynamic shared bytes
-/// and arguments.
+/// void(uint64_t *words): a kernel's number, grid, block, cluster, dynamic
+/// shared bytes and arguments.
 constexpr llvm::StringLiteral kLaunch = "heddle_launch";
+/// void *(uint64_t *words): a rank, and the operands of a TensorMapCall.
+constexpr llvm::StringLiteral kEncodeTensorMap = "heddle_encode_tensor_map";
+/// int64_t()
+constexpr llvm::StringLiteral kCountMultiprocessors = "heddle_multiprocessors";
 /// void(void *data, uint64_t bytes)
 constexpr llvm::StringLiteral kAdopt = "heddle_adopt";
 } // namespace symbols
@@ -32,11 +36,6 @@ struct LoweredHost {
 /// tensors are left.
 llvm::Expected<LoweredHost> lowerHost(mlir::func::FuncOp function,
                                       llvm::function_ref<void()> onBuffers);
-
-/// Declares, once, a function of the simulator's and calls it.
-mlir::func::CallOp callRuntime(mlir::ImplicitLocOpBuilder &b,
-                               llvm::StringRef name, mlir::TypeRange results,
-                               mlir::ValueRange operands);
 
 } // namespace heddle::sim
 

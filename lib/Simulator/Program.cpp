@@ -3,8 +3,8 @@
 #include "Simulator/Program.h"
 
 #include "Simulator/HostLowering.h"
-#include "Simulator/Instrument.h"
-#include "Simulator/Machine/Block.h"
+#include "Simulator/Instrument/Instrument.h"
+#include "Simulator/Machine/Cluster.h"
 #include "Simulator/Machine/Device.h"
 #include "Simulator/Reference.h"
 #include "Support/Refusal.h"
@@ -26,18 +26,49 @@ struct ActiveRun {
   ArrayRef<Kernel> kernels;
   const RunOptions &options;
   Report report;
+  std::deque<TensorMap> tensorMaps;
 };
 } // namespace
 
 static thread_local ActiveRun *active;
 
+static const TensorMap *encodeTensorMap(const uint64_t *words) {
+  auto narrow = [](uint64_t word) -> uint32_t {
+    return std::min<uint64_t>(word, UINT32_MAX);
+  };
+  TensorMap &map = active->tensorMaps.emplace_back();
+  map.rank = *words++;
+  map.base = words[0] + words[1];
+  map.elementBytes = narrow(words[2]);
+  map.swizzleBytes = narrow(words[3]);
+  map.promotionBytes = narrow(words[4]);
+  std::span extents(words + 5, map.rank);
+  const uint64_t *pitches = extents.data() + map.rank,
+                 *box = pitches + map.rank - 1;
+  std::ranges::copy(extents, map.extents.begin());
+  std::copy(pitches, box, map.pitches.begin());
+  std::transform(box, box + map.rank, map.box.begin(), narrow);
+  // The driver takes no empty tensor, so the launcher leaves its map blank.
+  if (llvm::is_contained(extents, 0))
+    map = {.magic = 0};
+  return &map;
+}
+
 static void launchKernel(const uint64_t *words) {
+  const Kernel &kernel = active->kernels[words[0]];
   LaunchConfig config{{words[1], words[2], words[3]},
                       {words[4], words[5], words[6]},
-                      words[7],
-                      words + 8};
-  active->report.merge(launch(active->chip, active->memory,
-                              active->kernels[words[0]], config,
+                      words[10],
+                      words + 11,
+                      {words[7], words[8], words[9]}};
+  for (auto [index, argument] : llvm::enumerate(kernel.arguments))
+    if (argument.kind == Kernel::Argument::Kind::TensorMap &&
+        llvm::none_of(active->tensorMaps,
+                      [word = config.arguments[index]](const TensorMap &map) {
+                        return reinterpret_cast<uint64_t>(&map) == word;
+                      }))
+      abandonRun("a kernel's tensor map does not come from @heddle_tensor_map");
+  active->report.merge(launch(active->chip, active->memory, kernel, config,
                               active->options.blockShare));
 }
 
@@ -60,32 +91,29 @@ static float truncateToBf16(Wide value) {
 }
 
 static llvm::orc::SymbolMap getRuntime(llvm::orc::MangleAndInterner intern) {
-  using sim::Block;
   llvm::orc::SymbolMap map;
   auto bind = [&](StringRef name, auto function) {
     map[intern(name)] = {llvm::orc::ExecutorAddr::fromPtr(+function),
                          llvm::JITSymbolFlags::Exported};
   };
   bind(symbols::kReadSpecial, [](uint32_t special, uint32_t dim) {
-    return Block::getCurrent().readSpecial(static_cast<Special>(special), dim);
+    return Cluster::getCurrent().readSpecial(static_cast<Special>(special),
+                                             dim);
   });
   bind(symbols::kAccess, [](uint32_t site, uint64_t address) {
-    return Block::getCurrent().access(site, address);
+    return Cluster::getCurrent().access(site, address);
   });
   bind(symbols::kCopyAsync,
        [](uint32_t site, uint64_t to, uint64_t from, uint32_t bytes) {
-         Block::getCurrent().copyAsync(site, to, from, bytes);
+         Cluster::getCurrent().copyAsync(site, to, from, bytes);
        });
-  bind(symbols::kCommitGroup,
-       [](uint32_t site) { Block::getCurrent().commitGroup(site); });
-  bind(symbols::kWaitForGroups,
-       [](uint32_t site) { Block::getCurrent().waitForGroups(site); });
-  bind(symbols::kMeetBlock,
-       [](uint32_t site) { Block::getCurrent().meetBlock(site); });
-  bind(symbols::kMeetWarp, [](uint32_t site, std::byte *registers) {
-    Block::getCurrent().meetWarp(site, registers);
+  bind(symbols::kExecute, [](uint32_t site, std::byte *operands) {
+    if (site != kNoSite)
+      Cluster::getCurrent().execute(site, operands);
   });
-
+  bind(symbols::kEncodeTensorMap, encodeTensorMap);
+  bind(symbols::kCountMultiprocessors,
+       [] { return active->chip.multiprocessors; });
   bind(symbols::kLaunch, launchKernel);
   bind(symbols::kAdopt,
        [](void *data, uint64_t bytes) { active->memory.adopt(data, bytes); });

@@ -2,7 +2,7 @@
 
 #include "Simulator/Reference.h"
 
-#include "Simulator/HostLowering.h"
+#include "Support/RuntimeCalls.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/SCF/Transforms/TileUsingInterface.h"
 
@@ -47,7 +47,7 @@ static void restructure(linalg::LinalgOp op) {
         cast<scf::ForOp>(tiled->loops[isSecond]).getInductionVar()));
   Value needed = arith::TruncIOp::create(
       b, b.getI1Type(),
-      callRuntime(b, symbols::kNeedsPatch, b.getI64Type(), origin)
+      heddle::callExternal(b, symbols::kNeedsPatch, b.getI64Type(), origin)
           .getResult(0));
   patch->moveBefore(scf::IfOp::create(b, needed).thenYield());
 

@@ -14,7 +14,7 @@ void heddle::setTarget(ModuleOp module, const Chip &chip) {
   module->setAttr(kTargetAttr, StringAttr::get(module.getContext(), chip.name));
 }
 
-llvm::Expected<const Chip &> heddle::getTarget(Operation *op) {
+llvm::Expected<const Chip &> heddle::getTarget(Operation *op, StringRef usual) {
   for (; op; op = op->getParentOp()) {
     Attribute attr = op->getDiscardableAttr(kTargetAttr);
     if (auto name = dyn_cast_if_present<StringAttr>(attr))
@@ -22,7 +22,19 @@ llvm::Expected<const Chip &> heddle::getTarget(Operation *op) {
     if (attr)
       return refuse(op, kTargetAttr + " must be a string, such as \"sm_80\"");
   }
-  return lookupChip("sm_80");
+  return lookupChip(usual);
+}
+
+void heddle::keepTarget(Operation *op, const Chip &chip) {
+  ModuleOp outermost;
+  for (; op; op = op->getParentOp()) {
+    if (op->getDiscardableAttr(kTargetAttr))
+      return;
+    if (auto module = dyn_cast<ModuleOp>(op))
+      outermost = module;
+  }
+  if (outermost)
+    setTarget(outermost, chip);
 }
 
 int64_t heddle::getByteWidth(Type elementType) {

@@ -11,8 +11,15 @@ namespace heddle {
 /// Records `chip` as the module's `heddle.target` attribute.
 void setTarget(mlir::ModuleOp module, const Chip &chip);
 
-/// The chip recorded on `op` or around it; sm_80 if there is none.
-llvm::Expected<const Chip &> getTarget(mlir::Operation *op);
+/// The chips that steps assume where none is recorded.
+constexpr llvm::StringLiteral kUsualChip = "sm_80", kUsualHopper = "sm_90a";
+
+/// The chip recorded on `op` or around it, or else `usual`.
+llvm::Expected<const Chip &> getTarget(mlir::Operation *op,
+                                       llvm::StringRef usual = kUsualChip);
+
+/// Records the chip that a step has assumed for `op`, so that later ones agree.
+void keepTarget(mlir::Operation *op, const Chip &chip);
 
 /// The bytes that one element takes in memory.
 int64_t getByteWidth(mlir::Type elementType);

@@ -7,17 +7,17 @@
 using namespace heddle;
 
 static constexpr Chip kChips[] = {
-    {"sm_80", Vendor::Nvidia, 80, "+ptx80", 32, 166912, 255, 65536},
-    {"sm_86", Vendor::Nvidia, 86, "+ptx80", 32, 101376, 255, 65536},
-    {"sm_89", Vendor::Nvidia, 89, "+ptx80", 32, 101376, 255, 65536},
-    {"sm_90", Vendor::Nvidia, 90, "+ptx80", 32, 232448, 255, 65536},
-    {"sm_90a", Vendor::Nvidia, 90, "+ptx80", 32, 232448, 255, 65536},
-    {"sm_120", Vendor::Nvidia, 120, "+ptx87", 32, 101376, 255, 65536},
-    {"gfx90a", Vendor::Amd, 0, "", 64, 65536, 512, 131072},
-    {"gfx942", Vendor::Amd, 0, "", 64, 65536, 512, 131072},
-    {"gfx950", Vendor::Amd, 0, "", 64, 163840, 512, 131072},
-    {"gfx1100", Vendor::Amd, 0, "", 32, 65536, 256, 196608},
-    {"gfx1201", Vendor::Amd, 0, "", 32, 65536, 256, 196608},
+    {"sm_80", Vendor::Nvidia, 80, "+ptx80", 32, 166912, 255, 65536, 108},
+    {"sm_86", Vendor::Nvidia, 86, "+ptx80", 32, 101376, 255, 65536, 84},
+    {"sm_89", Vendor::Nvidia, 89, "+ptx80", 32, 101376, 255, 65536, 142},
+    {"sm_90", Vendor::Nvidia, 90, "+ptx80", 32, 232448, 255, 65536, 132},
+    {"sm_90a", Vendor::Nvidia, 90, "+ptx84", 32, 232448, 255, 65536, 132},
+    {"sm_120", Vendor::Nvidia, 120, "+ptx87", 32, 101376, 255, 65536, 170},
+    {"gfx90a", Vendor::Amd, 0, "", 64, 65536, 512, 131072, 110},
+    {"gfx942", Vendor::Amd, 0, "", 64, 65536, 512, 131072, 304},
+    {"gfx950", Vendor::Amd, 0, "", 64, 163840, 512, 131072, 256},
+    {"gfx1100", Vendor::Amd, 0, "", 32, 65536, 256, 196608, 96},
+    {"gfx1201", Vendor::Amd, 0, "", 32, 65536, 256, 196608, 64},
 };
 
 llvm::ArrayRef<Chip> heddle::getChips() { return kChips; }

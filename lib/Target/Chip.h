@@ -24,12 +24,20 @@ struct Chip {
   /// 32-bit registers.
   int64_t registersPerThread;
   int64_t registersPerBlock;
+  /// Those of a large card with this chip; the simulator reports as many.
+  int64_t multiprocessors;
 
   static constexpr int64_t kMaxThreadsPerBlock = 1024;
+  static constexpr int64_t kWarpsPerWarpgroup = 4;
   static constexpr int64_t kMaxBlocks = INT32_MAX;
 
   bool hasAsyncCopy() const { return smVersion >= 80; }
   bool hasLoadMatrix() const { return smVersion >= 75; }
+  /// TMA, and with it stmatrix and mbarriers that count bytes.
+  bool hasTensorCopy() const { return smVersion >= 90; }
+  /// wgmma and setmaxnreg.
+  bool hasWarpgroups() const { return name == "sm_90a"; }
+  int64_t getMaxClusterSize() const { return smVersion >= 90 ? 8 : 1; }
   /// The registers that each thread of a block of `threads` may have.
   int64_t getRegisterLimit(int64_t threads) const {
     return std::min(registersPerThread, registersPerBlock / threads);

@@ -11,14 +11,36 @@ using namespace heddle;
 
 llvm::StringRef heddle::getName(Scalar scalar) {
   static constexpr llvm::StringLiteral kNames[] = {
-      "f16", "bf16", "tf32", "f32", "f64", "s8", "u8", "s32"};
+      "f16", "bf16", "tf32", "f32", "f64", "s8", "u8", "s32", "e4m3", "e5m2"};
   return kNames[llvm::to_underlying(scalar)];
 }
 
+llvm::StringRef heddle::getName(MatrixFamily family) {
+  static constexpr llvm::StringLiteral kNames[] = {"mma.sync", "wgmma"};
+  return kNames[llvm::to_underlying(family)];
+}
+
 std::string MatrixInstruction::getName() const {
-  return llvm::formatv("m{0}n{1}k{2}.{3}.{4}.{5}", getM(), getN(), getK(),
-                       heddle::getName(lhsType), heddle::getName(rhsType),
-                       heddle::getName(accType));
+  return llvm::formatv(
+      "m{0}{1}k{2}.{3}.{4}.{5}", getM(),
+      family == MatrixFamily::Wgmma ? "" : "n" + std::to_string(getN()), getK(),
+      heddle::getName(lhsType), heddle::getName(rhsType),
+      heddle::getName(accType));
+}
+
+bool MatrixInstruction::runsOn(const Chip &chip) const {
+  return family == MatrixFamily::Wgmma ? chip.hasWarpgroups()
+                                       : chip.smVersion >= 80;
+}
+
+int64_t MatrixInstruction::getWidestN(int64_t columns, int64_t groups) const {
+  // Warpgroups side by side each take a part of every copy of the core.
+  int64_t run = groups == 1 ? columns : (columns & -columns) / groups;
+  constexpr int64_t kMaxN = 256;
+  int64_t n = std::min(run, kMaxN);
+  while (run % n || (accType == Scalar::S32 && n > 32 && n % 16))
+    n -= getN();
+  return n;
 }
 
 /// Every mma.sync fragment has one form. A lane holds `run` adjacent elements
@@ -44,27 +66,65 @@ static RegisterLayout getMmaFragment(Coord shape, unsigned runDim,
 static MatrixInstruction mmaSync(int64_t m, int64_t k, Scalar lhs, Scalar rhs,
                                  Scalar acc, int64_t packing) {
   constexpr int64_t kN = 8;
-  return {lhs,
+  return {MatrixFamily::MmaSync,
+          lhs,
           rhs,
           acc,
           getMmaFragment({m, k}, 1, packing),
           getMmaFragment({k, kN}, 0, packing),
-          getMmaFragment({m, kN}, 1, 2),
-          /*minSmVersion=*/80};
+          getMmaFragment({m, kN}, 1, 2)};
+}
+
+/// Each of the four warps holds 16 rows of the accumulator, as mma.sync would.
+static MatrixInstruction wgmma(int64_t k, Scalar lhs, Scalar rhs, Scalar acc) {
+  constexpr int64_t kM = 64, kN = 8;
+  return {MatrixFamily::Wgmma,
+          lhs,
+          rhs,
+          acc,
+          {{kM, k}},
+          {{k, kN}},
+          RegisterLayout::getTiled(getMmaFragment({16, kN}, 1, 2), {kM, kN},
+                                   {Chip::kWarpsPerWarpgroup, 1})};
 }
 
 llvm::ArrayRef<MatrixInstruction> heddle::getMatrixInstructions() {
   using enum Scalar;
   static const std::vector<MatrixInstruction> table = {
-      mmaSync(16, 16, F16, F16, F32, 2),   mmaSync(16, 8, F16, F16, F32, 2),
-      mmaSync(16, 16, F16, F16, F16, 2),   mmaSync(16, 8, F16, F16, F16, 2),
-      mmaSync(16, 16, BF16, BF16, F32, 2), mmaSync(16, 8, BF16, BF16, F32, 2),
-      mmaSync(16, 8, TF32, TF32, F32, 1),  mmaSync(16, 4, TF32, TF32, F32, 1),
-      mmaSync(16, 32, S8, S8, S32, 4),     mmaSync(16, 16, S8, S8, S32, 4),
-      mmaSync(16, 32, U8, U8, S32, 4),     mmaSync(16, 16, U8, U8, S32, 4),
-      mmaSync(16, 32, S8, U8, S32, 4),     mmaSync(16, 16, S8, U8, S32, 4),
-      mmaSync(16, 32, U8, S8, S32, 4),     mmaSync(16, 16, U8, S8, S32, 4),
+      mmaSync(16, 16, F16, F16, F32, 2),
+      mmaSync(16, 8, F16, F16, F32, 2),
+      mmaSync(16, 16, F16, F16, F16, 2),
+      mmaSync(16, 8, F16, F16, F16, 2),
+      mmaSync(16, 16, BF16, BF16, F32, 2),
+      mmaSync(16, 8, BF16, BF16, F32, 2),
+      mmaSync(16, 8, TF32, TF32, F32, 1),
+      mmaSync(16, 4, TF32, TF32, F32, 1),
+      mmaSync(16, 32, S8, S8, S32, 4),
+      mmaSync(16, 16, S8, S8, S32, 4),
+      mmaSync(16, 32, U8, U8, S32, 4),
+      mmaSync(16, 16, U8, U8, S32, 4),
+      mmaSync(16, 32, S8, U8, S32, 4),
+      mmaSync(16, 16, S8, U8, S32, 4),
+      mmaSync(16, 32, U8, S8, S32, 4),
+      mmaSync(16, 16, U8, S8, S32, 4),
       mmaSync(8, 4, F64, F64, F64, 1),
+
+      wgmma(16, F16, F16, F32),
+      wgmma(16, F16, F16, F16),
+      wgmma(16, BF16, BF16, F32),
+      wgmma(8, TF32, TF32, F32),
+      wgmma(32, S8, S8, S32),
+      wgmma(32, U8, U8, S32),
+      wgmma(32, S8, U8, S32),
+      wgmma(32, U8, S8, S32),
+      wgmma(32, E4M3, E4M3, F32),
+      wgmma(32, E4M3, E5M2, F32),
+      wgmma(32, E5M2, E4M3, F32),
+      wgmma(32, E5M2, E5M2, F32),
+      wgmma(32, E4M3, E4M3, F16),
+      wgmma(32, E4M3, E5M2, F16),
+      wgmma(32, E5M2, E4M3, F16),
+      wgmma(32, E5M2, E5M2, F16),
   };
   return table;
 }

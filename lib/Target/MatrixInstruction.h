@@ -9,22 +9,43 @@
 namespace heddle {
 
 /// An element type as the hardware sees it: signedness and tf32 included.
-enum class Scalar : uint8_t { F16, BF16, TF32, F32, F64, S8, U8, S32 };
+enum class Scalar : uint8_t {
+  F16,
+  BF16,
+  TF32,
+  F32,
+  F64,
+  S8,
+  U8,
+  S32,
+  E4M3,
+  E5M2
+};
 llvm::StringRef getName(Scalar scalar);
 
-/// One warp-wide instruction: acc (MxN) += lhs (MxK) * rhs (KxN).
+enum class MatrixFamily : uint8_t { MmaSync, Wgmma };
+
+llvm::StringRef getName(MatrixFamily family);
+
+/// One instruction of a warp or a warpgroup: acc (MxN) += lhs (MxK) * rhs
+/// (KxN). A wgmma's row has the least N; a wider one repeats its fragment.
 struct MatrixInstruction {
+  MatrixFamily family;
   Scalar lhsType, rhsType, accType;
-  /// One warp's fragments. Registers count in the instruction's operand order.
+  /// The fragments. Registers count in the instruction's operand order. An
+  /// operand that is only read from shared memory has just a shape.
   RegisterLayout lhs, rhs, acc;
-  int minSmVersion;
 
   int64_t getM() const { return acc.shape.row; }
   int64_t getN() const { return acc.shape.col; }
   int64_t getK() const { return lhs.shape.col; }
-  /// For example "m16n8k16.f16.f16.f32": shape, lhs, rhs and accumulator.
+  /// The N of the instructions with which `groups` warpgroups cover `columns`.
+  int64_t getWidestN(int64_t columns, int64_t groups) const;
+
+  /// For example "m16n8k16.f16.f16.f32": shape, lhs, rhs and accumulator. A
+  /// wgmma's has no N.
   std::string getName() const;
-  bool runsOn(const Chip &chip) const { return chip.smVersion >= minSmVersion; }
+  bool runsOn(const Chip &chip) const;
 };
 
 /// Of the instructions with the same types, the deepest comes first.

@@ -4,6 +4,7 @@
 
 #include "Layout/SharedAccess.h"
 #include "Support/ModuleTarget.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
 using namespace heddle;
@@ -39,6 +40,10 @@ Type tile::getStorageType(Scalar scalar, MLIRContext *context) {
     return builder.getI8Type();
   case Scalar::S32:
     return builder.getI32Type();
+  case Scalar::E4M3:
+    return Float8E4M3FNType::get(context);
+  case Scalar::E5M2:
+    return Float8E5M2Type::get(context);
   }
   llvm_unreachable("unknown scalar");
 }
@@ -55,6 +60,10 @@ static LogicalResult verifyWidth(Operation *op, uint64_t width, Type element) {
          << kMaxAccessBytes << " bytes";
 }
 
+int64_t KernelOp::getClusterSize() {
+  return getClustered() ? getConstantIntValue(getGrid()[1]).value_or(0) : 1;
+}
+
 LogicalResult KernelOp::verify() {
   if (getGrid().empty() || getGrid().size() > 3)
     return emitOpError("needs a grid of one to three dimensions");
@@ -64,6 +73,8 @@ LogicalResult KernelOp::verify() {
       getWarps() > Chip::kMaxThreadsPerBlock)
     return emitOpError("needs a power of two of warps");
 
+  if (getClustered() && (getGrid().size() < 2 || getClusterSize() < 1))
+    return emitOpError("needs a constant second dimension for its clusters");
   WalkResult result = getBody()->walk([](Operation *op) -> WalkResult {
     for (Value operand : op->getOperands()) {
       auto access = dyn_cast<GlobalAccess>(op);
@@ -89,6 +100,20 @@ static LogicalResult verifyGlobalAccess(GlobalAccess access) {
   for (int64_t dim : access.getDims())
     if (dim < -1 || dim >= type.getRank())
       return access.emitOpError("walks a dimension that the memref lacks");
+  if (access.usesTma()) {
+    Operation *kernel = access->getParentOfType<KernelOp>();
+    if (isa<LoadOp>(access) || access.getPredicate() ||
+        access.getExtents().size() != 2 ||
+        access.getDims()[access.getMinorDim()] < 0 || !kernel ||
+        llvm::any_of(
+            access.getExtents(),
+            [&](Value extent) {
+              return kernel->isAncestor(extent.getParentBlock()->getParentOp());
+            }))
+      return access.emitOpError(
+          "cannot be TMA's: that takes a copy or a store with no predicate, "
+          "and two extents from outside its kernel");
+  }
   return verifyWidth(access, access.getWidth(), type.getElementType());
 }
 
@@ -110,9 +135,19 @@ int64_t RingOp::getSlotBytes() {
 SharedLayout RingOp::getLayout() {
   SharedLayout layout{toCoord(getType().getShape().drop_front()),
                       static_cast<unsigned>(getMinorDim())};
+  if (getPanel())
+    return SharedLayout::getPanelled(layout.shape, layout.minorDim,
+                                     static_cast<int64_t>(getPanel()),
+                                     getByteWidth(getType().getElementType()));
   for (int32_t mask : getSwizzle())
     layout.swizzle.append(mask);
   return layout;
+}
+
+void RingOp::setPanelled(unsigned minorDim, int64_t panel) {
+  setMinorDim(minorDim);
+  setSwizzle({});
+  setPanel(panel);
 }
 
 LogicalResult RingOp::verify() {
@@ -122,6 +157,15 @@ LogicalResult RingOp::verify() {
       }))
     return emitOpError("must hold scalars, 1 to ")
            << kMaxTileSide << " along each dimension";
+  auto panel = static_cast<int64_t>(getPanel());
+  Coord shape = toCoord(getType().getShape().drop_front());
+  if (panel && (panel != SharedLayout::getWidestPanel(
+                             panel, getByteWidth(getType().getElementType())) ||
+                shape[getMinorDim()] % panel ||
+                shape[1 - getMinorDim()] % SharedLayout::kPanelRows ||
+                !getSwizzle().empty()))
+    return emitOpError("needs whole panels of 16 to 128 bytes by a multiple of "
+                       "8 rows, with no other swizzle");
   if (!getLayout().isPermutation())
     return emitOpError("has a swizzle mask that is not below its own bit");
   return success();
@@ -153,26 +197,64 @@ const MatrixInstruction &MmaOp::getTableRow() {
   return *lookupMatrixInstruction(getInstruction());
 }
 
-LogicalResult MmaOp::verify() {
-  const MatrixInstruction *row = lookupMatrixInstruction(getInstruction());
-  if (!row)
-    return emitOpError("names an unknown instruction");
-  for (auto [value, scalar] : llvm::zip(
-           getOperands(), std::array{row->lhsType, row->rhsType, row->accType}))
-    if (cast<VectorType>(value.getType()).getElementType() !=
-        getStorageType(scalar, getContext()))
-      return emitOpError("has an operand that its instruction does not take");
-
-  Coord lhs = getShape(getLhs()), rhs = getShape(getRhs());
-  Coord acc = getShape(getAcc());
+/// `types` are those of the lhs, rhs and accumulator, and `grid` divides that.
+static LogicalResult verifyProduct(Operation *op, StringRef instruction,
+                                   MatrixFamily family,
+                                   std::array<VectorType, 3> types,
+                                   ArrayRef<int64_t> grid) {
+  const MatrixInstruction *row = lookupMatrixInstruction(instruction);
+  if (!row ||
+      (row->family == MatrixFamily::Wgmma) != (family == MatrixFamily::Wgmma))
+    return op->emitOpError("names an unknown instruction");
+  for (auto [type, scalar] :
+       llvm::zip(types, std::array{row->lhsType, row->rhsType, row->accType}))
+    if (type.getElementType() != getStorageType(scalar, op->getContext()))
+      return op->emitOpError(
+          "has an operand that its instruction does not take");
+  Coord lhs = toCoord(types[0].getShape()), rhs = toCoord(types[1].getShape());
+  Coord acc = toCoord(types[2].getShape());
   if (lhs.col != rhs.row || acc != Coord{lhs.row, rhs.col})
-    return emitOpError("needs shapes MxK, KxN and MxN");
-  for (auto [dim, warps] : llvm::enumerate(getWarpGrid()))
+    return op->emitOpError("needs shapes MxK, KxN and MxN");
+  for (auto [dim, warps] : llvm::enumerate(grid))
     if (!llvm::isPowerOf2_64(warps) || warps > kMaxTileSide ||
         acc[dim] % (warps * row->acc.shape[dim]))
-      return emitOpError("must give each warp whole instructions");
+      return op->emitOpError("must give each warp whole instructions");
   if (lhs.col % row->getK())
-    return emitOpError("needs a K that is a multiple of its instruction's");
+    return op->emitOpError("needs a K that is a multiple of its instruction's");
+  return success();
+}
+
+LogicalResult MmaOp::verify() {
+  return verifyProduct(*this, getInstruction(), MatrixFamily::MmaSync,
+                       {getLhs().getType(), getRhs().getType(), getType()},
+                       getWarpGrid());
+}
+
+const MatrixInstruction &WgmmaOp::getTableRow() {
+  return *lookupMatrixInstruction(getInstruction());
+}
+
+Coord WgmmaOp::getInstructionShape() {
+  return {getTableRow().getM(),
+          getTableRow().getWidestN(getType().getDimSize(1), getGroupGrid()[1])};
+}
+
+LogicalResult WgmmaOp::verify() {
+  if (failed(verifyProduct(*this, getInstruction(), MatrixFamily::Wgmma,
+                           {getSlotType(getLhs().getType()),
+                            getSlotType(getRhs().getType()), getType()},
+                           getGroupGrid())))
+    return failure();
+  for (unsigned index : {0, 1}) {
+    RingOp ring = getRingOp(index ? getRhs() : getLhs());
+    if (!ring || !ring.getPanel())
+      return emitOpError("needs panelled rings");
+    if (ring.getMinorDim() == index &&
+        (getByteWidth(ring.getType().getElementType()) != 2 ||
+         getInstructionShape()[index] % ring.getPanel()))
+      return emitOpError(
+          "takes an MN-major operand only of 16 bits, in whole panels");
+  }
   return success();
 }
 

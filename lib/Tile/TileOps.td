@@ -26,19 +26,28 @@ def Tile_DimAttr : ConfinedAttr<I64Attr, [IntNonNegative, IntMaxValue<1>]>;
 def Tile_PairAttr : ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<2>]>;
 
 def Tile_KernelOp : Tile_Op<"kernel", [NoTerminator, SingleBlock,
-                                       RecursiveMemoryEffects]> {
+    RecursiveMemoryEffects, AttrSizedOperandSegments]> {
   let summary = "Runs its body once for each block of a grid";
   let description = [{
     The body takes the block's index along each of the grid's one to three
-    dimensions. Blocks run in no particular order.
+    dimensions. Blocks run in no particular order, and none of these changes
+    what they compute:
+
+    - With `resident`, about so many blocks are launched, and each runs the body
+      for several indices along the first dimension.
+    - With `clustered`, the blocks along the second dimension are a cluster.
+    - With `producer_registers`, further warps acquire and fill the rings that
+      TMA fills, and keep so many registers. `warps` counts the others.
   }];
-  let arguments = (ins Variadic<Index>:$grid, I64Attr:$warps,
-                       StrAttr:$label);
+  let arguments = (ins Variadic<Index>:$grid, Optional<Index>:$resident,
+                       I64Attr:$warps, StrAttr:$label, UnitAttr:$clustered,
+                       OptionalAttr<I64Attr>:$producer_registers);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
-    $label `blocks` `(` $grid `)` `warps` `(` $warps `)` attr-dict-with-keyword
-    $region
+    $label `blocks` `(` $grid `)` (`resident` `(` $resident^ `)`)?
+    `warps` `(` $warps `)` attr-dict-with-keyword $region
   }];
+  let extraClassDeclaration = "int64_t getClusterSize();";
   let hasVerifier = 1;
 }
 
@@ -57,6 +66,8 @@ def Tile_GlobalAccess : OpInterface<"GlobalAccess"> {
       if `predicate` is false. The others read as zero and are not written.
     - `width` promises that aligned runs of so many elements along `minor_dim`
       are contiguous, aligned to their size, and wholly in or out of bounds.
+    - With two `extents`, a copy or a store is TMA's. They come from outside the
+      kernel, and promise that the bounds are where a tensor of that size ends.
   }];
   let methods = [
     InterfaceMethod<"", "::mlir::TypedValue<::mlir::MemRefType>", "getMemref">,
@@ -64,6 +75,8 @@ def Tile_GlobalAccess : OpInterface<"GlobalAccess"> {
     InterfaceMethod<"", "::mlir::Value", "getRowBound">,
     InterfaceMethod<"", "::mlir::Value", "getColBound">,
     InterfaceMethod<"", "::mlir::Value", "getPredicate">,
+    InterfaceMethod<"", "::mlir::OperandRange", "getExtents">,
+    InterfaceMethod<"", "::mlir::MutableOperandRange", "getExtentsMutable">,
     InterfaceMethod<"", "::llvm::ArrayRef<int64_t>", "getDims">,
     InterfaceMethod<"", "uint64_t", "getMinorDim">,
     InterfaceMethod<"", "void", "setMinorDim", (ins "uint64_t":$dim)>,
@@ -75,6 +88,7 @@ def Tile_GlobalAccess : OpInterface<"GlobalAccess"> {
     ::mlir::Value getBound(unsigned dim) {
       return dim ? getColBound() : getRowBound();
     }
+    bool usesTma() { return !getExtents().empty(); }
   }];
 }
 
@@ -84,15 +98,18 @@ class Tile_GlobalOp<string mnemonic, MemoryEffect effect, dag operands,
   let arguments = !con(
       (ins Arg<AnyStridedMemRef, "", [effect]>:$memref,
            Variadic<Index>:$indices, Index:$row_bound, Index:$col_bound,
-           Optional<I1>:$predicate),
+           Optional<I1>:$predicate, Variadic<Index>:$extents),
       operands,
       (ins Tile_PairAttr:$dims, Tile_DimAttr:$minor_dim, I64Attr:$width),
       attributes);
   string window = [{
     $memref `[` $indices `]` `bounds` `[` $row_bound `,` $col_bound `]`
-    (`if` $predicate^)?
+    (`if` $predicate^)? (`tma` `[` $extents^ `]`)?
   }];
-  let extraClassDeclaration = "::mlir::VectorType getTileType();";
+  let extraClassDeclaration = [{
+    ::mlir::VectorType getTileType();
+    bool usesTma() { return !getExtents().empty(); }
+  }];
   let hasVerifier = 1;
 }
 
@@ -110,11 +127,13 @@ def Tile_StoreOp : Tile_GlobalOp<"store", MemWrite, (ins Tile_Value:$value)> {
 
 def Tile_CopyOp : Tile_GlobalOp<"copy", MemRead,
     (ins Arg<Tile_Ring, "", [MemWrite]>:$ring, I32:$slot),
-    (ins UnitAttr:$async, UnitAttr:$bypass_l1)> {
+    (ins UnitAttr:$async, UnitAttr:$bypass_l1, UnitAttr:$multicast,
+         DefaultValuedOptionalAttr<I64Attr, "0">:$l2_promotion)> {
   let summary = "Fills a slot from global memory";
   let description = [{
     An `async` copy belongs to the next `tile.commit`, and has landed only after
-    a `tile.wait` that covers that group.
+    a `tile.wait` that covers that group. TMA's has landed after a wait for its
+    slot. With `multicast`, each block of the cluster fetches a part for all.
   }];
   let assemblyFormat = window # [{
     `to` $ring `[` $slot `]` attr-dict `:` type($memref) `,` type($ring)
@@ -129,10 +148,12 @@ def Tile_RingOp : Tile_Op<"ring", [HasParent<"KernelOp">]> {
   let summary = "Allocates slots in shared memory, each for one tile";
   let description = [{
     A slot goes through acquire, copy or write, wait, read and release.
-    `minor_dim` and `swizzle` fix where its elements lie (see SharedLayout).
+    `minor_dim`, with a `swizzle` or else a `panel`, fixes where its elements
+    lie (see SharedLayout).
   }];
   let arguments = (ins Tile_DimAttr:$minor_dim, DenseI32ArrayAttr:$swizzle,
-                       StrAttr:$label);
+                       StrAttr:$label,
+                       DefaultValuedOptionalAttr<I64Attr, "0">:$panel);
   let results = (outs Res<Tile_Ring, "", [MemAlloc]>:$result);
   let assemblyFormat = "$label attr-dict `:` type($result)";
   let extraClassDeclaration = [{
@@ -140,13 +161,14 @@ def Tile_RingOp : Tile_Op<"ring", [HasParent<"KernelOp">]> {
     int64_t getSlotBytes();
     ::mlir::VectorType getTileType();
     ::heddle::SharedLayout getLayout();
+    void setPanelled(unsigned minorDim, int64_t panel);
   }];
   let hasVerifier = 1;
 }
 
 class Tile_SlotOp<string mnemonic> : Tile_Op<mnemonic> {
-  let arguments = (ins Tile_Ring:$ring, I32:$slot);
-  let assemblyFormat = "$ring `[` $slot `]` attr-dict `:` type($ring)";
+  let arguments = (ins Variadic<Tile_Ring>:$rings, I32:$slot);
+  let assemblyFormat = "$rings `[` $slot `]` attr-dict `:` type($rings)";
 }
 
 def Tile_AcquireOp : Tile_SlotOp<"acquire"> {
@@ -162,16 +184,18 @@ def Tile_CommitOp : Tile_Op<"commit"> {
   let assemblyFormat = "attr-dict";
 }
 
-def Tile_WaitOp : Tile_Op<"wait"> {
+def Tile_WaitOp : Tile_Op<"wait", [AttrSizedOperandSegments]> {
   let summary = "Makes the slots filled so far readable";
   let description = [{
     Covers every synchronous fill. With `pending`, it also covers every group of
-    asynchronous copies except the newest so many.
+    asynchronous copies except the newest so many. Rings that TMA fills are
+    awaited one `slot` at a time, once for each fill.
   }];
-  let arguments = (ins Variadic<Tile_Ring>:$rings,
+  let arguments = (ins Variadic<Tile_Ring>:$rings, Optional<I32>:$slot,
       OptionalAttr<ConfinedAttr<I64Attr, [IntNonNegative]>>:$pending);
   let assemblyFormat = [{
-    $rings (`pending` `(` $pending^ `)`)? attr-dict `:` type($rings)
+    $rings (`[` $slot^ `]`)? (`pending` `(` $pending^ `)`)? attr-dict
+    `:` type($rings)
   }];
 }
 
@@ -216,6 +240,38 @@ def Tile_MmaOp : Tile_Op<"mma", [Pure, AllTypesMatch<["acc", "result"]>]> {
     const ::heddle::MatrixInstruction &getTableRow();
   }];
   let hasVerifier = 1;
+}
+
+def Tile_WgmmaOp : Tile_Op<"wgmma", [AllTypesMatch<["acc", "result"]>]> {
+  let summary = "acc + lhs * rhs, by warpgroups that read two slots themselves";
+  let description = [{
+    The block's warpgroups divide the result as `group_grid`. With `in_flight`,
+    only the product before this one has finished afterwards. The result may
+    then go only to the next `tile.wgmma` or to a `tile.wgmma_wait`, and the
+    slots may be released only after that.
+  }];
+  let arguments = (ins Tile_Ring:$lhs, I32:$lhs_slot, Tile_Ring:$rhs,
+                       I32:$rhs_slot, Tile_Value:$acc, StrAttr:$instruction,
+                       Tile_PairAttr:$group_grid, UnitAttr:$in_flight);
+  let results = (outs Tile_Value:$result);
+  let assemblyFormat = [{
+    $instruction $lhs `[` $lhs_slot `]` `,` $rhs `[` $rhs_slot `]` `,` $acc
+    `warpgroups` $group_grid attr-dict
+    `:` type($lhs) `,` type($rhs) `into` type($acc)
+  }];
+  let extraClassDeclaration = [{
+    const ::heddle::MatrixInstruction &getTableRow();
+    /// The M and N of each instruction.
+    ::heddle::Coord getInstructionShape();
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_WgmmaWaitOp : Tile_Op<"wgmma_wait", [SameOperandsAndResultType]> {
+  let summary = "The same tile, once every product in flight has finished";
+  let arguments = (ins Tile_Value:$source);
+  let results = (outs Tile_Value:$result);
+  let assemblyFormat = "$source attr-dict `:` type($result)";
 }
 
 def Tile_ExchangeOp : Tile_Op<"exchange", [Pure, SameOperandsAndResultType]> {

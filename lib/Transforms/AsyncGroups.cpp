@@ -23,9 +23,9 @@ static tile::WaitOp findWait(tile::CopyOp copy) {
 static std::string findObstacle(tile::CopyOp copy) {
   constexpr int64_t kLeastBytes = 4;
   tile::RingOp ring = tile::getRingOp(copy.getRing());
-  int64_t width = ring.getMinorDim() == copy.getMinorDim()
-                      ? static_cast<int64_t>(copy.getWidth())
-                      : 1;
+  auto width = static_cast<int64_t>(copy.getWidth());
+  if (ring.getMinorDim() != copy.getMinorDim())
+    return "it is transposed on the way, which cp.async cannot do";
   int64_t bytes = width * getByteWidth(copy.getTileType().getElementType());
   if (bytes < kLeastBytes)
     return llvm::formatv("its rows are known to be aligned to only {0} "
@@ -51,7 +51,7 @@ PlannedRewrite heddle::planAsyncGroups(ArrayRef<tile::CopyOp> candidates,
 
   return [=, copies = llvm::to_vector(candidates)](RewriterBase &rewriter) {
     for (tile::CopyOp copy : copies) {
-      if (copy.getAsync())
+      if (copy.getAsync() || copy.usesTma())
         continue;
       if (std::string obstacle = findObstacle(copy); !obstacle.empty()) {
         emitRemark(copy.getLoc())

@@ -3,69 +3,13 @@
 #include "Analysis/LayoutAssignment.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
+#include "Transforms/Instructions.h"
 #include "Transforms/Steps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 using namespace heddle;
 using llvm::formatv;
-
-namespace {
-/// An operand before the extension that the instruction will do itself.
-struct NarrowOperand {
-  Value value;
-  bool isUnsigned = false;
-
-  explicit NarrowOperand(Value operand) : value(operand) {
-    Operation *cast = operand.getDefiningOp();
-    if (isa_and_present<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp>(cast)) {
-      value = cast->getOperand(0);
-      isUnsigned = isa<arith::ExtUIOp>(cast);
-    }
-  }
-  Type getType() const { return getElementTypeOrSelf(value); }
-  bool isHeldBy(Scalar scalar) const {
-    return getType() == tile::getStorageType(scalar, value.getContext()) &&
-           isUnsigned == (scalar == Scalar::U8);
-  }
-};
-} // namespace
-
-static llvm::Expected<const MatrixInstruction &>
-chooseInstruction(vector::ContractionOp op, const Chip &chip, bool allowTf32) {
-  NarrowOperand lhs(op.getLhs()), rhs(op.getRhs());
-  Type acc = getElementTypeOrSelf(op.getAcc());
-  int64_t depth = tile::getShape(op.getLhs()).col;
-  const MatrixInstruction *shallowest = nullptr;
-  for (const MatrixInstruction &row : getMatrixInstructions()) {
-    if (!row.runsOn(chip) || !lhs.isHeldBy(row.lhsType) ||
-        !rhs.isHeldBy(row.rhsType) ||
-        acc != tile::getStorageType(row.accType, op.getContext()) ||
-        op.getKind() != vector::CombiningKind::ADD)
-      continue;
-    if (row.lhsType == Scalar::TF32 && !allowTf32)
-      return refuse(op, "mma.sync would cut these f32 inputs to tf32's 11 bits",
-                    {"to allow that, set tf32 (--set tf32=true)",
-                     "the schedule matmul_plain keeps full precision"});
-    if (depth % row.getK() == 0)
-      return row;
-    shallowest = &row;
-  }
-  if (shallowest)
-    return refuse(op,
-                  formatv("a K tile of {0} is not a multiple of {1}, the least "
-                          "that mma.sync takes for {2}",
-                          depth, shallowest->getK(), lhs.getType()),
-                  {formatv("a K tile of {0} would work",
-                           llvm::alignTo(depth, shallowest->getK()))});
-  return refuse(
-      op,
-      formatv("{0} has no mma.sync for {1} times {2} into {3}", chip.name,
-              lhs.getType(), rhs.getType(), acc),
-      {"sm_80 and later take f16 or bf16 into f32, f16 into f16, i8 into i32, "
-       "f64, and f32 as tf32",
-       "the schedule matmul_plain takes any type on any chip"});
-}
 
 /// The grid that gives each warp the squarest part, and so the fewest operand
 /// elements to read.
@@ -126,7 +70,7 @@ PlannedRewrite heddle::planMmaSync(Operation *product,
   if (llvm::Error error = checkWarps(op, warps, *chip))
     return error;
   llvm::Expected<const MatrixInstruction &> row =
-      chooseInstruction(op, *chip, allowTf32);
+      chooseInstruction(op, *chip, MatrixFamily::MmaSync, allowTf32);
   if (!row)
     return row.takeError();
   Coord shape = tile::getShape(op.getAcc());

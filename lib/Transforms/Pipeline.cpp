@@ -5,9 +5,11 @@
 // before the first. A copy of a tile past the last one is predicated off: it
 // reads nothing, and zeroes a slot that is free. So any trip count is right,
 // and every iteration commits one group, which keeps the wait count constant.
+// TMA has no count to keep, and skips such a copy.
 //
 //===----------------------------------------------------------------------===//
 
+#include "Analysis/Handoffs.h"
 #include "Analysis/StageTable.h"
 #include "Transforms/Steps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -47,13 +49,30 @@ public:
 
 private:
   void emitPrologue();
-  /// Makes a loop whose body only fills slots and waits.
+  /// Makes a loop whose body only waits and fills slots, and leaves the builder
+  /// where the original ops belong.
   scf::ForOp emitLoop(Value lower, Value upper, ValueRange inits,
                       Lookahead lookahead);
+  void emitWaits();
   void emitFills(Value iteration, Lookahead lookahead);
+  /// `slot` is null for each ring's next to fill.
+  void emitTmaFills(Value iteration, Value slot, bool mayNotExist);
+  void writeTiles(bool forThisIteration);
+  /// Releases the slots of the iteration before, if there was one.
+  void releasePrevious(Value hasPrevious);
   /// Points the original ops, now in `newLoop`, at this iteration's slots.
   void finishBody(scf::ForOp newLoop);
+  bool isSuperseded(Operation &op);
 
+  /// Runs `build` under `condition`, which may be null or a constant.
+  void emitIf(Value condition, function_ref<void()> build);
+  Value exists(Value iteration) {
+    return b.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::slt, iteration,
+                                         loop.getUpperBound());
+  }
+  std::pair<Value, Value> getSlots(Value ring) {
+    return carried.slots[tile::getRingOp(ring).getNumSlots()];
+  }
   tile::CopyOp cloneCopy(tile::CopyOp copy, Value iteration, bool mayNotExist);
   void fill(tile::CopyOp copy, Value slot);
   Value load(tile::CopyOp copy);
@@ -61,9 +80,9 @@ private:
   Value getSlot(int64_t index) {
     return arith::ConstantIntOp::create(b, index, 32);
   }
-  SmallVector<Value> getRings() {
-    return llvm::map_to_vector(
-        table.rows, [](StageRow row) -> Value { return row.copy.getRing(); });
+  bool isOurs(Value ring) const {
+    return llvm::any_of(
+        table.rows, [&](StageRow row) { return row.copy.getRing() == ring; });
   }
 
   RewriterBase &rewriter;
@@ -71,6 +90,9 @@ private:
   StageTable table;
   scf::ForOp loop;
   Carried carried;
+  /// The rings that threads fill, and the sets of those that TMA does.
+  SmallVector<Value> threadRings;
+  SmallVector<SmallVector<Value>> handoffs;
 };
 } // namespace
 
@@ -91,10 +113,9 @@ tile::CopyOp LoopExpander::cloneCopy(tile::CopyOp copy, Value iteration,
                         ? mapping.lookupOrDefault(copy.getPredicate())
                         : Value();
   if (mayNotExist) {
-    Value exists = b.createOrFold<arith::CmpIOp>(
-        arith::CmpIPredicate::slt, iteration, loop.getUpperBound());
+    Value isThere = exists(iteration);
     predicate =
-        predicate ? arith::AndIOp::create(b, predicate, exists) : exists;
+        predicate ? arith::AndIOp::create(b, predicate, isThere) : isThere;
   }
   auto clone = cast<tile::CopyOp>(b.clone(*copy, mapping));
   if (predicate && !matchPattern(predicate, m_One()))
@@ -112,17 +133,43 @@ void LoopExpander::fill(tile::CopyOp copy, Value slot) {
 Value LoopExpander::load(tile::CopyOp copy) {
   Value tile = tile::LoadOp::create(
       b, copy.getLoc(), copy.getTileType(), copy.getMemref(), copy.getIndices(),
-      copy.getRowBound(), copy.getColBound(), copy.getPredicate(),
+      copy.getRowBound(), copy.getColBound(), copy.getPredicate(), ValueRange(),
       copy.getDims(), copy.getMinorDim(), copy.getWidth());
   rewriter.eraseOp(copy);
   return tile;
+}
+
+void LoopExpander::emitIf(Value condition, function_ref<void()> build) {
+  if (condition && matchPattern(condition, m_Zero()))
+    return;
+  OpBuilder::InsertionGuard guard(b);
+  if (condition && !matchPattern(condition, m_One()))
+    b.setInsertionPointToStart(scf::IfOp::create(b, condition).thenBlock());
+  build();
+}
+
+void LoopExpander::emitTmaFills(Value iteration, Value slot, bool mayNotExist) {
+  for (ArrayRef<Value> rings : handoffs) {
+    Value taken = slot ? slot : getSlots(rings.front()).second;
+    emitIf(mayNotExist ? exists(iteration) : Value(), [&] {
+      tile::AcquireOp::create(b, rings, taken);
+      for (StageRow row : table.rows)
+        if (llvm::is_contained(rings, row.copy.getRing()))
+          cloneCopy(row.copy, iteration, /*mayNotExist=*/false)
+              .getSlotMutable()
+              .assign(taken);
+    });
+  }
 }
 
 void LoopExpander::emitPrologue() {
   for (int64_t tile = 0; tile < table.stages - 1; ++tile) {
     Value iteration = advance(loop.getLowerBound(), tile);
     Value slot = getSlot(tile);
+    emitTmaFills(iteration, slot, /*mayNotExist=*/true);
     for (StageRow row : table.rows) {
+      if (row.engine == CopyEngine::Tma)
+        continue;
       tile::CopyOp copy = cloneCopy(row.copy, iteration, /*mayNotExist=*/true);
       if (tile < row.fillLead)
         fill(copy, slot);
@@ -137,37 +184,56 @@ void LoopExpander::emitPrologue() {
         {row.getNumSlots(), {getSlot(0), getSlot(row.getNumSlots() - 1)}});
 }
 
-void LoopExpander::emitFills(Value iteration, Lookahead lookahead) {
-  auto writeTiles = [&](bool forThisIteration) {
-    for (StageRow row : table.rows) {
-      if (row.engine != CopyEngine::Registers ||
-          (row.fillLead == 0) != forThisIteration)
-        continue;
-      Value slot = carried.slots[row.getNumSlots()].second;
-      tile::AcquireOp::create(b, row.copy.getRing(), slot);
-      tile::WriteOp::create(b, carried.tiles[row.copy], row.copy.getRing(),
-                            slot);
-    }
-  };
-  // Filling after the wait lets its barrier also order the last release.
+void LoopExpander::writeTiles(bool forThisIteration) {
+  for (StageRow row : table.rows) {
+    if (row.engine != CopyEngine::Registers ||
+        (row.fillLead == 0) != forThisIteration)
+      continue;
+    Value ring = row.copy.getRing(), slot = getSlots(ring).second;
+    tile::AcquireOp::create(b, ring, slot);
+    tile::WriteOp::create(b, carried.tiles[row.copy], ring, slot);
+  }
+}
+
+void LoopExpander::emitWaits() {
   writeTiles(/*forThisIteration=*/true);
   std::optional<int64_t> pending = table.getPendingGroups();
-  tile::WaitOp::create(b, getRings(),
-                       pending ? b.getI64IntegerAttr(*pending) : IntegerAttr());
-  writeTiles(/*forThisIteration=*/false);
+  if (!threadRings.empty())
+    tile::WaitOp::create(b, threadRings, Value(),
+                         pending ? b.getI64IntegerAttr(*pending)
+                                 : IntegerAttr());
+  for (ArrayRef<Value> rings : handoffs)
+    tile::WaitOp::create(b, rings, getSlots(rings.front()).first,
+                         IntegerAttr());
+}
 
+void LoopExpander::emitFills(Value iteration, Lookahead lookahead) {
   Value ahead = advance(iteration, table.stages - 1);
+  if (lookahead != Lookahead::None)
+    emitTmaFills(ahead, Value(), lookahead != Lookahead::All);
+  writeTiles(/*forThisIteration=*/false);
   for (StageRow row : table.rows) {
-    if (row.engine == CopyEngine::AsyncCopy && lookahead == Lookahead::None)
+    if (row.engine == CopyEngine::Tma ||
+        (row.engine == CopyEngine::AsyncCopy && lookahead == Lookahead::None))
       continue;
     tile::CopyOp copy = cloneCopy(row.copy, ahead, lookahead != Lookahead::All);
     if (row.engine == CopyEngine::AsyncCopy)
-      fill(copy, carried.slots[row.getNumSlots()].second);
+      fill(copy, getSlots(copy.getRing()).second);
     else
       carried.tiles[row.copy] = load(copy);
   }
-  if (pending)
+  if (table.getPendingGroups())
     tile::CommitOp::create(b);
+}
+
+void LoopExpander::releasePrevious(Value hasPrevious) {
+  // Only an mbarrier counts its releases; a barrier may come once too often.
+  for (Value ring : threadRings)
+    tile::ReleaseOp::create(b, ring, getSlots(ring).second);
+  for (ArrayRef<Value> rings : handoffs)
+    emitIf(hasPrevious, [&] {
+      tile::ReleaseOp::create(b, rings, getSlots(rings.front()).second);
+    });
 }
 
 scf::ForOp LoopExpander::emitLoop(Value lower, Value upper, ValueRange inits,
@@ -183,18 +249,30 @@ scf::ForOp LoopExpander::emitLoop(Value lower, Value upper, ValueRange inits,
                  newLoop.getRegionIterArgs().drop_front(inits.size())))
     *value = argument;
   b.setInsertionPointToStart(newLoop.getBody());
-  emitFills(newLoop.getInductionVar(), lookahead);
+  // Filling after the wait lets its barrier also order the last release.
+  emitWaits();
+  Operation *lastWait = &newLoop.getBody()->back();
+  Value iteration = newLoop.getInductionVar();
+  if (table.overlapped)
+    releasePrevious(arith::CmpIOp::create(b, arith::CmpIPredicate::ne,
+                                          iteration, loop.getLowerBound()));
+  emitFills(iteration, lookahead);
+  if (table.overlapped)
+    b.setInsertionPointAfter(lastWait);
   return newLoop;
 }
 
 void LoopExpander::finishBody(scf::ForOp newLoop) {
-  SmallVector<Value> rings = getRings();
-  for (Operation &op : *newLoop.getBody())
-    if (isa<tile::ReadOp, tile::ReleaseOp>(op) &&
-        llvm::is_contained(rings, op.getOperand(0)))
-      op.setOperand(
-          1,
-          carried.slots[tile::getRingOp(op.getOperand(0)).getNumSlots()].first);
+  for (Operation &op : *newLoop.getBody()) {
+    if (!isa<tile::ReadOp, tile::WgmmaOp>(op) &&
+        (table.overlapped || !isa<tile::ReleaseOp>(op)))
+      continue;
+    // In each of these, a slot follows its ring.
+    for (unsigned i = 1; i < op.getNumOperands(); ++i)
+      if (op.getOperand(i).getType().isInteger() &&
+          isOurs(op.getOperand(i - 1)))
+        op.setOperand(i, getSlots(op.getOperand(i - 1)).first);
+  }
 
   b.setInsertionPointToStart(newLoop.getBody());
   for (auto &[size, slots] : carried.slots) {
@@ -213,9 +291,27 @@ void LoopExpander::finishBody(scf::ForOp newLoop) {
   b.setInsertionPointAfter(newLoop);
 }
 
+bool LoopExpander::isSuperseded(Operation &op) {
+  if (auto wait = dyn_cast<tile::WaitOp>(op))
+    return llvm::all_of(wait.getRings(),
+                        [&](Value ring) { return isOurs(ring); });
+  bool takesTurns = isa<tile::AcquireOp>(op) ||
+                    (table.overlapped && isa<tile::ReleaseOp>(op));
+  return isa<tile::CopyOp, tile::CommitOp>(op) ||
+         (takesTurns && isOurs(op.getOperand(0)));
+}
+
 Operation *LoopExpander::expand(bool peelEpilogue) {
+  for (auto acquire : loop.getOps<tile::AcquireOp>())
+    if (!acquire.getRings().empty() && isOurs(acquire.getRings().front()) &&
+        isFilledByTma(acquire.getRings().front()))
+      handoffs.emplace_back(acquire.getRings());
+  if (table.overlapped)
+    table.overlapped.setInFlight(true);
   for (StageRow row : table.rows) {
     Value ring = row.copy.getRing();
+    if (row.engine != CopyEngine::Tma)
+      threadRings.push_back(ring);
     auto type = cast<MemRefType>(ring.getType());
     ring.setType(type.clone(
         {row.getNumSlots(), type.getDimSize(1), type.getDimSize(2)}));
@@ -223,14 +319,6 @@ Operation *LoopExpander::expand(bool peelEpilogue) {
   b.setInsertionPoint(loop);
   emitPrologue();
 
-  SmallVector<Value> rings = getRings();
-  auto isSuperseded = [&](Operation &op) {
-    auto isOurs = [&](Value ring) { return llvm::is_contained(rings, ring); };
-    if (auto wait = dyn_cast<tile::WaitOp>(op))
-      return llvm::all_of(wait.getRings(), isOurs);
-    return isa<tile::CopyOp, tile::CommitOp>(op) ||
-           (isa<tile::AcquireOp>(op) && isOurs(op.getOperand(0)));
-  };
   auto getOwnArguments = [&](scf::ForOp newLoop) {
     return newLoop.getBody()->getArguments().take_front(
         loop.getBody()->getNumArguments());
@@ -250,9 +338,11 @@ Operation *LoopExpander::expand(bool peelEpilogue) {
     scf::ForOp first = emitLoop(lower, split, inits, Lookahead::All);
     IRMapping mapping;
     mapping.map(loop.getBody()->getArguments(), getOwnArguments(first));
-    for (Operation &op : *loop.getBody())
+    for (Operation &op : loop.getBody()->without_terminator())
       if (!isSuperseded(op))
         b.clone(op, mapping);
+    b.setInsertionPointToEnd(first.getBody());
+    b.clone(loop.getBody()->back(), mapping);
     finishBody(first);
     steady = first;
     lower = split;
@@ -262,15 +352,25 @@ Operation *LoopExpander::expand(bool peelEpilogue) {
   // The last loop takes the original ops, so that handles to them stay valid.
   scf::ForOp last = emitLoop(lower, upper, inits,
                              peelEpilogue ? Lookahead::None : Lookahead::Some);
+  unsigned accIndex =
+      table.overlapped ? table.overlapped->use_begin()->getOperandNumber() : 0;
   for (Operation &op : llvm::make_early_inc_range(*loop.getBody()))
     if (!isSuperseded(op))
-      op.moveBefore(last.getBody(), last.getBody()->end());
+      op.moveBefore(last.getBody(), isa<scf::YieldOp>(op)
+                                        ? last.getBody()->end()
+                                        : b.getInsertionPoint());
   rewriter.replaceAllUsesWith(loop.getBody()->getArguments(),
                               getOwnArguments(last));
   finishBody(last);
+  if (table.overlapped) {
+    Value acc = loop.getResult(accIndex);
+    rewriter.replaceAllUsesWith(
+        acc, tile::WgmmaWaitOp::create(b, last.getResult(accIndex)));
+    releasePrevious(exists(loop.getLowerBound()));
+  }
   // The zero fills must land before anything reuses their slots.
   if (table.getPendingGroups())
-    tile::WaitOp::create(b, rings, b.getI64IntegerAttr(0));
+    tile::WaitOp::create(b, threadRings, Value(), b.getI64IntegerAttr(0));
 
   replaceWithSuccessor(rewriter, loop, last);
   eraseDeadOps(rewriter, last->getParentOp());

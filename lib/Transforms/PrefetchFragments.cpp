@@ -34,7 +34,8 @@ static tile::WaitOp getLeadingWait(scf::ForOp loop, ReadPair reads) {
       dyn_cast<tile::WaitOp>(*llvm::find_if(*loop.getBody(), [](Operation &op) {
         return !isMemoryEffectFree(&op) || isa<scf::YieldOp>(op);
       }));
-  if (!wait || wait.getRings().size() != reads.size())
+  // TMA fills no slot past the last, so there may be none to wait for.
+  if (!wait || wait.getSlot() || wait.getRings().size() != reads.size())
     return {};
   for (tile::ReadOp read : reads) {
     OpOperand *next = nullptr;
@@ -126,7 +127,7 @@ Slicer::Fragments Slicer::startBeforeLoop(scf::ForOp &loop, tile::WaitOp wait) {
 /// multiplied: the barrier's latency then hides behind that slice.
 void Slicer::readNextIteration(scf::ForOp loop, tile::WaitOp wait) {
   for (auto release : llvm::to_vector(loop.getOps<tile::ReleaseOp>()))
-    if (llvm::is_contained(wait.getRings(), release.getRing()))
+    if (llvm::is_contained(wait.getRings(), release.getRings().front()))
       rewriter.moveOpBefore(release, mma);
   rewriter.moveOpBefore(wait, mma);
   Operation *yield = loop.getBody()->getTerminator();
@@ -163,7 +164,9 @@ PlannedRewrite heddle::planPrefetchFragments(Operation *product) {
   auto mma = dyn_cast<tile::MmaOp>(product);
   if (!mma)
     return refuse(product, "this product has no fragments to prefetch",
-                  {"apply rewrite_matmul_as_mma_sync first"});
+                  {isa<tile::WgmmaOp>(product)
+                       ? "wgmma reads shared memory itself"
+                       : "apply rewrite_matmul_as_mma_sync first"});
   std::optional<ReadPair> reads = getReads(mma);
   if (!reads)
     return refuse(mma,

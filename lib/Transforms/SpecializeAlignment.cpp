@@ -1,6 +1,8 @@
 //===- SpecializeAlignment.cpp - A variant for aligned sizes --------------===//
 
 #include "Analysis/AccessWidth.h"
+#include "Support/ModuleTarget.h"
+#include "Support/RuntimeCalls.h"
 #include "Transforms/Steps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -27,17 +29,26 @@ static Value buildTest(ImplicitLocOpBuilder &b, const LaunchFact &fact) {
 }
 
 PlannedRewrite heddle::planSpecializeAlignment(tile::KernelOp kernel) {
+  llvm::Expected<const Chip &> chip = getTarget(kernel);
+  if (!chip)
+    return chip.takeError();
   SmallVector<std::pair<tile::GlobalAccess, AccessWidth>> widened;
   SmallVector<LaunchFact> facts;
   kernel.walk([&](tile::GlobalAccess access) {
-    AccessWidth best = proveAccessWidth(access, /*mayAssume=*/true);
+    AccessWidth best = proveAccessWidth(access, {.mayAssume = true});
     if (best.facts.empty() ||
         best.width <= static_cast<int64_t>(access.getWidth()))
       return;
     widened.emplace_back(access, best);
-    for (const LaunchFact &fact : best.facts)
+    for (LaunchFact fact : best.facts) {
+      // A swizzled tensor map asks more of its start than of its pitches.
+      if (fact.kind == LaunchFact::Kind::OffsetIsMultiple &&
+          chip->hasTensorCopy())
+        fact.multiple = TensorMapCall::kSwizzledAlignment /
+                        getByteWidth(access.getTileType().getElementType());
       if (!llvm::is_contained(facts, fact))
         facts.push_back(fact);
+    }
   });
   if (widened.empty())
     return keep(kernel);

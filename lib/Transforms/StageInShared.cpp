@@ -63,8 +63,8 @@ static SmallVector<Operation *> stage(RewriterBase &rewriter,
     tile::AcquireOp::create(b, ring, slot);
     copies.push_back(tile::CopyOp::create(
         b, load.getMemref(), load.getIndices(), load.getRowBound(),
-        load.getColBound(), load.getPredicate(), ring, slot, load.getDims(),
-        load.getMinorDim(), load.getWidth()));
+        load.getColBound(), load.getPredicate(), ValueRange(), ring, slot,
+        load.getDims(), load.getMinorDim(), load.getWidth()));
     if (!lastCopy || lastCopy->isBeforeInBlock(copies.back()))
       lastCopy = copies.back();
   }
@@ -73,12 +73,12 @@ static SmallVector<Operation *> stage(RewriterBase &rewriter,
   });
   if (sharesWait) {
     b.setInsertionPointAfter(lastCopy);
-    tile::WaitOp::create(b, rings, IntegerAttr());
+    tile::WaitOp::create(b, rings, Value(), IntegerAttr());
   }
   for (auto [operand, ring] : llvm::zip(operands, rings)) {
     b.setInsertionPoint(operand.use->getOwner());
     if (!sharesWait)
-      tile::WaitOp::create(b, ring, IntegerAttr());
+      tile::WaitOp::create(b, ring, Value(), IntegerAttr());
     operand.use->set(tile::ReadOp::create(b, operand.use->get().getType(), ring,
                                           slot, ArrayRef<int64_t>{0, 0}));
   }

@@ -21,9 +21,15 @@ namespace heddle {
 /// Works on a copy, since upstream's bufferization can fail half-way.
 PlannedRewrite planBufferize(mlir::Operation *scope);
 
+struct BlockOrder {
+  /// The rows of clusters that blocks go down before moving right.
+  int64_t groupRows = 1;
+  /// The rows of tiles in a cluster.
+  int64_t clusterRows = 1;
+};
 /// Takes all of `roots` at once, because one may be fused into another.
 PlannedRewrite planTileToBlocks(llvm::ArrayRef<mlir::Operation *> roots,
-                                Coord tile, int64_t groupRows);
+                                Coord tile, BlockOrder order);
 
 PlannedRewrite planTileReduction(mlir::Operation *op, int64_t depth);
 
@@ -45,6 +51,24 @@ PlannedRewrite planMmaSync(mlir::Operation *product,
 PlannedRewrite planAsyncGroups(llvm::ArrayRef<tile::CopyOp> copies,
                                bool bypassL1);
 
+PlannedRewrite planWgmma(mlir::Operation *product, std::optional<int64_t> warps,
+                         bool allowTf32);
+
+struct TmaOptions {
+  int64_t promotionBytes = 128;
+  /// The widest swizzle to use.
+  int64_t swizzleBytes = 128;
+  /// Whether what TMA cannot do gets a remark, rather than being refused.
+  bool skipsObstacles = false;
+};
+/// Takes copies and stores.
+PlannedRewrite planTma(llvm::ArrayRef<tile::GlobalAccess> accesses,
+                       TmaOptions options);
+PlannedRewrite planSpecializeWarps(tile::KernelOp kernel,
+                                   int64_t producerRegisters);
+/// `blocks` is 0 for one on each multiprocessor.
+PlannedRewrite planPersistent(tile::KernelOp kernel, int64_t blocks);
+PlannedRewrite planClusters(tile::KernelOp kernel);
 PlannedRewrite planSwizzle(tile::KernelOp kernel);
 
 struct PipelineOptions {

@@ -14,6 +14,8 @@ PlannedRewrite heddle::planSwizzle(tile::KernelOp kernel) {
 
   SmallVector<std::pair<tile::RingOp, LinearMap>> swizzles;
   for (auto ring : kernel.getOps<tile::RingOp>()) {
+    if (ring.getPanel())
+      continue;
     SmallVector<SharedTransfer> transfers;
     for (Operation *user : ring->getUsers()) {
       if (auto read = dyn_cast<tile::ReadOp>(user))

@@ -39,16 +39,20 @@ static llvm::Expected<LoopRoles> checkTileable(Operation *op) {
 }
 
 namespace {
-/// One fusion group, to be tiled over a one-dimensional grid.
+/// One fusion group, to be tiled over a one-dimensional grid, or one whose
+/// second dimension is a block's rank in its cluster.
 class BlockTiling {
 public:
-  BlockTiling(LinalgOp root, LoopRoles roles, Coord tile, int64_t groupRows)
-      : group(root), root(root), roles(roles), groupRows(groupRows),
+  BlockTiling(LinalgOp root, LoopRoles roles, Coord tile, BlockOrder order)
+      : group(root), root(root), roles(roles), groupRows(order.groupRows),
         steps(root.getNumLoops(), 1) {
     if (roles.row >= 0)
       steps[roles.row] = tile.row;
     if (roles.col >= 0)
       steps[roles.col] = tile.col;
+    int64_t rows = roles.row < 0 ? 1 : root.getStaticLoopRanges()[roles.row];
+    if (ShapedType::isDynamic(rows) || rows > tile.row)
+      clusterRows = order.clusterRows;
   }
 
   /// The number of blocks, as far as the static sizes tell.
@@ -58,12 +62,16 @@ public:
   FusionGroup group;
 
 private:
+  /// The extent of one cluster along a parallel loop.
+  int64_t getClusterStep(int loop) const {
+    return steps[loop] * (loop == roles.row ? clusterRows : 1);
+  }
   SmallVector<Value> getTileIndices(ImplicitLocOpBuilder &b, Value block,
                                     ArrayRef<Value> counts) const;
 
   LinalgOp root;
   LoopRoles roles;
-  int64_t groupRows;
+  int64_t groupRows, clusterRows = 1;
   /// The extent of one block along each parallel loop.
   SmallVector<int64_t> steps;
 };
@@ -184,34 +192,52 @@ scf::ForallOp BlockTiling::apply(RewriterBase &rewriter) {
       continue;
     counts[loop] = b.createOrFold<arith::CeilDivUIOp>(
         getValueOrCreateConstantIndexOp(b, loc, domain[loop].size),
-        arith::ConstantIndexOp::create(b, steps[loop]));
+        arith::ConstantIndexOp::create(b, getClusterStep(loop)));
     blocks = b.createOrFold<arith::MulIOp>(blocks, counts[loop]);
   }
-  auto grid = scf::ForallOp::create(
-      b, loc, ArrayRef{getAsOpFoldResult(blocks)}, ValueRange(),
-      b.getArrayAttr(
-          gpu::GPUBlockMappingAttr::get(b.getContext(), gpu::MappingId::DimX)));
-
+  SmallVector<OpFoldResult> gridSizes = {getAsOpFoldResult(blocks)};
+  SmallVector<Attribute> mapping = {
+      gpu::GPUBlockMappingAttr::get(b.getContext(), gpu::MappingId::DimX)};
+  if (clusterRows > 1) {
+    gridSizes.insert(gridSizes.begin(), b.getIndexAttr(clusterRows));
+    mapping.insert(mapping.begin(), gpu::GPUBlockMappingAttr::get(
+                                        b.getContext(), gpu::MappingId::DimY));
+  }
+  auto grid = scf::ForallOp::create(b, loc, gridSizes, ValueRange(),
+                                    b.getArrayAttr(mapping));
   b.setInsertionPointToStart(grid.getBody());
   SmallVector<Value> indices =
-      getTileIndices(b, grid.getInductionVar(0), counts);
+      getTileIndices(b, grid.getInductionVars().back(), counts);
+  if (clusterRows > 1)
+    indices[roles.row] = arith::AddIOp::create(
+        b,
+        b.createOrFold<arith::MulIOp>(
+            indices[roles.row], arith::ConstantIndexOp::create(b, clusterRows)),
+        grid.getInductionVar(0));
   SmallVector<OpFoldResult> offsets, sizes;
-  for (auto [range, index, step] : llvm::zip(domain, indices, steps)) {
+  for (auto [loop, range, index, step] :
+       llvm::enumerate(domain, indices, steps)) {
     std::optional<int64_t> extent = getConstantIntValue(range.size);
     if (!index || (extent && *extent <= step)) {
       offsets.push_back(b.getIndexAttr(0));
       sizes.push_back(range.size);
       continue;
     }
-    offsets.push_back(b.createOrFold<arith::MulIOp>(
-        index, arith::ConstantIndexOp::create(b, step)));
+    Value offset = b.createOrFold<arith::MulIOp>(
+        index, arith::ConstantIndexOp::create(b, step));
+    int64_t clusterStep = getClusterStep(static_cast<int>(loop));
+    bool isEven = extent && *extent % clusterStep == 0;
+    // The last cluster may have blocks past the end, whose tiles are empty.
+    if (clusterStep != step && !isEven)
+      offset = arith::MinSIOp::create(
+          b, offset, getValueOrCreateConstantIndexOp(b, loc, range.size));
+    offsets.push_back(offset);
     AffineExpr left = b.getAffineDimExpr(0) - b.getAffineDimExpr(1);
     AffineMap size = AffineMap::get(2, 0, {left, b.getAffineConstantExpr(step)},
                                     b.getContext());
-    sizes.push_back(extent && *extent % step == 0
-                        ? b.getIndexAttr(step)
-                        : affine::makeComposedFoldedAffineMin(
-                              b, loc, size, {range.size, offsets.back()}));
+    sizes.push_back(isEven ? b.getIndexAttr(step)
+                           : affine::makeComposedFoldedAffineMin(
+                                 b, loc, size, {range.size, offsets.back()}));
   }
 
   for (LinalgOp member : members) {
@@ -226,7 +252,8 @@ scf::ForallOp BlockTiling::apply(RewriterBase &rewriter) {
 }
 
 PlannedRewrite heddle::planTileToBlocks(ArrayRef<Operation *> roots, Coord tile,
-                                        int64_t groupRows) {
+                                        BlockOrder order) {
+  constexpr int64_t kMaxClusterRows = 8;
   // Each tiling is planned again when its turn comes, since those before it
   // move ops. Only which neighbours it takes can change, and that never fails.
   SmallVector<std::pair<LinalgOp, LoopRoles>> work;
@@ -237,15 +264,21 @@ PlannedRewrite heddle::planTileToBlocks(ArrayRef<Operation *> roots, Coord tile,
     for (int64_t side : {tile.row, tile.col})
       if (llvm::Error error = checkTileSide(op, side))
         return error;
-    if (groupRows < 1 || groupRows > Chip::kMaxBlocks)
+    if (order.clusterRows < 1 || order.clusterRows > kMaxClusterRows)
       return refuse(
-          op, formatv("a group cannot have {0} rows of blocks", groupRows),
+          op,
+          formatv("a cluster cannot have {0} rows of blocks; it takes 1 to {1}",
+                  order.clusterRows, kMaxClusterRows));
+    if (order.groupRows < 1 || order.groupRows > Chip::kMaxBlocks)
+      return refuse(
+          op,
+          formatv("a group cannot have {0} rows of blocks", order.groupRows),
           {"1 gives row-major order"});
     for (Operation *parent = op; (parent = parent->getParentOp());)
       if (isa<gpu::LaunchOp, gpu::GPUModuleOp, scf::ForallOp>(parent))
         return refuse(
             op, formatv("this op is already inside '{0}'", parent->getName()));
-    BlockTiling tiling(cast<LinalgOp>(op), *roles, tile, groupRows);
+    BlockTiling tiling(cast<LinalgOp>(op), *roles, tile, order);
     if (!tiling.group.isRootParallel())
       return refuse(op, "this op's output may overlap another of its operands, "
                         "so its blocks would race");
@@ -263,7 +296,7 @@ PlannedRewrite heddle::planTileToBlocks(ArrayRef<Operation *> roots, Coord tile,
     for (auto [root, roles] : work) {
       if (done.contains(root))
         continue;
-      BlockTiling tiling(root, roles, tile, groupRows);
+      BlockTiling tiling(root, roles, tile, order);
       tiling.group.addNeighbors();
       for (LinalgOp member : tiling.group.getMembers())
         done.insert(member);

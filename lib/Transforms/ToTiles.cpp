@@ -1,6 +1,7 @@
 //===- ToTiles.cpp - From tiled linalg to a tile kernel -------------------===//
 
 #include "Analysis/AccessWidth.h"
+#include "Analysis/Aliasing.h"
 #include "Analysis/Contraction.h"
 #include "Analysis/FusionGroup.h"
 #include "Analysis/LayoutAssignment.h"
@@ -233,7 +234,7 @@ Value TileConverter::load(const Window &window) {
                               getElementTypeOrSelf(window.buffer));
   return tile::LoadOp::create(b, type, window.buffer, getIndices(window),
                               get(window.bounds[0]), get(window.bounds[1]),
-                              Value(), window.dims, 1, 1);
+                              Value(), ValueRange(), window.dims, 1, 1);
 }
 
 Value TileConverter::read(Output &output) {
@@ -354,11 +355,6 @@ llvm::Error TileConverter::convert(Block &block) {
   return llvm::Error::success();
 }
 
-static Operation *getAllocation(Value buffer) {
-  Operation *op = buffer.getDefiningOp();
-  return isa_and_present<memref::AllocOp, memref::AllocaOp>(op) ? op : nullptr;
-}
-
 /// Whether `buffer` is an allocation that only `scope` reads.
 static bool isTemporary(Value buffer, Operation *scope) {
   Operation *alloc = getAllocation(buffer);
@@ -385,7 +381,7 @@ llvm::Error TileConverter::build(tile::KernelOp kernel) {
     auto &[window, loc, value] = outputs.find(buffer)->second;
     tile::StoreOp::create(b, loc, buffer, getIndices(window),
                           get(window.bounds[0]), get(window.bounds[1]), Value(),
-                          value, window.dims, 1, 1);
+                          ValueRange(), value, window.dims, 1, 1);
   }
   return llvm::Error::success();
 }
@@ -417,7 +413,7 @@ static void replaceGrid(RewriterBase &rewriter, scf::ForallOp grid,
   DominanceInfo dominance;
   eliminateCommonSubExpressions(rewriter, dominance, kernel);
   kernel.walk([](tile::GlobalAccess access) {
-    AccessWidth proven = proveAccessWidth(access, /*mayAssume=*/false);
+    AccessWidth proven = proveAccessWidth(access);
     access.setMinorDim(proven.minorDim);
     access.setWidth(proven.width);
   });
@@ -469,8 +465,9 @@ PlannedRewrite heddle::planToTiles(scf::ForallOp grid, Coord tile,
     return error;
   OpBuilder detached(grid.getContext());
   OwningOpRef<tile::KernelOp> kernel =
-      tile::KernelOp::create(detached, grid.getLoc(), ValueRange(), warps,
-                             (function.getName() + "_kernel").str());
+      tile::KernelOp::create(detached, grid.getLoc(), ValueRange(), Value(),
+                             warps, (function.getName() + "_kernel").str(),
+                             /*clustered=*/false, IntegerAttr());
   if (llvm::Error error = converter.build(*kernel))
     return error;
   return [grid, kernel = std::move(kernel)](RewriterBase &rewriter) mutable {

@@ -8,9 +8,21 @@ module attributes {transform.with_named_sequence} {
       %root: !op {transform.consumed}, %m: !n {transform.readonly},
       %n: !n {transform.readonly}, %k: !n {transform.readonly},
       %warps: !n {transform.readonly}) -> !op {
+    %one = transform.param.constant 1 -> !n
+    %kernel = transform.include @tile_matmuls_for_clusters failures(propagate)
+        (%root, %m, %n, %k, %warps, %one) : (!op, !n, !n, !n, !n, !n) -> !op
+    transform.yield %kernel : !op
+  }
+
+  // The same, with the blocks in stacks of `cluster` that read the same B.
+  transform.named_sequence @tile_matmuls_for_clusters(
+      %root: !op {transform.consumed}, %m: !n {transform.readonly},
+      %n: !n {transform.readonly}, %k: !n {transform.readonly},
+      %warps: !n {transform.readonly}, %cluster: !n {transform.readonly}) -> !op {
     %func = transform.heddle.bufferize %root : (!op) -> !op
     %matmul = transform.heddle.match_contraction %func : (!op) -> !op
-    %grid = transform.heddle.tile_to_blocks %matmul [%m, %n] group_m = 8 : (!op, !n, !n) -> !op
+    %grid = transform.heddle.tile_to_blocks %matmul [%m, %n] group_m = 8 cluster_m = %cluster
+        : (!op, !n, !n, !n) -> !op
     transform.heddle.tile_reduction %grid [%k] : (!op, !n) -> ()
     %kernel = transform.heddle.to_tiles %grid [%m, %n, %k] warps = %warps : (!op, !n, !n, !n, !n) -> !op
     %variants = transform.heddle.specialize_alignment %kernel : (!op) -> !op

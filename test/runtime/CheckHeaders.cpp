@@ -53,6 +53,8 @@ static_assert(!matches(std::add_pointer_t<int(int *)>(),
   CHECK(name, __VA_ARGS__)                                                     \
   static_assert(std::string_view(SYMBOL_OF(name)) == #name);
 #define CUDA_CONSTANT(ours, theirs, value) static_assert(theirs == value);
+static_assert(sizeof(CUtensorMap) == sizeof(heddle::runtime::TensorMap) &&
+              alignof(CUtensorMap) <= alignof(heddle::runtime::TensorMap));
 static_assert(CUDA_SUCCESS == 0 && CU_EVENT_DEFAULT == 0);
 #elif defined(CHECK_HIP)
 // Without its C++ overloads, each name is one function.
@@ -60,6 +62,8 @@ static_assert(CUDA_SUCCESS == 0 && CU_EVENT_DEFAULT == 0);
 #include <hip/hip_runtime_api.h>
 #define CALL(member, cuda, suffix, hip, ...) CHECK(hip, __VA_ARGS__)
 #define HIP_CALL(name, ...) CHECK(name, __VA_ARGS__)
+static_assert(hipDeviceAttributeMultiprocessorCount ==
+              heddle::runtime::kHipMultiprocessors);
 static_assert(hipSuccess == 0 && hipEventDefault == 0);
 static_assert(sizeof(hipDeviceProp_t) <= heddle::runtime::kHipPropertyBytes);
 static_assert(std::is_array_v<decltype(hipDeviceProp_t::gcnArchName)>);

@@ -4,6 +4,7 @@
 // reject, and on a leak. The environment steers it:
 //
 //   STAND_IN_CHIP      the device: sm_80 by default, or gfx942 for HIP
+//   STAND_IN_SMS       its multiprocessors; 4 by default
 //   STAND_IN_BUNDLES   a folder of bundles, whose kernels it then simulates
 //   STAND_IN_LOG       a file to list the calls in
 //   STAND_IN_FAIL      CALL=STATUS, CALL=hang or CALL=crash
@@ -14,6 +15,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "test/runtime/StandInKernels.h"
+
+#include "Simulator/Machine/TensorMap.h"
 
 #include <cstring>
 #include <list>
@@ -140,9 +143,14 @@ static void simulate(const Function &function, sim::LaunchConfig config,
   std::vector<uint64_t> words(kernel.arguments.size());
   std::set<uint64_t, std::greater<>> pointers;
   for (size_t i = 0; i < words.size(); ++i) {
-    std::memcpy(&words[i], parameters[i], kernel.argumentBytes[i]);
-    if (kernel.arguments[i] != sim::Kernel::Argument::Scalar)
+    using Kind = sim::Kernel::Argument::Kind;
+    std::memcpy(&words[i], parameters[i], kernel.arguments[i].bytes);
+    if (kernel.arguments[i].kind == Kind::Pointer)
       pointers.insert(words[i]);
+    if (kernel.arguments[i].kind == Kind::TensorMap) {
+      words[i] = reinterpret_cast<uint64_t>(parameters[i]);
+      pointers.insert(static_cast<sim::TensorMap *>(parameters[i])->base);
+    }
   }
   // The extent of host memory is unknown, so each buffer reaches to the next.
   sim::GlobalMemory host;
@@ -291,8 +299,11 @@ int cuDeviceGet(int *id, int ordinal) {
 }
 int cuDeviceGetAttribute(int *value, int attribute, int) {
   return enter(__func__, false, [&] {
-    require(attribute == 75 || attribute == 76,
-            "ask for the compute capability");
+    if (attribute == 16) {
+      *value = std::stoi(std::string(getSetting("STAND_IN_SMS", "4")));
+      return;
+    }
+    require(attribute == 75 || attribute == 76, "ask for a known attribute");
     int version =
         std::stoi(std::string(getSetting("STAND_IN_CHIP", "sm_80").substr(3)));
     *value = attribute == 75 ? version / 10 : version % 10;
@@ -320,6 +331,37 @@ int cuFuncSetAttribute(Function *function, int attribute, int value) {
   return enter(__func__, true, [&] {
     require(attribute == 8, "set only the dynamic shared size");
     function->sharedLimit = value;
+  });
+}
+int cuTensorMapEncodeTiled(sim::TensorMap *map, unsigned type, unsigned rank,
+                           void *base, const uint64_t *extents,
+                           const uint64_t *pitches, const unsigned *box,
+                           const unsigned *steps, int interleave,
+                           unsigned swizzle, unsigned promotion, int fill) {
+  return enter(__func__, true, [&] {
+    require(reinterpret_cast<uintptr_t>(map) % 64 == 0, "align a tensor map");
+    require(type <= 5 && rank - 1 < sim::TensorMap::kMaxRank && !interleave &&
+                !fill &&
+                std::all_of(steps, steps + rank,
+                            [](unsigned step) { return step == 1; }),
+            "encode a plain map of integers");
+    *map = {.base = reinterpret_cast<uint64_t>(base),
+            .rank = rank,
+            .elementBytes = std::array{1U, 2U, 4U, 4U, 8U, 8U}[type],
+            .swizzleBytes = swizzle ? 16U << swizzle : 0,
+            .promotionBytes = promotion ? 32U << promotion : 0};
+    std::copy_n(extents, rank, map->extents.begin());
+    std::copy_n(pitches, rank - 1, map->pitches.begin());
+    std::copy_n(box, rank, map->box.begin());
+    require(map->check().empty(), map->check().c_str());
+    require(!swizzle || map->base % 128 == 0,
+            "align a swizzled tensor to 128 bytes");
+  });
+}
+int hipDeviceGetAttribute(int *value, int attribute, int) {
+  return enter(__func__, true, [&] {
+    require(attribute == 63, "ask for a known attribute");
+    *value = std::stoi(std::string(getSetting("STAND_IN_SMS", "4")));
   });
 }
 int hipGetDevice(int *id) {

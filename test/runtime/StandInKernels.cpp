@@ -28,8 +28,9 @@ StandInKernels::StandInKernels(const fs::path &bundle)
   chip = &check(getTarget(*module));
   check(lowerKernels(*module, *chip));
   for (auto function : module->getOps<FunctionOpInterface>())
-    compiled->programs.push_back(check(
-        sim::Program::compile(module->clone(), function.getName(), *chip)));
+    if (!function.isExternal())
+      compiled->programs.push_back(check(
+          sim::Program::compile(module->clone(), function.getName(), *chip)));
 }
 
 StandInKernels::~StandInKernels() = default;

@@ -1,4 +1,4 @@
-"""The mma.sync schedule, a step at a time, for tests that rearrange it."""
+"""The catalogue's schedules, a step at a time, for tests that rearrange them."""
 
 STEPS = {
     "bufferize": "%f = transform.heddle.bufferize %root : (!op) -> !op",
@@ -16,6 +16,29 @@ STEPS = {
     "coalesce": "transform.heddle.coalesce_stores %f : (!op) -> ()",
     "distribute": "transform.heddle.distribute %f : (!op) -> ()",
 }
+
+HOPPER_STEPS = {
+    "bufferize": STEPS["bufferize"],
+    "match": STEPS["match"],
+    "blocks": "transform.heddle.tile_to_blocks %mm [64, 64] cluster_m = 2 : (!op) -> ()",
+    "reduction": STEPS["reduction"],
+    "tiles": "%k = transform.heddle.to_tiles %f [64, 64, 32] warps = 8 : (!op) -> !op",
+    "variants": STEPS["variants"],
+    "stage": STEPS["stage"],
+    "wgmma": "transform.heddle.rewrite_matmul_as_wgmma %f : (!op) -> ()",
+    "tma": "transform.heddle.rewrite_copy_as_tma failures(suppress) %f : (!op) -> ()",
+    "async": STEPS["async"],
+    "pipeline": STEPS["pipeline"],
+    "producer": "transform.heddle.specialize_warps failures(suppress) %f : (!op) -> ()",
+    "clusters": "transform.heddle.form_clusters failures(suppress) %f : (!op) -> ()",
+    "persistent": "transform.heddle.make_persistent %f blocks = 2 : (!op) -> ()",
+    "epilogue": "transform.heddle.overlap_epilogue %f : (!op) -> ()",
+    "swizzle": STEPS["swizzle"],
+    "coalesce": STEPS["coalesce"],
+    "distribute": STEPS["distribute"],
+}
+CLEAN_UP = """transform.apply_patterns to %f { transform.apply_patterns.canonicalization } : !op
+transform.apply_cse to %f : !op"""
 
 
 def with_schedule(payload, lines):
@@ -44,5 +67,5 @@ module attributes {{transform.with_named_sequence}} {{
 }}"""
 
 
-def leaving_out(*names):
-    return [line for name, line in STEPS.items() if name not in names]
+def leaving_out(*names, steps=STEPS):
+    return [line for name, line in steps.items() if name not in names]

@@ -120,7 +120,7 @@ def test_a_sampled_run_says_so_and_still_fails(against):
     assert re.search(r"checked a sample of \d+ of 99 blocks", done.stderr)
 
     program = heddle("apply", "-", "--schedule=auto", stdin=str(payload)).stdout
-    shorter, changes = re.subn(r"(scf\.for %\w+ = )%\w+ to", r"\1%c32 to", program)
+    shorter, changes = re.subn(r"(scf\.for %\w+ = )%\w+ to", r"\1%c32_i32 to", program)
     assert changes == 1
     report = against(shorter, payload=payload)
     assert not report["ok"] and count(report, "mma") > 0

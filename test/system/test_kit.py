@@ -119,7 +119,10 @@ def run_kit(kit, output, *flags, status=0, **settings):
 @needs_torch
 def test_the_whole_kit_runs(kit, tmp_path):
     table, results = run_kit(kit, tmp_path, "--rotation=2")
-    checks = results["checks"]
+    checks = {name: check for name, check in results["checks"].items() if "skipped" not in check}
+    assert all("f8" in name for name in results["checks"].keys() - checks.keys())
+    for variety in ("", "_specialized", "_persistent"):
+        assert f"matmul_wgmma{variety}-f16-f32-stored" in checks
     assert f"{len(checks)} of {len(checks)} checks passed" in table
     for name in ("plain-f32-f32", "mma_sync-f32-f32", "mma_sync-u8-i32", "mma_sync-dynamic-odd"):
         assert f"matmul_{name}" in checks

@@ -244,7 +244,7 @@ def test_wrong_usage(flags):
         ('"heddle-bundle"', '"other"', "not a Heddle manifest"),
         ('"launches"', '"lunches"', "'launches' must be a list"),
         ('"kernels.cubin"', '"../cuda/kernels.cubin"', "not a file of the bundle"),
-        ('"kind": "pointer"', '"kind": "tensor_map"', "parameters[0]: 'kind' cannot be"),
+        ('"kind": "pointer"', '"kind": "texture"', "parameters[0]: 'kind' cannot be"),
         ('"of": "arg0"', '"of": "arg9"', "there is no pointer of 'arg9'"),
         ("dim(arg1, 1)", "dim(arg1, 5)", "a dimension that exists"),
         ('"alignment": 16', '"alignment": 0', "power of two"),
@@ -314,3 +314,28 @@ def test_entry_points_and_constants_match_the_vendors_header(header, variable, f
     source = ROOT / "test/runtime/CheckHeaders.cpp"
     command = ["c++", "-std=c++20", "-fsyntax-only", "-I", ROOT / "lib", "-isystem", folder]
     subprocess.run([*command, *flags, source], check=True)
+
+
+@pytest.mark.parametrize("size", [(200, 136, 72), (33, 77, 45), (136, 64, 0)])
+def test_hopper_bundles_encode_tensor_maps_and_fill_the_device(size, tmp_path):
+    flags = ["--schedule=matmul_wgmma_persistent", "--set=tile_n=64", "--target=sm_90a"]
+    heddle("apply", "-", *flags, "--emit=bundle", "-o", tmp_path / "bundle", stdin=str(DYNAMIC))
+    function = read_function(tmp_path / "bundle")
+    aligned = function["launches"][0]["variants"][0]
+    assert aligned["cluster"] == [1, 2, 1] and "multiprocessors()" in aligned["grid"][0]
+    assert [p["of"] for p in aligned["parameters"] if p["kind"] == "tensor_map"] == [
+        "arg0",
+        "arg1",
+        "result0",
+    ]
+    buffers = function["arguments"] + function["results"]
+    assert [b["alignment"] for b in buffers] == [128, 128, 16, 128]
+    assert [b["direction"] for b in buffers] == ["in", "in", "in", "out"]
+
+    a, b, c = draw(*size)
+    settings = {"chip": "sm_90", "sms": 2, "bundles": tmp_path, "log": tmp_path / "log"}
+    launch(tmp_path / "bundle", *save(tmp_path, [a, b, c]), "--output-dir", tmp_path, **settings)
+    expected = c + a.astype(np.float32) @ b.astype(np.float32)
+    np.testing.assert_allclose(np.load(tmp_path / "result0.npy"), expected, atol=1e-3)
+    encoded = (tmp_path / "log").read_text().count("cuTensorMapEncodeTiled")
+    assert encoded == {72: 3, 45: 0, 0: 1}[size[2]]

@@ -7,7 +7,7 @@ import os
 import random
 
 import pytest
-from harness import Matmul, count, knobs, verify
+from harness import Matmul, count, heddle, knobs, verify
 
 SEEDS = range(*map(int, os.environ.get("HEDDLE_PROPERTY_SEEDS", "0:60").split(":")))
 # Inputs, accumulator, an epilogue's result, and the K tiles to try.
@@ -21,6 +21,17 @@ MATRIX_TYPES = [
     ("f64", "f64", "f32", [4, 8, 16]),
     ("f32", "f32", "f16", [4, 8, 16, 24]),
 ]
+WGMMA_TYPES = [
+    ("f16", "f32", "f16", [16, 32, 48, 64, 128]),
+    ("bf16", "f32", "bf16", [16, 32, 64]),
+    ("f16", "f32", "f32", [32, 64, 80]),
+    ("f16", "f16", "f32", [16, 64]),
+    ("i8", "i32", "i8", [32, 64, 96, 128]),
+    ("f8E4M3FN", "f32", "f16", [32, 64, 128]),
+    ("f32", "f32", "f64", [8, 16, 24, 32]),
+    ("u8", "i32", "i32", [32, 128]),
+    ("f8E5M2", "f16", "f32", [32, 64]),
+]
 PLAIN_TYPES = [
     ("f32", "f32", "f16"),
     ("f16", "f32", "f32"),
@@ -33,8 +44,10 @@ PLAIN_TYPES = [
 ]
 
 
-def draw_payload(rng, inputs, acc, result):
+def draw_payload(rng, inputs, acc, result, is_aligned=False):
     def size():
+        if is_aligned:
+            return rng.choice([16 * rng.randint(1, 24), 16 * rng.randint(1, 24), 128, 256, None])
         return rng.choice(
             [1, rng.randint(2, 40), rng.randint(41, 200), 8 * rng.randint(1, 30), 64, 128, None]
         )
@@ -78,13 +91,55 @@ def test_mma_sync(seed):
         tf32=str(inputs == "f32").lower(),
     )
     target = rng.choice(["sm_80", "sm_86", "sm_89", "sm_90a", "sm_120"])
-    report = verify(
-        draw_payload(rng, inputs, acc, result), "--schedule=auto", f"--target={target}", *settings
-    )
+    schedule = "matmul_mma_sync" if target == "sm_90a" else "auto"
+    payload = draw_payload(rng, inputs, acc, result)
+    report = verify(payload, f"--schedule={schedule}", f"--target={target}", *settings)
     assert report["max_error"] is not None
     assert report["blocks_run"] == report["blocks_total"] > 0
     assert count(report, "mma.sync") > 0
     assert report["bank_conflicts"] == 0
+
+
+@pytest.mark.parametrize("seed", SEEDS[::2])
+@pytest.mark.parametrize("variety", ["", "_specialized", "_persistent"])
+def test_wgmma(variety, seed, tmp_path):
+    rng = random.Random(f"{variety} {seed}")
+    inputs, acc, result, depths = WGMMA_TYPES[seed // 2 % len(WGMMA_TYPES)]
+    tile_m, tile_n, warps = rng.choice(
+        [
+            (64, 8 * rng.randint(1, 16), 4),
+            (64, 64, 8),
+            (64, 96, 16),
+            (128, 8 * rng.randint(1, 20), 8),
+            (128, 32, 4),
+            (128, 64, 16),
+            (192, 48, 4),
+            (256, 40, 8),
+        ]
+    )
+    settings = knobs(
+        tile_m=tile_m,
+        tile_n=tile_n,
+        tile_k=rng.choice(depths),
+        warps=warps,
+        stages=rng.randint(1, 3 if tile_m > 64 else 4),
+        tf32=str(inputs == "f32").lower(),
+    )
+    if variety == "_persistent":
+        settings += knobs(cluster=rng.choice([1, 2, 2, 4]), blocks=rng.choice([0, 1, 2, 4]))
+    payload = draw_payload(rng, inputs, acc, result, is_aligned=rng.random() < 0.75)
+    is_16_bits = "16" in inputs
+    if not is_16_bits and rng.random() < 0.7:
+        payload.transposed = rng.choice(["b", "bc"])
+    flags = [f"--schedule=matmul_wgmma{variety}", "--target=sm_90a", *settings]
+    report = verify(payload, *flags)
+    assert report["max_error"] is not None
+    assert report["blocks_run"] == report["blocks_total"] > 0
+    assert count(report, "wgmma.mma_async") > 0
+    # Threads that copy into the hardware's layout cannot choose a swizzle to suit.
+    if not any(name.startswith(("ld.global", "cp.async.c")) for name in report["instructions"]):
+        assert report["bank_conflicts"] == 0
+    heddle("apply", "-", *flags, "--emit=bin", "-o", tmp_path / "cubin", stdin=str(payload))
 
 
 @pytest.mark.parametrize("seed", SEEDS[::3])

@@ -4,11 +4,9 @@ import re
 
 import pytest
 from harness import Matmul, count, heddle, verify
-from steps import STEPS, leaving_out, with_schedule
+from steps import CLEAN_UP, STEPS, leaving_out, with_schedule
 
 PAYLOAD = Matmul(72, None, 104, transposed="b", fill=True, epilogue="f16")
-CLEAN_UP = """transform.apply_patterns to %f { transform.apply_patterns.canonicalization } : !op
-transform.apply_cse to %f : !op"""
 
 
 @pytest.mark.parametrize("last", STEPS)

@@ -43,7 +43,8 @@ def test_list_filters_by_target():
     def names(*flags):
         return [entry["name"] for entry in json.loads(heddle("list", "--json", *flags).stdout)]
 
-    assert names() == names("--target=sm_89") == ["matmul_mma_sync", "matmul_plain"]
+    assert names("--target=sm_89") == ["matmul_mma_sync", "matmul_plain"]
+    assert set(names()) >= set(names("--target=sm_90a")) > set(names("--target=sm_90"))
     assert names("--target=gfx942") == ["matmul_plain"]
 
 

@@ -10,6 +10,8 @@ using LayoutTablesTest = test::VendorTableTest;
 
 TEST_F(LayoutTablesTest, EveryInstructionHasTheVendorsFragments) {
   for (const MatrixInstruction &row : getMatrixInstructions()) {
+    if (row.family != MatrixFamily::MmaSync)
+      continue;
     std::string name = llvm::formatv(
         "sm80/mma_m{0}n{1}k{2}_{3}", row.getM(), row.getN(), row.getK(),
         row.accType == Scalar::S32 ? "s8" : getName(row.lhsType));
@@ -34,8 +36,7 @@ TEST_F(LayoutTablesTest, PlannedLoadMatrixDeliversTheFragment) {
       SharedLayout shared{layout.shape, minor};
       SharedAccess access = planSharedAccess({layout, true}, shared, 2);
       ASSERT_NE(access.kind, SharedAccess::Kind::Vector);
-      bool isTransposed =
-          access.kind == SharedAccess::Kind::LoadMatrixTransposed;
+      bool isTransposed = access.kind == SharedAccess::Kind::MatrixTransposed;
       for (const auto &[operand, n] : readTable(llvm::formatv(
                "sm80/ldmatrix_x{0}{1}", layout.getNumRegisters() / 2,
                isTransposed ? "_trans" : ""))) {
@@ -45,4 +46,41 @@ TEST_F(LayoutTablesTest, PlannedLoadMatrixDeliversTheFragment) {
       }
     }
   }
+}
+
+TEST_F(LayoutTablesTest, WgmmaHasTheVendorsAccumulator) {
+  const MatrixInstruction &row = *lookupMatrixInstruction("m64k16.f16.f16.f32");
+  for (int64_t n : {64, 128}) {
+    RegisterLayout layout = RegisterLayout::getTiled(row.acc, {64, n}, {1, 1});
+    for (const auto &[operand, cells] :
+         readTable(llvm::formatv("sm90/wgmma_m64n{0}k16_f16", n)))
+      if (operand == 'D')
+        ASSERT_EQ(layout.getPosition(cells[1], cells[0]),
+                  (Coord{cells[2], cells[3]}));
+  }
+}
+
+TEST_F(LayoutTablesTest, PanelsAndDescriptorsAreTheVendors) {
+  int checked = 0;
+  for (test::NamedRow row : readNamedRows("sm90/wgmma_descriptors")) {
+    auto get = [&](const char *column) { return std::stoll(row[column]); };
+    // Dimension 1 is K. Panels are side-by-side boxes, one of the two orders.
+    bool isKMajor = row["major"] == "K";
+    Coord shape{get("tile_mn"), get("tile_k")};
+    int64_t panel = std::max(get("swizzle_bytes"), 16LL) / 2;
+    if (row["atom_order"] != (isKMajor ? "mn_first" : "k_first") &&
+        shape[isKMajor] != panel)
+      continue;
+    ++checked;
+    SharedLayout layout = SharedLayout::getPanelled(shape, isKMajor, panel, 2);
+    for (const auto &[operand, n] : readTable("sm90/tiles/" + row["tile"]))
+      ASSERT_EQ(2 * layout.getOffset({n[0], n[1]}), n[2]) << row["tile"];
+    uint64_t descriptor = layout.getMatrixDescriptor(1, 2) +
+                          layout.getOffset({get("mn0"), get("k0")}) / 8;
+    // An operand of one panel never takes the step to the next.
+    uint64_t unused = get("lbo_bytes") ? 0 : 0x3FFF0000;
+    ASSERT_EQ(descriptor & ~unused, std::stoull(row["descriptor"], nullptr, 16))
+        << row["tile"];
+  }
+  EXPECT_GT(checked, 50);
 }

@@ -1,5 +1,6 @@
 //===- LayoutTest.cpp - The laws of the layout library --------------------===//
 
+#include "Layout/Boxes.h"
 #include "Layout/Exchange.h"
 #include "Target/MatrixInstruction.h"
 #include "llvm/Support/MathExtras.h"
@@ -79,11 +80,15 @@ TEST_F(LayoutTest, EveryConstructorCoversItsTile) {
     BlockShape block{pick<int64_t>({32, 64}), pick<int64_t>({1, 2, 8})};
     expectCoversTile(RegisterLayout::getBlocked(pickShape(), pick({0, 1}),
                                                 pick({1, 4, 8}), block));
+    expectCoversTile(RegisterLayout::getTransposing(
+        pickShape(), pick({0, 1}), pick({1, 4, 16}), pick({1, 4}), block));
     RegisterLayout acc = RegisterLayout::getOuterProduct(pickShape(), block);
     expectCoversTile(acc);
     expectCoversTile(acc.withWholeDim(pick({0, 1}), pick({1, 8, 24})));
   }
   for (const MatrixInstruction &row : getMatrixInstructions()) {
+    if (row.family != MatrixFamily::MmaSync)
+      continue;
     expectCoversTile(RegisterLayout::getTiled(row.acc, {96, 192}, {2, 4}));
     expectCoversTile(RegisterLayout::getTiled(row.lhs, {96, 64}, {2, 4}, 1));
     expectCoversTile(RegisterLayout::getTiled(row.rhs, {64, 192}, {2, 4}, 0));
@@ -110,6 +115,8 @@ static int64_t countWorstBank(const SharedAccess &access,
 TEST_F(LayoutTest, SwizzlesPermuteAndRemoveConflicts) {
   int conflictedBefore = 0;
   for (const MatrixInstruction &row : getMatrixInstructions()) {
+    if (row.family != MatrixFamily::MmaSync)
+      continue;
     int64_t bytes =
         row.lhsType == Scalar::F64 ? 8 : 4 / row.lhs.getRunLength(1);
     for (int trial = 0; trial < 24; ++trial) {
@@ -160,19 +167,72 @@ TEST_F(LayoutTest, ExchangeMovesEachElementInOneRound) {
                   pick({1, 8192, 1 << 20}));
     expectCoversTile(plan.result);
     for (const auto &[slice, whole] :
-         {std::pair(plan.written, source), std::pair(plan.read, plan.result)}) {
-      ASSERT_EQ(slice.getNumRegisters() * plan.getNumRounds(),
+         {std::pair(plan.slicing.getSlice(), source),
+          std::pair(plan.read, plan.result)}) {
+      ASSERT_EQ(slice.getNumRegisters() * plan.slicing.getNumRounds(),
                 whole.getNumRegisters());
-      for (int64_t round = 0; round < plan.getNumRounds(); ++round) {
+      for (int64_t round = 0; round < plan.slicing.getNumRounds(); ++round) {
         for (int64_t reg = 0; reg < slice.getNumRegisters(); ++reg) {
           int64_t thread = static_cast<int64_t>(random() % 128);
           int64_t wholeReg = whole.getRegister(
-              plan.getTilePosition(slice.getPosition(reg), round));
-          ASSERT_EQ(
-              whole.getPosition(wholeReg, thread),
-              plan.getTilePosition(slice.getPosition(reg, thread), round));
+              plan.slicing.getTilePosition(slice.getPosition(reg), round));
+          ASSERT_EQ(whole.getPosition(wholeReg, thread),
+                    plan.slicing.getTilePosition(slice.getPosition(reg, thread),
+                                                 round));
         }
       }
     }
+  }
+}
+
+TEST_F(LayoutTest, BoxesCoverTheirTileOnce) {
+  for (int trial = 0; trial < 100; ++trial) {
+    Coord shape{pick<int64_t>({8, 64, 200, 320}),
+                pick<int64_t>({8, 48, 64, 512})};
+    auto minor = pick<unsigned>({0, 1});
+    auto blocks = pick<int64_t>({1, 2, 4});
+    auto layout = SharedLayout::getPanelled(
+        shape, minor, SharedLayout::getWidestPanel(shape[minor], 2), 2);
+    std::optional<BoxSplit> split = BoxSplit::get(layout, blocks, trial % 2);
+    ASSERT_TRUE(split || blocks > 1);
+    if (!split)
+      continue;
+    // Each box is one run of shared memory, and they meet end to end.
+    std::set<int64_t> starts;
+    for (int64_t block = 0; block < blocks; ++block)
+      for (Coord origin : split->origins)
+        starts.insert(layout.getOffset(origin) +
+                      block * layout.getOffset(split->step));
+    int64_t end = 0;
+    for (int64_t start : starts)
+      ASSERT_EQ(start, std::exchange(end, end + split->box.product()));
+    EXPECT_EQ(end, shape.product());
+    EXPECT_LE(split->box[1 - minor], BoxSplit::kMaxBoxSide);
+  }
+}
+
+TEST_F(LayoutTest, StagingSendsEachElementOnceWithoutConflicts) {
+  const MatrixInstruction &row = *lookupMatrixInstruction("m64k16.f16.f16.f32");
+  for (int trial = 0; trial < 40; ++trial) {
+    Coord shape{pick<int64_t>({128, 256, 384}), pick<int64_t>({16, 96, 256})};
+    auto bytes = pick<int64_t>({2, 4});
+    Staging plan(RegisterLayout::getTiled(row.acc, shape, {2, 1}), pick({0, 1}),
+                 bytes, pick({8192, 32768}));
+    std::set<uint32_t> sent;
+    for (int64_t round = 0; round < plan.getNumRounds(); ++round) {
+      for (Coord origin : getBoxOrigins(plan.buffer.shape, plan.box)) {
+        Coord first = plan.getTilePosition(origin, round);
+        Coord corner{plan.box.row - 1, plan.box.col - 1};
+        ASSERT_EQ(plan.getTilePosition(origin + corner, round), first + corner);
+        sent.insert(first.pack());
+      }
+    }
+    EXPECT_EQ(std::ssize(sent) * plan.box.product(), shape.product());
+    const RegisterLayout &slice = plan.slicing.getSlice();
+    SharedAccess access = swapAwayConflicts(
+        planSharedAccess({slice, bytes == 2}, plan.buffer, bytes), slice,
+        plan.buffer, bytes);
+    EXPECT_EQ(countWorstBank(access, plan.buffer, bytes), 1)
+        << "trial " << trial;
   }
 }

@@ -1,6 +1,9 @@
 //===- MachineTablesTest.cpp - The simulator against the vendor -----------===//
 
+#include "Simulator/Machine/Elements.h"
 #include "Simulator/Machine/MatrixUnit.h"
+#include "Simulator/Machine/TensorMap.h"
+#include "Simulator/Machine/WarpgroupUnit.h"
 #include "test/unit/VendorTables.h"
 #include "llvm/ADT/APFloat.h"
 
@@ -21,14 +24,6 @@ struct WarpRegisters {
   LanePointers pointers{};
 };
 } // namespace
-
-static size_t getBytes(Element type) {
-  using enum Element;
-  return type == F64                   ? 8
-         : type == F16 || type == BF16 ? 2
-         : type == S8 || type == U8    ? 1
-                                       : 4;
-}
 
 static uint64_t encode(Element type, int value) {
   using enum Element;
@@ -72,7 +67,8 @@ TEST_F(MachineTablesTest, MmaMultipliesFragmentsLaidOutByTheTables) {
       int value = static_cast<int>(random() % 15) + (type == U8 ? 200 : -7);
       values[{operand, n[2], n[3]}] = value;
       uint64_t bits = encode(type, value);
-      std::memcpy(warp.pointers[n[0]] + start[operand] + n[1] * getBytes(type),
+      std::memcpy(warp.pointers[n[0]] + start[operand] +
+                      size_t(n[1]) * getBytes(type),
                   &bits, getBytes(type));
     }
     runMma(form, warp.pointers);
@@ -83,9 +79,10 @@ TEST_F(MachineTablesTest, MmaMultipliesFragmentsLaidOutByTheTables) {
       for (int k = 0; k < form.k; ++k)
         sum += values[{'A', n[2], k}] * values[{'B', k, n[3]}];
       uint64_t bits = encode(form.c, sum);
-      ASSERT_EQ(std::memcmp(warp.pointers[n[0]] + n[1] * getBytes(form.c),
-                            &bits, getBytes(form.c)),
-                0)
+      ASSERT_EQ(
+          std::memcmp(warp.pointers[n[0]] + size_t(n[1]) * getBytes(form.c),
+                      &bits, getBytes(form.c)),
+          0)
           << name << " lane " << n[0] << " element " << n[1];
     }
   }
@@ -106,5 +103,108 @@ TEST_F(MachineTablesTest, LoadMatrixTakesEachElementFromTheTablesLane) {
         ASSERT_EQ(static_cast<int>(warp.bytes[n[0]][size_t{2} * n[1]]),
                   8 * n[2] + n[3]);
     }
+  }
+}
+
+TEST_F(MachineTablesTest, StoreMatrixPutsEachElementWhereTheTableSays) {
+  for (bool isTransposed : {false, true}) {
+    WarpRegisters rows, warp;
+    for (size_t lane = 0; lane < kWarpLanes; ++lane)
+      for (size_t element = 0; element < 8; ++element)
+        warp.bytes[lane][8 + 2 * element] =
+            static_cast<std::byte>(8 * lane + element);
+    runStoreMatrix(4, isTransposed, rows.pointers, warp.pointers);
+    for (const auto &[operand, n] : readTable(
+             isTransposed ? "sm90/stmatrix_x4_trans" : "sm90/stmatrix_x4"))
+      ASSERT_EQ(static_cast<int>(rows.bytes[n[2]][size_t{2} * n[3]]),
+                8 * n[0] + n[1]);
+  }
+}
+
+TEST_F(MachineTablesTest, EveryDescriptorLeadsToItsTilesElements) {
+  std::vector<heddle::test::NamedRow> rows =
+      readNamedRows("sm90/wgmma_descriptors");
+  EXPECT_EQ(rows.size(), 80U);
+  for (heddle::test::NamedRow &row : rows) {
+    MatrixDescriptor descriptor(std::stoull(row["descriptor"], nullptr, 16));
+    uint32_t width = std::stoi(row["instr_mn"]), checked = 0;
+    for (const auto &[operand, n] : readTable("sm90/tiles/" + row["tile"])) {
+      uint32_t mn = n[0] - std::stoi(row["mn0"]),
+               k = n[1] - std::stoi(row["k0"]);
+      if (mn >= width || k >= 16)
+        continue;
+      ++checked;
+      ASSERT_EQ(static_cast<int>(
+                    descriptor.getAddress(mn, k, 2, row["major"] != "K")),
+                n[2])
+          << row["tile"];
+    }
+    EXPECT_EQ(checked, 2 * width);
+  }
+}
+
+TEST_F(MachineTablesTest, ABoxLandsAsTheSwizzleAtomLies) {
+  for (uint32_t span : {0, 32, 64, 128}) {
+    constexpr uint32_t kPitch = 1024;
+    TensorMap map{.extents = {512, 8},
+                  .pitches = {kPitch},
+                  .box = {std::max(span, 16U) / 2, 8},
+                  .rank = 2,
+                  .elementBytes = 2,
+                  .swizzleBytes = span};
+    ASSERT_EQ(map.check(), "");
+    std::map<uint64_t, uint64_t> landed;
+    map.forEachPiece(std::array{0, 0},
+                     [&](uint32_t offset, uint64_t address, uint32_t) {
+                       landed[address] = applySwizzle(offset, span);
+                     });
+    for (const auto &[operand, n] :
+         readTable("sm90/smem_k_major_" +
+                   (span ? "sw" + std::to_string(span) : "none") + "_f16"))
+      ASSERT_EQ(static_cast<int>(landed.at(n[0] * kPitch + n[1] / 8 * 16)) +
+                    n[1] % 8 * 2,
+                n[2]);
+  }
+}
+
+TEST_F(MachineTablesTest, WgmmaMultipliesTilesLaidOutByTheTables) {
+  // One K-major and one MN-major tile, end to end, and their first descriptors.
+  constexpr uint32_t kSecond = 1 << 15;
+  std::vector<uint16_t> memory(kSecond);
+  auto getValue = [](int mn, int k) { return (7 * mn + 3 * k * k) % 11 - 5; };
+  for (const auto &[operand, n] : readTable("sm90/tiles/a_k_sw64_128x32"))
+    for (int i = 0; i < 8; ++i)
+      memory[n[2] / 2 + i] = encode(Element::F16, getValue(n[0], n[1] + i));
+  for (const auto &[operand, n] :
+       readTable("sm90/tiles/b_mn_sw128_128x64_kfirst"))
+    for (int i = 0; i < 8; ++i)
+      memory[(kSecond + n[2]) / 2 + i] =
+          encode(Element::F16, getValue(n[0] + i + 1, n[1]));
+  std::map<std::string, uint64_t> descriptors;
+  for (heddle::test::NamedRow &row : readNamedRows("sm90/wgmma_descriptors"))
+    descriptors.try_emplace(row["tile"],
+                            std::stoull(row["descriptor"], nullptr, 16));
+
+  std::vector<std::array<float, 64>> sums(kWarpgroupThreads);
+  std::vector<std::byte *> accumulators;
+  for (std::array<float, 64> &own : sums) {
+    own.fill(1);
+    accumulators.push_back(reinterpret_cast<std::byte *>(own.data()));
+  }
+  MmaForm form{.m = 64, .k = 16, .n = 128, .isMnMajor = {false, true}};
+  ASSERT_TRUE(isWgmmaForm(form));
+  runWgmma(
+      form, descriptors["a_k_sw64_128x32"],
+      descriptors["b_mn_sw128_128x64_kfirst"] + kSecond / 16,
+      [&](uint32_t address) {
+        return reinterpret_cast<const std::byte *>(&memory[address / 2]);
+      },
+      accumulators);
+  for (const auto &[operand, n] : readTable("sm90/wgmma_m64n128k16_f16")) {
+    int sum = 1;
+    for (int k = 0; k < 16; ++k)
+      sum += getValue(n[2], k) * getValue(n[3] + 1, k);
+    if (operand == 'D')
+      ASSERT_EQ(sums[n[0]][n[1]], sum);
   }
 }

@@ -2,6 +2,7 @@
 
 #include "Simulator/Machine/BankConflicts.h"
 #include "Simulator/Machine/Device.h"
+#include "Simulator/Machine/Elements.h"
 #include "Simulator/Machine/MatrixUnit.h"
 #include "Simulator/Machine/Shadow.h"
 
@@ -32,23 +33,42 @@ TEST(BankConflicts, FollowTheGroupsThatLanesAreServedIn) {
   EXPECT_EQ(countAtStride(128, 16), 4U * 7);
 }
 
-TEST(Shadow, FindsTheFirstRaceThatAFullHistoryWould) {
+/// Checks a shadow against a full history, with three threads in each of three
+/// clusters that meet all together, or else two at a time.
+static void checkShadow(bool meetsInPairs) {
   std::mt19937 random(1);
   int races = 0;
   for (int trial = 0; trial < 5000; ++trial) {
     Shadow shadow{};
+    std::vector<Access> moreReads, *more = meetsInPairs ? &moreReads : nullptr;
     std::vector<std::pair<Access, bool>> history;
-    std::array<uint32_t, 3> epochs = {1, 1, 1};
+    std::array<std::array<Times, 3>, 3> known;
     for (int step = 0; step < 12; ++step) {
-      uint32_t block = random() % 8 ? 0 : random() % 3;
-      epochs[block] += random() % 2;
-      Access access{block, epochs[block], 0,
-                    static_cast<uint16_t>(random() % 3), false};
+      uint32_t cluster = meetsInPairs || random() % 8 ? 0 : random() % 3;
+      std::array<Times, 3> &clocks = known[cluster];
+      for (Agent from = 0; from < 3 && random() % 2; ++from) {
+        Agent absent = meetsInPairs ? random() % 3 : 3;
+        Times all;
+        for (Agent thread = 0; thread < 3; ++thread) {
+          if (thread != absent) {
+            all.join(clocks[thread]);
+            all.raise(thread, clocks[thread][thread] + 1);
+          }
+        }
+        for (Agent thread = 0; thread < 3; ++thread)
+          if (thread != absent)
+            clocks[thread] = all;
+      }
+      Agent thread = random() % 3;
+      Observer access{
+          {cluster, clocks[thread][thread] + 1, 0, false, thread, thread},
+          &clocks[thread]};
       bool writes = random() % 4 == 0;
       bool isRace = std::ranges::any_of(history, [&](const auto &earlier) {
-        return (writes || earlier.second) && !earlier.first.precedes(access);
+        return (writes || earlier.second) && !access.follows(earlier.first);
       });
-      Access rival = writes ? shadow.addWrite(access) : shadow.addRead(access);
+      Access rival =
+          writes ? shadow.addWrite(access, more) : shadow.addRead(access, more);
       ASSERT_EQ(static_cast<bool>(rival), isRace) << "trial " << trial;
       if (isRace) {
         ++races;
@@ -58,6 +78,11 @@ TEST(Shadow, FindsTheFirstRaceThatAFullHistoryWould) {
     }
   }
   EXPECT_GT(races, 1000);
+}
+
+TEST(Shadow, FindsTheFirstRaceThatAFullHistoryWould) {
+  checkShadow(/*meetsInPairs=*/false);
+  checkShadow(/*meetsInPairs=*/true);
 }
 
 TEST(MatrixUnit, IntegersWrapUnlessAskedToSaturate) {
@@ -72,6 +97,21 @@ TEST(MatrixUnit, IntegersWrapUnlessAskedToSaturate) {
     }
     runMma({16, 16, Element::S8, Element::S8, Element::S32, saturates}, lanes);
     EXPECT_EQ(words[5][0], saturates ? INT32_MAX : INT32_MIN + 15);
+  }
+}
+
+TEST(Elements, EveryFp8HasItsValue) {
+  using llvm::APFloat;
+  for (auto [type, format] :
+       {std::pair(Element::E4M3, &APFloat::Float8E4M3FN()),
+        {Element::E5M2, &APFloat::Float8E5M2()}}) {
+    for (unsigned bits = 0; bits < 256; ++bits) {
+      float expected = APFloat(*format, llvm::APInt(8, bits)).convertToFloat();
+      float actual = widenByte(type, bits);
+      EXPECT_TRUE(actual == expected ||
+                  (std::isnan(actual) && std::isnan(expected)))
+          << bits;
+    }
   }
 }
 

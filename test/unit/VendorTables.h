@@ -8,6 +8,8 @@
 
 #include <gtest/gtest.h>
 
+#include <map>
+
 namespace heddle::test {
 
 /// One row of a table: the operand, if the table has that column, and numbers.
@@ -15,6 +17,9 @@ struct TableRow {
   char operand = 0;
   std::vector<int> numbers;
 };
+
+/// One row of a table, by its columns' names.
+using NamedRow = std::map<std::string, std::string>;
 
 /// A test that reads the folder named by HEDDLE_LAYOUT_TABLES, or is skipped.
 class VendorTableTest : public ::testing::Test {
@@ -24,25 +29,47 @@ protected:
       GTEST_SKIP() << "HEDDLE_LAYOUT_TABLES is not set";
   }
 
-  static std::vector<TableRow> readTable(const std::string &name) {
+  /// The first line holds the columns' names.
+  static std::vector<std::vector<std::string>>
+  readCells(const std::string &name) {
     std::string path =
         std::getenv("HEDDLE_LAYOUT_TABLES") + ("/" + name) + ".csv";
     auto file = llvm::MemoryBuffer::getFile(path);
+    std::vector<std::vector<std::string>> lines;
+    for (llvm::StringRef line :
+         llvm::split(file ? (*file)->getBuffer().trim() : "", '\n')) {
+      lines.emplace_back();
+      for (llvm::StringRef cell : llvm::split(line.trim(), ','))
+        lines.back().emplace_back(cell);
+    }
+    EXPECT_GT(lines.size(), 1U) << "cannot read " << path;
+    return lines;
+  }
+
+  static std::vector<TableRow> readTable(const std::string &name) {
     std::vector<TableRow> rows;
-    llvm::StringRef body = file ? (*file)->getBuffer().split('\n').second : "";
-    while (!(body = body.trim()).empty()) {
-      auto [line, rest] = body.split('\n');
+    auto lines = readCells(name);
+    for (const auto &cells : llvm::drop_begin(lines)) {
       TableRow &row = rows.emplace_back();
-      for (llvm::StringRef cell : llvm::split(line.trim(), ',')) {
+      for (const std::string &cell : cells) {
         int number = 0;
         if (llvm::to_integer(cell, number))
           row.numbers.push_back(number);
         else
           row.operand = cell.front();
       }
-      body = rest;
     }
-    EXPECT_FALSE(rows.empty()) << "cannot read " << path;
+    return rows;
+  }
+
+  static std::vector<NamedRow> readNamedRows(const std::string &name) {
+    std::vector<NamedRow> rows;
+    auto lines = readCells(name);
+    for (const auto &cells : llvm::drop_begin(lines)) {
+      rows.emplace_back();
+      for (auto [column, cell] : llvm::zip(lines.front(), cells))
+        rows.back()[column] = cell;
+    }
     return rows;
   }
 };

@@ -2,7 +2,7 @@
 
 #include "Simulator/Machine/Device.h"
 
-#include "Simulator/Machine/Block.h"
+#include "Simulator/Machine/Cluster.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MathExtras.h"
 #include "llvm/Support/Threading.h"
@@ -32,7 +32,7 @@ std::vector<uint64_t> sim::sampleBlocks(uint64_t total, double share) {
 
 /// Why a driver would reject the launch; empty if it would not.
 static std::string checkLaunch(const Chip &chip, const Kernel &kernel,
-                               const LaunchConfig &config) {
+                               const LaunchConfig &config, Dim3 cluster) {
   auto isWithin = [](Dim3 size, Dim3 limit) {
     return std::ranges::equal(size, limit, [](uint64_t value, uint64_t most) {
       return value >= 1 && value <= most;
@@ -52,6 +52,26 @@ static std::string checkLaunch(const Chip &chip, const Kernel &kernel,
       getVolume(config.block) > kernel.requiredThreads)
     return formatv("it was compiled for {0} threads, not {1}",
                    kernel.requiredThreads, getVolume(config.block));
+  if (getVolume(config.cluster) != 1 && config.cluster != cluster)
+    return "it was compiled for clusters of " + describe(cluster);
+  auto most = static_cast<uint64_t>(chip.getMaxClusterSize());
+  if (!isWithin(cluster, {most, most, most}) || getVolume(cluster) > most)
+    return formatv("{0} has no clusters of {1}", chip.name, describe(cluster));
+  for (unsigned dim : {0, 1, 2})
+    if (config.grid[dim] % cluster[dim])
+      return "a grid of " + describe(config.grid) +
+             " is not whole clusters of " + describe(cluster);
+  if (kernel.entryRegisters * getVolume(config.block) >
+      static_cast<uint64_t>(chip.registersPerBlock))
+    return formatv("{0} threads cannot have {1} registers each",
+                   getVolume(config.block), kernel.entryRegisters);
+  for (size_t i = 0; i < kernel.arguments.size(); ++i) {
+    const auto *map = std::bit_cast<const TensorMap *>(config.arguments[i]);
+    if (kernel.arguments[i].kind == Kernel::Argument::Kind::TensorMap &&
+        map->magic == TensorMap::kMagic && !map->check().empty())
+      return formatv("argument {0} is no valid tensor map: {1}", i,
+                     map->check());
+  }
   uint64_t sharedBytes = config.dynamicSharedBytes;
   for (const SharedVariable &variable : kernel.shared)
     sharedBytes += variable.bytes;
@@ -67,14 +87,18 @@ static std::vector<Region> findRegions(GlobalMemory &memory,
                                        bool recordsWrites) {
   std::vector<Region> regions;
   for (size_t i = 0; i < kernel.arguments.size(); ++i) {
-    Buffer *buffer = memory.find(arguments[i]);
-    if (kernel.arguments[i] == Kernel::Argument::Scalar || !buffer)
+    using Kind = Kernel::Argument::Kind;
+    Kind kind = kernel.arguments[i].kind;
+    Buffer *buffer =
+        memory.find(kind == Kind::TensorMap
+                        ? std::bit_cast<const TensorMap *>(arguments[i])->base
+                        : arguments[i]);
+    if (kind == Kind::Scalar || !buffer)
       continue;
     auto region = std::ranges::find(regions, buffer, &Region::buffer);
     if (region == regions.end())
       region = regions.insert(region, {buffer});
-    if (kernel.arguments[i] == Kernel::Argument::ReadOnlyPointer ||
-        region->shadow)
+    if (!kernel.arguments[i].isWritten || region->shadow)
       continue;
     region->shadow = std::make_unique<Pages>(
         (buffer->bytes / kernel.globalGranule + 1) * sizeof(Shadow));
@@ -88,20 +112,24 @@ Report sim::launch(const Chip &chip, GlobalMemory &memory, const Kernel &kernel,
                    const LaunchConfig &config, double share) {
   Report report;
   report.launches = 1;
-  if (std::string problem = checkLaunch(chip, kernel, config);
+  Dim3 cluster = getVolume(kernel.requiredCluster) ? kernel.requiredCluster
+                                                   : config.cluster;
+  if (std::string problem = checkLaunch(chip, kernel, config, cluster);
       !problem.empty()) {
     report.add({HazardKind::IllegalLaunch, kernel.location,
                 kernel.name + " cannot be launched: " + problem});
     return report;
   }
   report.blocksTotal = getVolume(config.grid);
+  uint64_t clusters = report.blocksTotal / getVolume(cluster);
   std::vector<uint64_t> sample;
   if (share < 1)
-    sample = sampleBlocks(report.blocksTotal, share);
-  uint64_t count = share < 1 ? sample.size() : report.blocksTotal;
+    sample = sampleBlocks(clusters, share);
+  uint64_t count = share < 1 ? sample.size() : clusters;
 
   Launch launch{kernel,
                 config.grid,
+                cluster,
                 config.block,
                 config.dynamicSharedBytes,
                 config.arguments,
@@ -111,17 +139,17 @@ Report sim::launch(const Chip &chip, GlobalMemory &memory, const Kernel &kernel,
   std::atomic<uint64_t> next = 0;
   std::mutex reportLock;
   auto work = [&] {
-    Block block(launch);
+    Cluster runner(launch);
     for (uint64_t i = next++; i < count; i = next++)
-      block.run(share < 1 ? sample[i] : i);
+      runner.run(share < 1 ? sample[i] : i);
     std::scoped_lock lock(reportLock);
-    report.merge(block.takeReport());
+    report.merge(runner.takeReport());
   };
   // Each thread's stack takes a few of the mappings that a process may have.
   constexpr uint64_t kMaxFibers = 16384;
-  uint64_t workers =
-      std::min({count, kMaxFibers / getVolume(config.block),
-                uint64_t{llvm::hardware_concurrency().compute_thread_count()}});
+  uint64_t workers = std::min(
+      {count, kMaxFibers / getVolume(config.block) / getVolume(cluster),
+       uint64_t{llvm::hardware_concurrency().compute_thread_count()}});
   {
     std::vector<std::jthread> helpers;
     for (uint64_t i = 1; i < workers; ++i)

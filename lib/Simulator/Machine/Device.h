@@ -14,6 +14,8 @@ struct LaunchConfig {
   Dim3 grid, block;
   uint64_t dynamicSharedBytes;
   const uint64_t *arguments;
+  /// Ones, unless the launch asks for clusters.
+  Dim3 cluster = {1, 1, 1};
 };
 
 /// Runs `kernel` on a pool of host threads. With a `share` below 1, only about

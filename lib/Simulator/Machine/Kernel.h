@@ -10,27 +10,89 @@
 
 namespace heddle::sim {
 
-enum class Element : uint8_t { F16, BF16, TF32, F32, F64, S8, U8, S32 };
+using Dim3 = std::array<uint64_t, 3>;
 
-/// One form of mma.sync; N is always 8.
+inline uint64_t getVolume(Dim3 size) { return size[0] * size[1] * size[2]; }
+
+inline Dim3 delinearize(uint64_t index, Dim3 size) {
+  return {index % size[0], index / size[0] % size[1],
+          index / size[0] / size[1]};
+}
+
+inline uint64_t linearize(Dim3 id, Dim3 size) {
+  return id[0] + size[0] * (id[1] + size[1] * id[2]);
+}
+
+enum class Element : uint8_t {
+  F16,
+  BF16,
+  TF32,
+  F32,
+  F64,
+  S8,
+  U8,
+  S32,
+  E4M3,
+  E5M2
+};
+
+/// One form of mma.sync or of wgmma.
 struct MmaForm {
   int m = 0, k = 0;
   Element a = Element::F16, b = Element::F16, c = Element::F32;
   bool saturates = false;
+  // The rest differ only for wgmma.
+  int n = 8;
+  /// Whether A's M and B's N are contiguous, rather than K.
+  std::array<bool, 2> isMnMajor{};
+  bool discardsAccumulator = false, negates = false;
 };
 
 /// One instruction of a kernel that the machine performs or watches.
 struct Site {
+  /// The comments give the words that Cluster::execute takes, and returns.
   enum class Kind : uint8_t {
     Load,
     Store,
     AsyncCopy,
     AsyncCommit,
     AsyncWait,
-    Barrier,
+    // Whole warps meet at these.
     LoadMatrix,
-    Mma
+    StoreMatrix,
+    Mma,
+    Shuffle,     // value, lane or distance, clamp -> value
+    Elect,       // -> whether elected
+    WarpBarrier, //
+    // Whole warpgroups meet at these.
+    Wgmma,
+    RaiseRegisters,
+    LowerRegisters,
+    // Barriers.
+    Barrier,       // id, threads (0 for all)
+    BarrierArrive, // id, threads
+    ClusterArrive,
+    ClusterWait,
+    MbarrierInit,       // address, count
+    MbarrierInvalidate, // address
+    MbarrierArrive,     // address, count, expected bytes
+    MbarrierWait,       // address, parity -> true
+    // The async proxy.
+    ProxyFence,
+    TensorLoad,  // map, shared address, mbarrier, multicast mask, coordinates
+    TensorStore, // map, shared address, coordinates
+    BulkCommit,
+    BulkWait,
+    WgmmaFence,
+    WgmmaCommit,
+    WgmmaWait,
+    /// Not an instruction: a use of a wgmma's result, by anything else.
+    TouchAccumulator,
+    /// An instruction that changes only speed.
+    Hint
   };
+  enum class ShuffleMode : uint8_t { Index, Up, Down, Butterfly };
+
   Kind kind;
   /// The name under which it is counted. A load or store is named when it runs,
   /// since only then is its memory known.
@@ -38,53 +100,64 @@ struct Site {
   std::string location;
   /// The size of an access, and of the aligned pieces that it is made in.
   uint32_t bytes = 0, pieceBytes = 0;
-  /// The groups that a wait leaves pending, or the matrices that a load reads.
+  /// The groups that a wait leaves pending, the matrices of a matrix copy, a
+  /// tensor's rank, a number of registers, or the site of the wgmma touched.
   uint32_t count = 0;
   bool isTransposed = false;
   /// Whether a load's or a store's address can be one in shared memory.
   bool mayBeShared = false;
+  /// Whether a bulk wait covers the reads of shared memory alone.
+  bool awaitsReadsOnly = false;
+  bool isMulticast = false;
+  ShuffleMode shuffle = ShuffleMode::Index;
   MmaForm mma;
 };
 
 struct SharedVariable {
   /// 0 for dynamic shared memory, whose size the launch gives.
   uint64_t bytes;
-  uint64_t alignment;
+  /// Where it would lie among the others; no more aligned than it asked to be.
+  uint64_t offset;
 
-  /// Kernels see each variable at an address of its own, far from the others so
-  /// that an overrun hits none, and no more aligned than it asked to be.
+  /// Kernels see each variable far from the others, so that an overrun hits
+  /// none. The low bits, which a wgmma descriptor keeps, are its offset.
   static constexpr uint64_t kSpacing = 1 << 24;
   static constexpr uint64_t kMaxCount = 100;
   uint64_t getAddress(uint64_t index) const {
-    return (index + 1) * kSpacing + kSpacing / 2 + alignment;
+    return (index + 1) * kSpacing + kSpacing / 2 + offset;
   }
+  /// An address in another block has one more than its rank from this bit up.
+  static constexpr unsigned kRankShift = 32;
 };
 
 struct Kernel {
   std::string name, location;
-  /// The program of one thread. Each argument takes one 64-bit word.
+  /// The program of one thread. Each argument takes one 64-bit word; that of a
+  /// tensor map is its address.
   void (*entry)(const uint64_t *arguments) = nullptr;
   std::vector<Site> sites;
   std::vector<SharedVariable> shared;
 
-  enum class Argument : uint8_t { Scalar, ReadOnlyPointer, Pointer };
+  struct Argument {
+    enum class Kind : uint8_t { Scalar, Pointer, TensorMap } kind;
+    /// How many of its word's low bytes it takes.
+    uint32_t bytes;
+    /// Whether the kernel may write the memory that it leads to.
+    bool isWritten;
+  };
   std::vector<Argument> arguments;
-  /// How many of its word's low bytes each argument takes.
-  std::vector<uint32_t> argumentBytes;
 
   /// The largest units in which each memory's accesses can be tracked exactly.
   uint32_t sharedGranule = 16, globalGranule = 16;
+  /// Whether anything but a barrier of the whole block orders its threads.
+  bool hasPartialOrder = false;
   /// The only block size that the kernel was compiled for; 0 if any will do.
   uint64_t requiredThreads = 0;
+  /// Each thread's registers at the start; 0 if that is up to the assembler.
+  uint32_t entryRegisters = 0;
+  /// The cluster that it was compiled for; zeros if the launch decides.
+  Dim3 requiredCluster{};
 };
-
-using Dim3 = std::array<uint64_t, 3>;
-
-inline uint64_t getVolume(Dim3 size) { return size[0] * size[1] * size[2]; }
-inline Dim3 delinearize(uint64_t index, Dim3 size) {
-  return {index % size[0], index / size[0] % size[1],
-          index / size[0] / size[1]};
-}
 
 } // namespace heddle::sim
 

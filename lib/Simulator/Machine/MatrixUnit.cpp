@@ -2,7 +2,7 @@
 
 #include "Simulator/Machine/MatrixUnit.h"
 
-#include "llvm/ADT/APFloat.h"
+#include "Simulator/Machine/Elements.h"
 
 #include <algorithm>
 #include <bit>
@@ -11,23 +11,6 @@
 using namespace heddle::sim;
 
 static constexpr int kN = 8;
-
-static float widenHalf(uint16_t half) {
-  // Scaling moves the exponent's bias, and normalises subnormals too.
-  uint32_t magnitude = (half & 0x7FFFU) << 13;
-  auto bits =
-      std::bit_cast<uint32_t>(std::bit_cast<float>(magnitude) * 0x1p112F);
-  bits |= magnitude >= 0x7C00U << 13 ? 0x7F800000U : 0;
-  return std::bit_cast<float>(bits | (half & 0x8000U) << 16);
-}
-
-static uint16_t narrowToHalf(float value) {
-  llvm::APFloat number(value);
-  bool inexact = false;
-  number.convert(llvm::APFloat::IEEEhalf(),
-                 llvm::RoundingMode::NearestTiesToEven, &inexact);
-  return number.bitcastToAPInt().getZExtValue();
-}
 
 namespace {
 /// A row-major matrix, as the lanes of a warp hold it. With g = lane / 4 and
@@ -132,12 +115,8 @@ bool heddle::sim::isModelled(const MmaForm &form) {
 void heddle::sim::runMma(const MmaForm &form, const LanePointers &registers) {
   auto same = [](auto value) { return value; };
   auto half = [](uint16_t bits) { return widenHalf(bits); };
-  auto brain = [](uint16_t bits) {
-    return std::bit_cast<float>(uint32_t{bits} << 16);
-  };
-  auto tf32 = [](uint32_t bits) {
-    return std::bit_cast<float>(bits & ~0x1FFFU);
-  };
+  auto brain = [](uint16_t bits) { return widenBrain(bits); };
+  auto tf32 = [](uint32_t bits) { return cutToTf32(bits); };
   auto byte = [](Element type) {
     return [type](uint8_t bits) -> int64_t {
       return type == Element::S8 && bits >= 128 ? bits - 256 : bits;
@@ -176,9 +155,10 @@ void heddle::sim::runMma(const MmaForm &form, const LanePointers &registers) {
   }
 }
 
-void heddle::sim::runLoadMatrix(unsigned matrices, bool isTransposed,
-                                const LanePointers &rows,
-                                const LanePointers &registers) {
+/// Visits each 16-bit element of a matrix copy, in a register and in its row.
+static void forEachElement(unsigned matrices, bool isTransposed,
+                           const LanePointers &rows,
+                           const LanePointers &registers, auto visit) {
   constexpr size_t kElementBytes = 2;
   for (size_t matrix = 0; matrix < matrices; ++matrix) {
     for (size_t lane = 0; lane < kWarpLanes; ++lane) {
@@ -186,10 +166,50 @@ void heddle::sim::runLoadMatrix(unsigned matrices, bool isTransposed,
         size_t row = lane / 4, column = 2 * (lane % 4) + half;
         if (isTransposed)
           std::swap(row, column);
-        std::memcpy(registers[lane] + (2 * matrix + half) * kElementBytes,
-                    rows[8 * matrix + row] + column * kElementBytes,
-                    kElementBytes);
+        visit(registers[lane] + (2 * matrix + half) * kElementBytes,
+              rows[8 * matrix + row] + column * kElementBytes);
       }
     }
+  }
+}
+
+void heddle::sim::runLoadMatrix(unsigned matrices, bool isTransposed,
+                                const LanePointers &rows,
+                                const LanePointers &registers) {
+  forEachElement(
+      matrices, isTransposed, rows, registers,
+      [](std::byte *held, std::byte *stored) { std::memcpy(held, stored, 2); });
+}
+
+void heddle::sim::runStoreMatrix(unsigned matrices, bool isTransposed,
+                                 const LanePointers &rows,
+                                 const LanePointers &registers) {
+  forEachElement(matrices, isTransposed, rows, registers,
+                 [](std::byte *held, std::byte *stored) {
+                   std::memcpy(stored, held + sizeof(uint64_t), 2);
+                 });
+}
+
+void heddle::sim::runShuffle(Site::ShuffleMode mode,
+                             const LanePointers &registers) {
+  using enum Site::ShuffleMode;
+  std::array<std::array<uint64_t, 3>, kWarpLanes> operands;
+  for (int lane = 0; lane < kWarpLanes; ++lane)
+    std::memcpy(operands[lane].data(), registers[lane], sizeof(operands[lane]));
+  for (int lane = 0; lane < kWarpLanes; ++lane) {
+    auto getField = [](uint64_t bits) {
+      return static_cast<int>(bits % kWarpLanes);
+    };
+    int b = getField(operands[lane][1]);
+    int segment = getField(operands[lane][2] >> 8);
+    int limit = (lane & segment) | (getField(operands[lane][2]) & ~segment);
+    int source = mode == Up          ? lane - b
+                 : mode == Down      ? lane + b
+                 : mode == Butterfly ? lane ^ b
+                                     : (lane & segment) | (b & ~segment);
+    bool isValid = mode == Up ? source >= limit : source <= limit;
+    auto value = static_cast<uint32_t>(operands[isValid ? source : lane][0]);
+    std::memcpy(registers[lane], &value, sizeof(value));
+    registers[lane][sizeof(value)] = std::byte{isValid};
   }
 }

@@ -27,6 +27,14 @@ void runMma(const MmaForm &form, const LanePointers &registers);
 void runLoadMatrix(unsigned matrices, bool isTransposed,
                    const LanePointers &rows, const LanePointers &registers);
 
+/// The same, the other way. A lane's data follows its 8-byte address.
+void runStoreMatrix(unsigned matrices, bool isTransposed,
+                    const LanePointers &rows, const LanePointers &registers);
+
+/// Each lane gives shfl's three operands as words. It gets 4 bytes of value,
+/// and then whether its source lane was in range.
+void runShuffle(Site::ShuffleMode mode, const LanePointers &registers);
+
 } // namespace heddle::sim
 
 #endif // HEDDLE_SIMULATOR_MACHINE_MATRIXUNIT_H

@@ -16,7 +16,13 @@ std::string_view heddle::sim::getName(HazardKind kind) {
                                                 "divergent-barrier",
                                                 "divergent-warp",
                                                 "illegal-instruction",
-                                                "illegal-launch"};
+                                                "illegal-launch",
+                                                "unfinished-wgmma",
+                                                "missing-fence",
+                                                "wrong-phase",
+                                                "wrong-byte-count",
+                                                "deadlock",
+                                                "early-exit"};
   return kNames[static_cast<size_t>(kind)];
 }
 
@@ -26,7 +32,7 @@ void Report::add(Hazard hazard) {
   auto at = std::ranges::lower_bound(hazards, getKey(hazard), {}, getKey);
   if (at == hazards.end() || getKey(*at) != getKey(hazard))
     hazards.insert(at, std::move(hazard));
-  else if (hazard.block < at->block)
+  else if (hazard.cluster < at->cluster)
     *at = std::move(hazard);
 }
 

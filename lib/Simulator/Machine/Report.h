@@ -21,6 +21,12 @@ enum class HazardKind : uint8_t {
   DivergentWarp,
   IllegalInstruction,
   IllegalLaunch,
+  UnfinishedWgmma,
+  MissingFence,
+  WrongPhase,
+  WrongByteCount,
+  Deadlock,
+  EarlyExit,
 };
 std::string_view getName(HazardKind kind);
 
@@ -28,8 +34,8 @@ struct Hazard {
   HazardKind kind;
   std::string location;
   std::string message;
-  /// The block that met it; the lowest one's is kept.
-  uint64_t block = 0;
+  /// The cluster that met it; the lowest one's is kept.
+  uint64_t cluster = 0;
 };
 
 struct Report {

@@ -3,49 +3,80 @@
 #ifndef HEDDLE_SIMULATOR_MACHINE_SHADOW_H
 #define HEDDLE_SIMULATOR_MACHINE_SHADOW_H
 
-#include <cstdint>
+#include "Simulator/Machine/Clock.h"
 
 namespace heddle::sim {
 
 /// Who touched memory, and when. All zeros means nobody.
 struct Access {
-  uint32_t block;
-  /// One more than the barriers that the block had passed.
-  uint32_t epoch;
-  uint32_t site;
-  uint16_t thread;
+  uint32_t cluster;
+  /// The access is over once this time of `agent` is. Times start at 1.
+  uint32_t time;
+  uint32_t site : 31;
   /// Made for the whole warp, so that it is no one lane's own.
-  bool isWarpWide;
+  uint32_t isWarpWide : 1;
+  /// The thread itself, unless it only started an asynchronous operation.
+  Agent agent;
+  uint16_t thread;
 
-  explicit operator bool() const { return epoch != 0; }
+  explicit operator bool() const { return time != 0; }
+  bool isAsync() const { return agent != thread; }
+};
 
-  /// The happens-before order. Nothing orders the blocks of one launch.
-  bool precedes(const Access &later) const {
-    return block == later.block &&
-           (epoch < later.epoch ||
-            (thread == later.thread && !isWarpWide && !later.isWarpWide));
+/// An access that is being made, with what is known to be over by then.
+struct Observer : Access {
+  const Times *known;
+
+  /// The happens-before order. Nothing orders the clusters of one launch.
+  bool follows(const Access &earlier) const {
+    return earlier.cluster == cluster &&
+           (earlier.time <= (*known)[earlier.agent] ||
+            (earlier.agent == thread && !earlier.isWarpWide && !isWarpWide));
+  }
+  /// Whether anything that follows this also follows `earlier`.
+  bool supersedes(const Access &earlier) const {
+    return !earlier || follows(earlier) ||
+           (earlier.cluster == cluster && earlier.agent == agent &&
+            isWarpWide >= earlier.isWarpWide);
   }
 };
 
-/// Enough of a granule's history to find any race on it: the last write, and
-/// two reads since. A write can follow at most one of two unordered reads.
+/// A granule's last write, and two reads since. That finds any race where only
+/// whole blocks meet, since a write can then follow at most one of two
+/// unordered reads. Where fewer threads meet, `moreReads` keeps the others.
 struct Shadow {
   Access write;
   Access reads[2];
 
   /// Each records `access`, and returns one that it races with, if any.
-  Access addRead(const Access &access) {
-    if (!reads[0] || reads[0].precedes(access))
+  Access addRead(const Observer &access,
+                 std::vector<Access> *moreReads = nullptr) {
+    if (access.supersedes(reads[0])) {
       reads[0] = access;
-    else if (!reads[1] || reads[1].block == reads[0].block)
+    } else if (moreReads && !access.supersedes(reads[1])) {
+      std::erase_if(*moreReads, [&](const Access &earlier) {
+        return access.supersedes(earlier);
+      });
+      moreReads->push_back(access);
+    } else if (!reads[1] || reads[1].cluster == reads[0].cluster) {
       reads[1] = access;
-    return write.precedes(access) ? Access{} : write;
+    }
+    return access.follows(write) ? Access{} : write;
   }
-  Access addWrite(const Access &access) {
+  Access addWrite(const Observer &access,
+                  std::vector<Access> *moreReads = nullptr) {
     Access rival{};
-    for (const Access &earlier : {write, reads[0], reads[1]})
-      if (earlier && !earlier.precedes(access))
+    auto check = [&](const Access &earlier) {
+      if (earlier && !access.follows(earlier))
         rival = earlier;
+    };
+    for (const Access &earlier : {write, reads[0], reads[1]})
+      check(earlier);
+    if (moreReads) {
+      for (const Access &earlier : *moreReads)
+        check(earlier);
+      moreReads->clear();
+    }
     *this = {access};
     return rival;
   }

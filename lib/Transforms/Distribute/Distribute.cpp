@@ -1,104 +1,39 @@
 //===- Distribute.cpp - From tiles to threads -----------------------------===//
 
 #include "Analysis/Barriers.h"
-#include "Analysis/SharedMemory.h"
+#include "Analysis/TensorAccess.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
-#include "Transforms/Distribute/MatrixOps.h"
-#include "Transforms/Distribute/Outline.h"
-#include "Transforms/Distribute/SharedMemory.h"
+#include "Transforms/Distribute/Distributor.h"
+#include "Transforms/Distribute/Warpgroups.h"
 #include "Transforms/Steps.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Transforms/RegionUtils.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace heddle;
 
-namespace {
-/// Rewrites a block's program, op by op, as the program of each of its threads.
-class Distributor {
-public:
-  Distributor(tile::KernelOp kernel, const LayoutAssignment &layouts,
-              const SharedMemoryPlan &shared)
-      : kernel(kernel), layouts(layouts), shared(shared),
-        barriers(placeBarriers(kernel, layouts)),
-        outliner(kernel, layouts.getBlock().getNumThreads(), shared.bytes),
-        b(kernel.getLoc(), outliner.getBody(),
-          layouts.getBlock().getNumThreads()) {}
+Distributor::Distributor(tile::KernelOp kernel, const LayoutAssignment &layouts,
+                         const SharedMemoryPlan &shared, WarpRoles roles)
+    : kernel(kernel), layouts(layouts), shared(shared), roles(roles),
+      barriers(placeBarriers(kernel, layouts)),
+      outliner(kernel, roles.getNumWarps() * layouts.getBlock().lanes,
+               shared.bytes),
+      b(kernel.getLoc(), outliner.getBody(),
+        {layouts.getBlock().lanes, roles.getNumWarps()}) {}
 
-  Operation *run(RewriterBase &rewriter);
-
-private:
-  void emit(Block &block);
-  void emit(scf::ForOp op);
-  void emit(tile::RingOp op);
-  void emit(tile::LoadOp op);
-  void emit(tile::StoreOp op);
-  void emit(tile::CopyOp op);
-  void emit(tile::CommitOp op);
-  void emit(tile::WaitOp op);
-  void emit(tile::ReadOp op);
-  void emit(tile::WriteOp op);
-  void emit(tile::ExchangeOp op);
-  void emit(tile::CoordinateOp op);
-  void emitProduct(Operation *op);
-  void emitOther(Operation *op);
-
-  Fragment getFragment(Value tile, const RegisterLayout &layout);
-  GlobalWindow getWindow(tile::GlobalAccess access);
-  SharedSlot getSlot(Value ring, Value slot);
-  Value viewShared(Operation *owner, Type element, int64_t elements);
-  /// The type of the pieces in which a loop carries `tile`.
-  Type getCarriedType(Value tile);
-
-  tile::KernelOp kernel;
-  const LayoutAssignment &layouts;
-  const SharedMemoryPlan &shared;
-  llvm::DenseSet<Operation *> barriers;
-  Outliner outliner;
-  ThreadBuilder b;
-
-  IRMapping scalars;
-  DenseMap<Value, Fragment> fragments;
-  DenseMap<Value, FlatBuffer> buffers;
-  /// The tokens in scope: of uncommitted copies, and of groups, oldest first.
-  SmallVector<Value> copyTokens, groupTokens;
-};
-} // namespace
-
-Fragment Distributor::getFragment(Value tile, const RegisterLayout &layout) {
-  if (!isUniform(tile))
-    return fragments.at(tile);
-  SplatElementsAttr splat;
-  Value scalar = matchPattern(tile, m_Constant(&splat))
-                     ? b.getConstant(splat.getSplatValue<TypedAttr>())
-                     : scalars.lookup(tile.getDefiningOp()->getOperand(0));
-  return Fragment(layout.getNumRegisters(), scalar);
+SmallVector<Value> Distributor::getParities() {
+  SmallVector<Value> parities;
+  for (const Mbarriers &each : mbarriers)
+    parities.append({each.fullParities, each.emptyParities});
+  return parities;
 }
 
-GlobalWindow Distributor::getWindow(tile::GlobalAccess access) {
-  return {b, access, buffers.at(access.getMemref()), scalars,
-          layouts.get(access)};
-}
-
-SharedSlot Distributor::getSlot(Value ring, Value slot) {
-  SharedLayout layout = tile::getRingOp(ring).getLayout();
-  Value start = b.createOrFold<arith::MulIOp>(scalars.lookup(slot),
-                                              b.getI32(layout.shape.product()));
-  return {b, scalars.lookup(ring), start, layout};
-}
-
-Value Distributor::viewShared(Operation *owner, Type element,
-                              int64_t elements) {
-  return b.atStart([&] {
-    Value bytes = outliner.getSharedMemory(b);
-    auto type = cast<MemRefType>(bytes.getType()).clone({elements}, element);
-    return memref::ViewOp::create(
-        b, type, bytes, b.getIndex(shared.offsets.at(owner)), ValueRange());
-  });
+void Distributor::setParities(ValueRange parities) {
+  parities = parities.take_back(2 * mbarriers.size());
+  for (auto [index, each] : llvm::enumerate(mbarriers)) {
+    each.fullParities = parities[2 * index];
+    each.emptyParities = parities[2 * index + 1];
+  }
 }
 
 Type Distributor::getCarriedType(Value tile) {
@@ -117,186 +52,285 @@ static int64_t countElements(Type type) {
   return vector ? vector.getNumElements() : 1;
 }
 
-void Distributor::emit(scf::ForOp op) {
-  auto flatten = [&](ValueRange values) {
-    SmallVector<Value> pieces;
-    for (auto [value, result] : llvm::zip(values, op.getResults())) {
-      if (!isa<VectorType>(value.getType())) {
-        pieces.push_back(scalars.lookup(value));
-        continue;
-      }
+/// Whether two such numbers add up within an i32.
+static bool isSmallConstant(Value value) {
+  return static_cast<uint64_t>(getConstantIntValue(value).value_or(-1)) <
+         1 << 30;
+}
+
+/// A 64-bit counter takes two instructions for every one.
+static void narrow(ThreadBuilder &b, std::array<Value, 3> &bounds) {
+  for (Value &bound : bounds)
+    bound = b.createOrFold<arith::IndexCastOp>(b.getI32Type(), bound);
+}
+
+scf::ForOp Distributor::openLoop(Value counter, std::array<Value, 3> bounds,
+                                 ValueRange inits) {
+  auto loop =
+      scf::ForOp::create(b, bounds[0], bounds[1], bounds[2], inits,
+                         [](OpBuilder &, Location, Value, ValueRange) {});
+  b.setInsertionPointToStart(loop.getBody());
+  scalars.map(counter, counter.getType() != bounds[0].getType()
+                           ? arith::IndexCastUIOp::create(
+                                 b, b.getIndexType(), loop.getInductionVar())
+                           : loop.getInductionVar());
+  return loop;
+}
+
+SmallVector<Value> Distributor::flatten(ValueRange values, scf::ForOp loop) {
+  SmallVector<Value> pieces;
+  for (auto [value, result] : llvm::zip(values, loop.getResults())) {
+    if (!isa<VectorType>(value.getType())) {
+      pieces.push_back(scalars.lookup(value));
+    } else if (role != Role::Producer) {
       Fragment fragment = getFragment(value, layouts.get(result));
       Type type = getCarriedType(result);
       for (ArrayRef<Value> rest = fragment; !rest.empty();
            rest = rest.drop_front(countElements(type)))
         pieces.push_back(b.pack(type, rest.take_front(countElements(type))));
     }
-    return pieces;
-  };
-  auto bind = [&](ValueRange values, ValueRange pieces) {
-    auto piece = pieces.begin();
-    for (Value value : values) {
-      if (!isa<VectorType>(value.getType())) {
-        scalars.map(value, *piece++);
-        continue;
-      }
-      Fragment &fragment = fragments[value];
+  }
+  pieces.append(getParities());
+  return pieces;
+}
+
+void Distributor::bind(ValueRange values, ValueRange pieces) {
+  auto piece = pieces.begin();
+  for (Value value : values) {
+    if (!isa<VectorType>(value.getType())) {
+      scalars.map(value, *piece++);
+    } else if (role != Role::Producer) {
+      Fragment &fragment = fragments[value] = {};
       while (std::ssize(fragment) < layouts.get(value).getNumRegisters())
         llvm::append_range(fragment, b.unpack(*piece++));
     }
-  };
+  }
+  setParities(pieces);
+}
 
-  auto loop = scf::ForOp::create(
-      b, scalars.lookup(op.getLowerBound()), scalars.lookup(op.getUpperBound()),
-      scalars.lookup(op.getStep()), flatten(op.getInitArgs()),
-      [](OpBuilder &, Location, Value, ValueRange) {}, op.getUnsignedCmp());
-  b.setInsertionPointToStart(loop.getBody());
-  scalars.map(op.getInductionVar(), loop.getInductionVar());
+void Distributor::emit(scf::ForOp op) {
+  std::array bounds = {op.getLowerBound(), op.getUpperBound(), op.getStep()};
+  bool isShort = op.getInductionVar().getType().isIndex() &&
+                 llvm::all_of(bounds, isSmallConstant);
+  std::optional<APInt> trips = op.getStaticTripCount();
+  for (Value &bound : bounds)
+    bound = scalars.lookup(bound);
+  SmallVector<Value> inits = flatten(op.getInitArgs(), op);
+
+  // ptxas serialises wgmmas if it puts a move of an accumulator among them. It
+  // does so when it removes a loop of one trip, so that gets a bound it cannot
+  // see; and where a loop may be skipped, so that ends with a wait of its own.
+  auto wgmmas = op.getOps<tile::WgmmaOp>();
+  bool multiplies = role != Role::Producer && !wgmmas.empty();
+  if (multiplies && isShort && trips && trips->isOne())
+    bounds[1] = outliner.passOpaquely(*getConstantIntValue(op.getUpperBound()));
+  if (isShort)
+    narrow(b, bounds);
+  scf::IfOp guard;
+  if (multiplies && (*wgmmas.begin()).getInFlight() &&
+      (!trips || trips->ule(1))) {
+    Value runs =
+        arith::CmpIOp::create(b,
+                              op.getUnsignedCmp() ? arith::CmpIPredicate::ult
+                                                  : arith::CmpIPredicate::slt,
+                              bounds[0], bounds[1]);
+    guard = scf::IfOp::create(b, ValueRange(inits).getTypes(), runs,
+                              /*addThenBlock=*/true, /*addElseBlock=*/true);
+    b.setInsertionPointToStart(guard.elseBlock());
+    scf::YieldOp::create(b, inits);
+    b.setInsertionPointToStart(guard.thenBlock());
+  }
+
+  scf::ForOp loop = openLoop(op.getInductionVar(), bounds, inits);
+  loop.setUnsignedCmp(op.getUnsignedCmp());
   bind(op.getRegionIterArgs(), loop.getRegionIterArgs());
   size_t groupsBefore = groupTokens.size();
   emit(*op.getBody());
   groupTokens.truncate(groupsBefore);
   copyTokens.clear();
-  scf::YieldOp::create(b, flatten(op.getYieldedValues()));
+  scf::YieldOp::create(b, flatten(op.getYieldedValues(), op));
   b.setInsertionPointAfter(loop);
   bind(op.getResults(), loop.getResults());
-}
-
-void Distributor::emit(tile::RingOp op) {
-  scalars.map(op.getResult(), viewShared(op, op.getType().getElementType(),
-                                         op.getType().getNumElements()));
-}
-
-void Distributor::emit(tile::LoadOp op) {
-  fragments[op] = getWindow(op).load();
-}
-
-void Distributor::emit(tile::StoreOp op) {
-  getWindow(op).store(
-      getFragment(op.getValue(), layouts.get(tile::GlobalAccess(op))));
-}
-
-void Distributor::emit(tile::CopyOp op) {
-  RegisterLayout layout = layouts.get(tile::GlobalAccess(op));
-  GlobalWindow source = getWindow(op);
-  SharedSlot slot = getSlot(op.getRing(), op.getSlot());
-  if (op.getAsync())
-    llvm::append_range(copyTokens,
-                       slot.copyAsync(source, layout, op.getBypassL1()));
-  else
-    slot.write(source.load(), layout);
-}
-
-void Distributor::emit(tile::CommitOp op) {
-  groupTokens.push_back(nvgpu::DeviceAsyncCreateGroupOp::create(
-      b, b.getType<nvgpu::DeviceAsyncTokenType>(),
-      std::exchange(copyTokens, {})));
-}
-
-void Distributor::emit(tile::WaitOp op) {
-  if (!op.getPending())
-    return;
-  // The count decides what is waited for, but the op must name a group too.
-  if (groupTokens.empty())
-    emit(tile::CommitOp());
-  size_t skipped = std::min<size_t>(*op.getPending(), groupTokens.size() - 1);
-  nvgpu::DeviceAsyncWaitOp::create(
-      b, ArrayRef(groupTokens).drop_back(skipped).back(),
-      b.getI32IntegerAttr(static_cast<int32_t>(*op.getPending())));
-}
-
-void Distributor::emit(tile::ReadOp op) {
-  fragments[op] =
-      getSlot(op.getRing(), op.getSlot())
-          .read(layouts.getTransfer(op), tile::toCoord(op.getOrigin()));
-}
-
-void Distributor::emit(tile::WriteOp op) {
-  RegisterLayout layout = layouts.get(op);
-  getSlot(op.getRing(), op.getSlot())
-      .write(getFragment(op.getValue(), layout), layout);
-}
-
-void Distributor::emit(tile::ExchangeOp op) {
-  const Exchange &plan = layouts.getExchange(op);
-  Value scratch = viewShared(op, op.getType().getElementType(),
-                             plan.scratch.shape.product());
-  Fragment result = exchange(b, plan, scratch, fragments.at(op.getSource()),
-                             layouts.get(op.getSource()));
-  fragments[op] = std::move(result);
-}
-
-void Distributor::emit(tile::CoordinateOp op) {
-  const RegisterLayout &layout = layouts.get(op.getResult());
-  Value own = b.createOrFold<arith::IndexCastUIOp>(
-      b.getIndexType(), b.getThreadPosition(layout, op.getDim()));
-  for (int64_t reg : llvm::seq(layout.getNumRegisters()))
-    fragments[op].push_back(b.createOrFold<arith::AddIOp>(
-        own, b.getIndex(layout.getPosition(reg)[op.getDim()])));
-}
-
-void Distributor::emitProduct(Operation *op) {
-  ProductOperands operands{{}, layouts.getOperandLayouts(op)};
-  for (unsigned i : {0, 1, 2})
-    operands.fragments[i] = getFragment(op->getOperand(i), operands.layouts[i]);
-  auto mma = dyn_cast<tile::MmaOp>(op);
-  fragments[op->getResult(0)] =
-      mma ? emitMatrixProduct(b, mma.getTableRow(), operands)
-          : emitScalarProduct(b, operands,
-                              cast<vector::ContractionOp>(op).getKind() ==
-                                  vector::CombiningKind::OR);
-}
-
-void Distributor::emitOther(Operation *op) {
-  // These only place barriers.
-  if (isa<tile::AcquireOp, tile::ReleaseOp, scf::YieldOp>(op))
-    return;
-  if (llvm::none_of(op->getResultTypes(), llvm::IsaPred<VectorType>)) {
-    b.clone(*op, scalars);
-    return;
-  }
-  if (isUniform(op->getResult(0)))
+  if (!guard)
     return;
 
-  const RegisterLayout &layout = layouts.get(op->getResult(0));
-  auto inputs = llvm::map_to_vector(op->getOperands(), [&](Value operand) {
-    return isa<VectorType>(operand.getType())
-               ? getFragment(operand, layout)
-               : Fragment(layout.getNumRegisters(), scalars.lookup(operand));
+  for (auto [yielded, result] :
+       llvm::zip(op.getYieldedValues(), op.getResults()))
+    if (yielded.getDefiningOp<tile::WgmmaOp>())
+      fragments[result] = emitWgmmaWait(b, fragments[result]);
+  scf::YieldOp::create(b, flatten(op.getResults(), op));
+  b.setInsertionPointAfter(guard);
+  bind(op.getResults(), guard.getResults());
+}
+
+void Distributor::emit(scf::IfOp op) {
+  bool hasWork = false;
+  op.walk([&](Operation *inner) {
+    hasWork |= isa_and_present<tile::TileDialect>(inner->getDialect()) &&
+               (isInRole(inner) || barriers.contains(inner));
   });
-  auto types = llvm::map_to_vector(op->getResultTypes(), [](Type type) {
-    return getElementTypeOrSelf(type);
-  });
-  for (int64_t reg : llvm::seq(layout.getNumRegisters())) {
-    Operation *scalar = b.OpBuilder::create(
-        op->getLoc(), op->getName().getIdentifier(),
-        llvm::map_to_vector(inputs,
-                            [&](Fragment &input) { return input[reg]; }),
-        types, op->getAttrs());
-    for (auto [tile, value] : llvm::zip(op->getResults(), scalar->getResults()))
-      fragments[tile].push_back(value);
+  if (!hasWork)
+    return;
+  SmallVector<Value> before = getParities();
+  auto branch = scf::IfOp::create(b, ValueRange(before).getTypes(),
+                                  scalars.lookup(op.getCondition()),
+                                  /*addThenBlock=*/true, /*addElseBlock=*/true);
+  size_t groupsBefore = groupTokens.size();
+  for (auto [source, built] :
+       llvm::zip(op->getRegions(), branch->getRegions())) {
+    b.setInsertionPointToStart(&built.front());
+    setParities(before);
+    if (!source.empty())
+      emit(source.front());
+    groupTokens.truncate(groupsBefore);
+    copyTokens.clear();
+    scf::YieldOp::create(b, getParities());
   }
+  b.setInsertionPointAfter(branch);
+  setParities(branch.getResults());
+}
+
+bool Distributor::isInRole(Operation *op) {
+  auto copy = dyn_cast<tile::CopyOp>(op);
+  auto acquire = dyn_cast<tile::AcquireOp>(op);
+  if ((copy && copy.usesTma()) || (acquire && getMbarriers(acquire.getRings())))
+    return role != Role::Consumer;
+  return role != Role::Producer ||
+         (!isa_and_present<tile::TileDialect>(op->getDialect()) &&
+          llvm::none_of(op->getResultTypes(), llvm::IsaPred<VectorType>));
 }
 
 void Distributor::emit(Block &block) {
   for (Operation &op : block) {
     b.setLoc(op.getLoc());
-    if (barriers.contains(&op))
-      gpu::BarrierOp::create(b);
-    TypeSwitch<Operation *>(&op)
-        .Case<scf::ForOp, tile::RingOp, tile::LoadOp, tile::StoreOp,
-              tile::CopyOp, tile::CommitOp, tile::WaitOp, tile::ReadOp,
-              tile::WriteOp, tile::ExchangeOp, tile::CoordinateOp>(
-            [&](auto typed) { emit(typed); })
-        .Case<tile::MmaOp, vector::ContractionOp>(
-            [&](Operation *product) { emitProduct(product); })
-        .Default([&](Operation *other) { emitOther(other); });
+    bool takesScratch =
+        isStoring && shared.offsets.contains(&op) && !isa<tile::RingOp>(op);
+    if (role != Role::Producer && takesScratch)
+      waitForTensorStores(b);
+    if (role != Role::Producer && (takesScratch || barriers.contains(&op)))
+      b.barrier();
+    if (auto loop = dyn_cast<scf::ForOp>(op))
+      emit(loop);
+    else if (auto branch = dyn_cast<scf::IfOp>(op))
+      emit(branch);
+    else if (!isa<scf::YieldOp>(op) && isInRole(&op))
+      emitTileOp(&op);
   }
+}
+
+void Distributor::emitProgram(Role part) {
+  role = part;
+  SmallVector<Value> parities = getParities();
+  if (kernel.getResident()) {
+    Value first = scalars.lookup(kernel.getBody()->getArgument(0));
+    Value end = kernel.getGrid().front();
+    std::array<Value, 3> bounds = {
+        first, outliner.pass(b, end),
+        gpu::GridDimOp::create(b, gpu::Dimension::x)};
+    if (isSmallConstant(end))
+      narrow(b, bounds);
+    scf::ForOp loop =
+        openLoop(kernel.getBody()->getArgument(0), bounds, parities);
+    setParities(loop.getRegionIterArgs());
+    isStoring = !shared.stagings.empty();
+    emit(*kernel.getBody());
+    scf::YieldOp::create(b, getParities());
+    b.setInsertionPointAfter(loop);
+    scalars.map(kernel.getBody()->getArgument(0), first);
+    setParities(loop.getResults());
+  } else {
+    emit(*kernel.getBody());
+  }
+
+  // Shared memory must outlive all that uses it.
+  b.setLoc(kernel.getLoc());
+  if (role != Role::Consumer)
+    for (Mbarriers &each : mbarriers)
+      each.drain();
+  if (role != Role::Producer && isStoring)
+    waitForTensorStores(b);
+  setParities(parities);
+}
+
+void Distributor::emitRoles() {
+  if (!roles.producers) {
+    emitProgram(Role::Whole);
+    return;
+  }
+  if (roles.consumerRegisters)
+    outliner.fixEntryRegisters();
+  auto compareWarp = [&](arith::CmpIPredicate predicate) {
+    return arith::CmpIOp::create(b, predicate, b.getWarp(),
+                                 b.getI32(roles.consumers));
+  };
+  auto branch = scf::IfOp::create(b, compareWarp(arith::CmpIPredicate::uge),
+                                  /*withElseRegion=*/true);
+  OpBuilder::InsertionGuard guard(b);
+
+  // One warp produces; the rest of its warpgroup only gives up registers.
+  b.setInsertionPoint(branch.thenYield());
+  b.setRegisters(roles.producerRegisters, /*raises=*/false);
+  b.when(compareWarp(arith::CmpIPredicate::eq), nullptr, [&] {
+    b.setTeam(1);
+    emitProgram(Role::Producer);
+    return Value();
+  });
+
+  b.setInsertionPoint(branch.elseYield());
+  b.setRegisters(roles.consumerRegisters, /*raises=*/true);
+  b.setTeam(roles.consumers);
+  emitProgram(Role::Consumer);
+}
+
+void Distributor::setUpTma() {
+  // A pipeline's copies to one ring share a map.
+  SmallVector<tile::GlobalAccess> owners;
+  kernel.walk([&](tile::GlobalAccess access) {
+    if (!access.usesTma())
+      return;
+    auto copy = dyn_cast<tile::CopyOp>(access.getOperation());
+    for (tile::GlobalAccess owner : owners) {
+      auto other = dyn_cast<tile::CopyOp>(owner.getOperation());
+      if (copy && other && copy.getRing() == other.getRing() &&
+          copy.getMemref() == other.getMemref() &&
+          llvm::equal(copy.getExtents(), other.getExtents()) &&
+          copy.getDims() == other.getDims() &&
+          splitIntoBoxes(copy).box == splitIntoBoxes(other).box) {
+        tensorMaps[copy] = tensorMaps.lookup(other);
+        return;
+      }
+    }
+    SharedLayout layout = copy ? tile::getRingOp(copy.getRing()).getLayout()
+                               : shared.stagings.at(access).buffer;
+    Coord box =
+        copy ? splitIntoBoxes(copy).box : shared.stagings.at(access).box;
+    tensorMaps[access] = outliner.passTensorMap(
+        buildTensorMap(outliner.getHost(), access, layout, box));
+    owners.push_back(access);
+  });
+  if (owners.empty())
+    return;
+
+  int64_t offset = shared.barrierOffset;
+  for (const Handoff &handoff : shared.handoffs) {
+    mbarriers.emplace_back(b, handoff, offset, roles.consumers,
+                           kernel.getClusterSize());
+    offset += handoff.getBarrierBytes();
+  }
+  b.asLeader([&] {
+    for (tile::GlobalAccess owner : owners)
+      prefetchTensorMap(b, tensorMaps.lookup(owner));
+    for (Mbarriers &each : mbarriers)
+      each.initialize();
+  });
+  if (!mbarriers.empty())
+    publishMbarriers(b, kernel.getClustered());
 }
 
 Operation *Distributor::run(RewriterBase &rewriter) {
   outliner.bindCaptures(b, scalars, buffers);
-  emit(*kernel.getBody());
+  setUpTma();
+  emitRoles();
   gpu::ReturnOp::create(b);
   Operation *host = kernel->getParentWithTrait<OpTrait::IsIsolatedFromAbove>();
   Operation *function = outliner.finish(rewriter);
@@ -312,6 +346,10 @@ PlannedRewrite heddle::planDistribute(tile::KernelOp kernel) {
   llvm::Expected<SharedMemoryPlan> shared = planSharedMemory(kernel, *layouts);
   if (!shared)
     return shared.takeError();
+  llvm::Expected<WarpRoles> roles =
+      planWarpRoles(kernel, layouts->getChip(), kernel.getProducerRegisters());
+  if (!roles)
+    return roles.takeError();
   if (!kernel->getParentOfType<ModuleOp>())
     return refuse(kernel, "this kernel has no module to be outlined into");
   llvm::SetVector<Value> captures;
@@ -325,9 +363,9 @@ PlannedRewrite heddle::planDistribute(tile::KernelOp kernel) {
     return refuse(stray,
                   "a global access needs a memref made outside its kernel");
 
-  return [kernel, layouts = std::move(*layouts),
-          shared = std::move(*shared)](RewriterBase &rewriter) {
+  return [kernel, layouts = std::move(*layouts), shared = std::move(*shared),
+          roles = *roles](RewriterBase &rewriter) {
     return SmallVector<Operation *>{
-        Distributor(kernel, layouts, shared).run(rewriter)};
+        Distributor(kernel, layouts, shared, roles).run(rewriter)};
   };
 }

@@ -16,7 +16,6 @@ using namespace mlir;
 using namespace heddle;
 
 static constexpr StringLiteral kModuleName = "heddle_kernels";
-static constexpr StringLiteral kSharedName = "heddle_shared";
 
 /// All kernels share one gpu.module, and so one binary.
 static gpu::GPUModuleOp getKernelModule(ModuleOp parent) {
@@ -68,6 +67,8 @@ static bool isDeviceOnly(Value memref) {
         isa<gpu::LaunchFuncOp, memref::DeallocOp, memref::DimOp>(user) ||
         user->hasTrait<OpTrait::ReturnLike>())
       return true;
+    if (isa<memref::ExtractAlignedPointerAsIndexOp>(user))
+      return llvm::all_of(user->getUsers(), isRuntimeCall);
     return isa<ViewLikeOpInterface, bufferization::ToTensorOp>(user) &&
            isDeviceOnly(user->getResult(0));
   });
@@ -75,8 +76,8 @@ static bool isDeviceOnly(Value memref) {
 
 /// Moves a buffer that the function itself allocates into device memory.
 static void placeOnDevice(RewriterBase &rewriter, Value buffer) {
-  Operation *alloc = buffer.getDefiningOp();
-  if (!isa_and_present<memref::AllocOp, memref::AllocaOp>(alloc))
+  Operation *alloc = getAllocation(buffer);
+  if (!alloc)
     return;
   rewriter.setInsertionPoint(alloc);
   int64_t sizes = cast<MemRefType>(buffer.getType()).getNumDynamicDims();
@@ -189,31 +190,49 @@ void Outliner::bindCaptures(ThreadBuilder &b, IRMapping &mapping,
   });
 }
 
-Value Outliner::getSharedMemory(ThreadBuilder &b) {
-  // gpu.dynamic_shared_memory lowers to a static variable. An external global
-  // of no size is what becomes `.extern .shared`.
-  auto type = MemRefType::get(
-      0, b.getI8Type(), AffineMap(),
-      gpu::AddressSpaceAttr::get(b.getContext(), gpu::AddressSpace::Workgroup));
-  if (!module.lookupSymbol(kSharedName)) {
-    constexpr int64_t kAlignment = 1024;
-    auto builder = OpBuilder::atBlockBegin(module.getBody());
-    memref::GlobalOp::create(
-        builder, kernel.getLoc(), kSharedName, StringAttr(), type, Attribute(),
-        /*constant=*/false, builder.getI64IntegerAttr(kAlignment));
+Value Outliner::pass(ThreadBuilder &b, Value hostValue) {
+  TypedAttr constant;
+  return matchPattern(hostValue, m_Constant(&constant))
+             ? b.getConstant(constant)
+             : pass(hostValue);
+}
+
+Value Outliner::passOpaquely(int64_t index) {
+  return pass(arith::ConstantIndexOp::create(host, index));
+}
+
+Value Outliner::passTensorMap(const TensorMapCall &map) {
+  return pass(map.create(host));
+}
+
+void Outliner::fixEntryRegisters() {
+  function->setAttr("nvvm.minctasm", host.getI32IntegerAttr(1));
+}
+
+SmallVector<Value> Outliner::getLaunchedGrid() {
+  SmallVector<Value> grid(kernel.getGrid());
+  if (Value blocks = kernel.getResident()) {
+    Value one = arith::ConstantIndexOp::create(host, 1);
+    for (Value size : llvm::drop_begin(grid))
+      blocks = host.createOrFold<arith::DivUIOp>(
+          blocks, host.createOrFold<arith::MaxSIOp>(size, one));
+    grid.front() = host.createOrFold<arith::MinSIOp>(
+        grid.front(), host.createOrFold<arith::MaxSIOp>(blocks, one));
   }
-  return memref::GetGlobalOp::create(b, type, kSharedName);
+  return grid;
 }
 
 Operation *Outliner::finish(RewriterBase &rewriter) {
   function.setFunctionType(
       host.getFunctionType(getBody()->getArgumentTypes(), {}));
-
+  for (auto [index, operand] : llvm::enumerate(operands))
+    if (TensorMapCall::match(operand.getDefiningOp()))
+      markAsTensorMap(function, index);
   Value one = arith::ConstantIndexOp::create(host, 1);
-  SmallVector<Value> grid(kernel.getGrid());
+  SmallVector<Value> grid = getLaunchedGrid();
   // A driver rejects an empty grid.
   Value hasWork;
-  for (Value blocks : grid) {
+  for (Value blocks : kernel.getGrid()) {
     if (getConstantIntValue(blocks).value_or(0) > 0)
       continue;
     Value any =
@@ -227,9 +246,18 @@ Operation *Outliner::finish(RewriterBase &rewriter) {
   Value shared = sharedBytes
                      ? arith::ConstantIntOp::create(host, sharedBytes, 32)
                      : Value();
+  std::optional<gpu::KernelDim3> cluster;
+  if (kernel.getClustered()) {
+    cluster = {one, grid[1], one};
+    function->setAttr(
+        "nvvm.cluster_dim",
+        host.getDenseI32ArrayAttr(
+            {1, static_cast<int32_t>(kernel.getClusterSize()), 1}));
+  }
   gpu::LaunchFuncOp::create(
       host, function, gpu::KernelDim3{grid[0], grid[1], grid[2]},
-      gpu::KernelDim3{blockSize, one, one}, shared, operands);
+      gpu::KernelDim3{blockSize, one, one}, shared, operands,
+      /*asyncTokenType=*/Type(), ValueRange(), cluster);
   rewriter.eraseOp(kernel);
 
   llvm::SetVector<Value> roots;

@@ -3,6 +3,7 @@
 #ifndef HEDDLE_TRANSFORMS_DISTRIBUTE_OUTLINE_H
 #define HEDDLE_TRANSFORMS_DISTRIBUTE_OUTLINE_H
 
+#include "Support/RuntimeCalls.h"
 #include "Tile/TileOps.h"
 #include "Transforms/Distribute/GlobalMemory.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -24,14 +25,21 @@ public:
   void bindCaptures(ThreadBuilder &b, mlir::IRMapping &mapping,
                     llvm::DenseMap<mlir::Value, FlatBuffer> &buffers);
 
-  /// The block's dynamic shared memory, as bytes.
-  mlir::Value getSharedMemory(ThreadBuilder &b);
-
+  /// Builds host code, before the launch.
+  mlir::ImplicitLocOpBuilder &getHost() { return host; }
+  /// Each returns the host's value as the function has it.
+  mlir::Value pass(ThreadBuilder &b, mlir::Value hostValue);
+  mlir::Value passOpaquely(int64_t index);
+  mlir::Value passTensorMap(const TensorMapCall &map);
+  /// Has ptxas start each thread with all the registers that one block allows,
+  /// without which it ignores setmaxnreg.
+  void fixEntryRegisters();
   /// Replaces the kernel by its launch. Returns the function.
   mlir::Operation *finish(mlir::RewriterBase &rewriter);
 
 private:
   mlir::Value pass(mlir::Value hostValue);
+  llvm::SmallVector<mlir::Value> getLaunchedGrid();
   FlatBuffer passMemref(ThreadBuilder &b, mlir::Value memref,
                         mlir::Value &rebuilt);
 

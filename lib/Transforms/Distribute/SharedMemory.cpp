@@ -4,17 +4,17 @@
 
 #include "Support/ModuleTarget.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace heddle;
 
-SharedSlot::SharedSlot(ThreadBuilder &b, Value buffer, Value start,
+SharedSlot::SharedSlot(ThreadBuilder &b, SharedBuffer buffer, Value start,
                        SharedLayout shared)
     : b(b), buffer(buffer), start(start), shared(std::move(shared)),
-      element(getElementTypeOrSelf(buffer)),
+      element(getElementTypeOrSelf(buffer.view)),
       elementBytes(getByteWidth(element)) {}
 
 Value SharedSlot::getOffset(const SharedAccess &access, Coord position) {
@@ -25,9 +25,18 @@ Value SharedSlot::getOffset(const SharedAccess &access, Coord position) {
   uint32_t overlap = constant & threads.getOutputMask();
   Value own = b.applyToThread(threads, overlap);
   Value &base = bases[own];
-  if (!base)
+  if (!base) {
+    // Panels are a stride apart that need not be a power of two.
+    LinearMap panels;
+    for (uint32_t basis : access.addresses.getBases())
+      panels.append(shared.panel
+                        ? Coord::unpack(basis)[shared.minorDim] / shared.panel
+                        : 0);
+    Value first =
+        b.addScaled(start, b.applyToThread(panels), shared.getPanelStride());
     base = b.createOrFold<arith::IndexCastUIOp>(
-        b.getIndexType(), b.createOrFold<arith::AddIOp>(own, start));
+        b.getIndexType(), b.createOrFold<arith::AddIOp>(own, first));
+  }
   return b.createOrFold<arith::AddIOp>(base, b.getIndex(constant - overlap));
 }
 
@@ -40,26 +49,63 @@ Fragment SharedSlot::read(const SharedTransfer &transfer, Coord origin) {
     auto count = static_cast<int64_t>(group.registers.size());
     Value loaded;
     if (access.kind == SharedAccess::Kind::Vector) {
-      loaded =
-          b.loadRun(ThreadBuilder::getRunType(element, count), buffer, offset);
+      loaded = b.loadRun(ThreadBuilder::getRunType(element, count), buffer.view,
+                         offset);
     } else {
       int64_t perRegister = 4 / elementBytes, matrices = count / perRegister;
       loaded = nvgpu::LdMatrixOp::create(
-          b, VectorType::get({matrices, perRegister}, element), buffer, offset,
-          access.kind == SharedAccess::Kind::LoadMatrixTransposed, matrices);
+          b, VectorType::get({matrices, perRegister}, element), buffer.view,
+          offset, access.kind == SharedAccess::Kind::MatrixTransposed,
+          matrices);
     }
     scatter(b.unpack(loaded), group, fragment);
   }
   return fragment;
 }
 
-void SharedSlot::write(const Fragment &fragment, const RegisterLayout &layout) {
-  SharedAccess access = planSharedAccess({layout}, shared, elementBytes);
+void SharedSlot::storeMatrices(const SharedAccess &access,
+                               ArrayRef<Value> scalars, Coord position) {
+  SmallVector<Value> words;
+  for (; !scalars.empty(); scalars = scalars.drop_front(2))
+    words.push_back(LLVM::BitcastOp::create(
+        b, b.getI32Type(),
+        b.pack(VectorType::get(2, element), scalars.take_front(2))));
+  Value offset = arith::IndexCastOp::create(b, b.getI32Type(),
+                                            getOffset(access, position));
+  NVVM::StMatrixOp::create(
+      b,
+      b.toPointer(
+          b.addScaled(b.getSharedAddress(buffer.offset), offset, elementBytes)),
+      words,
+      access.kind == SharedAccess::Kind::Matrix ? NVVM::MMALayout::row
+                                                : NVVM::MMALayout::col,
+      b.getAttr<NVVM::LdStMatrixShapeAttr>(8, 8), NVVM::LdStMatrixEltType::B16);
+}
+
+void SharedSlot::write(const Fragment &fragment,
+                       const SharedTransfer &transfer) {
+  const RegisterLayout &layout = transfer.layout;
+  SharedAccess access = planSharedAccess(transfer, shared, elementBytes);
+  if (shared.panel)
+    access = swapAwayConflicts(access, layout, shared, elementBytes);
+  Value swaps = access.swap ? b.hasThreadBits(access.swappingLanes) : Value();
   Type type = ThreadBuilder::getRunType(element, access.width);
   b.when(b.isFirstHolder(layout), nullptr, [&] {
-    for (const RegisterGroup &group : getGroups(layout, access.elements))
-      b.storeRun(b.pack(type, gather(fragment, group)), buffer,
-                 getOffset(access, group.origin));
+    for (const RegisterGroup &group : getGroups(layout, access.elements)) {
+      Fragment run = gather(fragment, group);
+      if (swaps) {
+        Coord other = Coord::unpack(group.origin.pack() ^ access.swap);
+        for (auto [own, swapped] :
+             llvm::zip(run, gather(fragment,
+                                   getGroup(layout, access.elements, other))))
+          own = arith::SelectOp::create(b, swaps, swapped, own);
+      }
+      if (access.kind == SharedAccess::Kind::Vector)
+        b.storeRun(b.pack(type, run), buffer.view,
+                   getOffset(access, group.origin));
+      else
+        storeMatrices(access, run, group.origin);
+    }
     bases.clear();
     return Value();
   });
@@ -86,7 +132,7 @@ SmallVector<Value> SharedSlot::copyAsync(GlobalWindow &source,
                                                 b.getIndex(0));
       Value from = source.getOffset(group.origin);
       tokens.push_back(nvgpu::DeviceAsyncCopyOp::create(
-          b, b.getType<nvgpu::DeviceAsyncTokenType>(), buffer,
+          b, b.getType<nvgpu::DeviceAsyncTokenType>(), buffer.view,
           getOffset(access, group.origin), source.getBuffer(), from,
           b.getIndexAttr(width), count, bypass));
     }
@@ -96,25 +142,25 @@ SmallVector<Value> SharedSlot::copyAsync(GlobalWindow &source,
   return isFirst ? SmallVector<Value>() : tokens;
 }
 
-Fragment heddle::exchange(ThreadBuilder &b, const Exchange &plan, Value scratch,
-                          const Fragment &source,
+Fragment heddle::exchange(ThreadBuilder &b, const Exchange &plan,
+                          SharedBuffer scratch, const Fragment &source,
                           const RegisterLayout &sourceLayout) {
   Fragment result(plan.result.getNumRegisters());
+  const RegisterLayout &written = plan.slicing.getSlice();
   SharedSlot slot(b, scratch, b.getI32(0), plan.scratch);
-  for (int64_t round : llvm::seq(plan.getNumRounds())) {
+  for (int64_t round : llvm::seq(plan.slicing.getNumRounds())) {
     auto getSlice = [&](const RegisterLayout &slice,
                         const RegisterLayout &whole) {
       RegisterGroup group;
       for (int64_t reg : llvm::seq(slice.getNumRegisters()))
         group.registers.push_back(whole.getRegister(
-            plan.getTilePosition(slice.getPosition(reg), round)));
+            plan.slicing.getTilePosition(slice.getPosition(reg), round)));
       return group;
     };
     if (round > 0)
-      gpu::BarrierOp::create(b);
-    slot.write(gather(source, getSlice(plan.written, sourceLayout)),
-               plan.written);
-    gpu::BarrierOp::create(b);
+      b.barrier();
+    slot.write(gather(source, getSlice(written, sourceLayout)), {written});
+    b.barrier();
     scatter(slot.read({plan.read}, {}), getSlice(plan.read, plan.result),
             result);
   }

@@ -8,24 +8,33 @@
 
 namespace heddle {
 
+/// A flat view of a part of shared memory, and the bytes before that part.
+struct SharedBuffer {
+  mlir::Value view;
+  int64_t offset = 0;
+};
+
 /// One tile in shared memory, as one thread accesses it.
 class SharedSlot {
 public:
   /// The tile starts `start` elements, an i32, into the flat `buffer`.
-  SharedSlot(ThreadBuilder &b, mlir::Value buffer, mlir::Value start,
+  SharedSlot(ThreadBuilder &b, SharedBuffer buffer, mlir::Value start,
              SharedLayout shared);
 
   Fragment read(const SharedTransfer &transfer, Coord origin);
-  void write(const Fragment &fragment, const RegisterLayout &layout);
+  void write(const Fragment &fragment, const SharedTransfer &transfer);
   /// Returns the tokens of the copies that every thread makes.
   llvm::SmallVector<mlir::Value>
   copyAsync(GlobalWindow &source, const RegisterLayout &layout, bool bypassL1);
 
 private:
+  void storeMatrices(const SharedAccess &access,
+                     llvm::ArrayRef<mlir::Value> scalars, Coord position);
   mlir::Value getOffset(const SharedAccess &access, Coord position);
 
   ThreadBuilder &b;
-  mlir::Value buffer, start;
+  SharedBuffer buffer;
+  mlir::Value start;
   SharedLayout shared;
   mlir::Type element;
   int64_t elementBytes;
@@ -34,7 +43,7 @@ private:
 };
 
 /// Moves `source` into the layout `plan.result`, through `scratch`.
-Fragment exchange(ThreadBuilder &b, const Exchange &plan, mlir::Value scratch,
+Fragment exchange(ThreadBuilder &b, const Exchange &plan, SharedBuffer scratch,
                   const Fragment &source, const RegisterLayout &sourceLayout);
 
 } // namespace heddle

@@ -2,8 +2,10 @@
 
 #include "Transforms/Distribute/ThreadBuilder.h"
 
+#include "Layout/SharedLayout.h"
 #include "Support/ModuleTarget.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -13,11 +15,12 @@
 using namespace mlir;
 using namespace heddle;
 
-ThreadBuilder::ThreadBuilder(Location loc, Block *entry, int64_t threads)
-    : ImplicitLocOpBuilder(loc, loc.getContext()) {
+ThreadBuilder::ThreadBuilder(Location loc, Block *entry, BlockShape block)
+    : ImplicitLocOpBuilder(loc, loc.getContext()), block(block),
+      teamWarps(block.warps) {
   setInsertionPointToEnd(entry);
-  Value id =
-      gpu::ThreadIdOp::create(*this, gpu::Dimension::x, getIndexAttr(threads));
+  Value id = gpu::ThreadIdOp::create(*this, gpu::Dimension::x,
+                                     getIndexAttr(block.getNumThreads()));
   start = arith::IndexCastUIOp::create(*this, getI32Type(), id);
   thread = start->getResult(0);
 }
@@ -76,15 +79,67 @@ Value ThreadBuilder::getThreadPosition(const RegisterLayout &layout,
   return applyToThread(along);
 }
 
+Value ThreadBuilder::hasThreadBits(uint32_t bits) {
+  return atStart([&] {
+    return arith::CmpIOp::create(
+        *this, arith::CmpIPredicate::ne,
+        arith::AndIOp::create(*this, thread, getI32(bits)), getI32(0));
+  });
+}
+
 Value ThreadBuilder::isFirstHolder(const RegisterLayout &layout) {
   uint32_t ignored = layout.getThreads().getIgnoredInputs();
   if (!ignored)
     return {};
+  Value isLater = hasThreadBits(ignored);
   return atStart([&] {
-    Value bits = arith::AndIOp::create(*this, thread, getI32(ignored));
-    return arith::CmpIOp::create(*this, arith::CmpIPredicate::eq, bits,
-                                 getI32(0));
+    return arith::XOrIOp::create(*this, isLater,
+                                 getConstant(getBoolAttr(true)));
   });
+}
+
+Value ThreadBuilder::addScaled(Value sum, Value count, int64_t scale) {
+  if (!scale || isZeroInteger(count))
+    return sum;
+  return createOrFold<arith::AddIOp>(
+      sum, createOrFold<arith::MulIOp>(count, getI32(scale)));
+}
+
+Value ThreadBuilder::getSharedMemory() {
+  if (sharedMemory)
+    return sharedMemory;
+  // gpu.dynamic_shared_memory lowers to a static variable. An external global
+  // of no size is what becomes `.extern .shared`.
+  constexpr StringLiteral kName = "heddle_shared";
+  auto type = MemRefType::get(
+      0, getI8Type(), AffineMap(),
+      gpu::AddressSpaceAttr::get(getContext(), gpu::AddressSpace::Workgroup));
+  auto module = start->getParentOfType<gpu::GPUModuleOp>();
+  if (!module.lookupSymbol(kName)) {
+    auto builder = OpBuilder::atBlockBegin(module.getBody());
+    memref::GlobalOp::create(
+        builder, getLoc(), kName, StringAttr(), type, Attribute(),
+        /*constant=*/false, getI64IntegerAttr(SharedLayout::kPanelAlignment));
+  }
+  return sharedMemory = atStart(
+             [&] { return memref::GetGlobalOp::create(*this, type, kName); });
+}
+
+Value ThreadBuilder::getSharedAddress(int64_t offset) {
+  if (!sharedAddress) {
+    Value bytes = getSharedMemory();
+    sharedAddress = atStart([&] {
+      return arith::IndexCastUIOp::create(
+          *this, getI32Type(),
+          memref::ExtractAlignedPointerAsIndexOp::create(*this, bytes));
+    });
+  }
+  return createOrFold<arith::AddIOp>(sharedAddress, getI32(offset));
+}
+
+Value ThreadBuilder::toPointer(Value address, unsigned space) {
+  return LLVM::IntToPtrOp::create(*this, getType<LLVM::LLVMPointerType>(space),
+                                  address);
 }
 
 Value ThreadBuilder::both(Value a, Value b) {

@@ -15,7 +15,7 @@ using Fragment = llvm::SmallVector<mlir::Value, 0>;
 /// computed once, at the kernel's start, and so never inside a loop.
 class ThreadBuilder : public mlir::ImplicitLocOpBuilder {
 public:
-  ThreadBuilder(mlir::Location loc, mlir::Block *entry, int64_t threads);
+  ThreadBuilder(mlir::Location loc, mlir::Block *entry, BlockShape block);
 
   mlir::Value getConstant(mlir::TypedAttr value);
   mlir::Value getI32(int64_t value) {
@@ -29,9 +29,13 @@ public:
   mlir::Value applyToThread(const LinearMap &map, uint32_t flip = 0);
   /// The thread's part of a position along `dim`, as an i32.
   mlir::Value getThreadPosition(const RegisterLayout &layout, unsigned dim);
+  /// Whether the thread's index has any of `bits`.
+  mlir::Value hasThreadBits(uint32_t bits);
   /// Whether no lower thread holds the same data. Null if that is always so.
   mlir::Value isFirstHolder(const RegisterLayout &layout);
 
+  /// sum + count * scale, of i32s.
+  mlir::Value addScaled(mlir::Value sum, mlir::Value count, int64_t scale);
   /// A conjunction in which null means true.
   mlir::Value both(mlir::Value a, mlir::Value b);
   /// Runs `body` if `condition`, which may be null, holds. If `body` returns a
@@ -52,8 +56,35 @@ public:
   /// Runs `build` at the kernel's start.
   mlir::Value atStart(llvm::function_ref<mlir::Value()> build);
 
+  /// The block's dynamic shared memory, as bytes.
+  mlir::Value getSharedMemory();
+  /// The i32 address that is `offset` bytes into it.
+  mlir::Value getSharedAddress(int64_t offset);
+  static constexpr unsigned kSharedSpace = 3, kClusterSpace = 7;
+  mlir::Value toPointer(mlir::Value address, unsigned space = kSharedSpace);
+
+  // Teams.cpp. A team is the warps that run the code being built; its leader is
+  // one thread of its first warp.
+  /// A team smaller than the block is one warp, or the block's first warps.
+  void setTeam(int64_t warps) { teamWarps = warps; }
+  void barrier();
+  /// The warp's index, which the assembler knows to be the same in every lane.
+  mlir::Value getWarp();
+  void inLeadingWarp(llvm::function_ref<void()> body);
+  void asLeader(llvm::function_ref<void()> body);
+  void fenceAsyncProxy();
+  /// Does nothing for a `count` of 0.
+  void setRegisters(int64_t count, bool raises);
+
 private:
-  mlir::Value thread;
+  /// Goes on in `branch` if only scalars have been computed since it.
+  bool reopen(mlir::Operation *branch);
+
+  BlockShape block;
+  int64_t teamWarps;
+  mlir::Value thread, warp, sharedMemory, sharedAddress;
+  /// The latest branches of inLeadingWarp and asLeader.
+  mlir::Operation *leadingWarpBranch = nullptr, *leaderBranch = nullptr;
   /// The last op of the kernel's start.
   mlir::Operation *start;
   llvm::DenseMap<mlir::Attribute, mlir::Value> constants;

@@ -15,10 +15,19 @@ os.environ["TRITON_INTERPRET"] = "1"
 os.environ["STAND_IN_HOST"] = "1"
 
 
+def align(tensor):
+    """As a device allocator would; the CPU's stops at 64 bytes."""
+    if tensor.data_ptr() % 256 == 0:
+        return tensor
+    room = torch.empty(tensor.numel() + 256, dtype=tensor.dtype)
+    start = -room.data_ptr() % 256 // tensor.element_size()
+    return room[start : start + tensor.numel()].view(tensor.shape).copy_(tensor)
+
+
 def on_cpu(create):
     @functools.wraps(create)
     def wrapper(*arguments, device=None, **options):
-        return create(*arguments, **options)
+        return align(create(*arguments, **options))
 
     return wrapper
 
@@ -35,6 +44,7 @@ def matmul(a, b, out):
 
 for name in ("randn", "randint", "full"):
     setattr(torch, name, on_cpu(getattr(torch, name)))
+torch.Tensor.to = on_cpu(torch.Tensor.to)
 torch.matmul = matmul
 torch.Tensor.cuda = lambda tensor: tensor
 torch.Tensor.is_cuda = property(lambda tensor: not getattr(tensor, "stays_on_host", False))

@@ -1,7 +1,7 @@
 //===- Instrument.h - Hardware ops as calls to the machine ------*- C++ -*-===//
 
-#ifndef HEDDLE_SIMULATOR_INSTRUMENT_H
-#define HEDDLE_SIMULATOR_INSTRUMENT_H
+#ifndef HEDDLE_SIMULATOR_INSTRUMENT_INSTRUMENT_H
+#define HEDDLE_SIMULATOR_INSTRUMENT_INSTRUMENT_H
 
 #include "Simulator/Machine/Kernel.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -10,16 +10,16 @@
 
 namespace heddle::sim {
 
-/// The functions that instrumented code calls; see Block for what they do.
+/// The functions that instrumented code calls; see Cluster for what they do.
 namespace symbols {
 constexpr llvm::StringLiteral kReadSpecial = "heddle_read_special",
                               kAccess = "heddle_access",
                               kCopyAsync = "heddle_copy_async",
-                              kCommitGroup = "heddle_commit_group",
-                              kWaitForGroups = "heddle_wait_for_groups",
-                              kMeetBlock = "heddle_meet_block",
-                              kMeetWarp = "heddle_meet_warp";
+                              kExecute = "heddle_execute";
 } // namespace symbols
+
+/// What kExecute is given for an instruction whose predicate is false.
+constexpr uint32_t kNoSite = INT32_MAX;
 
 /// Copies `kernel`, lowered to LLVM with NVVM or ROCDL, into `host` as a
 /// function `entryName` that runs one thread on this machine. Refuses any op
@@ -30,4 +30,4 @@ llvm::Expected<Kernel> instrumentKernel(mlir::LLVM::LLVMFuncOp kernel,
 
 } // namespace heddle::sim
 
-#endif // HEDDLE_SIMULATOR_INSTRUMENT_H
+#endif // HEDDLE_SIMULATOR_INSTRUMENT_INSTRUMENT_H

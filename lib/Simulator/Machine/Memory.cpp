@@ -1,6 +1,6 @@
-//===- BlockMemory.cpp - Checking a block's accesses ----------------------===//
+//===- Memory.cpp - Checking a cluster's accesses -------------------------===//
 
-#include "Simulator/Machine/Block.h"
+#include "Simulator/Machine/Cluster.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -18,12 +18,22 @@ static bool isShared(uint64_t address) {
 
 static const char *getVerb(bool writes) { return writes ? "writes" : "reads"; }
 
-Access Block::makeAccess(uint32_t site, unsigned thread) const {
-  return {static_cast<uint32_t>(index), epoch, site,
-          static_cast<uint16_t>(thread), false};
+Observer Cluster::makeAccess(uint32_t site, unsigned thread) const {
+  auto id = static_cast<uint16_t>(thread);
+  return {{static_cast<uint32_t>(index), threads[id].time, site, false, id, id},
+          threads[id].known.get()};
 }
 
-std::byte *Block::getScratch(uint32_t bytes) {
+unsigned Cluster::takeRank(uint32_t site, uint64_t &address) {
+  uint64_t tag = address >> SharedVariable::kRankShift;
+  address -= tag << SharedVariable::kRankShift;
+  if (tag > blocks.size())
+    reportIllegal(site, formatv("addresses block {0} of a cluster of {1}",
+                                tag - 1, blocks.size()));
+  return tag && tag <= blocks.size() ? tag - 1 : runningRank;
+}
+
+std::byte *Cluster::getScratch(uint32_t bytes) {
   // Sized once for the largest access, since earlier results stay in use.
   if (scratch.empty())
     scratch.resize(std::ranges::max(kernel.sites, {}, &Site::bytes).bytes /
@@ -33,44 +43,32 @@ std::byte *Block::getScratch(uint32_t bytes) {
   return reinterpret_cast<std::byte *>(scratch.data());
 }
 
-bool Block::checkAlignment(const Access &access, const char *memory,
-                           uint64_t address, uint64_t offset) {
-  const Site &site = kernel.sites[access.site];
-  if ((address & (site.pieceBytes - 1)) == 0)
+bool Cluster::checkAlignment(const Access &access, const char *memory,
+                             uint64_t address, uint64_t offset,
+                             uint64_t bytes) {
+  if ((address & (bytes - 1)) == 0)
     return true;
   report(HazardKind::Misaligned, access.site, access.thread, [&] {
     return formatv("accesses {0} bytes at {1} address {2:x}, which is aligned "
                    "to only {3}",
-                   site.pieceBytes, memory, offset, address & -address)
+                   bytes, memory, offset, address & -address)
         .str();
   });
   return false;
 }
 
-void Block::reportRace(const Access &access, const Access &rival, bool writes,
-                       const std::string &place) {
-  report(HazardKind::Race, access.site, access.thread, [&] {
-    const Site &other = kernel.sites[rival.site];
-    bool rivalWrites =
-        other.kind == Site::Kind::Store ||
-        (other.kind == Site::Kind::AsyncCopy && place.starts_with("shared"));
-    return formatv("{0} {1}, which {2} {3} at {4} with no barrier between",
-                   getVerb(writes), place,
-                   describeThread(rival.block, rival.thread),
-                   getVerb(rivalWrites), other.location)
-        .str();
-  });
-}
-
-std::byte *Block::touchShared(const Access &access, uint64_t address,
-                              Touch touch) {
-  uint32_t bytes = kernel.sites[access.site].bytes;
+std::byte *Cluster::touchShared(const Observer &access, unsigned rank,
+                                uint64_t address, Touch touch) {
+  using Use = SharedMemory::Use;
+  const Site &site = kernel.sites[access.site];
+  uint32_t bytes = site.bytes;
   bool writes = touch != Touch::Read;
   uint64_t variable = address / SharedVariable::kSpacing - 1;
-  SharedMemory *memory = variable < shared.size() ? &shared[variable] : nullptr;
+  SharedMemory *memory =
+      variable < kernel.shared.size() ? &shared[rank][variable] : nullptr;
   uint64_t offset = memory ? address - memory->address : address;
   uint64_t size = memory ? memory->data.size() : 0;
-  if (offset > size || bytes > size - offset) {
+  if (!memory || offset > size || bytes > size - offset) {
     report(HazardKind::OutOfBounds, access.site, access.thread, [&] {
       return formatv("{0} {1} bytes at shared address {2}, outside a variable "
                      "of {3} bytes",
@@ -79,18 +77,18 @@ std::byte *Block::touchShared(const Access &access, uint64_t address,
     });
     return getScratch(bytes);
   }
-  if (!checkAlignment(access, "shared", address, offset))
+  if (!checkAlignment(access, "shared", address, offset, site.pieceBytes))
     return getScratch(bytes);
 
   int shift = std::countr_zero(kernel.sharedGranule);
   for (uint64_t at = offset; at < offset + bytes; at += kernel.sharedGranule) {
     Shadow &shadow = memory->shadow[at >> shift];
-    uint8_t &isPending = memory->isPending[at >> shift];
+    Use &use = memory->uses[at >> shift];
     if (touch == Touch::EndCopy) {
       // Only now is the data there, and only for the thread that waited.
-      isPending = false;
+      use = Use::Data;
       shadow.write = access;
-    } else if (isPending) {
+    } else if (use == Use::AwaitsCopy) {
       report(HazardKind::UnfinishedAsyncCopy, access.site, access.thread, [&] {
         return formatv("{0} shared address {1:x} before {2} has waited for its "
                        "copy there, issued at {3}",
@@ -99,6 +97,11 @@ std::byte *Block::touchShared(const Access &access, uint64_t address,
                        kernel.sites[shadow.write.site].location)
             .str();
       });
+    } else if (use == Use::Mbarrier) {
+      reportIllegal(access.site,
+                    formatv("{0} shared address {1:x}, which holds "
+                            "an mbarrier",
+                            getVerb(writes), at));
     } else if (!writes && !shadow.write) {
       report(HazardKind::UninitializedShared, access.site, access.thread, [&] {
         return formatv("reads shared address {0:x}, which nothing has written",
@@ -107,17 +110,24 @@ std::byte *Block::touchShared(const Access &access, uint64_t address,
       });
       shadow.addRead(access);
     } else {
-      Access rival = writes ? shadow.addWrite(access) : shadow.addRead(access);
-      if (rival && !reported.contains({HazardKind::Race, access.site}))
-        reportRace(access, rival, writes, formatv("shared address {0:x}", at));
-      isPending = touch == Touch::BeginCopy;
+      auto *more =
+          kernel.hasPartialOrder ? &memory->moreReads[at >> shift] : nullptr;
+      if (Access rival = writes ? shadow.addWrite(access, more)
+                                : shadow.addRead(access, more))
+        reportRace(access, rival, writes, /*isShared=*/true,
+                   [&] { return formatv("shared address {0:x}", at).str(); });
+      else if (!writes && access.isAsync() && !shadow.write.isAsync())
+        checkProxyFence(access, shadow.write, at);
+      use = touch == Touch::BeginCopy  ? Use::AwaitsCopy
+            : touch == Touch::Mbarrier ? Use::Mbarrier
+                                       : Use::Data;
     }
   }
   return &memory->data[offset];
 }
 
-std::byte *Block::touchGlobal(const Access &access, uint64_t address,
-                              uint32_t bytes, bool writes) {
+std::byte *Cluster::touchGlobal(const Observer &access, uint64_t address,
+                                uint32_t bytes, bool writes) {
   auto getOffset = [&](const Region &region) {
     return address - reinterpret_cast<uint64_t>(region.buffer->data);
   };
@@ -145,7 +155,8 @@ std::byte *Block::touchGlobal(const Access &access, uint64_t address,
     return getScratch(bytes);
   }
   uint64_t offset = getOffset(*region);
-  if (!checkAlignment(access, "global", address, offset))
+  if (!checkAlignment(access, "global", address, offset,
+                      kernel.sites[access.site].pieceBytes))
     return getScratch(bytes);
   if (writes && region->buffer->written)
     std::memset(region->buffer->written->get() + offset, 1, bytes);
@@ -160,31 +171,33 @@ std::byte *Block::touchGlobal(const Access &access, uint64_t address,
     Shadow &shadow = region->shadow->get<Shadow>()[at / kernel.globalGranule];
     Access rival = writes ? shadow.addWrite(access) : shadow.addRead(access);
     lock.clear(std::memory_order_release);
-    if (rival && !reported.contains({HazardKind::Race, access.site}))
-      reportRace(access, rival, writes,
-                 formatv("global address {0:x} of buffer {1}", at,
-                         region - launch.regions.begin()));
+    if (rival)
+      reportRace(access, rival, writes, /*isShared=*/false, [&] {
+        return formatv("global address {0:x} of buffer {1}", at,
+                       region - launch.regions.begin())
+            .str();
+      });
   }
   return region->buffer->data + offset;
 }
 
-std::byte *Block::access(uint32_t site, uint64_t address) {
+std::byte *Cluster::access(uint32_t site, uint64_t address) {
   const Site &instruction = kernel.sites[site];
   bool writes = instruction.kind == Site::Kind::Store;
   if (instruction.mayBeShared && isShared(address)) {
-    noteIssue(site, address);
-    return touchShared(makeAccess(site, running), address,
+    issues.addLane(site, running, address);
+    return touchShared(makeAccess(site, running), runningRank, address,
                        writes ? Touch::Write : Touch::Read);
   }
-  if (threads[running].fiber.ownsAddress(address))
+  if (fibers[running].ownsAddress(address))
     return std::bit_cast<std::byte *>(address);
-  noteIssue(site);
+  issues.addLane(site, running);
   return touchGlobal(makeAccess(site, running), address, instruction.bytes,
                      writes);
 }
 
-void Block::copyAsync(uint32_t site, uint64_t to, uint64_t from,
-                      uint32_t fromBytes) {
+void Cluster::copyAsync(uint32_t site, uint64_t to, uint64_t from,
+                        uint32_t fromBytes) {
   uint32_t bytes = kernel.sites[site].bytes;
   if (fromBytes > bytes) {
     report(HazardKind::IllegalInstruction, site, running, [&] {
@@ -194,40 +207,34 @@ void Block::copyAsync(uint32_t site, uint64_t to, uint64_t from,
     });
     fromBytes = bytes;
   }
-  noteIssue(site, to);
-  Thread &thread = threads[running];
-  Access access = makeAccess(site, running);
-  AsyncCopy copy{site, fromBytes, to, from, thread.committedGroups, {}};
+  issues.addLane(site, running, to);
+  ThreadState &thread = self();
+  Observer access = makeAccess(site, running);
+  PendingCopy copy{site, fromBytes, to, from, thread.copyGroups, {}};
   // A copy that reads nothing may point anywhere.
   if (fromBytes)
     std::memcpy(copy.data.data(), touchGlobal(access, from, fromBytes, false),
                 fromBytes);
-  touchShared(access, to, Touch::BeginCopy);
+  touchShared(access, runningRank, to, Touch::BeginCopy);
   thread.copies.push_back(copy);
 }
 
-void Block::commitGroup(uint32_t site) {
-  noteIssue(site);
-  ++threads[running].committedGroups;
-}
-
-void Block::waitForGroups(uint32_t site) {
-  noteIssue(site);
+void Cluster::waitForCopies(uint32_t site) {
   // Copies land as late as the rules allow: here, and no sooner.
-  Thread &thread = threads[running];
+  ThreadState &thread = self();
   for (; !thread.copies.empty() &&
          thread.copies.front().group + kernel.sites[site].count <
-             thread.committedGroups;
+             thread.copyGroups;
        thread.copies.pop_front()) {
-    const AsyncCopy &copy = thread.copies.front();
-    Access access = makeAccess(copy.site, running);
+    const PendingCopy &copy = thread.copies.front();
+    Observer access = makeAccess(copy.site, running);
     if (copy.fromBytes &&
         std::memcmp(touchGlobal(access, copy.from, copy.fromBytes, false),
                     copy.data.data(), copy.fromBytes) != 0)
       report(HazardKind::UnfinishedAsyncCopy, copy.site, running, [] {
         return "copies from global memory that changes before the copy's wait";
       });
-    std::memcpy(touchShared(access, copy.to, Touch::EndCopy), copy.data.data(),
-                kernel.sites[copy.site].bytes);
+    std::memcpy(touchShared(access, runningRank, copy.to, Touch::EndCopy),
+                copy.data.data(), kernel.sites[copy.site].bytes);
   }
 }

@@ -1,0 +1,355 @@
+//===- Instrument.cpp - Hardware ops as calls to the machine --------------===//
+
+#include "Simulator/Instrument/Instrument.h"
+
+#include "Simulator/Instrument/SiteBuilder.h"
+#include "Simulator/Machine/Cluster.h"
+#include "Support/Refusal.h"
+#include "Support/RuntimeCalls.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace heddle;
+using namespace heddle::sim;
+using llvm::Error;
+using llvm::formatv;
+
+static constexpr unsigned kGlobalSpace = 1, kSharedSpace = 3;
+
+/// Whether anything might be stored through `pointer`, or by a map there.
+static bool mayBeWritten(Value pointer) {
+  llvm::SetVector<Value> derived;
+  derived.insert(pointer);
+  for (size_t i = 0; i < derived.size(); ++i) {
+    for (OpOperand &use : derived[i].getUses()) {
+      Operation *user = use.getOwner();
+      if (auto branch = dyn_cast<BranchOpInterface>(user)) {
+        if (auto argument =
+                branch.getSuccessorBlockArgument(use.getOperandNumber()))
+          derived.insert(*argument);
+      } else if (isMemoryEffectFree(user)) {
+        derived.insert_range(user->getResults());
+      } else if (!llvm::is_contained(
+                     {"llvm.load", "nvvm.cp.async.shared.global",
+                      "nvvm.prefetch",
+                      "nvvm.cp.async.bulk.tensor.shared.cluster.global"},
+                     user->getName().getStringRef())) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+/// Whether a generic pointer might be made from a shared one.
+static bool castsSharedToGeneric(ArrayRef<Operation *> ops) {
+  auto isIn = [](Value value, unsigned space) {
+    return value.getType() ==
+           LLVM::LLVMPointerType::get(value.getContext(), space);
+  };
+  bool makesInteger = false, makesGeneric = false;
+  for (Operation *op : ops) {
+    if (isa<LLVM::AddrSpaceCastOp>(op) &&
+        isIn(op->getOperand(0), kSharedSpace) && isIn(op->getResult(0), 0))
+      return true;
+    makesInteger |=
+        isa<LLVM::PtrToIntOp>(op) && isIn(op->getOperand(0), kSharedSpace);
+    makesGeneric |= isa<LLVM::IntToPtrOp>(op) && isIn(op->getResult(0), 0);
+  }
+  return makesInteger && makesGeneric;
+}
+
+namespace {
+class Instrumenter {
+public:
+  Instrumenter(LLVM::LLVMFuncOp source, ModuleOp host)
+      : source(source), host(host), b(source.getLoc(), host), kernel(b.kernel) {
+  }
+
+  llvm::Expected<Kernel> run(StringRef entryName);
+
+private:
+  void readLaunchBounds();
+  Error placeSharedVariables();
+  Error createEntry(StringRef name);
+  Error rewrite(Operation *op);
+  Error rewrite(LLVM::AddressOfOp op);
+  Error rewrite(LLVM::CallOp op);
+  Error rewrite(LLVM::InlineAsmOp op);
+  template <typename Op>
+  Error rewriteAccess(Op op, Site::Kind kind, Type type);
+  bool rewriteSpecial(Operation *op);
+
+  LLVM::LLVMFuncOp source, entry;
+  ModuleOp host;
+  SiteBuilder b;
+  Kernel &kernel;
+  llvm::StringMap<uint64_t> sharedAddresses;
+  bool castsShared = false;
+};
+} // namespace
+
+template <typename Op>
+Error Instrumenter::rewriteAccess(Op op, Site::Kind kind, Type type) {
+  unsigned space = op.getAddr().getType().getAddressSpace();
+  constexpr unsigned kClusterSpace = 7;
+  if (op.getOrdering() != LLVM::AtomicOrdering::not_atomic ||
+      space == kClusterSpace)
+    return refuseUnmodelled(op);
+  // The back end splits an access into pieces as wide as its alignment.
+  constexpr uint64_t kMaxPiece = 16;
+  Site site{kind, kind == Site::Kind::Load ? "ld" : "st"};
+  site.bytes = b.dataLayout.getTypeSize(type);
+  uint64_t natural = b.dataLayout.getTypeSize(getElementTypeOrSelf(type));
+  if (auto vector = dyn_cast<VectorType>(type))
+    site.bytes = llvm::divideCeil(
+        vector.getNumElements() *
+            b.dataLayout.getTypeSizeInBits(vector.getElementType()),
+        8);
+  site.pieceBytes = llvm::MinAlign(
+      site.bytes | kMaxPiece,
+      op.getAlignment().value_or(isa<VectorType>(type) ? kMaxPiece : natural));
+  site.mayBeShared =
+      space == kSharedSpace || (space != kGlobalSpace && castsShared);
+  if (site.mayBeShared)
+    b.refineShared(site.pieceBytes);
+  if (space != kSharedSpace)
+    kernel.globalGranule = std::min(kernel.globalGranule, site.pieceBytes);
+  op.getAddrMutable().assign(b.call(symbols::kAccess, b.getPointerType(),
+                                    {b.addSite(site), b.toWord(op.getAddr())}));
+  op.setAlignment(1);
+  return Error::success();
+}
+
+Error Instrumenter::placeSharedVariables() {
+  // Dynamic memory comes after the static variables.
+  llvm::SetVector<LLVM::GlobalOp> fixed, dynamic;
+  for (auto op : source.getBody().getOps<LLVM::AddressOfOp>()) {
+    auto global = SymbolTable::lookupNearestSymbolFrom<LLVM::GlobalOp>(
+        source, op.getGlobalNameAttr());
+    if (!global || global.getAddrSpace() != kSharedSpace)
+      return refuse(op, "the simulator models only globals in shared memory");
+    (b.dataLayout.getTypeSize(global.getType()) != 0 ? fixed : dynamic)
+        .insert(global);
+  }
+  if (fixed.size() >= SharedVariable::kMaxCount)
+    return refuse(source,
+                  formatv("the simulator models at most {0} shared variables",
+                          SharedVariable::kMaxCount));
+  uint64_t end = 0;
+  auto place = [&](ArrayRef<LLVM::GlobalOp> globals) {
+    constexpr uint64_t kMaxAlignment = 4096;
+    uint64_t alignment = 1, bytes = 0;
+    for (LLVM::GlobalOp global : globals) {
+      bytes = b.dataLayout.getTypeSize(global.getType());
+      alignment =
+          std::clamp(global.getAlignment().value_or(
+                         b.dataLayout.getTypeABIAlignment(global.getType())),
+                     alignment, kMaxAlignment);
+    }
+    SharedVariable variable{bytes,
+                            llvm::alignTo(end, 2 * alignment, alignment)};
+    end = variable.offset + bytes;
+    for (LLVM::GlobalOp global : globals)
+      sharedAddresses[global.getName()] =
+          variable.getAddress(kernel.shared.size());
+    kernel.shared.push_back(variable);
+  };
+  for (LLVM::GlobalOp global : fixed)
+    place(global);
+  if (!dynamic.empty())
+    place(dynamic.getArrayRef());
+  return Error::success();
+}
+
+Error Instrumenter::rewrite(LLVM::AddressOfOp op) {
+  Value address = b.toWord(b.getI32(sharedAddresses.at(op.getGlobalName())));
+  op.replaceAllUsesWith(
+      LLVM::IntToPtrOp::create(b, op.getType(), address).getResult());
+  op.erase();
+  return Error::success();
+}
+
+/// The vendors' maths functions run as the C library's of the same name.
+Error Instrumenter::rewrite(LLVM::CallOp op) {
+  StringRef name = op.getCallee().value_or("");
+  std::string hostName;
+  if (name.consume_front("__nv_fast_") || name.consume_front("__nv_"))
+    hostName = name;
+  else if (name.consume_front("__ocml_") && !name.ends_with("_f16"))
+    hostName = (name.drop_back(4) + (name.ends_with("_f32") ? "f" : "")).str();
+  if (hostName.empty() || !op.getResult())
+    return refuse(op, "the simulator does not model a kernel's call to @" +
+                          op.getCallee().value_or("(indirect)"));
+  op.getResult().replaceAllUsesWith(
+      b.call(hostName, op.getResult().getType(), op.getArgOperands()));
+  op.erase();
+  return Error::success();
+}
+
+/// Empty assembly that returns its operand only stops code from moving.
+Error Instrumenter::rewrite(LLVM::InlineAsmOp op) {
+  if (!op.getAsmString().empty() || !op.getConstraints().ends_with(",0") ||
+      !llvm::equal(op->getOperandTypes(), op->getResultTypes()))
+    return refuseUnmodelled(op);
+  op->replaceAllUsesWith(op->getOperands());
+  op.erase();
+  return Error::success();
+}
+
+bool Instrumenter::rewriteSpecial(Operation *op) {
+  StringRef name = op->getName().getStringRef();
+  if (!name.consume_front("nvvm.read.ptx.sreg.") &&
+      !name.consume_front("rocdl."))
+    return false;
+  unsigned axis = 0;
+  if (name.drop_back().ends_with(".")) {
+    axis = name.back() - 'x';
+    name = name.drop_back(2);
+  }
+  auto special = llvm::StringSwitch<std::optional<Special>>(name)
+                     .Cases({"tid", "workitem.id"}, Special::ThreadId)
+                     .Cases({"ctaid", "workgroup.id"}, Special::BlockId)
+                     .Case("ntid", Special::BlockSize)
+                     .Case("nctaid", Special::GridSize)
+                     .Case("laneid", Special::LaneId)
+                     .Case("cluster.ctaid", Special::BlockInCluster)
+                     .Case("cluster.nctaid", Special::ClusterSize)
+                     .Case("clusterid", Special::ClusterId)
+                     .Case("cluster.ctarank", Special::RankInCluster)
+                     .Default(std::nullopt);
+  if (!special)
+    return false;
+  op->getResult(0).replaceAllUsesWith(
+      b.call(symbols::kReadSpecial, b.getI32Type(),
+             {b.getI32(llvm::to_underlying(*special)), b.getI32(axis)}));
+  op->erase();
+  return true;
+}
+
+Error Instrumenter::rewrite(Operation *op) {
+  b.setInsertionPoint(op);
+  b.setLoc(op->getLoc());
+  if (rewriteSpecial(op))
+    return Error::success();
+  if (op->getName().getDialectNamespace() == "nvvm")
+    return instrumentNvvm(b, op);
+  if (op->getName().getStringRef() == "rocdl.barrier") {
+    b.replaceWithWords(op, {Site::Kind::Barrier, "barrier"},
+                       {b.getI32(0), b.getI32(0)});
+    return Error::success();
+  }
+  return TypeSwitch<Operation *, Error>(op)
+      .Case<LLVM::AddressOfOp, LLVM::CallOp, LLVM::InlineAsmOp>(
+          [&](auto typed) { return rewrite(typed); })
+      .Case([&](LLVM::LoadOp load) {
+        return rewriteAccess(load, Site::Kind::Load, load.getType());
+      })
+      .Case([&](LLVM::StoreOp store) {
+        return rewriteAccess(store, Site::Kind::Store,
+                             store.getValue().getType());
+      })
+      .Case([](LLVM::CallIntrinsicOp call) -> Error {
+        // A target's own intrinsics have a longer name than "llvm.fabs".
+        bool isMaths =
+            call.getIntrin().count('.') == 1 && call.getNumResults() &&
+            llvm::all_of(call->getOperandTypes(), llvm::IsaPred<FloatType>);
+        return isMaths ? Error::success() : refuseUnmodelled(call);
+      })
+      .Default([](Operation *other) -> Error {
+        bool isPlain = isa<LLVM::LLVMDialect>(other->getDialect()) &&
+                       (isMemoryEffectFree(other) ||
+                        isa<LLVM::AllocaOp, LLVM::AssumeOp, LLVM::StackSaveOp,
+                            LLVM::StackRestoreOp, LLVM::UnreachableOp>(other));
+        return isPlain ? Error::success() : refuseUnmodelled(other);
+      });
+}
+
+/// Makes the function that reads the kernel's arguments from an array of words,
+/// and goes on with a copy of its body.
+Error Instrumenter::createEntry(StringRef name) {
+  b.setInsertionPointToEnd(host.getBody());
+  entry = LLVM::LLVMFuncOp::create(
+      b, name,
+      LLVM::LLVMFunctionType::get(LLVM::LLVMVoidType::get(b.getContext()),
+                                  b.getPointerType()));
+  b.setInsertionPointToStart(entry.addEntryBlock(b));
+  SmallVector<Value> arguments;
+  for (BlockArgument argument : source.getArguments()) {
+    using enum Kernel::Argument::Kind;
+    Type type = argument.getType();
+    bool isPointer = isa<LLVM::LLVMPointerType>(type);
+    if (!isPointer &&
+        (!type.isIntOrFloat() || type.getIntOrFloatBitWidth() > 64))
+      return refuse(source,
+                    formatv("the simulator cannot pass a kernel {0}", type));
+    kernel.arguments.push_back(
+        {isTensorMap(source, argument.getArgNumber()) ? TensorMap
+         : isPointer                                  ? Pointer
+                                                      : Scalar,
+         static_cast<uint32_t>(b.dataLayout.getTypeSize(type)),
+         isPointer && mayBeWritten(argument)});
+    arguments.push_back(LLVM::LoadOp::create(
+        b, type,
+        b.advance(entry.getArgument(0), sizeof(uint64_t) * arguments.size())));
+  }
+  IRMapping mapping;
+  source.getBody().cloneInto(&entry.getBody(), mapping);
+  LLVM::BrOp::create(b, arguments, mapping.lookup(&source.front()));
+  return Error::success();
+}
+
+void Instrumenter::readLaunchBounds() {
+  if (auto size =
+          source->getAttrOfType<DenseI32ArrayAttr>("gpu.known_block_size"))
+    kernel.requiredThreads = llvm::product_of(size.asArrayRef());
+  if (auto size =
+          source->getAttrOfType<DenseI32ArrayAttr>("nvvm.cluster_dim")) {
+    kernel.requiredCluster = {1, 1, 1};
+    llvm::copy(size.asArrayRef().take_front(3), kernel.requiredCluster.begin());
+  }
+  // ptxas gives a kernel that moves registers all that its bounds allow.
+  constexpr int64_t kRegisterFile = 65536, kMost = 255, kUnit = 8;
+  auto blocks = source->getAttrOfType<IntegerAttr>("nvvm.minctasm");
+  if (auto most = source->getAttrOfType<IntegerAttr>("nvvm.maxnreg"))
+    kernel.entryRegisters = most.getInt() / kUnit * kUnit;
+  else if (blocks && blocks.getInt() > 0 && kernel.requiredThreads)
+    kernel.entryRegisters =
+        std::min(kMost, kRegisterFile / blocks.getInt() /
+                            static_cast<int64_t>(kernel.requiredThreads)) /
+        kUnit * kUnit;
+}
+
+llvm::Expected<Kernel> Instrumenter::run(StringRef entryName) {
+  kernel.name = source.getName();
+  kernel.location = describe(source.getLoc());
+  readLaunchBounds();
+  if (Error error = placeSharedVariables())
+    return error;
+  if (Error error = createEntry(entryName))
+    return error;
+
+  // Instrumenting wgmmas adds ops that are not the kernel's, and erases only
+  // themselves and the moves of their accumulators.
+  SmallVector<Operation *> ops;
+  for (mlir::Block &block : llvm::drop_begin(entry.getBody()))
+    for (Operation &op : block)
+      if (!isa<LLVM::InsertValueOp, LLVM::ExtractValueOp>(op) &&
+          op.getName().getStringRef() != "nvvm.wgmma.mma_async")
+        ops.push_back(&op);
+  castsShared = castsSharedToGeneric(ops);
+  if (Error error = instrumentWgmmas(b, entry.getBody()))
+    return error;
+  for (Operation *op : ops)
+    if (Error error = rewrite(op))
+      return error;
+  return std::move(kernel);
+}
+
+llvm::Expected<Kernel> sim::instrumentKernel(LLVM::LLVMFuncOp kernel,
+                                             ModuleOp host,
+                                             StringRef entryName) {
+  return Instrumenter(kernel, host).run(entryName);
+}

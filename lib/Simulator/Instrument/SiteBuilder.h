@@ -1,0 +1,67 @@
+//===- SiteBuilder.h - Building calls to the machine ------------*- C++ -*-===//
+
+#ifndef HEDDLE_SIMULATOR_INSTRUMENT_SITEBUILDER_H
+#define HEDDLE_SIMULATOR_INSTRUMENT_SITEBUILDER_H
+
+#include "Simulator/Machine/Kernel.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/ImplicitLocOpBuilder.h"
+#include "llvm/Support/Error.h"
+
+namespace heddle::sim {
+
+/// Builds the calls that stand for a kernel's instructions, and lists their
+/// sites in the kernel.
+class SiteBuilder : public mlir::ImplicitLocOpBuilder {
+public:
+  SiteBuilder(mlir::Location loc, mlir::ModuleOp host)
+      : ImplicitLocOpBuilder(loc, host.getContext()), host(host) {}
+
+  /// Returns the site's number.
+  mlir::Value addSite(Site site);
+  mlir::Value call(llvm::StringRef name, mlir::Type result,
+                   mlir::ValueRange operands);
+  /// Replaces `op` by an execution of `site`, unless `predicate` is false.
+  /// `operands` lie end to end; a result is read from their start.
+  void replace(mlir::Operation *op, Site site, mlir::ValueRange operands = {},
+               mlir::Value predicate = {});
+  /// The same, with each operand widened to a word.
+  void replaceWithWords(mlir::Operation *op, Site site,
+                        mlir::ValueRange operands, mlir::Value predicate = {});
+
+  /// Reserves memory of the thread's own, at the start of its function.
+  mlir::Value allocate(uint64_t bytes);
+  mlir::Value getI32(uint64_t value);
+  mlir::Value toWord(mlir::Value value);
+  mlir::Value advance(mlir::Value base, uint64_t bytes);
+  mlir::Type getPointerType() {
+    return mlir::LLVM::LLVMPointerType::get(getContext());
+  }
+  /// Notes that shared memory is accessed in pieces of `bytes`.
+  void refineShared(uint32_t bytes) {
+    kernel.sharedGranule = std::min(kernel.sharedGranule, bytes);
+  }
+
+  Kernel kernel;
+  mlir::DataLayout dataLayout;
+
+private:
+  mlir::ModuleOp host;
+  /// Where a thread leaves the operands of an instruction.
+  mlir::Value operandSpace;
+};
+
+/// For example "matmul.mlir:3:8".
+std::string describe(mlir::Location location);
+llvm::Error refuseUnmodelled(mlir::Operation *op);
+
+/// Replaces an op of the NVVM dialect, other than a wgmma or a register's read.
+llvm::Error instrumentNvvm(SiteBuilder &b, mlir::Operation *op);
+/// Replaces every wgmma of `body`, and watches the uses of their results.
+llvm::Error instrumentWgmmas(SiteBuilder &b, mlir::Region &body);
+/// The element that PTX calls `name`.
+std::optional<Element> lookupElement(llvm::StringRef name);
+
+} // namespace heddle::sim
+
+#endif // HEDDLE_SIMULATOR_INSTRUMENT_SITEBUILDER_H

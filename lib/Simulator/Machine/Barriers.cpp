@@ -1,0 +1,213 @@
+//===- Barriers.cpp - What threads wait for each other at -----------------===//
+
+#include "Simulator/Machine/Cluster.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+#include <algorithm>
+
+using namespace heddle::sim;
+using llvm::formatv;
+
+/// An mbarrier's counts have 20 bits.
+static constexpr int64_t kMaxCount = (1 << 20) - 1;
+
+void Cluster::arriveAtBarrier(uint32_t site, uint64_t id, uint64_t count,
+                              bool waits) {
+  if (id >= BlockState::kBarriers || count % launch.lanesPerWarp) {
+    reportIllegal(site, formatv("uses barrier {0} for {1} threads; there are "
+                                "16, each for whole warps",
+                                id, count));
+    return;
+  }
+  BarrierState &barrier = getOwnBlock().barriers[id];
+  release(barrier.arrivals);
+  // Without a count, threads that come to different barriers stay there.
+  auto isElsewhere = [&](unsigned other) {
+    return threads[other].site != site;
+  };
+  if (++barrier.count < (count ? count : blockThreads) ||
+      (!count && std::ranges::any_of(barrier.waiters, isElsewhere))) {
+    if (waits) {
+      barrier.waiters.push_back(running);
+      suspend();
+    }
+    return;
+  }
+  barrier.count = 0;
+  Clock known = barrier.arrivals.take();
+  for (unsigned waiter : barrier.waiters)
+    threads[waiter].known = known;
+  if (waits)
+    self().known = known;
+  if (!count && blocks.size() == 1)
+    issues.flush();
+  std::ranges::sort(barrier.waiters);
+  wake(barrier.waiters);
+}
+
+void Cluster::arriveAtCluster(uint32_t site) {
+  if (self().clusterArrivals++ > clusterBarrier.completions)
+    reportIllegal(site, "arrives at the cluster's barrier twice in one round");
+  // A relaxed arrival still publishes what a fence for mbarriers covers, which
+  // is all that it is used for; this errs on the side of silence.
+  release(clusterBarrier.arrivals);
+  if (++clusterBarrier.count < blocks.size() * blockThreads)
+    return;
+  clusterBarrier.count = 0;
+  ++clusterBarrier.completions;
+  clusterBarrier.completion = Signal(clusterBarrier.arrivals.take());
+  wake(clusterBarrier.waiters);
+}
+
+void Cluster::waitForCluster(uint32_t site) {
+  if (!self().clusterArrivals) {
+    reportIllegal(site, "waits for its cluster without having arrived");
+    return;
+  }
+  while (clusterBarrier.completions < self().clusterArrivals) {
+    clusterBarrier.waiters.push_back(running);
+    suspend();
+  }
+  clusterBarrier.completion.addTo(self().known);
+}
+
+void Cluster::initMbarrier(uint32_t site, uint64_t address, int64_t count) {
+  if (count < 1 || count > kMaxCount ||
+      getOwnBlock().mbarriers.contains(address)) {
+    reportIllegal(site,
+                  count < 1 || count > kMaxCount
+                      ? formatv("gives an mbarrier a count of {0}", count).str()
+                      : "initialises an mbarrier that is in use");
+    return;
+  }
+  Observer access = makeAccess(site, running);
+  touchShared(access, runningRank, address, Touch::Mbarrier);
+  Mbarrier &barrier = getOwnBlock().mbarriers[address];
+  barrier.agent = addAgent();
+  barrier.init = access;
+  barrier.expected = barrier.pending = count;
+}
+
+void Cluster::invalidateMbarrier(uint32_t site, uint64_t address) {
+  Mbarrier *barrier = findMbarrier(site, runningRank, address);
+  if (!barrier)
+    return;
+  wake(barrier->waiters);
+  getOwnBlock().mbarriers.erase(address);
+  touchShared(makeAccess(site, running), runningRank, address, Touch::EndCopy);
+}
+
+Mbarrier *Cluster::findMbarrier(uint32_t site, unsigned rank,
+                                uint64_t address) {
+  auto describe = [&] {
+    return formatv("the mbarrier at shared address {0:x} of {1}",
+                   getSharedOffset(address), describeBlock(index, rank))
+        .str();
+  };
+  auto found = blocks[rank].mbarriers.find(address);
+  if (found == blocks[rank].mbarriers.end()) {
+    report(HazardKind::UninitializedShared, site, running, [&] {
+      return "uses " + describe() + ", which nothing has initialised";
+    });
+    return nullptr;
+  }
+  Observer access = makeAccess(site, running);
+  if (!access.follows(found->second.init))
+    reportRace(access, found->second.init, false, true, describe);
+  return &found->second;
+}
+
+void Cluster::completeIfReady(Mbarrier &barrier) {
+  if (barrier.pending || barrier.expectedBytes != barrier.receivedBytes)
+    return;
+  barrier.pending = barrier.expected;
+  barrier.expectedBytes = barrier.receivedBytes = 0;
+  barrier.isObserved = false;
+  barrier.arrivals.add(barrier.agent, ++barrier.completions);
+  barrier.completion = Signal(barrier.arrivals.take());
+  wake(barrier.waiters);
+}
+
+void Cluster::arriveAtMbarrier(uint32_t site, Words words) {
+  uint64_t address = words[0];
+  auto count = static_cast<int64_t>(words[1]);
+  auto bytes = static_cast<int64_t>(words[2]);
+  unsigned rank = takeRank(site, address);
+  Mbarrier *barrier = findMbarrier(site, rank, address);
+  if (!barrier)
+    return;
+  if (count > barrier->pending || barrier->expectedBytes + bytes > kMaxCount) {
+    reportIllegal(site, formatv("brings {0} arrivals and {1} bytes to an "
+                                "mbarrier that lacks {2} arrivals",
+                                count, bytes, barrier->pending));
+    return;
+  }
+  if (count && !barrier->isObserved)
+    report(HazardKind::WrongPhase, site, running, [&] {
+      return formatv("arrives in phase {0} of the mbarrier at shared address "
+                     "{1:x}, though nothing has waited for phase {2}",
+                     barrier->completions, getSharedOffset(address),
+                     barrier->completions - 1)
+          .str();
+    });
+  if (rank != runningRank)
+    blocks[rank].obligations[running] = makeAccess(site, running);
+  if (count)
+    release(barrier->arrivals);
+  barrier->expectedBytes += bytes;
+  barrier->pending -= count;
+  completeIfReady(*barrier);
+}
+
+void Cluster::waitForMbarrier(uint32_t site, uint64_t address,
+                              uint32_t parity) {
+  Mbarrier *barrier = nullptr;
+  while ((barrier = findMbarrier(site, runningRank, address)) &&
+         barrier->completions % 2 == parity) {
+    barrier->waiters.push_back(running);
+    suspend();
+  }
+  if (!barrier)
+    return;
+  // A parity names every other phase. With other timing, this wait would pass
+  // on an earlier one, unless the thread knows the phase between to be over.
+  uint32_t seen = (*self().known)[barrier->agent];
+  if (seen + 1 < barrier->completions)
+    report(HazardKind::WrongPhase, site, running, [&] {
+      return formatv("waits on parity {0} of the mbarrier at shared address "
+                     "{1:x}, which may pass before phase {2} ends: the thread "
+                     "has seen only {3} phases end",
+                     parity, getSharedOffset(address), barrier->completions - 1,
+                     seen)
+          .str();
+    });
+  barrier->isObserved = true;
+  barrier->completion.addTo(self().known);
+}
+
+void Cluster::changeRegisters(uint32_t site) {
+  WarpgroupState &group = warpgroups[running / kWarpgroupThreads];
+  if (!meet(group.arrivals, kWarpgroupThreads))
+    return;
+  const Site &change = kernel.sites[site];
+  int64_t more = int64_t{change.count} - group.registers;
+  if (!kernel.entryRegisters) {
+    reportIllegal(site,
+                  "uses setmaxnreg, which ptxas ignores unless the kernel "
+                  "has nvvm.maxnreg, or a block size and nvvm.minctasm");
+  } else if (change.kind == Site::Kind::RaiseRegisters ? more < 0 : more > 0) {
+    reportIllegal(site, formatv("uses {0} to go from {1} registers to {2}",
+                                change.name, group.registers, change.count));
+  } else {
+    BlockState &block = getOwnBlock();
+    while (block.freeRegisters < more * kWarpgroupThreads) {
+      block.registerWaiters.push_back(running);
+      suspend();
+    }
+    block.freeRegisters -= more * kWarpgroupThreads;
+    group.registers = change.count;
+    wake(block.registerWaiters);
+  }
+  leave(kWarpgroupThreads);
+}

@@ -1,0 +1,308 @@
+//===- Cluster.cpp - Running the threads of one cluster -------------------===//
+
+#include "Simulator/Machine/Cluster.h"
+
+#include "Simulator/Machine/BankConflicts.h"
+#include "llvm/Support/ErrorHandling.h"
+#include "llvm/Support/MathExtras.h"
+
+#include <algorithm>
+#include <cstring>
+
+using namespace heddle::sim;
+using Status = ThreadState::Status;
+using enum Site::Kind;
+
+__attribute__((tls_model("initial-exec"))) static thread_local Cluster *current;
+
+Cluster &Cluster::getCurrent() { return *current; }
+
+Cluster::Cluster(Launch &launch)
+    : launch(launch), kernel(launch.kernel),
+      blockThreads(getVolume(launch.block)),
+      blockStride(llvm::alignTo(blockThreads, kWarpgroupThreads)),
+      fibers(getVolume(launch.cluster) * blockStride),
+      shared(getVolume(launch.cluster)),
+      issues(kernel, launch.lanesPerWarp, fibers.size() / launch.lanesPerWarp) {
+  for (std::vector<SharedMemory> &variables : shared) {
+    for (const SharedVariable &variable : kernel.shared) {
+      SharedMemory memory{variable.getAddress(variables.size())};
+      memory.data.resize(variable.bytes ? variable.bytes
+                                        : launch.dynamicSharedBytes);
+      uint64_t granules = memory.data.size() / kernel.sharedGranule + 1;
+      memory.shadow.resize(granules);
+      memory.uses.resize(granules);
+      memory.moreReads.resize(kernel.hasPartialOrder ? granules : 0);
+      variables.push_back(std::move(memory));
+    }
+  }
+}
+
+void Cluster::reset() {
+  agents = fibers.size();
+  threads.resize(fibers.size());
+  warpArrivals.assign(threads.size() / kWarpLanes, 0);
+  warpgroups.assign(threads.size() / kWarpgroupThreads,
+                    {.registers = kernel.entryRegisters});
+  blocks.clear();
+  blocks.resize(shared.size());
+  clusterBarrier = {};
+  Clock nothing = Arrivals().take();
+  for (std::vector<SharedMemory> &variables : shared) {
+    for (SharedMemory &memory : variables) {
+      std::ranges::fill(memory.data, std::byte{0xFF});
+      std::ranges::fill(memory.shadow, Shadow{});
+      std::ranges::fill(memory.uses, SharedMemory::Use::Data);
+      for (std::vector<Access> &reads : memory.moreReads)
+        reads.clear();
+    }
+  }
+  for (unsigned id = threads.size(); id-- > 0;) {
+    threads[id] = {.known = nothing};
+    if (id % blockStride >= blockThreads) {
+      threads[id].status = Status::Absent;
+      continue;
+    }
+    fibers[id].reset(runThread, id);
+    ready.push_back(id);
+  }
+}
+
+void Cluster::run(uint64_t clusterIndex) {
+  current = this;
+  index = clusterIndex;
+  reset();
+  running = runningRank = 0;
+  ready.pop_back();
+  host.switchTo(fibers[running]);
+
+  if (std::ranges::count(threads, Status::Waiting, &ThreadState::status))
+    reportStalls();
+  else
+    reportEarlyExits();
+  issues.flush();
+  findings.blocksRun += blocks.size();
+}
+
+Report Cluster::takeReport() {
+  issues.addTo(findings);
+  return std::move(findings);
+}
+
+Agent Cluster::addAgent() {
+  if (agents > UINT16_MAX)
+    abandonRun("a block makes more mbarriers than the simulator can follow");
+  return agents++;
+}
+
+void Cluster::runThread() {
+  Cluster &cluster = *current;
+  cluster.kernel.entry(cluster.launch.arguments);
+  cluster.self().status = Status::Exited;
+  cluster.getOwnBlock().exits.add(cluster.self().known);
+  cluster.suspend();
+}
+
+void Cluster::suspend() {
+  Fiber &fiber = fibers[running];
+  if (self().status == Status::Ready)
+    self().status = Status::Waiting;
+  if (ready.empty()) {
+    fiber.switchTo(host);
+    return;
+  }
+  // Last in, first out keeps one warp running, and its stacks in the cache.
+  running = ready.back();
+  runningRank = blocks.size() > 1 ? getRank(running) : 0;
+  ready.pop_back();
+  self().status = Status::Ready;
+  fiber.switchTo(fibers[running]);
+}
+
+void Cluster::wake(std::vector<unsigned> &waiters) {
+  ready.insert(ready.end(), waiters.rbegin(), waiters.rend());
+  waiters.clear();
+}
+
+bool Cluster::meet(uint32_t &arrivals, unsigned size) {
+  // Threads that come to different instructions stay there, and are reported.
+  ThreadState *first = &threads[running & -size];
+  if (++arrivals < size ||
+      std::any_of(
+          first, first + size,
+          [&](auto &thread) { return thread.site != self().site; })) {
+    suspend();
+    return false;
+  }
+  arrivals = 0;
+  return true;
+}
+
+void Cluster::leave(unsigned size) {
+  for (unsigned first = running & -size, id = first + size; id-- > first;)
+    if (id != running)
+      ready.push_back(id);
+}
+
+void Cluster::release(Arrivals &arrivals) {
+  arrivals.add(self().known);
+  arrivals.add(running, self().time++);
+}
+
+uint32_t Cluster::readSpecial(Special special, unsigned dim) const {
+  switch (special) {
+  case Special::ThreadId:
+    return delinearize(running % blockStride, launch.block)[dim];
+  case Special::BlockId:
+    return getBlockId(index, runningRank)[dim];
+  case Special::BlockSize:
+    return launch.block[dim];
+  case Special::GridSize:
+    return launch.grid[dim];
+  case Special::LaneId:
+    return running % launch.lanesPerWarp;
+  case Special::BlockInCluster:
+    return delinearize(runningRank, launch.cluster)[dim];
+  case Special::ClusterSize:
+    return launch.cluster[dim];
+  case Special::ClusterId:
+    return delinearize(index, launch.getClusterGrid())[dim];
+  case Special::RankInCluster:
+    return runningRank;
+  }
+  llvm_unreachable("unknown special register");
+}
+
+void Cluster::copyMatrices(uint32_t site, const LanePointers &registers) {
+  const Site &copy = kernel.sites[site];
+  bool stores = copy.kind == StoreMatrix;
+  LanePointers rows;
+  std::array<uint32_t, kWarpLanes> addresses;
+  unsigned rowCount = 8 * copy.count;
+  for (unsigned lane = 0; lane < rowCount; ++lane) {
+    uint64_t address = 0;
+    std::memcpy(&address, registers[lane], sizeof(address));
+    Observer access = makeAccess(site, (running & -kWarpLanes) + lane);
+    access.isWarpWide = true;
+    rows[lane] = touchShared(access, runningRank, address,
+                             stores ? Touch::Write : Touch::Read);
+    addresses[lane] = address;
+  }
+  issues.addWarps(site, 0,
+                  countBankConflicts({addresses.data(), rowCount}, copy.bytes));
+  (stores ? runStoreMatrix : runLoadMatrix)(copy.count, copy.isTransposed, rows,
+                                            registers);
+}
+
+void Cluster::meetWarp(uint32_t site) {
+  if (!meet(warpArrivals[running / kWarpLanes], kWarpLanes))
+    return;
+  const Site &instruction = kernel.sites[site];
+  unsigned first = running & -kWarpLanes;
+  std::span lanes(&threads[first], kWarpLanes);
+  LanePointers registers;
+  std::ranges::transform(lanes, registers.begin(), &ThreadState::operands);
+  issues.addWarps(site, 1);
+  if (instruction.kind == Mma) {
+    runMma(instruction.mma, registers);
+  } else if (instruction.kind == Shuffle) {
+    runShuffle(instruction.shuffle, registers);
+  } else if (instruction.kind == Elect) {
+    for (std::byte *result : registers)
+      *result = std::byte{result == registers.front()};
+  } else if (instruction.kind == WarpBarrier) {
+    Arrivals arrivals;
+    for (unsigned lane = 0; lane < kWarpLanes; ++lane) {
+      arrivals.add(lanes[lane].known);
+      arrivals.add(first + lane, lanes[lane].time++);
+    }
+    Clock known = arrivals.take();
+    for (ThreadState &lane : lanes)
+      lane.known = known;
+  } else {
+    copyMatrices(site, registers);
+  }
+  leave(kWarpLanes);
+}
+
+void Cluster::execute(uint32_t site, std::byte *operands) {
+  ThreadState &thread = self();
+  thread.site = site;
+  thread.operands = operands;
+  Site::Kind kind = kernel.sites[site].kind;
+  if (kind >= LoadMatrix && kind <= WarpBarrier) {
+    meetWarp(site);
+    return;
+  }
+  if (kind != TouchAccumulator)
+    issues.addLane(site, running);
+
+  auto *words = reinterpret_cast<uint64_t *>(operands);
+  switch (kind) {
+  case AsyncCommit:
+    ++thread.copyGroups;
+    break;
+  case AsyncWait:
+    waitForCopies(site);
+    break;
+  case Wgmma:
+    issueWgmma(site);
+    break;
+  case RaiseRegisters:
+  case LowerRegisters:
+    changeRegisters(site);
+    break;
+  case Barrier:
+  case BarrierArrive:
+    arriveAtBarrier(site, words[0], words[1], kind == Barrier);
+    break;
+  case ClusterArrive:
+    arriveAtCluster(site);
+    break;
+  case ClusterWait:
+    waitForCluster(site);
+    break;
+  case MbarrierInit:
+    initMbarrier(site, words[0], static_cast<int64_t>(words[1]));
+    break;
+  case MbarrierInvalidate:
+    invalidateMbarrier(site, words[0]);
+    break;
+  case MbarrierArrive:
+    arriveAtMbarrier(site, words);
+    break;
+  case MbarrierWait:
+    waitForMbarrier(site, words[0], words[1] & 1);
+    words[0] = 1;
+    break;
+  case ProxyFence:
+    thread.proxyFences.push_back(++thread.time);
+    break;
+  case TensorLoad:
+    loadTensor(site, words);
+    break;
+  case TensorStore:
+    storeTensor(site, words);
+    break;
+  case BulkCommit:
+    ++thread.bulkGroups;
+    break;
+  case BulkWait:
+    waitForBulkGroups(site);
+    break;
+  case WgmmaFence:
+    thread.needsWgmmaFence = false;
+    break;
+  case WgmmaCommit:
+    ++thread.wgmmaGroups;
+    break;
+  case WgmmaWait:
+    waitForWgmmas(site);
+    break;
+  case TouchAccumulator:
+    touchAccumulator(site);
+    break;
+  default:
+    break;
+  }
+}

@@ -1,0 +1,71 @@
+//===- Issues.cpp - Counting instructions and bank conflicts --------------===//
+
+#include "Simulator/Machine/Issues.h"
+
+#include "Simulator/Machine/BankConflicts.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <algorithm>
+#include <bit>
+
+using namespace heddle::sim;
+
+IssueCounter::IssueCounter(const Kernel &kernel, uint64_t lanes, uint64_t warps)
+    : kernel(kernel), lanes(lanes), warps(warps),
+      issues(kernel.sites.size() * warps), totals(kernel.sites.size()) {}
+
+void IssueCounter::addLane(uint32_t site, unsigned thread,
+                           uint32_t sharedAddress) {
+  uint64_t lane = thread & (lanes - 1);
+  uint32_t key = site * warps + (thread >> std::countr_zero(lanes));
+  Issues &record = issues[key];
+  if (!std::exchange(record.isListed, true))
+    listed.push_back(key);
+  uint64_t nth = record.counts[lane]++;
+  if (!sharedAddress)
+    return;
+  if (record.addresses.size() <= nth * lanes)
+    record.addresses.resize((nth + 1) * lanes);
+  record.addresses[nth * lanes + lane] = sharedAddress;
+}
+
+void IssueCounter::addWarps(uint32_t site, uint64_t count, uint64_t conflicts) {
+  totals[site][0] += count;
+  bankConflicts += conflicts;
+}
+
+void IssueCounter::flush() {
+  for (uint32_t key : listed) {
+    Issues &record = issues[key];
+    const Site &site = kernel.sites[key / warps];
+    uint64_t pieces = site.pieceBytes ? site.bytes / site.pieceBytes : 1;
+    totals[key / warps][!record.addresses.empty()] +=
+        pieces * std::ranges::max(record.counts);
+    // Each piece is the first, shifted, and so conflicts as much.
+    for (size_t first = 0; first < record.addresses.size(); first += lanes)
+      bankConflicts +=
+          pieces * countBankConflicts({&record.addresses[first], lanes},
+                                      site.pieceBytes);
+    record.counts = {};
+    record.addresses.clear();
+    record.isListed = false;
+  }
+  listed.clear();
+}
+
+void IssueCounter::addTo(Report &report) const {
+  report.bankConflicts += bankConflicts;
+  for (size_t index = 0; index < kernel.sites.size(); ++index) {
+    const Site &site = kernel.sites[index];
+    for (bool isShared : {false, true}) {
+      uint64_t count = totals[index][isShared];
+      if (!count)
+        continue;
+      std::string name = site.name;
+      if (site.kind == Site::Kind::Load || site.kind == Site::Kind::Store)
+        name += llvm::formatv(".{0}.b{1}", isShared ? "shared" : "global",
+                              8 * site.pieceBytes);
+      report.instructions[name] += count;
+    }
+  }
+}

@@ -1,0 +1,106 @@
+//===- State.h - What a cluster's parts keep as it runs ---------*- C++ -*-===//
+
+#ifndef HEDDLE_SIMULATOR_MACHINE_STATE_H
+#define HEDDLE_SIMULATOR_MACHINE_STATE_H
+
+#include "Simulator/Machine/Fiber.h"
+#include "Simulator/Machine/Shadow.h"
+#include "Simulator/Machine/WarpgroupUnit.h"
+
+#include <deque>
+#include <map>
+#include <optional>
+
+namespace heddle::sim {
+
+/// A cp.async that has not been waited for.
+struct PendingCopy {
+  uint32_t site, fromBytes;
+  uint64_t to, from;
+  uint32_t group;
+  /// The source when the copy was issued.
+  std::array<std::byte, 16> data;
+};
+
+/// A thread's TMA stores, which first read shared memory and then write.
+struct BulkQueues {
+  Queue reads, writes;
+};
+
+struct ThreadState {
+  enum class Status : uint8_t { Ready, Waiting, Exited, Absent };
+  Status status = Status::Ready;
+  /// The instruction that it waits at, and that instruction's operands.
+  uint32_t site = 0;
+  std::byte *operands = nullptr;
+
+  /// It advances whenever the thread lets others know what it has done.
+  uint32_t time = 1;
+  Clock known;
+  /// The first time after each of its proxy fences.
+  std::vector<uint32_t> proxyFences;
+
+  std::deque<PendingCopy> copies;
+  std::optional<BulkQueues> bulk;
+  /// The groups that it has committed, of each kind.
+  uint32_t copyGroups = 0, bulkGroups = 0, wgmmaGroups = 0;
+  /// Those of its wgmma groups that it has itself waited for.
+  uint32_t retiredWgmmaGroups = 0;
+  bool needsWgmmaFence = true;
+  uint32_t clusterArrivals = 0;
+};
+
+struct WarpgroupState {
+  uint32_t arrivals = 0;
+  /// Each thread's registers.
+  uint32_t registers = 0;
+  std::optional<Queue> wgmmas;
+  /// For each wgmma site, the group of its latest instruction.
+  std::map<uint32_t, uint32_t> latestGroups;
+};
+
+/// One of a block's 16 barriers, or the cluster's.
+struct BarrierState {
+  uint32_t count = 0, completions = 0;
+  Arrivals arrivals;
+  Signal completion;
+  std::vector<unsigned> waiters;
+};
+
+struct Mbarrier : BarrierState {
+  Agent agent;
+  Access init;
+  /// The arrivals that each phase needs, and that this one still does.
+  int64_t expected, pending;
+  /// The bytes that this phase has been told to expect, and has had.
+  int64_t expectedBytes = 0, receivedBytes = 0;
+  /// Whether any thread has seen the last phase complete.
+  bool isObserved = true;
+};
+
+struct SharedMemory {
+  enum class Use : uint8_t { Data, AwaitsCopy, Mbarrier };
+  uint64_t address;
+  std::vector<std::byte> data;
+  /// Each has an entry per granule; `moreReads` may be empty instead.
+  std::vector<Shadow> shadow;
+  std::vector<Use> uses;
+  std::vector<std::vector<Access>> moreReads;
+};
+
+struct BlockState {
+  static constexpr unsigned kBarriers = 16;
+  std::array<BarrierState, kBarriers> barriers;
+  std::map<uint64_t, Mbarrier> mbarriers;
+  /// The registers that warpgroups have given up, and who waits for some.
+  int64_t freeRegisters = 0;
+  std::vector<unsigned> registerWaiters;
+  /// Each agent's latest use of this block's memory that may outlast the block,
+  /// and what the block's threads knew as they exited.
+  std::map<Agent, Access> obligations;
+  Arrivals exits;
+};
+
+} // namespace heddle::sim
+
+#endif // HEDDLE_SIMULATOR_MACHINE_STATE_H

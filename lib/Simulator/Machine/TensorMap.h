@@ -1,0 +1,58 @@
+//===- TensorMap.h - What TMA is told of a tensor ---------------*- C++ -*-===//
+//
+// Written from cuda.h and the PTX ISA, and not from the compiler's layouts.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HEDDLE_SIMULATOR_MACHINE_TENSORMAP_H
+#define HEDDLE_SIMULATOR_MACHINE_TENSORMAP_H
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+
+namespace heddle::sim {
+
+/// The 128 bytes of a tiled map without interleave. The real encoding is not
+/// public. Dimensions are listed fastest first.
+struct alignas(64) TensorMap {
+  static constexpr unsigned kMaxRank = 5;
+  static constexpr uint64_t kMagic = 0x50414D'524F534E'45;
+
+  /// Tells a map from other bytes.
+  uint64_t magic = kMagic;
+  uint64_t base = 0;
+  std::array<uint64_t, kMaxRank> extents{};
+  /// In bytes, from dimension 1 on.
+  std::array<uint64_t, kMaxRank - 1> pitches{};
+  std::array<uint32_t, kMaxRank> box{};
+  uint32_t rank = 0, elementBytes = 0;
+  /// The span of the swizzle, or 0.
+  uint32_t swizzleBytes = 0;
+  uint32_t promotionBytes = 0;
+
+  /// The rule of cuTensorMapEncodeTiled that this breaks; empty if none.
+  std::string check() const;
+  uint64_t getBoxBytes() const;
+
+  /// Visits the box at `coordinates` in pieces of 16 bytes, with each one's
+  /// offset before the swizzle, its global address, and how many of its bytes
+  /// are inside the tensor. Coordinate 0 must be a multiple of 16 bytes.
+  void forEachPiece(
+      std::span<const int32_t> coordinates,
+      llvm::function_ref<void(uint32_t, uint64_t, uint32_t)> visit) const;
+};
+static_assert(sizeof(TensorMap) == 128);
+
+/// Where a swizzle of `spanBytes`, which may be 0, moves a shared address.
+inline uint64_t applySwizzle(uint64_t address, uint32_t spanBytes) {
+  return spanBytes ? address ^ (address >> 7 & (spanBytes / 16 - 1)) << 4
+                   : address;
+}
+
+} // namespace heddle::sim
+
+#endif // HEDDLE_SIMULATOR_MACHINE_TENSORMAP_H

@@ -1,0 +1,158 @@
+//===- WarpgroupUnit.cpp - wgmma ------------------------------------------===//
+
+#include "Simulator/Machine/WarpgroupUnit.h"
+
+#include "Simulator/Machine/Elements.h"
+#include "Simulator/Machine/TensorMap.h"
+
+#include <algorithm>
+#include <cstring>
+
+using namespace heddle::sim;
+using enum Element;
+
+static constexpr int kM = 64, kMaxN = 256, kDepthBytes = 32, kPieceBytes = 16;
+
+bool heddle::sim::isWgmmaForm(const MmaForm &form) {
+  auto both = [&](Element x, Element y) {
+    return (form.a == x || form.a == y) && (form.b == x || form.b == y);
+  };
+  bool takesTypes =
+      both(S8, U8) ? form.c == S32 && (form.n <= 32 || form.n % 16 == 0)
+      : both(F16, F16) || both(E4M3, E5M2)
+          ? form.c == F32 || form.c == F16
+          : (both(BF16, BF16) || both(TF32, TF32)) && form.c == F32;
+  return takesTypes && form.m == kM && form.n >= 8 && form.n <= kMaxN &&
+         form.n % 8 == 0 && form.k * getBytes(form.a) == kDepthBytes &&
+         (getBytes(form.a) == 2 || (!form.isMnMajor[0] && !form.isMnMajor[1]));
+}
+
+MatrixDescriptor::MatrixDescriptor(uint64_t bits)
+    : start((bits & 0x3FFF) << 4), leadingBytes((bits >> 16 & 0x3FFF) << 4),
+      strideBytes((bits >> 32 & 0x3FFF) << 4), baseOffset(bits >> 49 & 7),
+      swizzleBytes(bits >> 62 ? 256 >> (bits >> 62) : 0) {}
+
+uint32_t MatrixDescriptor::getAddress(uint32_t mn, uint32_t k,
+                                      uint32_t elementBytes,
+                                      bool isMnMajor) const {
+  uint32_t span = swizzleBytes, offset = 0;
+  uint32_t kBytes = k * elementBytes, mnBytes = mn * elementBytes;
+  if (!isMnMajor && !span)
+    offset = mn / 8 * strideBytes + mn % 8 * 16 + kBytes / 16 * leadingBytes +
+             kBytes % 16;
+  else if (!isMnMajor)
+    offset = mn / 8 * strideBytes + mn % 8 * span + kBytes;
+  else if (!span)
+    offset = mnBytes / 16 * strideBytes + mnBytes % 16 + k / 8 * leadingBytes +
+             k % 8 * 16;
+  else
+    offset = mnBytes / span * leadingBytes + mnBytes % span +
+             k / 8 * strideBytes + k % 8 * span;
+  return applySwizzle(start + offset, span);
+}
+
+template <typename T>
+static T loadAs(const std::byte *address) {
+  T value;
+  std::memcpy(&value, address, sizeof(value));
+  return value;
+}
+
+static float widen(Element type, const std::byte *address) {
+  switch (type) {
+  case F16:
+    return widenHalf(loadAs<uint16_t>(address));
+  case BF16:
+    return widenBrain(loadAs<uint16_t>(address));
+  case TF32:
+    return cutToTf32(loadAs<uint32_t>(address));
+  default:
+    return widenByte(type, loadAs<uint8_t>(address));
+  }
+}
+
+/// Fills `values` with an operand, as K rows of `width`.
+static void readOperand(Element type, bool isMnMajor, uint32_t width,
+                        MatrixDescriptor descriptor,
+                        llvm::function_ref<const std::byte *(uint32_t)> read,
+                        std::span<float> values) {
+  size_t bytes = getBytes(type), run = kPieceBytes / bytes;
+  for (size_t k = 0; k < kDepthBytes / bytes; k += isMnMajor ? 1 : run) {
+    for (size_t mn = 0; mn < width; mn += isMnMajor ? run : 1) {
+      const std::byte *piece =
+          read(descriptor.getAddress(mn, k, bytes, isMnMajor));
+      for (size_t i = 0; i < run; ++i)
+        values[k * width + mn + i * (isMnMajor ? 1 : width)] =
+            widen(type, piece + i * bytes);
+    }
+  }
+}
+
+/// Adds `products`, one row's, to the registers that hold that row. With
+/// g = lane / 4 and t = lane % 4, element e of a lane of warp w is at
+///   row 16 w + g + 8 (e / 2 % 2), column 8 (e / 4) + 2 t + e % 2.
+template <typename Bits>
+static void accumulateRow(const MmaForm &form, int row, const float *products,
+                          std::span<std::byte *const> accumulators, auto add) {
+  for (int t = 0; t < 4; ++t) {
+    auto *elements =
+        reinterpret_cast<Bits *>(accumulators[row / 16 * 32 + row % 8 * 4 + t]);
+    for (int group = 0; group < form.n / 8; ++group) {
+      for (int i : {0, 1}) {
+        Bits &sum = elements[4 * group + row / 8 % 2 * 2 + i];
+        sum = add(form.discardsAccumulator ? Bits() : sum,
+                  products[8 * group + 2 * t + i]);
+      }
+    }
+  }
+}
+
+void heddle::sim::runWgmma(const MmaForm &form, uint64_t lhs, uint64_t rhs,
+                           llvm::function_ref<const std::byte *(uint32_t)> read,
+                           std::span<std::byte *const> accumulators) {
+  std::array<float, size_t{kDepthBytes} * kM> a;
+  std::array<float, size_t{kDepthBytes} * kMaxN> b;
+  readOperand(form.a, form.isMnMajor[0], kM, MatrixDescriptor(lhs), read, a);
+  readOperand(form.b, form.isMnMajor[1], form.n, MatrixDescriptor(rhs), read,
+              b);
+  if (form.negates)
+    for (int i = 0; i < form.k * kM; ++i)
+      a[i] = -a[i];
+
+  // A float holds any sum of 32 products of bytes exactly.
+  using Floats __attribute__((vector_size(8 * sizeof(float)))) = float;
+  constexpr int kRows = 4;
+  for (int first = 0; first < kM; first += kRows) {
+    std::array<std::array<float, kMaxN>, kRows> products;
+    for (int column = 0; column < form.n; column += 8) {
+      std::array<Floats, kRows> sums{};
+      for (int k = 0; k < form.k; ++k) {
+        Floats factors;
+        std::memcpy(&factors, &b[k * form.n + column], sizeof(factors));
+        for (int i = 0; i < kRows; ++i)
+          sums[i] += factors * a[k * kM + first + i];
+      }
+      for (int i = 0; i < kRows; ++i)
+        std::memcpy(&products[i][column], &sums[i], sizeof(Floats));
+    }
+    for (int i = 0; i < kRows; ++i) {
+      const float *row = products[i].data();
+      if (form.c == F32)
+        accumulateRow<float>(form, first + i, row, accumulators, std::plus());
+      else if (form.c == F16)
+        accumulateRow<uint16_t>(form, first + i, row, accumulators,
+                                [](uint16_t sum, float term) {
+                                  return narrowToHalf(widenHalf(sum) + term);
+                                });
+      else
+        accumulateRow<int32_t>(
+            form, first + i, row, accumulators, [&](int64_t sum, float term) {
+              sum += static_cast<int64_t>(term);
+              return static_cast<int32_t>(
+                  form.saturates
+                      ? std::clamp<int64_t>(sum, INT32_MIN, INT32_MAX)
+                      : sum);
+            });
+    }
+  }
+}

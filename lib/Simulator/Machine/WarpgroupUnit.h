@@ -1,0 +1,44 @@
+//===- WarpgroupUnit.h - wgmma ----------------------------------*- C++ -*-===//
+//
+// Written from the PTX ISA's formulas, and not from the compiler's layouts.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HEDDLE_SIMULATOR_MACHINE_WARPGROUPUNIT_H
+#define HEDDLE_SIMULATOR_MACHINE_WARPGROUPUNIT_H
+
+#include "Simulator/Machine/Kernel.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+#include <span>
+
+namespace heddle::sim {
+
+constexpr int kWarpgroupThreads = 128;
+
+/// Whether the PTX ISA has this form of wgmma.
+bool isWgmmaForm(const MmaForm &form);
+
+/// The 64 bits that say where an operand lies in shared memory.
+struct MatrixDescriptor {
+  /// The bits of an address that a descriptor keeps.
+  static constexpr uint64_t kAddressMask = 0x3FFFF;
+
+  explicit MatrixDescriptor(uint64_t bits);
+
+  /// The address of the element at (mn, k) of one instruction's operand.
+  uint32_t getAddress(uint32_t mn, uint32_t k, uint32_t elementBytes,
+                      bool isMnMajor) const;
+
+  uint32_t start, leadingBytes, strideBytes, baseOffset, swizzleBytes;
+};
+
+/// `accumulators` holds each thread's registers of D, which are updated.
+/// `read` gives the 16 bytes at an address.
+void runWgmma(const MmaForm &form, uint64_t lhs, uint64_t rhs,
+              llvm::function_ref<const std::byte *(uint32_t)> read,
+              std::span<std::byte *const> accumulators);
+
+} // namespace heddle::sim
+
+#endif // HEDDLE_SIMULATOR_MACHINE_WARPGROUPUNIT_H

@@ -1,0 +1,107 @@
+//===- RuntimeCalls.cpp - What host code asks of the launcher -------------===//
+
+#include "Support/RuntimeCalls.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+
+using namespace mlir;
+using namespace heddle;
+
+static constexpr StringLiteral kTensorMapPrefix = "heddle_tensor_map_";
+static constexpr StringLiteral kMultiprocessors = "heddle_multiprocessors";
+/// The operands of a TensorMapCall before its lists.
+static constexpr size_t kHeaderOperands = 5;
+
+func::CallOp heddle::callExternal(ImplicitLocOpBuilder &b, StringRef name,
+                                  TypeRange results, ValueRange operands) {
+  auto module = b.getBlock()->getParent()->getParentOfType<ModuleOp>();
+  if (!module.lookupSymbol(name)) {
+    auto builder = OpBuilder::atBlockBegin(module.getBody());
+    func::FuncOp::create(builder, b.getLoc(), name,
+                         b.getFunctionType(operands.getTypes(), results))
+        .setPrivate();
+  }
+  return func::CallOp::create(b, name, results, operands);
+}
+
+/// The rank of the maps that a function of this name and type makes, or 0.
+static size_t getMapRank(StringRef name, FunctionType type) {
+  size_t rank = 0;
+  if (!name.consume_front(kTensorMapPrefix) || !name.consume_back("d") ||
+      name.getAsInteger(10, rank) || rank > TensorMapCall::kMaxRank)
+    return 0;
+  bool fits = type.getNumInputs() == kHeaderOperands + 3 * rank - 1 &&
+              llvm::all_of(type.getInputs(), llvm::IsaPred<IndexType>) &&
+              type.getNumResults() == 1 &&
+              isa<LLVM::LLVMPointerType>(type.getResult(0));
+  return fits ? rank : 0;
+}
+
+static bool countsMultiprocessors(StringRef name, FunctionType type) {
+  return name == kMultiprocessors && !type.getNumInputs() &&
+         type.getNumResults() == 1 && type.getResult(0).isIndex();
+}
+
+Value TensorMapCall::create(ImplicitLocOpBuilder &b) const {
+  SmallVector<Value> operands = {base, offset, elementBytes, swizzleBytes,
+                                 promotionBytes};
+  for (ArrayRef<Value> list : {extents, pitches, box})
+    llvm::append_range(operands, list);
+  return callExternal(b, (kTensorMapPrefix + Twine(box.size()) + "d").str(),
+                      LLVM::LLVMPointerType::get(b.getContext()), operands)
+      .getResult(0);
+}
+
+std::optional<TensorMapCall> TensorMapCall::match(Operation *op) {
+  auto call = dyn_cast_if_present<func::CallOp>(op);
+  size_t rank = call ? getMapRank(call.getCallee(), call.getCalleeType()) : 0;
+  if (!rank)
+    return std::nullopt;
+  OperandRange all = call.getOperands();
+  return TensorMapCall{all[0],
+                       all[1],
+                       all[2],
+                       all[3],
+                       all[4],
+                       all.slice(kHeaderOperands, rank),
+                       all.slice(kHeaderOperands + rank, rank - 1),
+                       all.take_back(rank)};
+}
+
+static TypeAttr getMapBytesType(MLIRContext *context) {
+  return TypeAttr::get(LLVM::LLVMArrayType::get(IntegerType::get(context, 8),
+                                                TensorMapCall::kBytes));
+}
+
+void heddle::markAsTensorMap(FunctionOpInterface kernel, unsigned argument) {
+  kernel.setArgAttr(argument, LLVM::LLVMDialect::getByValAttrName(),
+                    getMapBytesType(kernel.getContext()));
+  kernel.setArgAttr(
+      argument, LLVM::LLVMDialect::getAlignAttrName(),
+      Builder(kernel.getContext()).getI64IntegerAttr(TensorMapCall::kBytes));
+}
+
+bool heddle::isTensorMap(FunctionOpInterface kernel, unsigned argument) {
+  return kernel.getArgAttr(argument, LLVM::LLVMDialect::getByValAttrName()) ==
+         getMapBytesType(kernel.getContext());
+}
+
+Value heddle::createMultiprocessorsCall(ImplicitLocOpBuilder &b) {
+  return callExternal(b, kMultiprocessors, b.getIndexType(), {}).getResult(0);
+}
+
+bool heddle::isMultiprocessorsCall(Operation *op) {
+  auto call = dyn_cast_if_present<func::CallOp>(op);
+  return call && countsMultiprocessors(call.getCallee(), call.getCalleeType());
+}
+
+bool heddle::isRuntimeFunction(func::FuncOp function) {
+  return function.isExternal() &&
+         (getMapRank(function.getName(), function.getFunctionType()) ||
+          countsMultiprocessors(function.getName(),
+                                function.getFunctionType()));
+}
+
+bool heddle::isRuntimeCall(Operation *op) {
+  return isMultiprocessorsCall(op) || TensorMapCall::match(op);
+}

@@ -1,0 +1,57 @@
+//===- RuntimeCalls.h - What host code asks of the launcher -----*- C++ -*-===//
+//
+// Host code is a whole program, so what only the launcher can do is a
+// func.call, which the simulator implements too. See docs/bundles.md.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HEDDLE_SUPPORT_RUNTIMECALLS_H
+#define HEDDLE_SUPPORT_RUNTIMECALLS_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/ImplicitLocOpBuilder.h"
+
+namespace heddle {
+
+/// A call of `@heddle_tensor_map_<rank>d`, which returns a pointer to a map. It
+/// takes the members below in order, each as an index.
+struct TensorMapCall {
+  static constexpr int64_t kMaxRank = 5;
+  /// The size and the alignment of a map.
+  static constexpr int64_t kBytes = 128;
+  /// What the tensor of a swizzled map must be aligned to.
+  static constexpr int64_t kSwizzledAlignment = 128;
+
+  /// A memref's aligned pointer, and the bytes from there to the tensor.
+  mlir::Value base, offset;
+  mlir::Value elementBytes, swizzleBytes, promotionBytes;
+  /// Fastest dimension first. Pitches are in bytes, from dimension 1 on.
+  llvm::SmallVector<mlir::Value> extents, pitches, box;
+
+  mlir::Value create(mlir::ImplicitLocOpBuilder &b) const;
+  /// `op` may be null.
+  static std::optional<TensorMapCall> match(mlir::Operation *op);
+};
+
+/// Marks a kernel's argument as a tensor map, passed by value.
+void markAsTensorMap(mlir::FunctionOpInterface kernel, unsigned argument);
+bool isTensorMap(mlir::FunctionOpInterface kernel, unsigned argument);
+
+/// Calls `@heddle_multiprocessors`, which returns the device's as an index.
+mlir::Value createMultiprocessorsCall(mlir::ImplicitLocOpBuilder &b);
+/// `op` may be null.
+bool isMultiprocessorsCall(mlir::Operation *op);
+
+/// Whether `function` is the declaration of one of the above.
+bool isRuntimeFunction(mlir::func::FuncOp function);
+/// Whether `op` calls one.
+bool isRuntimeCall(mlir::Operation *op);
+
+/// Calls a function that is declared on first use.
+mlir::func::CallOp callExternal(mlir::ImplicitLocOpBuilder &b,
+                                llvm::StringRef name, mlir::TypeRange results,
+                                mlir::ValueRange operands);
+
+} // namespace heddle
+
+#endif // HEDDLE_SUPPORT_RUNTIMECALLS_H

@@ -1,0 +1,118 @@
+//===- Mbarriers.cpp - A thread's side of a handoff -----------------------===//
+
+#include "Transforms/Distribute/Mbarriers.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace heddle;
+
+// A fresh mbarrier passes a wait on parity 1, which makes every slot free.
+Mbarriers::Mbarriers(ThreadBuilder &b, Handoff handoff, int64_t offset,
+                     int64_t readers, int64_t clusterSize)
+    : fullParities(b.getI32(0)), emptyParities(b.getI32(-1)), b(b),
+      handoff(std::move(handoff)), offset(offset), readers(readers),
+      fillers(this->handoff.isMulticast ? clusterSize : 1) {}
+
+Value Mbarriers::getAddress(int64_t first, Value slot) {
+  return b.addScaled(
+      b.getSharedAddress(offset + first * Handoff::kMbarrierBytes), slot,
+      Handoff::kMbarrierBytes);
+}
+
+void Mbarriers::initialize() {
+  for (int64_t slot : llvm::seq(handoff.slots)) {
+    NVVM::MBarrierInitOp::create(b, b.toPointer(getFull(b.getI32(slot))),
+                                 b.getI32(1), Value());
+    NVVM::MBarrierInitOp::create(b, b.toPointer(getEmpty(b.getI32(slot))),
+                                 b.getI32(readers * fillers), Value());
+  }
+}
+
+void heddle::publishMbarriers(ThreadBuilder &b, bool toCluster) {
+  b.asLeader([&] {
+    if (toCluster)
+      NVVM::FenceMbarrierInitOp::create(b);
+    b.fenceAsyncProxy();
+  });
+  if (!toCluster) {
+    gpu::BarrierOp::create(b);
+    return;
+  }
+  // The fence above has done the releasing.
+  NVVM::ClusterArriveRelaxedOp::create(b, UnitAttr());
+  NVVM::ClusterWaitOp::create(b, UnitAttr());
+}
+
+Value Mbarriers::takeParity(Value &parities, Value slot) {
+  Value parity = b.createOrFold<arith::AndIOp>(
+      b.createOrFold<arith::ShRUIOp>(parities, slot), b.getI32(1));
+  parities = b.createOrFold<arith::XOrIOp>(
+      parities, b.createOrFold<arith::ShLIOp>(b.getI32(1), slot));
+  return parity;
+}
+
+void Mbarriers::waitForParity(Value address, Value parity) {
+  Value pointer = b.toPointer(address);
+  scf::WhileOp::create(
+      b, TypeRange(), ValueRange(),
+      [&](OpBuilder &inside, Location loc, ValueRange) {
+        Value passed = NVVM::MBarrierTryWaitOp::create(
+            inside, loc, b.getI1Type(), pointer, parity, Value());
+        Value again = arith::XOrIOp::create(inside, loc, passed,
+                                            b.getConstant(b.getBoolAttr(true)));
+        scf::ConditionOp::create(inside, loc, again, ValueRange());
+      },
+      [](OpBuilder &inside, Location loc, ValueRange) {
+        scf::YieldOp::create(inside, loc);
+      });
+}
+
+void Mbarriers::acquire(Value slot) {
+  Value parity = takeParity(emptyParities, slot);
+  b.inLeadingWarp([&] { waitForParity(getEmpty(slot), parity); });
+  b.asLeader([&] {
+    NVVM::MBarrierArriveExpectTxOp::create(
+        b, b.getI64Type(), b.toPointer(getFull(slot)),
+        b.getI32(handoff.slotBytes), NVVM::MemScopeKind::CTA,
+        /*relaxed=*/false, Value());
+  });
+}
+
+void Mbarriers::wait(Value slot) {
+  waitForParity(getFull(slot), takeParity(fullParities, slot));
+}
+
+void Mbarriers::release(Value slot) {
+  // One lane speaks for its warp to each block that fills the slot.
+  if (handoff.isReadByThreads)
+    NVVM::SyncWarpOp::create(b, b.getI32(-1));
+  Value lane = b.applyToThread({1, 2, 4, 8, 16});
+  Value speaks = b.atStart([&] {
+    return arith::CmpIOp::create(b, arith::CmpIPredicate::ult, lane,
+                                 b.getI32(fillers));
+  });
+  b.when(speaks, nullptr, [&] {
+    Value pointer = b.toPointer(getEmpty(slot));
+    if (fillers > 1)
+      pointer = NVVM::MapaOp::create(
+          b, b.getType<LLVM::LLVMPointerType>(ThreadBuilder::kClusterSpace),
+          pointer, lane);
+    NVVM::MBarrierArriveOp::create(b, fillers > 1 ? Type() : b.getI64Type(),
+                                   pointer, Value());
+    return Value();
+  });
+}
+
+void Mbarriers::drain() {
+  if (fillers == 1)
+    return;
+  b.inLeadingWarp([&] {
+    Value parities = emptyParities;
+    for (int64_t slot : llvm::seq(handoff.slots))
+      waitForParity(getEmpty(b.getI32(slot)),
+                    takeParity(parities, b.getI32(slot)));
+  });
+}

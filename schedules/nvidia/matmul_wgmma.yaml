@@ -1,0 +1,12 @@
+purpose: Pipelined matmul on Hopper, with wgmma and TMA.
+priority: 20
+targets: [sm_90a]
+# A preset keeps a row of a slot at 128 bytes.
+types:
+  - {inputs: [f16], accumulator: f32}
+  - {inputs: [f16], accumulator: f16}
+  - {inputs: [bf16], accumulator: f32}
+  - {inputs: [f32], accumulator: f32, needs: tf32, preset: {tile_k: 32}}
+  - {inputs: [i8, u8], accumulator: i32, preset: {tile_k: 128}}
+  - {inputs: [f8E4M3FN, f8E5M2], accumulator: f32, preset: {tile_k: 128}}
+  - {inputs: [f8E4M3FN, f8E5M2], accumulator: f16, preset: {tile_k: 128}}

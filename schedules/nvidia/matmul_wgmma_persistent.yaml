@@ -1,0 +1,15 @@
+purpose: Persistent, warp-specialised matmul on Hopper, in clusters that multicast.
+priority: 22
+targets: [sm_90a]
+# From about one tile for each of an H100's multiprocessors.
+least: {m: 256, n: 256, outputs: 4000000, pitch_bytes: 16}
+dynamic: false
+# A preset keeps a row of a slot at 128 bytes.
+types:
+  - {inputs: [f16], accumulator: f32}
+  - {inputs: [f16], accumulator: f16}
+  - {inputs: [bf16], accumulator: f32}
+  - {inputs: [f32], accumulator: f32, needs: tf32, k_major: true, preset: {tile_k: 32}}
+  - {inputs: [i8, u8], accumulator: i32, k_major: true, preset: {tile_k: 128}}
+  - {inputs: [f8E4M3FN, f8E5M2], accumulator: f32, k_major: true, preset: {tile_k: 128}}
+  - {inputs: [f8E4M3FN, f8E5M2], accumulator: f16, k_major: true, preset: {tile_k: 128}}
