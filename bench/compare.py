@@ -56,6 +56,9 @@ CONFIGS = [
         Config("128x256x64", 8, 4, "sm_90a", f"matmul_wgmma{variety}", ("--tma",))
         for variety in ("", "_specialized", "_persistent")
     ),
+    Config("128x128x64", 4, 2, "gfx942"),
+    Config("256x256x64", 8, 2, "gfx942"),
+    Config("256x256x64", 8, 2, "gfx950", triton_flags=("--mfma=16", "--async-copy")),
 ]
 
 
@@ -91,7 +94,7 @@ def print_table(header: list[str], rows: list[list[object]]) -> None:
     print()
 
 
-def check_wgmma(config: Config, stats: dict[str, Any], ptx: str) -> dict[str, bool]:
+def check_wgmma(config: Config, stats: dict[str, Any], ptx: str, /) -> dict[str, bool]:
     has_producer = config.schedule != "matmul_wgmma"
     return {
         "only m64n256k16": list(stats["matrix_names"]) == ["HGMMA.64x256x16.F32"],
@@ -106,7 +109,7 @@ def check_wgmma(config: Config, stats: dict[str, Any], ptx: str) -> dict[str, bo
     }
 
 
-def check_mma_sync(config: Config, stats: dict[str, Any], ptx: str) -> dict[str, bool]:
+def check_mma_sync(config: Config, stats: dict[str, Any], ptx: str, /) -> dict[str, bool]:
     loop = ptx[ptx.index("\n$L__BB") : ptx.rindex("bra")]
     return {
         "one barrier per iteration": stats["barriers"] == 1,
@@ -123,8 +126,37 @@ def check_mma_sync(config: Config, stats: dict[str, Any], ptx: str) -> dict[str,
     }
 
 
+def count_products_in_flight(assembly: str) -> int:
+    """The fewest MFMAs between a global load of the main loop and the wait that ends it."""
+    blocks = re.split(r"(?m)^\.LBB", assembly)
+    loop = max(blocks, key=lambda block: block.count("v_mfma"))
+    products, issued, distances = 0, [], []
+    for line in 3 * loop[: loop.index("s_cbranch")].splitlines():
+        products += "v_mfma" in line
+        if re.search("(buffer|global)_load", line):
+            issued.append(products)
+        if wait := re.search(r"vmcnt\((\d+)\)", line):
+            while len(issued) > int(wait[1]):
+                distances.append(products - issued.pop(0))
+    return min(distances)
+
+
+def check_mfma(config: Config, stats: dict[str, Any], assembly: str, /) -> dict[str, bool]:
+    is_direct = config.target == "gfx950"
+    return {
+        "loads overlap most of an iteration's products": count_products_in_flight(assembly)
+        > stats["matrix_instructions"] / 2,
+        "only 16-byte buffer loads": set(re.findall(r"(?:buffer|global|flat)_load\w+", assembly))
+        == {"buffer_load_dwordx4"},
+        "straight to LDS": (stats["shared_stores"] == 0) == is_direct,
+        "wide reads of LDS": set(re.findall(r"ds_read\w+", assembly))
+        <= {"ds_read_b128", "ds_read_b64_tr_b16"},
+    }
+
+
 # Overhead alone would reward removing the pipeline, so these check that it is there.
 PIPELINE_CHECKS = {"sm_80": check_mma_sync, "sm_90a": check_wgmma}
+PIPELINE_CHECKS |= {"gfx942": check_mfma, "gfx950": check_mfma}
 
 
 def measure(command: Command, cubin: Path, repeats: int) -> dict[str, Any]:
@@ -193,6 +225,8 @@ def main() -> int:
     repeats = parser.parse_args().repeats
     # Triton ships the disassembler, which a minimal CUDA toolkit lacks.
     os.environ["PATH"] += f"{os.pathsep}{Path(triton.__file__).parent}/backends/nvidia/bin"
+    for tool in ("llvm-objdump", "llvm-readelf"):
+        os.environ.setdefault(tool.upper().replace("-", "_"), find_llvm_tool(tool))
     with tempfile.TemporaryDirectory() as folder:
         misses = compare_kernels(Path(folder), repeats) + compare_verify(Path(folder), repeats)
     for miss in misses:

@@ -12,8 +12,8 @@ static json::Value toJson(const std::string &text) {
   return expectedToOptional(json::parse(text)).value_or(text);
 }
 
-static json::Object describe(const CatalogEntry &entry,
-                             mlir::ModuleOp schedule) {
+static json::Object describe(const CatalogEntry &entry, mlir::ModuleOp schedule,
+                             const Chip *only) {
   json::Array targets;
   for (const Chip &chip : getChips())
     if (entry.runsOn(chip))
@@ -25,6 +25,8 @@ static json::Object describe(const CatalogEntry &entry,
                      {"options", json::Array(map_range(knob.options, toJson))}};
   json::Array types;
   for (const TypeRule &rule : entry.types) {
+    if (only && !rule.runsOn(*only))
+      continue;
     json::Object preset;
     for (const auto &[knob, value] : rule.preset)
       preset[knob] = toJson(value);
@@ -33,6 +35,7 @@ static json::Object describe(const CatalogEntry &entry,
     types.push_back(json::Object{{"inputs", rule.inputs},
                                  {"accumulator", rule.accumulator},
                                  {"k_major", rule.needsKMajor},
+                                 {"least_outputs", rule.leastOutputs},
                                  {"preset", std::move(preset)}});
   }
   return json::Object{{"types", std::move(types)},
@@ -57,7 +60,8 @@ static Error listIn(Workspace &workspace, const Arguments &arguments) {
     auto schedule = workspace.readSchedule(entry.path);
     if (!schedule)
       return schedule.takeError();
-    all.push_back(describe(entry, **schedule));
+    all.push_back(describe(entry, **schedule,
+                           arguments.has("--target") ? &*chip : nullptr));
   }
   if (arguments.has("--json"))
     outs() << json::Value(std::move(all)) << "\n";

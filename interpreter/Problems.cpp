@@ -20,25 +20,39 @@ static void measureSizes(LinalgOp op, LoopRoles roles, Problem &problem) {
     problem.measures["outputs"] = output.getNumElements();
 }
 
-/// Takes each input's last dimension to be its contiguous one.
+/// An input's rows run along its dimension of stride one, if it has one.
 static void measureRows(LinalgOp op, LoopRoles roles, Problem &problem) {
   constexpr int64_t kEnough = 128;
   int64_t alignment = kEnough;
   bool isKnown = problem.isKMajor = true;
   for (OpOperand *input : op.getDpsInputOperands()) {
     auto type = cast<ShapedType>(input->get().getType());
-    ArrayRef<AffineExpr> indices =
-        op.getMatchingIndexingMap(input).getResults();
+    auto memref = dyn_cast<MemRefType>(type);
+    if (!memref)
+      memref = MemRefType::get(type.getShape(), type.getElementType());
+    SmallVector<int64_t> strides;
+    int64_t offset = 0;
+    if (failed(memref.getStridesAndOffset(strides, offset)))
+      strides.clear();
+    auto minor = llvm::find(llvm::reverse(strides), 1);
+    int64_t dim = strides.rend() - minor - 1;
     problem.isKMajor &=
-        !indices.empty() && indices.back().isFunctionOfDim(roles.depth);
-    int64_t pitch = indices.empty() ? 1 : type.getShape().back();
-    if (auto memref = dyn_cast<MemRefType>(type); memref && type.getRank() > 1)
-      pitch = memref.getStridesAndOffset().first[type.getRank() - 2];
-    if (ShapedType::isDynamic(pitch))
-      isKnown = false;
+        dim >= 0 &&
+        op.getMatchingIndexingMap(input).getResult(dim).isFunctionOfDim(
+            roles.depth);
+    if (dim < 0)
+      strides = {1};
+    else if (strides.size() == 1)
+      strides = {type.getDimSize(0)};
     else
-      alignment = std::gcd(alignment, pitch % kEnough *
-                                          getByteWidth(type.getElementType()));
+      strides.erase(strides.begin() + dim);
+    for (int64_t pitch : strides) {
+      if (ShapedType::isDynamic(pitch))
+        isKnown = false;
+      else
+        alignment = std::gcd(
+            alignment, pitch % kEnough * getByteWidth(type.getElementType()));
+    }
   }
   if (isKnown || alignment < 16)
     problem.measures["pitch_bytes"] = alignment;

@@ -20,7 +20,6 @@
 using namespace mlir;
 using namespace heddle;
 using llvm::Error;
-using llvm::formatv;
 using llvm::make_error;
 
 std::vector<Flag> heddle::withPayloadFlags(std::vector<Flag> own) {
@@ -129,7 +128,8 @@ static Error applyFromCatalog(Workspace &workspace, const Arguments &arguments,
       workspace.readSchedule(entry->path, arguments.getAll("--library"));
   if (!schedule)
     return schedule.takeError();
-  if (Error error = setKnobs(**schedule, entry->addPresets(settings, problems)))
+  if (Error error =
+          setKnobs(**schedule, entry->addPresets(settings, problems, chip)))
     return error;
 
   llvm::errs() << "@" << function.getName() << ": " << entry->name << " for "

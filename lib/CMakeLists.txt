@@ -12,7 +12,7 @@ heddle_library(HeddleLayout
   Layout/Slicing.cpp)
 
 heddle_library(HeddleChips Target/Chip.cpp)
-heddle_library(HeddleTarget Target/MatrixInstruction.cpp
+heddle_library(HeddleTarget Target/AmdInstructions.cpp Target/MatrixInstruction.cpp
   LINK HeddleChips HeddleLayout)
 
 heddle_library(HeddleSupport USES_MLIR
@@ -38,6 +38,7 @@ heddle_library(HeddleAnalysis USES_MLIR
   Analysis/AccessWidth.cpp
   Analysis/Aliasing.cpp
   Analysis/Barriers.cpp
+  Analysis/BufferAccess.cpp
   Analysis/Contraction.cpp
   Analysis/FusionGroup.cpp
   Analysis/Handoffs.cpp
@@ -45,15 +46,18 @@ heddle_library(HeddleAnalysis USES_MLIR
   Analysis/SharedMemory.cpp
   Analysis/StageTable.cpp
   Analysis/TensorAccess.cpp
+  Analysis/Uniformity.cpp
   Analysis/WarpRoles.cpp
   LINK HeddleTile)
 
 heddle_library(HeddleTransforms USES_MLIR
   Transforms/AsyncGroups.cpp
   Transforms/Bufferize.cpp
+  Transforms/Buffers.cpp
   Transforms/CoalesceStores.cpp
   Transforms/Distribute/Distribute.cpp
   Transforms/Distribute/GlobalMemory.cpp
+  Transforms/Distribute/Interleave.cpp
   Transforms/Distribute/MatrixOps.cpp
   Transforms/Distribute/Mbarriers.cpp
   Transforms/Distribute/Outline.cpp
@@ -65,7 +69,7 @@ heddle_library(HeddleTransforms USES_MLIR
   Transforms/Distribute/Warpgroups.cpp
   Transforms/GridRoles.cpp
   Transforms/Instructions.cpp
-  Transforms/MmaSync.cpp
+  Transforms/LaunchProduct.cpp
   Transforms/Pipeline.cpp
   Transforms/PrefetchFragments.cpp
   Transforms/Rewrite.cpp
@@ -76,17 +80,20 @@ heddle_library(HeddleTransforms USES_MLIR
   Transforms/Tma.cpp
   Transforms/ToTiles.cpp
   Transforms/VectorizeBody.cpp
+  Transforms/WarpProduct.cpp
   Transforms/Wgmma.cpp
   LINK HeddleAnalysis)
 
 heddle_library(HeddleLowering USES_MLIR
   Lowering/Assemble.cpp
+  Lowering/ChipSupport.cpp
   Lowering/CodeGen.cpp
+  Lowering/ExpandMath.cpp
   Lowering/HostValues.cpp
   Lowering/LowerKernels.cpp
   Lowering/Manifest.cpp
   Lowering/Toolchain.cpp
-  LINK HeddleRuntime HeddleSupport nlohmann_json::nlohmann_json)
+  LINK HeddleAnalysis HeddleRuntime nlohmann_json::nlohmann_json)
 set_source_files_properties(Lowering/Toolchain.cpp PROPERTIES COMPILE_DEFINITIONS
   "HEDDLE_LLVM_TOOLS=\"${LLVM_TOOLS_BINARY_DIR}\"")
 
@@ -96,6 +103,7 @@ heddle_library(HeddleMachine
   Simulator/Machine/AsyncProxy.cpp
   Simulator/Machine/BankConflicts.cpp
   Simulator/Machine/Barriers.cpp
+  Simulator/Machine/Buffers.cpp
   Simulator/Machine/Clock.cpp
   Simulator/Machine/Cluster.cpp
   Simulator/Machine/Device.cpp
@@ -108,6 +116,7 @@ heddle_library(HeddleMachine
   Simulator/Machine/Report.cpp
   Simulator/Machine/TensorMap.cpp
   Simulator/Machine/WarpgroupUnit.cpp
+  Simulator/Machine/WaveUnit.cpp
   LINK HeddleChips Boost::context Threads::Threads)
 target_compile_options(HeddleMachine PRIVATE -O3)
 
@@ -122,6 +131,7 @@ heddle_library(HeddleSimulator USES_MLIR
   Simulator/HostLowering.cpp
   Simulator/Instrument/Instrument.cpp
   Simulator/Instrument/Nvvm.cpp
+  Simulator/Instrument/Rocdl.cpp
   Simulator/Instrument/SiteBuilder.cpp
   Simulator/Instrument/Wgmma.cpp
   Simulator/Program.cpp

@@ -9,7 +9,8 @@ endif()
 # Separate programs, so that the simulator's tests cannot reach the compiler's layouts.
 add_executable(layout-tests unit/LayoutTablesTest.cpp unit/LayoutTest.cpp)
 target_link_libraries(layout-tests PRIVATE HeddleTarget GTest::gtest_main)
-add_executable(machine-tests unit/MachineTablesTest.cpp unit/MachineTest.cpp)
+add_executable(machine-tests unit/MachineTablesTest.cpp unit/MachineTest.cpp
+  unit/WaveUnitTest.cpp)
 target_link_libraries(machine-tests PRIVATE HeddleMachine GTest::gtest_main)
 
 add_executable(runtime-tests unit/RuntimeTest.cpp)

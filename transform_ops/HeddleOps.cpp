@@ -4,6 +4,7 @@
 
 #include "Analysis/Contraction.h"
 #include "Analysis/LayoutAssignment.h"
+#include "Analysis/Uniformity.h"
 #include "Support/Refusal.h"
 #include "Transforms/Steps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -147,17 +148,49 @@ DiagnosedSilenceableFailure StageInSharedOp::apply(TransformRewriter &rewriter,
   return runner.finish();
 }
 
+static DiagnosedSilenceableFailure runOnProducts(StepRunner &runner,
+                                                 MatrixOptions options) {
+  auto matches = [](Operation *op) {
+    return isKernelProduct(op) || (isReduction(op) && getHandWrittenKernel(op));
+  };
+  runner.planEach(runner.find(matches, "product of tiles or in a gpu kernel; "
+                                       "to_tiles makes the first from linalg"),
+                  [&](Operation *product) {
+                    auto handWritten = dyn_cast<linalg::LinalgOp>(product);
+                    return handWritten ? planLaunchProduct(handWritten, options)
+                                       : planWarpProduct(product, options);
+                  });
+  return runner.finish();
+}
+
 DiagnosedSilenceableFailure
 RewriteMatmulAsMmaSyncOp::apply(TransformRewriter &rewriter,
                                 TransformResults &results,
                                 TransformState &state) {
   StepRunner runner(*this, rewriter, results, state);
-  std::optional<int64_t> warps = runner.getNumber(getWarpsParam(), getWarps());
-  bool tf32 = runner.getNumber(getTf32Param(), getTf32()).value_or(0);
-  runner.planEach(findProducts(runner), [&](Operation *product) {
-    return planMmaSync(product, warps, tf32);
-  });
-  return runner.finish();
+  return runOnProducts(
+      runner,
+      {MatrixFamily::MmaSync, runner.getNumber(getWarpsParam(), getWarps()),
+       runner.getNumber(getTf32Param(), getTf32()).value_or(0) != 0});
+}
+
+DiagnosedSilenceableFailure
+RewriteMatmulAsMfmaOp::apply(TransformRewriter &rewriter,
+                             TransformResults &results, TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  return runOnProducts(
+      runner,
+      {MatrixFamily::Mfma, runner.getNumber(getWarpsParam(), getWarps()),
+       runner.getNumber(getTf32Param(), getTf32()).value_or(0) != 0,
+       runner.getNumber(getSizeParam(), getSize()).value_or(0)});
+}
+
+DiagnosedSilenceableFailure
+RewriteMatmulAsWmmaOp::apply(TransformRewriter &rewriter,
+                             TransformResults &results, TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  return runOnProducts(runner, {MatrixFamily::Wmma,
+                                runner.getNumber(getWarpsParam(), getWarps())});
 }
 
 DiagnosedSilenceableFailure
@@ -165,12 +198,59 @@ RewriteMatmulAsWgmmaOp::apply(TransformRewriter &rewriter,
                               TransformResults &results,
                               TransformState &state) {
   StepRunner runner(*this, rewriter, results, state);
-  std::optional<int64_t> warps = runner.getNumber(getWarpsParam(), getWarps());
-  bool tf32 = runner.getNumber(getTf32Param(), getTf32()).value_or(0);
+  MatrixOptions options{
+      MatrixFamily::Wgmma, runner.getNumber(getWarpsParam(), getWarps()),
+      runner.getNumber(getTf32Param(), getTf32()).value_or(0) != 0};
   runner.planEach(findProducts(runner), [&](Operation *product) {
-    return planWgmma(product, warps, tf32);
+    return planWgmma(product, options);
   });
   return runner.finish();
+}
+
+DiagnosedSilenceableFailure
+RewriteCopyAsBufferLoadOp::apply(TransformRewriter &rewriter,
+                                 TransformResults &results,
+                                 TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  auto accesses =
+      llvm::map_to_vector(runner.find(llvm::IsaPred<tile::GlobalAccess>,
+                                      "access to a tile; to_tiles makes those"),
+                          llvm::CastTo<tile::GlobalAccess>);
+  runner.plan([&] { return planBufferAccesses(accesses); });
+  runner.planEach(runner.getTargets(), keep);
+  return runner.finish();
+}
+
+DiagnosedSilenceableFailure
+RewriteCopyAsLdsLoadOp::apply(TransformRewriter &rewriter,
+                              TransformResults &results,
+                              TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  auto copies =
+      llvm::map_to_vector(runner.find(llvm::IsaPred<tile::CopyOp>,
+                                      "tile.copy; stage_in_shared makes those"),
+                          llvm::CastTo<tile::CopyOp>);
+  runner.plan([&] { return planLdsLoads(copies); });
+  runner.planEach(runner.getTargets(), keep);
+  return runner.finish();
+}
+
+DiagnosedSilenceableFailure
+InterleaveInstructionsOp::apply(TransformRewriter &rewriter,
+                                TransformResults &results,
+                                TransformState &state) {
+  return runOnKernels({*this, rewriter, results, state}, planInterleave);
+}
+
+DiagnosedSilenceableFailure
+OrderForChipletsOp::apply(TransformRewriter &rewriter,
+                          TransformResults &results, TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  int64_t chiplets =
+      runner.getNumber(getChipletsParam(), getChiplets()).value_or(0);
+  return runOnKernels(std::move(runner), [&](tile::KernelOp kernel) {
+    return planChipletOrder(kernel, chiplets);
+  });
 }
 
 DiagnosedSilenceableFailure

@@ -165,6 +165,36 @@ def RewriteMatmulAsMmaSyncOp : Heddle_Step<"rewrite_matmul_as_mma_sync",
     `tile.mma`, which handles to the product also follow. Refuses f32 unless
     `tf32` is true, a tile that the warps cannot share evenly, and an
     accumulator that does not fit in registers.
+
+    It also takes a linalg contraction of static shape in a hand-written kernel,
+    which all threads must reach with the same operands. The warps there share
+    it out, between two barriers, and nothing is returned.
+  }];
+  let results = (outs Optional<Handle>:$result);
+}
+
+def RewriteMatmulAsMfmaOp : Heddle_Step<"rewrite_matmul_as_mfma", "onlyReads",
+    !con(Number<"warps">.arguments, Number<"tf32">.arguments,
+         Number<"size">.arguments),
+    Number<"warps">.format # Number<"tf32">.format # Number<"size">.format,
+    [AttrSizedOperandSegments]> {
+  let summary = "Runs a product on CDNA's matrix units";
+  let description = [{
+    As `rewrite_matmul_as_mma_sync`, hand-written kernels included; a warp is a
+    wave. `size` is 16 or 32 for that shape of MFMA; by default, or for 0, it is
+    the larger that suits. `tf32` allows xf32 where the chip has it. K is packed
+    so that a lane reads 16 bytes at once, and threads make it contiguous in a
+    ring that they fill, unless the chip can transpose as it reads. Refuses fp8
+    in the format that the chip lacks.
+  }];
+  let results = (outs Optional<Handle>:$result);
+}
+
+def RewriteMatmulAsWmmaOp : Heddle_Step<"rewrite_matmul_as_wmma", "onlyReads",
+    Number<"warps">.arguments, Number<"warps">.format> {
+  let summary = "Runs a product on RDNA's matrix units";
+  let description = [{
+    As `rewrite_matmul_as_mfma`, with 16x16x16 instructions and waves of 32.
   }];
   let results = (outs Optional<Handle>:$result);
 }
@@ -214,6 +244,49 @@ def CreateAsyncGroupsOp : Heddle_Step<"create_async_groups", "onlyReads",
     a remark. Returns its target, and succeeds if there is nothing to convert.
   }];
   let results = (outs Optional<Handle>:$result);
+}
+
+def RewriteCopyAsBufferLoadOp
+    : Heddle_Step<"rewrite_copy_as_buffer_load", "onlyReads"> {
+  let summary = "Makes global accesses through AMD's raw buffers";
+  let description = [{
+    Takes copies, loads and stores. Ragged edges then need no branch: the
+    hardware's range check drops the rows past the end, where rows follow one
+    another in memory, and other elements get an offset that is out of range.
+    What may not fit a buffer's 2 GiB stays as it is, with a remark. Returns its
+    target.
+  }];
+  let results = (outs Optional<Handle>:$result);
+}
+
+def RewriteCopyAsLdsLoadOp : Heddle_Step<"rewrite_copy_as_lds_load", "onlyReads"> {
+  let summary = "Makes copies go straight to LDS, on CDNA";
+  let description = [{
+    Lanes write consecutive addresses, so a ring's swizzle moves to the source.
+    Waits count the loads that may stay in flight. A copy that must transpose,
+    is too small for every thread to take part, or is out of a buffer's range
+    stays as it is, with a remark. Returns its target.
+  }];
+  let results = (outs Optional<Handle>:$result);
+}
+
+def InterleaveInstructionsOp : Heddle_Step<"interleave_instructions", "onlyReads"> {
+  let summary = "Spreads a loop's memory instructions among its MFMAs or WMMAs";
+  let description = [{
+    Scheduling barriers have each slice of K read while the one before it is
+    multiplied, and the global loads issued before the first product. Refuses a
+    kernel with neither instruction.
+  }];
+}
+
+def OrderForChipletsOp : Heddle_Step<"order_for_chiplets", "onlyReads",
+    Number<"chiplets">.arguments, Number<"chiplets">.format> {
+  let summary = "Gives the blocks of each chiplet neighbouring tiles";
+  let description = [{
+    Blocks go to the chiplets in turn, and each chiplet has its own L2 cache.
+    `chiplets` is the chip's own number by default: 8 for gfx942 and gfx950. With
+    1, nothing changes.
+  }];
 }
 
 def SwizzleSharedOp : Heddle_Step<"swizzle_shared", "onlyReads"> {

@@ -42,6 +42,9 @@ WGMMA_TUNINGS = [
     (128, 256, 32, 8, 8),
 ]
 SKINNY_WGMMA_TUNINGS = [(64, 32, 128, 4, 8), (64, 64, 64, 4, 8)]
+MFMA_TUNINGS = [(256, 256, 64, 8, 2), (256, 128, 64, 8, 2), (128, 128, 32, 4, 3)]
+WMMA_TUNINGS = [(128, 128, 64, 8, 2), (128, 256, 32, 8, 2), (128, 128, 32, 4, 2)]
+SKINNY_AMD_TUNINGS = [(16, 64, 128, 4, 3), (64, 64, 64, 4, 3)]
 KNOBS = ("tile_m", "tile_n", "tile_k", "warps", "stages")
 # For a schedule that takes any type.
 ANY_TYPES: list[dict[str, Any]] = [
@@ -49,7 +52,8 @@ ANY_TYPES: list[dict[str, Any]] = [
     for inputs, accumulator in (("f16", "f32"), ("f32", "f32"), ("f64", "f64"), ("i8", "i32"))
 ]
 NUMPY_TYPES = {"f16": "f2", "bf16": "f4", "f32": "f4", "f64": "f8"}
-NUMPY_TYPES |= {"i8": "i1", "u8": "u1", "i32": "i4", "f8E4M3FN": "f4", "f8E5M2": "f4"}
+NUMPY_TYPES |= {"i8": "i1", "u8": "u1", "i32": "i4"}
+NUMPY_TYPES |= dict.fromkeys(("f8E4M3FN", "f8E5M2", "f8E4M3FNUZ", "f8E5M2FNUZ"), "f4")
 
 
 @dataclass(frozen=True)
@@ -93,11 +97,15 @@ def to_flags(schedule: str, knobs: dict[str, Any]) -> list[str]:
 
 def list_checks(entry: dict[str, Any], is_small: bool) -> Iterator[Job]:
     """Each preset, ragged and with B both ways; and the schedule's two variants."""
-    rules = entry["types"] or ANY_TYPES
-    for rule in rules[:1] if is_small and "wgmma_" in entry["name"] else rules:
+    # A preset for large problems is checked where it is timed.
+    rules = [rule for rule in entry["types"] if not rule["least_outputs"]] or ANY_TYPES
+    is_variety = "wgmma_" in entry["name"] or "mfma_" in entry["name"]
+    for rule in rules[:1] if is_small and is_variety else rules:
         flags = to_flags(entry["name"], rule["preset"])
         for inputs in rule["inputs"]:
             name = f"{entry['name']}-{inputs}-{rule['accumulator']}"
+            if "tf32" in rule["preset"] and "mfma" in name:
+                name += "-xf32"
             case = Case(name, "check", name, 200, 144, 336, inputs, rule["accumulator"])
             case = replace(case, uses_tf32="tf32" in rule["preset"], transposed_b=rule["k_major"])
             yield Job([case], flags)
@@ -120,11 +128,19 @@ def list_tunings(entry: dict[str, Any], m: int) -> Iterator[tuple[str, dict[str,
     """The settings to time beside a schedule's defaults, each with a label."""
     if "wgmma" in entry["name"]:
         tunings = SKINNY_WGMMA_TUNINGS if m <= 128 else WGMMA_TUNINGS
+    elif "mfma" in entry["name"]:
+        tunings = SKINNY_AMD_TUNINGS if m <= 128 else MFMA_TUNINGS
+    elif "wmma" in entry["name"]:
+        tunings = SKINNY_AMD_TUNINGS if m <= 128 else WMMA_TUNINGS
     else:
         tunings = SKINNY_TUNINGS if m <= 128 else TUNINGS
     for tuning in tunings:
         if tuning != tuple(entry["knobs"][knob]["default"] for knob in KNOBS):
             yield "{}x{}x{}-w{}-s{}".format(*tuning), dict(zip(KNOBS, tuning, strict=True))
+    if "mfma_size" in entry["knobs"] and m > 128:
+        for tuning in MFMA_TUNINGS[:2]:
+            knobs = dict(zip(KNOBS, tuning, strict=True), mfma_size=16)
+            yield "{}x{}x{}-w{}-s{}-mfma16".format(*tuning), knobs
     if "cluster" in entry["knobs"] and m > 128:
         yield "no-cluster", {"cluster": 1}
 

@@ -1,4 +1,4 @@
-"""Check every kernel of this kit on the GPU, then time it beside cuBLAS and Triton.
+"""Check every kernel of this kit on the GPU, then time it beside the vendor's BLAS and Triton.
 
 Each job is a process of its own with a time limit, so a hang or a fault loses
 only that job. Exits with 1 unless every job ran and every check passed.

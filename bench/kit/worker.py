@@ -30,6 +30,7 @@ DTYPES = {
     "i32": torch.int32,
 }
 FP8_NAMES = {"f8E4M3FN": "float8_e4m3fn", "f8E5M2": "float8_e5m2"}
+FP8_NAMES |= {"f8E4M3FNUZ": "float8_e4m3fnuz", "f8E5M2FNUZ": "float8_e5m2fnuz"}
 # Several times any card's L2 cache, so that no call finds its operands there.
 ROTATED_BYTES = 400e6
 WARM_UPS, SAMPLES = 3, 11

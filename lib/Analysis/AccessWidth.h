@@ -13,7 +13,9 @@ struct LaunchFact {
     ValueIsMultiple,
     OffsetIsMultiple,
     StrideIsMultiple,
-    StrideIsOne
+    StrideIsOne,
+    /// From 0 to `multiple`.
+    StrideIsAtMost
   };
   Kind kind;
   /// An index for ValueIsMultiple; otherwise a memref.

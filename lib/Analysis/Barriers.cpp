@@ -102,8 +102,13 @@ void BarrierPlacer::visit(Block &block, Unordered &since) {
           return mustFollow(&op, earlier);
         }))
       barriers.insert(&op);
-    if (barriers.contains(&op) || usesScratch(&op))
-      since.clear();
+    if (barriers.contains(&op) || usesScratch(&op)) {
+      bool keepsGlobal = layouts.getChip().vendor == Vendor::Amd &&
+                         !isa<tile::GlobalAccess>(op);
+      since.remove_if([&](Operation *earlier) {
+        return !keepsGlobal || !isa<tile::GlobalAccess>(earlier);
+      });
+    }
     since.insert(&op);
   }
 }

@@ -9,6 +9,7 @@ namespace heddle {
 
 /// The ops of `kernel` that need a barrier before them. Each is as late as it
 /// can be, so that one barrier serves both a wait and the release before it.
+/// On AMD's chips, only one before a global access need order global memory.
 llvm::DenseSet<mlir::Operation *>
 placeBarriers(tile::KernelOp kernel, const LayoutAssignment &layouts);
 

@@ -57,7 +57,9 @@ heddle::findHandoffs(tile::KernelOp kernel) {
               user,
               "this op does not suit " + ring.getLabel() + ", which TMA fills",
               {"such rings are panelled, have up to 32 slots, and are named "
-               "together, with a slot, by each acquire, wait and release"});
+               "together, with a slot, by each acquire, wait and release",
+               "a multicast tile must split evenly among its cluster, in parts "
+               "of 8 rows"});
       seen.insert(value);
     }
     handoffs.push_back(handoff);

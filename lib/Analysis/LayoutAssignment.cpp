@@ -2,6 +2,7 @@
 
 #include "Analysis/LayoutAssignment.h"
 
+#include "Analysis/BufferAccess.h"
 #include "Analysis/SharedMemory.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
@@ -118,10 +119,17 @@ RegisterLayout LayoutAssignment::getNatural(tile::GlobalAccess access,
   if (!ring || tile::getRingOp(ring).getMinorDim() == access.getMinorDim())
     return RegisterLayout::getBlocked(shape, access.getMinorDim(), width,
                                       block);
-  // A lane writes one whole bank.
-  int64_t across = 4 / getByteWidth(access.getTileType().getElementType());
+  int64_t bytes = getByteWidth(access.getTileType().getElementType());
+  // With the hardware's swizzle, lanes must fill a line, one bank each.
+  if (tile::getRingOp(ring).getPanel())
+    return RegisterLayout::getTransposing(shape, access.getMinorDim(), width,
+                                          4 / bytes, INT64_MAX, block);
+  // Otherwise writes are as wide as can be, and then the loads coalesce.
+  int64_t run = std::max<int64_t>(kMaxAccessBytes / bytes, 1);
+  int64_t across = std::clamp<int64_t>(
+      getCore(shape).product() / block.getNumThreads() / width, 1, run);
   return RegisterLayout::getTransposing(shape, access.getMinorDim(), width,
-                                        across, block);
+                                        across, run, block);
 }
 
 RegisterLayout LayoutAssignment::get(tile::WriteOp write) const {
@@ -132,8 +140,16 @@ RegisterLayout LayoutAssignment::get(tile::WriteOp write) const {
 }
 
 SharedTransfer LayoutAssignment::getTransfer(tile::ReadOp read) const {
-  return {get(read.getResult()),
-          chip->hasLoadMatrix() && matrixOperands.contains(getLeader(read))};
+  bool isOperand = matrixOperands.contains(getLeader(read));
+  return {get(read.getResult()), isOperand && chip->hasLoadMatrix(), getBanks(),
+          isOperand && chip->canTransposeReads(
+                           getByteWidth(read.getType().getElementType()))};
+}
+
+Banks LayoutAssignment::getBanks() const {
+  return chip->generation == AmdGeneration::Cdna4 ? Banks::Cdna4
+         : chip->isCdna()                         ? Banks::Cdna3
+                                                  : Banks::Plain;
 }
 
 std::array<RegisterLayout, 3>
@@ -202,7 +218,7 @@ llvm::Error LayoutAssignment::joinValues(Operation *op) {
       join(value, op->getResult(0));
   } else if (!isa_and_present<tile::TileDialect>(op->getDialect()) &&
              !isa<scf::YieldOp>(op) &&
-             !(isa<scf::IfOp>(op) && !op->getNumResults()) &&
+             (!isa<scf::IfOp>(op) || op->getNumResults()) &&
              !isSameInAllThreads(op, !values.empty())) {
     return refuse(
         op, formatv("'{0}' cannot be distributed over threads", op->getName()));
@@ -266,6 +282,27 @@ void LayoutAssignment::suggest(Value value, unsigned minorDim, int64_t width) {
         tile::getShape(value), minorDim, width, block);
 }
 
+/// The target, the warps or the ring may have changed since a step chose it.
+static llvm::Error checkEngine(tile::GlobalAccess access, const Chip &chip,
+                               BlockShape block) {
+  auto copy = dyn_cast<tile::CopyOp>(access.getOperation());
+  bool isAsync = copy && copy.getAsync();
+  bool fits = access.getBuffer()
+                  ? chip.vendor == Vendor::Amd &&
+                        (!isAsync || getLdsLoadWidth(copy, chip, block))
+                  : (!isAsync || chip.hasAsyncCopy()) &&
+                        (!access.usesTma() || chip.hasTensorCopy());
+  if (fits)
+    return llvm::Error::success();
+  return refuse(
+      access,
+      formatv(
+          "{0} warps of {1} cannot make this access in the way chosen for it",
+          block.warps, chip.name),
+      {"choose the target, the warps and the matrix instruction before the "
+       "copies"});
+}
+
 llvm::Expected<LayoutAssignment>
 LayoutAssignment::compute(tile::KernelOp kernel) {
   llvm::Expected<const Chip &> chip = getTarget(kernel);
@@ -281,6 +318,10 @@ LayoutAssignment::compute(tile::KernelOp kernel) {
   for (Operation *op : ops)
     if (llvm::Error error = result.joinValues(op))
       return error;
+  for (Operation *op : ops)
+    if (auto access = dyn_cast<tile::GlobalAccess>(op))
+      if (llvm::Error error = checkEngine(access, *chip, result.block))
+        return error;
 
   // From the least flexible user to the most.
   for (bool isScalar : {false, true})
@@ -299,7 +340,7 @@ LayoutAssignment::compute(tile::KernelOp kernel) {
     result.suggest(exchange.getSource(), exchange.getMinorDim(), width);
     Exchange plan(result.get(exchange.getSource()), exchange.getMinorDim(),
                   width, getByteWidth(exchange.getType().getElementType()),
-                  getScratchBudget(kernel, *chip));
+                  getScratchBudget(kernel, *chip), result.getBanks());
     if (llvm::Error error = result.pin(exchange, plan.result))
       return error;
     result.exchanges.try_emplace(op, plan);

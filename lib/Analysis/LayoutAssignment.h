@@ -31,6 +31,8 @@ public:
   std::array<RegisterLayout, 3> getOperandLayouts(mlir::Operation *op) const;
 
   const Chip &getChip() const { return *chip; }
+  /// The rule for reads of shared memory.
+  Banks getBanks() const;
   BlockShape getBlock() const { return block; }
 
 private:

@@ -16,15 +16,13 @@ static constexpr int64_t kMaxStages = 32;
 
 std::optional<int64_t> StageTable::getPendingGroups() const {
   // stages - 1 groups are in flight, and the oldest of them is needed.
-  if (llvm::any_of(rows, [](const StageRow &row) {
-        return row.engine == CopyEngine::AsyncCopy;
-      }))
+  if (llvm::any_of(rows, [](const StageRow &row) { return row.isGrouped(); }))
     return stages - 2;
   return std::nullopt;
 }
 
 std::string StageTable::toString() const {
-  constexpr std::array kEngines = {"cp.async", "registers", "TMA"};
+  constexpr std::array kEngines = {"cp.async", "registers", "TMA", "LDS load"};
   std::string text = "tile  engine     slots  reads global  fills slot";
   for (StageRow row : rows)
     text += formatv("\n{0,-5} {1,-10} {2,-6} k+{3,-11} k+{4}",
@@ -99,7 +97,9 @@ static StageRow getRow(tile::CopyOp copy, int64_t stages) {
   if (copy.usesTma())
     return {copy, CopyEngine::Tma, stages - 1, stages - 1};
   if (copy.getAsync())
-    return {copy, CopyEngine::AsyncCopy, stages - 1, stages - 1};
+    return {copy,
+            copy.getBuffer() ? CopyEngine::LdsLoad : CopyEngine::AsyncCopy,
+            stages - 1, stages - 1};
   // The newest tile waits in registers, and takes its slot an iteration later.
   return {copy, CopyEngine::Registers, stages - 1,
           std::max<int64_t>(stages - 2, 0)};

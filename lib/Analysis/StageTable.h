@@ -8,7 +8,7 @@
 
 namespace heddle {
 
-enum class CopyEngine : uint8_t { AsyncCopy, Registers, Tma };
+enum class CopyEngine : uint8_t { AsyncCopy, Registers, Tma, LdsLoad };
 
 /// When one copy runs. A lead counts the iterations by which a step comes
 /// before the reads of its tile.
@@ -20,6 +20,10 @@ struct StageRow {
   /// When the slot is taken.
   int64_t fillLead;
 
+  /// Whether its copies are committed and awaited in groups.
+  bool isGrouped() const {
+    return engine == CopyEngine::AsyncCopy || engine == CopyEngine::LdsLoad;
+  }
   /// A slot is alive from its fill to its last read.
   int64_t getNumSlots() const { return fillLead + 1; }
 };

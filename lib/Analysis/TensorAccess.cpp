@@ -59,7 +59,8 @@ static void addTo(TensorExtent &sum, Value value, int64_t scale,
       return;
     }
   }
-  if ((sum.terms[value] += scale) == 0)
+  sum.terms[value] += scale;
+  if (sum.terms[value] == 0)
     sum.terms.erase(value);
 }
 
@@ -129,13 +130,15 @@ static Error checkAlignment(tile::GlobalAccess access) {
   if (isa<tile::CopyOp>(access) && loose.minorDim == access.getMinorDim())
     width = std::max(width, loose.width);
   if (width * bytes < kMaxAccessBytes || !fillsItsBytes(type.getElementType()))
-    return refuse(
-        access,
-        formatv("its rows are known to be aligned to only {0} byte{1}, and TMA "
-                "needs {2}",
-                width * bytes, width * bytes == 1 ? "" : "s", kMaxAccessBytes),
-        {formatv("a pitch that is a multiple of {0} elements would work",
-                 std::max<int64_t>(kMaxAccessBytes / bytes, 1))});
+    return refuse(access,
+                  formatv("its tiles' rows are known to be aligned to only {0} "
+                          "byte{1}, and TMA "
+                          "needs {2}",
+                          width * bytes, width * bytes == 1 ? "" : "s",
+                          kMaxAccessBytes),
+                  {formatv("a pitch and a row length that are multiples of {0} "
+                           "elements would work",
+                           std::max<int64_t>(kMaxAccessBytes / bytes, 1))});
   if (!startsAligned(access, TensorMapCall::kSwizzledAlignment / bytes))
     return refuse(access,
                   formatv("its memref's offset is not known to be a multiple "

@@ -69,5 +69,19 @@ heddle::planWarpRoles(tile::KernelOp kernel, const Chip &chip,
                           "a producer leaves {1} for everything",
                           needed, available),
                   {"use a smaller tile, or no producer"});
+  // ptxas holds each single instruction to the count at entry.
+  int64_t widest = 0;
+  kernel.walk([&](tile::WgmmaOp op) {
+    Coord shape = op.getInstructionShape();
+    widest = std::max(widest, shape.row * shape.col *
+                                  getByteWidth(op.getType().getElementType()) /
+                                  4 / groupThreads);
+  });
+  if (widest + kWgmmaSpareRegisters > atEntry)
+    return refuse(kernel,
+                  formatv("one wgmma needs {0} registers per thread, and a "
+                          "producer leaves {1} at the kernel's start",
+                          widest + kWgmmaSpareRegisters, atEntry),
+                  {"use a narrower tile, or no producer"});
   return roles;
 }

@@ -12,21 +12,33 @@ using llvm::ArrayRef;
 using llvm::createStringError;
 using llvm::StringRef;
 
-bool TypeRule::matches(const Problem &types) const {
-  return llvm::is_contained(inputs, types.lhs) &&
-         llvm::is_contained(inputs, types.rhs) &&
-         accumulator == types.accumulator;
+/// An empty list stands for every chip.
+static bool includes(ArrayRef<std::string> chips, const Chip &chip) {
+  return chips.empty() || llvm::is_contained(chips, chip.name);
+}
+
+bool TypeRule::runsOn(const Chip &chip) const {
+  return includes(targets, chip);
+}
+
+bool TypeRule::matches(const Problem &problem, const Chip &chip) const {
+  auto outputs = problem.measures.find("outputs");
+  return runsOn(chip) && llvm::is_contained(inputs, problem.lhs) &&
+         llvm::is_contained(inputs, problem.rhs) &&
+         accumulator == problem.accumulator &&
+         leastOutputs <=
+             (outputs == problem.measures.end() ? 0 : outputs->second);
 }
 
 bool CatalogEntry::runsOn(const Chip &chip) const {
-  return targets.empty() || llvm::is_contained(targets, chip.name);
+  return includes(targets, chip);
 }
 
-Settings CatalogEntry::addPresets(Settings settings,
-                                  ArrayRef<Problem> problems) const {
+Settings CatalogEntry::addPresets(Settings settings, ArrayRef<Problem> problems,
+                                  const Chip &chip) const {
   for (const TypeRule &rule : types)
     if (llvm::any_of(problems,
-                     [&](const Problem &p) { return rule.matches(p); }))
+                     [&](const Problem &p) { return rule.matches(p, chip); }))
       settings.insert(rule.preset.begin(), rule.preset.end());
   return settings;
 }
@@ -45,7 +57,7 @@ static CatalogEntry readEntry(const std::string &path) {
   using Names = std::vector<std::string>;
   YAML::Node file = YAML::LoadFile(path);
   checkKeys(file, {"purpose", "library", "priority", "targets", "types",
-                   "least", "dynamic"});
+                   "least", "dynamic", "auto_targets"});
   CatalogEntry entry;
   entry.name = llvm::sys::path::stem(path);
   entry.path = StringRef(path).rsplit('.').first.str() + ".mlir";
@@ -53,16 +65,22 @@ static CatalogEntry readEntry(const std::string &path) {
   entry.isLibrary = file["library"] && file["library"].as<bool>();
   entry.priority = file["priority"] ? file["priority"].as<int>() : 0;
   entry.targets = file["targets"] ? file["targets"].as<Names>() : Names();
+  entry.autoTargets =
+      file["auto_targets"] ? file["auto_targets"].as<Names>() : Names();
   entry.takesUnknownSizes = !file["dynamic"] || file["dynamic"].as<bool>();
   checkKeys(file["least"], Problem::kMeasures);
   for (const auto &item : file["least"])
     entry.least[item.first.as<std::string>()] = item.second.as<int64_t>();
   for (const YAML::Node &node : file["types"]) {
-    checkKeys(node, {"inputs", "accumulator", "needs", "k_major", "preset"});
+    checkKeys(node, {"inputs", "accumulator", "needs", "k_major", "targets",
+                     "least_outputs", "preset"});
     TypeRule &rule = entry.types.emplace_back();
     rule.inputs = node["inputs"].as<Names>();
     rule.accumulator = node["accumulator"].as<std::string>();
     rule.needs = node["needs"].as<std::string>("");
+    rule.targets = node["targets"] ? node["targets"].as<Names>() : Names();
+    rule.leastOutputs =
+        node["least_outputs"] ? node["least_outputs"].as<int64_t>() : 0;
     rule.needsKMajor = node["k_major"] && node["k_major"].as<bool>();
     for (const auto &item : node["preset"])
       rule.preset[item.first.as<std::string>()] = item.second.as<std::string>();
@@ -119,7 +137,7 @@ llvm::Expected<const CatalogEntry &> Catalog::choose(const Chip &chip,
     }
     return entry.types.empty() ||
            llvm::any_of(entry.types, [&](const TypeRule &rule) {
-             return rule.matches(problem) &&
+             return rule.matches(problem, chip) &&
                     (problem.isKMajor || !rule.needsKMajor) &&
                     (rule.needs.empty() || isSet(rule.needs, "true", "1"));
            });
@@ -127,6 +145,7 @@ llvm::Expected<const CatalogEntry &> Catalog::choose(const Chip &chip,
   const CatalogEntry *best = nullptr;
   for (const CatalogEntry &entry : entries)
     if (!entry.isLibrary && entry.runsOn(chip) &&
+        includes(entry.autoTargets, chip) &&
         (!best || entry.priority > best->priority) &&
         llvm::all_of(problems,
                      [&](const Problem &p) { return takes(entry, p); }))

@@ -30,10 +30,15 @@ struct TypeRule {
   std::string needs;
   /// Whether `auto` uses this rule only for K-major inputs.
   bool needsKMajor = false;
+  /// The chips that it holds on; empty for all of the entry's.
+  std::vector<std::string> targets;
+  /// The fewest outputs, known beforehand, that it holds for.
+  int64_t leastOutputs = 0;
   /// Knob values that suit these types better than the defaults.
   Settings preset;
 
-  bool matches(const Problem &types) const;
+  bool runsOn(const Chip &chip) const;
+  bool matches(const Problem &problem, const Chip &chip) const;
 };
 
 /// A NAME.mlir, as the NAME.yaml beside it describes it.
@@ -47,14 +52,16 @@ struct CatalogEntry {
   /// Each is empty if there is no restriction.
   std::vector<std::string> targets;
   std::vector<TypeRule> types;
+  /// The chips on which `auto` may pick it; empty for all of its targets.
+  std::vector<std::string> autoTargets;
   /// What `auto` asks of a problem's measures, and whether they may be unknown.
   std::map<std::string, int64_t> least;
   bool takesUnknownSizes = true;
 
   bool runsOn(const Chip &chip) const;
   /// The presets of the rules that `problems` match, under `settings`.
-  Settings addPresets(Settings settings,
-                      llvm::ArrayRef<Problem> problems) const;
+  Settings addPresets(Settings settings, llvm::ArrayRef<Problem> problems,
+                      const Chip &chip) const;
 };
 
 class Catalog {

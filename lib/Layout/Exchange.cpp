@@ -5,7 +5,8 @@
 using namespace heddle;
 
 Exchange::Exchange(const RegisterLayout &source, unsigned minorDim,
-                   int64_t width, int64_t elementBytes, int64_t maxBytes)
+                   int64_t width, int64_t elementBytes, int64_t maxBytes,
+                   Banks banks)
     : slicing(source) {
   // Cut across the major dimension first, which keeps rows whole.
   slicing.cut(1 - minorDim, 1, maxBytes / elementBytes);
@@ -14,7 +15,7 @@ Exchange::Exchange(const RegisterLayout &source, unsigned minorDim,
   read = RegisterLayout::getBlocked(
       written.shape, minorDim, width,
       {1 << source.lanes.getNumBits(), 1 << source.warps.getNumBits()});
-  scratch = chooseSwizzle({written.shape, minorDim}, {{written}, {read}},
-                          elementBytes);
+  scratch = chooseSwizzle({written.shape, minorDim},
+                          {{written}, {read, false, banks}}, elementBytes);
   result = slicing.join(read);
 }

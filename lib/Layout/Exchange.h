@@ -12,7 +12,7 @@ namespace heddle {
 struct Exchange {
   /// Slices until the scratch space is at most `maxBytes`, or cannot shrink.
   Exchange(const RegisterLayout &source, unsigned minorDim, int64_t width,
-           int64_t elementBytes, int64_t maxBytes);
+           int64_t elementBytes, int64_t maxBytes, Banks banks = Banks::Plain);
 
   Slicing slicing;
   /// The layouts in which one slice is stored, and then read.

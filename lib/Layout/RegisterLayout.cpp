@@ -57,14 +57,15 @@ RegisterLayout RegisterLayout::getBlocked(Coord shape, unsigned minorDim,
 
 RegisterLayout RegisterLayout::getTransposing(Coord shape, unsigned minorDim,
                                               int64_t width, int64_t across,
-                                              BlockShape block) {
+                                              int64_t span, BlockShape block) {
   RegisterLayout layout{shape};
   PositionBits bits(shape);
   for (auto [dim, run] : {std::pair(minorDim, width), {1 - minorDim, across}})
     for (int64_t n = 1; n < std::min(run, getCore(shape)[dim]); n *= 2)
       layout.registers.append(bits.take(dim));
   for (int64_t n = 1; n < block.lanes; n *= 2)
-    layout.lanes.append(bits.takePreferring(1 - minorDim));
+    layout.lanes.append(
+        bits.takePreferring(n * across < span ? 1 - minorDim : minorDim));
   for (int64_t n = 1; n < block.warps; n *= 2)
     layout.warps.append(bits.takePreferring(minorDim));
   bits.takeRest(minorDim, layout.registers);
@@ -116,6 +117,17 @@ RegisterLayout RegisterLayout::withWholeDim(unsigned dim, int64_t depth) const {
   bits.reserve(layout.getThreads().getOutputMask());
   bits.takeRest(dim, layout.registers);
   return layout;
+}
+
+RegisterLayout RegisterLayout::getTransposed() const {
+  auto flip = [](const LinearMap &map) {
+    LinearMap flipped;
+    for (uint32_t basis : map.getBases())
+      flipped.append(
+          Coord{Coord::unpack(basis).col, Coord::unpack(basis).row}.pack());
+    return flipped;
+  };
+  return {{shape.col, shape.row}, flip(registers), flip(lanes), flip(warps)};
 }
 
 int64_t RegisterLayout::getNumRegisters() const {

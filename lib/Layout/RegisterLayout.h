@@ -49,10 +49,11 @@ struct RegisterLayout {
                                    int64_t width, BlockShape block);
 
   /// For a tile that is read in runs of `width` along `minorDim`, and written
-  /// in runs of `across` along the other, which consecutive lanes continue.
+  /// in runs of `across` along the other, which the first lanes continue to
+  /// `span`.
   static RegisterLayout getTransposing(Coord shape, unsigned minorDim,
                                        int64_t width, int64_t across,
-                                       BlockShape block);
+                                       int64_t span, BlockShape block);
 
   /// Spreads a one-warp `fragment` over `shape`, each of a row-major `warpGrid`
   /// of warps taking one rectangle of the core. If `sharedDim` is given, warps
@@ -68,6 +69,9 @@ struct RegisterLayout {
   /// The layout in which each thread has all `depth` elements along `dim` for
   /// every row or column that it has here: an operand of an outer product.
   RegisterLayout withWholeDim(unsigned dim, int64_t depth) const;
+
+  /// The same, for the transposed tile, whose sides must be powers of two.
+  RegisterLayout getTransposed() const;
 
   /// The map from a thread's index in the block.
   LinearMap getThreads() const { return lanes.concat(warps); }

@@ -64,6 +64,28 @@ static std::optional<SharedAccess> planMatrixCopy(const RegisterLayout &layout,
   return access;
 }
 
+/// Of each 16 lanes, four at a time address a row of 4 elements each. Lane n
+/// then gets element n of each of those 4 rows.
+static std::optional<SharedAccess>
+planTransposedRead(const RegisterLayout &layout, const LinearMap &offsets) {
+  ArrayRef<uint32_t> registers = layout.registers.getBases();
+  ArrayRef<uint32_t> lanes = layout.lanes.getBases();
+  if (registers.size() < 2 ||
+      !isAlignedRun(offsets, LinearMap(lanes.take_front(2)), ~0U))
+    return std::nullopt;
+  LinearMap elements(registers.take_front(2));
+  return SharedAccess{SharedAccess::Kind::TransposedRead,
+                      4,
+                      LinearMap(lanes.slice(2, 2))
+                          .concat(elements)
+                          .concat(LinearMap(lanes.drop_front(4)))
+                          .concat(layout.warps),
+                      elements,
+                      0,
+                      0,
+                      Banks::Cdna4};
+}
+
 SharedAccess heddle::planSharedAccess(const SharedTransfer &transfer,
                                       const SharedLayout &shared,
                                       int64_t elementBytes) {
@@ -73,7 +95,11 @@ SharedAccess heddle::planSharedAccess(const SharedTransfer &transfer,
     if (auto access = planMatrixCopy(layout, offsets, elementBytes))
       return *access;
 
-  SharedAccess access;
+  if (transfer.mayTranspose)
+    if (auto access = planTransposedRead(layout, offsets))
+      return *access;
+
+  SharedAccess access{.banks = transfer.banks};
   access.addresses = layout.getThreads();
   int64_t maxWidth = std::min(layout.getRunLength(shared.minorDim),
                               kMaxAccessBytes / elementBytes);
@@ -88,18 +114,34 @@ SharedAccess heddle::planSharedAccess(const SharedTransfer &transfer,
   return access;
 }
 
+static int64_t getLineBytes(Banks banks) {
+  return banks == Banks::Cdna4 ? 2 * kLineBytes : kLineBytes;
+}
+
+/// The lanes that are served together with lane 0.
+static LinearMap getLaneGroup(Banks banks, int64_t laneBytes) {
+  if (laneBytes == kMaxAccessBytes && banks != Banks::Plain)
+    return banks == Banks::Cdna3 ? LinearMap{1, 2, 20}
+                                 : LinearMap{1, 2, 12, 20};
+  LinearMap group;
+  for (uint32_t lane = 1; lane * laneBytes < getLineBytes(banks); lane *= 2)
+    group.append(lane);
+  return group;
+}
+
 int64_t heddle::getConflictDegree(const SharedAccess &access,
                                   const SharedLayout &shared,
                                   int64_t elementBytes) {
   int64_t laneBytes = std::max(access.width * elementBytes, kBankBytes);
-  LinearMap group(access.addresses.getBases().take_front(
-      llvm::Log2_64(kLineBytes / laneBytes)));
+  LinearMap group =
+      access.addresses.compose(getLaneGroup(access.banks, laneBytes));
   LinearMap offsets = shared.getCoreMap().compose(group);
   LinearMap words;
   for (uint32_t offset : offsets.getBases())
     words.append(offset * elementBytes / kBankBytes);
   // Distinct words, over the distinct banks that they spread evenly across.
-  LinearMap banks = words.maskOutput(kLineBytes / kBankBytes - 1);
+  LinearMap banks =
+      words.maskOutput(getLineBytes(access.banks) / kBankBytes - 1);
   return int64_t{1} << (words.getRank() - banks.getRank());
 }
 
@@ -129,18 +171,20 @@ SharedAccess heddle::swapAwayConflicts(const SharedAccess &access,
 
 SharedLayout heddle::chooseSwizzle(SharedLayout shared,
                                    ArrayRef<SharedTransfer> transfers,
-                                   int64_t elementBytes) {
+                                   int64_t elementBytes, int64_t granule) {
   shared.swizzle = {};
   llvm::SmallVector<SharedAccess> accesses;
-  int64_t granule = std::max<int64_t>(kBankBytes / elementBytes, 1);
+  granule = std::max(granule, kBankBytes / elementBytes);
+  uint32_t line = 0;
   for (const SharedTransfer &transfer : transfers) {
     accesses.push_back(planSharedAccess(transfer, shared, elementBytes));
     granule = std::max(granule, accesses.back().width);
+    line =
+        std::max<uint32_t>(line, getLineBytes(transfer.banks) / elementBytes);
   }
 
   // Each offset bit above the line gets a mask that moves granules within the
   // line. Improve one mask at a time until none helps.
-  uint32_t line = kLineBytes / elementBytes;
   llvm::SmallVector<uint32_t> masks(
       llvm::Log2_64(getCore(shared.shape).product()), 0);
   auto getCost = [&] {
@@ -153,9 +197,11 @@ SharedLayout heddle::chooseSwizzle(SharedLayout shared,
   int64_t best = getCost();
   for (int64_t before = best + 1; best && best < before;) {
     before = best;
-    for (size_t bit = llvm::Log2_32(line); bit < masks.size(); ++bit) {
+    for (size_t bit = llvm::Log2_64(kLineBytes / elementBytes);
+         bit < masks.size(); ++bit) {
       uint32_t bestMask = masks[bit];
-      for (masks[bit] = 0; masks[bit] < line; masks[bit] += granule) {
+      for (masks[bit] = 0; masks[bit] < std::min(line, 1U << bit);
+           masks[bit] += granule) {
         if (int64_t cost = getCost(); cost < best) {
           best = cost;
           bestMask = masks[bit];

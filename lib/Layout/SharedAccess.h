@@ -16,9 +16,18 @@ namespace heddle {
 /// The widest access that one thread makes to any memory, in bytes.
 constexpr int64_t kMaxAccessBytes = 16;
 
+/// Which lanes are served together, and by how many banks. Plain is consecutive
+/// lanes on 32 banks, and is the rule for every store.
+enum class Banks : uint8_t { Plain, Cdna3, Cdna4 };
+
 /// How the instructions of one shared-memory load or store cover a layout.
 struct SharedAccess {
-  enum class Kind : uint8_t { Vector, Matrix, MatrixTransposed };
+  enum class Kind : uint8_t {
+    Vector,
+    Matrix,
+    MatrixTransposed,
+    TransposedRead
+  };
   Kind kind = Kind::Vector;
   /// The contiguous elements behind each address.
   int64_t width = 1;
@@ -30,6 +39,7 @@ struct SharedAccess {
   /// Unless they are 0, the lanes with this bit set take their instructions in
   /// another order: for each, the registers at its position XOR `swap`.
   uint32_t swappingLanes = 0, swap = 0;
+  Banks banks = Banks::Plain;
 };
 
 /// One load or store of a whole tile held in `layout`.
@@ -37,6 +47,9 @@ struct SharedTransfer {
   RegisterLayout layout;
   /// Whether ldmatrix, or for a store stmatrix, may be used.
   bool mayCopyMatrices = false;
+  Banks banks = Banks::Plain;
+  /// Whether gfx950's transposing read may be.
+  bool mayTranspose = false;
 };
 
 /// Picks the widest instruction that performs `transfer` on `shared`.
@@ -55,10 +68,11 @@ SharedAccess swapAwayConflicts(const SharedAccess &access,
                                int64_t elementBytes);
 
 /// Returns `shared` with the swizzle that leaves `transfers` the fewest bank
-/// conflicts found, without narrowing any of them.
+/// conflicts found, without narrowing any of them, or splitting a run of
+/// `granule` elements.
 SharedLayout chooseSwizzle(SharedLayout shared,
                            llvm::ArrayRef<SharedTransfer> transfers,
-                           int64_t elementBytes);
+                           int64_t elementBytes, int64_t granule = 1);
 
 } // namespace heddle
 

@@ -43,6 +43,20 @@ LinearMap SharedLayout::getCoreMap() const {
   return map;
 }
 
+LinearMap SharedLayout::getPositionMap() const {
+  Coord core = getLinearShape();
+  LinearMap map;
+  for (uint32_t offset = 1; offset < core.product(); offset *= 2) {
+    // A swizzle moves only lower bits, so each round settles one more.
+    uint32_t plain = offset;
+    while ((plain ^ swizzle(plain)) != offset)
+      plain = offset ^ swizzle(plain);
+    map.append(Coord::along(minorDim, plain % core[minorDim]) |
+               Coord::along(1 - minorDim, plain / core[minorDim]));
+  }
+  return map;
+}
+
 int64_t SharedLayout::getOffset(Coord position) const {
   Coord core = getLinearShape();
   unsigned outer = panel ? minorDim : 0, inner = 1 - outer;

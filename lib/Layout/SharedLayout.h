@@ -40,6 +40,8 @@ struct SharedLayout {
   Coord getLinearShape() const;
   /// The map from packed positions to offsets within that part.
   LinearMap getCoreMap() const;
+  /// Its inverse.
+  LinearMap getPositionMap() const;
   /// The elements from one panel to the next.
   int64_t getPanelStride() const { return panel * shape[1 - minorDim]; }
   int64_t getOffset(Coord position) const;

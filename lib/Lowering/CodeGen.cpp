@@ -29,6 +29,8 @@ createTargetMachine(const Chip &chip) {
   llvm::InitializeAllTargets();
   llvm::InitializeAllTargetMCs();
   llvm::InitializeAllAsmPrinters();
+  // gfx908's barrier is inline assembly.
+  llvm::InitializeAllAsmParsers();
   // Shared addresses then take one register instead of two.
   if (llvm::cl::Option *shortPointers =
           llvm::cl::getRegisteredOptions().lookup("nvptx-short-ptr"))

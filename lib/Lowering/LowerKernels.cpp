@@ -2,72 +2,21 @@
 
 #include "Lowering/LowerKernels.h"
 
+#include "Analysis/Uniformity.h"
+#include "Lowering/ChipSupport.h"
+#include "Lowering/ExpandMath.h"
 #include "Support/Passes.h"
 #include "Support/Refusal.h"
 #include "Support/RuntimeCalls.h"
 #include "Support/SmallFloats.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 using namespace mlir;
 using namespace heddle;
-
-/// Expands the functions that epilogues commonly use into arithmetic, so that
-/// they need no vendor's maths library.
-static void approximateMath(gpu::GPUModuleOp module) {
-  auto isCommon = [](StringRef name) {
-    return llvm::is_contained({"math.exp", "math.expm1", "math.tanh",
-                               "math.erf", "math.log", "math.log1p",
-                               "math.log2"},
-                              name);
-  };
-  SmallVector<Operation *> ops;
-  module.walk([&](Operation *op) {
-    if (isCommon(op->getName().getStringRef()))
-      ops.push_back(op);
-  });
-  if (ops.empty())
-    return;
-  RewritePatternSet patterns(module.getContext());
-  populateMathF32ExpansionPatterns(patterns, isCommon);
-  populateMathPolynomialApproximationPatterns(patterns, isCommon);
-  (void)applyOpPatternsGreedily(
-      ops, std::move(patterns),
-      GreedyRewriteConfig().setStrictness(
-          GreedyRewriteStrictness::ExistingAndNewOps));
-}
-
-/// Upstream sends these to the vendor's library, though each is an instruction.
-static void useNativeMath(gpu::GPUModuleOp module) {
-  IRRewriter rewriter(module.getContext());
-  module.walk([&](Operation *op) {
-    StringRef intrinsic =
-        llvm::StringSwitch<StringRef>(op->getName().getStringRef())
-            .Case("math.fma", "llvm.fma")
-            .Case("math.absf", "llvm.fabs")
-            .Case("math.sqrt", "llvm.sqrt")
-            .Case("math.floor", "llvm.floor")
-            .Case("math.trunc", "llvm.trunc")
-            .Case("math.ceil", "llvm.ceil")
-            .Case("math.roundeven", "llvm.roundeven")
-            .Case("math.copysign", "llvm.copysign")
-            .Case("arith.maxnumf", "llvm.maxnum")
-            .Case("arith.minnumf", "llvm.minnum")
-            .Default("");
-    if (intrinsic.empty() ||
-        !LLVM::isCompatibleFloatingPointType(op->getResult(0).getType()))
-      return;
-    rewriter.setInsertionPoint(op);
-    // The conversions reject the dialect's own ops for these, but not a call.
-    rewriter.replaceOpWithNewOp<LLVM::CallIntrinsicOp>(
-        op, op->getResult(0).getType(), rewriter.getStringAttr(intrinsic),
-        op->getOperands());
-  });
-}
 
 static bool takesOnlyDenseMemrefs(gpu::GPUModuleOp module) {
   for (auto function : module.getOps<FunctionOpInterface>()) {
@@ -91,33 +40,6 @@ static bool holdsOpOf(Operation *scope, ArrayRef<StringRef> prefixes) {
       .wasInterrupted();
 }
 
-/// LLVM ends the process on an instruction that its target lacks.
-static llvm::Error checkChipHasOps(gpu::GPUModuleOp module, const Chip &chip) {
-  Operation *lacking = nullptr;
-  module.walk([&](Operation *op) {
-    StringRef name = op->getName().getStringRef();
-    auto isAnyOf = [&](ArrayRef<StringRef> prefixes) {
-      return llvm::any_of(
-          prefixes, [&](StringRef prefix) { return name.starts_with(prefix); });
-    };
-    if ((!chip.hasWarpgroups() &&
-         isAnyOf({"nvvm.wgmma", "nvvm.setmaxregister", "nvgpu.warpgroup"})) ||
-        (!chip.hasTensorCopy() &&
-         isAnyOf({"nvvm.cp.async.bulk", "nvgpu.tma", "nvvm.stmatrix",
-                  "nvvm.elect", "nvvm.cluster", "nvvm.mapa", "nvvm.fence.proxy",
-                  "nvvm.fence.mbarrier", "nvvm.mbarrier.try_wait",
-                  "nvvm.mbarrier.expect_tx",
-                  "nvvm.mbarrier.arrive.expect_tx"})))
-      lacking = op;
-  });
-  if (lacking)
-    return refuse(
-        lacking,
-        llvm::formatv("{0} lacks '{1}'", chip.name, lacking->getName()),
-        {"sm_90a has it"});
-  return llvm::Error::success();
-}
-
 /// The kernels' tensor maps, by the place that each has once memrefs are
 /// lowered. The conversion drops `llvm.byval`, and a gpu.func cannot carry
 /// `nvvm.grid_constant`, so both are put on afterwards.
@@ -138,19 +60,62 @@ findTensorMaps(gpu::GPUModuleOp module, bool usesBarePointers) {
   return maps;
 }
 
+/// A linalg op that all threads reach with the same operands is the block's.
+static void doBlockWideOpsOnce(gpu::GPUModuleOp module) {
+  SmallVector<Operation *> ops;
+  module.walk([&](linalg::LinalgOp op) {
+    if (op.hasPureBufferSemantics() && getHandWrittenKernel(op) &&
+        !findDivergence(op))
+      ops.push_back(op);
+  });
+  for (Operation *op : ops) {
+    ImplicitLocOpBuilder b(op->getLoc(), op);
+    Value zero = arith::ConstantIndexOp::create(b, 0), ids = zero;
+    for (gpu::Dimension dim :
+         {gpu::Dimension::x, gpu::Dimension::y, gpu::Dimension::z})
+      ids = arith::OrIOp::create(b, ids, gpu::ThreadIdOp::create(b, dim));
+    gpu::BarrierOp::create(b);
+    auto first = scf::IfOp::create(
+        b, arith::CmpIOp::create(b, arith::CmpIPredicate::eq, ids, zero));
+    gpu::BarrierOp::create(b);
+    op->moveBefore(first.thenYield());
+  }
+}
+
+/// AMD's back end makes every LDS access wait for all loads to LDS that it
+/// might overlap. A kernel that counts those loads itself is told that none do.
+static void trustLoadCounts(LLVM::LLVMFuncOp kernel) {
+  if (!holdsOpOf(kernel, {"rocdl.load.to.lds"}) ||
+      !holdsOpOf(kernel, {"rocdl.s.waitcnt"}))
+    return;
+  Builder b(kernel.getContext());
+  auto domain = LLVM::AliasScopeDomainAttr::get(
+      b.getContext(), b.getStringAttr("heddle"), StringAttr());
+  auto getScope = [&](StringRef name) {
+    return b.getArrayAttr(LLVM::AliasScopeAttr::get(
+        b.getContext(), b.getStringAttr(name), domain, StringAttr()));
+  };
+  Type lds = LLVM::LLVMPointerType::get(b.getContext(), 3);
+  kernel.walk([&](LLVM::AliasAnalysisOpInterface op) {
+    if (op->getName().getStringRef() == "rocdl.load.to.lds") {
+      op.setAliasScopes(getScope("loads"));
+    } else if (llvm::is_contained(op->getOperandTypes(), lds)) {
+      op.setAliasScopes(getScope("accesses"));
+      op.setNoAliasScopes(getScope("loads"));
+    }
+  });
+}
+
 static llvm::Error lowerModule(gpu::GPUModuleOp module, const Chip &chip) {
   bool isNvidia = chip.vendor == Vendor::Nvidia;
-  if (isNvidia ? holdsOpOf(module, {"amdgpu.", "rocdl."})
-               : holdsOpOf(module, {"nvgpu.", "nvvm."}))
-    return refuse(module, "this kernel uses another vendor's instructions, "
-                          "which " +
-                              chip.name + " lacks");
   if (llvm::Error error = checkChipHasOps(module, chip))
     return error;
-  module.getContext()->loadDialect<LLVM::LLVMDialect, vector::VectorDialect>();
+  module.getContext()
+      ->loadDialect<arith::ArithDialect, LLVM::LLVMDialect, scf::SCFDialect,
+                    vector::VectorDialect>();
   expandSmallFloats(module);
-  approximateMath(module);
-  useNativeMath(module);
+  expandMath(module, chip);
+  doBlockWideOpsOnce(module);
 
   // Our own kernels need none of these passes, and each costs compile time.
   std::string pipeline;
@@ -173,6 +138,7 @@ static llvm::Error lowerModule(gpu::GPUModuleOp module, const Chip &chip) {
           runPasses(module, pipeline + "reconcile-unrealized-casts"))
     return error;
 
+  module.walk(trustLoadCounts);
   for (auto [name, place] : maps) {
     auto kernel = module.lookupSymbol<FunctionOpInterface>(name);
     markAsTensorMap(kernel, place);

@@ -74,6 +74,7 @@ std::string Driver::attachToCuda() {
   int major = 0, minor = 0;
   call(cuDeviceGetAttribute, &major, kMajorVersion, device);
   call(cuDeviceGetAttribute, &minor, kMinorVersion, device);
+  isBlackwell = major >= 10 && major <= 12;
   return "sm_" + std::to_string(10 * major + minor);
 }
 
@@ -171,6 +172,16 @@ void Driver::encode(const TensorMapLayout &layout, TensorMap &map) const {
        pick(layout.promotionBytes, 64,
             {kNoPromotion, kPromotion64, kPromotion128, kPromotion256}),
        kFillWithZero);
+
+  // On Blackwell, the driver sets a bit that faults on small tensors with gaps.
+  // NVIDIA's release notes for driver 595.71.05 say to clear it.
+  constexpr uint64_t kSmallBytes = 128 << 10;
+  constexpr unsigned kFaultyBit = 85;
+  uint64_t span = layout.extents[0] * layout.elementBytes;
+  for (unsigned dim = 1; dim < layout.rank; ++dim)
+    span += (layout.extents[dim] - 1) * layout.pitches[dim - 1];
+  if (isBlackwell && span < kSmallBytes)
+    map.bytes[kFaultyBit / 8] &= ~(std::byte{1} << kFaultyBit % 8);
 }
 
 Handle Driver::createBuffer(size_t bytes, const void *contents) const {

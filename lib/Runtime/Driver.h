@@ -84,7 +84,7 @@ private:
   std::string attachToHip();
   [[noreturn]] void reportFailure(const char *name, int status) const;
 
-  bool isCuda;
+  bool isCuda, isBlackwell = false;
   void *context = nullptr;
   int device = 0;
 };

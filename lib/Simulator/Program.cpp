@@ -107,6 +107,17 @@ static llvm::orc::SymbolMap getRuntime(llvm::orc::MangleAndInterner intern) {
        [](uint32_t site, uint64_t to, uint64_t from, uint32_t bytes) {
          Cluster::getCurrent().copyAsync(site, to, from, bytes);
        });
+  bind(symbols::kMakeBuffer, [](uint64_t base, uint64_t bytes) {
+    return Cluster::getCurrent().makeBuffer(base, bytes);
+  });
+  bind(symbols::kAccessBuffer,
+       [](uint32_t site, uint64_t pointer, uint32_t offset) {
+         return Cluster::getCurrent().accessBuffer(site, pointer, offset);
+       });
+  bind(symbols::kLoadToShared,
+       [](uint32_t site, uint64_t to, uint64_t from, uint32_t isBuffer) {
+         Cluster::getCurrent().loadToShared(site, to, from, isBuffer);
+       });
   bind(symbols::kExecute, [](uint32_t site, std::byte *operands) {
     if (site != kNoSite)
       Cluster::getCurrent().execute(site, operands);
@@ -187,7 +198,7 @@ llvm::Expected<Program> Program::compile(OwningOpRef<ModuleOp> module,
   };
   for (auto [index, lowered] : llvm::enumerate(host->kernels)) {
     llvm::Expected<Kernel> kernel =
-        instrumentKernel(lowered, *module, getEntryName(index));
+        instrumentKernel(lowered, *module, getEntryName(index), chip);
     if (!kernel)
       return kernel.takeError();
     program.kernels.push_back(std::move(*kernel));

@@ -12,7 +12,8 @@ namespace heddle {
 void setTarget(mlir::ModuleOp module, const Chip &chip);
 
 /// The chips that steps assume where none is recorded.
-constexpr llvm::StringLiteral kUsualChip = "sm_80", kUsualHopper = "sm_90a";
+constexpr llvm::StringLiteral kUsualChip = "sm_80", kUsualHopper = "sm_90a",
+                              kUsualCdna = "gfx942", kUsualRdna = "gfx1100";
 
 /// The chip recorded on `op` or around it, or else `usual`.
 llvm::Expected<const Chip &> getTarget(mlir::Operation *op,

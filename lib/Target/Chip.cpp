@@ -5,6 +5,7 @@
 #include "llvm/ADT/StringExtras.h"
 
 using namespace heddle;
+using enum AmdGeneration;
 
 static constexpr Chip kChips[] = {
     {"sm_80", Vendor::Nvidia, 80, "+ptx80", 32, 166912, 255, 65536, 108},
@@ -13,11 +14,13 @@ static constexpr Chip kChips[] = {
     {"sm_90", Vendor::Nvidia, 90, "+ptx80", 32, 232448, 255, 65536, 132},
     {"sm_90a", Vendor::Nvidia, 90, "+ptx84", 32, 232448, 255, 65536, 132},
     {"sm_120", Vendor::Nvidia, 120, "+ptx87", 32, 101376, 255, 65536, 170},
-    {"gfx90a", Vendor::Amd, 0, "", 64, 65536, 512, 131072, 110},
-    {"gfx942", Vendor::Amd, 0, "", 64, 65536, 512, 131072, 304},
-    {"gfx950", Vendor::Amd, 0, "", 64, 163840, 512, 131072, 256},
-    {"gfx1100", Vendor::Amd, 0, "", 32, 65536, 256, 196608, 96},
-    {"gfx1201", Vendor::Amd, 0, "", 32, 65536, 256, 196608, 64},
+    {"gfx908", Vendor::Amd, 0, "", 64, 65536, 512, 131072, 120, Cdna1},
+    {"gfx90a", Vendor::Amd, 0, "", 64, 65536, 512, 131072, 110, Cdna2},
+    {"gfx942", Vendor::Amd, 0, "", 64, 65536, 512, 131072, 304, Cdna3, 8},
+    {"gfx950", Vendor::Amd, 0, "", 64, 163840, 512, 131072, 256, Cdna4, 8},
+    {"gfx1100", Vendor::Amd, 0, "", 32, 65536, 256, 196608, 96, Rdna3},
+    {"gfx1200", Vendor::Amd, 0, "", 32, 65536, 256, 196608, 32, Rdna4},
+    {"gfx1201", Vendor::Amd, 0, "", 32, 65536, 256, 196608, 64, Rdna4},
 };
 
 llvm::ArrayRef<Chip> heddle::getChips() { return kChips; }

@@ -11,6 +11,16 @@ namespace heddle {
 
 enum class Vendor : uint8_t { Nvidia, Amd };
 
+enum class AmdGeneration : uint8_t {
+  None,
+  Cdna1,
+  Cdna2,
+  Cdna3,
+  Cdna4,
+  Rdna3,
+  Rdna4
+};
+
 struct Chip {
   /// LLVM's name for it.
   llvm::StringLiteral name;
@@ -26,6 +36,9 @@ struct Chip {
   int64_t registersPerBlock;
   /// Those of a large card with this chip; the simulator reports as many.
   int64_t multiprocessors;
+  AmdGeneration generation = AmdGeneration::None;
+  /// The dies that blocks go to in turn, each with an L2 cache of its own.
+  int64_t chiplets = 1;
 
   static constexpr int64_t kMaxThreadsPerBlock = 1024;
   static constexpr int64_t kWarpsPerWarpgroup = 4;
@@ -38,6 +51,18 @@ struct Chip {
   /// wgmma and setmaxnreg.
   bool hasWarpgroups() const { return name == "sm_90a"; }
   int64_t getMaxClusterSize() const { return smVersion >= 90 ? 8 : 1; }
+  bool isCdna() const {
+    return generation >= AmdGeneration::Cdna1 &&
+           generation <= AmdGeneration::Cdna4;
+  }
+  /// The most that a lane can load straight to LDS; 0 if it cannot.
+  int64_t getLdsLoadBytes() const {
+    return generation == AmdGeneration::Cdna4 ? 16 : isCdna() ? 4 : 0;
+  }
+  /// Whether an LDS read can transpose elements of that size.
+  bool canTransposeReads(int64_t bytes) const {
+    return generation == AmdGeneration::Cdna4 && bytes == 2;
+  }
   /// The registers that each thread of a block of `threads` may have.
   int64_t getRegisterLimit(int64_t threads) const {
     return std::min(registersPerThread, registersPerBlock / threads);

@@ -11,24 +11,36 @@ using namespace heddle;
 
 llvm::StringRef heddle::getName(Scalar scalar) {
   static constexpr llvm::StringLiteral kNames[] = {
-      "f16", "bf16", "tf32", "f32", "f64", "s8", "u8", "s32", "e4m3", "e5m2"};
+      "f16", "bf16", "tf32", "f32",  "f64",      "s8",
+      "u8",  "s32",  "e4m3", "e5m2", "e4m3fnuz", "e5m2fnuz"};
   return kNames[llvm::to_underlying(scalar)];
 }
 
 llvm::StringRef heddle::getName(MatrixFamily family) {
-  static constexpr llvm::StringLiteral kNames[] = {"mma.sync", "wgmma"};
+  static constexpr llvm::StringLiteral kNames[] = {"mma.sync", "wgmma", "MFMA",
+                                                   "WMMA"};
   return kNames[llvm::to_underlying(family)];
 }
 
 std::string MatrixInstruction::getName() const {
+  // The two generations of WMMA have the same shapes, and other fragments.
+  llvm::StringRef prefix =
+      family == MatrixFamily::Mfma                               ? "mfma."
+      : family != MatrixFamily::Wmma                             ? ""
+      : generations >> llvm::to_underlying(AmdGeneration::Rdna4) ? "wmma4."
+                                                                 : "wmma3.";
   return llvm::formatv(
-      "m{0}{1}k{2}.{3}.{4}.{5}", getM(),
-      family == MatrixFamily::Wgmma ? "" : "n" + std::to_string(getN()), getK(),
-      heddle::getName(lhsType), heddle::getName(rhsType),
-      heddle::getName(accType));
+      "{0}m{1}{2}k{3}{4}.{5}.{6}.{7}{8}", prefix, getM(),
+      family == MatrixFamily::Wgmma ? "" : "n" + std::to_string(getN()),
+      getK() / getNumInstructions(),
+      packing ? "x" + std::to_string(packing) : "", heddle::getName(lhsType),
+      heddle::getName(rhsType), heddle::getName(accType),
+      isSwapped ? ".swapped" : "");
 }
 
 bool MatrixInstruction::runsOn(const Chip &chip) const {
+  if (generations)
+    return generations >> llvm::to_underlying(chip.generation) & 1;
   return family == MatrixFamily::Wgmma ? chip.hasWarpgroups()
                                        : chip.smVersion >= 80;
 }
@@ -88,9 +100,9 @@ static MatrixInstruction wgmma(int64_t k, Scalar lhs, Scalar rhs, Scalar acc) {
                                    {Chip::kWarpsPerWarpgroup, 1})};
 }
 
-llvm::ArrayRef<MatrixInstruction> heddle::getMatrixInstructions() {
+static std::vector<MatrixInstruction> getNvidiaInstructions() {
   using enum Scalar;
-  static const std::vector<MatrixInstruction> table = {
+  return {
       mmaSync(16, 16, F16, F16, F32, 2),
       mmaSync(16, 8, F16, F16, F32, 2),
       mmaSync(16, 16, F16, F16, F16, 2),
@@ -126,6 +138,14 @@ llvm::ArrayRef<MatrixInstruction> heddle::getMatrixInstructions() {
       wgmma(32, E5M2, E4M3, F16),
       wgmma(32, E5M2, E5M2, F16),
   };
+}
+
+llvm::ArrayRef<MatrixInstruction> heddle::getMatrixInstructions() {
+  static const std::vector<MatrixInstruction> table = [] {
+    std::vector<MatrixInstruction> rows = getNvidiaInstructions();
+    llvm::append_range(rows, getAmdInstructions());
+    return rows;
+  }();
   return table;
 }
 

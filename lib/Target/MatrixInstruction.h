@@ -19,11 +19,14 @@ enum class Scalar : uint8_t {
   U8,
   S32,
   E4M3,
-  E5M2
+  E5M2,
+  E4M3Fnuz,
+  E5M2Fnuz
 };
+
 llvm::StringRef getName(Scalar scalar);
 
-enum class MatrixFamily : uint8_t { MmaSync, Wgmma };
+enum class MatrixFamily : uint8_t { MmaSync, Wgmma, Mfma, Wmma };
 
 llvm::StringRef getName(MatrixFamily family);
 
@@ -36,23 +39,38 @@ struct MatrixInstruction {
   /// operand that is only read from shared memory has just a shape.
   RegisterLayout lhs, rhs, acc;
 
+  // The rest is AMD's alone.
+  /// A bit for each generation that has it.
+  unsigned generations = 0;
+  /// Unless 0, the row stands for so many instructions, and K is renumbered so
+  /// that a lane's inputs to them all are one run. Both operands share that
+  /// order, so only the order of the sum changes.
+  int64_t packing = 0;
+  /// Whether the operands trade places, which transposes the accumulator.
+  bool isSwapped = false;
+
   int64_t getM() const { return acc.shape.row; }
   int64_t getN() const { return acc.shape.col; }
   int64_t getK() const { return lhs.shape.col; }
+  int64_t getNumInstructions() const { return std::max<int64_t>(packing, 1); }
+
   /// The N of the instructions with which `groups` warpgroups cover `columns`.
   int64_t getWidestN(int64_t columns, int64_t groups) const;
 
   /// For example "m16n8k16.f16.f16.f32": shape, lhs, rhs and accumulator. A
-  /// wgmma's has no N.
+  /// wgmma's has no N. AMD's are like "mfma.m32n32k8x2.f16.f16.f32.swapped".
   std::string getName() const;
   bool runsOn(const Chip &chip) const;
 };
 
-/// Of the instructions with the same types, the deepest comes first.
+/// Of the instructions with the same types and M, the deepest comes first.
 llvm::ArrayRef<MatrixInstruction> getMatrixInstructions();
 
 /// Returns null for an unknown name.
 const MatrixInstruction *lookupMatrixInstruction(llvm::StringRef name);
+
+/// AMD's part of the table.
+std::vector<MatrixInstruction> getAmdInstructions();
 
 } // namespace heddle
 

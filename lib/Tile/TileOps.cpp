@@ -44,6 +44,10 @@ Type tile::getStorageType(Scalar scalar, MLIRContext *context) {
     return Float8E4M3FNType::get(context);
   case Scalar::E5M2:
     return Float8E5M2Type::get(context);
+  case Scalar::E4M3Fnuz:
+    return Float8E4M3FNUZType::get(context);
+  case Scalar::E5M2Fnuz:
+    return Float8E5M2FNUZType::get(context);
   }
   llvm_unreachable("unknown scalar");
 }
@@ -123,7 +127,11 @@ VectorType CopyOp::getTileType() { return getSlotType(getRing().getType()); }
 
 LogicalResult LoadOp::verify() { return verifyGlobalAccess(*this); }
 LogicalResult StoreOp::verify() { return verifyGlobalAccess(*this); }
-LogicalResult CopyOp::verify() { return verifyGlobalAccess(*this); }
+LogicalResult CopyOp::verify() {
+  if (!llvm::is_contained({0UL, 64UL, 128UL, 256UL}, getL2Promotion()))
+    return emitOpError("needs an l2_promotion of 0, 64, 128 or 256");
+  return verifyGlobalAccess(*this);
+}
 
 VectorType RingOp::getTileType() { return getSlotType(getType()); }
 

@@ -38,10 +38,13 @@ def Tile_KernelOp : Tile_Op<"kernel", [NoTerminator, SingleBlock,
     - With `clustered`, the blocks along the second dimension are a cluster.
     - With `producer_registers`, further warps acquire and fill the rings that
       TMA fills, and keep so many registers. `warps` counts the others.
+    - With `interleaved`, AMD's back end spreads the memory instructions of each
+      loop among its matrix instructions.
   }];
   let arguments = (ins Variadic<Index>:$grid, Optional<Index>:$resident,
                        I64Attr:$warps, StrAttr:$label, UnitAttr:$clustered,
-                       OptionalAttr<I64Attr>:$producer_registers);
+                       OptionalAttr<I64Attr>:$producer_registers,
+                       UnitAttr:$interleaved);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
     $label `blocks` `(` $grid `)` (`resident` `(` $resident^ `)`)?
@@ -68,6 +71,8 @@ def Tile_GlobalAccess : OpInterface<"GlobalAccess"> {
       are contiguous, aligned to their size, and wholly in or out of bounds.
     - With two `extents`, a copy or a store is TMA's. They come from outside the
       kernel, and promise that the bounds are where a tensor of that size ends.
+    - `buffer` makes it an access to an AMD raw buffer that starts at the tile.
+      `near` promises that dynamic strides keep the tile within one's range.
   }];
   let methods = [
     InterfaceMethod<"", "::mlir::TypedValue<::mlir::MemRefType>", "getMemref">,
@@ -80,6 +85,10 @@ def Tile_GlobalAccess : OpInterface<"GlobalAccess"> {
     InterfaceMethod<"", "::llvm::ArrayRef<int64_t>", "getDims">,
     InterfaceMethod<"", "uint64_t", "getMinorDim">,
     InterfaceMethod<"", "void", "setMinorDim", (ins "uint64_t":$dim)>,
+    InterfaceMethod<"", "bool", "getBuffer">,
+    InterfaceMethod<"", "void", "setBuffer", (ins "bool":$on)>,
+    InterfaceMethod<"", "bool", "getNear">,
+    InterfaceMethod<"", "void", "setNear", (ins "bool":$on)>,
     InterfaceMethod<"", "uint64_t", "getWidth">,
     InterfaceMethod<"", "void", "setWidth", (ins "uint64_t":$width)>,
     InterfaceMethod<"", "::mlir::VectorType", "getTileType">,
@@ -101,7 +110,7 @@ class Tile_GlobalOp<string mnemonic, MemoryEffect effect, dag operands,
            Optional<I1>:$predicate, Variadic<Index>:$extents),
       operands,
       (ins Tile_PairAttr:$dims, Tile_DimAttr:$minor_dim, I64Attr:$width),
-      attributes);
+      attributes, (ins UnitAttr:$buffer, UnitAttr:$near));
   string window = [{
     $memref `[` $indices `]` `bounds` `[` $row_bound `,` $col_bound `]`
     (`if` $predicate^)? (`tma` `[` $extents^ `]`)?
@@ -134,6 +143,7 @@ def Tile_CopyOp : Tile_GlobalOp<"copy", MemRead,
     An `async` copy belongs to the next `tile.commit`, and has landed only after
     a `tile.wait` that covers that group. TMA's has landed after a wait for its
     slot. With `multicast`, each block of the cluster fetches a part for all.
+    An `async` copy from a `buffer` goes straight to LDS.
   }];
   let assemblyFormat = window # [{
     `to` $ring `[` $slot `]` attr-dict `:` type($memref) `,` type($ring)

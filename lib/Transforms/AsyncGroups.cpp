@@ -1,5 +1,6 @@
-//===- AsyncGroups.cpp - Copies by cp.async -------------------------------===//
+//===- AsyncGroups.cpp - Copies by cp.async, or straight to LDS -----------===//
 
+#include "Analysis/BufferAccess.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
 #include "Transforms/Steps.h"
@@ -20,22 +21,62 @@ static tile::WaitOp findWait(tile::CopyOp copy) {
 }
 
 /// Why cp.async cannot do `copy`; empty if it can.
-static std::string findObstacle(tile::CopyOp copy) {
+static std::string findCpAsyncObstacle(tile::CopyOp copy) {
   constexpr int64_t kLeastBytes = 4;
-  tile::RingOp ring = tile::getRingOp(copy.getRing());
-  auto width = static_cast<int64_t>(copy.getWidth());
-  if (ring.getMinorDim() != copy.getMinorDim())
-    return "it is transposed on the way, which cp.async cannot do";
-  int64_t bytes = width * getByteWidth(copy.getTileType().getElementType());
-  if (bytes < kLeastBytes)
-    return llvm::formatv("its rows are known to be aligned to only {0} "
-                         "byte{1}, and cp.async needs {2}",
-                         bytes, bytes == 1 ? "" : "s", kLeastBytes);
-  if (ring.getNumSlots() > 1)
-    return "its loop is already pipelined";
-  if (!findWait(copy))
-    return "a store or a loop comes between it and its wait";
-  return "";
+  int64_t bytes = static_cast<int64_t>(copy.getWidth()) *
+                  getByteWidth(copy.getTileType().getElementType());
+  if (bytes >= kLeastBytes)
+    return "";
+  return llvm::formatv("its rows are known to be aligned to only {0} byte{1}, "
+                       "and cp.async needs {2}",
+                       bytes, bytes == 1 ? "" : "s", kLeastBytes);
+}
+
+/// The same, for a load straight to LDS.
+static std::string findLdsObstacle(tile::CopyOp copy) {
+  const Chip &chip = llvm::cantFail(getTarget(copy));
+  auto warps =
+      static_cast<int64_t>(copy->getParentOfType<tile::KernelOp>().getWarps());
+  if (getLdsLoadWidth(copy, chip, {chip.lanesPerWarp, warps}))
+    return findBufferObstacle(copy);
+  return llvm::formatv("each thread must load {0} aligned bytes, and its rows "
+                       "or its tile do not allow that",
+                       chip.getLdsLoadBytes() > 4 ? "4 or 16" : "4");
+}
+
+/// Groups the copies before each wait, and returns those that it took.
+static SmallVector<tile::CopyOp>
+makeAsync(RewriterBase &rewriter, ArrayRef<tile::CopyOp> copies,
+          function_ref<std::string(tile::CopyOp)> findObstacle) {
+  SmallVector<tile::CopyOp> taken;
+  for (tile::CopyOp copy : copies) {
+    if (copy.getAsync() || copy.usesTma())
+      continue;
+    tile::RingOp ring = tile::getRingOp(copy.getRing());
+    tile::WaitOp wait = findWait(copy);
+    std::string obstacle = ring.getMinorDim() != copy.getMinorDim()
+                               ? "it is transposed on the way"
+                               : findObstacle(copy);
+    if (obstacle.empty() && ring.getNumSlots() > 1)
+      obstacle = "its loop is already pipelined";
+    if (obstacle.empty() && !wait)
+      obstacle = "a store or a loop comes between it and its wait";
+    if (!obstacle.empty()) {
+      emitRemark(copy.getLoc())
+          << "in " << copy->getParentOfType<tile::KernelOp>().getLabel()
+          << ", the copy of " << ring.getLabel()
+          << " goes through registers: " << obstacle;
+      continue;
+    }
+    copy.setAsync(true);
+    if (!isa<tile::CommitOp>(wait->getPrevNode())) {
+      rewriter.setInsertionPoint(wait);
+      tile::CommitOp::create(rewriter, wait.getLoc());
+    }
+    wait.setPending(0);
+    taken.push_back(copy);
+  }
+  return taken;
 }
 
 PlannedRewrite heddle::planAsyncGroups(ArrayRef<tile::CopyOp> candidates,
@@ -46,29 +87,35 @@ PlannedRewrite heddle::planAsyncGroups(ArrayRef<tile::CopyOp> candidates,
       return chip.takeError();
     if (!chip->hasAsyncCopy())
       return refuse(copy, chip->name + " has no cp.async",
-                    {"without this step, copies go through registers"});
+                    {chip->getLdsLoadBytes()
+                         ? "rewrite_copy_as_lds_load does the same there"
+                         : "rewrite_copy_as_lds_load does the same on CDNA; "
+                           "here, use rewrite_copy_as_buffer_load",
+                     "without this step, copies go through registers"});
   }
-
   return [=, copies = llvm::to_vector(candidates)](RewriterBase &rewriter) {
-    for (tile::CopyOp copy : copies) {
-      if (copy.getAsync() || copy.usesTma())
-        continue;
-      if (std::string obstacle = findObstacle(copy); !obstacle.empty()) {
-        emitRemark(copy.getLoc())
-            << "in " << copy->getParentOfType<tile::KernelOp>().getLabel()
-            << ", the copy of " << tile::getRingOp(copy.getRing()).getLabel()
-            << " goes through registers: " << obstacle;
-        continue;
-      }
-      copy.setAsync(true);
+    for (tile::CopyOp copy : makeAsync(rewriter, copies, findCpAsyncObstacle))
       copy.setBypassL1(bypassL1);
-      tile::WaitOp wait = findWait(copy);
-      if (!isa<tile::CommitOp>(wait->getPrevNode())) {
-        rewriter.setInsertionPoint(wait);
-        tile::CommitOp::create(rewriter, wait.getLoc());
-      }
-      wait.setPending(0);
-    }
+    return SmallVector<Operation *>();
+  };
+}
+
+PlannedRewrite heddle::planLdsLoads(ArrayRef<tile::CopyOp> candidates) {
+  for (tile::CopyOp copy : candidates) {
+    llvm::Expected<const Chip &> chip = getTarget(copy, kUsualCdna);
+    if (!chip)
+      return chip.takeError();
+    if (!chip->getLdsLoadBytes())
+      return refuse(copy, chip->name + " cannot load straight to LDS",
+                    {chip->hasAsyncCopy()
+                         ? "create_async_groups does the same there"
+                         : "without this step, copies go through registers"});
+  }
+  return [copies = llvm::to_vector(candidates)](RewriterBase &rewriter) {
+    for (tile::CopyOp copy : copies)
+      keepTarget(copy, llvm::cantFail(getTarget(copy, kUsualCdna)));
+    for (tile::CopyOp copy : makeAsync(rewriter, copies, findLdsObstacle))
+      copy.setBuffer(true);
     return SmallVector<Operation *>();
   };
 }

@@ -1,6 +1,6 @@
 //===- GridRoles.cpp - Who runs which part of a kernel, and when ----------===//
 //
-// These steps only mark a kernel, and distribution acts on the marks. So they
+// These steps mark a kernel for distribution, or renumber its blocks. So they
 // may come in any order, before or after pipelining.
 //
 //===----------------------------------------------------------------------===//
@@ -128,6 +128,57 @@ PlannedRewrite heddle::planClusters(tile::KernelOp kernel) {
     kernel.setClustered(true);
     for (tile::CopyOp copy : shared)
       copy.setMulticast(true);
+    return SmallVector<Operation *>();
+  };
+}
+
+PlannedRewrite heddle::planChipletOrder(tile::KernelOp kernel,
+                                        int64_t chiplets) {
+  llvm::Expected<const Chip &> chip = getTarget(kernel, kUsualCdna);
+  if (!chip)
+    return chip.takeError();
+  constexpr int64_t kMaxChiplets = 1024;
+  if (chiplets < 0 || chiplets > kMaxChiplets)
+    return refuse(kernel, formatv("a chip cannot have {0} chiplets", chiplets),
+                  {"0 takes the chip's own number"});
+  return [=, count =
+                 chiplets ? chiplets : chip->chiplets](RewriterBase &) mutable {
+    if (count == 1)
+      return SmallVector<Operation *>();
+    // Block b runs on chiplet b % count. Give each chiplet one run of the
+    // tiles; the first few have one more than the rest.
+    auto b =
+        ImplicitLocOpBuilder::atBlockBegin(kernel.getLoc(), kernel.getBody());
+    BlockArgument block = kernel.getBody()->getArgument(0);
+    Value divisor = arith::ConstantIntOp::create(b, count, 32);
+    auto narrow = arith::IndexCastUIOp::create(b, b.getI32Type(), block);
+    Value blocks = b.createOrFold<arith::IndexCastUIOp>(
+        b.getI32Type(), kernel.getGrid().front());
+    Value chiplet = arith::RemUIOp::create(b, narrow, divisor);
+    Value first = b.createOrFold<arith::AddIOp>(
+        b.createOrFold<arith::MulIOp>(
+            chiplet, b.createOrFold<arith::DivUIOp>(blocks, divisor)),
+        b.createOrFold<arith::MinUIOp>(
+            chiplet, b.createOrFold<arith::RemUIOp>(blocks, divisor)));
+    Value place = arith::AddIOp::create(
+        b, first, arith::DivUIOp::create(b, narrow, divisor));
+    block.replaceAllUsesExcept(
+        arith::IndexCastUIOp::create(b, b.getIndexType(), place), narrow);
+    return SmallVector<Operation *>();
+  };
+}
+
+PlannedRewrite heddle::planInterleave(tile::KernelOp kernel) {
+  bool hasAmdProduct = false;
+  kernel.walk([&](tile::MmaOp op) {
+    hasAmdProduct |= op.getTableRow().generations != 0;
+  });
+  if (!hasAmdProduct)
+    return refuse(
+        kernel, kernel.getLabel() + " has no MFMA or WMMA to interleave with",
+        {"apply rewrite_matmul_as_mfma or rewrite_matmul_as_wmma first"});
+  return [=](RewriterBase &) mutable {
+    kernel.setInterleaved(true);
     return SmallVector<Operation *>();
   };
 }

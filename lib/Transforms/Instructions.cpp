@@ -2,6 +2,7 @@
 
 #include "Transforms/Instructions.h"
 
+#include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -36,43 +37,123 @@ static const char *describeTypes(MatrixFamily family) {
   case MatrixFamily::Wgmma:
     return "sm_90a takes f16 or fp8 (E4M3FN, E5M2) into f32 or f16, bf16 into "
            "f32, i8 into i32, and f32 as tf32";
+  case MatrixFamily::Mfma:
+    return "gfx908 and later take f16, bf16 or f32 into f32, and signed i8 "
+           "into i32; gfx90a adds f64, and gfx942 fp8";
+  case MatrixFamily::Wmma:
+    return "gfx1100 and later take f16 or bf16 into f32, and i8 into i32; "
+           "gfx1200 adds fp8";
   }
   llvm_unreachable("unknown family");
 }
 
-llvm::Expected<const MatrixInstruction &>
-heddle::chooseInstruction(vector::ContractionOp op, const Chip &chip,
-                          MatrixFamily family, bool allowTf32) {
-  NarrowOperand lhs(op.getLhs()), rhs(op.getRhs());
-  Type acc = getElementTypeOrSelf(op.getAcc());
-  int64_t depth = tile::getShape(op.getLhs()).col;
-  const MatrixInstruction *shallowest = nullptr;
+ProductTypes heddle::describeProduct(vector::ContractionOp op) {
+  return {op, NarrowOperand(op.getLhs()), NarrowOperand(op.getRhs()),
+          getElementTypeOrSelf(op.getAcc()), tile::getShape(op.getLhs()).col};
+}
+
+StringRef heddle::getUsualChip(MatrixFamily family) {
+  constexpr std::array kChips = {kUsualChip, kUsualHopper, kUsualCdna,
+                                 kUsualRdna};
+  return kChips[llvm::to_underlying(family)];
+}
+
+static llvm::Error refuseTypes(const ProductTypes &product, const Chip &chip,
+                               MatrixFamily family) {
+  // What the chip has instead: another family, or fp8 in another format.
+  SmallVector<std::string> notes = {
+      describeTypes(family),
+      "the schedule matmul_plain takes any type on any chip"};
+  std::optional<MatrixFamily> own;
+  llvm::SetVector<Type> formats;
   for (const MatrixInstruction &row : getMatrixInstructions()) {
-    if (row.family != family || !row.runsOn(chip) ||
-        !lhs.isHeldBy(row.lhsType) || !rhs.isHeldBy(row.rhsType) ||
-        acc != tile::getStorageType(row.accType, op.getContext()) ||
-        op.getKind() != vector::CombiningKind::ADD)
+    if (!row.runsOn(chip))
       continue;
-    if (row.lhsType == Scalar::TF32 && !allowTf32)
-      return refuse(
-          op, getName(family) + " would cut these f32 inputs to tf32's 11 bits",
-          {"to allow that, set tf32 (--set tf32=true)",
-           "the schedule matmul_plain keeps full precision"});
-    if (depth % row.getK() == 0)
-      return row;
-    shallowest = &row;
+    if (!own || row.family == family)
+      own = row.family;
+    if (row.family == family && row.lhsType >= Scalar::E4M3)
+      formats.insert(
+          tile::getStorageType(row.lhsType, product.op->getContext()));
   }
-  if (shallowest)
-    return refuse(op,
-                  formatv("a K tile of {0} is not a multiple of {1}, the least "
-                          "that {2} takes for {3}",
-                          depth, shallowest->getK(), getName(family),
-                          lhs.getType()),
-                  {formatv("a K tile of {0} would work",
-                           llvm::alignTo(depth, shallowest->getK()))});
-  return refuse(op,
-                formatv("{0} has no {1} for {2} times {3} into {4}", chip.name,
-                        getName(family), lhs.getType(), rhs.getType(), acc),
-                {describeTypes(family),
-                 "the schedule matmul_plain takes any type on any chip"});
+  std::string message = formatv(
+      "{0} has no {1} for {2} times {3} into {4}", chip.name, getName(family),
+      product.lhs.getType(), product.rhs.getType(), product.acc);
+  if (own != family)
+    notes.front() = formatv(
+        "it has {0}, which rewrite_matmul_as_{1} uses", getName(*own),
+        own == MatrixFamily::MmaSync ? "mma_sync" : getName(*own).lower());
+  for (Type type : {product.lhs.getType(), product.rhs.getType()})
+    if (!formats.empty() && isa<FloatType>(type) &&
+        type.getIntOrFloatBitWidth() == 8 && !formats.contains(type))
+      return refuse(product.op,
+                    formatv("{0}: its fp8 formats are {1} and {2}", message,
+                            formats[0], formats[1]),
+                    {"the same bits are another number in each format, so "
+                     "convert the data",
+                     notes.back()});
+  return refuse(product.op, message, notes);
+}
+
+/// A lane's runs of sums should lie along memory; without runs, its neighbours.
+static bool suitsStores(const MatrixInstruction &row, bool wantsRows) {
+  bool hasRuns = row.acc.getRunLength(row.isSwapped) > 1;
+  return row.isSwapped == (wantsRows == hasRuns);
+}
+
+llvm::Expected<const MatrixInstruction &>
+heddle::chooseInstruction(const ProductTypes &product, const Chip &chip,
+                          const MatrixOptions &options, bool wantsRows,
+                          function_ref<bool(Coord)> divides) {
+  SmallVector<const MatrixInstruction *> rows;
+  for (const MatrixInstruction &row : getMatrixInstructions())
+    if (row.family == options.family && row.runsOn(chip) &&
+        product.lhs.isHeldBy(row.lhsType) &&
+        product.rhs.isHeldBy(row.rhsType) &&
+        (!row.generations || suitsStores(row, wantsRows)) &&
+        product.acc ==
+            tile::getStorageType(row.accType, product.op->getContext()))
+      rows.push_back(&row);
+  if (rows.empty())
+    return refuseTypes(product, chip, options.family);
+  auto isTf32 = [](const MatrixInstruction *row) {
+    return row->lhsType == Scalar::TF32;
+  };
+  if (!options.allowsTf32 && llvm::all_of(rows, isTf32))
+    return refuse(product.op,
+                  getName(options.family) +
+                      " would cut these f32 inputs to tf32's 11 bits",
+                  {"to allow that, set tf32 (--set tf32=true)",
+                   "the schedule matmul_plain keeps full precision"});
+  bool usesTf32 = options.allowsTf32 && llvm::any_of(rows, isTf32);
+  int64_t usualSize = rows.front()->getM();
+  llvm::erase_if(rows, [&](const MatrixInstruction *row) {
+    return isTf32(row) != usesTf32 ||
+           (options.size && row->getM() != options.size);
+  });
+  if (rows.empty())
+    return refuse(product.op,
+                  formatv("there is no {0}x{0} {1} for {2}", options.size,
+                          getName(options.family), product.lhs.getType()),
+                  {formatv("a size of {0} would work", usualSize)});
+
+  // The first of the best is the deepest, since the table is in that order.
+  auto getMerit = [&](const MatrixInstruction *row) {
+    bool fits = divides(row->acc.shape);
+    return std::tuple(fits, product.depth % row->getK() == 0,
+                      fits ? row->getM() : -row->getM());
+  };
+  const MatrixInstruction *best = *std::ranges::max_element(rows, {}, getMerit);
+  if (product.depth % best->getK() == 0)
+    return *best;
+  int64_t least = best->getK();
+  for (const MatrixInstruction *row : rows)
+    if (divides(row->acc.shape) || row->getM() == best->getM())
+      least = std::min(least, row->getK());
+  return refuse(product.op,
+                formatv("a K tile of {0} is not a multiple of {1}, the least "
+                        "that {2} takes for {3}",
+                        product.depth, least, getName(options.family),
+                        product.lhs.getType()),
+                {formatv("a K tile of {0} would work",
+                         llvm::alignTo(product.depth, least))});
 }

@@ -3,7 +3,7 @@
 #ifndef HEDDLE_TRANSFORMS_INSTRUCTIONS_H
 #define HEDDLE_TRANSFORMS_INSTRUCTIONS_H
 
-#include "Tile/TileOps.h"
+#include "Transforms/Steps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace heddle {
@@ -19,10 +19,26 @@ struct NarrowOperand {
   bool isUnsigned = false;
 };
 
-/// The deepest instruction of `family` that suits the types and K of `op`.
+/// What the choice of an instruction depends on.
+struct ProductTypes {
+  mlir::Operation *op;
+  NarrowOperand lhs, rhs;
+  mlir::Type acc;
+  int64_t depth;
+};
+
+ProductTypes describeProduct(mlir::vector::ContractionOp op);
+
+/// The chip that a step for `family` assumes where none is recorded.
+llvm::StringRef getUsualChip(MatrixFamily family);
+
+/// The deepest instruction that suits the types and K, of the largest shape
+/// that `divides` takes, or else of the smallest. Where there is a choice, a
+/// lane's sums run along a row if `wantsRows`.
 llvm::Expected<const MatrixInstruction &>
-chooseInstruction(mlir::vector::ContractionOp op, const Chip &chip,
-                  MatrixFamily family, bool allowTf32);
+chooseInstruction(const ProductTypes &product, const Chip &chip,
+                  const MatrixOptions &options, bool wantsRows,
+                  llvm::function_ref<bool(Coord)> divides);
 
 } // namespace heddle
 

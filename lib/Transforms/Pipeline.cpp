@@ -5,6 +5,7 @@
 // before the first. A copy of a tile past the last one is predicated off: it
 // reads nothing, and zeroes a slot that is free. So any trip count is right,
 // and every iteration commits one group, which keeps the wait count constant.
+// AMD counts instructions, so there even a peeled epilogue makes them all.
 // TMA has no count to keep, and skips such a copy.
 //
 //===----------------------------------------------------------------------===//
@@ -131,10 +132,11 @@ void LoopExpander::fill(tile::CopyOp copy, Value slot) {
 }
 
 Value LoopExpander::load(tile::CopyOp copy) {
-  Value tile = tile::LoadOp::create(
+  auto tile = tile::LoadOp::create(
       b, copy.getLoc(), copy.getTileType(), copy.getMemref(), copy.getIndices(),
       copy.getRowBound(), copy.getColBound(), copy.getPredicate(), ValueRange(),
-      copy.getDims(), copy.getMinorDim(), copy.getWidth());
+      copy.getDims(), copy.getMinorDim(), copy.getWidth(), copy.getBuffer(),
+      copy.getNear());
   rewriter.eraseOp(copy);
   return tile;
 }
@@ -217,7 +219,7 @@ void LoopExpander::emitFills(Value iteration, Lookahead lookahead) {
         (row.engine == CopyEngine::AsyncCopy && lookahead == Lookahead::None))
       continue;
     tile::CopyOp copy = cloneCopy(row.copy, ahead, lookahead != Lookahead::All);
-    if (row.engine == CopyEngine::AsyncCopy)
+    if (row.isGrouped())
       fill(copy, getSlots(copy.getRing()).second);
     else
       carried.tiles[row.copy] = load(copy);
@@ -276,10 +278,16 @@ void LoopExpander::finishBody(scf::ForOp newLoop) {
 
   b.setInsertionPointToStart(newLoop.getBody());
   for (auto &[size, slots] : carried.slots) {
-    Value wraps = arith::CmpIOp::create(b, arith::CmpIPredicate::eq,
-                                        slots.first, getSlot(size - 1));
     Value next = arith::AddIOp::create(b, slots.first, getSlot(1));
-    slots = {arith::SelectOp::create(b, wraps, getSlot(0), next), slots.first};
+    if (llvm::isPowerOf2_64(size))
+      next = arith::AndIOp::create(b, next, getSlot(size - 1));
+    else
+      next = arith::SelectOp::create(
+          b,
+          arith::CmpIOp::create(b, arith::CmpIPredicate::eq, slots.first,
+                                getSlot(size - 1)),
+          getSlot(0), next);
+    slots = {next, slots.first};
   }
   Operation *yield = newLoop.getBody()->getTerminator();
   for (auto [value, result] :

@@ -1,6 +1,7 @@
 //===- SpecializeAlignment.cpp - A variant for aligned sizes --------------===//
 
 #include "Analysis/AccessWidth.h"
+#include "Analysis/BufferAccess.h"
 #include "Support/ModuleTarget.h"
 #include "Support/RuntimeCalls.h"
 #include "Transforms/Steps.h"
@@ -22,10 +23,33 @@ static Value buildTest(ImplicitLocOpBuilder &b, const LaunchFact &fact) {
     return arith::ConstantOp::create(b,
                                      b.getIntegerAttr(number.getType(), value));
   };
+  if (fact.kind == StrideIsAtMost)
+    return arith::CmpIOp::create(b, arith::CmpIPredicate::ule, number,
+                                 constant(fact.multiple));
   if (fact.kind != StrideIsOne)
     number = arith::RemUIOp::create(b, number, constant(fact.multiple));
   return arith::CmpIOp::create(b, arith::CmpIPredicate::eq, number,
                                constant(fact.kind == StrideIsOne));
+}
+
+/// What the host must test for a tile of `access` to be within a buffer's
+/// range.
+static SmallVector<LaunchFact> getRangeFacts(tile::GlobalAccess access) {
+  SmallVector<int64_t> strides =
+      access.getMemref().getType().getStridesAndOffset().first;
+  SmallVector<LaunchFact> facts;
+  for (auto [dim, walked] : llvm::enumerate(access.getDims())) {
+    int64_t limit = getBufferStrideLimit(access, dim);
+    if (walked >= 0 && ShapedType::isDynamic(strides[walked]))
+      facts.push_back({LaunchFact::Kind::StrideIsAtMost, access.getMemref(),
+                       walked, limit});
+    else if (walked >= 0 && (strides[walked] < 0 || strides[walked] > limit))
+      return {};
+  }
+  Operation *kernel = access->getParentOfType<tile::KernelOp>();
+  bool isKnownToHost =
+      !kernel->isAncestor(access.getMemref().getParentBlock()->getParentOp());
+  return isKnownToHost && !access.getNear() ? facts : SmallVector<LaunchFact>();
 }
 
 PlannedRewrite heddle::planSpecializeAlignment(tile::KernelOp kernel) {
@@ -34,7 +58,13 @@ PlannedRewrite heddle::planSpecializeAlignment(tile::KernelOp kernel) {
     return chip.takeError();
   SmallVector<std::pair<tile::GlobalAccess, AccessWidth>> widened;
   SmallVector<LaunchFact> facts;
+  SmallVector<tile::GlobalAccess> near;
   kernel.walk([&](tile::GlobalAccess access) {
+    if (SmallVector<LaunchFact> more = getRangeFacts(access);
+        chip->vendor == Vendor::Amd && !more.empty()) {
+      near.push_back(access);
+      llvm::append_range(facts, more);
+    }
     AccessWidth best = proveAccessWidth(access, {.mayAssume = true});
     if (best.facts.empty() ||
         best.width <= static_cast<int64_t>(access.getWidth()))
@@ -50,7 +80,7 @@ PlannedRewrite heddle::planSpecializeAlignment(tile::KernelOp kernel) {
         facts.push_back(fact);
     }
   });
-  if (widened.empty())
+  if (facts.empty())
     return keep(kernel);
 
   return [=](RewriterBase &rewriter) mutable {
@@ -64,6 +94,8 @@ PlannedRewrite heddle::planSpecializeAlignment(tile::KernelOp kernel) {
     auto general = cast<tile::KernelOp>(b.clone(*kernel));
     general.setLabel((kernel.getLabel() + "_general").str());
     rewriter.moveOpBefore(kernel, choice.thenYield());
+    for (tile::GlobalAccess access : near)
+      access.setNear(true);
     for (auto [access, best] : widened) {
       access.setMinorDim(best.minorDim);
       access.setWidth(best.width);

@@ -65,6 +65,8 @@ static SmallVector<Operation *> stage(RewriterBase &rewriter,
         b, load.getMemref(), load.getIndices(), load.getRowBound(),
         load.getColBound(), load.getPredicate(), ValueRange(), ring, slot,
         load.getDims(), load.getMinorDim(), load.getWidth()));
+    cast<tile::CopyOp>(copies.back()).setBuffer(load.getBuffer());
+    cast<tile::CopyOp>(copies.back()).setNear(load.getNear());
     if (!lastCopy || lastCopy->isBeforeInBlock(copies.back()))
       lastCopy = copies.back();
   }

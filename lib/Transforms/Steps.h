@@ -10,6 +10,7 @@
 #include "Tile/TileOps.h"
 #include "Transforms/Rewrite.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace heddle {
@@ -45,14 +46,21 @@ PlannedRewrite planSpecializeAlignment(tile::KernelOp kernel);
 
 PlannedRewrite planStageInShared(mlir::Operation *product, bool lhs, bool rhs);
 
-PlannedRewrite planMmaSync(mlir::Operation *product,
-                           std::optional<int64_t> warps, bool allowTf32);
+struct MatrixOptions {
+  MatrixFamily family;
+  std::optional<int64_t> warps;
+  bool allowsTf32 = false;
+  /// The instruction's M; 0 for the largest that suits.
+  int64_t size = 0;
+};
+/// For every family but wgmma.
+PlannedRewrite planWarpProduct(mlir::Operation *product, MatrixOptions options);
+PlannedRewrite planWgmma(mlir::Operation *product, MatrixOptions options);
 
 PlannedRewrite planAsyncGroups(llvm::ArrayRef<tile::CopyOp> copies,
                                bool bypassL1);
-
-PlannedRewrite planWgmma(mlir::Operation *product, std::optional<int64_t> warps,
-                         bool allowTf32);
+PlannedRewrite planLdsLoads(llvm::ArrayRef<tile::CopyOp> copies);
+PlannedRewrite planBufferAccesses(llvm::ArrayRef<tile::GlobalAccess> accesses);
 
 struct TmaOptions {
   int64_t promotionBytes = 128;
@@ -69,6 +77,9 @@ PlannedRewrite planSpecializeWarps(tile::KernelOp kernel,
 /// `blocks` is 0 for one on each multiprocessor.
 PlannedRewrite planPersistent(tile::KernelOp kernel, int64_t blocks);
 PlannedRewrite planClusters(tile::KernelOp kernel);
+/// `chiplets` is 0 for the chip's own number.
+PlannedRewrite planChipletOrder(tile::KernelOp kernel, int64_t chiplets);
+PlannedRewrite planInterleave(tile::KernelOp kernel);
 PlannedRewrite planSwizzle(tile::KernelOp kernel);
 
 struct PipelineOptions {
@@ -87,6 +98,9 @@ PlannedRewrite planCoalesceStores(tile::KernelOp kernel);
 //===----------------------------------------------------------------------===//
 
 PlannedRewrite planDistribute(tile::KernelOp kernel);
+/// `op` is in a hand-written kernel.
+PlannedRewrite planLaunchProduct(mlir::linalg::LinalgOp op,
+                                 MatrixOptions options);
 
 } // namespace heddle
 

@@ -1,5 +1,6 @@
 //===- Swizzle.cpp - Rings without bank conflicts -------------------------===//
 
+#include "Analysis/BufferAccess.h"
 #include "Analysis/LayoutAssignment.h"
 #include "Support/ModuleTarget.h"
 #include "Transforms/Steps.h"
@@ -17,8 +18,14 @@ PlannedRewrite heddle::planSwizzle(tile::KernelOp kernel) {
     if (ring.getPanel())
       continue;
     SmallVector<SharedTransfer> transfers;
+    int64_t granule = 1;
     for (Operation *user : ring->getUsers()) {
-      if (auto read = dyn_cast<tile::ReadOp>(user))
+      // A load straight to LDS writes consecutive lanes whatever the swizzle.
+      auto direct = dyn_cast<tile::CopyOp>(user);
+      if (direct && direct.getAsync() && direct.getBuffer())
+        granule =
+            getLdsLoadWidth(direct, layouts->getChip(), layouts->getBlock());
+      else if (auto read = dyn_cast<tile::ReadOp>(user))
         transfers.push_back(layouts->getTransfer(read));
       else if (auto write = dyn_cast<tile::WriteOp>(user))
         transfers.push_back({layouts->get(write)});
@@ -27,7 +34,8 @@ PlannedRewrite heddle::planSwizzle(tile::KernelOp kernel) {
     }
     int64_t elementBytes = getByteWidth(ring.getType().getElementType());
     swizzles.emplace_back(
-        ring, chooseSwizzle(ring.getLayout(), transfers, elementBytes).swizzle);
+        ring, chooseSwizzle(ring.getLayout(), transfers, elementBytes, granule)
+                  .swizzle);
   }
 
   return [=](RewriterBase &) {

@@ -1,5 +1,6 @@
 //===- Tma.cpp - Copies and stores by TMA ---------------------------------===//
 
+#include "Analysis/SharedMemory.h"
 #include "Analysis/TensorAccess.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
@@ -65,6 +66,24 @@ static llvm::Expected<SlotLife> findSlotLife(tile::CopyOp copy) {
       copy, "its ring is not acquired, filled, awaited and released once each");
 }
 
+/// A persistent kernel's rings stay in use while a tile is stored.
+static Error checkRoomForStaging(tile::GlobalAccess store) {
+  auto kernel = store->getParentOfType<tile::KernelOp>();
+  llvm::Expected<const Chip &> chip = getTarget(kernel, kUsualHopper);
+  if (!chip)
+    return chip.takeError();
+  int64_t least = Staging::kBuffers * kMaxAccessBytes *
+                  store.getTileType().getDimSize(1 - store.getMinorDim());
+  if (int64_t room = getScratchBudget(kernel, *chip);
+      kernel.getResident() && room < least)
+    return refuse(store,
+                  formatv("its slices need {0} bytes of shared memory, and the "
+                          "rings leave {1}",
+                          least, room),
+                  {"use fewer stages"});
+  return Error::success();
+}
+
 static llvm::Expected<Conversion> planConversion(tile::GlobalAccess access) {
   Conversion conversion{access};
   if (auto copy = dyn_cast<tile::CopyOp>(access.getOperation()))
@@ -72,6 +91,9 @@ static llvm::Expected<Conversion> planConversion(tile::GlobalAccess access) {
       return error;
   if (Error error = findTensorExtents(access).moveInto(conversion.extents))
     return error;
+  if (isa<tile::StoreOp>(access))
+    if (Error error = checkRoomForStaging(access))
+      return error;
   return conversion;
 }
 

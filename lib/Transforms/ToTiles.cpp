@@ -464,10 +464,10 @@ PlannedRewrite heddle::planToTiles(scf::ForallOp grid, Coord tile,
   if (llvm::Error error = converter.analyze(ops))
     return error;
   OpBuilder detached(grid.getContext());
-  OwningOpRef<tile::KernelOp> kernel =
-      tile::KernelOp::create(detached, grid.getLoc(), ValueRange(), Value(),
-                             warps, (function.getName() + "_kernel").str(),
-                             /*clustered=*/false, IntegerAttr());
+  OwningOpRef<tile::KernelOp> kernel = tile::KernelOp::create(
+      detached, grid.getLoc(), ValueRange(), Value(), warps,
+      (function.getName() + "_kernel").str(),
+      /*clustered=*/false, IntegerAttr(), /*interleaved=*/false);
   if (llvm::Error error = converter.build(*kernel))
     return error;
   return [grid, kernel = std::move(kernel)](RewriterBase &rewriter) mutable {

@@ -103,9 +103,7 @@ planOperand(vector::ContractionOp op, unsigned index, int64_t width) {
                        SharedLayout::getWidestPanel(extent, bytes, limit)};
 }
 
-PlannedRewrite heddle::planWgmma(Operation *product,
-                                 std::optional<int64_t> requestedWarps,
-                                 bool allowTf32) {
+PlannedRewrite heddle::planWgmma(Operation *product, MatrixOptions options) {
   auto op = dyn_cast<vector::ContractionOp>(product);
   if (!op)
     return refuse(product, "this product already uses a matrix instruction");
@@ -115,11 +113,12 @@ PlannedRewrite heddle::planWgmma(Operation *product,
   if (!chip->hasWarpgroups())
     return refuse(op, chip->name + " has no wgmma", {"only sm_90a has it"});
   auto kernel = op->getParentOfType<tile::KernelOp>();
-  int64_t warps = requestedWarps.value_or(kernel.getWarps());
+  int64_t warps = options.warps.value_or(kernel.getWarps());
   if (llvm::Error error = checkWarps(op, warps, *chip))
     return error;
   llvm::Expected<const MatrixInstruction &> row =
-      chooseInstruction(op, *chip, MatrixFamily::Wgmma, allowTf32);
+      chooseInstruction(describeProduct(op), *chip, options, /*wantsRows=*/true,
+                        [](Coord) { return true; });
   if (!row)
     return row.takeError();
   Coord shape = tile::getShape(op.getAcc());

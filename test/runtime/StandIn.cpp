@@ -345,9 +345,9 @@ int cuTensorMapEncodeTiled(sim::TensorMap *map, unsigned type, unsigned rank,
                 std::all_of(steps, steps + rank,
                             [](unsigned step) { return step == 1; }),
             "encode a plain map of integers");
-    *map = {.base = reinterpret_cast<uint64_t>(base),
-            .rank = rank,
+    *map = {.rank = rank,
             .elementBytes = std::array{1U, 2U, 4U, 4U, 8U, 8U}[type],
+            .base = reinterpret_cast<uint64_t>(base),
             .swizzleBytes = swizzle ? 16U << swizzle : 0,
             .promotionBytes = promotion ? 32U << promotion : 0};
     std::copy_n(extents, rank, map->extents.begin());

@@ -37,6 +37,17 @@ HOPPER_STEPS = {
     "coalesce": STEPS["coalesce"],
     "distribute": STEPS["distribute"],
 }
+
+AMD_STEPS = {
+    **{name: STEPS[name] for name in list(STEPS)[:7]},
+    "mfma": "transform.heddle.rewrite_matmul_as_mfma %f warps = 2 : (!op) -> ()",
+    "buffers": "transform.heddle.rewrite_copy_as_buffer_load %f : (!op) -> ()",
+    "lds": "transform.heddle.rewrite_copy_as_lds_load %f : (!op) -> ()",
+    "pipeline": STEPS["pipeline"],
+    "interleave": "transform.heddle.interleave_instructions %f : (!op) -> ()",
+    "chiplets": "transform.heddle.order_for_chiplets %f : (!op) -> ()",
+    **{name: STEPS[name] for name in ("swizzle", "coalesce", "distribute")},
+}
 CLEAN_UP = """transform.apply_patterns to %f { transform.apply_patterns.canonicalization } : !op
 transform.apply_cse to %f : !op"""
 

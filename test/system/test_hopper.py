@@ -198,6 +198,36 @@ def test_what_auto_picks_assembles(payload, schedule, tmp_path):
     assert f"@matmul: {schedule} for" in heddle(*command, stdin=str(payload)).stderr
 
 
+@pytest.mark.parametrize(
+    ("strides", "schedule"), [("1, 4096", "matmul_wgmma_persistent"), ("8192, 2", "matmul_wgmma")]
+)
+def test_auto_finds_the_rows_of_a_strided_memref(strides, schedule):
+    a, c = "memref<4096x4096xi8>", "memref<4096x4096xi32>"
+    b = f"memref<4096x4096xi8, strided<[{strides}]>>"
+    payload = f"""func.func @f(%a: {a}, %b: {b}, %c: {c}) {{
+      linalg.matmul ins(%a, %b : {a}, {b}) outs(%c : {c})
+      return
+    }}"""
+    assert (
+        f"@f: {schedule} for"
+        in heddle("apply", "-", "--schedule=auto", HOPPER, stdin=payload).stderr
+    )
+
+
+@pytest.mark.parametrize(
+    ("settings", "remark"),
+    [
+        (knobs(warps=16, tile_m=256, tile_n=144), "one wgmma needs 98 registers"),
+        (knobs(tile_n=128, stages=7), "the rings leave"),
+    ],
+)
+def test_a_step_that_has_no_room_is_skipped(settings, remark, tmp_path):
+    flags = ["--schedule=matmul_wgmma_persistent", HOPPER, "--emit=bin", "-o", tmp_path / "cubin"]
+    assert (
+        remark in heddle("apply", "-", *flags, *settings, stdin=str(Matmul(512, 576, 512))).stderr
+    )
+
+
 def test_the_large_kernel_is_what_it_should_be():
     payload = Matmul(4096, 4096, 4096, fill=True, epilogue="f16")
     program = heddle("apply", "-", "--schedule=auto", HOPPER, stdin=str(payload)).stdout
@@ -236,7 +266,7 @@ def edited(name, old, new):
 I8 = Matmul(128, 64, 64, "i8", "i32")
 # The payload, the steps changed, the one that refuses, and what it must say.
 REFUSALS = [
-    (Matmul(64, 64, 68), strict("tma"), "tma", ["cannot copy A", "only 8 bytes", "multiple of 8"]),
+    (Matmul(64, 64, 68), strict("tma"), "tma", ["cannot copy A", "only 8 bytes", "multiples of 8"]),
     (I8, strict("tma"), "tma", ["cannot copy B", "cannot transpose"]),
     (RAGGED, edited("tma", "%f", "%f swizzle = 16"), "tma", ["takes 0, 32, 64 or 128, not 16"]),
     (RAGGED, edited("tma", "%f", "%f l2_promotion = 1"), "tma", ["l2_promotion takes 0, 64"]),

@@ -110,9 +110,9 @@ def kit(tmp_path_factory):
     return folder
 
 
-def run_kit(kit, output, *flags, status=0, **settings):
+def run_kit(kit, output, *flags, status=0, chip="sm_90", **settings):
     command = [kit / "run.py", "-o", output, *flags]
-    done = with_fake_gpu(*command, bundles=kit, status=status, chip="sm_90", **settings)
+    done = with_fake_gpu(*command, bundles=kit, status=status, chip=chip, **settings)
     return done.stdout, json.loads((output / "results.json").read_text())
 
 
@@ -135,6 +135,17 @@ def test_the_whole_kit_runs(kit, tmp_path):
     assert len(list(tmp_path.iterdir())) == 4 and (tmp_path / "card-outputs.zip").exists()
     assert table == (tmp_path / "results.md").read_text() + "\n"
     assert "<no GPU>" in "".join(ElementTree.parse(tmp_path / "results.svg").getroot().itertext())
+
+
+@needs_torch
+def test_the_kit_runs_on_rocm(tmp_path):
+    kit = tmp_path / "kit"
+    execute([sys.executable, ROOT / "bench/kit/pack.py", "--small", "--target=gfx942", "-o", kit])
+    table, results = run_kit(kit, tmp_path, "--rotation=2", "--only=mfma", chip="gfx942")
+    assert "rocBLAS" in table and list(results["timings"]) == ["64x128x64", "16x77x48T"]
+    for name in ("mfma-f64-f64", "mfma-f32-f32-xf32", "mfma-dynamic-odd", "mfma_lds-f16-f32"):
+        assert "error" in results["checks"][f"matmul_{name}"]
+    assert results["checks"]["matmul_mfma-i8-i32-stored"]["simulator"]["identical"]
 
 
 @needs_torch

@@ -32,6 +32,24 @@ WGMMA_TYPES = [
     ("u8", "i32", "i32", [32, 128]),
     ("f8E5M2", "f16", "f32", [32, 64]),
 ]
+AMD_TYPES = [
+    ("f16", "f32", "f16", [16, 32, 48, 64]),
+    ("bf16", "f32", "bf16", [16, 32, 64]),
+    ("i8", "i32", "i8", [32, 64, 96, 128]),
+    ("f16", "f32", "f32", [32, 64]),
+]
+CDNA_TYPES = [("f32", "f32", "f16", [4, 8, 16, 24, 32]), ("f64", "f64", "f32", [4, 8, 16])]
+OCP_TYPES = [(name, "f32", "f16", [32, 64, 128]) for name in ("f8E4M3FN", "f8E5M2")]
+FNUZ_TYPES = [(name, "f32", "f16", [32, 64, 128]) for name in ("f8E4M3FNUZ", "f8E5M2FNUZ")]
+UNSIGNED_TYPES = [("u8", "i32", "i32", [16, 32, 64])]
+AMD_CHIPS = {
+    "gfx908": CDNA_TYPES[:1],
+    "gfx90a": CDNA_TYPES,
+    "gfx942": CDNA_TYPES + FNUZ_TYPES,
+    "gfx950": CDNA_TYPES + OCP_TYPES,
+    "gfx1100": UNSIGNED_TYPES,
+    "gfx1201": UNSIGNED_TYPES + OCP_TYPES,
+}
 PLAIN_TYPES = [
     ("f32", "f32", "f16"),
     ("f16", "f32", "f32"),
@@ -140,6 +158,45 @@ def test_wgmma(variety, seed, tmp_path):
     if not any(name.startswith(("ld.global", "cp.async.c")) for name in report["instructions"]):
         assert report["bank_conflicts"] == 0
     heddle("apply", "-", *flags, "--emit=bin", "-o", tmp_path / "cubin", stdin=str(payload))
+
+
+@pytest.mark.parametrize("seed", SEEDS[::5])
+@pytest.mark.parametrize("chip", AMD_CHIPS)
+def test_amd(chip, seed, tmp_path):
+    rng = random.Random(f"{chip} {seed}")
+    types = AMD_TYPES + AMD_CHIPS[chip]
+    inputs, acc, result, depths = types[seed // 5 % len(types)]
+    tile_m, tile_n, warps = rng.choice(
+        [
+            (16, 16, 1),
+            (32, 64, 2),
+            (64, 64, 4),
+            (48, 96, 2),
+            (96, 32, 2),
+            (128, 64, 8),
+            (64, 64, 16),
+        ]
+    )
+    settings = knobs(
+        tile_m=tile_m,
+        tile_n=tile_n,
+        tile_k=rng.choice(depths),
+        warps=warps,
+        stages=rng.randint(1, 2 if tile_m + tile_n > 128 else 4),
+    )
+    schedule = "matmul_wmma"
+    if chip.startswith("gfx9"):
+        schedule = rng.choice(["matmul_mfma", "matmul_mfma_lds"])
+        is_reduced = chip == "gfx942" and inputs == "f32" and rng.random() < 0.5
+        settings += knobs(mfma_size=rng.choice([0, 16]))
+        settings += knobs(tf32="true", tile_k=16) if is_reduced else []
+    payload = draw_payload(rng, inputs, acc, result, is_aligned=rng.random() < 0.5)
+    flags = [f"--schedule={schedule}", f"--target={chip}", *settings]
+    report = verify(payload, *flags)
+    assert report["max_error"] is not None
+    assert report["blocks_run"] == report["blocks_total"] > 0
+    assert count(report, "v_" + schedule.split("_")[1]) > 0
+    heddle("apply", "-", *flags, "--emit=bin", "-o", tmp_path / "hsaco", stdin=str(payload))
 
 
 @pytest.mark.parametrize("seed", SEEDS[::3])

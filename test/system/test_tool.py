@@ -45,7 +45,7 @@ def test_list_filters_by_target():
 
     assert names("--target=sm_89") == ["matmul_mma_sync", "matmul_plain"]
     assert set(names()) >= set(names("--target=sm_90a")) > set(names("--target=sm_90"))
-    assert names("--target=gfx942") == ["matmul_plain"]
+    assert sorted(names("--target=gfx942")) == ["matmul_mfma", "matmul_mfma_lds", "matmul_plain"]
 
 
 def test_every_schedule_is_short_and_has_the_common_knobs():
@@ -109,10 +109,12 @@ def test_without_ptxas_only_a_cubin_is_out_of_reach(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("function", "needs_library"), [("tanh", False), ("erf", False), ("exp", False), ("atan", True)]
+    ("function", "kind", "needs_library"),
+    [*((name, "f32", False) for name in ("tanh", "erf", "exp", "atan")), ("atan", "f64", True)],
 )
-def test_epilogue_functions(function, needs_library):
-    payload = str(Matmul(48, 40, 32, fill=True, epilogue="f32")).replace(
+def test_epilogue_functions(function, kind, needs_library):
+    inputs = "f16" if kind == "f32" else kind
+    payload = str(Matmul(48, 40, 32, inputs, kind, fill=True, epilogue=kind)).replace(
         "arith.maximumf %s, %zero", f"math.{function} %s"
     )
     assert verify(payload, "--schedule=auto")["ok"]

@@ -2,7 +2,7 @@
 
 #include "Layout/SharedAccess.h"
 #include "Target/MatrixInstruction.h"
-#include "test/unit/VendorTables.h"
+#include "test/unit/AmdTables.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace heddle;
@@ -25,6 +25,32 @@ TEST_F(LayoutTablesTest, EveryInstructionHasTheVendorsFragments) {
                                                       : row.acc;
       ASSERT_EQ(layout.getPosition(n[1], n[0]), (Coord{n[2], n[3]}))
           << name << " " << operand << " lane " << n[0] << " element " << n[1];
+    }
+  }
+}
+
+TEST_F(LayoutTablesTest, EveryAmdTableIsTheFragmentsOfAnInstruction) {
+  for (const test::AmdTable &table : test::listAmdTables()) {
+    using enum Scalar;
+    const std::map<std::string, Scalar> scalars = {
+        {"f16", F16},   {"bf16", BF16},
+        {"xf32", TF32}, {"f32", F32},
+        {"f64", F64},   {"i8", S8},
+        {"iu8", S8},    {"fp8", table.chip.name == "gfx942" ? E4M3Fnuz : E4M3}};
+    const auto *row = llvm::find_if(
+        getMatrixInstructions(), [&](const MatrixInstruction &row) {
+          return row.runsOn(table.chip) && !row.packing && !row.isSwapped &&
+                 row.getM() == table.side && row.getK() == table.depth &&
+                 row.lhsType == scalars.at(table.input);
+        });
+    ASSERT_NE(row, getMatrixInstructions().end()) << table.name;
+    for (const auto &[operand, n] : readTable(table.name)) {
+      const RegisterLayout &layout = operand == 'A'   ? row->lhs
+                                     : operand == 'B' ? row->rhs
+                                                      : row->acc;
+      ASSERT_EQ(layout.getPosition(n[1], n[0]), (Coord{n[2], n[3]}))
+          << table.name << " " << operand << " lane " << n[0] << " element "
+          << n[1];
     }
   }
 }

@@ -81,7 +81,8 @@ TEST_F(LayoutTest, EveryConstructorCoversItsTile) {
     expectCoversTile(RegisterLayout::getBlocked(pickShape(), pick({0, 1}),
                                                 pick({1, 4, 8}), block));
     expectCoversTile(RegisterLayout::getTransposing(
-        pickShape(), pick({0, 1}), pick({1, 4, 16}), pick({1, 4}), block));
+        pickShape(), pick({0, 1}), pick({1, 4, 16}), pick({1, 4}),
+        pick({8, 128}), block));
     RegisterLayout acc = RegisterLayout::getOuterProduct(pickShape(), block);
     expectCoversTile(acc);
     expectCoversTile(acc.withWholeDim(pick({0, 1}), pick({1, 8, 24})));

@@ -146,11 +146,11 @@ TEST_F(MachineTablesTest, EveryDescriptorLeadsToItsTilesElements) {
 TEST_F(MachineTablesTest, ABoxLandsAsTheSwizzleAtomLies) {
   for (uint32_t span : {0, 32, 64, 128}) {
     constexpr uint32_t kPitch = 1024;
-    TensorMap map{.extents = {512, 8},
+    TensorMap map{.rank = 2,
+                  .elementBytes = 2,
+                  .extents = {512, 8},
                   .pitches = {kPitch},
                   .box = {std::max(span, 16U) / 2, 8},
-                  .rank = 2,
-                  .elementBytes = 2,
                   .swizzleBytes = span};
     ASSERT_EQ(map.check(), "");
     std::map<uint64_t, uint64_t> landed;

@@ -17,7 +17,8 @@ static uint64_t countAtStride(uint32_t stride, uint32_t bytes) {
   std::array<uint32_t, 32> addresses;
   for (uint32_t lane = 0; lane < 32; ++lane)
     addresses[lane] = 4096 + lane * stride;
-  return countBankConflicts(addresses, bytes);
+  return countBankConflicts(heddle::getChips().front(), addresses, bytes,
+                            false);
 }
 
 TEST(BankConflicts, FollowTheGroupsThatLanesAreServedIn) {

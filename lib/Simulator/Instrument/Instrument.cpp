@@ -33,7 +33,8 @@ static bool mayBeWritten(Value pointer) {
         derived.insert_range(user->getResults());
       } else if (!llvm::is_contained(
                      {"llvm.load", "nvvm.cp.async.shared.global",
-                      "nvvm.prefetch",
+                      "nvvm.prefetch", "rocdl.load.to.lds",
+                      "rocdl.raw.ptr.buffer.load",
                       "nvvm.cp.async.bulk.tensor.shared.cluster.global"},
                      user->getName().getStringRef())) {
         return true;
@@ -64,9 +65,9 @@ static bool castsSharedToGeneric(ArrayRef<Operation *> ops) {
 namespace {
 class Instrumenter {
 public:
-  Instrumenter(LLVM::LLVMFuncOp source, ModuleOp host)
-      : source(source), host(host), b(source.getLoc(), host), kernel(b.kernel) {
-  }
+  Instrumenter(LLVM::LLVMFuncOp source, ModuleOp host, const Chip &chip)
+      : source(source), host(host), b(source.getLoc(), host, chip),
+        kernel(b.kernel) {}
 
   llvm::Expected<Kernel> run(StringRef entryName);
 
@@ -94,9 +95,8 @@ private:
 template <typename Op>
 Error Instrumenter::rewriteAccess(Op op, Site::Kind kind, Type type) {
   unsigned space = op.getAddr().getType().getAddressSpace();
-  constexpr unsigned kClusterSpace = 7;
   if (op.getOrdering() != LLVM::AtomicOrdering::not_atomic ||
-      space == kClusterSpace)
+      (space == kFatBufferSpace && b.chip.vendor != Vendor::Amd))
     return refuseUnmodelled(op);
   // The back end splits an access into pieces as wide as its alignment.
   constexpr uint64_t kMaxPiece = 16;
@@ -117,8 +117,13 @@ Error Instrumenter::rewriteAccess(Op op, Site::Kind kind, Type type) {
     b.refineShared(site.pieceBytes);
   if (space != kSharedSpace)
     kernel.globalGranule = std::min(kernel.globalGranule, site.pieceBytes);
-  op.getAddrMutable().assign(b.call(symbols::kAccess, b.getPointerType(),
-                                    {b.addSite(site), b.toWord(op.getAddr())}));
+  site.isBuffer = space == kFatBufferSpace;
+  SmallVector<Value> operands = {b.addSite(site), b.toWord(op.getAddr())};
+  if (site.isBuffer)
+    operands.push_back(b.getI32(0));
+  op.getAddrMutable().assign(
+      b.call(site.isBuffer ? symbols::kAccessBuffer : symbols::kAccess,
+             b.getPointerType(), operands));
   op.setAlignment(1);
   return Error::success();
 }
@@ -212,8 +217,8 @@ bool Instrumenter::rewriteSpecial(Operation *op) {
   auto special = llvm::StringSwitch<std::optional<Special>>(name)
                      .Cases({"tid", "workitem.id"}, Special::ThreadId)
                      .Cases({"ctaid", "workgroup.id"}, Special::BlockId)
-                     .Case("ntid", Special::BlockSize)
-                     .Case("nctaid", Special::GridSize)
+                     .Cases({"ntid", "workgroup.dim"}, Special::BlockSize)
+                     .Cases({"nctaid", "grid.dim"}, Special::GridSize)
                      .Case("laneid", Special::LaneId)
                      .Case("cluster.ctaid", Special::BlockInCluster)
                      .Case("cluster.nctaid", Special::ClusterSize)
@@ -236,11 +241,10 @@ Error Instrumenter::rewrite(Operation *op) {
     return Error::success();
   if (op->getName().getDialectNamespace() == "nvvm")
     return instrumentNvvm(b, op);
-  if (op->getName().getStringRef() == "rocdl.barrier") {
-    b.replaceWithWords(op, {Site::Kind::Barrier, "barrier"},
-                       {b.getI32(0), b.getI32(0)});
-    return Error::success();
-  }
+  if (op->getName().getDialectNamespace() == "rocdl" ||
+      (b.chip.vendor == Vendor::Amd &&
+       isa<LLVM::FenceOp, LLVM::InlineAsmOp>(op)))
+    return instrumentRocdl(b, op);
   return TypeSwitch<Operation *, Error>(op)
       .Case<LLVM::AddressOfOp, LLVM::CallOp, LLVM::InlineAsmOp>(
           [&](auto typed) { return rewrite(typed); })
@@ -255,7 +259,8 @@ Error Instrumenter::rewrite(Operation *op) {
         // A target's own intrinsics have a longer name than "llvm.fabs".
         bool isMaths =
             call.getIntrin().count('.') == 1 && call.getNumResults() &&
-            llvm::all_of(call->getOperandTypes(), llvm::IsaPred<FloatType>);
+            (call.getIntrin() == "llvm.ldexp" ||
+             llvm::all_of(call->getOperandTypes(), llvm::IsaPred<FloatType>));
         return isMaths ? Error::success() : refuseUnmodelled(call);
       })
       .Default([](Operation *other) -> Error {
@@ -349,7 +354,7 @@ llvm::Expected<Kernel> Instrumenter::run(StringRef entryName) {
 }
 
 llvm::Expected<Kernel> sim::instrumentKernel(LLVM::LLVMFuncOp kernel,
-                                             ModuleOp host,
-                                             StringRef entryName) {
-  return Instrumenter(kernel, host).run(entryName);
+                                             ModuleOp host, StringRef entryName,
+                                             const Chip &chip) {
+  return Instrumenter(kernel, host, chip).run(entryName);
 }

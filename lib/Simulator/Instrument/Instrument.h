@@ -4,6 +4,7 @@
 #define HEDDLE_SIMULATOR_INSTRUMENT_INSTRUMENT_H
 
 #include "Simulator/Machine/Kernel.h"
+#include "Target/Chip.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/Support/Error.h"
@@ -15,6 +16,9 @@ namespace symbols {
 constexpr llvm::StringLiteral kReadSpecial = "heddle_read_special",
                               kAccess = "heddle_access",
                               kCopyAsync = "heddle_copy_async",
+                              kMakeBuffer = "heddle_make_buffer",
+                              kAccessBuffer = "heddle_access_buffer",
+                              kLoadToShared = "heddle_load_to_shared",
                               kExecute = "heddle_execute";
 } // namespace symbols
 
@@ -26,7 +30,8 @@ constexpr uint32_t kNoSite = INT32_MAX;
 /// that the machine does not model.
 llvm::Expected<Kernel> instrumentKernel(mlir::LLVM::LLVMFuncOp kernel,
                                         mlir::ModuleOp host,
-                                        llvm::StringRef entryName);
+                                        llvm::StringRef entryName,
+                                        const Chip &chip);
 
 } // namespace heddle::sim
 

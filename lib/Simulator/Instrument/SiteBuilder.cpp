@@ -84,8 +84,9 @@ Value SiteBuilder::toWord(Value value) {
   Type word = getI64Type();
   if (isa<LLVM::LLVMPointerType>(value.getType()))
     return LLVM::PtrToIntOp::create(*this, word, value);
-  if (value.getType().isF32())
-    value = LLVM::BitcastOp::create(*this, getI32Type(), value);
+  if (isa<FloatType>(value.getType()))
+    value = LLVM::BitcastOp::create(
+        *this, getIntegerType(value.getType().getIntOrFloatBitWidth()), value);
   return value.getType() == word ? value
                                  : LLVM::ZExtOp::create(*this, word, value);
 }

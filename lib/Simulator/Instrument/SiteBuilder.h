@@ -4,6 +4,7 @@
 #define HEDDLE_SIMULATOR_INSTRUMENT_SITEBUILDER_H
 
 #include "Simulator/Machine/Kernel.h"
+#include "Target/Chip.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
 #include "llvm/Support/Error.h"
@@ -14,8 +15,8 @@ namespace heddle::sim {
 /// sites in the kernel.
 class SiteBuilder : public mlir::ImplicitLocOpBuilder {
 public:
-  SiteBuilder(mlir::Location loc, mlir::ModuleOp host)
-      : ImplicitLocOpBuilder(loc, host.getContext()), host(host) {}
+  SiteBuilder(mlir::Location loc, mlir::ModuleOp host, const Chip &chip)
+      : ImplicitLocOpBuilder(loc, host.getContext()), chip(chip), host(host) {}
 
   /// Returns the site's number.
   mlir::Value addSite(Site site);
@@ -42,6 +43,7 @@ public:
     kernel.sharedGranule = std::min(kernel.sharedGranule, bytes);
   }
 
+  const Chip &chip;
   Kernel kernel;
   mlir::DataLayout dataLayout;
 
@@ -57,6 +59,10 @@ llvm::Error refuseUnmodelled(mlir::Operation *op);
 
 /// Replaces an op of the NVVM dialect, other than a wgmma or a register's read.
 llvm::Error instrumentNvvm(SiteBuilder &b, mlir::Operation *op);
+/// The same for ROCDL, and for the fences and assembly that amdgpu lowers to.
+llvm::Error instrumentRocdl(SiteBuilder &b, mlir::Operation *op);
+/// AMD's pointers into raw buffers have the address space of NVIDIA's clusters.
+constexpr unsigned kFatBufferSpace = 7;
 /// Replaces every wgmma of `body`, and watches the uses of their results.
 llvm::Error instrumentWgmmas(SiteBuilder &b, mlir::Region &body);
 /// The element that PTX calls `name`.

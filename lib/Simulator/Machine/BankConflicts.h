@@ -3,16 +3,17 @@
 #ifndef HEDDLE_SIMULATOR_MACHINE_BANKCONFLICTS_H
 #define HEDDLE_SIMULATOR_MACHINE_BANKCONFLICTS_H
 
-#include <cstdint>
+#include "Target/Chip.h"
+
 #include <span>
 
 namespace heddle::sim {
 
-/// The cycles beyond the least that one instruction takes, on 32 banks of 4
-/// bytes. `addresses` has one entry per lane; 0 marks a lane that takes no
-/// part.
-uint64_t countBankConflicts(std::span<const uint32_t> addresses,
-                            uint32_t bytesPerLane);
+/// The cycles beyond the least that one instruction takes on `chip`.
+/// `addresses` has one entry per lane; 0 marks a lane that takes no part.
+uint64_t countBankConflicts(const Chip &chip,
+                            std::span<const uint32_t> addresses,
+                            uint32_t bytesPerLane, bool writes);
 
 } // namespace heddle::sim
 

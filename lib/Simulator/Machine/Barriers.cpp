@@ -20,6 +20,12 @@ void Cluster::arriveAtBarrier(uint32_t site, uint64_t id, uint64_t count,
                                 id, count));
     return;
   }
+  if (std::exchange(self().isWritingShared, false) &&
+      !kernel.sites[site].coversShared)
+    report(HazardKind::MissingFence, site, running, [] {
+      return "enters s_barrier without waiting for its writes to LDS; use "
+             "amdgpu.lds_barrier, or wait for lgkmcnt(0)";
+    });
   BarrierState &barrier = getOwnBlock().barriers[id];
   release(barrier.arrivals);
   // Without a count, threads that come to different barriers stay there.

@@ -25,6 +25,7 @@ struct Times {
   void join(const Times &other);
 };
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): the second base only counts.
 struct SharedTimes : Times, llvm::RefCountedBase<SharedTimes> {};
 
 /// Threads that have passed the same barriers know the same, and share one

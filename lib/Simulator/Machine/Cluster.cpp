@@ -3,6 +3,7 @@
 #include "Simulator/Machine/Cluster.h"
 
 #include "Simulator/Machine/BankConflicts.h"
+#include "Simulator/Machine/WaveUnit.h"
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -23,7 +24,7 @@ Cluster::Cluster(Launch &launch)
       blockStride(llvm::alignTo(blockThreads, kWarpgroupThreads)),
       fibers(getVolume(launch.cluster) * blockStride),
       shared(getVolume(launch.cluster)),
-      issues(kernel, launch.lanesPerWarp, fibers.size() / launch.lanesPerWarp) {
+      issues(kernel, launch.chip, fibers.size() / launch.lanesPerWarp) {
   for (std::vector<SharedMemory> &variables : shared) {
     for (const SharedVariable &variable : kernel.shared) {
       SharedMemory memory{variable.getAddress(variables.size())};
@@ -44,6 +45,8 @@ void Cluster::reset() {
   warpArrivals.assign(threads.size() / kWarpLanes, 0);
   warpgroups.assign(threads.size() / kWarpgroupThreads,
                     {.registers = kernel.entryRegisters});
+  rawBuffers.clear();
+  bufferNumbers.clear();
   blocks.clear();
   blocks.resize(shared.size());
   clusterBarrier = {};
@@ -177,42 +180,53 @@ void Cluster::copyMatrices(uint32_t site, const LanePointers &registers) {
   const Site &copy = kernel.sites[site];
   bool stores = copy.kind == StoreMatrix;
   LanePointers rows;
-  std::array<uint32_t, kWarpLanes> addresses;
-  unsigned rowCount = 8 * copy.count;
+  std::array<uint32_t, kMaxLanes> addresses;
+  unsigned rowCount = copy.kind == TransposedRead ? kMaxLanes : 8 * copy.count;
   for (unsigned lane = 0; lane < rowCount; ++lane) {
     uint64_t address = 0;
     std::memcpy(&address, registers[lane], sizeof(address));
-    Observer access = makeAccess(site, (running & -kWarpLanes) + lane);
+    Observer access = makeAccess(site, (running & -launch.lanesPerWarp) + lane);
     access.isWarpWide = true;
     rows[lane] = touchShared(access, runningRank, address,
                              stores ? Touch::Write : Touch::Read);
     addresses[lane] = address;
   }
   issues.addWarps(site, 0,
-                  countBankConflicts({addresses.data(), rowCount}, copy.bytes));
-  (stores ? runStoreMatrix : runLoadMatrix)(copy.count, copy.isTransposed, rows,
-                                            registers);
+                  countBankConflicts(launch.chip, {addresses.data(), rowCount},
+                                     copy.bytes, stores));
+  if (copy.kind == TransposedRead)
+    runTransposedRead(rows, registers);
+  else
+    (stores ? runStoreMatrix : runLoadMatrix)(copy.count, copy.isTransposed,
+                                              rows, registers);
 }
 
 void Cluster::meetWarp(uint32_t site) {
-  if (!meet(warpArrivals[running / kWarpLanes], kWarpLanes))
+  unsigned size = launch.lanesPerWarp;
+  if (!meet(warpArrivals[running >> std::countr_zero(size)], size))
     return;
   const Site &instruction = kernel.sites[site];
-  unsigned first = running & -kWarpLanes;
-  std::span lanes(&threads[first], kWarpLanes);
+  unsigned first = running & -size;
+  std::span lanes(&threads[first], size);
   LanePointers registers;
   std::ranges::transform(lanes, registers.begin(), &ThreadState::operands);
   issues.addWarps(site, 1);
   if (instruction.kind == Mma) {
     runMma(instruction.mma, registers);
+  } else if (instruction.kind == WaveProduct) {
+    if (!runWaveProduct(instruction.mma, registers))
+      reportIllegal(site, "gives a WMMA inputs in lanes 16 to 31 that do not "
+                          "repeat those of lanes 0 to 15");
+  } else if (instruction.kind >= FirstLane && instruction.kind <= Dpp) {
+    runLaneMove(instruction, size, registers);
   } else if (instruction.kind == Shuffle) {
     runShuffle(instruction.shuffle, registers);
   } else if (instruction.kind == Elect) {
-    for (std::byte *result : registers)
+    for (std::byte *result : std::span(registers).first(size))
       *result = std::byte{result == registers.front()};
   } else if (instruction.kind == WarpBarrier) {
     Arrivals arrivals;
-    for (unsigned lane = 0; lane < kWarpLanes; ++lane) {
+    for (unsigned lane = 0; lane < size; ++lane) {
       arrivals.add(lanes[lane].known);
       arrivals.add(first + lane, lanes[lane].time++);
     }
@@ -222,7 +236,7 @@ void Cluster::meetWarp(uint32_t site) {
   } else {
     copyMatrices(site, registers);
   }
-  leave(kWarpLanes);
+  leave(size);
 }
 
 void Cluster::execute(uint32_t site, std::byte *operands) {
@@ -243,6 +257,10 @@ void Cluster::execute(uint32_t site, std::byte *operands) {
     ++thread.copyGroups;
     break;
   case AsyncWait:
+    waitForCopies(site);
+    break;
+  case CounterWait:
+    thread.isWritingShared &= !kernel.sites[site].coversShared;
     waitForCopies(site);
     break;
   case Wgmma:

@@ -23,6 +23,7 @@ struct Region {
 
 /// What the clusters of one launch share.
 struct Launch {
+  const Chip &chip;
   const Kernel &kernel;
   Dim3 grid, cluster, block;
   uint64_t dynamicSharedBytes;
@@ -69,6 +70,11 @@ public:
   /// Checks a load or store, and returns where to make it.
   std::byte *access(uint32_t site, uint64_t address);
   void copyAsync(uint32_t site, uint64_t to, uint64_t from, uint32_t fromBytes);
+  uint64_t makeBuffer(uint64_t base, uint64_t bytes);
+  std::byte *accessBuffer(uint32_t site, uint64_t pointer,
+                          uint32_t uncheckedOffset);
+  /// `to` is where the wave's first lane writes.
+  void loadToShared(uint32_t site, uint64_t to, uint64_t from, bool isBuffer);
   /// Any other instruction. `operands` gets its results.
   void execute(uint32_t site, std::byte *operands);
 
@@ -132,6 +138,12 @@ private:
                       uint64_t address, uint64_t offset, uint64_t bytes);
   void waitForCopies(uint32_t site);
   std::byte *getScratch(uint32_t bytes);
+  void countMemoryInstruction(bool writes);
+
+  // Buffers.cpp
+  /// Returns the address, and how many of `bytes` there are in range.
+  std::pair<uint64_t, uint32_t> resolveBuffer(uint32_t site, uint64_t pointer,
+                                              uint32_t bytes);
 
   // Findings.cpp
   void report(HazardKind kind, uint32_t site, unsigned thread,
@@ -165,6 +177,9 @@ private:
   BarrierState clusterBarrier;
   /// For each block, each variable.
   std::vector<std::vector<SharedMemory>> shared;
+  /// Each raw buffer's base and range, and the reverse.
+  std::vector<std::pair<uint64_t, uint32_t>> rawBuffers;
+  std::map<std::pair<uint64_t, uint32_t>, uint64_t> bufferNumbers;
   /// Where an access that is out of bounds goes instead.
   std::vector<std::max_align_t> scratch;
 

@@ -127,7 +127,8 @@ Report sim::launch(const Chip &chip, GlobalMemory &memory, const Kernel &kernel,
     sample = sampleBlocks(clusters, share);
   uint64_t count = share < 1 ? sample.size() : clusters;
 
-  Launch launch{kernel,
+  Launch launch{chip,
+                kernel,
                 config.grid,
                 cluster,
                 config.block,

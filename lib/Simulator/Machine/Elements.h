@@ -7,6 +7,7 @@
 #include "llvm/ADT/APFloat.h"
 
 #include <bit>
+#include <cstring>
 
 namespace heddle::sim {
 
@@ -55,8 +56,43 @@ inline float widenByte(Element type, uint8_t bits) {
     return (bits & 0x7F) == 0x7F
                ? widenHalf(0x7E00)
                : widenHalf((bits & 0x80) << 8 | (bits & 0x7F) << 7) * 0x1p8F;
+  case Element::E4M3Fnuz:
+  case Element::E5M2Fnuz:
+    // The bias is one more, the top exponent is ordinary, and -0 is the NaN.
+    return bits == 0x80 ? widenHalf(0x7E00)
+           : type == Element::E4M3Fnuz
+               ? std::bit_cast<float>((bits & 0x80U) << 24 | (bits & 0x7FU)
+                                                                 << 20) *
+                     0x1p119F
+               : std::bit_cast<float>((bits & 0x80U) << 24 | (bits & 0x7FU)
+                                                                 << 21) *
+                     0x1p111F;
   default:
     return bits;
+  }
+}
+
+template <typename T>
+T loadAs(const std::byte *address) {
+  T value;
+  std::memcpy(&value, address, sizeof(value));
+  return value;
+}
+
+/// The value of an element of up to 4 bytes.
+inline float widen(Element type, const std::byte *address) {
+  using enum Element;
+  switch (type) {
+  case F32:
+    return loadAs<float>(address);
+  case F16:
+    return widenHalf(loadAs<uint16_t>(address));
+  case BF16:
+    return widenBrain(loadAs<uint16_t>(address));
+  case TF32:
+    return cutToTf32(loadAs<uint32_t>(address));
+  default:
+    return widenByte(type, loadAs<uint8_t>(address));
   }
 }
 

@@ -184,13 +184,13 @@ void Cluster::reportStalls() {
     });
   if (!cause) {
     // A thread stuck in its warp is the reason that others wait at a barrier.
-    if (auto stuck = find([](unsigned, Site::Kind at) { return at < Wgmma; }))
-      reportDivergence(*stuck, kWarpLanes);
-    else if ((stuck =
-                  find([](unsigned, Site::Kind at) { return at < Barrier; })))
-      reportDivergence(*stuck, kWarpgroupThreads);
-    else if ((stuck = find([](unsigned, Site::Kind) { return true; })))
-      reportDivergence(*stuck, blockStride);
+    if (auto lane = find([](unsigned, Site::Kind at) { return at < Wgmma; }))
+      reportDivergence(*lane, launch.lanesPerWarp);
+    else if (auto member =
+                 find([](unsigned, Site::Kind at) { return at < Barrier; }))
+      reportDivergence(*member, kWarpgroupThreads);
+    else if (auto any = find([](unsigned, Site::Kind) { return true; }))
+      reportDivergence(*any, blockStride);
     return;
   }
 

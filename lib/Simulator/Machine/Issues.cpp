@@ -10,8 +10,9 @@
 
 using namespace heddle::sim;
 
-IssueCounter::IssueCounter(const Kernel &kernel, uint64_t lanes, uint64_t warps)
-    : kernel(kernel), lanes(lanes), warps(warps),
+IssueCounter::IssueCounter(const Kernel &kernel, const Chip &chip,
+                           uint64_t warps)
+    : kernel(kernel), chip(chip), lanes(chip.lanesPerWarp), warps(warps),
       issues(kernel.sites.size() * warps), totals(kernel.sites.size()) {}
 
 void IssueCounter::addLane(uint32_t site, unsigned thread,
@@ -44,8 +45,9 @@ void IssueCounter::flush() {
     // Each piece is the first, shifted, and so conflicts as much.
     for (size_t first = 0; first < record.addresses.size(); first += lanes)
       bankConflicts +=
-          pieces * countBankConflicts({&record.addresses[first], lanes},
-                                      site.pieceBytes);
+          pieces * countBankConflicts(chip, {&record.addresses[first], lanes},
+                                      site.pieceBytes,
+                                      site.kind != Site::Kind::Load);
     record.counts = {};
     record.addresses.clear();
     record.isListed = false;
@@ -59,11 +61,14 @@ void IssueCounter::addTo(Report &report) const {
     const Site &site = kernel.sites[index];
     for (bool isShared : {false, true}) {
       uint64_t count = totals[index][isShared];
-      if (!count)
+      if (!count || site.name.empty())
         continue;
       std::string name = site.name;
       if (site.kind == Site::Kind::Load || site.kind == Site::Kind::Store)
-        name += llvm::formatv(".{0}.b{1}", isShared ? "shared" : "global",
+        name += llvm::formatv(".{0}.b{1}",
+                              isShared        ? "shared"
+                              : site.isBuffer ? "buffer"
+                                              : "global",
                               8 * site.pieceBytes);
       report.instructions[name] += count;
     }

@@ -5,6 +5,7 @@
 
 #include "Simulator/Machine/Kernel.h"
 #include "Simulator/Machine/Report.h"
+#include "Target/Chip.h"
 
 namespace heddle::sim {
 
@@ -12,7 +13,7 @@ namespace heddle::sim {
 /// together: the nth of each lane are taken to be one instruction.
 class IssueCounter {
 public:
-  IssueCounter(const Kernel &kernel, uint64_t lanes, uint64_t warps);
+  IssueCounter(const Kernel &kernel, const Chip &chip, uint64_t warps);
 
   /// `sharedAddress` is 0 unless the lane accesses shared memory.
   void addLane(uint32_t site, unsigned thread, uint32_t sharedAddress = 0);
@@ -31,6 +32,7 @@ private:
   };
 
   const Kernel &kernel;
+  const Chip &chip;
   uint64_t lanes, warps, bankConflicts = 0;
   std::vector<Issues> issues;
   std::vector<uint32_t> listed;

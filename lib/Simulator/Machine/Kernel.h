@@ -33,10 +33,12 @@ enum class Element : uint8_t {
   U8,
   S32,
   E4M3,
-  E5M2
+  E5M2,
+  E4M3Fnuz,
+  E5M2Fnuz
 };
 
-/// One form of mma.sync or of wgmma.
+/// One form of a matrix instruction.
 struct MmaForm {
   int m = 0, k = 0;
   Element a = Element::F16, b = Element::F16, c = Element::F32;
@@ -46,6 +48,12 @@ struct MmaForm {
   /// Whether A's M and B's N are contiguous, rather than K.
   std::array<bool, 2> isMnMajor{};
   bool discardsAccumulator = false, negates = false;
+  /// Which of AMD's it is, if it is one; those are square.
+  enum class Unit : uint8_t {
+    Mfma,
+    WmmaOfRdna3,
+    WmmaOfRdna4
+  } unit = Unit::Mfma;
 };
 
 /// One instruction of a kernel that the machine performs or watches.
@@ -57,10 +65,17 @@ struct Site {
     AsyncCopy,
     AsyncCommit,
     AsyncWait,
+    CounterWait,
     // Whole warps meet at these.
     LoadMatrix,
     StoreMatrix,
     Mma,
+    WaveProduct,
+    TransposedRead,
+    FirstLane,   // value, value -> value
+    Permute,     // value, 4 * lane -> value
+    Swizzle,     // value, value -> value
+    Dpp,         // value, old value -> value
     Shuffle,     // value, lane or distance, clamp -> value
     Elect,       // -> whether elected
     WarpBarrier, //
@@ -101,7 +116,8 @@ struct Site {
   /// The size of an access, and of the aligned pieces that it is made in.
   uint32_t bytes = 0, pieceBytes = 0;
   /// The groups that a wait leaves pending, the matrices of a matrix copy, a
-  /// tensor's rank, a number of registers, or the site of the wgmma touched.
+  /// tensor's rank, a number of registers, a lane move's pattern, or the site
+  /// of the wgmma touched.
   uint32_t count = 0;
   bool isTransposed = false;
   /// Whether a load's or a store's address can be one in shared memory.
@@ -109,6 +125,14 @@ struct Site {
   /// Whether a bulk wait covers the reads of shared memory alone.
   bool awaitsReadsOnly = false;
   bool isMulticast = false;
+  /// Whether a load or a store goes through one of AMD's raw buffers.
+  bool isBuffer = false;
+  /// Whether a barrier or a wait lets the thread's writes to LDS finish first.
+  bool coversShared = true;
+  struct {
+    uint32_t rowMask = 0, bankMask = 0;
+    bool readsZero = false;
+  } dpp;
   ShuffleMode shuffle = ShuffleMode::Index;
   MmaForm mma;
 };

@@ -13,8 +13,9 @@
 
 namespace heddle::sim {
 
-constexpr int kWarpLanes = 32;
-using LanePointers = std::array<std::byte *, kWarpLanes>;
+/// The lanes of a warp, and of the widest wave.
+constexpr int kWarpLanes = 32, kMaxLanes = 64;
+using LanePointers = std::array<std::byte *, kMaxLanes>;
 
 /// Whether the PTX ISA has this form, and it is modelled.
 bool isModelled(const MmaForm &form);

@@ -181,17 +181,25 @@ std::byte *Cluster::touchGlobal(const Observer &access, uint64_t address,
   return region->buffer->data + offset;
 }
 
+void Cluster::countMemoryInstruction(bool writes) {
+  // RDNA counts stores apart.
+  self().copyGroups +=
+      launch.chip.isCdna() || (launch.chip.vendor == Vendor::Amd && !writes);
+}
+
 std::byte *Cluster::access(uint32_t site, uint64_t address) {
   const Site &instruction = kernel.sites[site];
   bool writes = instruction.kind == Site::Kind::Store;
   if (instruction.mayBeShared && isShared(address)) {
     issues.addLane(site, running, address);
+    self().isWritingShared |= writes;
     return touchShared(makeAccess(site, running), runningRank, address,
                        writes ? Touch::Write : Touch::Read);
   }
   if (fibers[running].ownsAddress(address))
     return std::bit_cast<std::byte *>(address);
   issues.addLane(site, running);
+  countMemoryInstruction(writes);
   return touchGlobal(makeAccess(site, running), address, instruction.bytes,
                      writes);
 }
@@ -223,7 +231,7 @@ void Cluster::waitForCopies(uint32_t site) {
   // Copies land as late as the rules allow: here, and no sooner.
   ThreadState &thread = self();
   for (; !thread.copies.empty() &&
-         thread.copies.front().group + kernel.sites[site].count <
+         uint64_t{thread.copies.front().group} + kernel.sites[site].count <
              thread.copyGroups;
        thread.copies.pop_front()) {
     const PendingCopy &copy = thread.copies.front();

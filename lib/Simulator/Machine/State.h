@@ -42,11 +42,14 @@ struct ThreadState {
 
   std::deque<PendingCopy> copies;
   std::optional<BulkQueues> bulk;
-  /// The groups that it has committed, of each kind.
+  /// The groups that it has committed, of each kind. On AMD's chips, each
+  /// instruction that vmcnt counts is a group of copies.
   uint32_t copyGroups = 0, bulkGroups = 0, wgmmaGroups = 0;
   /// Those of its wgmma groups that it has itself waited for.
   uint32_t retiredWgmmaGroups = 0;
   bool needsWgmmaFence = true;
+  /// On AMD's chips, whether its latest write to LDS may not have finished.
+  bool isWritingShared = false;
   uint32_t clusterArrivals = 0;
 };
 

@@ -24,12 +24,13 @@ struct alignas(64) TensorMap {
 
   /// Tells a map from other bytes.
   uint64_t magic = kMagic;
+  /// These keep bit 85 clear, as the launcher does on Blackwell.
+  uint32_t rank = 0, elementBytes = 0;
   uint64_t base = 0;
   std::array<uint64_t, kMaxRank> extents{};
   /// In bytes, from dimension 1 on.
   std::array<uint64_t, kMaxRank - 1> pitches{};
   std::array<uint32_t, kMaxRank> box{};
-  uint32_t rank = 0, elementBytes = 0;
   /// The span of the swizzle, or 0.
   uint32_t swizzleBytes = 0;
   uint32_t promotionBytes = 0;

@@ -51,26 +51,6 @@ uint32_t MatrixDescriptor::getAddress(uint32_t mn, uint32_t k,
   return applySwizzle(start + offset, span);
 }
 
-template <typename T>
-static T loadAs(const std::byte *address) {
-  T value;
-  std::memcpy(&value, address, sizeof(value));
-  return value;
-}
-
-static float widen(Element type, const std::byte *address) {
-  switch (type) {
-  case F16:
-    return widenHalf(loadAs<uint16_t>(address));
-  case BF16:
-    return widenBrain(loadAs<uint16_t>(address));
-  case TF32:
-    return cutToTf32(loadAs<uint32_t>(address));
-  default:
-    return widenByte(type, loadAs<uint8_t>(address));
-  }
-}
-
 /// Fills `values` with an operand, as K rows of `width`.
 static void readOperand(Element type, bool isMnMajor, uint32_t width,
                         MatrixDescriptor descriptor,

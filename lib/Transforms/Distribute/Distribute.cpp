@@ -5,6 +5,7 @@
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
 #include "Transforms/Distribute/Distributor.h"
+#include "Transforms/Distribute/Interleave.h"
 #include "Transforms/Distribute/Warpgroups.h"
 #include "Transforms/Steps.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -19,7 +20,24 @@ Distributor::Distributor(tile::KernelOp kernel, const LayoutAssignment &layouts,
       outliner(kernel, roles.getNumWarps() * layouts.getBlock().lanes,
                shared.bytes),
       b(kernel.getLoc(), outliner.getBody(),
-        {layouts.getBlock().lanes, roles.getNumWarps()}) {}
+        {layouts.getBlock().lanes, roles.getNumWarps()}, layouts.getChip()) {
+  if (layouts.getChip().vendor != Vendor::Amd)
+    return;
+  kernel.walk([&](tile::CommitOp) { b.keepLoadsInFlight(); });
+  // Loads just before a barrier of LDS may as well follow it, where the back
+  // end can put them among the matrix instructions.
+  for (Operation *op : llvm::to_vector(barriers)) {
+    Operation *first = op;
+    for (Operation *earlier = op->getPrevNode();
+         earlier && !isa<tile::GlobalAccess>(op) &&
+         !barriers.contains(earlier) &&
+         (isa<tile::LoadOp>(earlier) || isPure(earlier));
+         earlier = earlier->getPrevNode())
+      first = earlier;
+    if (first != op && !isa<tile::GlobalAccess>(first) && barriers.erase(op))
+      barriers.insert(first);
+  }
+}
 
 SmallVector<Value> Distributor::getParities() {
   SmallVector<Value> parities;
@@ -41,6 +59,19 @@ Type Distributor::getCarriedType(Value tile) {
   // loop would split and rejoin them on every trip.
   Type element = getElementTypeOrSelf(tile);
   const RegisterLayout &layout = layouts.get(tile);
+  // On AMD's chips, so must the registers of one instruction or load.
+  if (layouts.getChip().vendor == Vendor::Amd) {
+    Value yielded =
+        cast<scf::ForOp>(tile.getDefiningOp())
+            .getYieldedValues()[cast<OpResult>(tile).getResultNumber()];
+    if (auto mma = yielded.getDefiningOp<tile::MmaOp>())
+      return VectorType::get(mma.getTableRow().acc.getNumRegisters(), element);
+    if (auto load = yielded.getDefiningOp<tile::LoadOp>();
+        load && fillsItsBytes(element))
+      return ThreadBuilder::getRunType(
+          element, std::min(static_cast<int64_t>(load.getWidth()),
+                            layout.getRunLength(load.getMinorDim())));
+  }
   int64_t run = std::max(layout.getRunLength(0), layout.getRunLength(1));
   int64_t packed = fillsItsBytes(element) ? 4 / getByteWidth(element) : 1;
   return ThreadBuilder::getRunType(element,
@@ -149,6 +180,13 @@ void Distributor::emit(scf::ForOp op) {
   groupTokens.truncate(groupsBefore);
   copyTokens.clear();
   scf::YieldOp::create(b, flatten(op.getYieldedValues(), op));
+  if (kernel.getInterleaved()) {
+    int64_t slices = 0;
+    for (auto mma : op.getOps<tile::MmaOp>())
+      slices += tile::getShape(mma.getLhs()).col / mma.getTableRow().getK();
+    if (slices)
+      interleave(b, *loop.getBody(), slices);
+  }
   b.setInsertionPointAfter(loop);
   bind(op.getResults(), loop.getResults());
   if (!guard)
@@ -208,7 +246,7 @@ void Distributor::emit(Block &block) {
     if (role != Role::Producer && takesScratch)
       waitForTensorStores(b);
     if (role != Role::Producer && (takesScratch || barriers.contains(&op)))
-      b.barrier();
+      b.barrier(/*ordersGlobal=*/isa<tile::GlobalAccess>(op));
     if (auto loop = dyn_cast<scf::ForOp>(op))
       emit(loop);
     else if (auto branch = dyn_cast<scf::IfOp>(op))

@@ -2,7 +2,11 @@
 
 #include "Transforms/Distribute/GlobalMemory.h"
 
+#include "Analysis/BufferAccess.h"
+#include "Support/ModuleTarget.h"
+#include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Matchers.h"
 
@@ -24,7 +28,7 @@ GlobalWindow::GlobalWindow(ThreadBuilder &b, tile::GlobalAccess access,
       minorDim(access.getMinorDim()),
       width(std::min(static_cast<int64_t>(access.getWidth()),
                      layout.getRunLength(minorDim))),
-      buffer(flat.buffer), base(flat.offset) {
+      isRaw(access.getBuffer()), buffer(flat.buffer), base(flat.offset) {
   if (access.getPredicate())
     predicate = scalars.lookup(access.getPredicate());
 
@@ -40,53 +44,114 @@ GlobalWindow::GlobalWindow(ThreadBuilder &b, tile::GlobalAccess access,
     if (access.getDims()[dim] >= 0)
       strides[dim] = bufferStrides[access.getDims()[dim]];
   }
-  std::array<Value, 2> positions = {b.getThreadPosition(layout, 0),
-                                    b.getThreadPosition(layout, 1)};
-  Value own = b.atStart([&] {
-    Value sum = b.getIndex(0);
-    for (auto [position, stride] : llvm::zip(positions, strides))
-      if (stride)
-        sum = addScaled(
-            b, sum,
-            b.createOrFold<arith::IndexCastUIOp>(b.getIndexType(), position),
-            stride);
-    return sum;
-  });
-  base = b.createOrFold<arith::AddIOp>(base, own);
+  if (isRaw)
+    openRawBuffer(access);
+  // Here it is outside any branch that the accesses come to be in.
+  getOffset({});
+}
+
+void GlobalWindow::openRawBuffer(tile::GlobalAccess access) {
+  int64_t bytes = getByteWidth(element);
+  unsigned major = 1 - minorDim;
+  auto narrow = [&](Value index) {
+    return b.createOrFold<arith::IndexCastOp>(b.getI32Type(), index);
+  };
+  Value range = b.getI32(kBufferRangeBytes - 1);
+  if (hasRowsInOrder(access) &&
+      getConstantIntValue(bounds[major]).value_or(0) < layout.shape[major]) {
+    Value rows = narrow(std::exchange(bounds[major], {}));
+    range = b.createOrFold<arith::MulIOp>(
+        b.createOrFold<arith::MinSIOp>(rows, b.getI32(layout.shape[major])),
+        b.createOrFold<arith::MulIOp>(narrow(strides[major]), b.getI32(bytes)));
+    // A clamp would become a vector instruction, and a descriptor is scalar.
+    predicate =
+        b.both(predicate, b.createOrFold<arith::CmpIOp>(
+                              arith::CmpIPredicate::sgt, rows, b.getI32(0)));
+  }
+  if (predicate)
+    range = b.createOrFold<arith::SelectOp>(std::exchange(predicate, {}), range,
+                                            b.getI32(0));
+
+  auto type = cast<MemRefType>(buffer.getType());
+  int64_t length = kBufferRangeBytes / bytes;
+  Value tile = memref::ReinterpretCastOp::create(
+      b,
+      MemRefType::get(length, element,
+                      b.getAttr<StridedLayoutAttr>(ShapedType::kDynamic,
+                                                   ArrayRef<int64_t>{1}),
+                      type.getMemorySpace()),
+      buffer, OpFoldResult(base),
+      ArrayRef<OpFoldResult>{b.getIndexAttr(length)},
+      ArrayRef<OpFoldResult>{b.getIndexAttr(1)});
+  buffer = amdgpu::FatRawBufferCastOp::create(
+      b, tile, b.createOrFold<arith::ExtUIOp>(b.getI64Type(), range), Value(),
+      /*boundsCheck=*/true, /*resetOffset=*/true);
+  base = b.getIndex(0);
+}
+
+int64_t GlobalWindow::getOverlap(unsigned dim, int64_t position) const {
+  return position & Coord::unpack(layout.getThreads().getOutputMask())[dim];
 }
 
 Value GlobalWindow::getOffset(Coord position) {
-  Value offset = base;
+  Coord overlap{getOverlap(0, position.row), getOverlap(1, position.col)};
+  Value &start = starts[overlap.pack()];
+  if (!start) {
+    std::array<Value, 2> own = {b.getThreadPosition(layout, 0, overlap.row),
+                                b.getThreadPosition(layout, 1, overlap.col)};
+    start = b.createOrFold<arith::AddIOp>(base, b.atStart([&] {
+      Value sum = b.getIndex(0);
+      for (auto [part, stride] : llvm::zip(own, strides))
+        if (stride)
+          sum = addScaled(
+              b, sum,
+              b.createOrFold<arith::IndexCastUIOp>(b.getIndexType(), part),
+              stride);
+      return sum;
+    }));
+  }
+  Value offset = start;
   int64_t constant = 0;
   for (unsigned dim : {0, 1}) {
     if (!strides[dim])
       continue;
     if (std::optional<int64_t> stride = getConstantIntValue(strides[dim]))
-      constant += position[dim] * *stride;
+      constant += (position[dim] - overlap[dim]) * *stride;
     else
-      offset = addScaled(b, offset, b.getIndex(position[dim]), strides[dim]);
+      offset = addScaled(b, offset, b.getIndex(position[dim] - overlap[dim]),
+                         strides[dim]);
   }
   return b.createOrFold<arith::AddIOp>(offset, b.getIndex(constant));
 }
 
+Value GlobalWindow::getGuardedOffset(Coord position) {
+  Value offset = getOffset(position), inBounds = isInBounds(position);
+  return inBounds ? b.createOrFold<arith::SelectOp>(
+                        inBounds, offset,
+                        b.getIndex(kBufferRangeBytes / getByteWidth(element)))
+                  : offset;
+}
+
 Value GlobalWindow::isInBounds(unsigned dim, int64_t position) {
+  if (!bounds[dim])
+    return {};
+  int64_t overlap = getOverlap(dim, position), rest = position - overlap;
   if (std::optional<int64_t> bound = getConstantIntValue(bounds[dim])) {
-    int64_t farthest = Coord::unpack(layout.getThreads().getOutputMask())[dim];
-    if (position + farthest < *bound)
+    if (rest + getOverlap(dim, -1) < *bound)
       return {};
-    if (position >= *bound)
+    if (rest >= *bound)
       return b.getConstant(b.getBoolAttr(false));
   }
-  // The room left past the thread's own position is kept under the key -1.
-  if (!tests[dim].contains(-1))
-    tests[dim][-1] = b.createOrFold<arith::SubIOp>(
+  // The room left past the thread's own position is kept under a negative key.
+  if (!tests[dim].contains(~overlap))
+    tests[dim][~overlap] = b.createOrFold<arith::SubIOp>(
         b.createOrFold<arith::IndexCastOp>(b.getI32Type(), bounds[dim]),
-        b.getThreadPosition(layout, dim));
-  Value room = tests[dim][-1];
+        b.getThreadPosition(layout, dim, overlap));
+  Value room = tests[dim][~overlap];
   Value &test = tests[dim][position];
   if (!test)
     test = b.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::sgt, room,
-                                         b.getI32(position));
+                                         b.getI32(rest));
   return test;
 }
 
@@ -114,7 +179,9 @@ Fragment GlobalWindow::load() {
     Fragment &run = loaded[{source.pack(), inBounds}];
     if (run.empty() && isNever(inBounds))
       run.assign(width, b.getConstant(b.getZeroAttr(element)));
-    if (run.empty()) {
+    if (run.empty() && isRaw) {
+      run = b.unpack(b.loadRun(type, buffer, getGuardedOffset(group.origin)));
+    } else if (run.empty()) {
       Value offset = getOffset(source);
       run = b.unpack(b.when(inBounds, type,
                             [&] { return b.loadRun(type, buffer, offset); }));
@@ -132,9 +199,10 @@ void GlobalWindow::store(const Fragment &fragment) {
     Value inBounds = isInBounds(group.origin);
     if (isNever(inBounds))
       continue;
-    b.when(inBounds, nullptr, [&] {
+    b.when(isRaw ? Value() : inBounds, nullptr, [&] {
       b.storeRun(b.pack(type, gather(fragment, group)), buffer,
-                 getOffset(group.origin));
+                 isRaw ? getGuardedOffset(group.origin)
+                       : getOffset(group.origin));
       return Value();
     });
   }

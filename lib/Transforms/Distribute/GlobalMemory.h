@@ -21,7 +21,8 @@ struct FlatBuffer {
 /// The addresses and bounds of one global access by one thread.
 class GlobalWindow {
 public:
-  /// `scalars` maps the access's operands into the kernel being built.
+  /// `scalars` maps the access's operands into the kernel being built. The
+  /// threads' bases in `layout` may share bits with a position, and are XORed.
   GlobalWindow(ThreadBuilder &b, tile::GlobalAccess access,
                const FlatBuffer &flat, const mlir::IRMapping &scalars,
                const RegisterLayout &layout);
@@ -34,19 +35,29 @@ public:
   mlir::Value getBuffer() const { return buffer; }
   /// `position` is relative to the thread's own.
   mlir::Value getOffset(Coord position);
+  /// The same for a raw buffer, but past its range if `position` is out of
+  /// bounds.
+  mlir::Value getGuardedOffset(Coord position);
   /// Null if `position` is always in bounds.
   mlir::Value isInBounds(Coord position);
 
 private:
+  /// Has the hardware check the predicate, and the rows too if that is sound.
+  void openRawBuffer(tile::GlobalAccess access);
   mlir::Value isInBounds(unsigned dim, int64_t position);
+  /// The bits of `position` that the thread's own part has too.
+  int64_t getOverlap(unsigned dim, int64_t position) const;
 
   ThreadBuilder &b;
   RegisterLayout layout;
   mlir::Type element;
   unsigned minorDim;
   int64_t width;
+  bool isRaw;
   mlir::Value buffer, base, predicate;
-  /// A null stride repeats one element.
+  /// `base` plus the thread's part, by overlap.
+  llvm::DenseMap<uint32_t, mlir::Value> starts;
+  /// A null stride repeats one element, and a null bound needs no test.
   std::array<mlir::Value, 2> strides, bounds;
   std::array<llvm::DenseMap<int64_t, mlir::Value>, 2> tests;
 };

@@ -3,6 +3,7 @@
 #include "Transforms/Distribute/MatrixOps.h"
 
 #include "Support/ModuleTarget.h"
+#include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
@@ -23,10 +24,20 @@ static NVVM::MMATypes getPtxType(Scalar scalar) {
 }
 
 /// Packs an lhs or rhs fragment: into one vector with a row per hardware
-/// register for nvgpu, or into an i32 per register for NVVM.
+/// register for nvgpu, into an i32 per register for NVVM, or into a value per
+/// instruction for AMD.
 static Fragment packInput(ThreadBuilder &b, const MatrixInstruction &row,
                           ArrayRef<Value> scalars) {
   Type element = scalars.front().getType();
+  if (row.generations) {
+    Fragment pieces;
+    for (size_t each = scalars.size() / row.getNumInstructions();
+         !scalars.empty(); scalars = scalars.drop_front(each))
+      pieces.push_back(
+          b.pack(ThreadBuilder::getRunType(element, static_cast<int64_t>(each)),
+                 scalars.take_front(each)));
+    return pieces;
+  }
   int64_t perRegister = std::max<int64_t>(4 / getByteWidth(element), 1);
   int64_t registers = static_cast<int64_t>(scalars.size()) / perRegister;
   if (!needsNvvm(row))
@@ -41,9 +52,37 @@ static Fragment packInput(ThreadBuilder &b, const MatrixInstruction &row,
   return words;
 }
 
+static Fragment emitAmdInstructions(ThreadBuilder &b,
+                                    const MatrixInstruction &row,
+                                    ValueRange lhs, ValueRange rhs,
+                                    ValueRange acc) {
+  Value sums =
+      b.pack(VectorType::get(std::ssize(acc), acc.front().getType()), acc);
+  std::array types = {row.lhsType, row.rhsType};
+  if (row.isSwapped) {
+    std::swap(lhs, rhs);
+    std::swap(types[0], types[1]);
+  }
+  int64_t k = row.getK() / row.getNumInstructions();
+  for (auto [first, second] : llvm::zip(lhs, rhs)) {
+    if (row.family == MatrixFamily::Mfma)
+      sums = amdgpu::MFMAOp::create(b, row.getM(), row.getN(), k, /*blocks=*/1,
+                                    first, second, sums, /*cbsz=*/0, /*abid=*/0,
+                                    amdgpu::MFMAPermB::none,
+                                    row.lhsType == Scalar::TF32);
+    else
+      sums = amdgpu::WMMAOp::create(
+          b, row.getM(), row.getN(), k, first, second, sums,
+          /*subwordOffset=*/0, types[0] == Scalar::U8, types[1] == Scalar::U8);
+  }
+  return b.unpack(sums);
+}
+
 static Fragment emitInstruction(ThreadBuilder &b, const MatrixInstruction &row,
                                 ValueRange lhs, ValueRange rhs,
                                 ValueRange acc) {
+  if (row.generations)
+    return emitAmdInstructions(b, row, lhs, rhs, acc);
   std::array shape = {row.getM(), row.getN(), row.getK()};
   auto count = static_cast<int64_t>(acc.size());
   if (!needsNvvm(row))

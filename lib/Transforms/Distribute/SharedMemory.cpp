@@ -2,9 +2,12 @@
 
 #include "Transforms/Distribute/SharedMemory.h"
 
+#include "Layout/Boxes.h"
 #include "Support/ModuleTarget.h"
+#include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -15,7 +18,20 @@ SharedSlot::SharedSlot(ThreadBuilder &b, SharedBuffer buffer, Value start,
                        SharedLayout shared)
     : b(b), buffer(buffer), start(start), shared(std::move(shared)),
       element(getElementTypeOrSelf(buffer.view)),
-      elementBytes(getByteWidth(element)) {}
+      elementBytes(getByteWidth(element)) {
+  if (b.getChip().vendor != Vendor::Amd || getConstantIntValue(start))
+    return;
+  // With a view of its own, a slot's address is scalar, and each of the
+  // thread's addresses in it takes one addition.
+  auto type = cast<MemRefType>(buffer.view.getType())
+                  .clone({this->shared.shape.product()}, element);
+  Value shift = b.addScaled(b.getI32(buffer.offset), start, elementBytes);
+  this->buffer.view = memref::ViewOp::create(
+      b, type, b.getSharedMemory(),
+      b.createOrFold<arith::IndexCastUIOp>(b.getIndexType(), shift),
+      ValueRange());
+  this->start = b.getI32(0);
+}
 
 Value SharedSlot::getOffset(const SharedAccess &access, Coord position) {
   // The offset is thread ^ constant. Where no thread has a bit, XOR is a sum,
@@ -51,6 +67,9 @@ Fragment SharedSlot::read(const SharedTransfer &transfer, Coord origin) {
     if (access.kind == SharedAccess::Kind::Vector) {
       loaded = b.loadRun(ThreadBuilder::getRunType(element, count), buffer.view,
                          offset);
+    } else if (access.kind == SharedAccess::Kind::TransposedRead) {
+      loaded = amdgpu::TransposeLoadOp::create(
+          b, VectorType::get(count, element), buffer.view, offset);
     } else {
       int64_t perRegister = 4 / elementBytes, matrices = count / perRegister;
       loaded = nvgpu::LdMatrixOp::create(
@@ -142,8 +161,37 @@ SmallVector<Value> SharedSlot::copyAsync(GlobalWindow &source,
   return isFirst ? SmallVector<Value>() : tokens;
 }
 
+RegisterLayout SharedSlot::getStraightLayout(const SharedLayout &shared,
+                                             int64_t width, BlockShape block) {
+  LinearMap positions = shared.getPositionMap();
+  RegisterLayout layout{shared.shape, getRun(shared.minorDim, width)};
+  for (int64_t thread = 1; thread < block.getNumThreads(); thread *= 2)
+    (thread < block.lanes ? layout.lanes : layout.warps)
+        .append(positions(thread * width));
+  return layout;
+}
+
+void SharedSlot::loadStraight(GlobalWindow &source, int64_t width,
+                              BlockShape block) {
+  LinearMap positions = shared.getPositionMap();
+  Coord core = getCore(shared.shape);
+  Value first = b.createOrFold<arith::IndexCastUIOp>(
+      b.getIndexType(), b.addScaled(start, b.getWarp(), block.lanes * width));
+  int64_t step = block.getNumThreads() * width;
+  for (Coord copy : getBoxOrigins(shared.shape, core))
+    for (int64_t offset = 0; offset < core.product(); offset += step)
+      amdgpu::GatherToLDSOp::create(
+          b, source.getBuffer(),
+          source.getGuardedOffset(copy + Coord::unpack(positions(offset))),
+          buffer.view,
+          b.createOrFold<arith::AddIOp>(
+              first, b.getIndex(shared.getOffset(copy) + offset)),
+          ThreadBuilder::getRunType(element, width));
+}
+
 Fragment heddle::exchange(ThreadBuilder &b, const Exchange &plan,
-                          SharedBuffer scratch, const Fragment &source,
+                          SharedBuffer scratch, Banks banks,
+                          const Fragment &source,
                           const RegisterLayout &sourceLayout) {
   Fragment result(plan.result.getNumRegisters());
   const RegisterLayout &written = plan.slicing.getSlice();
@@ -161,8 +209,8 @@ Fragment heddle::exchange(ThreadBuilder &b, const Exchange &plan,
       b.barrier();
     slot.write(gather(source, getSlice(written, sourceLayout)), {written});
     b.barrier();
-    scatter(slot.read({plan.read}, {}), getSlice(plan.read, plan.result),
-            result);
+    scatter(slot.read({plan.read, false, banks}, {}),
+            getSlice(plan.read, plan.result), result);
   }
   return result;
 }

@@ -26,6 +26,12 @@ public:
   /// Returns the tokens of the copies that every thread makes.
   llvm::SmallVector<mlir::Value>
   copyAsync(GlobalWindow &source, const RegisterLayout &layout, bool bypassL1);
+  /// A load straight to LDS; `source` has the layout below.
+  void loadStraight(GlobalWindow &source, int64_t width, BlockShape block);
+  /// Each lane writes the `width` elements after the last lane's, so it reads
+  /// from wherever the swizzle says that those belong.
+  static RegisterLayout getStraightLayout(const SharedLayout &shared,
+                                          int64_t width, BlockShape block);
 
 private:
   void storeMatrices(const SharedAccess &access,
@@ -44,7 +50,8 @@ private:
 
 /// Moves `source` into the layout `plan.result`, through `scratch`.
 Fragment exchange(ThreadBuilder &b, const Exchange &plan, SharedBuffer scratch,
-                  const Fragment &source, const RegisterLayout &sourceLayout);
+                  Banks banks, const Fragment &source,
+                  const RegisterLayout &sourceLayout);
 
 } // namespace heddle
 

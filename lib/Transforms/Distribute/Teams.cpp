@@ -1,15 +1,24 @@
 //===- Teams.cpp - What some of a block's warps do together ---------------===//
 
 #include "Transforms/Distribute/ThreadBuilder.h"
+#include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 using namespace heddle;
 
-void ThreadBuilder::barrier() {
-  if (teamWarps == block.warps)
+void ThreadBuilder::barrier(bool ordersGlobal) {
+  if (chip.vendor == Vendor::Amd && !ordersGlobal && keepsLoads) {
+    // The fence in lds_barrier would wait for every load to LDS.
+    amdgpu::MemoryCounterWaitOp::create(*this, nullptr, nullptr,
+                                        getI32IntegerAttr(0), nullptr, nullptr);
+    ROCDL::SBarrierOp::create(*this);
+  } else if (chip.vendor == Vendor::Amd && !ordersGlobal)
+    amdgpu::LDSBarrierOp::create(*this);
+  else if (teamWarps == block.warps)
     gpu::BarrierOp::create(*this);
   else
     NVVM::BarrierOp::create(*this, Type(), getI32(1),
@@ -18,8 +27,10 @@ void ThreadBuilder::barrier() {
 
 Value ThreadBuilder::getWarp() {
   if (!warp)
-    warp = atStart([&] {
+    warp = atStart([&]() -> Value {
       Value own = arith::DivUIOp::create(*this, thread, getI32(block.lanes));
+      if (chip.vendor == Vendor::Amd)
+        return ROCDL::ReadfirstlaneOp::create(*this, getI32Type(), own);
       return NVVM::ShflOp::create(*this, getI32Type(), getI32(-1), own,
                                   getI32(0), getI32(block.lanes - 1),
                                   NVVM::ShflKind::idx, UnitAttr());

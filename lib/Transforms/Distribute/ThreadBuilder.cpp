@@ -15,12 +15,30 @@
 using namespace mlir;
 using namespace heddle;
 
-ThreadBuilder::ThreadBuilder(Location loc, Block *entry, BlockShape block)
-    : ImplicitLocOpBuilder(loc, loc.getContext()), block(block),
+ThreadBuilder::ThreadBuilder(Location loc, Block *entry, BlockShape block,
+                             const Chip &chip)
+    : ImplicitLocOpBuilder(loc, loc.getContext()), chip(chip), block(block),
       teamWarps(block.warps) {
   setInsertionPointToEnd(entry);
   Value id = gpu::ThreadIdOp::create(*this, gpu::Dimension::x,
                                      getIndexAttr(block.getNumThreads()));
+  start = arith::IndexCastUIOp::create(*this, getI32Type(), id);
+  thread = start->getResult(0);
+}
+
+ThreadBuilder::ThreadBuilder(Operation *op, std::array<int64_t, 3> size,
+                             const Chip &chip)
+    : ImplicitLocOpBuilder(op->getLoc(), op), chip(chip),
+      block{chip.lanesPerWarp, llvm::product_of(size) / chip.lanesPerWarp},
+      teamWarps(block.warps) {
+  Value id = gpu::ThreadIdOp::create(*this, gpu::Dimension::z);
+  for (gpu::Dimension dim : {gpu::Dimension::y, gpu::Dimension::x})
+    id = arith::AddIOp::create(
+        *this,
+        arith::MulIOp::create(*this, id,
+                              arith::ConstantIndexOp::create(
+                                  *this, size[llvm::to_underlying(dim)])),
+        gpu::ThreadIdOp::create(*this, dim));
   start = arith::IndexCastUIOp::create(*this, getI32Type(), id);
   thread = start->getResult(0);
 }
@@ -72,11 +90,11 @@ Value ThreadBuilder::applyToThread(const LinearMap &map, uint32_t flip) {
 }
 
 Value ThreadBuilder::getThreadPosition(const RegisterLayout &layout,
-                                       unsigned dim) {
+                                       unsigned dim, uint32_t flip) {
   LinearMap threads = layout.getThreads(), along;
   for (uint32_t basis : threads.getBases())
     along.append(Coord::unpack(basis)[dim]);
-  return applyToThread(along);
+  return applyToThread(along, flip);
 }
 
 Value ThreadBuilder::hasThreadBits(uint32_t bits) {

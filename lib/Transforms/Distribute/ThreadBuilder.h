@@ -4,6 +4,7 @@
 #define HEDDLE_TRANSFORMS_DISTRIBUTE_THREADBUILDER_H
 
 #include "Layout/RegisterLayout.h"
+#include "Target/Chip.h"
 #include "mlir/IR/Builders.h"
 
 namespace heddle {
@@ -15,7 +16,11 @@ using Fragment = llvm::SmallVector<mlir::Value, 0>;
 /// computed once, at the kernel's start, and so never inside a loop.
 class ThreadBuilder : public mlir::ImplicitLocOpBuilder {
 public:
-  ThreadBuilder(mlir::Location loc, mlir::Block *entry, BlockShape block);
+  ThreadBuilder(mlir::Location loc, mlir::Block *entry, BlockShape block,
+                const Chip &chip);
+  /// Builds before `op`, in a hand-written kernel whose blocks have `size`.
+  ThreadBuilder(mlir::Operation *op, std::array<int64_t, 3> size,
+                const Chip &chip);
 
   mlir::Value getConstant(mlir::TypedAttr value);
   mlir::Value getI32(int64_t value) {
@@ -28,7 +33,8 @@ public:
   /// map(thread) ^ flip, as an i32.
   mlir::Value applyToThread(const LinearMap &map, uint32_t flip = 0);
   /// The thread's part of a position along `dim`, as an i32.
-  mlir::Value getThreadPosition(const RegisterLayout &layout, unsigned dim);
+  mlir::Value getThreadPosition(const RegisterLayout &layout, unsigned dim,
+                                uint32_t flip = 0);
   /// Whether the thread's index has any of `bits`.
   mlir::Value hasThreadBits(uint32_t bits);
   /// Whether no lower thread holds the same data. Null if that is always so.
@@ -67,7 +73,12 @@ public:
   // one thread of its first warp.
   /// A team smaller than the block is one warp, or the block's first warps.
   void setTeam(int64_t warps) { teamWarps = warps; }
-  void barrier();
+  const Chip &getChip() const { return chip; }
+  /// On AMD's chips it orders only shared memory, unless asked.
+  void barrier(bool ordersGlobal = false);
+  /// Says that the kernel counts its loads to LDS, so no barrier waits for
+  /// them.
+  void keepLoadsInFlight() { keepsLoads = true; }
   /// The warp's index, which the assembler knows to be the same in every lane.
   mlir::Value getWarp();
   void inLeadingWarp(llvm::function_ref<void()> body);
@@ -80,7 +91,9 @@ private:
   /// Goes on in `branch` if only scalars have been computed since it.
   bool reopen(mlir::Operation *branch);
 
+  const Chip &chip;
   BlockShape block;
+  bool keepsLoads = false;
   int64_t teamWarps;
   mlir::Value thread, warp, sharedMemory, sharedAddress;
   /// The latest branches of inLeadingWarp and asLeader.

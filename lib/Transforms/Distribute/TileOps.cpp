@@ -1,9 +1,11 @@
 //===- TileOps.cpp - What each tile op is to a thread ---------------------===//
 
+#include "Analysis/BufferAccess.h"
 #include "Analysis/TensorAccess.h"
 #include "Transforms/Distribute/Distributor.h"
 #include "Transforms/Distribute/MatrixOps.h"
 #include "Transforms/Distribute/Warpgroups.h"
+#include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -111,6 +113,16 @@ void Distributor::emit(tile::CopyOp op) {
               rank, blocks);
     return;
   }
+  if (op.getAsync() && op.getBuffer()) {
+    int64_t width = getLdsLoadWidth(op, layouts.getChip(), layouts.getBlock());
+    GlobalWindow source(
+        b, op, buffers.at(op.getMemref()), scalars,
+        SharedSlot::getStraightLayout(tile::getRingOp(op.getRing()).getLayout(),
+                                      width, layouts.getBlock()));
+    getSlot(op.getRing(), op.getSlot())
+        .loadStraight(source, width, layouts.getBlock());
+    return;
+  }
   RegisterLayout layout = layouts.get(tile::GlobalAccess(op));
   GlobalWindow source = getWindow(op);
   SharedSlot slot = getSlot(op.getRing(), op.getSlot());
@@ -122,15 +134,43 @@ void Distributor::emit(tile::CopyOp op) {
 }
 
 void Distributor::emit(tile::CommitOp op) {
+  if (layouts.getChip().vendor == Vendor::Amd)
+    return;
   groupTokens.push_back(nvgpu::DeviceAsyncCreateGroupOp::create(
       b, b.getType<nvgpu::DeviceAsyncTokenType>(),
       std::exchange(copyTokens, {})));
 }
 
+/// The fewest loads to LDS that a wave issues for any group.
+static uint64_t countLoadsPerGroup(tile::KernelOp kernel,
+                                   const LayoutAssignment &layouts) {
+  int64_t fewest = INT32_MAX;
+  kernel.walk([&](tile::CommitOp commit) {
+    int64_t loads = 0;
+    for (Operation *op = commit->getPrevNode();
+         op && !isa<tile::CommitOp, scf::ForOp>(op); op = op->getPrevNode())
+      if (auto copy = dyn_cast<tile::CopyOp>(op); copy && copy.getAsync())
+        loads += copy.getTileType().getNumElements() /
+                 layouts.getBlock().getNumThreads() /
+                 getLdsLoadWidth(copy, layouts.getChip(), layouts.getBlock());
+    fewest = std::min(fewest, loads);
+  });
+  return fewest;
+}
+
 void Distributor::emit(tile::WaitOp op) {
   if (Mbarriers *own = getMbarriers(op.getRings()))
     own->wait(scalars.lookup(op.getSlot()));
-  if (op.getPending()) {
+  if (op.getPending() && layouts.getChip().vendor == Vendor::Amd) {
+    // Loads finish in order, so leaving fewer in flight is always safe.
+    constexpr uint64_t kMaxCount = 63;
+    uint64_t loads = std::min(std::min(*op.getPending(), kMaxCount) *
+                                  countLoadsPerGroup(kernel, layouts),
+                              kMaxCount);
+    amdgpu::MemoryCounterWaitOp::create(
+        b, b.getI32IntegerAttr(static_cast<int32_t>(loads)), nullptr, nullptr,
+        nullptr, nullptr);
+  } else if (op.getPending()) {
     // The count decides what is waited for, but the op must name a group too.
     if (groupTokens.empty())
       emit(tile::CommitOp());
@@ -181,8 +221,9 @@ void Distributor::emit(tile::ExchangeOp op) {
   const Exchange &plan = layouts.getExchange(op);
   SharedBuffer scratch = viewShared(op, op.getType().getElementType(),
                                     plan.scratch.shape.product());
-  Fragment result = exchange(b, plan, scratch, fragments.at(op.getSource()),
-                             layouts.get(op.getSource()));
+  Fragment result =
+      exchange(b, plan, scratch, layouts.getBanks(),
+               fragments.at(op.getSource()), layouts.get(op.getSource()));
   fragments[op] = std::move(result);
 }
 

@@ -51,6 +51,8 @@ torch.Tensor.is_cuda = property(lambda tensor: not getattr(tensor, "stays_on_hos
 if not hasattr(torch.Tensor, "untyped_storage"):
     torch.Tensor.untyped_storage = lambda tensor: tensor.storage().untyped()
 
+if os.environ.get("STAND_IN_CHIP", "").startswith("gfx"):
+    torch.version.hip = "a stand-in"
 torch.cuda.get_device_name = lambda: "a stand-in <no GPU>"
 torch.cuda.get_device_properties = lambda device: SimpleNamespace(total_memory=80e9)
 torch.cuda.current_device = lambda: None

@@ -1,11 +1,10 @@
-//===- MmaSync.cpp - Choosing an mma.sync instruction ---------------------===//
+//===- WarpProduct.cpp - A product by mma.sync, MFMA or WMMA --------------===//
 
 #include "Analysis/LayoutAssignment.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
 #include "Transforms/Instructions.h"
 #include "Transforms/Steps.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 using namespace heddle;
@@ -56,36 +55,71 @@ static llvm::Error refuseWarpGrid(Operation *op, Coord tile, Coord instruction,
                 {advice});
 }
 
-PlannedRewrite heddle::planMmaSync(Operation *product,
-                                   std::optional<int64_t> requestedWarps,
-                                   bool allowTf32) {
+/// Whether the kernel's results, or most of them, have their columns
+/// contiguous.
+static bool storesRows(tile::KernelOp kernel) {
+  int balance = 0;
+  kernel.walk(
+      [&](tile::StoreOp store) { balance += store.getMinorDim() ? 1 : -1; });
+  return balance >= 0;
+}
+
+/// Where the chip cannot transpose a fragment as it reads it, has the threads
+/// that fill the operand's ring make its K contiguous.
+static void makeDepthContiguous(Value operand, unsigned depthDim,
+                                const Chip &chip) {
+  auto read = operand.getDefiningOp<tile::ReadOp>();
+  if (!read ||
+      chip.canTransposeReads(getByteWidth(read.getType().getElementType())))
+    return;
+  tile::RingOp ring = tile::getRingOp(read.getRing());
+  if (ring.getPanel() || llvm::any_of(ring->getUsers(), [](Operation *user) {
+        auto copy = dyn_cast<tile::CopyOp>(user);
+        return copy && copy.getAsync();
+      }))
+    return;
+  ring.setMinorDim(depthDim);
+}
+
+PlannedRewrite heddle::planWarpProduct(Operation *product,
+                                       MatrixOptions options) {
   auto op = dyn_cast<vector::ContractionOp>(product);
   if (!op)
     return refuse(product, "this product already uses a matrix instruction");
-  llvm::Expected<const Chip &> chip = getTarget(op);
+  llvm::Expected<const Chip &> chip =
+      getTarget(op, getUsualChip(options.family));
   if (!chip)
     return chip.takeError();
   auto kernel = op->getParentOfType<tile::KernelOp>();
-  int64_t warps = requestedWarps.value_or(kernel.getWarps());
+  int64_t warps = options.warps.value_or(kernel.getWarps());
   if (llvm::Error error = checkWarps(op, warps, *chip))
     return error;
-  llvm::Expected<const MatrixInstruction &> row =
-      chooseInstruction(op, *chip, MatrixFamily::MmaSync, allowTf32);
+  Coord shape = tile::getShape(op.getAcc());
+  auto divides = [&](Coord instruction) {
+    return findWarpGrid(shape, instruction, warps).has_value();
+  };
+  llvm::Expected<const MatrixInstruction &> row = chooseInstruction(
+      describeProduct(op), *chip, options, storesRows(kernel), divides);
   if (!row)
     return row.takeError();
-  Coord shape = tile::getShape(op.getAcc());
   std::optional<Coord> grid = findWarpGrid(shape, row->acc.shape, warps);
   if (!grid)
     return refuseWarpGrid(op, shape, row->acc.shape, warps, *chip);
   if (llvm::Error error = checkAccumulatorFits(op, warps, *chip))
     return error;
 
-  return [=, name = row->getName()](RewriterBase &rewriter) mutable {
+  return [=, &chip = *chip,
+          name = row->getName()](RewriterBase &rewriter) mutable {
     rewriter.setInsertionPoint(op);
     Operation *mma = tile::MmaOp::create(
         rewriter, op.getLoc(), NarrowOperand(op.getLhs()).value,
         NarrowOperand(op.getRhs()).value, op.getAcc(), name,
         ArrayRef{grid->row, grid->col});
+    if (chip.vendor == Vendor::Amd) {
+      keepTarget(op, chip);
+      for (unsigned index : {0, 1})
+        makeDepthContiguous(mma->getOperand(index), 1 - index, chip);
+    }
     replaceWithSuccessor(rewriter, op, mma);
     kernel.setWarps(warps);
     eraseDeadOps(rewriter, kernel);

@@ -1,0 +1,206 @@
+//===- LaunchProduct.cpp - A matmul in a hand-written kernel --------------===//
+//
+// The op stands for work that the block does once, together. Its warps take the
+// result's instruction-sized blocks in turn, so any number of them will do.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Aliasing.h"
+#include "Analysis/Contraction.h"
+#include "Analysis/Uniformity.h"
+#include "Support/ModuleTarget.h"
+#include "Support/Refusal.h"
+#include "Transforms/Distribute/MatrixOps.h"
+#include "Transforms/Instructions.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace heddle;
+using linalg::LinalgOp;
+using llvm::formatv;
+
+namespace {
+struct LaunchProduct {
+  LinalgOp op;
+  LoopRoles roles;
+  const MatrixInstruction &row;
+  std::array<int64_t, 3> blockSize;
+  const Chip &chip;
+
+  void emit(RewriterBase &rewriter) const;
+  /// The indices of each element of the thread's fragment of an operand, in the
+  /// block that starts at `origins`, which has an entry for each loop.
+  SmallVector<SmallVector<Value>> getIndices(ThreadBuilder &b, unsigned operand,
+                                             ArrayRef<Value> origins) const;
+  Fragment load(ThreadBuilder &b, unsigned operand,
+                ArrayRef<Value> origins) const;
+};
+} // namespace
+
+SmallVector<SmallVector<Value>>
+LaunchProduct::getIndices(ThreadBuilder &b, unsigned operand,
+                          ArrayRef<Value> origins) const {
+  const RegisterLayout &layout = operand == 0   ? row.lhs
+                                 : operand == 1 ? row.rhs
+                                                : row.acc;
+  std::array loops = {operand == 1 ? roles.depth : roles.row,
+                      operand == 0 ? roles.depth : roles.col};
+  AffineMap map = LinalgOp(op).getIndexingMapsArray()[operand];
+  SmallVector<SmallVector<Value>> all;
+  for (int64_t reg : llvm::seq(layout.getNumRegisters())) {
+    all.emplace_back();
+    for (AffineExpr index : map.getResults()) {
+      auto loop = dyn_cast<AffineDimExpr>(index);
+      Value value = loop ? origins[loop.getPosition()] : b.getIndex(0);
+      for (unsigned dim : {0, 1}) {
+        if (!loop || static_cast<int>(loop.getPosition()) != loops[dim])
+          continue;
+        Value within = b.createOrFold<arith::AddIOp>(
+            b.getThreadPosition(layout, dim),
+            b.getI32(layout.getPosition(reg)[dim]));
+        value = b.createOrFold<arith::AddIOp>(
+            value,
+            b.createOrFold<arith::IndexCastUIOp>(b.getIndexType(), within));
+      }
+      all.back().push_back(value);
+    }
+  }
+  return all;
+}
+
+Fragment LaunchProduct::load(ThreadBuilder &b, unsigned operand,
+                             ArrayRef<Value> origins) const {
+  return llvm::map_to_vector<0>(
+      getIndices(b, operand, origins), [&](ArrayRef<Value> indices) -> Value {
+        return memref::LoadOp::create(b, op->getOperand(operand), indices);
+      });
+}
+
+void LaunchProduct::emit(RewriterBase &rewriter) const {
+  ThreadBuilder b(op, blockSize, chip);
+  SmallVector<int64_t> sizes = LinalgOp(op).getStaticLoopRanges();
+  SmallVector<int64_t> steps(sizes.size(), 1);
+  steps[roles.row] = row.getM();
+  steps[roles.col] = row.getN();
+  steps[roles.depth] = sizes[roles.depth];
+  int64_t blocks = llvm::product_of(sizes) / llvm::product_of(steps);
+
+  gpu::BarrierOp::create(b);
+  auto turns = scf::ForOp::create(
+      b, b.createOrFold<arith::IndexCastUIOp>(b.getIndexType(), b.getWarp()),
+      b.getIndex(blocks),
+      b.getIndex(llvm::product_of(blockSize) / chip.lanesPerWarp));
+  gpu::BarrierOp::create(b);
+  b.setInsertionPointToStart(turns.getBody());
+  SmallVector<Value> origins(sizes.size());
+  Value rest = turns.getInductionVar();
+  for (auto [origin, size, step] : llvm::zip(origins, sizes, steps)) {
+    Value count = b.getIndex(size / step);
+    origin = b.createOrFold<arith::MulIOp>(
+        b.createOrFold<arith::RemUIOp>(rest, count), b.getIndex(step));
+    rest = b.createOrFold<arith::DivUIOp>(rest, count);
+  }
+
+  auto reduction = scf::ForOp::create(
+      b, b.getIndex(0), b.getIndex(sizes[roles.depth]), b.getIndex(row.getK()),
+      load(b, 2, origins), [](OpBuilder &, Location, Value, ValueRange) {});
+  b.setInsertionPointToStart(reduction.getBody());
+  origins[roles.depth] = reduction.getInductionVar();
+  scf::YieldOp::create(
+      b, emitMatrixProduct(b, row,
+                           {{load(b, 0, origins), load(b, 1, origins),
+                             Fragment(reduction.getRegionIterArgs())},
+                            {row.lhs, row.rhs, row.acc}}));
+  b.setInsertionPointAfter(reduction);
+  for (auto [sum, indices] :
+       llvm::zip(reduction.getResults(), getIndices(b, 2, origins)))
+    memref::StoreOp::create(b, sum, op->getOperand(2), indices);
+  rewriter.eraseOp(op);
+}
+
+static llvm::Error checkOperands(LinalgOp op, const Contraction &contraction) {
+  if (!op.hasPureBufferSemantics() || op.hasDynamicShape() ||
+      llvm::is_contained(op.getStaticLoopRanges(), 0) ||
+      contraction.roles.row < 0 || contraction.roles.col < 0)
+    return refuse(op, "in a hand-written kernel, a product needs memrefs, and "
+                      "an M, N and K that are static and not 0");
+  if (Operation *cause = findDivergence(op))
+    return refuse(
+        cause,
+        cause == op
+            ? "this product's operands may differ from thread to thread"
+            : "the threads of a block may not all reach the product in here",
+        {"a matrix instruction needs a whole warp, on the same matrices"});
+  for (Value input : op.getDpsInputs())
+    if (mayAlias(input, op.getDpsInits()[0]))
+      return refuse(op, "this product's output may overlap an input, so its "
+                        "warps would race");
+  return llvm::Error::success();
+}
+
+PlannedRewrite heddle::planLaunchProduct(linalg::LinalgOp op,
+                                         MatrixOptions options) {
+  llvm::Expected<const Chip &> chip =
+      getTarget(op, getUsualChip(options.family));
+  if (!chip)
+    return chip.takeError();
+  llvm::Expected<Contraction> contraction = matchContraction(op);
+  if (!contraction)
+    return contraction.takeError();
+  if (llvm::Error error = checkOperands(op, *contraction))
+    return error;
+  std::optional<std::array<int64_t, 3>> size =
+      getBlockSize(getHandWrittenKernel(op));
+  if (!size)
+    return refuse(
+        op, "the size of this kernel's blocks is not known",
+        {"give gpu.launch constants, or gpu.func a known_block_size"});
+  int64_t threads = llvm::product_of(*size);
+  if (threads % chip->lanesPerWarp ||
+      options.warps.value_or(threads / chip->lanesPerWarp) *
+              chip->lanesPerWarp !=
+          threads)
+    return refuse(
+        op, formatv("a block of {0} threads is not {1} warps of {2}", threads,
+                    options.warps ? std::to_string(*options.warps) : "whole",
+                    chip->lanesPerWarp));
+
+  auto getInput = [&](unsigned index) {
+    ArrayRef<Operation *> casts = contraction->casts[index];
+    return NarrowOperand(casts.empty()
+                             ? Value(op.getBlock()->getArgument(index))
+                             : casts.back()->getResult(0));
+  };
+  LoopRoles roles = contraction->roles;
+  SmallVector<int64_t> sizes = op.getStaticLoopRanges();
+  ProductTypes types{op, getInput(0), getInput(1),
+                     op.getBlock()->getArgument(2).getType(),
+                     sizes[roles.depth]};
+  if (!isa<BlockArgument>(types.lhs.value) ||
+      !isa<BlockArgument>(types.rhs.value))
+    return refuse(op, "a matrix instruction can only extend its inputs, and "
+                      "this product casts them otherwise");
+  auto divides = [&](Coord shape) {
+    return sizes[roles.row] % shape.row == 0 &&
+           sizes[roles.col] % shape.col == 0;
+  };
+  llvm::Expected<const MatrixInstruction &> row =
+      chooseInstruction(types, *chip, options, /*wantsRows=*/false, divides);
+  if (!row)
+    return row.takeError();
+  if (!divides(row->acc.shape))
+    return refuse(
+        op,
+        formatv(
+            "a {0}x{1} product is not a multiple of the {2}x{3} instruction",
+            sizes[roles.row], sizes[roles.col], row->getM(), row->getN()));
+
+  LaunchProduct product{op, roles, *row, *size, *chip};
+  return [product](RewriterBase &rewriter) {
+    if (product.chip.vendor == Vendor::Amd)
+      keepTarget(product.op, product.chip);
+    product.emit(rewriter);
+    return SmallVector<Operation *>();
+  };
+}

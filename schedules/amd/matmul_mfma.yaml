@@ -1,0 +1,13 @@
+purpose: Pipelined matmul on CDNA's matrix units, through registers.
+priority: 10
+targets: [gfx908, gfx90a, gfx942, gfx950]
+# A preset keeps a row of a slot at 128 bytes.
+types:
+  - {inputs: [f16], accumulator: f32}
+  - {inputs: [bf16], accumulator: f32}
+  - {inputs: [f32], accumulator: f32, preset: {tile_k: 32}}
+  - {inputs: [f32], accumulator: f32, needs: tf32, targets: [gfx942], preset: {tile_k: 32}}
+  - {inputs: [f64], accumulator: f64, targets: [gfx90a, gfx942, gfx950], preset: {tile_m: 64, tile_n: 64, tile_k: 16}}
+  - {inputs: [i8], accumulator: i32, preset: {tile_k: 128}}
+  - {inputs: [f8E4M3FNUZ, f8E5M2FNUZ], accumulator: f32, targets: [gfx942], preset: {tile_k: 128}}
+  - {inputs: [f8E4M3FN, f8E5M2], accumulator: f32, targets: [gfx950], preset: {tile_k: 128}}

@@ -1,0 +1,8 @@
+purpose: Pipelined matmul on RDNA's matrix units, through registers.
+priority: 10
+targets: [gfx1100, gfx1200, gfx1201]
+types:
+  - {inputs: [f16], accumulator: f32}
+  - {inputs: [bf16], accumulator: f32}
+  - {inputs: [i8, u8], accumulator: i32, preset: {tile_k: 64}}
+  - {inputs: [f8E4M3FN, f8E5M2], accumulator: f32, targets: [gfx1200, gfx1201], preset: {tile_k: 64}}
