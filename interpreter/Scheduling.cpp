@@ -96,12 +96,19 @@ static void checkAfterEveryStep(ModuleOp schedule) {
   });
 }
 
-static Error interpret(ModuleOp schedule, StringRef name, Operation *root) {
+static Error interpret(ModuleOp schedule, StringRef name, Operation *root,
+                       StepCallback afterStep) {
   checkAfterEveryStep(schedule);
-  Operation *entry = schedule.lookupSymbol(kEntrySequence);
+  auto entry =
+      schedule.lookupSymbol<transform::NamedSequenceOp>(kEntrySequence);
   if (!entry)
     return refuse(schedule, "this schedule has no @" + kEntrySequence);
-  if (failed(transform::applyTransformNamedSequence(root, entry, schedule, {})))
+  auto observe = [&](transform::TransformState &state) {
+    if (afterStep)
+      state.addExtension<StepObserver>(afterStep);
+  };
+  if (failed(transform::applyTransforms(
+          root, entry, {}, {}, /*enforceToplevelTransformOp=*/false, observe)))
     return make_error<ReportedError>();
   recordSchedule(root, name,
                  llvm::map_to_vector(getKnobs(schedule), [](const Knob &knob) {
@@ -112,8 +119,9 @@ static Error interpret(ModuleOp schedule, StringRef name, Operation *root) {
 
 /// Applies the entry that --schedule names, or picks one, for one function.
 static Error applyFromCatalog(Workspace &workspace, const Arguments &arguments,
-                              func::FuncOp function, const Chip &chip,
+                              func::FuncOp function, const Payload &payload,
                               ArrayRef<Problem> problems, Settings settings) {
+  const Chip &chip = *payload.chip;
   StringRef name = arguments.get("--schedule");
   llvm::Expected<const CatalogEntry &> entry =
       name == "auto" ? workspace.getCatalog().choose(chip, problems, settings)
@@ -137,7 +145,7 @@ static Error applyFromCatalog(Workspace &workspace, const Arguments &arguments,
   for (const Knob &knob : getKnobs(**schedule))
     llvm::errs() << " " << knob.name << "=" << knob.value;
   llvm::errs() << "\n";
-  return interpret(**schedule, entry->name, function);
+  return interpret(**schedule, entry->name, function, payload.afterStep);
 }
 
 static Error applyToEachFunction(Workspace &workspace,
@@ -158,8 +166,8 @@ static Error applyToEachFunction(Workspace &workspace,
       return problems.takeError();
     if (problems->empty())
       continue;
-    if (Error error = applyFromCatalog(workspace, arguments, function,
-                                       *payload.chip, *problems, settings))
+    if (Error error = applyFromCatalog(workspace, arguments, function, payload,
+                                       *problems, settings))
       return error;
     scheduledAny = true;
   }
@@ -195,7 +203,8 @@ static Error applyToModule(Workspace &workspace, const Arguments &arguments,
       llvm::sys::path::stem(arguments.get("--schedule", kEntrySequence)),
       arguments.has("--function")
           ? module.lookupSymbol(arguments.get("--function"))
-          : module);
+          : module,
+      payload.afterStep);
 }
 
 /// In a function with kernels, linalg that is outside them is probably a

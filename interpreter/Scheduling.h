@@ -15,6 +15,8 @@ std::vector<Flag> withPayloadFlags(std::vector<Flag> own);
 struct Payload {
   Source source;
   const Chip *chip;
+  /// Unless null, hears of each step that a schedule has made.
+  llvm::function_ref<void(llvm::StringRef, mlir::Location)> afterStep;
 
   /// Reads `path`, and records --target on it.
   static llvm::Expected<Payload>

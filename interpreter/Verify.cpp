@@ -1,6 +1,9 @@
 //===- Verify.cpp - heddle verify -----------------------------------------===//
 
 #include "Simulator/Verify.h"
+#include "Simulator/Instrument/SiteBuilder.h"
+#include "Support/ModuleTarget.h"
+#include "Support/Refusal.h"
 #include "interpreter/Simulation.h"
 #include "llvm/Support/JSON.h"
 
@@ -27,10 +30,22 @@ parseOptions(const Arguments &arguments) {
     return make_error<UsageError>(
         "--against takes a program that is already "
         "scheduled, so it excludes --schedule and --set");
+  if (arguments.has("--against") && arguments.has("--each-step"))
+    return make_error<UsageError>(
+        "--each-step follows a schedule, so it excludes --against");
   return options;
 }
 
-static void printJson(const sim::Verdict &verdict) {
+namespace {
+/// The first step after which the program is wrong.
+struct BrokenStep {
+  std::string name, location;
+  sim::Verdict verdict;
+};
+} // namespace
+
+static void printJson(const sim::Verdict &verdict,
+                      const std::optional<BrokenStep> &step) {
   // File and function names need not be UTF-8.
   auto toText = [](StringRef text) {
     return llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text);
@@ -51,6 +66,10 @@ static void printJson(const sim::Verdict &verdict) {
                                       {"location", toText(hazard.location)},
                                       {"message", toText(hazard.message)}});
     });
+    if (step)
+      json.attribute("step",
+                     llvm::json::Object{{"name", toText(step->name)},
+                                        {"location", toText(step->location)}});
     json.attribute("bank_conflicts", report.bankConflicts);
     json.attribute("blocks_run", report.blocksRun);
     json.attribute("blocks_total", report.blocksTotal);
@@ -77,19 +96,66 @@ static void printSummary(const sim::Verdict &verdict) {
     os << formatv("{0,12}  {1}\n", count, name);
 }
 
-/// `reference` is null if there is nothing to compare with.
+/// Checks each entry function of `subject`, against `original` if `compares`.
 static llvm::Expected<sim::Verdict>
-verifyFunction(func::FuncOp original, ModuleOp subject, ModuleOp reference,
-               const Chip &chip, const sim::VerifyOptions &options) {
-  auto actual = compileForSimulator(subject, original.getName(), chip);
-  if (!actual)
-    return actual.takeError();
-  if (!reference)
-    return sim::verify(original, *actual, nullptr, options);
-  auto expected = compileForSimulator(reference, original.getName(), chip);
-  if (!expected)
-    return expected.takeError();
-  return sim::verify(original, *actual, &*expected, options);
+verifyModule(ModuleOp original, ModuleOp subject, bool compares,
+             const Arguments &arguments, const sim::VerifyOptions &options) {
+  auto functions = findEntryFunctions(original, arguments);
+  if (!functions)
+    return functions.takeError();
+  llvm::Expected<const Chip &> chip = getTarget(subject);
+  if (!chip)
+    return chip.takeError();
+  sim::Verdict total;
+  for (func::FuncOp function : *functions) {
+    auto actual = compileForSimulator(subject, function.getName(), *chip);
+    if (!actual)
+      return actual.takeError();
+    std::optional<sim::Program> expected;
+    if (compares) {
+      auto compiled = compileForSimulator(original, function.getName(), *chip);
+      if (!compiled)
+        return compiled.takeError();
+      expected.emplace(std::move(*compiled));
+    }
+    auto verdict = sim::verify(function, *actual,
+                               expected ? &*expected : nullptr, options);
+    if (!verdict)
+      return verdict.takeError();
+    total.merge(*verdict);
+  }
+  return total;
+}
+
+/// Schedules `payload`, and checks it after each step until one breaks it.
+static Error followSteps(Workspace &workspace, const Arguments &arguments,
+                         Payload &payload, ModuleOp original,
+                         const sim::VerifyOptions &options,
+                         std::optional<BrokenStep> &broken) {
+  std::optional<OperationFingerPrint> last;
+  auto check = [&](StringRef name, Location location) {
+    OperationFingerPrint now(payload.getModule());
+    if (broken || std::exchange(last, now) == now)
+      return;
+    auto verdict =
+        verifyModule(original, payload.getModule(), true, arguments, options);
+    std::string place = sim::describe(location);
+    if (!verdict) {
+      llvm::errs() << place << ": note: not checked after " << name << ": "
+                   << toDiagnostic(verdict.takeError(), location).str() << "\n";
+    } else if (verdict->isOk()) {
+      llvm::errs() << place << ": note: ok after " << name << "\n";
+    } else {
+      llvm::errs() << place << ": error: the program is first wrong after "
+                   << name << "\n";
+      broken = {name.str(), place, *verdict};
+    }
+  };
+  check("no step", original.getLoc());
+  payload.afterStep = check;
+  Error error = payload.schedule(workspace, arguments);
+  payload.afterStep = nullptr;
+  return error;
 }
 
 static Error verifyIn(Workspace &workspace, const Arguments &arguments,
@@ -99,32 +165,33 @@ static Error verifyIn(Workspace &workspace, const Arguments &arguments,
     return payload.takeError();
   OwningOpRef<ModuleOp> original = payload->getModule().clone();
   bool compares = arguments.has("--against") || payload->hasSchedule(arguments);
+  std::optional<BrokenStep> broken;
   if (Error error =
           arguments.has("--against")
               ? Payload::read(workspace, arguments, arguments.get("--against"))
                     .moveInto(*payload)
+          : arguments.has("--each-step")
+              ? followSteps(workspace, arguments, *payload, *original, options,
+                            broken)
               : payload->schedule(workspace, arguments))
     return error;
-  auto functions = findEntryFunctions(*original, arguments);
-  if (!functions)
-    return functions.takeError();
 
-  sim::Verdict total;
-  for (func::FuncOp function : *functions) {
-    auto verdict =
-        verifyFunction(function, payload->getModule(),
-                       compares ? *original : nullptr, *payload->chip, options);
-    if (!verdict)
-      return verdict.takeError();
-    total.merge(*verdict);
-  }
-  for (const std::string &note : total.notes)
+  llvm::Expected<sim::Verdict> total =
+      broken ? broken->verdict
+             : verifyModule(*original, payload->getModule(), compares,
+                            arguments, options);
+  if (!total)
+    return total.takeError();
+  for (const std::string &note : total->notes)
     llvm::errs() << "note: " << note << "\n";
-  printHazards(total.report);
-  for (const std::string &mismatch : total.mismatches)
+  printHazards(total->report);
+  for (const std::string &mismatch : total->mismatches)
     llvm::errs() << "error: mismatch: " << mismatch << "\n";
-  (arguments.has("--json") ? printJson : printSummary)(total);
-  return total.isOk() ? Error::success() : make_error<ReportedError>();
+  if (arguments.has("--json"))
+    printJson(*total, broken);
+  else
+    printSummary(*total);
+  return total->isOk() ? Error::success() : make_error<ReportedError>();
 }
 
 static Error runVerify(const Arguments &arguments) {
@@ -144,6 +211,8 @@ Command heddle::getVerifyCommand() {
       "matmul.mlir --schedule auto --target sm_80",
       withPayloadFlags(
           {{"--against", "FILE", "check this scheduled program instead"},
+           {"--each-step", "",
+            "check after every step, and name the first that breaks it"},
            {"--json", "", "print one JSON object"},
            {"--seed", "N", "seed the random data; 0 by default"},
            {"--sizes", "N,N,...", "the dynamic sizes, in order of appearance"},

@@ -41,12 +41,20 @@ heddle_library(HeddleAnalysis USES_MLIR
   Analysis/BufferAccess.cpp
   Analysis/Contraction.cpp
   Analysis/FusionGroup.cpp
+  Analysis/HandWritten/Accesses.cpp
+  Analysis/HandWritten/Alignment.cpp
+  Analysis/HandWritten/BlockCopy.cpp
+  Analysis/HandWritten/LoopCopies.cpp
+  Analysis/HandWritten/Origins.cpp
+  Analysis/HandWritten/Ranges.cpp
+  Analysis/HandWritten/Rings.cpp
+  Analysis/HandWritten/ThreadCopy.cpp
+  Analysis/HandWritten/Uniformity.cpp
   Analysis/Handoffs.cpp
   Analysis/LayoutAssignment.cpp
   Analysis/SharedMemory.cpp
   Analysis/StageTable.cpp
   Analysis/TensorAccess.cpp
-  Analysis/Uniformity.cpp
   Analysis/WarpRoles.cpp
   LINK HeddleTile)
 
@@ -68,8 +76,15 @@ heddle_library(HeddleTransforms USES_MLIR
   Transforms/Distribute/TileOps.cpp
   Transforms/Distribute/Warpgroups.cpp
   Transforms/GridRoles.cpp
+  Transforms/HandWritten/AsyncCopies.cpp
+  Transforms/HandWritten/Outline.cpp
+  Transforms/HandWritten/Pipeline.cpp
+  Transforms/HandWritten/Product.cpp
+  Transforms/HandWritten/RunAhead.cpp
+  Transforms/HandWritten/Teams.cpp
+  Transforms/HandWritten/Tma.cpp
+  Transforms/HandWritten/Variables.cpp
   Transforms/Instructions.cpp
-  Transforms/LaunchProduct.cpp
   Transforms/Pipeline.cpp
   Transforms/PrefetchFragments.cpp
   Transforms/Rewrite.cpp
@@ -89,11 +104,14 @@ heddle_library(HeddleLowering USES_MLIR
   Lowering/ChipSupport.cpp
   Lowering/CodeGen.cpp
   Lowering/ExpandMath.cpp
+  Lowering/ExpandOps.cpp
   Lowering/HostValues.cpp
+  Lowering/KernelMemory.cpp
   Lowering/LowerKernels.cpp
   Lowering/Manifest.cpp
+  Lowering/NvgpuOps.cpp
   Lowering/Toolchain.cpp
-  LINK HeddleAnalysis HeddleRuntime nlohmann_json::nlohmann_json)
+  LINK HeddleTransforms HeddleRuntime nlohmann_json::nlohmann_json)
 set_source_files_properties(Lowering/Toolchain.cpp PROPERTIES COMPILE_DEFINITIONS
   "HEDDLE_LLVM_TOOLS=\"${LLVM_TOOLS_BINARY_DIR}\"")
 
@@ -109,10 +127,13 @@ heddle_library(HeddleMachine
   Simulator/Machine/Device.cpp
   Simulator/Machine/Fiber.cpp
   Simulator/Machine/Findings.cpp
+  Simulator/Machine/Fragments.cpp
   Simulator/Machine/GlobalMemory.cpp
   Simulator/Machine/Issues.cpp
+  Simulator/Machine/Lanes.cpp
   Simulator/Machine/MatrixUnit.cpp
   Simulator/Machine/Memory.cpp
+  Simulator/Machine/Printing.cpp
   Simulator/Machine/Report.cpp
   Simulator/Machine/TensorMap.cpp
   Simulator/Machine/WarpgroupUnit.cpp
@@ -129,16 +150,21 @@ heddle_library(HeddleSimulator USES_MLIR
   Simulator/Array.cpp
   Simulator/Compare.cpp
   Simulator/HostLowering.cpp
+  Simulator/Instrument/Calls.cpp
   Simulator/Instrument/Instrument.cpp
+  Simulator/Instrument/Masks.cpp
   Simulator/Instrument/Nvvm.cpp
   Simulator/Instrument/Rocdl.cpp
   Simulator/Instrument/SiteBuilder.cpp
+  Simulator/Instrument/WarpOps.cpp
   Simulator/Instrument/Wgmma.cpp
   Simulator/Program.cpp
   Simulator/Reference.cpp
   Simulator/Shapes.cpp
   Simulator/Verify.cpp
   LINK HeddleMachine HeddleSupport ${execution_engine})
+set_source_files_properties(Simulator/Program.cpp PROPERTIES
+  COMPILE_DEFINITIONS "HEDDLE_LLVM_LIBRARIES=\"${LLVM_LIBRARY_DIR}\"")
 
 if(TARGET yaml-cpp::yaml-cpp)
   set(yaml yaml-cpp::yaml-cpp)

@@ -13,6 +13,7 @@
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Transform/IR/TransformDialect.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "transform_ops/HeddleOps.h"
 
@@ -63,7 +64,8 @@ public:
               cf::ControlFlowDialect, func::FuncDialect, gpu::GPUDialect,
               heddle::tile::TileDialect, linalg::LinalgDialect,
               math::MathDialect, memref::MemRefDialect, nvgpu::NVGPUDialect,
-              NVVM::NVVMDialect, scf::SCFDialect, vector::VectorDialect>();
+              NVVM::NVVMDialect, scf::SCFDialect, ub::UBDialect,
+              vector::VectorDialect>();
     registerTransformOps<
 #define GET_OP_LIST
 #include "transform_ops/HeddleOps.cpp.inc"

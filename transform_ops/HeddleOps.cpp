@@ -3,10 +3,10 @@
 #include "transform_ops/HeddleOps.h"
 
 #include "Analysis/Contraction.h"
+#include "Analysis/HandWritten/Origins.h"
 #include "Analysis/LayoutAssignment.h"
-#include "Analysis/Uniformity.h"
 #include "Support/Refusal.h"
-#include "Transforms/Steps.h"
+#include "Transforms/HandWritten/Steps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/Verifier.h"
 #include "transform_ops/StepRunner.h"
@@ -76,7 +76,9 @@ MatchContractionOp::apply(TransformRewriter &rewriter,
   runner.planEach(
       runner.find(matches, "contraction"), [](Operation *op) -> PlannedRewrite {
         if (auto linalgOp = dyn_cast<linalg::LinalgOp>(op))
-          if (llvm::Error error = matchContraction(linalgOp).takeError())
+          if (llvm::Error error =
+                  matchContraction(linalgOp, getHandWrittenKernel(op))
+                      .takeError())
             return error;
         return keep(op);
       });
@@ -217,7 +219,7 @@ RewriteCopyAsBufferLoadOp::apply(TransformRewriter &rewriter,
                                       "access to a tile; to_tiles makes those"),
                           llvm::CastTo<tile::GlobalAccess>);
   runner.plan([&] { return planBufferAccesses(accesses); });
-  runner.planEach(runner.getTargets(), keep);
+  runner.returnTargets();
   return runner.finish();
 }
 
@@ -231,7 +233,7 @@ RewriteCopyAsLdsLoadOp::apply(TransformRewriter &rewriter,
                                       "tile.copy; stage_in_shared makes those"),
                           llvm::CastTo<tile::CopyOp>);
   runner.plan([&] { return planLdsLoads(copies); });
-  runner.planEach(runner.getTargets(), keep);
+  runner.returnTargets();
   return runner.finish();
 }
 
@@ -270,15 +272,28 @@ RewriteCopyAsTmaOp::apply(TransformRewriter &rewriter,
     runner.fail(refuse(getLoc(), "l2_promotion takes 0, 64, 128 or 256, not " +
                                      Twine(options.promotionBytes)));
   SmallVector<Operation *> targets = runner.getTargets();
+  // Of the copies around, only those that touch shared memory are meant.
   auto isWanted = [&](Operation *op) {
-    return isa<tile::CopyOp>(op) ||
-           (isa<tile::StoreOp>(op) && llvm::is_contained(targets, op));
+    bool isTarget = llvm::is_contained(targets, op);
+    return isa<tile::CopyOp>(op) || (isa<tile::StoreOp>(op) && isTarget) ||
+           (isBlockCopy(op) &&
+            (isTarget || llvm::any_of(op->getOperandTypes(), [](Type type) {
+               return getDeclaredMemory(type) == MemoryKind::Shared;
+             })));
   };
-  auto accesses = llvm::map_to_vector(
-      runner.find(isWanted, "tile.copy; stage_in_shared makes those"),
-      llvm::CastTo<tile::GlobalAccess>);
+  SmallVector<tile::GlobalAccess> accesses;
+  SmallVector<Operation *> handWritten;
+  for (Operation *op :
+       runner.find(isWanted, "copy in a gpu kernel, and no tile.copy; "
+                             "stage_in_shared makes those")) {
+    if (auto access = dyn_cast<tile::GlobalAccess>(op))
+      accesses.push_back(access);
+    else
+      handWritten.push_back(op);
+  }
   runner.plan([&] { return planTma(accesses, options); });
-  runner.planEach(targets, keep);
+  runner.plan([&] { return planTensorCopies(handWritten, options); });
+  runner.returnTargets();
   return runner.finish();
 }
 
@@ -286,15 +301,13 @@ DiagnosedSilenceableFailure
 CreateAsyncGroupsOp::apply(TransformRewriter &rewriter,
                            TransformResults &results, TransformState &state) {
   StepRunner runner(*this, rewriter, results, state);
-  for (Operation *kernel :
-       runner.find(llvm::IsaPred<gpu::LaunchOp, gpu::GPUFuncOp>, ""))
-    mlir::emitRemark(kernel->getLoc(),
-                     "create_async_groups converts the copies of "
-                     "tile kernels only, and leaves this one alone");
   auto copies = llvm::map_to_vector(
       runner.find(llvm::IsaPred<tile::CopyOp>, ""), llvm::CastTo<tile::CopyOp>);
   runner.plan([&] { return planAsyncGroups(copies, getBypassL1()); });
-  runner.planEach(runner.getTargets(), keep);
+  runner.plan([&] {
+    return planAsyncCopies(runner.find(isThreadCopy, ""), getBypassL1());
+  });
+  runner.returnTargets();
   return runner.finish();
 }
 
@@ -324,11 +337,16 @@ PipelineSharedMemoryCopiesOp::apply(TransformRewriter &rewriter,
                    failure(copy->getParentOfType<scf::ForOp>() == op));
              }).wasInterrupted();
   };
+  SmallVector<Operation *> handWritten = findCopyLoops(runner.getTargets());
   // Canonicalization removes a loop of one trip, which leaves nothing to do.
-  runner.find(llvm::IsaPred<tile::CopyOp>,
-              suppresses(getFailurePropagationMode())
-                  ? ""
-                  : "tile.copy; stage_in_shared makes those");
+  if (handWritten.empty() && !suppresses(getFailurePropagationMode()))
+    runner.find(llvm::IsaPred<tile::CopyOp>,
+                "loop that fills shared memory, and no tile.copy; "
+                "stage_in_shared makes those");
+  runner.planEach(handWritten, [&](Operation *loop) {
+    return orRemark(planLoopPipeline(cast<scf::ForOp>(loop), options),
+                    getFailurePropagationMode(), loop, "not pipelined");
+  });
   runner.planEach(runner.find(isTileLoop, ""), [&](Operation *loop) {
     return orRemark(planPipeline(cast<scf::ForOp>(loop), options),
                     getFailurePropagationMode(), loop, "not pipelined");
@@ -405,9 +423,11 @@ DiagnosedSilenceableFailure DistributeOp::apply(TransformRewriter &rewriter,
 DiagnosedSilenceableFailure CheckPayloadOp::apply(TransformRewriter &,
                                                   TransformResults &,
                                                   TransformState &state) {
-  if (succeeded(mlir::verify(state.getTopLevel())))
-    return DiagnosedSilenceableFailure::success();
-  return emitDefiniteFailure() << getStep() << " left invalid IR";
+  if (failed(mlir::verify(state.getTopLevel())))
+    return emitDefiniteFailure() << getStep() << " left invalid IR";
+  if (auto *observer = state.getExtension<StepObserver>())
+    observer->afterStep(getStep(), getLoc());
+  return DiagnosedSilenceableFailure::success();
 }
 
 void CheckPayloadOp::getEffects(

@@ -13,6 +13,20 @@
 
 namespace heddle {
 
+/// Gets a step's name and place, once the payload that it left has been
+/// checked.
+using StepCallback = llvm::function_ref<void(llvm::StringRef, mlir::Location)>;
+
+/// Lets whoever runs a schedule hear from each `check_payload`.
+struct StepObserver : mlir::transform::TransformState::Extension {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(StepObserver)
+
+  StepObserver(mlir::transform::TransformState &state, StepCallback afterStep)
+      : Extension(state), afterStep(afterStep) {}
+
+  StepCallback afterStep;
+};
+
 /// Registers the transform ops, and the dialects that they produce.
 void registerHeddle(mlir::DialectRegistry &registry);
 

@@ -167,8 +167,9 @@ def RewriteMatmulAsMmaSyncOp : Heddle_Step<"rewrite_matmul_as_mma_sync",
     accumulator that does not fit in registers.
 
     It also takes a linalg contraction of static shape in a hand-written kernel,
-    which all threads must reach with the same operands. The warps there share
-    it out, between two barriers, and nothing is returned.
+    which a whole block, or on NVIDIA's chips a whole warp, must reach with the
+    same operands. Its warps share it out, between two barriers, and nothing is
+    returned.
   }];
   let results = (outs Optional<Handle>:$result);
 }
@@ -229,6 +230,11 @@ def RewriteCopyAsTmaOp : Heddle_Step<"rewrite_copy_as_tma", "onlyReads",
     copy that must transpose or is pipelined already, and memory that the kernel
     also writes. With `failures(suppress)`, each such copy stays as it is, with
     a remark, for `create_async_groups` to take.
+
+    It also takes a linalg or memref copy between global and shared memory in a
+    hand-written kernel, which the whole block must reach with the same operands.
+    That tile is not swizzled. A `gpu.launch` is outlined, since a tensor map is
+    an argument of its kernel.
   }];
   let results = (outs Optional<Handle>:$result);
   let assemblyFormat = FormatWithFailures<
@@ -242,6 +248,9 @@ def CreateAsyncGroupsOp : Heddle_Step<"create_async_groups", "onlyReads",
     The copies before each wait form one group. With `bypass_l1`, those of 16
     bytes skip the L1 cache. A copy that cp.async cannot do stays as it is, with
     a remark. Returns its target, and succeeds if there is nothing to convert.
+
+    In a hand-written kernel, a copy is a store to shared memory of what a load
+    from global memory gave. Its wait goes before the first op that needs it.
   }];
   let results = (outs Optional<Handle>:$result);
 }
@@ -312,6 +321,10 @@ def PipelineSharedMemoryCopiesOp : Heddle_Step<"pipeline_shared_memory_copies",
 
     Refuses if the slots do not fit the chip, or the loop may write what it
     copies. With `failures(suppress)` it then succeeds, and changes nothing.
+
+    In a hand-written loop, cp.async runs ahead into shared memory, and a plain
+    load into registers. A buffer must provably have room, or else carry nothing
+    from one iteration to the next, so that it can grow.
   }];
   let results = (outs Optional<Handle>:$result);
   let assemblyFormat = FormatWithFailures<Number<"stages">.format>.format;

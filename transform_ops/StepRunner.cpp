@@ -121,6 +121,8 @@ DiagnosedSilenceableFailure StepRunner::finish() {
   SmallVector<Operation *> made;
   for (Rewrite &rewrite : rewrites)
     llvm::append_range(made, rewrite(tracked));
+  if (returnsTargets)
+    made = getTargets();
   if (op->getNumResults())
     results.set(op->getOpResult(0), made);
   return DiagnosedSilenceableFailure::success();

@@ -37,6 +37,9 @@ public:
   void plan(llvm::function_ref<PlannedRewrite()> makePlan);
   void planEach(llvm::ArrayRef<mlir::Operation *> targets,
                 llvm::function_ref<PlannedRewrite(mlir::Operation *)> makePlan);
+  /// Has the op return what its target's handle holds after the step.
+  void returnTargets() { returnsTargets = true; }
+
   void fail(llvm::Error error);
 
   /// Applies the plans, and binds the op's result to what they return.
@@ -48,6 +51,7 @@ private:
   mlir::transform::TransformResults &results;
   mlir::transform::TransformState &state;
   std::vector<Rewrite> rewrites;
+  bool returnsTargets = false;
   std::optional<mlir::Diagnostic> problem;
 };
 

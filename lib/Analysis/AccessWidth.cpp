@@ -62,7 +62,7 @@ bool MultipleProver::prove(Value value, bool assuming, unsigned depth) {
     return true;
 
   auto holds = [&](Value term) { return prove(term, assuming, depth + 1); };
-  if (scf::ForOp loop = scf::getForInductionVarOwner(value))
+  if (scf::ForOp loop = getLoopCountedBy(value))
     return holds(loop.getLowerBound()) && holds(loop.getStep());
   Operation *op = value.getDefiningOp();
   if (isa_and_present<arith::AddIOp, arith::SubIOp, arith::MinSIOp,

@@ -119,3 +119,8 @@ bool heddle::mayConflict(Operation *a, Operation *b) {
   }
   return false;
 }
+
+scf::ForOp heddle::getLoopCountedBy(Value value) {
+  scf::ForOp loop = scf::getForInductionVarOwner(value);
+  return loop && loop.getInductionVar() == value ? loop : scf::ForOp();
+}

@@ -3,6 +3,7 @@
 #ifndef HEDDLE_ANALYSIS_ALIASING_H
 #define HEDDLE_ANALYSIS_ALIASING_H
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Operation.h"
 
 namespace heddle {
@@ -24,6 +25,10 @@ bool mayAlias(mlir::Value a, mlir::Value b);
 
 /// Whether swapping the two ops might change what either reads or leaves.
 bool mayConflict(mlir::Operation *a, mlir::Operation *b);
+
+/// The loop whose induction variable `value` is; null for any other value.
+/// Upstream's getForInductionVarOwner takes an iter_arg for one too.
+mlir::scf::ForOp getLoopCountedBy(mlir::Value value);
 
 } // namespace heddle
 

@@ -76,7 +76,8 @@ static bool matchBody(Block &body, Contraction &contraction) {
                       [](Operation &op) { return isMemoryEffectFree(&op); });
 }
 
-llvm::Expected<Contraction> heddle::matchContraction(linalg::LinalgOp op) {
+llvm::Expected<Contraction> heddle::matchContraction(linalg::LinalgOp op,
+                                                     bool takesSeveralDepths) {
   if (op.getNumDpsInputs() != 2 || op.getNumDpsInits() != 1)
     return refuse(
         op,
@@ -86,14 +87,16 @@ llvm::Expected<Contraction> heddle::matchContraction(linalg::LinalgOp op) {
         {"contractions are the only reductions that can be scheduled"});
   SmallVector<unsigned> reductions;
   op.getReductionDims(reductions);
-  if (reductions.size() != 1)
+  if (reductions.empty() || (reductions.size() > 1 && !takesSeveralDepths))
     return refuse(op, formatv("this op reduces over {0} loops; 1 is supported",
                               reductions.size()));
   if (llvm::Error error = checkOperands(op))
     return error;
   SmallVector<AffineMap> maps = op.getIndexingMapsArray();
   Contraction contraction;
-  if (maps[2].isFunctionOfDim(reductions[0]) ||
+  if (llvm::any_of(
+          reductions,
+          [&](unsigned loop) { return maps[2].isFunctionOfDim(loop); }) ||
       !isa<ShapedType>(op->getOperand(0).getType()) ||
       !isa<ShapedType>(op->getOperand(1).getType()) ||
       !matchBody(*op.getBlock(), contraction))
@@ -101,7 +104,11 @@ llvm::Expected<Contraction> heddle::matchContraction(linalg::LinalgOp op) {
                   {"only casts may come between the inputs and their product, "
                    "and nothing between the product and the sum"});
 
-  contraction.roles.depth = static_cast<int>(reductions[0]);
+  SmallVector<int64_t> sizes = op.getStaticLoopRanges();
+  contraction.roles.depth = static_cast<int>(
+      *std::ranges::max_element(reductions, {}, [&](unsigned loop) {
+        return std::countr_zero<uint64_t>(sizes[loop]);
+      }));
   for (unsigned result : llvm::seq(maps[2].getNumResults())) {
     unsigned loop = maps[2].getDimPosition(result);
     bool inLhs = maps[0].isFunctionOfDim(loop);

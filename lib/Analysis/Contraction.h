@@ -24,7 +24,10 @@ struct Contraction {
   std::array<llvm::SmallVector<mlir::Operation *, 1>, 2> casts;
 };
 
-llvm::Expected<Contraction> matchContraction(mlir::linalg::LinalgOp op);
+/// With `takesSeveralDepths`, the depth is whichever reduction has the most
+/// factors of two, and the others are the caller's to run.
+llvm::Expected<Contraction> matchContraction(mlir::linalg::LinalgOp op,
+                                             bool takesSeveralDepths = false);
 
 /// Matches an op with only parallel loops, whose body works on whole tiles too.
 llvm::Expected<LoopRoles> matchElementwise(mlir::linalg::LinalgOp op);

@@ -163,11 +163,17 @@ static tile::WgmmaOp findOverlappable(StageTable table) {
              : tile::WgmmaOp();
 }
 
-llvm::Expected<StageTable> heddle::planStages(scf::ForOp loop, int64_t stages) {
+llvm::Error heddle::checkStages(scf::ForOp loop, int64_t stages) {
   if (stages < 1 || stages > kMaxStages)
     return refuse(loop, formatv("a pipeline cannot have {0} stages; it takes 1 "
                                 "to {1}",
                                 stages, kMaxStages));
+  return llvm::Error::success();
+}
+
+llvm::Expected<StageTable> heddle::planStages(scf::ForOp loop, int64_t stages) {
+  if (llvm::Error error = checkStages(loop, stages))
+    return error;
   if (loop.getUnsignedCmp())
     return refuse(loop, "a loop with unsigned bounds cannot be pipelined");
   SmallVector<tile::CopyOp> copies;

@@ -44,6 +44,9 @@ struct StageTable {
   std::string toString() const;
 };
 
+/// Refuses a number of stages that no pipeline has.
+llvm::Error checkStages(mlir::scf::ForOp loop, int64_t stages);
+
 /// Plans to run every copy in `loop` ahead. Refuses if that would change what a
 /// copy reads, or the slots would not fit the chip.
 llvm::Expected<StageTable> planStages(mlir::scf::ForOp loop, int64_t stages);

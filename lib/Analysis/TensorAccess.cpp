@@ -39,7 +39,7 @@ static void addTo(TensorExtent &sum, Value value, int64_t scale,
     sum.constant += scale * *constant;
     return;
   }
-  scf::ForOp loop = scf::getForInductionVarOwner(value);
+  scf::ForOp loop = getLoopCountedBy(value);
   if (loop && loop.getStaticTripCount().value_or(APInt(2, 2)).ule(1)) {
     addTo(sum, loop.getLowerBound(), scale, depth);
     return;

@@ -2,17 +2,21 @@
 
 #include "Lowering/LowerKernels.h"
 
-#include "Analysis/Uniformity.h"
 #include "Lowering/ChipSupport.h"
 #include "Lowering/ExpandMath.h"
+#include "Lowering/ExpandOps.h"
+#include "Lowering/KernelMemory.h"
+#include "Lowering/NvgpuOps.h"
 #include "Support/Passes.h"
 #include "Support/Refusal.h"
 #include "Support/RuntimeCalls.h"
 #include "Support/SmallFloats.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -28,16 +32,6 @@ static bool takesOnlyDenseMemrefs(gpu::GPUModuleOp module) {
     }
   }
   return true;
-}
-
-static bool holdsOpOf(Operation *scope, ArrayRef<StringRef> prefixes) {
-  return scope
-      ->walk([&](Operation *op) {
-        return WalkResult(failure(llvm::any_of(prefixes, [&](StringRef prefix) {
-          return op->getName().getStringRef().starts_with(prefix);
-        })));
-      })
-      .wasInterrupted();
 }
 
 /// The kernels' tensor maps, by the place that each has once memrefs are
@@ -58,28 +52,6 @@ findTensorMaps(gpu::GPUModuleOp module, bool usesBarePointers) {
     }
   }
   return maps;
-}
-
-/// A linalg op that all threads reach with the same operands is the block's.
-static void doBlockWideOpsOnce(gpu::GPUModuleOp module) {
-  SmallVector<Operation *> ops;
-  module.walk([&](linalg::LinalgOp op) {
-    if (op.hasPureBufferSemantics() && getHandWrittenKernel(op) &&
-        !findDivergence(op))
-      ops.push_back(op);
-  });
-  for (Operation *op : ops) {
-    ImplicitLocOpBuilder b(op->getLoc(), op);
-    Value zero = arith::ConstantIndexOp::create(b, 0), ids = zero;
-    for (gpu::Dimension dim :
-         {gpu::Dimension::x, gpu::Dimension::y, gpu::Dimension::z})
-      ids = arith::OrIOp::create(b, ids, gpu::ThreadIdOp::create(b, dim));
-    gpu::BarrierOp::create(b);
-    auto first = scf::IfOp::create(
-        b, arith::CmpIOp::create(b, arith::CmpIPredicate::eq, ids, zero));
-    gpu::BarrierOp::create(b);
-    op->moveBefore(first.thenYield());
-  }
 }
 
 /// AMD's back end makes every LDS access wait for all loads to LDS that it
@@ -111,27 +83,29 @@ static llvm::Error lowerModule(gpu::GPUModuleOp module, const Chip &chip) {
   if (llvm::Error error = checkChipHasOps(module, chip))
     return error;
   module.getContext()
-      ->loadDialect<arith::ArithDialect, LLVM::LLVMDialect, scf::SCFDialect,
-                    vector::VectorDialect>();
+      ->loadDialect<arith::ArithDialect, linalg::LinalgDialect,
+                    LLVM::LLVMDialect, NVVM::NVVMDialect, scf::SCFDialect,
+                    ub::UBDialect, vector::VectorDialect>();
+  placeKernelMemory(module);
+  if (llvm::Error error = expandOps(module, chip))
+    return error;
   expandSmallFloats(module);
   expandMath(module, chip);
-  doBlockWideOpsOnce(module);
+  if (llvm::Error error = lowerNvgpuProducts(module))
+    return error;
 
-  // Our own kernels need none of these passes, and each costs compile time.
-  std::string pipeline;
-  if (holdsOpOf(module,
-                {"linalg.", "vector.transfer", "memref.subview",
-                 "memref.expand_shape", "memref.collapse_shape", "affine."}))
-    pipeline += "convert-linalg-to-loops,convert-vector-to-scf{full-unroll},"
-                "expand-strided-metadata,lower-affine,";
-  if (holdsOpOf(module, {"arith.ceildiv", "arith.floordiv"}))
-    pipeline += "arith-expand,";
   // nvgpu's conversion fails on some loops, so they go first.
-  pipeline += "convert-scf-to-cf,";
+  std::string pipeline = "convert-scf-to-cf";
+  if (holdsOpOf(module, {"arith.ceildiv", "arith.floordiv"}))
+    pipeline += ",arith-expand";
+  if (llvm::Error error = runPasses(
+          module, pipeline + (isNvidia ? ",convert-nvgpu-to-nvvm" : "")))
+    return error;
+  convertNvgpuBlockArguments(module);
   bool usesBarePointers = takesOnlyDenseMemrefs(module);
   auto maps = findTensorMaps(module, usesBarePointers);
-  pipeline += llvm::formatv(
-      isNvidia ? "convert-nvgpu-to-nvvm,convert-gpu-to-nvvm{{{1}},"
+  pipeline = llvm::formatv(
+      isNvidia ? "convert-gpu-to-nvvm{{{1}},"
                : "convert-gpu-to-rocdl{{chipset={0} {1}},",
       chip.name, usesBarePointers ? "use-bare-ptr-memref-call-conv" : "");
   if (llvm::Error error =
@@ -157,14 +131,17 @@ static llvm::Error lowerModule(gpu::GPUModuleOp module, const Chip &chip) {
   if (stuck)
     return refuse(stuck, llvm::formatv("'{0}' cannot be lowered for {1}",
                                        stuck->getName(), chip.name));
-  return llvm::Error::success();
+  return checkChipHasOps(module, chip);
 }
 
 llvm::Error heddle::outlineLaunches(ModuleOp module) {
-  if (!holdsOpOf(module, {"gpu.terminator"}))
-    return llvm::Error::success();
-  return runPasses(module,
-                   "gpu-launch-sink-index-computations,gpu-kernel-outlining");
+  if (holdsOpOf(module, {"gpu.terminator"})) {
+    sinkSharedMemory(module);
+    if (llvm::Error error = runPasses(
+            module, "gpu-launch-sink-index-computations,gpu-kernel-outlining"))
+      return error;
+  }
+  return lowerTensorMaps(module);
 }
 
 llvm::Error heddle::lowerKernels(ModuleOp module, const Chip &chip) {

@@ -8,7 +8,8 @@
 
 namespace heddle {
 
-/// Turns each gpu.launch into a gpu.func and a gpu.launch_func.
+/// Turns each gpu.launch into a gpu.func and a gpu.launch_func, and has the
+/// runtime make the tensor maps that they take.
 llvm::Error outlineLaunches(mlir::ModuleOp module);
 
 /// Outlines any gpu.launch, and lowers every gpu.module to the LLVM dialect

@@ -7,6 +7,7 @@
 #include "Support/Refusal.h"
 #include "Support/RuntimeCalls.h"
 #include "Support/SmallFloats.h"
+#include "mlir/Dialect/Async/IR/Async.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -106,8 +107,61 @@ static Error lowerLaunch(gpu::LaunchFuncOp launch, LoweredHost &host) {
   return Error::success();
 }
 
+/// Runs each async.execute where it stands, which is an order that it allows.
+static void runAsyncInOrder(ModuleOp module) {
+  SmallVector<async::ExecuteOp> tasks;
+  module.walk([&](async::ExecuteOp task) { tasks.push_back(task); });
+  auto unwrap = [](Value future) -> Value {
+    auto task = future.getDefiningOp<async::ExecuteOp>();
+    return task && future != task.getToken()
+               ? task.getBody()->getTerminator()->getOperand(
+                     cast<OpResult>(future).getResultNumber() - 1)
+               : Value();
+  };
+  if (llvm::any_of(tasks, [](async::ExecuteOp task) {
+        return !llvm::all_of(task->getUsers(),
+                             llvm::IsaPred<async::ExecuteOp, async::AwaitOp>) ||
+               !llvm::all_of(task.getOperands(), [](Value future) {
+                 return future.getDefiningOp<async::ExecuteOp>();
+               });
+      }))
+    return;
+  for (async::ExecuteOp task : tasks) {
+    for (auto [argument, future] :
+         llvm::zip(task.getBody()->getArguments(), task.getBodyOperands()))
+      argument.replaceAllUsesWith(unwrap(future));
+    Block::OpListType &body = task.getBody()->getOperations();
+    task->getBlock()->getOperations().splice(
+        task->getIterator(), body, body.begin(), std::prev(body.end()));
+  }
+  module.walk([&](async::AwaitOp await) {
+    if (!await.getOperand().getDefiningOp<async::ExecuteOp>())
+      return;
+    for (Value result : await->getResults())
+      result.replaceAllUsesWith(unwrap(await.getOperand()));
+    await.erase();
+  });
+  for (async::ExecuteOp task : tasks)
+    task->dropAllReferences();
+  for (async::ExecuteOp task : tasks)
+    task.erase();
+}
+
+/// Kernels reach only allocations, so a registered stack buffer becomes one.
+static void moveOffStack(gpu::HostRegisterOp op) {
+  Value memref = op.getValue();
+  while (auto view = memref.getDefiningOp<ViewLikeOpInterface>())
+    memref = view.getViewSource();
+  if (auto stack = memref.getDefiningOp<memref::AllocaOp>())
+    IRRewriter(stack).replaceOpWithNewOp<memref::AllocOp>(
+        stack, stack.getType(), stack.getDynamicSizes(),
+        stack.getSymbolOperands(), stack.getAlignmentAttr());
+}
+
 /// Host and device share one memory here, and every op finishes at once.
 static Error lowerGpuOps(ModuleOp module, LoweredHost &host) {
+  runAsyncInOrder(module);
+  module.walk(moveOffStack);
   SmallVector<Operation *> ops, finished;
   module.walk([&](Operation *op) { ops.push_back(op); });
   for (Operation *op : ops) {
@@ -130,6 +184,8 @@ static Error lowerGpuOps(ModuleOp module, LoweredHost &host) {
       memref::DeallocOp::create(b, dealloc.getMemref());
     } else if (auto copy = dyn_cast<gpu::MemcpyOp>(op)) {
       linalg::CopyOp::create(b, copy.getSrc(), copy.getDst());
+    } else if (auto fill = dyn_cast<gpu::MemsetOp>(op)) {
+      linalg::FillOp::create(b, fill.getValue(), fill.getDst());
     } else if (auto copy = dyn_cast<memref::CopyOp>(op)) {
       // Upstream would call a support library for a strided one.
       linalg::CopyOp::create(b, copy.getSource(), copy.getTarget());
@@ -204,6 +260,12 @@ static void addEntry(func::FuncOp function) {
   func::ReturnOp::create(b);
 }
 
+/// One of those in the libraries of MLIR's runner.
+static bool isPrintFunction(StringRef name) {
+  name.consume_front("_mlir_ciface_");
+  return name.starts_with("print");
+}
+
 /// Removes the functions that `function` cannot reach, and renames the rest so
 /// that none is taken for the C library's.
 static Error isolate(func::FuncOp function) {
@@ -215,7 +277,8 @@ static Error isolate(func::FuncOp function) {
     return error;
   SymbolTable symbols(module);
   for (auto other : module.getOps<func::FuncOp>()) {
-    if (isRuntimeFunction(other))
+    if (isRuntimeFunction(other) ||
+        (other.isExternal() && isPrintFunction(other.getName())))
       continue;
     if (other.isExternal())
       return refuse(other, "@" + other.getName() + " has no body to simulate");
@@ -269,13 +332,16 @@ llvm::Expected<LoweredHost> sim::lowerHost(func::FuncOp function,
   expandSmallFloats(module);
   if (Error error = runPasses(
           module, "convert-vector-to-scf,fold-memref-alias-ops,"
-                  "expand-strided-metadata,lower-affine,convert-scf-to-cf,"
+                  "expand-strided-metadata,affine-expand-index-ops,lower-"
+                  "affine,convert-scf-to-cf,"
                   "arith-expand,convert-vector-to-llvm,convert-math-to-llvm,"
                   "convert-math-to-libm,"
                   "finalize-memref-to-llvm{use-generic-functions},"
                   "convert-to-llvm,reconcile-unrealized-casts"))
     return error;
 
+  for (auto function : module.getOps<LLVM::LLVMFuncOp>())
+    host.prints |= function.isExternal() && isPrintFunction(function.getName());
   Operation *stuck = nullptr;
   module.getBody()->walk([&](Operation *op) {
     if (!isa_and_present<LLVM::LLVMDialect>(op->getDialect()) &&

@@ -29,6 +29,8 @@ struct LoweredHost {
   mlir::OwningOpRef<mlir::ModuleOp> kernelModules;
   /// The kernels that the host launches, by number.
   llvm::SmallVector<mlir::LLVM::LLVMFuncOp> kernels;
+  /// Whether it calls the print functions of MLIR's runner.
+  bool prints = false;
 };
 
 /// Lowers the module of `function`, whose kernels are lowered already, to the

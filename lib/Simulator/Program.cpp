@@ -12,7 +12,10 @@
 #include "mlir/ExecutionEngine/OptUtils.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/TargetSelect.h"
+#include <fcntl.h>
+#include <unistd.h>
 
 using namespace mlir;
 using namespace heddle;
@@ -28,6 +31,33 @@ struct ActiveRun {
   Report report;
   std::deque<TensorMap> tensorMaps;
 };
+/// Sends standard output nowhere while it lives, if asked. Either way, what
+/// the program has printed is flushed before anything else is.
+class MutedOutput {
+public:
+  explicit MutedOutput(bool mutes) {
+    std::fflush(stdout);
+    int sink = mutes ? open("/dev/null", O_WRONLY) : -1;
+    if (sink < 0)
+      return;
+    saved = dup(STDOUT_FILENO);
+    dup2(sink, STDOUT_FILENO);
+    close(sink);
+  }
+  ~MutedOutput() {
+    std::fflush(stdout);
+    if (saved < 0)
+      return;
+    dup2(saved, STDOUT_FILENO);
+    close(saved);
+  }
+  MutedOutput(const MutedOutput &) = delete;
+  MutedOutput &operator=(const MutedOutput &) = delete;
+
+private:
+  int saved = -1;
+};
+
 } // namespace
 
 static thread_local ActiveRun *active;
@@ -151,7 +181,7 @@ static llvm::orc::SymbolMap getRuntime(llvm::orc::MangleAndInterner intern) {
 }
 
 static llvm::Expected<std::unique_ptr<ExecutionEngine>>
-createEngine(ModuleOp module, bool isLongRunning) {
+createEngine(ModuleOp module, bool isLongRunning, bool prints) {
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();
   auto builder = llvm::orc::JITTargetMachineBuilder::detectHost();
@@ -166,6 +196,16 @@ createEngine(ModuleOp module, bool isLongRunning) {
       makeOptimizingTransformer(isLongRunning ? 2 : 0, 0, machine->get());
   ExecutionEngineOptions options;
   options.transformer = optimize;
+  static constexpr std::array<StringRef, 2> kPrinters = {
+      HEDDLE_LLVM_LIBRARIES "/libmlir_runner_utils.so",
+      HEDDLE_LLVM_LIBRARIES "/libmlir_c_runner_utils.so"};
+  if (prints) {
+    for (StringRef library : kPrinters)
+      if (!llvm::sys::fs::exists(library))
+        return llvm::createStringError("this program prints, which needs " +
+                                       library);
+    options.sharedLibPaths = kPrinters;
+  }
   options.enableGDBNotificationListener = false;
   options.enablePerfNotificationListener = false;
   auto engine = ExecutionEngine::create(module, options, std::move(*machine));
@@ -204,8 +244,8 @@ llvm::Expected<Program> Program::compile(OwningOpRef<ModuleOp> module,
     program.kernels.push_back(std::move(*kernel));
   }
 
-  if (llvm::Error error =
-          createEngine(*module, isLongRunning).moveInto(program.engine))
+  if (llvm::Error error = createEngine(*module, isLongRunning, host->prints)
+                              .moveInto(program.engine))
     return error;
   if (llvm::Error error =
           program.engine
@@ -218,6 +258,15 @@ llvm::Expected<Program> Program::compile(OwningOpRef<ModuleOp> module,
     if (!address)
       return address.takeError();
     kernel.entry = reinterpret_cast<decltype(kernel.entry)>(*address);
+    for (Kernel::Global &global : kernel.globals)
+      if (llvm::Error error =
+              program.engine->lookup(global.symbol).moveInto(global.address))
+        return error;
+    kernel.runsInStep =
+        host->prints || llvm::any_of(kernel.sites, [](const Site &site) {
+          return site.kind == Site::Kind::Print;
+        });
+    kernel.runsInOrder |= kernel.runsInStep;
   }
   return program;
 }
@@ -260,7 +309,10 @@ RunResult Program::run(GlobalMemory &memory, ArrayRef<Array> arguments,
 
   ActiveRun run{*chip, memory, kernels, options};
   active = &run;
-  entry(packed.data());
+  {
+    MutedOutput muted(options.mutesPrinting);
+    entry(packed.data());
+  }
   active = nullptr;
 
   RunResult result{{}, std::move(run.report)};

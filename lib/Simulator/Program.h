@@ -21,6 +21,7 @@ struct RunOptions {
   /// Whether the host must compute the patch at this origin of a large
   /// reduction; null for all of them.
   llvm::function_ref<bool(int64_t, int64_t)> needsPatch;
+  bool mutesPrinting = false;
 };
 
 struct RunResult {

@@ -211,7 +211,7 @@ void Trial::compareAll(const Outputs &actual, const Outputs &expected,
 
 llvm::Expected<Verdict> Trial::run(const Program *reference, bool maySample) {
   memory = std::make_unique<GlobalMemory>();
-  RunOptions options;
+  RunOptions options{.mutesPrinting = true};
   if (linalg::LinalgOp op = maySample ? findSoleReduction(original) : nullptr)
     options.blockShare = std::min(
         1.0, kFullRunWork / (getExtent(op, utils::IteratorType::parallel) *
@@ -238,7 +238,8 @@ llvm::Expected<Verdict> Trial::run(const Program *reference, bool maySample) {
     return !isSampled ||
            patches.contains({row / kPatchRows, column / kPatchColumns});
   };
-  llvm::Expected<Outputs> expected = execute(*reference, {1, needsPatch});
+  llvm::Expected<Outputs> expected =
+      execute(*reference, {1, needsPatch, /*mutesPrinting=*/true});
   if (!expected)
     return expected.takeError();
   if (!expected->report.hazards.empty())

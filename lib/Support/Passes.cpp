@@ -31,3 +31,13 @@ llvm::Error heddle::runPasses(Operation *op, const Twine &pipeline) {
     return llvm::Error::success();
   return refuse(location, "cannot lower the program: " + problem);
 }
+
+bool heddle::holdsOpOf(Operation *scope, ArrayRef<StringRef> prefixes) {
+  return scope
+      ->walk([&](Operation *op) {
+        return WalkResult(failure(llvm::any_of(prefixes, [&](StringRef prefix) {
+          return op->getName().getStringRef().starts_with(prefix);
+        })));
+      })
+      .wasInterrupted();
+}

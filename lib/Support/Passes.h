@@ -12,6 +12,10 @@ namespace heddle {
 /// result. Some passes report an error and then succeed; that fails here.
 llvm::Error runPasses(mlir::Operation *op, const llvm::Twine &pipeline);
 
+/// Whether the name of an op in `scope` starts with one of `prefixes`.
+bool holdsOpOf(mlir::Operation *scope,
+               llvm::ArrayRef<llvm::StringRef> prefixes);
+
 } // namespace heddle
 
 #endif // HEDDLE_SUPPORT_PASSES_H

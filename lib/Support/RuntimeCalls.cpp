@@ -2,7 +2,10 @@
 
 #include "Support/RuntimeCalls.h"
 
+#include "Support/ModuleTarget.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace heddle;
@@ -40,6 +43,37 @@ static size_t getMapRank(StringRef name, FunctionType type) {
 static bool countsMultiprocessors(StringRef name, FunctionType type) {
   return name == kMultiprocessors && !type.getNumInputs() &&
          type.getNumResults() == 1 && type.getResult(0).isIndex();
+}
+
+TensorMapCall TensorMapCall::describe(ImplicitLocOpBuilder &b, Value memref,
+                                      ValueRange box, int64_t swizzleBytes,
+                                      int64_t promotionBytes) {
+  auto type = cast<MemRefType>(memref.getType());
+  int64_t bytes = getByteWidth(type.getElementType());
+  auto getIndex = [&](int64_t number) -> Value {
+    return arith::ConstantIndexOp::create(b, number);
+  };
+  auto get = [&](OpFoldResult number, int64_t scale) {
+    return b.createOrFold<arith::MulIOp>(
+        getValueOrCreateConstantIndexOp(b, b.getLoc(), number),
+        getIndex(scale));
+  };
+  auto metadata = memref::ExtractStridedMetadataOp::create(b, memref);
+  TensorMapCall map{memref::ExtractAlignedPointerAsIndexOp::create(b, memref),
+                    get(metadata.getConstifiedMixedOffset(), bytes),
+                    getIndex(bytes), getIndex(swizzleBytes),
+                    getIndex(promotionBytes)};
+  for (int64_t dim : llvm::reverse(llvm::seq(type.getRank()))) {
+    map.extents.push_back(get(metadata.getConstifiedMixedSizes()[dim], 1));
+    map.box.push_back(box[dim]);
+    // A pitch that is never stepped along must still be a legal one.
+    if (map.box.size() > 1)
+      map.pitches.push_back(
+          type.getDimSize(dim) == 1
+              ? getIndex(kBytes)
+              : get(metadata.getConstifiedMixedStrides()[dim], bytes));
+  }
+  return map;
 }
 
 Value TensorMapCall::create(ImplicitLocOpBuilder &b) const {

@@ -28,6 +28,12 @@ struct TensorMapCall {
   /// Fastest dimension first. Pitches are in bytes, from dimension 1 on.
   llvm::SmallVector<mlir::Value> extents, pitches, box;
 
+  /// Describes all of a memref whose last dimension is contiguous. `box` is in
+  /// the memref's order.
+  static TensorMapCall describe(mlir::ImplicitLocOpBuilder &b,
+                                mlir::Value memref, mlir::ValueRange box,
+                                int64_t swizzleBytes, int64_t promotionBytes);
+
   mlir::Value create(mlir::ImplicitLocOpBuilder &b) const;
   /// `op` may be null.
   static std::optional<TensorMapCall> match(mlir::Operation *op);

@@ -8,6 +8,7 @@ using namespace heddle;
 using enum AmdGeneration;
 
 static constexpr Chip kChips[] = {
+    {"sm_75", Vendor::Nvidia, 75, "+ptx80", 32, 65536, 255, 65536, 72},
     {"sm_80", Vendor::Nvidia, 80, "+ptx80", 32, 166912, 255, 65536, 108},
     {"sm_86", Vendor::Nvidia, 86, "+ptx80", 32, 101376, 255, 65536, 84},
     {"sm_89", Vendor::Nvidia, 89, "+ptx80", 32, 101376, 255, 65536, 142},

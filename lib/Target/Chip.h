@@ -44,6 +44,11 @@ struct Chip {
   static constexpr int64_t kWarpsPerWarpgroup = 4;
   static constexpr int64_t kMaxBlocks = INT32_MAX;
 
+  /// What shared variables of a fixed size may take together.
+  int64_t getStaticSharedBytes() const {
+    constexpr int64_t kOfNvidia = 49152;
+    return vendor == Vendor::Nvidia ? kOfNvidia : sharedBytesPerBlock;
+  }
   bool hasAsyncCopy() const { return smVersion >= 80; }
   bool hasLoadMatrix() const { return smVersion >= 75; }
   /// TMA, and with it stmatrix and mbarriers that count bytes.

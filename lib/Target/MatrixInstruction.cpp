@@ -41,8 +41,9 @@ std::string MatrixInstruction::getName() const {
 bool MatrixInstruction::runsOn(const Chip &chip) const {
   if (generations)
     return generations >> llvm::to_underlying(chip.generation) & 1;
-  return family == MatrixFamily::Wgmma ? chip.hasWarpgroups()
-                                       : chip.smVersion >= 80;
+  if (family == MatrixFamily::Wgmma)
+    return chip.hasWarpgroups();
+  return chip.smVersion >= (lhsType == Scalar::F16 && getK() == 8 ? 75 : 80);
 }
 
 int64_t MatrixInstruction::getWidestN(int64_t columns, int64_t groups) const {

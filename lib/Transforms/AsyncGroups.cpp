@@ -79,20 +79,26 @@ makeAsync(RewriterBase &rewriter, ArrayRef<tile::CopyOp> copies,
   return taken;
 }
 
+llvm::Error heddle::checkHasAsyncCopy(Operation *copy) {
+  llvm::Expected<const Chip &> chip = getTarget(copy);
+  if (!chip)
+    return chip.takeError();
+  if (chip->hasAsyncCopy())
+    return llvm::Error::success();
+  return refuse(copy, chip->name + " has no cp.async",
+                {chip->vendor == Vendor::Nvidia ? "sm_80 and later have it"
+                 : chip->getLdsLoadBytes()
+                     ? "rewrite_copy_as_lds_load does the same there"
+                     : "rewrite_copy_as_lds_load does the same on CDNA; "
+                       "here, use rewrite_copy_as_buffer_load",
+                 "without this step, copies go through registers"});
+}
+
 PlannedRewrite heddle::planAsyncGroups(ArrayRef<tile::CopyOp> candidates,
                                        bool bypassL1) {
-  for (tile::CopyOp copy : candidates) {
-    llvm::Expected<const Chip &> chip = getTarget(copy);
-    if (!chip)
-      return chip.takeError();
-    if (!chip->hasAsyncCopy())
-      return refuse(copy, chip->name + " has no cp.async",
-                    {chip->getLdsLoadBytes()
-                         ? "rewrite_copy_as_lds_load does the same there"
-                         : "rewrite_copy_as_lds_load does the same on CDNA; "
-                           "here, use rewrite_copy_as_buffer_load",
-                     "without this step, copies go through registers"});
-  }
+  for (tile::CopyOp copy : candidates)
+    if (llvm::Error error = checkHasAsyncCopy(copy))
+      return error;
   return [=, copies = llvm::to_vector(candidates)](RewriterBase &rewriter) {
     for (tile::CopyOp copy : makeAsync(rewriter, copies, findCpAsyncObstacle))
       copy.setBypassL1(bypassL1);

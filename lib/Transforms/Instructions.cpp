@@ -32,8 +32,8 @@ bool NarrowOperand::isHeldBy(Scalar scalar) const {
 static const char *describeTypes(MatrixFamily family) {
   switch (family) {
   case MatrixFamily::MmaSync:
-    return "sm_80 and later take f16 or bf16 into f32, f16 into f16, i8 into "
-           "i32, f64, and f32 as tf32";
+    return "sm_75 and later take f16 into f32 or f16; sm_80 adds bf16 into "
+           "f32, i8 into i32, f64, and f32 as tf32";
   case MatrixFamily::Wgmma:
     return "sm_90a takes f16 or fp8 (E4M3FN, E5M2) into f32 or f16, bf16 into "
            "f32, i8 into i32, and f32 as tf32";

@@ -12,11 +12,16 @@ Rewrite heddle::keep(Operation *op) {
   return [op](RewriterBase &) { return SmallVector<Operation *>{op}; };
 }
 
-void heddle::replaceWithSuccessor(RewriterBase &rewriter, Operation *op,
-                                  Operation *successor) {
+void heddle::notifySuccessor(RewriterBase &rewriter, Operation *op,
+                             Operation *successor) {
   if (auto *listener =
           dyn_cast_if_present<RewriterBase::Listener>(rewriter.getListener()))
     listener->notifyOperationReplaced(op, successor);
+}
+
+void heddle::replaceWithSuccessor(RewriterBase &rewriter, Operation *op,
+                                  Operation *successor) {
+  notifySuccessor(rewriter, op, successor);
   rewriter.replaceAllUsesWith(
       op->getResults(),
       successor->getResults().take_front(op->getNumResults()));
@@ -28,4 +33,10 @@ void heddle::eraseDeadOps(RewriterBase &rewriter, Operation *scope) {
     if (op != scope && !op->getNumRegions() && isOpTriviallyDead(op))
       rewriter.eraseOp(op);
   });
+}
+
+std::string heddle::getKernelName(StringRef label) {
+  std::string name = label.str();
+  std::ranges::replace_if(name, [](char c) { return !llvm::isAlnum(c); }, '_');
+  return name.empty() || llvm::isDigit(name.front()) ? "k" + name : name;
 }

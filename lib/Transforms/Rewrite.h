@@ -21,13 +21,19 @@ using PlannedRewrite = llvm::Expected<Rewrite>;
 /// The rewrite that changes nothing, and returns `op`.
 Rewrite keep(mlir::Operation *op);
 
-/// Replaces `op` by the first results of `successor`, and tells the listener,
-/// so that handles to the one become handles to the other.
+/// Tells the listener, so that handles to `op` become handles to `successor`.
+void notifySuccessor(mlir::RewriterBase &rewriter, mlir::Operation *op,
+                     mlir::Operation *successor);
+
+/// Replaces `op` by the first results of `successor`, which handles follow.
 void replaceWithSuccessor(mlir::RewriterBase &rewriter, mlir::Operation *op,
                           mlir::Operation *successor);
 
 /// Erases the ops in `scope` that nothing needs.
 void eraseDeadOps(mlir::RewriterBase &rewriter, mlir::Operation *scope);
+
+/// A name that PTX and ELF accept, whatever the user called the function.
+std::string getKernelName(llvm::StringRef label);
 
 } // namespace heddle
 

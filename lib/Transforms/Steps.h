@@ -57,6 +57,8 @@ struct MatrixOptions {
 PlannedRewrite planWarpProduct(mlir::Operation *product, MatrixOptions options);
 PlannedRewrite planWgmma(mlir::Operation *product, MatrixOptions options);
 
+/// Refuses where the chip of `copy` has no cp.async.
+llvm::Error checkHasAsyncCopy(mlir::Operation *copy);
 PlannedRewrite planAsyncGroups(llvm::ArrayRef<tile::CopyOp> copies,
                                bool bypassL1);
 PlannedRewrite planLdsLoads(llvm::ArrayRef<tile::CopyOp> copies);
@@ -69,6 +71,8 @@ struct TmaOptions {
   /// Whether what TMA cannot do gets a remark, rather than being refused.
   bool skipsObstacles = false;
 };
+/// The chip of `op`, which is refused if it has no TMA.
+llvm::Expected<const Chip &> getTmaTarget(mlir::Operation *op);
 /// Takes copies and stores.
 PlannedRewrite planTma(llvm::ArrayRef<tile::GlobalAccess> accesses,
                        TmaOptions options);
@@ -98,10 +102,6 @@ PlannedRewrite planCoalesceStores(tile::KernelOp kernel);
 //===----------------------------------------------------------------------===//
 
 PlannedRewrite planDistribute(tile::KernelOp kernel);
-/// `op` is in a hand-written kernel.
-PlannedRewrite planLaunchProduct(mlir::linalg::LinalgOp op,
-                                 MatrixOptions options);
-
 } // namespace heddle
 
 #endif // HEDDLE_TRANSFORMS_STEPS_H

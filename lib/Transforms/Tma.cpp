@@ -199,17 +199,20 @@ static std::string describe(tile::GlobalAccess access) {
            : "store this tile");
 }
 
+llvm::Expected<const Chip &> heddle::getTmaTarget(Operation *op) {
+  llvm::Expected<const Chip &> chip = getTarget(op, kUsualHopper);
+  if (chip && !chip->hasTensorCopy())
+    return refuse(op, chip->name + " has no TMA", {"sm_90 and later have it"});
+  return chip;
+}
+
 PlannedRewrite heddle::planTma(ArrayRef<tile::GlobalAccess> accesses,
                                TmaOptions options) {
   SmallVector<Conversion> conversions;
   SmallVector<std::pair<Location, std::string>> remarks;
   for (tile::GlobalAccess access : accesses) {
-    llvm::Expected<const Chip &> chip = getTarget(access, kUsualHopper);
-    if (!chip)
-      return chip.takeError();
-    if (!chip->hasTensorCopy())
-      return refuse(access, chip->name + " has no TMA",
-                    {"sm_90 and later have it"});
+    if (Error error = getTmaTarget(access).takeError())
+      return error;
     if (access.usesTma())
       continue;
     llvm::Expected<Conversion> conversion = planConversion(access);

@@ -7,38 +7,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from harness import count, heddle, verify
+from launches import launch, run
 from steps import with_schedule
 
 TABLES = os.environ.get("HEDDLE_LAYOUT_TABLES")
 LDS = "memref<256xi32, #gpu.address_space<workgroup>>"
 WORDS = "memref<256xi32>"
-
-
-def launch(arguments, body, threads="64, 1, 1", workgroup=""):
-    x, y, z = threads.split(", ")
-    return f"""func.func @main({arguments}) {{
-  %c0 = arith.constant 0 : index
-  %c1 = arith.constant 1 : index
-  %x = arith.constant {x} : index
-  %y = arith.constant {y} : index
-  %z = arith.constant {z} : index
-  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
-             threads(%tx, %ty, %tz) in (%nx = %x, %ny = %y, %nz = %z) {workgroup} {{
-    {body}
-    gpu.terminator
-  }}
-  return
-}}"""
-
-
-def run(program, chip, folder, *arrays):
-    """Returns what the last argument holds afterwards."""
-    inputs = []
-    for index, array in enumerate(arrays):
-        np.save(folder / f"in{index}.npy", array)
-        inputs += ["--input", folder / f"in{index}.npy"]
-    heddle("run", "-", f"--target={chip}", *inputs, "--output-dir", folder, stdin=program)
-    return np.load(folder / f"arg{len(arrays) - 1}.npy")
 
 
 @pytest.mark.skipif(not TABLES, reason="HEDDLE_LAYOUT_TABLES is not set")
@@ -86,9 +60,7 @@ def on_words(*lines, threads="64, 1, 1"):
     """The lines turn %own, a thread's word of the input, into %got."""
     body = [f"%own = memref.load %in[%tx] : {WORDS}", "%old = arith.constant -1 : i32", *lines]
     body.append(f"memref.store %got, %out[%tx] : {WORDS}")
-    return launch(
-        f"%in: {WORDS}, %out: {WORDS}", "\n".join(body), threads, f"workgroup(%lds : {LDS})"
-    )
+    return launch(f"%in: {WORDS}, %out: {WORDS}", "\n".join(body), threads, f"%lds : {LDS}")
 
 
 BUFFER = "memref<256xi32, #amdgpu.address_space<fat_raw_buffer>>"

@@ -43,7 +43,11 @@ def test_list_filters_by_target():
     def names(*flags):
         return [entry["name"] for entry in json.loads(heddle("list", "--json", *flags).stdout)]
 
-    assert names("--target=sm_89") == ["matmul_mma_sync", "matmul_plain"]
+    assert names("--target=sm_89") == [
+        "matmul_mma_sync",
+        "matmul_mma_sync_registers",
+        "matmul_plain",
+    ]
     assert set(names()) >= set(names("--target=sm_90a")) > set(names("--target=sm_90"))
     assert sorted(names("--target=gfx942")) == ["matmul_mfma", "matmul_mfma_lds", "matmul_plain"]
 

@@ -33,7 +33,7 @@ static bool mayBeWritten(Value pointer) {
         derived.insert_range(user->getResults());
       } else if (!llvm::is_contained(
                      {"llvm.load", "nvvm.cp.async.shared.global",
-                      "nvvm.prefetch", "rocdl.load.to.lds",
+                      "nvvm.prefetch", "nvvm.wmma.load", "rocdl.load.to.lds",
                       "rocdl.raw.ptr.buffer.load",
                       "nvvm.cp.async.bulk.tensor.shared.cluster.global"},
                      user->getName().getStringRef())) {
@@ -77,10 +77,10 @@ private:
   Error createEntry(StringRef name);
   Error rewrite(Operation *op);
   Error rewrite(LLVM::AddressOfOp op);
-  Error rewrite(LLVM::CallOp op);
+  Value useGlobal(LLVM::GlobalOp global);
   Error rewrite(LLVM::InlineAsmOp op);
   template <typename Op>
-  Error rewriteAccess(Op op, Site::Kind kind, Type type);
+  Error rewriteAccess(Op op, Site::Kind kind, Type type, bool isAtomic);
   bool rewriteSpecial(Operation *op);
 
   LLVM::LLVMFuncOp source, entry;
@@ -89,18 +89,27 @@ private:
   Kernel &kernel;
   llvm::StringMap<uint64_t> sharedAddresses;
   bool castsShared = false;
+  /// The loads that give a compare-and-swap loop its first guess.
+  DenseSet<Operation *> guesses;
 };
 } // namespace
 
 template <typename Op>
-Error Instrumenter::rewriteAccess(Op op, Site::Kind kind, Type type) {
-  unsigned space = op.getAddr().getType().getAddressSpace();
-  if (op.getOrdering() != LLVM::AtomicOrdering::not_atomic ||
-      (space == kFatBufferSpace && b.chip.vendor != Vendor::Amd))
+Error Instrumenter::rewriteAccess(Op op, Site::Kind kind, Type type,
+                                  bool isAtomic) {
+  OpOperand &pointer = op->getOpOperand(std::is_same_v<Op, LLVM::StoreOp>);
+  unsigned space =
+      cast<LLVM::LLVMPointerType>(pointer.get().getType()).getAddressSpace();
+  if (space == kFatBufferSpace && (b.chip.vendor != Vendor::Amd || isAtomic))
     return refuseUnmodelled(op);
+
   // The back end splits an access into pieces as wide as its alignment.
   constexpr uint64_t kMaxPiece = 16;
-  Site site{kind, kind == Site::Kind::Load ? "ld" : "st"};
+  Site site{kind, isa<LLVM::LoadOp>(*op)    ? "ld"
+                  : isa<LLVM::StoreOp>(*op) ? "st"
+                                            : "atom"};
+  site.isAtomic = isAtomic;
+  kernel.runsInOrder |= isAtomic;
   site.bytes = b.dataLayout.getTypeSize(type);
   uint64_t natural = b.dataLayout.getTypeSize(getElementTypeOrSelf(type));
   if (auto vector = dyn_cast<VectorType>(type))
@@ -118,13 +127,16 @@ Error Instrumenter::rewriteAccess(Op op, Site::Kind kind, Type type) {
   if (space != kSharedSpace)
     kernel.globalGranule = std::min(kernel.globalGranule, site.pieceBytes);
   site.isBuffer = space == kFatBufferSpace;
-  SmallVector<Value> operands = {b.addSite(site), b.toWord(op.getAddr())};
+  SmallVector<Value> operands = {b.addSite(site), b.toWord(pointer.get())};
   if (site.isBuffer)
     operands.push_back(b.getI32(0));
-  op.getAddrMutable().assign(
-      b.call(site.isBuffer ? symbols::kAccessBuffer : symbols::kAccess,
-             b.getPointerType(), operands));
-  op.setAlignment(1);
+  pointer.set(b.call(site.isBuffer ? symbols::kAccessBuffer : symbols::kAccess,
+                     b.getPointerType(), operands));
+  // An atomic op keeps its own; the machine never gives it a misaligned
+  // address.
+  if (!isAtomic)
+    op.setAlignment(1);
+  op.removeSyncscopeAttr();
   return Error::success();
 }
 
@@ -134,8 +146,10 @@ Error Instrumenter::placeSharedVariables() {
   for (auto op : source.getBody().getOps<LLVM::AddressOfOp>()) {
     auto global = SymbolTable::lookupNearestSymbolFrom<LLVM::GlobalOp>(
         source, op.getGlobalNameAttr());
-    if (!global || global.getAddrSpace() != kSharedSpace)
-      return refuse(op, "the simulator models only globals in shared memory");
+    if (!global)
+      return refuse(op, "the simulator does not model pointers to functions");
+    if (global.getAddrSpace() != kSharedSpace)
+      continue;
     (b.dataLayout.getTypeSize(global.getType()) != 0 ? fixed : dynamic)
         .insert(global);
   }
@@ -169,27 +183,41 @@ Error Instrumenter::placeSharedVariables() {
   return Error::success();
 }
 
-Error Instrumenter::rewrite(LLVM::AddressOfOp op) {
-  Value address = b.toWord(b.getI32(sharedAddresses.at(op.getGlobalName())));
-  op.replaceAllUsesWith(
-      LLVM::IntToPtrOp::create(b, op.getType(), address).getResult());
-  op.erase();
-  return Error::success();
+/// The device has its own copy of a global, which all kernels of a module
+/// share.
+Value Instrumenter::useGlobal(LLVM::GlobalOp global) {
+  constexpr uint64_t kLeastAlignment = 256;
+  std::string name =
+      formatv("device.{0}.{1}",
+              SymbolTable::getSymbolName(source->getParentOp()).getValue(),
+              global.getName());
+  if (!host.lookupSymbol(name)) {
+    auto copy = cast<LLVM::GlobalOp>(
+        OpBuilder::atBlockBegin(host.getBody()).clone(*global));
+    copy.setName(name);
+    copy.setAddrSpace(0);
+    copy.setConstant(false);
+    copy.setLinkage(LLVM::Linkage::External);
+    copy.setAlignment(
+        std::max(kLeastAlignment, global.getAlignment().value_or(1)));
+  }
+  if (!llvm::is_contained(
+          llvm::map_range(kernel.globals, std::mem_fn(&Kernel::Global::symbol)),
+          name))
+    kernel.globals.push_back({name, b.dataLayout.getTypeSize(global.getType()),
+                              !global.getConstant()});
+  return b.toWord(LLVM::AddressOfOp::create(b, b.getPointerType(), name));
 }
 
-/// The vendors' maths functions run as the C library's of the same name.
-Error Instrumenter::rewrite(LLVM::CallOp op) {
-  StringRef name = op.getCallee().value_or("");
-  std::string hostName;
-  if (name.consume_front("__nv_fast_") || name.consume_front("__nv_"))
-    hostName = name;
-  else if (name.consume_front("__ocml_") && !name.ends_with("_f16"))
-    hostName = (name.drop_back(4) + (name.ends_with("_f32") ? "f" : "")).str();
-  if (hostName.empty() || !op.getResult())
-    return refuse(op, "the simulator does not model a kernel's call to @" +
-                          op.getCallee().value_or("(indirect)"));
-  op.getResult().replaceAllUsesWith(
-      b.call(hostName, op.getResult().getType(), op.getArgOperands()));
+Error Instrumenter::rewrite(LLVM::AddressOfOp op) {
+  auto global = SymbolTable::lookupNearestSymbolFrom<LLVM::GlobalOp>(
+      source, op.getGlobalNameAttr());
+  Value address =
+      global.getAddrSpace() == kSharedSpace
+          ? b.toWord(b.getI32(sharedAddresses.at(op.getGlobalName())))
+          : useGlobal(global);
+  op.replaceAllUsesWith(
+      LLVM::IntToPtrOp::create(b, op.getType(), address).getResult());
   op.erase();
   return Error::success();
 }
@@ -224,6 +252,10 @@ bool Instrumenter::rewriteSpecial(Operation *op) {
                      .Case("cluster.nctaid", Special::ClusterSize)
                      .Case("clusterid", Special::ClusterId)
                      .Case("cluster.ctarank", Special::RankInCluster)
+                     .Case("nclusterid", Special::ClusterCount)
+                     .Case("cluster.nctarank", Special::BlocksPerCluster)
+                     .Case("warpid", Special::WarpId)
+                     .Case("warpsize", Special::WarpSize)
                      .Default(std::nullopt);
   if (!special)
     return false;
@@ -246,14 +278,29 @@ Error Instrumenter::rewrite(Operation *op) {
        isa<LLVM::FenceOp, LLVM::InlineAsmOp>(op)))
     return instrumentRocdl(b, op);
   return TypeSwitch<Operation *, Error>(op)
-      .Case<LLVM::AddressOfOp, LLVM::CallOp, LLVM::InlineAsmOp>(
+      .Case<LLVM::AddressOfOp, LLVM::InlineAsmOp>(
           [&](auto typed) { return rewrite(typed); })
+      .Case([&](LLVM::CallOp call) {
+        return instrumentCall(b, call, source->getParentOp());
+      })
       .Case([&](LLVM::LoadOp load) {
-        return rewriteAccess(load, Site::Kind::Load, load.getType());
+        return rewriteAccess(load, Site::Kind::Load, load.getType(),
+                             load.getOrdering() !=
+                                     LLVM::AtomicOrdering::not_atomic ||
+                                 guesses.contains(load));
       })
       .Case([&](LLVM::StoreOp store) {
-        return rewriteAccess(store, Site::Kind::Store,
-                             store.getValue().getType());
+        return rewriteAccess(
+            store, Site::Kind::Store, store.getValue().getType(),
+            store.getOrdering() != LLVM::AtomicOrdering::not_atomic);
+      })
+      .Case<LLVM::AtomicRMWOp, LLVM::AtomicCmpXchgOp>([&](auto atomic) {
+        return rewriteAccess(atomic, Site::Kind::Store,
+                             atomic.getVal().getType(), true);
+      })
+      .Case([&](LLVM::FenceOp fence) -> Error {
+        b.replace(fence, {Site::Kind::Hint, "fence"});
+        return Error::success();
       })
       .Case([](LLVM::CallIntrinsicOp call) -> Error {
         // A target's own intrinsics have a longer name than "llvm.fabs".
@@ -267,7 +314,8 @@ Error Instrumenter::rewrite(Operation *op) {
         bool isPlain = isa<LLVM::LLVMDialect>(other->getDialect()) &&
                        (isMemoryEffectFree(other) ||
                         isa<LLVM::AllocaOp, LLVM::AssumeOp, LLVM::StackSaveOp,
-                            LLVM::StackRestoreOp, LLVM::UnreachableOp>(other));
+                            LLVM::StackRestoreOp, LLVM::UnreachableOp,
+                            LLVM::LifetimeStartOp, LLVM::LifetimeEndOp>(other));
         return isPlain ? Error::success() : refuseUnmodelled(other);
       });
 }
@@ -331,11 +379,14 @@ llvm::Expected<Kernel> Instrumenter::run(StringRef entryName) {
   kernel.name = source.getName();
   kernel.location = describe(source.getLoc());
   readLaunchBounds();
+  if (Error error = inlineCalls(source))
+    return error;
   if (Error error = placeSharedVariables())
     return error;
   if (Error error = createEntry(entryName))
     return error;
 
+  scalarizeMaskedAccesses(b, entry.getBody());
   // Instrumenting wgmmas adds ops that are not the kernel's, and erases only
   // themselves and the moves of their accumulators.
   SmallVector<Operation *> ops;
@@ -345,6 +396,14 @@ llvm::Expected<Kernel> Instrumenter::run(StringRef entryName) {
           op.getName().getStringRef() != "nvvm.wgmma.mma_async")
         ops.push_back(&op);
   castsShared = castsSharedToGeneric(ops);
+  for (Operation *op : ops)
+    if (auto swap = dyn_cast<LLVM::AtomicCmpXchgOp>(op))
+      guesses.insert_range(swap.getPtr().getUsers());
+  // Calls go first: they need to see the constants that they are given, and
+  // replace the space of their arguments.
+  auto calls = llvm::filter_to_vector(ops, llvm::IsaPred<LLVM::CallOp>);
+  llvm::erase_if(ops, llvm::IsaPred<LLVM::AllocaOp, LLVM::CallOp>);
+  ops.insert(ops.begin(), calls.begin(), calls.end());
   if (Error error = instrumentWgmmas(b, entry.getBody()))
     return error;
   for (Operation *op : ops)

@@ -38,13 +38,6 @@ static Site makeSite(Kind kind, const Twine &name, uint32_t count = 0,
           .count = count};
 }
 
-/// Whether a mask of lanes, which may be absent, names them all.
-static bool isWholeWarp(Value mask) {
-  APInt bits;
-  return !mask ||
-         (matchPattern(mask, m_ConstantInt(&bits)) && bits.isAllOnes());
-}
-
 // Each of these returns false for a form that is not modelled.
 
 static bool rewrite(SiteBuilder &b, NVVM::CpAsyncOp op) {
@@ -113,31 +106,43 @@ static bool rewrite(SiteBuilder &b, NVVM::MmaOp op) {
   return true;
 }
 
-static bool rewrite(SiteBuilder &b, NVVM::ShflOp op) {
-  if (!isWholeWarp(op.getThreadMask()))
+static bool rewrite(SiteBuilder &b, NVVM::MmaSpOp op) {
+  APInt selector;
+  auto input = lookupElement(op.getMultiplicandAPtxType()
+                                 ? stringifyEnum(*op.getMultiplicandAPtxType())
+                                 : "");
+  auto acc = lookupElement(stringifyEnum(op.accumPtxType()));
+  if (!input || !acc || op.accumPtxType() != op.resultPtxType() ||
+      !matchPattern(op.getSparsitySelector(), m_ConstantInt(&selector)))
     return false;
-  using enum Site::ShuffleMode;
-  Site site = makeSite(Kind::Shuffle, "shfl." + stringifyEnum(op.getKind()));
-  site.shuffle = op.getKind() == NVVM::ShflKind::idx    ? Index
-                 : op.getKind() == NVVM::ShflKind::up   ? Up
-                 : op.getKind() == NVVM::ShflKind::down ? Down
-                                                        : Butterfly;
-  b.replaceWithWords(op, site, op.getOperands().drop_front());
+  Site site{Kind::Mma};
+  site.mma = {op.getShape().getM(), op.getShape().getK(), *input, *input, *acc};
+  site.mma.selector = static_cast<int>(selector.getLimitedValue(4));
+  if (!isModelled(site.mma))
+    return false;
+  site.name = formatv("mma.sp.sync.m16n8k{0}.{1}.{2}", site.mma.k,
+                      stringifyEnum(op.accumPtxType()),
+                      stringifyEnum(*op.getMultiplicandAPtxType()));
+  b.replace(op, site, op.getOperands().drop_back());
   return true;
 }
 
-static bool rewrite(SiteBuilder &b, NVVM::ElectSyncOp op) {
-  if (!isWholeWarp(op.getMembermask()))
-    return false;
-  b.replace(op, makeSite(Kind::Elect, "elect"));
-  return true;
-}
-
-static bool rewrite(SiteBuilder &b, NVVM::SyncWarpOp op) {
-  if (!isWholeWarp(op.getMask()))
-    return false;
-  b.kernel.hasPartialOrder = true;
-  b.replace(op, makeSite(Kind::WarpBarrier, "bar.warp.sync"));
+/// A card's answer may be one unit off in the last place; this one is exact.
+static bool rewrite(SiteBuilder &b, NVVM::RcpApproxFtzF32Op op) {
+  auto get = [&](float number) {
+    return LLVM::ConstantOp::create(b, b.getF32Type(),
+                                    b.getF32FloatAttr(number));
+  };
+  auto flush = [&](Value x) -> Value {
+    Value isTiny = LLVM::FCmpOp::create(b, LLVM::FCmpPredicate::olt,
+                                        LLVM::FAbsOp::create(b, x),
+                                        get(std::numeric_limits<float>::min()));
+    return LLVM::SelectOp::create(b, isTiny,
+                                  LLVM::CopySignOp::create(b, get(0), x), x);
+  };
+  op.replaceAllUsesWith(
+      flush(LLVM::FDivOp::create(b, get(1), flush(op.getArg()))));
+  op.erase();
   return true;
 }
 
@@ -216,9 +221,21 @@ static bool rewrite(SiteBuilder &b, NVVM::MBarrierTryWaitParityOp op) {
   return rewriteWait(b, op);
 }
 
+// An arrival's token is its phase, whose low bit is the parity to wait on.
 static bool rewrite(SiteBuilder &b, NVVM::MBarrierTryWaitOp op) {
-  return op.getStateOrPhase().getType().isInteger(32) && !op.getRelaxed() &&
-         rewriteWait(b, op);
+  return !op.getRelaxed() && rewriteWait(b, op);
+}
+
+static bool rewrite(SiteBuilder &b, NVVM::MBarrierTestWaitOp op) {
+  if (op.getRelaxed())
+    return false;
+  b.replaceWithWords(op, makeSite(Kind::MbarrierTest, "mbarrier.test_wait"),
+                     op->getOperands());
+  return true;
+}
+
+static bool rewrite(SiteBuilder &b, NVVM::MBarrierArriveNocompleteOp op) {
+  return rewriteArrival(b, op, op.getCount(), b.getI32(0));
 }
 
 static bool rewrite(SiteBuilder &b, NVVM::MapaOp op) {
@@ -237,9 +254,8 @@ static bool rewrite(SiteBuilder &b, NVVM::MapaOp op) {
 static bool rewrite(SiteBuilder &b, NVVM::FenceProxyOp op) {
   bool coversShared = op.getKind() == NVVM::ProxyKind::async ||
                       op.getKind() == NVVM::ProxyKind::async_shared;
-  if (!coversShared)
-    return false;
-  b.replace(op, makeSite(Kind::ProxyFence, "fence.proxy.async"));
+  b.replace(op, coversShared ? makeSite(Kind::ProxyFence, "fence.proxy.async")
+                             : makeSite(Kind::Hint, "fence.proxy"));
   return true;
 }
 
@@ -321,6 +337,9 @@ static std::optional<Site> getPlainSite(Operation *op) {
       .Case([](NVVM::FenceMbarrierInitOp) {
         return makeSite(Kind::Hint, "fence.mbarrier_init");
       })
+      .Case<NVVM::FenceProxyAcquireOp, NVVM::FenceProxyReleaseOp>(
+          [](auto) { return makeSite(Kind::Hint, "fence.proxy.tensormap"); })
+      .Case([](NVVM::MembarOp) { return makeSite(Kind::Hint, "membar"); })
       .Case([](NVVM::PrefetchOp prefetch) {
         return makeSite(Kind::Hint, prefetch.getTensormap()
                                         ? "prefetch.tensormap"
@@ -338,7 +357,8 @@ llvm::Error heddle::sim::instrumentNvvm(SiteBuilder &b, Operation *op) {
   bool isDone =
       TypeSwitch<Operation *, bool>(op)
           .Case<NVVM::CpAsyncOp, NVVM::LdMatrixOp, NVVM::StMatrixOp,
-                NVVM::MmaOp, NVVM::ShflOp, NVVM::ElectSyncOp, NVVM::SyncWarpOp,
+                NVVM::MmaOp, NVVM::MmaSpOp, NVVM::RcpApproxFtzF32Op,
+                NVVM::MBarrierTestWaitOp, NVVM::MBarrierArriveNocompleteOp,
                 NVVM::Barrier0Op, NVVM::BarrierOp, NVVM::BarrierArriveOp,
                 NVVM::MBarrierInitOp, NVVM::MBarrierInvalOp,
                 NVVM::MBarrierArriveOp, NVVM::MBarrierArriveExpectTxOp,
@@ -347,6 +367,6 @@ llvm::Error heddle::sim::instrumentNvvm(SiteBuilder &b, Operation *op) {
                 NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp,
                 NVVM::CpAsyncBulkTensorSharedCTAToGlobalOp>(
               [&](auto typed) { return rewrite(b, typed); })
-          .Default([](Operation *) { return false; });
+          .Default([&](Operation *) { return instrumentWarpOp(b, op); });
   return isDone ? llvm::Error::success() : refuseUnmodelled(op);
 }

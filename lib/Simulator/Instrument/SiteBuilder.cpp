@@ -43,7 +43,7 @@ Value SiteBuilder::call(StringRef name, Type result, ValueRange operands) {
 
 void SiteBuilder::replace(Operation *op, Site site, ValueRange operands,
                           Value predicate) {
-  constexpr uint64_t kOperandBytes = 128;
+  constexpr uint64_t kOperandBytes = 256;
   if (!operandSpace)
     operandSpace = allocate(kOperandBytes);
   uint64_t offset = 0;

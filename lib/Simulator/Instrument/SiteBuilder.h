@@ -59,6 +59,20 @@ llvm::Error refuseUnmodelled(mlir::Operation *op);
 
 /// Replaces an op of the NVVM dialect, other than a wgmma or a register's read.
 llvm::Error instrumentNvvm(SiteBuilder &b, mlir::Operation *op);
+/// Replaces an NVVM op of a warp's lanes: a shuffle, a vote, a reduction, or
+/// one of WMMA's. Returns false for any other, or a form that is not modelled.
+bool instrumentWarpOp(SiteBuilder &b, mlir::Operation *op);
+
+void scalarizeMaskedAccesses(SiteBuilder &b, mlir::Region &body);
+
+/// Inlines every call of a function that has a body.
+llvm::Error inlineCalls(mlir::LLVM::LLVMFuncOp kernel);
+
+/// Replaces a call of the vendor's library: maths, printf or an assertion.
+/// `module` holds the constants that it may name.
+llvm::Error instrumentCall(SiteBuilder &b, mlir::LLVM::CallOp op,
+                           mlir::Operation *module);
+
 /// The same for ROCDL, and for the fences and assembly that amdgpu lowers to.
 llvm::Error instrumentRocdl(SiteBuilder &b, mlir::Operation *op);
 /// AMD's pointers into raw buffers have the address space of NVIDIA's clusters.

@@ -135,19 +135,20 @@ void Cluster::completeIfReady(Mbarrier &barrier) {
   wake(barrier.waiters);
 }
 
-void Cluster::arriveAtMbarrier(uint32_t site, Words words) {
+uint64_t Cluster::arriveAtMbarrier(uint32_t site, Words words) {
   uint64_t address = words[0];
   auto count = static_cast<int64_t>(words[1]);
   auto bytes = static_cast<int64_t>(words[2]);
   unsigned rank = takeRank(site, address);
   Mbarrier *barrier = findMbarrier(site, rank, address);
   if (!barrier)
-    return;
+    return 0;
+  uint64_t phase = barrier->completions;
   if (count > barrier->pending || barrier->expectedBytes + bytes > kMaxCount) {
     reportIllegal(site, formatv("brings {0} arrivals and {1} bytes to an "
                                 "mbarrier that lacks {2} arrivals",
                                 count, bytes, barrier->pending));
-    return;
+    return phase;
   }
   if (count && !barrier->isObserved)
     report(HazardKind::WrongPhase, site, running, [&] {
@@ -164,6 +165,7 @@ void Cluster::arriveAtMbarrier(uint32_t site, Words words) {
   barrier->expectedBytes += bytes;
   barrier->pending -= count;
   completeIfReady(*barrier);
+  return phase;
 }
 
 void Cluster::waitForMbarrier(uint32_t site, uint64_t address,
@@ -190,6 +192,20 @@ void Cluster::waitForMbarrier(uint32_t site, uint64_t address,
     });
   barrier->isObserved = true;
   barrier->completion.addTo(self().known);
+}
+
+bool Cluster::testMbarrier(uint32_t site, uint64_t address, uint32_t parity) {
+  // A thread that goes on asking is waiting, and so can be seen to deadlock.
+  constexpr uint32_t kMaxTests = 64;
+  Mbarrier *barrier = findMbarrier(site, runningRank, address);
+  if (barrier && barrier->completions % 2 == parity &&
+      ++self().failedTests < kMaxTests) {
+    yield();
+    return false;
+  }
+  self().failedTests = 0;
+  waitForMbarrier(site, address, parity);
+  return true;
 }
 
 void Cluster::changeRegisters(uint32_t site) {

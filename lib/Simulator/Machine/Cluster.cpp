@@ -41,6 +41,7 @@ Cluster::Cluster(Launch &launch)
 
 void Cluster::reset() {
   agents = fibers.size();
+  idleAtomics = 0;
   threads.resize(fibers.size());
   warpArrivals.assign(threads.size() / kWarpLanes, 0);
   warpgroups.assign(threads.size() / kWarpgroupThreads,
@@ -53,7 +54,9 @@ void Cluster::reset() {
   Clock nothing = Arrivals().take();
   for (std::vector<SharedMemory> &variables : shared) {
     for (SharedMemory &memory : variables) {
-      std::ranges::fill(memory.data, std::byte{0xFF});
+      // A card's tends to hold zeros. Reading it is reported either way.
+      std::ranges::fill(memory.data,
+                        kernel.runsInStep ? std::byte{0} : std::byte{0xFF});
       std::ranges::fill(memory.shadow, Shadow{});
       std::ranges::fill(memory.uses, SharedMemory::Use::Data);
       for (std::vector<Access> &reads : memory.moreReads)
@@ -101,9 +104,13 @@ Agent Cluster::addAgent() {
 void Cluster::runThread() {
   Cluster &cluster = *current;
   cluster.kernel.entry(cluster.launch.arguments);
-  cluster.self().status = Status::Exited;
-  cluster.getOwnBlock().exits.add(cluster.self().known);
-  cluster.suspend();
+  cluster.exitThread();
+}
+
+void Cluster::exitThread() {
+  self().status = Status::Exited;
+  getOwnBlock().exits.add(self().known);
+  suspend();
 }
 
 void Cluster::suspend() {
@@ -120,6 +127,13 @@ void Cluster::suspend() {
   ready.pop_back();
   self().status = Status::Ready;
   fiber.switchTo(fibers[running]);
+}
+
+void Cluster::yield() {
+  if (ready.empty())
+    return;
+  ready.push_front(running);
+  suspend();
 }
 
 void Cluster::wake(std::vector<unsigned> &waiters) {
@@ -172,6 +186,14 @@ uint32_t Cluster::readSpecial(Special special, unsigned dim) const {
     return delinearize(index, launch.getClusterGrid())[dim];
   case Special::RankInCluster:
     return runningRank;
+  case Special::ClusterCount:
+    return launch.getClusterGrid()[dim];
+  case Special::BlocksPerCluster:
+    return blocks.size();
+  case Special::WarpId:
+    return running % blockStride / launch.lanesPerWarp;
+  case Special::WarpSize:
+    return launch.lanesPerWarp;
   }
   llvm_unreachable("unknown special register");
 }
@@ -212,27 +234,21 @@ void Cluster::meetWarp(uint32_t site) {
   std::ranges::transform(lanes, registers.begin(), &ThreadState::operands);
   issues.addWarps(site, 1);
   if (instruction.kind == Mma) {
-    runMma(instruction.mma, registers);
+    if (instruction.mma.selector < 0)
+      runMma(instruction.mma, registers);
+    else if (!runSparseMma(instruction.mma, registers))
+      reportIllegal(site, "gives mma.sp metadata that names one column twice");
   } else if (instruction.kind == WaveProduct) {
     if (!runWaveProduct(instruction.mma, registers))
       reportIllegal(site, "gives a WMMA inputs in lanes 16 to 31 that do not "
                           "repeat those of lanes 0 to 15");
   } else if (instruction.kind >= FirstLane && instruction.kind <= Dpp) {
     runLaneMove(instruction, size, registers);
-  } else if (instruction.kind == Shuffle) {
-    runShuffle(instruction.shuffle, registers);
-  } else if (instruction.kind == Elect) {
-    for (std::byte *result : std::span(registers).first(size))
-      *result = std::byte{result == registers.front()};
-  } else if (instruction.kind == WarpBarrier) {
-    Arrivals arrivals;
-    for (unsigned lane = 0; lane < size; ++lane) {
-      arrivals.add(lanes[lane].known);
-      arrivals.add(first + lane, lanes[lane].time++);
-    }
-    Clock known = arrivals.take();
-    for (ThreadState &lane : lanes)
-      lane.known = known;
+  } else if (instruction.kind == FragmentMma) {
+    runFragmentMma(instruction.mma, registers);
+  } else if (instruction.kind == FragmentLoad ||
+             instruction.kind == FragmentStore) {
+    copyFragment(site, registers);
   } else {
     copyMatrices(site, registers);
   }
@@ -245,7 +261,10 @@ void Cluster::execute(uint32_t site, std::byte *operands) {
   thread.operands = operands;
   Site::Kind kind = kernel.sites[site].kind;
   if (kind >= LoadMatrix && kind <= WarpBarrier) {
-    meetWarp(site);
+    if (kind < Shuffle)
+      meetWarp(site);
+    else
+      meetLanes(site);
     return;
   }
   if (kind != TouchAccumulator)
@@ -287,11 +306,20 @@ void Cluster::execute(uint32_t site, std::byte *operands) {
     invalidateMbarrier(site, words[0]);
     break;
   case MbarrierArrive:
-    arriveAtMbarrier(site, words);
+    words[0] = arriveAtMbarrier(site, words);
     break;
   case MbarrierWait:
     waitForMbarrier(site, words[0], words[1] & 1);
     words[0] = 1;
+    break;
+  case MbarrierTest:
+    words[0] = testMbarrier(site, words[0], words[1] & 1);
+    break;
+  case Print:
+    print(site, std::bit_cast<const std::byte *>(words[0]));
+    break;
+  case FailAssertion:
+    failAssertion(site);
     break;
   case ProxyFence:
     thread.proxyFences.push_back(++thread.time);

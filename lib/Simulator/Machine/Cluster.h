@@ -48,7 +48,11 @@ enum class Special : uint8_t {
   BlockInCluster,
   ClusterSize,
   ClusterId,
-  RankInCluster
+  RankInCluster,
+  ClusterCount,
+  BlocksPerCluster,
+  WarpId,
+  WarpSize
 };
 
 /// Runs one cluster at a time; without clusters, that is one block. Its threads
@@ -92,8 +96,11 @@ private:
 
   // Cluster.cpp: scheduling
   static void runThread();
+  void exitThread();
   void reset();
   void suspend();
+  /// Lets every other thread that is ready run first.
+  void yield();
   void wake(std::vector<unsigned> &waiters);
   /// Waits for the rest of an aligned group of `size` threads. The last to come
   /// gets true instead, does the work, and calls leave.
@@ -103,6 +110,16 @@ private:
   void meetWarp(uint32_t site);
   void copyMatrices(uint32_t site, const LanePointers &registers);
 
+  // Lanes.cpp
+  void meetLanes(uint32_t site);
+
+  // Fragments.cpp
+  void copyFragment(uint32_t site, const LanePointers &registers);
+
+  // Printing.cpp
+  void print(uint32_t site, const std::byte *arguments);
+  void failAssertion(uint32_t site);
+
   // Barriers.cpp
   void arriveAtBarrier(uint32_t site, uint64_t id, uint64_t count, bool waits);
   void arriveAtCluster(uint32_t site);
@@ -110,9 +127,11 @@ private:
   void initMbarrier(uint32_t site, uint64_t address, int64_t count);
   void invalidateMbarrier(uint32_t site, uint64_t address);
   Mbarrier *findMbarrier(uint32_t site, unsigned rank, uint64_t address);
-  void arriveAtMbarrier(uint32_t site, Words words);
+  /// Returns the phase that it arrives in.
+  uint64_t arriveAtMbarrier(uint32_t site, Words words);
   void completeIfReady(Mbarrier &barrier);
   void waitForMbarrier(uint32_t site, uint64_t address, uint32_t parity);
+  bool testMbarrier(uint32_t site, uint64_t address, uint32_t parity);
   void changeRegisters(uint32_t site);
 
   // AsyncProxy.cpp
@@ -134,8 +153,11 @@ private:
                          uint64_t address, Touch touch);
   std::byte *touchGlobal(const Observer &access, uint64_t address,
                          uint32_t bytes, bool writes);
+  /// In whichever memory `address` is.
+  std::byte *touchEither(const Observer &access, uint64_t address, bool writes);
   bool checkAlignment(const Access &access, const char *memory,
                       uint64_t address, uint64_t offset, uint64_t bytes);
+  void watchForSpinning(uint32_t site, uint64_t address, const std::byte *held);
   void waitForCopies(uint32_t site);
   std::byte *getScratch(uint32_t bytes);
   void countMemoryInstruction(bool writes);
@@ -166,9 +188,11 @@ private:
   unsigned blockThreads, blockStride;
   uint64_t index = 0;
   unsigned running = 0, runningRank = 0, agents = 0;
+  /// The atomics in a row, of any thread, that have found nothing new.
+  uint64_t idleAtomics = 0;
   Fiber host;
   std::vector<Fiber> fibers;
-  std::vector<unsigned> ready;
+  std::deque<unsigned> ready;
 
   std::vector<ThreadState> threads;
   std::vector<uint32_t> warpArrivals;

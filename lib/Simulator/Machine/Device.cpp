@@ -85,20 +85,30 @@ static std::vector<Region> findRegions(GlobalMemory &memory,
                                        const Kernel &kernel,
                                        const uint64_t *arguments,
                                        bool recordsWrites) {
-  std::vector<Region> regions;
-  for (size_t i = 0; i < kernel.arguments.size(); ++i) {
+  std::vector<std::pair<uint64_t, bool>> pointers;
+  for (auto [i, argument] : llvm::enumerate(kernel.arguments)) {
     using Kind = Kernel::Argument::Kind;
-    Kind kind = kernel.arguments[i].kind;
-    Buffer *buffer =
-        memory.find(kind == Kind::TensorMap
-                        ? std::bit_cast<const TensorMap *>(arguments[i])->base
-                        : arguments[i]);
-    if (kind == Kind::Scalar || !buffer)
+    if (argument.kind != Kind::Scalar)
+      pointers.emplace_back(
+          argument.kind == Kind::TensorMap
+              ? std::bit_cast<const TensorMap *>(arguments[i])->base
+              : arguments[i],
+          argument.isWritten);
+  }
+  for (const Kernel::Global &global : kernel.globals) {
+    memory.adopt(global.address, global.bytes);
+    pointers.emplace_back(reinterpret_cast<uint64_t>(global.address),
+                          global.isWritten);
+  }
+  std::vector<Region> regions;
+  for (auto [pointer, isWritten] : pointers) {
+    Buffer *buffer = memory.find(pointer);
+    if (!buffer)
       continue;
     auto region = std::ranges::find(regions, buffer, &Region::buffer);
     if (region == regions.end())
       region = regions.insert(region, {buffer});
-    if (!kernel.arguments[i].isWritten || region->shadow)
+    if (!isWritten || region->shadow)
       continue;
     region->shadow = std::make_unique<Pages>(
         (buffer->bytes / kernel.globalGranule + 1) * sizeof(Shadow));
@@ -148,9 +158,10 @@ Report sim::launch(const Chip &chip, GlobalMemory &memory, const Kernel &kernel,
   };
   // Each thread's stack takes a few of the mappings that a process may have.
   constexpr uint64_t kMaxFibers = 16384;
-  uint64_t workers = std::min(
-      {count, kMaxFibers / getVolume(config.block) / getVolume(cluster),
-       uint64_t{llvm::hardware_concurrency().compute_thread_count()}});
+  uint64_t workers =
+      std::min({kernel.runsInOrder ? 1 : count,
+                kMaxFibers / getVolume(config.block) / getVolume(cluster),
+                uint64_t{llvm::hardware_concurrency().compute_thread_count()}});
   {
     std::vector<std::jthread> helpers;
     for (uint64_t i = 1; i < workers; ++i)

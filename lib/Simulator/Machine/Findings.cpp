@@ -67,8 +67,10 @@ void Cluster::reportRace(const Access &access, const Access &rival, bool writes,
   report(kind, access.site, access.thread, [&]() -> std::string {
     bool rivalWrites =
         isShared ? other.kind != Load && other.kind != LoadMatrix &&
-                       other.kind != Wgmma && other.kind != TensorStore
-                 : other.kind == Store || other.kind == TensorStore;
+                       other.kind != FragmentLoad && other.kind != Wgmma &&
+                       other.kind != TensorStore
+                 : other.kind == Store || other.kind == TensorStore ||
+                       other.kind == FragmentStore;
     std::string text = (writes ? "writes " : "reads ") + describePlace();
     std::string who = describeThread(rival.cluster, rival.thread);
     if (kind == HazardKind::Race)
@@ -178,7 +180,8 @@ void Cluster::reportStalls() {
   HazardKind kind = cause ? HazardKind::WrongByteCount : HazardKind::Deadlock;
   if (!cause)
     cause = find([&](unsigned id, Site::Kind at) {
-      return at == MbarrierWait || at == ClusterWait || at == RaiseRegisters ||
+      return at == MbarrierWait || at == MbarrierTest || at == ClusterWait ||
+             at == RaiseRegisters ||
              (at == Barrier &&
               reinterpret_cast<const uint64_t *>(threads[id].operands)[1]);
     });

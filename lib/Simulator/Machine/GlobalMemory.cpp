@@ -10,6 +10,7 @@
 using namespace heddle::sim;
 
 void heddle::sim::abandonRun(const char *reason) {
+  std::fflush(stdout);
   std::fprintf(stderr, "error: %s\n", reason);
   std::_Exit(1);
 }

@@ -48,6 +48,8 @@ struct MmaForm {
   /// Whether A's M and B's N are contiguous, rather than K.
   std::array<bool, 2> isMnMajor{};
   bool discardsAccumulator = false, negates = false;
+  /// For mma.sp, which lanes of each quad give the metadata; otherwise -1.
+  int selector = -1;
   /// Which of AMD's it is, if it is one; those are square.
   enum class Unit : uint8_t {
     Mfma,
@@ -72,11 +74,17 @@ struct Site {
     Mma,
     WaveProduct,
     TransposedRead,
-    FirstLane,   // value, value -> value
-    Permute,     // value, 4 * lane -> value
-    Swizzle,     // value, value -> value
-    Dpp,         // value, old value -> value
+    FirstLane,     // value, value -> value
+    Permute,       // value, 4 * lane -> value
+    Swizzle,       // value, value -> value
+    Dpp,           // value, old value -> value
+    FragmentLoad,  // address, pitch -> fragment
+    FragmentStore, // address, pitch, fragment
+    FragmentMma,
+    // The lanes in a mask meet at these. It is the fourth word.
     Shuffle,     // value, lane or distance, clamp -> value
+    Vote,        // predicate -> the lanes in which it holds
+    Reduce,      // value -> value
     Elect,       // -> whether elected
     WarpBarrier, //
     // Whole warpgroups meet at these.
@@ -90,8 +98,9 @@ struct Site {
     ClusterWait,
     MbarrierInit,       // address, count
     MbarrierInvalidate, // address
-    MbarrierArrive,     // address, count, expected bytes
+    MbarrierArrive,     // address, count, expected bytes -> phase
     MbarrierWait,       // address, parity -> true
+    MbarrierTest,       // address, parity -> whether that phase is over
     // The async proxy.
     ProxyFence,
     TensorLoad,  // map, shared address, mbarrier, multicast mask, coordinates
@@ -101,6 +110,8 @@ struct Site {
     WgmmaFence,
     WgmmaCommit,
     WgmmaWait,
+    Print, // the address of the arguments
+    FailAssertion,
     /// Not an instruction: a use of a wgmma's result, by anything else.
     TouchAccumulator,
     /// An instruction that changes only speed.
@@ -125,6 +136,24 @@ struct Site {
   /// Whether a bulk wait covers the reads of shared memory alone.
   bool awaitsReadsOnly = false;
   bool isMulticast = false;
+  bool isAtomic = false;
+  /// What a Print formats, or the place and message of a failed assertion.
+  std::string text, message;
+  /// WMMA's matrix, as it lies in memory: `lines` runs of `length` elements. It
+  /// is column-major if `isTransposed`; each lane holds `count` elements.
+  struct {
+    uint32_t lines = 0, length = 0, elementBytes = 0;
+  } fragment;
+  enum class Reduction : uint8_t {
+    Add,
+    And,
+    Or,
+    Xor,
+    Min,
+    Max,
+    UnsignedMin,
+    UnsignedMax
+  } reduction = Reduction::Add;
   /// Whether a load or a store goes through one of AMD's raw buffers.
   bool isBuffer = false;
   /// Whether a barrier or a wait lets the thread's writes to LDS finish first.
@@ -171,6 +200,19 @@ struct Kernel {
   };
   std::vector<Argument> arguments;
 
+  /// The module's variables in global memory that it uses.
+  struct Global {
+    std::string symbol;
+    uint64_t bytes;
+    bool isWritten;
+    void *address = nullptr;
+  };
+  std::vector<Global> globals;
+  /// Whether the order of its blocks shows, as with atomics.
+  bool runsInOrder = false;
+  /// Whether its threads take turns at each access, much as on a card. What a
+  /// racy kernel then prints is what its author is likely to have seen.
+  bool runsInStep = false;
   /// The largest units in which each memory's accesses can be tracked exactly.
   uint32_t sharedGranule = 16, globalGranule = 16;
   /// Whether anything but a barrier of the whole block orders its threads.

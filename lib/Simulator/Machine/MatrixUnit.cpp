@@ -89,6 +89,9 @@ static void multiply(const LanePointers &lanes, auto decodeA, auto decodeB,
 template <typename Input, typename Acc, int Deep>
 static void multiplyEitherDepth(const MmaForm &form, const LanePointers &lanes,
                                 auto... conversions) {
+  if constexpr (sizeof(Input) == 1)
+    if (form.m == 8)
+      return multiply<Input, Acc, 8, Deep / 2>(lanes, conversions...);
   if (form.k == Deep)
     multiply<Input, Acc, 16, Deep>(lanes, conversions...);
   else
@@ -100,8 +103,13 @@ bool heddle::sim::isModelled(const MmaForm &form) {
   auto hasShape = [&](int deep) {
     return form.m == 16 && (form.k == deep || form.k == deep / 2);
   };
+  if (form.selector >= 0)
+    return form.a == form.b && hasShape(32) && form.selector < 64 / form.k &&
+           ((form.a == BF16 && form.c == F32) ||
+            (form.a == F16 && (form.c == F32 || form.c == F16)));
   if (form.a == S8 || form.a == U8)
-    return (form.b == S8 || form.b == U8) && form.c == S32 && hasShape(32);
+    return (form.b == S8 || form.b == U8) && form.c == S32 &&
+           (hasShape(32) || (form.m == 8 && form.k == 16));
   if (form.a != form.b)
     return false;
   if (form.a == F64)
@@ -153,6 +161,56 @@ void heddle::sim::runMma(const MmaForm &form, const LanePointers &registers) {
                              : sum);
         });
   }
+}
+
+/// A holds two of each four columns. A lane's metadata gives the place of eight
+/// of those in row g, and then of eight in row g + 8.
+template <typename Acc, int K>
+static bool multiplySparse(const MmaForm &form, const LanePointers &lanes,
+                           auto decodeC, auto encode) {
+  constexpr int kM = 16, kStored = K / 2;
+  Fragments<uint16_t, kM, kStored, 2> a;
+  Fragments<uint16_t, kN, K, 2> bTransposed;
+  Fragments<Acc, kM, kN, 2> c;
+  a.read(lanes, 0);
+  bTransposed.read(lanes, a.kLaneBytes);
+  c.read(lanes, a.kLaneBytes + bTransposed.kLaneBytes);
+  size_t metadataOffset = a.kLaneBytes + bTransposed.kLaneBytes + c.kLaneBytes;
+  auto decode = form.a == Element::F16 ? widenHalf : widenBrain;
+  auto getPlace = [&](int m, int stored) {
+    int lane = m % 8 * 4 + form.selector * (K / 16) + stored / 8;
+    return loadAs<uint32_t>(lanes[lane] + metadataOffset) >>
+               (m / 8 * 16 + stored % 8 * 2) &
+           3;
+  };
+  bool isValid = true;
+  for (int m = 0; m < kM; ++m) {
+    for (int n = 0; n < kN; ++n) {
+      float sum = decodeC(c.elements[m * kN + n]);
+      for (int stored = 0; stored < kStored; ++stored) {
+        isValid &= getPlace(m, stored) != getPlace(m, stored ^ 1);
+        sum +=
+            decode(a.elements[m * kStored + stored]) *
+            decode(bTransposed
+                       .elements[n * K + stored / 2 * 4 + getPlace(m, stored)]);
+      }
+      c.elements[m * kN + n] = encode(sum);
+    }
+  }
+  c.write(lanes);
+  return isValid;
+}
+
+bool heddle::sim::runSparseMma(const MmaForm &form,
+                               const LanePointers &registers) {
+  auto run = [&]<typename Acc>(Acc, auto... conversions) {
+    return form.k == 32
+               ? multiplySparse<Acc, 32>(form, registers, conversions...)
+               : multiplySparse<Acc, 16>(form, registers, conversions...);
+  };
+  return form.c == Element::F16
+             ? run(uint16_t(), widenHalf, narrowToHalf)
+             : run(float(), std::identity(), std::identity());
 }
 
 /// Visits each 16-bit element of a matrix copy, in a register and in its row.

@@ -24,6 +24,17 @@ bool isModelled(const MmaForm &form);
 /// fragment of D is written at their start.
 void runMma(const MmaForm &form, const LanePointers &registers);
 
+/// The same for mma.sp, where a word of metadata follows C. Returns false if
+/// that is invalid.
+bool runSparseMma(const MmaForm &form, const LanePointers &registers);
+
+/// The elements of one of WMMA's matrices that each lane holds. Their order is
+/// not public; here a lane has a run of the rows, wrapping round at the end.
+int countFragmentElements(Element type, int elements, bool isInput);
+
+/// As runMma, for such fragments.
+void runFragmentMma(const MmaForm &form, const LanePointers &registers);
+
 /// `rows` holds the address that each lane supplied.
 void runLoadMatrix(unsigned matrices, bool isTransposed,
                    const LanePointers &rows, const LanePointers &registers);

@@ -20,7 +20,8 @@ static const char *getVerb(bool writes) { return writes ? "writes" : "reads"; }
 
 Observer Cluster::makeAccess(uint32_t site, unsigned thread) const {
   auto id = static_cast<uint16_t>(thread);
-  return {{static_cast<uint32_t>(index), threads[id].time, site, false, id, id},
+  return {{static_cast<uint32_t>(index), threads[id].time, site, false, false,
+           id, id},
           threads[id].known.get()};
 }
 
@@ -102,7 +103,8 @@ std::byte *Cluster::touchShared(const Observer &access, unsigned rank,
                     formatv("{0} shared address {1:x}, which holds "
                             "an mbarrier",
                             getVerb(writes), at));
-    } else if (!writes && !shadow.write) {
+    } else if (!shadow.write &&
+               (!writes || (access.isAtomic && site.name != "st"))) {
       report(HazardKind::UninitializedShared, access.site, access.thread, [&] {
         return formatv("reads shared address {0:x}, which nothing has written",
                        at)
@@ -189,19 +191,57 @@ void Cluster::countMemoryInstruction(bool writes) {
 
 std::byte *Cluster::access(uint32_t site, uint64_t address) {
   const Site &instruction = kernel.sites[site];
-  bool writes = instruction.kind == Site::Kind::Store;
+  // Taking turns also lets a thread spin until another of its cluster writes.
+  if (kernel.runsInStep || instruction.isAtomic)
+    yield();
+  bool writes = instruction.kind == Site::Kind::Store || instruction.isAtomic;
+  Observer access = makeAccess(site, running);
+  access.isAtomic = instruction.isAtomic;
+  std::byte *held = nullptr;
   if (instruction.mayBeShared && isShared(address)) {
     issues.addLane(site, running, address);
     self().isWritingShared |= writes;
-    return touchShared(makeAccess(site, running), runningRank, address,
+    held = touchShared(access, runningRank, address,
                        writes ? Touch::Write : Touch::Read);
-  }
-  if (fibers[running].ownsAddress(address))
+  } else if (fibers[running].ownsAddress(address)) {
     return std::bit_cast<std::byte *>(address);
-  issues.addLane(site, running);
-  countMemoryInstruction(writes);
-  return touchGlobal(makeAccess(site, running), address, instruction.bytes,
-                     writes);
+  } else {
+    issues.addLane(site, running);
+    countMemoryInstruction(writes);
+    held = touchGlobal(access, address, instruction.bytes, writes);
+  }
+  if (instruction.isAtomic)
+    watchForSpinning(site, address, held);
+  else
+    idleAtomics = 0;
+  return held;
+}
+
+void Cluster::watchForSpinning(uint32_t site, uint64_t address,
+                               const std::byte *held) {
+  constexpr uint64_t kMaxIdle = 1 << 21;
+  std::pair<uint64_t, uint64_t> now{address, 0};
+  std::memcpy(&now.second, held,
+              std::min<size_t>(kernel.sites[site].bytes, sizeof(now.second)));
+  idleAtomics =
+      std::exchange(self().lastAtomic, now) == now ? idleAtomics + 1 : 0;
+  if (idleAtomics < kMaxIdle)
+    return;
+  report(HazardKind::Deadlock, site, running, [] {
+    return "spins on memory that nothing changes; here a block runs only after "
+           "those "
+           "before it, and a launch after the last";
+  });
+  exitThread();
+}
+
+std::byte *Cluster::touchEither(const Observer &access, uint64_t address,
+                                bool writes) {
+  return isShared(address)
+             ? touchShared(access, runningRank, address,
+                           writes ? Touch::Write : Touch::Read)
+             : touchGlobal(access, address, kernel.sites[access.site].bytes,
+                           writes);
 }
 
 void Cluster::copyAsync(uint32_t site, uint64_t to, uint64_t from,

@@ -22,7 +22,8 @@ std::string_view heddle::sim::getName(HazardKind kind) {
                                                 "wrong-phase",
                                                 "wrong-byte-count",
                                                 "deadlock",
-                                                "early-exit"};
+                                                "early-exit",
+                                                "failed-assertion"};
   return kNames[static_cast<size_t>(kind)];
 }
 

@@ -27,6 +27,7 @@ enum class HazardKind : uint8_t {
   WrongByteCount,
   Deadlock,
   EarlyExit,
+  FailedAssertion,
 };
 std::string_view getName(HazardKind kind);
 

@@ -12,7 +12,8 @@ struct Access {
   uint32_t cluster;
   /// The access is over once this time of `agent` is. Times start at 1.
   uint32_t time;
-  uint32_t site : 31;
+  uint32_t site : 30;
+  uint32_t isAtomic : 1;
   /// Made for the whole warp, so that it is no one lane's own.
   uint32_t isWarpWide : 1;
   /// The thread itself, unless it only started an asynchronous operation.
@@ -51,6 +52,8 @@ struct Shadow {
   /// Each records `access`, and returns one that it races with, if any.
   Access addRead(const Observer &access,
                  std::vector<Access> *moreReads = nullptr) {
+    Access peer =
+        reads[1].isAtomic && !access.follows(reads[1]) ? reads[1] : Access{};
     if (access.supersedes(reads[0])) {
       reads[0] = access;
     } else if (moreReads && !access.supersedes(reads[1])) {
@@ -61,23 +64,32 @@ struct Shadow {
     } else if (!reads[1] || reads[1].cluster == reads[0].cluster) {
       reads[1] = access;
     }
-    return access.follows(write) ? Access{} : write;
+    return access.follows(write) ? peer : write;
   }
   Access addWrite(const Observer &access,
                   std::vector<Access> *moreReads = nullptr) {
-    Access rival{};
+    // Atomics do not race with each other; one such peer is kept among the
+    // reads.
+    Access rival{}, peer{};
     auto check = [&](const Access &earlier) {
-      if (earlier && !access.follows(earlier))
-        rival = earlier;
+      if (!earlier || access.follows(earlier))
+        return;
+      (earlier.isAtomic && access.isAtomic ? peer : rival) = earlier;
     };
-    for (const Access &earlier : {write, reads[0], reads[1]})
+    for (const Access &earlier : {reads[0], reads[1], write})
       check(earlier);
     if (moreReads) {
       for (const Access &earlier : *moreReads)
         check(earlier);
       moreReads->clear();
     }
-    *this = {access};
+    // An atomic stands for no plain access before it, so one of those stays
+    // too.
+    Access plain = !access.isAtomic ? Access{}
+                   : reads[0]       ? reads[0]
+                   : write.isAtomic ? Access{}
+                                    : write;
+    *this = {access, {plain, peer}};
     return rival;
   }
 };

@@ -33,6 +33,12 @@ struct ThreadState {
   /// The instruction that it waits at, and that instruction's operands.
   uint32_t site = 0;
   std::byte *operands = nullptr;
+  /// Whether it waits there for the lanes of its mask.
+  bool awaitsLanes = false;
+  /// The tests of an mbarrier that have failed in a row.
+  uint32_t failedTests = 0;
+  /// The address of its last atomic, and what that held.
+  std::pair<uint64_t, uint64_t> lastAtomic;
 
   /// It advances whenever the thread lets others know what it has done.
   uint32_t time = 1;

@@ -54,20 +54,24 @@ Value Mbarriers::takeParity(Value &parities, Value slot) {
   return parity;
 }
 
-void Mbarriers::waitForParity(Value address, Value parity) {
-  Value pointer = b.toPointer(address);
+void heddle::waitForMbarrier(ImplicitLocOpBuilder &b, Value pointer,
+                             Value parity) {
+  Value yes = arith::ConstantIntOp::create(b, 1, 1);
   scf::WhileOp::create(
       b, TypeRange(), ValueRange(),
       [&](OpBuilder &inside, Location loc, ValueRange) {
         Value passed = NVVM::MBarrierTryWaitOp::create(
             inside, loc, b.getI1Type(), pointer, parity, Value());
-        Value again = arith::XOrIOp::create(inside, loc, passed,
-                                            b.getConstant(b.getBoolAttr(true)));
+        Value again = arith::XOrIOp::create(inside, loc, passed, yes);
         scf::ConditionOp::create(inside, loc, again, ValueRange());
       },
       [](OpBuilder &inside, Location loc, ValueRange) {
         scf::YieldOp::create(inside, loc);
       });
+}
+
+void Mbarriers::waitForParity(Value address, Value parity) {
+  waitForMbarrier(b, b.toPointer(address), parity);
 }
 
 void Mbarriers::acquire(Value slot) {

@@ -49,6 +49,10 @@ private:
   int64_t fillers;
 };
 
+/// Waits until the phase of that parity is over.
+void waitForMbarrier(mlir::ImplicitLocOpBuilder &b, mlir::Value pointer,
+                     mlir::Value parity);
+
 /// Makes the mbarriers known to TMA and to the other threads that use them.
 void publishMbarriers(ThreadBuilder &b, bool toCluster);
 

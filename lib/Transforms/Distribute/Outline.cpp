@@ -10,6 +10,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Transforms/RegionUtils.h"
 
+#include "Transforms/Rewrite.h"
 #include <map>
 
 using namespace mlir;
@@ -28,13 +29,6 @@ static gpu::GPUModuleOp getKernelModule(ModuleOp parent) {
   auto module = gpu::GPUModuleOp::create(builder, parent.getLoc(), kModuleName);
   SymbolTable(parent).insert(module);
   return module;
-}
-
-/// A name that PTX and ELF accept, whatever the user called the function.
-static std::string getKernelName(StringRef label) {
-  std::string name = label.str();
-  std::ranges::replace_if(name, [](char c) { return !llvm::isAlnum(c); }, '_');
-  return name.empty() || llvm::isDigit(name.front()) ? "k" + name : name;
 }
 
 Outliner::Outliner(tile::KernelOp kernel, int64_t threads, int64_t sharedBytes)

@@ -1,16 +1,19 @@
-//===- LaunchProduct.cpp - A matmul in a hand-written kernel --------------===//
+//===- Product.cpp - A matmul in a hand-written kernel --------------------===//
 //
-// The op stands for work that the block does once, together. Its warps take the
-// result's instruction-sized blocks in turn, so any number of them will do.
+// The op stands for work that its team, a block or a warp, does once. The
+// team's warps take the result's instruction-sized blocks in turn, so any
+// number of them will do.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/Aliasing.h"
 #include "Analysis/Contraction.h"
-#include "Analysis/Uniformity.h"
+#include "Analysis/HandWritten/Accesses.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
 #include "Transforms/Distribute/MatrixOps.h"
+#include "Transforms/HandWritten/Steps.h"
+#include "Transforms/HandWritten/Teams.h"
 #include "Transforms/Instructions.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -25,7 +28,8 @@ struct LaunchProduct {
   LinalgOp op;
   LoopRoles roles;
   const MatrixInstruction &row;
-  std::array<int64_t, 3> blockSize;
+  BlockSize blockSize;
+  Uniformity::Scope team;
   const Chip &chip;
 
   void emit(RewriterBase &rewriter) const;
@@ -83,30 +87,51 @@ void LaunchProduct::emit(RewriterBase &rewriter) const {
   SmallVector<int64_t> steps(sizes.size(), 1);
   steps[roles.row] = row.getM();
   steps[roles.col] = row.getN();
-  steps[roles.depth] = sizes[roles.depth];
-  int64_t blocks = llvm::product_of(sizes) / llvm::product_of(steps);
-
-  gpu::BarrierOp::create(b);
-  auto turns = scf::ForOp::create(
-      b, b.createOrFold<arith::IndexCastUIOp>(b.getIndexType(), b.getWarp()),
-      b.getIndex(blocks),
-      b.getIndex(llvm::product_of(blockSize) / chip.lanesPerWarp));
-  gpu::BarrierOp::create(b);
-  b.setInsertionPointToStart(turns.getBody());
+  steps[roles.depth] = row.getK();
+  std::array<SmallVector<unsigned>, 2> loops;
+  LinalgOp(op).getParallelDims(loops[0]);
+  LinalgOp(op).getReductionDims(loops[1]);
+  auto countSteps = [&](ArrayRef<unsigned> dims) {
+    int64_t count = 1;
+    for (unsigned dim : dims)
+      count *= sizes[dim] / steps[dim];
+    return b.getIndex(count);
+  };
   SmallVector<Value> origins(sizes.size());
-  Value rest = turns.getInductionVar();
-  for (auto [origin, size, step] : llvm::zip(origins, sizes, steps)) {
-    Value count = b.getIndex(size / step);
-    origin = b.createOrFold<arith::MulIOp>(
-        b.createOrFold<arith::RemUIOp>(rest, count), b.getIndex(step));
-    rest = b.createOrFold<arith::DivUIOp>(rest, count);
+  auto setOrigins = [&](ArrayRef<unsigned> dims, Value rest) {
+    for (unsigned dim : dims) {
+      Value count = countSteps(dim);
+      origins[dim] = b.createOrFold<arith::MulIOp>(
+          dim == dims.back() ? rest
+                             : b.createOrFold<arith::RemUIOp>(rest, count),
+          b.getIndex(steps[dim]));
+      if (dim != dims.back())
+        rest = b.createOrFold<arith::DivUIOp>(rest, count);
+    }
+  };
+
+  Value first = b.getIndex(0), warps = b.getIndex(1),
+        blocks = countSteps(loops[0]);
+  if (team == Uniformity::Scope::Block) {
+    first = b.createOrFold<arith::IndexCastUIOp>(b.getIndexType(), b.getWarp());
+    warps = b.getIndex(llvm::product_of(blockSize) / chip.lanesPerWarp);
+    // The threads that do not make a whole warp sit out.
+    if (llvm::product_of(blockSize) % chip.lanesPerWarp)
+      first = arith::SelectOp::create(
+          b, arith::CmpIOp::create(b, arith::CmpIPredicate::ult, first, warps),
+          first, blocks);
   }
+  emitTeamBarrier(b, team);
+  auto turns = scf::ForOp::create(b, first, blocks, warps);
+  emitTeamBarrier(b, team);
+  b.setInsertionPointToStart(turns.getBody());
+  setOrigins(loops[0], turns.getInductionVar());
 
   auto reduction = scf::ForOp::create(
-      b, b.getIndex(0), b.getIndex(sizes[roles.depth]), b.getIndex(row.getK()),
+      b, b.getIndex(0), countSteps(loops[1]), b.getIndex(1),
       load(b, 2, origins), [](OpBuilder &, Location, Value, ValueRange) {});
   b.setInsertionPointToStart(reduction.getBody());
-  origins[roles.depth] = reduction.getInductionVar();
+  setOrigins(loops[1], reduction.getInductionVar());
   scf::YieldOp::create(
       b, emitMatrixProduct(b, row,
                            {{load(b, 0, origins), load(b, 1, origins),
@@ -125,15 +150,9 @@ static llvm::Error checkOperands(LinalgOp op, const Contraction &contraction) {
       contraction.roles.row < 0 || contraction.roles.col < 0)
     return refuse(op, "in a hand-written kernel, a product needs memrefs, and "
                       "an M, N and K that are static and not 0");
-  if (Operation *cause = findDivergence(op))
-    return refuse(
-        cause,
-        cause == op
-            ? "this product's operands may differ from thread to thread"
-            : "the threads of a block may not all reach the product in here",
-        {"a matrix instruction needs a whole warp, on the same matrices"});
   for (Value input : op.getDpsInputs())
-    if (mayAlias(input, op.getDpsInits()[0]))
+    if (mayOverlap({op, input, false}, {op, op.getDpsInits()[0], true}) &&
+        mayAlias(input, op.getDpsInits()[0]))
       return refuse(op, "this product's output may overlap an input, so its "
                         "warps would race");
   return llvm::Error::success();
@@ -145,22 +164,26 @@ PlannedRewrite heddle::planLaunchProduct(linalg::LinalgOp op,
       getTarget(op, getUsualChip(options.family));
   if (!chip)
     return chip.takeError();
-  llvm::Expected<Contraction> contraction = matchContraction(op);
+  llvm::Expected<Contraction> contraction =
+      matchContraction(op, /*takesSeveralDepths=*/true);
   if (!contraction)
     return contraction.takeError();
   if (llvm::Error error = checkOperands(op, *contraction))
     return error;
-  std::optional<std::array<int64_t, 3>> size =
-      getBlockSize(getHandWrittenKernel(op));
+  std::optional<Uniformity::Scope> team = getTeam(op, *chip);
+  if (!team)
+    return refuseDivergence(
+        op, "product",
+        "a matrix instruction needs a whole warp, on the same matrices");
+  std::optional<BlockSize> size = getBlockSize(getHandWrittenKernel(op));
   if (!size)
     return refuse(
         op, "the size of this kernel's blocks is not known",
         {"give gpu.launch constants, or gpu.func a known_block_size"});
   int64_t threads = llvm::product_of(*size);
-  if (threads % chip->lanesPerWarp ||
-      options.warps.value_or(threads / chip->lanesPerWarp) *
-              chip->lanesPerWarp !=
-          threads)
+  int64_t warps = threads / chip->lanesPerWarp;
+  if (!warps || options.warps.value_or(warps) != warps ||
+      (chip->vendor == Vendor::Amd && threads % chip->lanesPerWarp))
     return refuse(
         op, formatv("a block of {0} threads is not {1} warps of {2}", threads,
                     options.warps ? std::to_string(*options.warps) : "whole",
@@ -196,7 +219,7 @@ PlannedRewrite heddle::planLaunchProduct(linalg::LinalgOp op,
             "a {0}x{1} product is not a multiple of the {2}x{3} instruction",
             sizes[roles.row], sizes[roles.col], row->getM(), row->getN()));
 
-  LaunchProduct product{op, roles, *row, *size, *chip};
+  LaunchProduct product{op, roles, *row, *size, *team, *chip};
   return [product](RewriterBase &rewriter) {
     if (product.chip.vendor == Vendor::Amd)
       keepTarget(product.op, product.chip);

@@ -1,0 +1,17 @@
+//===- ExpandOps.h - Ops that no conversion to LLVM takes -------*- C++ -*-===//
+
+#ifndef HEDDLE_LOWERING_EXPANDOPS_H
+#define HEDDLE_LOWERING_EXPANDOPS_H
+
+#include "Target/Chip.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
+namespace heddle {
+
+/// Rewrites the linalg ops, copies, subgroup ops, views and vector ops of
+/// hand-written kernels as simpler ones.
+llvm::Error expandOps(mlir::gpu::GPUModuleOp module, const Chip &chip);
+
+} // namespace heddle
+
+#endif // HEDDLE_LOWERING_EXPANDOPS_H

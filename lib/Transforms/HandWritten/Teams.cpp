@@ -1,0 +1,30 @@
+//===- Teams.cpp - Threads that do an op together -------------------------===//
+
+#include "Transforms/HandWritten/Teams.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace heddle;
+
+void heddle::emitTeamBarrier(ImplicitLocOpBuilder &b, Uniformity::Scope team) {
+  if (team == Uniformity::Scope::Block)
+    gpu::BarrierOp::create(b);
+  else
+    NVVM::SyncWarpOp::create(b, arith::ConstantIntOp::create(b, -1, 32));
+}
+
+Block *heddle::emitLeaderBranch(ImplicitLocOpBuilder &b,
+                                Uniformity::Scope team) {
+  Value place;
+  if (team == Uniformity::Scope::Warp) {
+    place = gpu::LaneIdOp::create(b, IntegerAttr());
+  } else {
+    place = gpu::ThreadIdOp::create(b, gpu::Dimension::x);
+    for (gpu::Dimension dim : {gpu::Dimension::y, gpu::Dimension::z})
+      place = arith::OrIOp::create(b, place, gpu::ThreadIdOp::create(b, dim));
+  }
+  Value leads = arith::CmpIOp::create(b, arith::CmpIPredicate::eq, place,
+                                      arith::ConstantIndexOp::create(b, 0));
+  return scf::IfOp::create(b, leads).thenBlock();
+}

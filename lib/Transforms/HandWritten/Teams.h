@@ -1,0 +1,19 @@
+//===- Teams.h - Threads that do an op together -----------------*- C++ -*-===//
+
+#ifndef HEDDLE_TRANSFORMS_HANDWRITTEN_TEAMS_H
+#define HEDDLE_TRANSFORMS_HANDWRITTEN_TEAMS_H
+
+#include "Analysis/HandWritten/Uniformity.h"
+#include "mlir/IR/ImplicitLocOpBuilder.h"
+
+namespace heddle {
+
+void emitTeamBarrier(mlir::ImplicitLocOpBuilder &b, Uniformity::Scope team);
+
+/// Returns a branch that only the team's first thread takes.
+mlir::Block *emitLeaderBranch(mlir::ImplicitLocOpBuilder &b,
+                              Uniformity::Scope team);
+
+} // namespace heddle
+
+#endif // HEDDLE_TRANSFORMS_HANDWRITTEN_TEAMS_H

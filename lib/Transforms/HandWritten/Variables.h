@@ -1,0 +1,27 @@
+//===- Variables.h - A hand-written kernel's shared memory ------*- C++ -*-===//
+
+#ifndef HEDDLE_TRANSFORMS_HANDWRITTEN_VARIABLES_H
+#define HEDDLE_TRANSFORMS_HANDWRITTEN_VARIABLES_H
+
+#include "mlir/IR/PatternMatch.h"
+
+namespace heddle {
+
+/// Declares shared memory of `type`, and returns it at the start of `kernel`,
+/// which may be any function.
+mlir::Value createSharedVariable(mlir::RewriterBase &rewriter,
+                                 mlir::Operation *kernel, mlir::MemRefType type,
+                                 int64_t alignment);
+
+/// Erases an attribution, an allocation or a global's use that nothing but a
+/// deallocation needs.
+void eraseVariable(mlir::RewriterBase &rewriter, mlir::Value root);
+
+/// Raises the alignment of the buffers of `memref`. An attribution of a launch
+/// has none to raise, so it is replaced by a variable.
+void alignBuffers(mlir::RewriterBase &rewriter, mlir::Value memref,
+                  int64_t alignment);
+
+} // namespace heddle
+
+#endif // HEDDLE_TRANSFORMS_HANDWRITTEN_VARIABLES_H
