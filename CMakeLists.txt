@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.21)
 # Clang builds MLIR's headers far faster than GCC, so it is the default.
 if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
   find_program(HEDDLE_CLANG clang++-22)
@@ -39,6 +39,7 @@ add_subdirectory(lib)
 add_subdirectory(transform_ops)
 add_subdirectory(interpreter)
 add_subdirectory(schedules)
+include(cmake/Install.cmake)
 if(HEDDLE_BUILD_TESTS)
   enable_testing()
   add_subdirectory(test)

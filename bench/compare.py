@@ -1,4 +1,4 @@
-"""Print Heddle beside Triton: main-loop counts, compile time and verify time.
+"""Print Heddle beside Triton: main-loop counts, compile time and verify time; then scale.
 
 Nothing here runs on a GPU. The times are CPU times on this machine, of whole
 processes and their children. Exits with 1 if a figure misses its target.
@@ -219,6 +219,35 @@ def compare_verify(folder: Path, repeats: int) -> list[str]:
     return ["verify in at most twice the plain loops' time"] if verify > 2 * loops else []
 
 
+def compare_scale(folder: Path) -> list[str]:
+    """Many kernels in one module, from linalg to PTX. Each size runs once."""
+    function, usages = (ROOT / "examples/matmul.mlir").read_text(), {}
+    for kernels in (100, 1000):
+        path = folder / f"kernels{kernels}.mlir"
+        path.write_text("".join(function.replace("@matmul", f"@f{n}") for n in range(kernels)))
+        command: Command = [
+            HEDDLE,
+            "apply",
+            path,
+            "--schedule=auto",
+            "--emit=asm",
+            "-o",
+            os.devnull,
+        ]
+        process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            sys.exit(f"{kernels} kernels failed to compile")
+        usages[kernels] = usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9
+    rows: list[list[object]] = [[n, f"{s:.1f}", f"{gb:.2f}"] for n, (s, gb) in usages.items()]
+    print_table(["kernels", "CPU s", "peak GB"], rows)
+    targets = {
+        "1000 kernels in at most 12 times the time of 100": usages[1000][0] <= 12 * usages[100][0],
+        "1000 kernels in under 2 GB": usages[1000][1] < 2,
+    }
+    return [name for name, met in targets.items() if not met]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=5, help="runs to take the median of")
@@ -229,6 +258,7 @@ def main() -> int:
         os.environ.setdefault(tool.upper().replace("-", "_"), find_llvm_tool(tool))
     with tempfile.TemporaryDirectory() as folder:
         misses = compare_kernels(Path(folder), repeats) + compare_verify(Path(folder), repeats)
+        misses += compare_scale(Path(folder))
     for miss in misses:
         print(f"missed: {miss}")
     return bool(misses)

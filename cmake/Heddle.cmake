@@ -17,10 +17,12 @@ endif()
 
 add_library(HeddleLLVM INTERFACE)
 target_include_directories(HeddleLLVM INTERFACE
-  ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR})
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/lib;${PROJECT_SOURCE_DIR}>"
+  $<INSTALL_INTERFACE:include/heddle>)
+target_compile_features(HeddleLLVM INTERFACE cxx_std_20)
 # Generated code counts as a system header: its warnings are not ours to fix.
 target_include_directories(HeddleLLVM SYSTEM INTERFACE
-  ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS} ${PROJECT_BINARY_DIR}/generated)
+  "$<BUILD_INTERFACE:${LLVM_INCLUDE_DIRS};${MLIR_INCLUDE_DIRS};${PROJECT_BINARY_DIR}/generated>")
 # MLIR's headers call checks that exist only in a build with assertions.
 if(NOT LLVM_ENABLE_ASSERTIONS)
   target_compile_definitions(HeddleLLVM INTERFACE NDEBUG)
@@ -59,21 +61,4 @@ function(heddle_library name)
   endif()
 endfunction()
 
-# heddle_tablegen(TARGET FILE.td GENERATOR:OUTPUT...) writes each OUTPUT under
-# generated/, and makes TARGET wait for them.
-function(heddle_tablegen target definitions)
-  list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
-  foreach(job ${ARGN})
-    string(REPLACE ":" ";" job ${job})
-    list(GET job 0 generator)
-    list(GET job 1 output)
-    set(output ${PROJECT_BINARY_DIR}/generated/${output})
-    cmake_path(GET output PARENT_PATH folder)
-    file(MAKE_DIRECTORY ${folder})
-    add_custom_command(OUTPUT ${output}
-      COMMAND mlir-tblgen -gen-${generator} ${includes} --write-if-changed
-              ${CMAKE_CURRENT_SOURCE_DIR}/${definitions} -o ${output}
-      DEPENDS ${definitions} VERBATIM)
-    target_sources(${target} PRIVATE ${output})
-  endforeach()
-endfunction()
+include(${CMAKE_CURRENT_LIST_DIR}/HeddleTablegen.cmake)

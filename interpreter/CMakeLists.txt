@@ -2,13 +2,20 @@ add_executable(heddle
   Apply.cpp
   Bundling.cpp
   CommandLine.cpp
+  Doctor.cpp
   List.cpp
+  Lsp.cpp
   Main.cpp
   Problems.cpp
+  Regress/Case.cpp
+  Regress/Junit.cpp
+  Regress/Regress.cpp
+  Regress/Suite.cpp
   Run.cpp
   Scheduling.cpp
   Show.cpp
   Simulation.cpp
+  StepTracer.cpp
   Verify.cpp
   Workspace.cpp)
 target_link_libraries(heddle PRIVATE
@@ -19,3 +26,8 @@ target_compile_options(heddle PRIVATE -fPIC)
 target_precompile_headers(heddle REUSE_FROM HeddlePrecompiled)
 set_source_files_properties(Main.cpp PROPERTIES COMPILE_DEFINITIONS
   "HEDDLE_VERSION=\"${PROJECT_VERSION}\"")
+# A plugin's copy of a library gives way to the tool's own.
+set_target_properties(heddle PROPERTIES ENABLE_EXPORTS ON)
+if(NOT TARGET MLIR OR NOT TARGET LLVM)
+  target_link_libraries(heddle PRIVATE LLVMFileCheck MLIRLspServerLib MLIRPluginsLib)
+endif()

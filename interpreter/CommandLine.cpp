@@ -2,6 +2,8 @@
 
 #include "interpreter/CommandLine.h"
 
+#include "Support/TextFile.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace heddle;
@@ -15,7 +17,8 @@ void Command::printHelp(raw_ostream &os) const {
      << (flags.empty() ? "" : " [flags]") << "\n\n"
      << summary << "\n\n";
   for (const Flag &flag : flags)
-    os << formatv("  {0,-24} {1}\n", flag.name + " " + flag.value, flag.help);
+    os << formatv("  {0,-32} {1}{2}\n", flag.name + " " + flag.value, flag.help,
+                  flag.alias.empty() ? "" : ("; also " + flag.alias).str());
   os << (flags.empty() ? "" : "\n") << "example: heddle " << name << " "
      << example << "\n";
 }
@@ -32,14 +35,25 @@ Expected<Arguments> Arguments::parse(const Command &command,
       continue;
     }
     auto [name, value] = word.split('=');
-    auto flag = std::ranges::find(command.flags, name, &Flag::name);
+    // LLVM's tools take a long flag with one dash too.
+    auto flag = find_if(command.flags, [name = name](const Flag &known) {
+      auto matches = [&](StringRef full) {
+        return name == full || (name.size() > 2 && name == full.substr(1));
+      };
+      return matches(known.name) || matches(known.alias);
+    });
     if (flag == command.flags.end())
-      return make_error<UsageError>(command.name + " has no flag " + name);
+      return make_error<UsageError>(
+          command.name + " has no flag " + name +
+          suggest(name,
+                  map_to_vector(command.flags, std::mem_fn(&Flag::name))));
+    bool hasValue = name != word;
+    name = flag->name;
     if (result.has(name) && !flag->repeats)
       return make_error<UsageError>(name + " is given twice");
-    if (flag->value.empty() && name != word)
+    if (flag->value.empty() && hasValue)
       return make_error<UsageError>(name + " takes no value");
-    if (!flag->value.empty() && name == word && !words.empty())
+    if (!flag->value.empty() && !hasValue && !words.empty())
       value = words.consume_front();
     if (!flag->value.empty() && value.empty())
       return make_error<UsageError>(name + " needs a value: " + flag->value);
@@ -48,4 +62,20 @@ Expected<Arguments> Arguments::parse(const Command &command,
   if (!command.operand.empty() && !result.operand)
     return make_error<UsageError>(command.name + " needs a " + command.operand);
   return result;
+}
+
+int heddle::reportError(Error error) {
+  constexpr int kExitFailure = 1, kExitUsage = 2;
+  int status = 0;
+  handleAllErrors(
+      std::move(error), [&](const ReportedError &) { status = kExitFailure; },
+      [&](const UsageError &usage) {
+        errs() << "error: " << usage.message() << "\nSee heddle --help.\n";
+        status = kExitUsage;
+      },
+      [&](const ErrorInfoBase &other) {
+        errs() << "error: " << other.message() << "\n";
+        status = kExitFailure;
+      });
+  return status;
 }

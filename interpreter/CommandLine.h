@@ -33,6 +33,8 @@ struct Flag {
   llvm::StringRef value;
   llvm::StringRef help;
   bool repeats = false;
+  /// What mlir-transform-opt calls it.
+  llvm::StringRef alias;
 };
 
 class Arguments;
@@ -70,8 +72,14 @@ private:
   llvm::StringMap<std::vector<llvm::StringRef>> values;
 };
 
+/// Prints `error`, unless that has been done, and returns the exit status.
+int reportError(llvm::Error error);
+
 Command getApplyCommand();
+Command getDoctorCommand();
 Command getListCommand();
+Command getLspCommand();
+Command getRegressCommand();
 Command getRunCommand();
 Command getShowCommand();
 Command getVerifyCommand();

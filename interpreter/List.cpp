@@ -7,9 +7,18 @@
 using namespace heddle;
 using namespace llvm;
 
+/// Files and their comments need not be UTF-8.
+static std::string toUtf8(StringRef text) {
+  return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
+}
+
 /// Numbers and booleans keep their type.
 static json::Value toJson(const std::string &text) {
-  return expectedToOptional(json::parse(text)).value_or(text);
+  int64_t number = 0;
+  if (to_integer(text, number, 10))
+    return number;
+  return text == "true" || text == "false" ? json::Value(text == "true")
+                                           : toUtf8(text);
 }
 
 static json::Object describe(const CatalogEntry &entry, mlir::ModuleOp schedule,
@@ -20,7 +29,7 @@ static json::Object describe(const CatalogEntry &entry, mlir::ModuleOp schedule,
       targets.push_back(chip.name);
   json::Object knobs;
   for (const Knob &knob : getKnobs(schedule))
-    knobs[knob.name] =
+    knobs[toUtf8(knob.name)] =
         json::Object{{"default", toJson(knob.value)},
                      {"options", json::Array(map_range(knob.options, toJson))}};
   json::Array types;
@@ -29,18 +38,19 @@ static json::Object describe(const CatalogEntry &entry, mlir::ModuleOp schedule,
       continue;
     json::Object preset;
     for (const auto &[knob, value] : rule.preset)
-      preset[knob] = toJson(value);
+      preset[toUtf8(knob)] = toJson(value);
     if (!rule.needs.empty())
-      preset[rule.needs] = true;
-    types.push_back(json::Object{{"inputs", rule.inputs},
-                                 {"accumulator", rule.accumulator},
-                                 {"k_major", rule.needsKMajor},
-                                 {"least_outputs", rule.leastOutputs},
-                                 {"preset", std::move(preset)}});
+      preset[toUtf8(rule.needs)] = true;
+    types.push_back(
+        json::Object{{"inputs", json::Array(map_range(rule.inputs, toUtf8))},
+                     {"accumulator", toUtf8(rule.accumulator)},
+                     {"k_major", rule.needsKMajor},
+                     {"least_outputs", rule.leastOutputs},
+                     {"preset", std::move(preset)}});
   }
   return json::Object{{"types", std::move(types)},
-                      {"name", entry.name},
-                      {"purpose", entry.purpose},
+                      {"name", toUtf8(entry.name)},
+                      {"purpose", toUtf8(entry.purpose)},
                       {"targets", std::move(targets)},
                       {"knobs", std::move(knobs)}};
 }
@@ -57,10 +67,10 @@ static Error listIn(Workspace &workspace, const Arguments &arguments) {
       outs() << formatv("{0,-25} {1}\n", entry.name, entry.purpose);
       continue;
     }
-    auto schedule = workspace.readSchedule(entry.path);
+    auto schedule = workspace.link(entry);
     if (!schedule)
       return schedule.takeError();
-    all.push_back(describe(entry, **schedule,
+    all.push_back(describe(entry, *schedule->module,
                            arguments.has("--target") ? &*chip : nullptr));
   }
   if (arguments.has("--json"))
@@ -73,10 +83,12 @@ Command heddle::getListCommand() {
           "",
           "List the catalogue's schedules.",
           "--target sm_80",
-          {{"--target", "CHIP", "only those that run on this GPU"},
-           {"--json", "", "print a JSON array, with targets, types and knobs"}},
+          withWorkspaceFlags(
+              {{"--target", "CHIP", "only those that run on this GPU"},
+               {"--json", "",
+                "print a JSON array, with targets, types and knobs"}}),
           [](const Arguments &arguments) {
-            return Workspace::run([&](Workspace &workspace) {
+            return Workspace::run(arguments, [&](Workspace &workspace) {
               return listIn(workspace, arguments);
             });
           }};

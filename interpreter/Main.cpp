@@ -5,13 +5,16 @@
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/FormatVariadic.h"
 
+#include "Support/TextFile.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Support/thread.h"
 #include <csignal>
 #include <unistd.h>
 
 using namespace heddle;
 using namespace llvm;
 
-static constexpr int kExitFailure = 1, kExitUsage = 2;
+static constexpr int kExitFailure = 1;
 
 /// Simulated host code runs unchecked in this process, and MLIR is often built
 /// without assertions. Either may fault, and callers are promised a status.
@@ -25,10 +28,8 @@ static void exitOnFaults() {
     StringRef message =
         signal == SIGFPE
             ? "error: the simulated program divided an integer by zero\n"
-            : "error: stopped by a fault: a stray access or failed assertion "
-              "in "
-              "the program's host code, input nested too deeply, or a bug in "
-              "Heddle\n";
+            : "error: stopped by a fault: a stray access or endless recursion "
+              "in the program's host code, or a bug in Heddle or MLIR\n";
     [[maybe_unused]] ssize_t written =
         write(STDERR_FILENO, message.data(), message.size());
     _exit(kExitFailure);
@@ -46,12 +47,18 @@ static void printOverview(ArrayRef<Command> commands, raw_ostream &os) {
   os << "usage: heddle COMMAND [arguments]\n\n";
   for (const Command &command : commands)
     os << formatv("  {0,-8} {1}\n", command.name, command.summary);
-  os << "\n`heddle COMMAND --help` lists a command's flags.\n";
+  os << "\nexamples:\n";
+  for (const Command &command : commands.take_front(4))
+    os << "  heddle " << command.name << " " << command.example << "\n";
+  os << "\n`heddle COMMAND --help` lists a command's flags, and `heddle "
+        "--version` prints the version.\n";
 }
 
 static Error dispatch(ArrayRef<StringRef> words) {
-  std::array commands = {getApplyCommand(), getVerifyCommand(), getRunCommand(),
-                         getListCommand(), getShowCommand()};
+  std::array commands = {getApplyCommand(),  getVerifyCommand(),
+                         getRunCommand(),    getRegressCommand(),
+                         getListCommand(),   getShowCommand(),
+                         getDoctorCommand(), getLspCommand()};
   auto asksForHelp = [](StringRef word) {
     return word == "--help" || word == "-h";
   };
@@ -70,7 +77,10 @@ static Error dispatch(ArrayRef<StringRef> words) {
   const Command *command =
       std::ranges::find(commands, words.front(), &Command::name);
   if (command == commands.end())
-    return make_error<UsageError>("unknown command '" + words.front() + "'");
+    return make_error<UsageError>(
+        "unknown command '" + words.front() + "'" +
+        suggest(words.front(),
+                map_to_vector(commands, std::mem_fn(&Command::name))));
   if (any_of(words, asksForHelp)) {
     command->printHelp(outs());
     return Error::success();
@@ -81,18 +91,19 @@ static Error dispatch(ArrayRef<StringRef> words) {
 }
 
 int main(int argc, char **argv) {
-  exitOnFaults();
+  // MLIR recurses on whatever nests, and not all of that can be bounded first.
+  constexpr unsigned kStackBytes = 1U << 29;
   int status = 0;
-  handleAllErrors(
-      dispatch(SmallVector<StringRef>(argv + 1, argv + argc)),
-      [&](const ReportedError &) { status = kExitFailure; },
-      [&](const UsageError &error) {
-        errs() << "error: " << error.message() << "\nSee heddle --help.\n";
-        status = kExitUsage;
-      },
-      [&](const ErrorInfoBase &error) {
-        errs() << "error: " << error.message() << "\n";
-        status = kExitFailure;
-      });
-  return status;
+  llvm::thread(std::optional(kStackBytes), [&] {
+    exitOnFaults();
+    status =
+        reportError(dispatch(SmallVector<StringRef>(argv + 1, argv + argc)));
+  }).join();
+  outs().flush();
+  if (!outs().has_error())
+    return status;
+  std::string why = outs().error().message();
+  outs().clear_error();
+  return reportError(
+      createStringError("cannot write to standard output: " + why));
 }

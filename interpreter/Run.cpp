@@ -141,8 +141,9 @@ static Error runIn(Workspace &workspace, const Arguments &arguments) {
 static Error run(const Arguments &arguments) {
   if (!llvm::is_contained({"sim", "gpu"}, arguments.get("--device", "sim")))
     return make_error<UsageError>("--device takes sim or gpu");
-  return Workspace::run(
-      [&](Workspace &workspace) { return runIn(workspace, arguments); });
+  return Workspace::run(arguments, [&](Workspace &workspace) {
+    return runIn(workspace, arguments);
+  });
 }
 
 Command heddle::getRunCommand() {

@@ -2,7 +2,6 @@
 
 #include "interpreter/Scheduling.h"
 
-#include "Catalog/Linker.h"
 #include "Lowering/LowerKernels.h"
 #include "Lowering/Manifest.h"
 #include "Support/Calls.h"
@@ -12,9 +11,7 @@
 #include "interpreter/Problems.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Transform/IR/TransformOps.h"
-#include "mlir/Dialect/Transform/Transforms/TransformInterpreterUtils.h"
 #include "mlir/IR/Verifier.h"
-#include "transform_ops/HeddleOps.h"
 #include "llvm/Support/Path.h"
 
 using namespace mlir;
@@ -23,26 +20,46 @@ using llvm::Error;
 using llvm::make_error;
 
 std::vector<Flag> heddle::withPayloadFlags(std::vector<Flag> own) {
-  own.insert(own.begin(),
-             {{"--schedule", "auto|NAME|FILE",
-               "the schedule; by default the payload's own"},
-              {"--set", "KNOB=VALUE", "set a knob; may be repeated", true},
-              {"--library", "FILE|DIR",
-               "more sequences to include; may be repeated", true},
-              {"--target", "CHIP", "the GPU, such as sm_80 (the default)"},
-              {"--function", "NAME", "work on this function only"}});
-  return own;
+  std::vector<Flag> flags = {
+      {"--schedule", "auto|NAME|FILE",
+       "the schedule; by default the payload's own"},
+      {"--set", "KNOB=VALUE", "set a knob; may be repeated", true},
+      {"--target", "CHIP", "the GPU, such as sm_80 (the default)"},
+      {"--function", "NAME", "work on this function only"}};
+  llvm::append_range(flags, own);
+  flags = withWorkspaceFlags(flags);
+  flags.insert(
+      flags.end(),
+      {{"--transform", "FILE", "the schedule, whatever its file is called"},
+       {"--transform-entry-point", "NAME", "the sequence to start with"},
+       {"--allow-unregistered-dialect", "", "accept ops of unknown dialects"}});
+  llvm::append_range(flags, StepTracer::getFlags());
+  return flags;
 }
 
 llvm::Expected<Payload> Payload::read(Workspace &workspace,
                                       const Arguments &arguments,
                                       StringRef path) {
-  llvm::Expected<Source> source = workspace.read(path);
+  llvm::Expected<std::string> contents = readIr(path);
+  if (!contents)
+    return contents.takeError();
+  return parse(workspace, arguments, *contents, path);
+}
+
+llvm::Expected<Payload> Payload::parse(Workspace &workspace,
+                                       const Arguments &arguments,
+                                       StringRef contents, StringRef path) {
+  llvm::Expected<Source> source = workspace.parse(contents, path);
   if (!source)
     return source.takeError();
   ModuleOp module = *source->payload;
-  if (module.getBody()->empty())
-    return llvm::createStringError(path + " holds no payload");
+  // Upstream's tests of a schedule alone have none.
+  if (module.getBody()->empty() &&
+      (!source->sequences || (!arguments.has("--split-input-file") &&
+                              !arguments.has("--verify-diagnostics"))))
+    return llvm::createStringError(
+        (path == "-" ? "standard input" : path) +
+        " holds no payload: it is empty, or has only comments and schedules");
   llvm::Expected<const Chip &> chip =
       arguments.has("--target") ? lookupChip(arguments.get("--target"))
                                 : getTarget(module);
@@ -57,7 +74,8 @@ llvm::Expected<Payload> Payload::read(Workspace &workspace,
 }
 
 bool Payload::hasSchedule(const Arguments &arguments) const {
-  return arguments.has("--schedule") ||
+  return arguments.has("--schedule") || arguments.has("--transform") ||
+         arguments.has("--transform-entry-point") ||
          (source.sequences &&
           source.sequences.get().lookupSymbol(kEntrySequence));
 }
@@ -74,84 +92,83 @@ static llvm::Expected<Settings> parseSettings(const Arguments &arguments) {
   return settings;
 }
 
-/// Assertions are off in most builds of MLIR, so invalid IR must be caught
-/// before the next step trips over it.
-static void checkAfterEveryStep(ModuleOp schedule) {
-  schedule.walk([](transform::TransformOpInterface step) {
-    auto effects = dyn_cast<MemoryEffectOpInterface>(step.getOperation());
-    if (!effects || isa<transform::NamedSequenceOp, transform::IncludeOp,
-                        transform::MatchOpInterface>(step.getOperation()))
-      return;
-    SmallVector<MemoryEffects::EffectInstance> onPayload;
-    effects.getEffectsOnResource(transform::PayloadIRResource::get(),
-                                 onPayload);
-    if (llvm::none_of(onPayload, [](const auto &effect) {
-          return isa<MemoryEffects::Write>(effect.getEffect());
-        }))
-      return;
-    OpBuilder builder(step.getContext());
-    builder.setInsertionPointAfter(step);
-    ops::CheckPayloadOp::create(builder, step.getLoc(),
-                                step->getName().getStringRef());
-  });
-}
+namespace {
 
-static Error interpret(ModuleOp schedule, StringRef name, Operation *root,
-                       StepCallback afterStep) {
-  checkAfterEveryStep(schedule);
-  auto entry =
-      schedule.lookupSymbol<transform::NamedSequenceOp>(kEntrySequence);
-  if (!entry)
-    return refuse(schedule, "this schedule has no @" + kEntrySequence);
-  auto observe = [&](transform::TransformState &state) {
-    if (afterStep)
-      state.addExtension<StepObserver>(afterStep);
-  };
-  if (failed(transform::applyTransforms(
-          root, entry, {}, {}, /*enforceToplevelTransformOp=*/false, observe)))
-    return make_error<ReportedError>();
-  recordSchedule(root, name,
-                 llvm::map_to_vector(getKnobs(schedule), [](const Knob &knob) {
-                   return std::pair(knob.name, knob.value);
-                 }));
+/// Finds the schedules that the command line asks for, and applies them.
+struct Scheduler {
+  Error applyToEachFunction();
+  /// Applies a schedule file, or the payload's own schedule, to the whole
+  /// module.
+  Error applyToModule();
+  /// Applies the entry that --schedule names, or picks one.
+  Error applyFromCatalog(func::FuncOp function, ArrayRef<Problem> problems);
+  Error interpret(Schedule &schedule, StringRef name, Operation *root);
+
+  Workspace &workspace;
+  const Arguments &arguments;
+  const Payload &payload;
+  Settings settings;
+  StepTracer tracer;
+};
+
+} // namespace
+
+Error Scheduler::interpret(Schedule &schedule, StringRef name,
+                           Operation *root) {
+  Operation *parent = root->getParentOp();
+  StringAttr symbol = parent ? SymbolTable::getSymbolName(root) : nullptr;
+  OperationFingerPrint before(root);
+  if (Error error = tracer.run(schedule, root))
+    return error;
+  // A schedule may replace or erase its function.
+  if (parent)
+    root = SymbolTable::lookupSymbolIn(parent, symbol);
+  if (!root)
+    return Error::success();
+  if (!tracer.hasStopped() && OperationFingerPrint(root) == before)
+    llvm::errs() << describe(schedule.entry.getLoc())
+                 << ": warning: this schedule changed nothing\n";
+  recordSchedule(
+      root, name,
+      llvm::map_to_vector(getKnobs(*schedule.module), [](const Knob &knob) {
+        return std::pair(knob.name, knob.value);
+      }));
   return Error::success();
 }
 
-/// Applies the entry that --schedule names, or picks one, for one function.
-static Error applyFromCatalog(Workspace &workspace, const Arguments &arguments,
-                              func::FuncOp function, const Payload &payload,
-                              ArrayRef<Problem> problems, Settings settings) {
+Error Scheduler::applyFromCatalog(func::FuncOp function,
+                                  ArrayRef<Problem> problems) {
   const Chip &chip = *payload.chip;
+  Settings own = settings;
   StringRef name = arguments.get("--schedule");
   llvm::Expected<const CatalogEntry &> entry =
-      name == "auto" ? workspace.getCatalog().choose(chip, problems, settings)
+      name == "auto" ? workspace.getCatalog().choose(chip, problems, own)
                      : workspace.getCatalog().lookup(name);
   if (!entry)
     return entry.takeError();
+  if (entry->isLibrary)
+    return llvm::createStringError(
+        entry->name + " holds sequences to include, and is no schedule");
   if (!entry->runsOn(chip))
     return llvm::createStringError(entry->name + " does not run on " +
                                    chip.name + "; its targets are " +
                                    llvm::join(entry->targets, ", "));
-  auto schedule =
-      workspace.readSchedule(entry->path, arguments.getAll("--library"));
+  llvm::Expected<Schedule> schedule = workspace.link(*entry);
   if (!schedule)
     return schedule.takeError();
   if (Error error =
-          setKnobs(**schedule, entry->addPresets(settings, problems, chip)))
+          setKnobs(*schedule->module, entry->addPresets(own, problems, chip)))
     return error;
 
   llvm::errs() << "@" << function.getName() << ": " << entry->name << " for "
                << chip.name;
-  for (const Knob &knob : getKnobs(**schedule))
+  for (const Knob &knob : getKnobs(*schedule->module))
     llvm::errs() << " " << knob.name << "=" << knob.value;
   llvm::errs() << "\n";
-  return interpret(**schedule, entry->name, function, payload.afterStep);
+  return interpret(*schedule, entry->name, function);
 }
 
-static Error applyToEachFunction(Workspace &workspace,
-                                 const Arguments &arguments,
-                                 const Payload &payload,
-                                 const Settings &settings) {
+Error Scheduler::applyToEachFunction() {
   SmallVector<func::FuncOp> functions;
   ModuleOp module = payload.getModule();
   if (arguments.has("--function"))
@@ -159,52 +176,70 @@ static Error applyToEachFunction(Workspace &workspace,
         module.lookupSymbol<func::FuncOp>(arguments.get("--function")));
   else
     module.walk([&](func::FuncOp function) { functions.push_back(function); });
-  bool scheduledAny = false;
+
+  // A user's own schedule that names no types may be for anything, so where
+  // there is no contraction it gets every function.
+  bool takesAny = false;
+  if (arguments.get("--schedule") != "auto") {
+    auto entry = workspace.getCatalog().lookup(arguments.get("--schedule"));
+    if (!entry)
+      return entry.takeError();
+    takesAny = entry->isUsers && entry->types.empty();
+  }
+  SmallVector<std::pair<func::FuncOp, SmallVector<Problem>>> jobs;
   for (func::FuncOp function : functions) {
     auto problems = findProblems(function);
+    if (!problems && takesAny) {
+      llvm::consumeError(problems.takeError());
+      continue;
+    }
     if (!problems)
       return problems.takeError();
-    if (problems->empty())
-      continue;
-    if (Error error = applyFromCatalog(workspace, arguments, function, payload,
-                                       *problems, settings))
-      return error;
-    scheduledAny = true;
+    if (!problems->empty())
+      jobs.emplace_back(function, *problems);
   }
-  if (!scheduledAny)
-    return refuse(functions.empty() ? payload.getModule().getLoc()
-                                    : functions[0].getLoc(),
+  if (jobs.empty() && takesAny)
+    for (func::FuncOp function : functions)
+      if (!function.isExternal())
+        jobs.push_back({function, {}});
+  if (jobs.empty())
+    return refuse(functions.empty() ? module.getLoc() : functions[0].getLoc(),
                   "there is no contraction to schedule",
                   {"the catalogue takes linalg.matmul, or the same product as "
                    "linalg.generic or linalg.contract, in a func.func"});
+  for (auto &[function, problems] : jobs)
+    if (Error error = applyFromCatalog(function, problems))
+      return error;
   return Error::success();
 }
 
-/// Applies a schedule file, or the payload's own schedule, to the whole module.
-static Error applyToModule(Workspace &workspace, const Arguments &arguments,
-                           const Payload &payload, const Settings &settings) {
-  OwningOpRef<ModuleOp> schedule;
-  ArrayRef<StringRef> libraries = arguments.getAll("--library");
-  if (arguments.has("--schedule")) {
-    if (Error error =
-            workspace.readSchedule(arguments.get("--schedule"), libraries)
-                .moveInto(schedule))
-      return error;
-  } else {
-    schedule = payload.source.sequences.get().clone();
-    if (Error error = workspace.link(*schedule, libraries))
-      return error;
+Error Scheduler::applyToModule() {
+  StringRef path = arguments.get("--transform", arguments.get("--schedule"));
+  OwningOpRef<ModuleOp> sequences;
+  if (!path.empty()) {
+    llvm::Expected<Source> source = workspace.read(path);
+    if (!source)
+      return source.takeError();
+    if (!source->sequences)
+      return llvm::createStringError(path +
+                                     " holds no transform.named_sequence");
+    sequences = std::move(source->sequences);
+  } else if (payload.source.sequences) {
+    sequences = payload.source.sequences.get().clone();
   }
-  if (Error error = setKnobs(*schedule, settings))
+  StringRef entry = arguments.get("--transform-entry-point", kEntrySequence);
+  llvm::Expected<Schedule> schedule =
+      workspace.link(std::move(sequences), entry);
+  if (!schedule)
+    return schedule.takeError();
+  if (Error error = setKnobs(*schedule->module, settings))
     return error;
   ModuleOp module = payload.getModule();
-  return interpret(
-      *schedule,
-      llvm::sys::path::stem(arguments.get("--schedule", kEntrySequence)),
-      arguments.has("--function")
-          ? module.lookupSymbol(arguments.get("--function"))
-          : module,
-      payload.afterStep);
+  return interpret(*schedule,
+                   path.empty() ? entry : llvm::sys::path::stem(path),
+                   arguments.has("--function")
+                       ? module.lookupSymbol(arguments.get("--function"))
+                       : module);
 }
 
 /// In a function with kernels, linalg that is outside them is probably a
@@ -228,13 +263,25 @@ Error Payload::schedule(Workspace &workspace, const Arguments &arguments) {
   if (!hasSchedule(arguments))
     return settings->empty() ? Error::success()
                              : make_error<UsageError>("--set needs a schedule");
+  if (arguments.has("--schedule") && arguments.has("--transform"))
+    return make_error<UsageError>(
+        "--transform and --schedule exclude each other");
+  llvm::Expected<StepTracer> tracer =
+      StepTracer::create(getModule(), arguments, afterStep);
+  if (!tracer)
+    return tracer.takeError();
+  Scheduler scheduler{workspace, arguments, *this, *settings, *tracer};
   StringRef name = arguments.get("--schedule");
   bool isCatalogName = !name.empty() && name != "-" &&
                        name.find_first_of("./") == StringRef::npos;
-  if (Error error = (isCatalogName ? applyToEachFunction : applyToModule)(
-          workspace, arguments, *this, *settings))
+  if (isCatalogName && arguments.has("--transform-entry-point"))
+    return make_error<UsageError>(
+        "--transform-entry-point is for a schedule in a file");
+  if (Error error = isCatalogName ? scheduler.applyToEachFunction()
+                                  : scheduler.applyToModule())
     return error;
-  getModule().walk(warnOfHostWork);
+  if (!scheduler.tracer.hasStopped())
+    getModule().walk(warnOfHostWork);
   // A step may have recorded its usual chip.
   llvm::Expected<const Chip &> recorded = getTarget(getModule());
   if (!recorded)

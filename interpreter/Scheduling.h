@@ -3,7 +3,7 @@
 #ifndef HEDDLE_INTERPRETER_SCHEDULING_H
 #define HEDDLE_INTERPRETER_SCHEDULING_H
 
-#include "interpreter/Workspace.h"
+#include "interpreter/StepTracer.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace heddle {
@@ -16,11 +16,16 @@ struct Payload {
   Source source;
   const Chip *chip;
   /// Unless null, hears of each step that a schedule has made.
-  llvm::function_ref<void(llvm::StringRef, mlir::Location)> afterStep;
+  StepCallback afterStep;
 
   /// Reads `path`, and records --target on it.
   static llvm::Expected<Payload>
   read(Workspace &workspace, const Arguments &arguments, llvm::StringRef path);
+  /// The same, for a file whose contents have been read.
+  static llvm::Expected<Payload> parse(Workspace &workspace,
+                                       const Arguments &arguments,
+                                       llvm::StringRef contents,
+                                       llvm::StringRef path);
 
   mlir::ModuleOp getModule() const { return *source.payload; }
   /// Whether --schedule is given, or the payload has a schedule of its own.

@@ -11,15 +11,17 @@ static Error showIn(Workspace &workspace, StringRef name) {
   Expected<const CatalogEntry &> entry = workspace.getCatalog().lookup(name);
   if (!entry)
     return entry.takeError();
-  auto schedule = workspace.readSchedule(entry->path);
+  auto schedule = workspace.link(*entry);
   if (!schedule)
     return schedule.takeError();
-  auto text = MemoryBuffer::getFile(entry->path);
+  Expected<std::string> text = readIr(entry->path);
   if (!text)
-    return createFileError(entry->path, text.getError());
+    return text.takeError();
 
   raw_ostream &os = outs();
-  os << "// " << entry->name << ": " << entry->purpose << "\n// targets: "
+  os << "// " << entry->name << ": "
+     << join(split(StringRef(entry->purpose).trim(), '\n'), "\n// ")
+     << "\n// targets: "
      << (entry->targets.empty() ? "any" : join(entry->targets, ", ")) << "\n";
   for (const TypeRule &rule : entry->types) {
     os << "// types: " << join(rule.inputs, " or ") << " into "
@@ -31,10 +33,10 @@ static Error showIn(Workspace &workspace, StringRef name) {
       os << " " << knob << "=" << value;
     os << "\n";
   }
-  for (const Knob &knob : getKnobs(**schedule))
+  for (const Knob &knob : getKnobs(*schedule->module))
     os << formatv("// knob: {0}={1}, of {2}\n", knob.name, knob.value,
                   join(knob.options, " "));
-  os << "\n" << (*text)->getBuffer();
+  os << "\n" << *text;
   return Error::success();
 }
 
@@ -43,9 +45,9 @@ Command heddle::getShowCommand() {
           "NAME",
           "Print a schedule's purpose, targets, knobs and source.",
           "matmul_mma_sync > mine.mlir",
-          {},
+          withWorkspaceFlags({}),
           [](const Arguments &arguments) {
-            return Workspace::run([&](Workspace &workspace) {
+            return Workspace::run(arguments, [&](Workspace &workspace) {
               return showIn(workspace, arguments.getOperand());
             });
           }};

@@ -2,6 +2,7 @@
 
 #include "interpreter/Simulation.h"
 
+#include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -23,7 +24,11 @@ heddle::findEntryFunctions(ModuleOp module, const Arguments &arguments) {
     return SmallVector{
         module.lookupSymbol<func::FuncOp>(arguments.get("--function"))};
   llvm::StringSet<> called;
-  module.walk([&](func::CallOp call) { called.insert(call.getCallee()); });
+  module.walk([&](func::CallOp call) {
+    auto caller = call->getParentOfType<func::FuncOp>();
+    if (!caller || caller.getName() != call.getCallee())
+      called.insert(call.getCallee());
+  });
   auto entries = llvm::filter_to_vector(
       module.getOps<func::FuncOp>(), [&](func::FuncOp function) {
         return !function.isExternal() && !called.contains(function.getName());
@@ -37,4 +42,43 @@ void heddle::printHazards(const sim::Report &report) {
   for (const sim::Hazard &hazard : report.hazards)
     llvm::errs() << hazard.location << ": error: " << getName(hazard.kind)
                  << ": " << hazard.message << "\n";
+}
+
+llvm::Expected<sim::Verdict>
+heddle::verifyModule(ModuleOp original, ModuleOp subject, bool compares,
+                     const Arguments &arguments,
+                     const sim::VerifyOptions &options) {
+  auto functions = findEntryFunctions(original, arguments);
+  if (!functions)
+    return functions.takeError();
+  llvm::Expected<const Chip &> chip = getTarget(subject);
+  if (!chip)
+    return chip.takeError();
+  sim::Verdict total;
+  for (func::FuncOp function : *functions) {
+    auto actual = compileForSimulator(subject, function.getName(), *chip);
+    if (!actual)
+      return actual.takeError();
+    std::optional<sim::Program> expected;
+    if (compares) {
+      auto compiled = compileForSimulator(original, function.getName(), *chip);
+      if (!compiled)
+        return compiled.takeError();
+      expected.emplace(std::move(*compiled));
+    }
+    auto verdict = sim::verify(function, *actual,
+                               expected ? &*expected : nullptr, options);
+    if (!verdict)
+      return verdict.takeError();
+    total.merge(*verdict);
+  }
+  return total;
+}
+
+void heddle::printFindings(const sim::Verdict &verdict) {
+  for (const std::string &note : verdict.notes)
+    llvm::errs() << "note: " << note << "\n";
+  printHazards(verdict.report);
+  for (const std::string &mismatch : verdict.mismatches)
+    llvm::errs() << "error: mismatch: " << mismatch << "\n";
 }

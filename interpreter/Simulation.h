@@ -3,7 +3,7 @@
 #ifndef HEDDLE_INTERPRETER_SIMULATION_H
 #define HEDDLE_INTERPRETER_SIMULATION_H
 
-#include "Simulator/Program.h"
+#include "Simulator/Verify.h"
 #include "interpreter/Scheduling.h"
 
 namespace heddle {
@@ -17,7 +17,15 @@ llvm::Expected<sim::Program> compileForSimulator(mlir::ModuleOp module,
 llvm::Expected<llvm::SmallVector<mlir::func::FuncOp>>
 findEntryFunctions(mlir::ModuleOp module, const Arguments &arguments);
 
+/// Checks each entry function of `subject`, against `original` if `compares`.
+llvm::Expected<sim::Verdict> verifyModule(mlir::ModuleOp original,
+                                          mlir::ModuleOp subject, bool compares,
+                                          const Arguments &arguments,
+                                          const sim::VerifyOptions &options);
+
+/// These write to standard error.
 void printHazards(const sim::Report &report);
+void printFindings(const sim::Verdict &verdict);
 
 } // namespace heddle
 

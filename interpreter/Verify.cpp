@@ -1,8 +1,6 @@
 //===- Verify.cpp - heddle verify -----------------------------------------===//
 
 #include "Simulator/Verify.h"
-#include "Simulator/Instrument/SiteBuilder.h"
-#include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
 #include "interpreter/Simulation.h"
 #include "llvm/Support/JSON.h"
@@ -96,37 +94,6 @@ static void printSummary(const sim::Verdict &verdict) {
     os << formatv("{0,12}  {1}\n", count, name);
 }
 
-/// Checks each entry function of `subject`, against `original` if `compares`.
-static llvm::Expected<sim::Verdict>
-verifyModule(ModuleOp original, ModuleOp subject, bool compares,
-             const Arguments &arguments, const sim::VerifyOptions &options) {
-  auto functions = findEntryFunctions(original, arguments);
-  if (!functions)
-    return functions.takeError();
-  llvm::Expected<const Chip &> chip = getTarget(subject);
-  if (!chip)
-    return chip.takeError();
-  sim::Verdict total;
-  for (func::FuncOp function : *functions) {
-    auto actual = compileForSimulator(subject, function.getName(), *chip);
-    if (!actual)
-      return actual.takeError();
-    std::optional<sim::Program> expected;
-    if (compares) {
-      auto compiled = compileForSimulator(original, function.getName(), *chip);
-      if (!compiled)
-        return compiled.takeError();
-      expected.emplace(std::move(*compiled));
-    }
-    auto verdict = sim::verify(function, *actual,
-                               expected ? &*expected : nullptr, options);
-    if (!verdict)
-      return verdict.takeError();
-    total.merge(*verdict);
-  }
-  return total;
-}
-
 /// Schedules `payload`, and checks it after each step until one breaks it.
 static Error followSteps(Workspace &workspace, const Arguments &arguments,
                          Payload &payload, ModuleOp original,
@@ -139,7 +106,7 @@ static Error followSteps(Workspace &workspace, const Arguments &arguments,
       return;
     auto verdict =
         verifyModule(original, payload.getModule(), true, arguments, options);
-    std::string place = sim::describe(location);
+    std::string place = describe(location);
     if (!verdict) {
       llvm::errs() << place << ": note: not checked after " << name << ": "
                    << toDiagnostic(verdict.takeError(), location).str() << "\n";
@@ -182,11 +149,7 @@ static Error verifyIn(Workspace &workspace, const Arguments &arguments,
                             arguments, options);
   if (!total)
     return total.takeError();
-  for (const std::string &note : total->notes)
-    llvm::errs() << "note: " << note << "\n";
-  printHazards(total->report);
-  for (const std::string &mismatch : total->mismatches)
-    llvm::errs() << "error: mismatch: " << mismatch << "\n";
+  printFindings(*total);
   if (arguments.has("--json"))
     printJson(*total, broken);
   else
@@ -198,7 +161,7 @@ static Error runVerify(const Arguments &arguments) {
   llvm::Expected<sim::VerifyOptions> options = parseOptions(arguments);
   if (!options)
     return options.takeError();
-  return Workspace::run([&](Workspace &workspace) {
+  return Workspace::run(arguments, [&](Workspace &workspace) {
     return verifyIn(workspace, arguments, *options);
   });
 }

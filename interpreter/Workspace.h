@@ -1,9 +1,10 @@
-//===- Workspace.h - The context and files of one command -------*- C++ -*-===//
+//===- Workspace.h - The context and the files read -------------*- C++ -*-===//
 
 #ifndef HEDDLE_INTERPRETER_WORKSPACE_H
 #define HEDDLE_INTERPRETER_WORKSPACE_H
 
 #include "Catalog/Catalog.h"
+#include "Catalog/Linker.h"
 #include "interpreter/CommandLine.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Diagnostics.h"
@@ -18,33 +19,57 @@ struct Source {
   mlir::OwningOpRef<mlir::ModuleOp> sequences;
 };
 
+/// A schedule that is linked and verified.
+struct Schedule {
+  mlir::OwningOpRef<mlir::ModuleOp> module;
+  /// Null for a library.
+  mlir::transform::NamedSequenceOp entry;
+};
+
+/// The flags that Workspace::run reads, other than those that only apply has.
+std::vector<Flag> withWorkspaceFlags(std::vector<Flag> own);
+
+/// Upstream's dialects, ours, and those of --load-dialect-plugin.
+llvm::Error fillRegistry(mlir::DialectRegistry &registry,
+                         const Arguments &arguments);
+
+/// The folder of the schedules that come with the tool.
+std::string getCatalogFolder();
+
+/// The clean text of a file of IR, or its bytecode. "-" is standard input.
+llvm::Expected<std::string> readIr(llvm::StringRef path);
+
 class Workspace {
 public:
   /// Runs `body`, and shows any refusal at its place in the source.
-  static llvm::Error run(llvm::function_ref<llvm::Error(Workspace &)> body);
+  static llvm::Error run(const Arguments &arguments,
+                         llvm::function_ref<llvm::Error(Workspace &)> body);
 
-  /// Reads text or bytecode; "-" is standard input. The payload is verified.
+  /// The payload is verified.
+  llvm::Expected<Source> parse(llvm::StringRef contents, llvm::StringRef path);
   llvm::Expected<Source> read(llvm::StringRef path);
 
-  /// Reads a schedule file, and completes it as `link` does.
-  llvm::Expected<mlir::OwningOpRef<mlir::ModuleOp>>
-  readSchedule(llvm::StringRef path,
-               llvm::ArrayRef<llvm::StringRef> libraries = {});
-  /// Completes `schedule` from `libraries`, which are files or folders, and
-  /// from the catalogue's own; then verifies it.
-  llvm::Error link(mlir::ModuleOp schedule,
-                   llvm::ArrayRef<llvm::StringRef> libraries);
+  /// Completes `sequences`, which may be null, from --library and the
+  /// catalogue.
+  llvm::Expected<Schedule> link(mlir::OwningOpRef<mlir::ModuleOp> sequences,
+                                llvm::StringRef entry);
+  llvm::Expected<Schedule> link(const CatalogEntry &entry);
 
   const Catalog &getCatalog() const { return catalog; }
 
 private:
-  explicit Workspace(Catalog catalog);
+  explicit Workspace(const mlir::DialectRegistry &registry);
+  llvm::Error loadLibraries();
+  llvm::Error
+  verifyDiagnostics(llvm::MutableArrayRef<mlir::Diagnostic> emitted);
 
   Catalog catalog;
   mlir::MLIRContext context;
   llvm::SourceMgr sources;
-  mlir::SourceMgrDiagnosticHandler diagnostics;
-  llvm::StringMap<mlir::OwningOpRef<mlir::ModuleOp>> libraryModules;
+  /// What --library names, other than folders.
+  std::vector<std::string> libraryFiles;
+  std::vector<Library> libraries;
+  std::map<std::string, mlir::OwningOpRef<mlir::ModuleOp>> libraryModules;
 };
 
 /// Writes by rename, so that a failure leaves any old file whole. "-" is

@@ -17,6 +17,7 @@ heddle_library(HeddleTarget Target/AmdInstructions.cpp Target/MatrixInstruction.
 
 heddle_library(HeddleSupport USES_MLIR
   Support/Calls.cpp
+  Support/Diff.cpp
   Support/ModuleTarget.cpp
   Support/Passes.cpp
   Support/Refusal.cpp
@@ -24,6 +25,7 @@ heddle_library(HeddleSupport USES_MLIR
   Support/RuntimeCalls.cpp
   Support/SmallFloats.cpp
   Support/TemporaryFolder.cpp
+  Support/TextFile.cpp
   LINK HeddleChips)
 
 heddle_library(HeddleTile USES_MLIR Tile/TileOps.cpp
@@ -58,6 +60,10 @@ heddle_library(HeddleAnalysis USES_MLIR
   Analysis/WarpRoles.cpp
   LINK HeddleTile)
 
+heddle_library(HeddleRewrite USES_MLIR
+  Transforms/Rewrite.cpp
+  LINK HeddleSupport)
+
 heddle_library(HeddleTransforms USES_MLIR
   Transforms/AsyncGroups.cpp
   Transforms/Bufferize.cpp
@@ -87,7 +93,6 @@ heddle_library(HeddleTransforms USES_MLIR
   Transforms/Instructions.cpp
   Transforms/Pipeline.cpp
   Transforms/PrefetchFragments.cpp
-  Transforms/Rewrite.cpp
   Transforms/SpecializeAlignment.cpp
   Transforms/StageInShared.cpp
   Transforms/Swizzle.cpp
@@ -97,7 +102,7 @@ heddle_library(HeddleTransforms USES_MLIR
   Transforms/VectorizeBody.cpp
   Transforms/WarpProduct.cpp
   Transforms/Wgmma.cpp
-  LINK HeddleAnalysis)
+  LINK HeddleAnalysis HeddleRewrite)
 
 heddle_library(HeddleLowering USES_MLIR
   Lowering/Assemble.cpp
@@ -105,11 +110,13 @@ heddle_library(HeddleLowering USES_MLIR
   Lowering/CodeGen.cpp
   Lowering/ExpandMath.cpp
   Lowering/ExpandOps.cpp
+  Lowering/ExpandSubgroupOps.cpp
   Lowering/HostValues.cpp
   Lowering/KernelMemory.cpp
   Lowering/LowerKernels.cpp
   Lowering/Manifest.cpp
   Lowering/NvgpuOps.cpp
+  Lowering/Resources.cpp
   Lowering/Toolchain.cpp
   LINK HeddleTransforms HeddleRuntime nlohmann_json::nlohmann_json)
 set_source_files_properties(Lowering/Toolchain.cpp PROPERTIES COMPILE_DEFINITIONS
@@ -173,6 +180,8 @@ else()
 endif()
 heddle_library(HeddleCatalog USES_MLIR
   Catalog/Catalog.cpp
+  Catalog/Checks.cpp
   Catalog/Knobs.cpp
   Catalog/Linker.cpp
+  Catalog/Yaml.cpp
   LINK HeddleSupport ${yaml})

@@ -1,8 +1,13 @@
+# All that an op of another project needs, and quick to build.
+heddle_library(HeddleStepRunner USES_MLIR
+  StepRunner.cpp
+  LINK HeddleRewrite)
+
 heddle_library(HeddleTransformOps USES_MLIR
   Extension.cpp
   HeddleOps.cpp
-  StepRunner.cpp
-  LINK HeddleTransforms)
+  QueryOps.cpp
+  LINK HeddleStepRunner HeddleTransforms)
 heddle_tablegen(HeddleTransformOps HeddleOps.td
   op-decls:transform_ops/HeddleOps.h.inc op-defs:transform_ops/HeddleOps.cpp.inc)
 

@@ -8,7 +8,6 @@
 #include "Support/Refusal.h"
 #include "Transforms/HandWritten/Steps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/IR/Verifier.h"
 #include "transform_ops/StepRunner.h"
 
 using namespace mlir;
@@ -418,20 +417,4 @@ DiagnosedSilenceableFailure DistributeOp::apply(TransformRewriter &rewriter,
                                                 TransformResults &results,
                                                 TransformState &state) {
   return runOnKernels({*this, rewriter, results, state}, planDistribute);
-}
-
-DiagnosedSilenceableFailure CheckPayloadOp::apply(TransformRewriter &,
-                                                  TransformResults &,
-                                                  TransformState &state) {
-  if (failed(mlir::verify(state.getTopLevel())))
-    return emitDefiniteFailure() << getStep() << " left invalid IR";
-  if (auto *observer = state.getExtension<StepObserver>())
-    observer->afterStep(getStep(), getLoc());
-  return DiagnosedSilenceableFailure::success();
-}
-
-void CheckPayloadOp::getEffects(
-    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
-  // It only reads, but an op that only reads and has no result counts as dead.
-  transform::modifiesPayload(effects);
 }

@@ -5,6 +5,7 @@
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/Dialect/Transform/IR/TransformAttrs.h"
+#include "mlir/Dialect/Transform/Interfaces/MatchInterfaces.h"
 #include "mlir/Dialect/Transform/Interfaces/TransformInterfaces.h"
 #include "mlir/IR/OpImplementation.h"
 
@@ -13,18 +14,22 @@
 
 namespace heddle {
 
-/// Gets a step's name and place, once the payload that it left has been
-/// checked.
-using StepCallback = llvm::function_ref<void(llvm::StringRef, mlir::Location)>;
-
-/// Lets whoever runs a schedule hear from each `check_payload`.
+/// Lets whoever runs a schedule hear from each `begin_step` and
+/// `check_payload`.
 struct StepObserver : mlir::transform::TransformState::Extension {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(StepObserver)
 
-  StepObserver(mlir::transform::TransformState &state, StepCallback afterStep)
-      : Extension(state), afterStep(afterStep) {}
+  using Begin = llvm::function_ref<void(mlir::Operation *,
+                                        llvm::ArrayRef<mlir::Operation *>)>;
+  using End = llvm::function_ref<mlir::LogicalResult(mlir::Operation *)>;
 
-  StepCallback afterStep;
+  StepObserver(mlir::transform::TransformState &state, Begin begin, End end)
+      : Extension(state), begin(begin), end(end) {}
+
+  /// Gets a step and its targets.
+  Begin begin;
+  /// Checks the payload that a step has left. A failure ends the schedule.
+  End end;
 };
 
 /// Registers the transform ops, and the dialects that they produce.

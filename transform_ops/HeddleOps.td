@@ -12,6 +12,7 @@
 
 include "mlir/Dialect/Transform/IR/TransformAttrs.td"
 include "mlir/Dialect/Transform/IR/TransformDialect.td"
+include "mlir/Dialect/Transform/Interfaces/MatchInterfaces.td"
 include "mlir/Dialect/Transform/Interfaces/TransformInterfaces.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
@@ -83,7 +84,8 @@ def BufferizeOp : Heddle_Step<"bufferize", "consumes"> {
 }
 
 def MatchContractionOp
-    : Heddle_Step<"match_contraction", "onlyReads", (ins), "", [], "onlyReads"> {
+    : Heddle_Step<"match_contraction", "onlyReads", (ins), "",
+                  [MatchOpInterface], "onlyReads"> {
   let summary = "Finds the matrix products, by what they compute";
   let description = [{
     Returns each linalg op with a reduction, and each product in a tile kernel.
@@ -402,11 +404,4 @@ def DistributeOp : Heddle_Step<"distribute", "consumes"> {
   let results = (outs Optional<Handle>:$function);
 }
 
-def CheckPayloadOp : Heddle_Op<"check_payload"> {
-  let summary = "Fails, naming `step`, if the payload is not valid IR";
-  let description = [{
-    The `heddle` tool runs one after every op that may change the payload.
-  }];
-  let arguments = (ins StrAttr:$step);
-  let assemblyFormat = "`after` $step attr-dict";
-}
+include "QueryOps.td"

@@ -109,6 +109,13 @@ void StepRunner::planEach(ArrayRef<Operation *> targets,
     plan([&] { return makePlan(target); });
 }
 
+void StepRunner::returnNumber(llvm::Expected<int64_t> number) {
+  if (number)
+    returnedNumbers.push_back(rewriter.getI64IntegerAttr(*number));
+  else
+    fail(number.takeError());
+}
+
 DiagnosedSilenceableFailure StepRunner::finish() {
   if (problem) {
     problem->attachNote(op->getLoc())
@@ -123,7 +130,10 @@ DiagnosedSilenceableFailure StepRunner::finish() {
     llvm::append_range(made, rewrite(tracked));
   if (returnsTargets)
     made = getTargets();
-  if (op->getNumResults())
+  if (op->getNumResults() &&
+      isa<transform::TransformParamTypeInterface>(op->getResult(0).getType()))
+    results.setParams(op->getOpResult(0), returnedNumbers);
+  else if (op->getNumResults())
     results.set(op->getOpResult(0), made);
   return DiagnosedSilenceableFailure::success();
 }

@@ -40,6 +40,9 @@ public:
   /// Has the op return what its target's handle holds after the step.
   void returnTargets() { returnsTargets = true; }
 
+  /// Adds to what an op whose result is a param returns.
+  void returnNumber(llvm::Expected<int64_t> number);
+
   void fail(llvm::Error error);
 
   /// Applies the plans, and binds the op's result to what they return.
@@ -52,6 +55,7 @@ private:
   mlir::transform::TransformState &state;
   std::vector<Rewrite> rewrites;
   bool returnsTargets = false;
+  llvm::SmallVector<mlir::Attribute> returnedNumbers;
   std::optional<mlir::Diagnostic> problem;
 };
 

@@ -105,16 +105,18 @@ llvm::Expected<Contraction> heddle::matchContraction(linalg::LinalgOp op,
                    "and nothing between the product and the sum"});
 
   SmallVector<int64_t> sizes = op.getStaticLoopRanges();
-  contraction.roles.depth = static_cast<int>(
-      *std::ranges::max_element(reductions, {}, [&](unsigned loop) {
-        return std::countr_zero<uint64_t>(sizes[loop]);
-      }));
+  auto countTwos = [&](unsigned loop) {
+    return std::countr_zero<uint64_t>(sizes[loop]);
+  };
+  contraction.roles.depth =
+      static_cast<int>(*std::ranges::max_element(reductions, {}, countTwos));
   for (unsigned result : llvm::seq(maps[2].getNumResults())) {
     unsigned loop = maps[2].getDimPosition(result);
     bool inLhs = maps[0].isFunctionOfDim(loop);
-    if (inLhs != maps[1].isFunctionOfDim(loop))
-      (inLhs ? contraction.roles.row : contraction.roles.col) =
-          static_cast<int>(loop);
+    int &role = inLhs ? contraction.roles.row : contraction.roles.col;
+    if (inLhs != maps[1].isFunctionOfDim(loop) &&
+        (role < 0 || !takesSeveralDepths || countTwos(loop) >= countTwos(role)))
+      role = static_cast<int>(loop);
   }
   return contraction;
 }

@@ -24,8 +24,8 @@ struct Contraction {
   std::array<llvm::SmallVector<mlir::Operation *, 1>, 2> casts;
 };
 
-/// With `takesSeveralDepths`, the depth is whichever reduction has the most
-/// factors of two, and the others are the caller's to run.
+/// With `takesSeveralDepths`, each role goes to whichever of its loops has the
+/// most factors of two, and the other reductions are the caller's to run.
 llvm::Expected<Contraction> matchContraction(mlir::linalg::LinalgOp op,
                                              bool takesSeveralDepths = false);
 

@@ -2,10 +2,11 @@
 
 #include "Catalog/Catalog.h"
 
+#include "Catalog/Yaml.h"
+#include "Support/TextFile.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
-
-#include <yaml-cpp/yaml.h>
+#include <set>
 
 using namespace heddle;
 using llvm::ArrayRef;
@@ -43,69 +44,87 @@ Settings CatalogEntry::addPresets(Settings settings, ArrayRef<Problem> problems,
   return settings;
 }
 
-static void checkKeys(const YAML::Node &map, ArrayRef<StringRef> known) {
-  for (const auto &item : map)
-    if (auto key = item.first.as<std::string>();
-        !llvm::is_contained(known, key))
-      throw YAML::Exception(item.first.Mark(), "unknown key '" + key +
-                                                   "'; the keys are " +
-                                                   llvm::join(known, ", "));
+static std::vector<std::string> readChips(const yaml::Mapping &map,
+                                          StringRef key) {
+  std::vector<std::string> names = map.getTexts(key);
+  for (const std::string &name : names)
+    if (llvm::Error error = lookupChip(name).takeError())
+      yaml::fail(map[key], toString(std::move(error)));
+  return names;
 }
 
-/// Throws, as yaml-cpp does.
-static CatalogEntry readEntry(const std::string &path) {
-  using Names = std::vector<std::string>;
-  YAML::Node file = YAML::LoadFile(path);
-  checkKeys(file, {"purpose", "library", "priority", "targets", "types",
-                   "least", "dynamic", "auto_targets"});
-  CatalogEntry entry;
-  entry.name = llvm::sys::path::stem(path);
-  entry.path = StringRef(path).rsplit('.').first.str() + ".mlir";
-  entry.purpose = file["purpose"].as<std::string>();
-  entry.isLibrary = file["library"] && file["library"].as<bool>();
-  entry.priority = file["priority"] ? file["priority"].as<int>() : 0;
-  entry.targets = file["targets"] ? file["targets"].as<Names>() : Names();
-  entry.autoTargets =
-      file["auto_targets"] ? file["auto_targets"].as<Names>() : Names();
-  entry.takesUnknownSizes = !file["dynamic"] || file["dynamic"].as<bool>();
-  checkKeys(file["least"], Problem::kMeasures);
-  for (const auto &item : file["least"])
-    entry.least[item.first.as<std::string>()] = item.second.as<int64_t>();
-  for (const YAML::Node &node : file["types"]) {
-    checkKeys(node, {"inputs", "accumulator", "needs", "k_major", "targets",
+static TypeRule readRule(const YAML::Node &node) {
+  yaml::Mapping map(node, "a rule of types",
+                    {"inputs", "accumulator", "needs", "k_major", "targets",
                      "least_outputs", "preset"});
-    TypeRule &rule = entry.types.emplace_back();
-    rule.inputs = node["inputs"].as<Names>();
-    rule.accumulator = node["accumulator"].as<std::string>();
-    rule.needs = node["needs"].as<std::string>("");
-    rule.targets = node["targets"] ? node["targets"].as<Names>() : Names();
-    rule.leastOutputs =
-        node["least_outputs"] ? node["least_outputs"].as<int64_t>() : 0;
-    rule.needsKMajor = node["k_major"] && node["k_major"].as<bool>();
-    for (const auto &item : node["preset"])
-      rule.preset[item.first.as<std::string>()] = item.second.as<std::string>();
-  }
-  return entry;
+  TypeRule rule{map.getTexts("inputs"),    map.getText("accumulator"),
+                map.getText("needs", ""),  map.getFlag("k_major", false),
+                readChips(map, "targets"), map.getNumber("least_outputs")};
+  if (rule.inputs.empty())
+    yaml::fail(node, "a rule of types needs the key 'inputs'");
+  yaml::Mapping preset(map["preset"], "a preset");
+  for (const std::string &knob : preset.keys)
+    rule.preset[knob] = preset.getText(knob);
+  return rule;
 }
 
-llvm::Expected<Catalog> Catalog::load(StringRef folder) {
-  Catalog catalog;
-  std::error_code error;
-  for (llvm::sys::fs::recursive_directory_iterator file(folder, error), end;
-       !error && file != end; file.increment(error)) {
-    if (!file->path().ends_with(".yaml"))
-      continue;
-    try {
-      catalog.entries.push_back(readEntry(file->path()));
-    } catch (const YAML::Exception &problem) {
-      return createStringError(file->path() + ": " + problem.what());
-    }
+static void readEntry(const YAML::Node &node, CatalogEntry &entry) {
+  yaml::Mapping file(node, "a catalogue entry",
+                     {"purpose", "library", "priority", "targets", "types",
+                      "least", "dynamic", "auto_targets"});
+  entry.purpose = file.getText("purpose");
+  entry.isLibrary = file.getFlag("library", false);
+  entry.priority = file.getNumber("priority", 0, INT64_MIN);
+  entry.targets = readChips(file, "targets");
+  entry.autoTargets = readChips(file, "auto_targets");
+  entry.takesUnknownSizes = file.getFlag("dynamic", true);
+  yaml::Mapping least(file["least"], "'least'", Problem::kMeasures);
+  for (const std::string &measure : least.keys)
+    entry.least[measure] = least.getNumber(measure);
+  for (const YAML::Node &rule : file.getList("types"))
+    entry.types.push_back(readRule(rule));
+}
+
+llvm::Error Catalog::add(StringRef folder, bool isUsers) {
+  std::set<std::string> sources;
+  std::error_code code;
+  for (llvm::sys::fs::recursive_directory_iterator
+           file(folder, code, /*follow_symlinks=*/false),
+       end;
+       !code && file != end; file.increment(code)) {
+    if (llvm::sys::path::filename(file->path()).starts_with("."))
+      file.no_push();
+    else if (file->path().ends_with(".mlir"))
+      sources.insert(file->path());
   }
-  if (error)
+  if (code)
     return createStringError("cannot read the catalogue at " + folder + ": " +
-                             error.message());
-  std::ranges::sort(catalog.entries, {}, &CatalogEntry::name);
-  return catalog;
+                             code.message());
+
+  std::map<std::string, CatalogEntry> added;
+  for (const std::string &source : sources) {
+    CatalogEntry entry{llvm::sys::path::stem(source).str(), source};
+    std::string description =
+        StringRef(source).rsplit('.').first.str() + ".yaml";
+    if (!llvm::sys::fs::exists(description)) {
+      looseFiles.push_back(source);
+      continue;
+    }
+    if (llvm::Error error =
+            yaml::readYaml(description, [&](const YAML::Node &node) {
+              readEntry(node, entry);
+            }))
+      return error;
+    entry.isUsers = isUsers;
+    if (auto [other, isNew] = added.try_emplace(entry.name, entry); !isNew)
+      return createStringError(source + " and " + other->second.path +
+                               " have the same name");
+  }
+  for (CatalogEntry &entry : entries)
+    added.try_emplace(entry.name, entry);
+  entries.clear();
+  llvm::append_range(entries, llvm::make_second_range(added));
+  return llvm::Error::success();
 }
 
 llvm::Expected<const CatalogEntry &> Catalog::lookup(StringRef name) const {
@@ -117,7 +136,8 @@ llvm::Expected<const CatalogEntry &> Catalog::lookup(StringRef name) const {
       names.push_back(entry.name);
   }
   return createStringError("the catalogue has no schedule '" + name +
-                           "'; it has " + llvm::join(names, ", "));
+                           "'; it has " + llvm::join(names, ", ") +
+                           suggest(name, names));
 }
 
 llvm::Expected<const CatalogEntry &> Catalog::choose(const Chip &chip,
@@ -146,7 +166,8 @@ llvm::Expected<const CatalogEntry &> Catalog::choose(const Chip &chip,
   for (const CatalogEntry &entry : entries)
     if (!entry.isLibrary && entry.runsOn(chip) &&
         includes(entry.autoTargets, chip) &&
-        (!best || entry.priority > best->priority) &&
+        (!best || std::pair(entry.priority, entry.isUsers) >
+                      std::pair(best->priority, best->isUsers)) &&
         llvm::all_of(problems,
                      [&](const Problem &p) { return takes(entry, p); }))
       best = &entry;

@@ -48,7 +48,8 @@ struct CatalogEntry {
   /// one.
   bool isLibrary = false;
   /// `auto` takes the highest that applies.
-  int priority = 0;
+  int64_t priority = 0;
+  bool isUsers = false;
   /// Each is empty if there is no restriction.
   std::vector<std::string> targets;
   std::vector<TypeRule> types;
@@ -66,8 +67,11 @@ struct CatalogEntry {
 
 class Catalog {
 public:
-  /// Reads every YAML file under `folder`.
-  static llvm::Expected<Catalog> load(llvm::StringRef folder);
+  /// Adds the entries under `folder`, in place of any of the same names.
+  llvm::Error add(llvm::StringRef folder, bool isUsers);
+
+  /// The .mlir files there that no YAML describes.
+  llvm::ArrayRef<std::string> getLooseFiles() const { return looseFiles; }
 
   /// Sorted by name.
   llvm::ArrayRef<CatalogEntry> getEntries() const { return entries; }
@@ -81,6 +85,7 @@ public:
 
 private:
   std::vector<CatalogEntry> entries;
+  std::vector<std::string> looseFiles;
 };
 
 } // namespace heddle

@@ -3,12 +3,15 @@
 #include "Catalog/Knobs.h"
 
 #include "Support/Refusal.h"
+#include "Support/TextFile.h"
 #include "mlir/Dialect/Transform/TuneExtension/TuneExtensionOps.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace heddle;
 using llvm::formatv;
+using transform::tune::AlternativesOp;
 using transform::tune::KnobOp;
 
 static std::string toText(Attribute value) {
@@ -20,7 +23,7 @@ static std::string toText(Attribute value) {
   return text;
 }
 
-static Knob describe(KnobOp op) {
+static Knob toKnob(KnobOp op) {
   Knob knob{op.getName().str(),
             op.getSelected() ? toText(*op.getSelected()) : ""};
   if (auto options = dyn_cast<ArrayAttr>(op.getOptions()))
@@ -28,12 +31,23 @@ static Knob describe(KnobOp op) {
   return knob;
 }
 
+/// A choice among regions is a knob whose values are their numbers.
+static Knob toKnob(AlternativesOp op) {
+  IntegerAttr selected = op.getSelectedRegionAttrAttr();
+  Knob knob{op.getName().str(), selected ? toText(selected) : ""};
+  for (unsigned region : llvm::seq(op->getNumRegions()))
+    knob.options.push_back(std::to_string(region));
+  return knob;
+}
+
 std::vector<Knob> heddle::getKnobs(ModuleOp schedule) {
   std::vector<Knob> knobs;
   llvm::StringSet<> seen;
-  schedule.walk([&](KnobOp op) {
-    if (seen.insert(op.getName()).second)
-      knobs.push_back(describe(op));
+  schedule.walk([&](Operation *op) {
+    TypeSwitch<Operation *>(op).Case<KnobOp, AlternativesOp>([&](auto knob) {
+      if (seen.insert(StringRef(knob.getName())).second)
+        knobs.push_back(toKnob(knob));
+    });
   });
   return knobs;
 }
@@ -44,6 +58,11 @@ static llvm::Expected<Attribute> findOption(KnobOp op, StringRef text) {
   auto options = dyn_cast<ArrayAttr>(op.getOptions());
   if (!options) {
     Builder builder(op.getContext());
+    if (text == "true" || text == "false")
+      return builder.getBoolAttr(text == "true");
+    if (!isNumber && llvm::all_of(text.ltrim('-'), llvm::isDigit))
+      return refuse(op, formatv("{0} cannot be {1}, which is over 64 bits",
+                                op.getName(), text));
     return isNumber ? Attribute(builder.getI64IntegerAttr(number))
                     : builder.getStringAttr(text);
   }
@@ -64,34 +83,54 @@ static llvm::Expected<Attribute> findOption(KnobOp op, StringRef text) {
       nearest = integer;
   }
   SmallVector<std::string> notes = {"it takes " +
-                                    llvm::join(describe(op).options, ", ")};
+                                    llvm::join(toKnob(op).options, ", ")};
   if (nearest)
     notes.push_back(
         formatv("{0}={1} is the nearest", op.getName(), toText(nearest)));
   return refuse(op, formatv("{0} cannot be {1}", op.getName(), text), notes);
 }
 
+static llvm::Error select(KnobOp op, StringRef text) {
+  llvm::Expected<Attribute> value = findOption(op, text);
+  if (value)
+    op.setSelectedAttr(*value);
+  return value.takeError();
+}
+
+static llvm::Error select(AlternativesOp op, StringRef text) {
+  unsigned region = 0;
+  if (text.getAsInteger(10, region) || region >= op->getNumRegions())
+    return refuse(op, formatv("{0} cannot be {1}", op.getName(), text),
+                  {"it takes " + llvm::join(toKnob(op).options, ", ")});
+  op.getSelectedRegionParamMutable().clear();
+  op.setSelectedRegionAttrAttr(
+      Builder(op.getContext()).getI64IntegerAttr(region));
+  return llvm::Error::success();
+}
+
 llvm::Error heddle::setKnobs(ModuleOp schedule, const Settings &settings) {
-  SmallVector<KnobOp> ops;
-  schedule.walk([&](KnobOp op) { ops.push_back(op); });
-  for (const auto &[name, text] : settings) {
-    bool isKnown = false;
-    for (KnobOp op : ops) {
-      if (op.getName() != name)
-        continue;
-      llvm::Expected<Attribute> value = findOption(op, text);
-      if (!value)
-        return value.takeError();
-      op.setSelectedAttr(*value);
-      isKnown = true;
-    }
-    if (isKnown)
-      continue;
-    auto names = llvm::map_to_vector(
-        getKnobs(schedule), [](const Knob &knob) { return knob.name; });
-    return llvm::createStringError(
-        "this schedule has no knob '" + name + "'; it has " +
-        (names.empty() ? "none" : llvm::join(names, ", ")));
-  }
+  std::vector<Knob> knobs = getKnobs(schedule);
+  auto names = llvm::map_to_vector(
+      knobs, [](const Knob &knob) { return StringRef(knob.name); });
+  for (const std::string &name : llvm::make_first_range(settings))
+    if (!llvm::is_contained(names, name))
+      return llvm::createStringError(
+          "this schedule has no knob '" + name + "'; it has " +
+          (names.empty() ? "none" : llvm::join(names, ", ")) +
+          suggest(name, names));
+  SmallVector<Operation *> ops;
+  schedule.walk([&](Operation *op) { ops.push_back(op); });
+  for (Operation *op : ops)
+    if (llvm::Error error =
+            TypeSwitch<Operation *, llvm::Error>(op)
+                .Case<KnobOp, AlternativesOp>([&](auto knob) -> llvm::Error {
+                  auto found = settings.find(StringRef(knob.getName()));
+                  return found == settings.end() ? llvm::Error::success()
+                                                 : select(knob, found->second);
+                })
+                .Default([](Operation *) -> llvm::Error {
+                  return llvm::Error::success();
+                }))
+      return error;
   return llvm::Error::success();
 }

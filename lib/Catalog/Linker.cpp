@@ -3,6 +3,7 @@
 #include "Catalog/Linker.h"
 
 #include "Support/Refusal.h"
+#include "Support/TextFile.h"
 #include "mlir/Dialect/Transform/IR/TransformDialect.h"
 #include "mlir/Dialect/Transform/IR/TransformOps.h"
 
@@ -31,94 +32,147 @@ OwningOpRef<ModuleOp> heddle::extractSequences(ModuleOp module) {
 }
 
 namespace {
+
 class Linker {
 public:
-  Linker(ModuleOp schedule, ArrayRef<ModuleOp> libraries)
-      : schedule(schedule), libraries(libraries) {}
+  Linker(ModuleOp schedule, ArrayRef<Library> libraries);
 
-  llvm::Error link(NamedSequenceOp sequence);
+  /// `user` is the library that names it, or null. Returns null if none has it.
+  NamedSequenceOp resolve(StringAttr name, ModuleOp user);
+  /// Returns how many ops one run of it goes through.
+  llvm::Expected<uint64_t> link(NamedSequenceOp sequence);
+  std::string suggestFor(StringRef name);
+
+  llvm::MapVector<StringAttr, NamedSequenceOp> own;
 
 private:
-  /// Returns null if no module defines `name`.
-  NamedSequenceOp resolve(StringAttr name);
-
-  ModuleOp schedule;
-  ArrayRef<ModuleOp> libraries;
+  SymbolTable symbols;
+  ArrayRef<Library> libraries;
+  /// The copy of each library's sequence, and the library of each copy.
+  DenseMap<Operation *, NamedSequenceOp> copies;
+  DenseMap<Operation *, ModuleOp> origins;
+  DenseMap<Operation *, uint64_t> lengths;
   SmallVector<NamedSequenceOp> chain;
-  llvm::DenseSet<Operation *> linked;
 };
+
 } // namespace
 
-NamedSequenceOp Linker::resolve(StringAttr name) {
-  auto own = schedule.lookupSymbol<NamedSequenceOp>(name);
-  if (own && !own.isExternal())
-    return own;
-  for (ModuleOp library : libraries) {
-    auto found = library.lookupSymbol<NamedSequenceOp>(name);
-    if (!found || found.isExternal())
-      continue;
-    if (own)
-      own.erase();
-    schedule.push_back(found = found.clone());
-    return found;
+Linker::Linker(ModuleOp schedule, ArrayRef<Library> libraries)
+    : symbols(schedule), libraries(libraries) {
+  for (auto sequence : llvm::to_vector(schedule.getOps<NamedSequenceOp>())) {
+    if (sequence.isExternal())
+      symbols.erase(sequence);
+    else
+      own[sequence.getSymNameAttr()] = sequence;
   }
-  return {};
 }
 
-static bool isStray(Operation *op) {
-  return isa<NamedSequenceOp, transform::SequenceOp, transform::ForeachOp,
-             transform::AlternativesOp>(op->getParentOp()) &&
-         !isa<transform::TransformOpInterface, transform::YieldOp>(op);
+NamedSequenceOp Linker::resolve(StringAttr name, ModuleOp user) {
+  auto findIn = [&](ModuleOp library) {
+    auto found =
+        library ? library.lookupSymbol<NamedSequenceOp>(name) : nullptr;
+    return found && !found.isExternal() ? found : nullptr;
+  };
+  NamedSequenceOp found = findIn(user);
+  if (!found || !found.isPrivate()) {
+    if (own.contains(name))
+      return own[name];
+    found = nullptr;
+  }
+  for (const Library &library : libraries)
+    if (!found && library.overrides)
+      found = findIn(library.module);
+  if (!found)
+    found = findIn(user);
+  for (const Library &library : libraries)
+    if (!found)
+      found = findIn(library.module);
+  if (!found)
+    return nullptr;
+  NamedSequenceOp &copy = copies[found];
+  if (!copy) {
+    symbols.insert(copy = found.clone());
+    origins[copy] = found->getParentOfType<ModuleOp>();
+  }
+  return copy;
 }
 
-llvm::Error Linker::link(NamedSequenceOp sequence) {
-  constexpr size_t kMaxDepth = 100;
+std::string Linker::suggestFor(StringRef name) {
+  auto known = llvm::to_vector_of<StringRef>(own.keys());
+  for (Library library : libraries)
+    for (auto sequence : library.module.getOps<NamedSequenceOp>())
+      known.push_back(sequence.getSymName());
+  llvm::erase(known, name);
+  return suggest(name, known);
+}
+
+llvm::Expected<uint64_t> Linker::link(NamedSequenceOp sequence) {
+  constexpr size_t kMaxDepth = 100, kMaxLength = 1 << 20;
   if (llvm::is_contained(chain, sequence)) {
     std::string cycle;
     for (NamedSequenceOp step : chain)
       cycle += formatv("@{0} -> ", step.getSymName());
-    return refuse(sequence, "this sequence includes itself: " + cycle + "@" +
-                                sequence.getSymName());
+    return refuse(sequence, "this sequence includes itself, in a cycle: " +
+                                cycle + "@" + sequence.getSymName());
   }
   if (chain.size() == kMaxDepth)
     return refuse(sequence,
                   formatv("includes nest more than {0} deep", kMaxDepth));
-  if (!linked.insert(sequence).second)
-    return llvm::Error::success();
+  if (auto known = lengths.find(sequence); known != lengths.end())
+    return known->second;
 
   chain.push_back(sequence);
   SmallVector<Operation *> ops;
   sequence.getBody().walk([&](Operation *op) { ops.push_back(op); });
-  for (Operation *op : ops) {
-    if (isStray(op))
-      return refuse(op,
-                    formatv("'{0}' is not a transform op, so it cannot be a "
-                            "step of a schedule",
-                            op->getName()));
-    SmallVector<StringAttr> names;
-    op->getAttrDictionary().walk(
-        [&](FlatSymbolRefAttr name) { names.push_back(name.getAttr()); });
-    for (StringAttr name : names) {
-      if (NamedSequenceOp callee = resolve(name)) {
-        if (llvm::Error error = link(callee))
-          return error;
-      } else if (isa<transform::IncludeOp>(op)) {
-        return refuse(op, "no library defines @" + name.getValue());
-      }
+  uint64_t length = ops.size();
+  for (Operation *op : llvm::make_filter_range(
+           ops, llvm::IsaPred<SymbolUserOpInterface, transform::IncludeOp>)) {
+    llvm::MapVector<StringAttr, NamedSequenceOp> callees;
+    op->getAttrDictionary().walk([&](FlatSymbolRefAttr name) {
+      callees[name.getAttr()] =
+          resolve(name.getAttr(), origins.lookup(sequence));
+    });
+    for (auto [name, callee] : callees) {
+      if (!callee)
+        return refuse(op, "no library defines @" + name.getValue() +
+                              suggestFor(name));
+      llvm::Expected<uint64_t> inner = link(callee);
+      if (!inner)
+        return inner;
+      length += *inner;
     }
+    // A copy is renamed if its name is taken.
+    AttrTypeReplacer replacer;
+    replacer.addReplacement([&](FlatSymbolRefAttr name) {
+      return std::pair<Attribute, WalkResult>(
+          FlatSymbolRefAttr::get(callees[name.getAttr()]), WalkResult::skip());
+    });
+    replacer.replaceElementsIn(op);
   }
   chain.pop_back();
-  return llvm::Error::success();
+  if (length > kMaxLength)
+    return refuse(sequence,
+                  formatv("with its includes, this sequence has over {0} steps",
+                          kMaxLength));
+  return lengths[sequence] = length;
 }
 
-llvm::Error heddle::linkSchedule(ModuleOp schedule,
-                                 ArrayRef<ModuleOp> libraries) {
-  auto defined = llvm::filter_to_vector(
-      schedule.getOps<NamedSequenceOp>(),
-      [](NamedSequenceOp sequence) { return !sequence.isExternal(); });
+llvm::Expected<NamedSequenceOp>
+heddle::linkSchedule(ModuleOp schedule, StringRef entryName,
+                     ArrayRef<Library> libraries) {
   Linker linker(schedule, libraries);
-  for (NamedSequenceOp sequence : defined)
-    if (llvm::Error error = linker.link(sequence))
+  NamedSequenceOp entry;
+  if (!entryName.empty()) {
+    entry = linker.resolve(StringAttr::get(schedule.getContext(), entryName),
+                           nullptr);
+    if (!entry)
+      return refuse(schedule, "this schedule has no @" + entryName +
+                                  linker.suggestFor(entryName));
+    if (llvm::Error error = linker.link(entry).takeError())
       return error;
-  return llvm::Error::success();
+  }
+  for (NamedSequenceOp sequence : linker.own.values())
+    if (llvm::Error error = linker.link(sequence).takeError())
+      return error;
+  return entry;
 }

@@ -3,6 +3,7 @@
 #ifndef HEDDLE_CATALOG_LINKER_H
 #define HEDDLE_CATALOG_LINKER_H
 
+#include "mlir/Dialect/Transform/IR/TransformOps.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/Support/Error.h"
 
@@ -14,11 +15,21 @@ constexpr llvm::StringLiteral kEntrySequence = "__transform_main";
 /// there are none. What remains is the payload.
 mlir::OwningOpRef<mlir::ModuleOp> extractSequences(mlir::ModuleOp module);
 
-/// Copies into `schedule` each sequence that it uses and does not define, from
-/// the first of `libraries` that has it. It then rejects what would crash
-/// upstream's verifier, so call it before verifying.
-llvm::Error linkSchedule(mlir::ModuleOp schedule,
-                         llvm::ArrayRef<mlir::ModuleOp> libraries);
+struct Library {
+  mlir::ModuleOp module;
+  /// Whether its sequences take the place of those that another library has for
+  /// itself.
+  bool overrides = false;
+};
+
+/// Copies into `schedule` `entry`, and each sequence that it uses, unless it
+/// defines them. A name means the first of: a private sequence of the library
+/// that uses it, the schedule's own, an overriding library's, the using
+/// library's, and any library's. Refuses cycles, which crash upstream's
+/// verifier. Returns the entry, whose name may be empty for none.
+llvm::Expected<mlir::transform::NamedSequenceOp>
+linkSchedule(mlir::ModuleOp schedule, llvm::StringRef entry,
+             llvm::ArrayRef<Library> libraries);
 
 } // namespace heddle
 

@@ -10,7 +10,8 @@
 
 using namespace llvm;
 
-Expected<std::string> heddle::assemble(StringRef code, const Chip &chip) {
+Expected<std::string> heddle::assemble(StringRef code, const Chip &chip,
+                                       std::string *report) {
   bool isNvidia = chip.vendor == Vendor::Nvidia;
   Expected<std::string> tool = isNvidia ? findPtxas() : findLinker();
   if (!tool)
@@ -35,6 +36,8 @@ Expected<std::string> heddle::assemble(StringRef code, const Chip &chip) {
     arguments.append({"-arch", chip.name});
   else
     arguments.push_back("-shared");
+  if (isNvidia && report)
+    arguments.push_back("--verbose");
   std::string problem;
   int status = sys::ExecuteAndWait(*tool, arguments, std::nullopt,
                                    {StringRef(), log, log}, 0, 0, &problem);
@@ -52,6 +55,9 @@ Expected<std::string> heddle::assemble(StringRef code, const Chip &chip) {
                                (line.contains("insufficient register")
                                     ? "; use a smaller tile or more warps"
                                     : ""));
-  errs() << problem;
+  if (report)
+    *report = problem;
+  else
+    errs() << problem;
   return (*binary)->getBuffer().str();
 }

@@ -125,6 +125,8 @@ translate(mlir::ModuleOp module, llvm::LLVMContext &context,
     if (!one)
       return refuse(kernels, "cannot translate these kernels to LLVM IR");
     one->setTargetTriple(machine.getTargetTriple());
+    kernels.getBody()->dropAllReferences();
+    kernels.getBody()->clear();
     if (!all) {
       all = std::move(one);
       continue;

@@ -10,14 +10,17 @@ namespace heddle {
 
 enum class CodeKind : uint8_t { LlvmIr, Assembly, Binary };
 
-/// Compiles all the kernels of `module`, after lowerKernels, into one unit.
+/// Compiles all the kernels of `module`, after lowerKernels, into one unit. It
+/// leaves their gpu.modules empty.
 llvm::Expected<std::string> generateCode(mlir::ModuleOp module,
                                          const Chip &chip, CodeKind kind);
 
 /// Turns PTX into a cubin with ptxas, or an AMD object file into an hsaco with
 /// ld.lld. The tool's warnings go to standard error, but serialised wgmmas and
-/// an ignored setmaxnreg are errors.
-llvm::Expected<std::string> assemble(llvm::StringRef code, const Chip &chip);
+/// an ignored setmaxnreg are errors. `report`, if given, gets them instead,
+/// with what ptxas says of each kernel's resources.
+llvm::Expected<std::string> assemble(llvm::StringRef code, const Chip &chip,
+                                     std::string *report = nullptr);
 
 } // namespace heddle
 

@@ -4,15 +4,10 @@
 #include "Analysis/HandWritten/Accesses.h"
 #include "Analysis/HandWritten/BlockCopy.h"
 #include "Lowering/KernelMemory.h"
-#include "Support/ModuleTarget.h"
 #include "Support/Passes.h"
 #include "Transforms/HandWritten/Teams.h"
-#include "Transforms/HandWritten/Variables.h"
-#include "mlir/Dialect/GPU/Transforms/Passes.h"
-#include "mlir/Dialect/GPU/Utils/GPUUtils.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 #include "mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -50,107 +45,44 @@ static void doCollectiveOpsOnce(gpu::GPUModuleOp module, const Chip &chip) {
   }
 }
 
-static Value countThreads(ImplicitLocOpBuilder &b) {
-  Value threads = gpu::BlockDimOp::create(b, gpu::Dimension::x);
-  for (gpu::Dimension dim : {gpu::Dimension::y, gpu::Dimension::z})
-    threads =
-        arith::MulIOp::create(b, threads, gpu::BlockDimOp::create(b, dim));
-  return threads;
-}
-
-/// Upstream's has several threads write one word, and no barrier before that is
-/// used again. Here each warp's first lane leaves a total, and all add those
-/// up.
-static void expandAllReduce(gpu::AllReduceOp op, const Chip &chip) {
-  Type type = op.getType();
-  if (!op.getOp() && !op.getBody().hasOneBlock()) {
-    op.setUniform(true);
-    return;
-  }
-  IRRewriter rewriter(op);
-  Value totals = createSharedVariable(
-      rewriter, getKernelOrFunction(op),
-      MemRefType::get(Chip::kMaxThreadsPerBlock / chip.lanesPerWarp, type,
-                      AffineMap(),
-                      rewriter.getAttr<gpu::AddressSpaceAttr>(
-                          gpu::AddressSpace::Workgroup)),
-      getByteWidth(type));
-  ImplicitLocOpBuilder b(op.getLoc(), op);
-  auto getIndex = [&](int64_t number) -> Value {
-    return arith::ConstantIndexOp::create(b, number);
-  };
-  auto combine = [&](Value x, Value y) {
-    if (op.getOp())
-      return vector::makeArithReduction(
-          b, b.getLoc(), gpu::convertReductionKind(*op.getOp()), x, y);
-    IRMapping mapping;
-    mapping.map(op.getBody().getArguments(), ValueRange{x, y});
-    for (Operation &inner : op.getBody().front().without_terminator())
-      b.clone(inner, mapping);
-    return mapping.lookupOrDefault(
-        op.getBody().front().getTerminator()->getOperand(0));
-  };
-  Value lanes = getIndex(chip.lanesPerWarp), threads = countThreads(b);
-  Value warp = gpu::SubgroupIdOp::create(b, IntegerAttr());
-  Value width = arith::IndexCastOp::create(
-      b, b.getI32Type(),
-      arith::MinUIOp::create(
-          b, lanes,
-          arith::SubIOp::create(b, threads,
-                                arith::MulIOp::create(b, warp, lanes))));
-  Value sum = op.getValue();
-  for (int64_t distance = 1; distance < chip.lanesPerWarp; distance *= 2) {
-    auto other = gpu::ShuffleOp::create(
-        b, sum, arith::ConstantIntOp::create(b, distance, 32), width,
-        gpu::ShuffleMode::XOR);
-    sum = arith::SelectOp::create(b, other.getValid(),
-                                  combine(sum, other.getShuffleResult()), sum);
-  }
-  b.setInsertionPointToStart(emitLeaderBranch(b, Uniformity::Scope::Warp));
-  memref::StoreOp::create(b, sum, totals, warp);
-  b.setInsertionPoint(op);
-  gpu::BarrierOp::create(b);
-  Value first = memref::LoadOp::create(b, totals, getIndex(0));
-  auto loop = scf::ForOp::create(
-      b, getIndex(1), arith::CeilDivUIOp::create(b, threads, lanes),
-      getIndex(1), first, [](OpBuilder &, Location, Value, ValueRange) {});
-  gpu::BarrierOp::create(b);
-  b.setInsertionPointToStart(loop.getBody());
-  scf::YieldOp::create(
-      b, combine(loop.getRegionIterArg(0),
-                 memref::LoadOp::create(b, totals, loop.getInductionVar())));
-  rewriter.replaceOp(op, loop);
-}
-
-static void expandSubgroupOps(gpu::GPUModuleOp module, const Chip &chip) {
-  module.walk([&](gpu::AllReduceOp op) { expandAllReduce(op, chip); });
-  SmallVector<Operation *> ops;
-  module.walk([&](Operation *op) {
-    if (isa<gpu::SubgroupReduceOp, gpu::SubgroupIdOp>(op))
-      ops.push_back(op);
-  });
-  if (!ops.empty()) {
-    RewritePatternSet patterns(module.getContext());
-    populateGpuSubgroupIdPatterns(patterns);
-    populateGpuBreakDownSubgroupReducePatterns(patterns, 32, /*benefit=*/2);
-    populateGpuLowerSubgroupReduceToShufflePatterns(patterns,
-                                                    chip.lanesPerWarp);
-    populateGpuLowerClusteredSubgroupReduceToShufflePatterns(patterns,
-                                                             chip.lanesPerWarp);
-    (void)applyOpPatternsGreedily(
-        ops, std::move(patterns),
-        GreedyRewriteConfig().setStrictness(
-            GreedyRewriteStrictness::ExistingAndNewOps));
-  }
-  module.walk([&](Operation *op) {
-    if (!isa<gpu::SubgroupSizeOp, gpu::NumSubgroupsOp>(op))
+/// LLVM has no atomic product, and compares and swaps only integers.
+static void expandAtomics(gpu::GPUModuleOp module) {
+  module.walk([](memref::AtomicRMWOp op) {
+    if (op.getKind() != arith::AtomicRMWKind::mulf &&
+        op.getKind() != arith::AtomicRMWKind::muli)
       return;
-    ImplicitLocOpBuilder b(op->getLoc(), op);
-    Value result = arith::ConstantIndexOp::create(b, chip.lanesPerWarp);
-    if (isa<gpu::NumSubgroupsOp>(op))
-      result = arith::CeilDivUIOp::create(b, countThreads(b), result);
-    op->replaceAllUsesWith(ValueRange(result));
-    op->erase();
+    ImplicitLocOpBuilder b(op.getLoc(), op);
+    auto loop =
+        memref::GenericAtomicRMWOp::create(b, op.getMemref(), op.getIndices());
+    b.setInsertionPointToStart(loop.getBody());
+    memref::AtomicYieldOp::create(
+        b, arith::getReductionOp(op.getKind(), b, op.getLoc(),
+                                 loop.getCurrentValue(), op.getValue()));
+    IRRewriter(op).replaceOp(op, loop);
+  });
+  module.walk([](memref::GenericAtomicRMWOp op) {
+    Type type = op.getType();
+    if (!isa<FloatType>(type))
+      return;
+    ImplicitLocOpBuilder b(op.getLoc(), op);
+    Type bits = b.getIntegerType(type.getIntOrFloatBitWidth());
+    // The two memrefs have one descriptor, so this cast disappears.
+    op.getMemrefMutable().assign(
+        UnrealizedConversionCastOp::create(
+            b, op.getMemref().getType().clone(bits), op.getMemref())
+            .getResult(0));
+    auto retype = [&](Value value) {
+      b.setInsertionPointAfterValue(value);
+      value.setType(bits);
+      Value number = arith::BitcastOp::create(b, type, value);
+      value.replaceAllUsesExcept(number, number.getDefiningOp());
+    };
+    retype(op.getResult());
+    retype(op.getCurrentValue());
+    Operation *yield = op.getBody()->getTerminator();
+    b.setInsertionPoint(yield);
+    yield->setOperand(0,
+                      arith::BitcastOp::create(b, bits, yield->getOperand(0)));
   });
 }
 
@@ -221,7 +153,9 @@ static Error expandVectorOps(gpu::GPUModuleOp module) {
 
 Error heddle::expandOps(gpu::GPUModuleOp module, const Chip &chip) {
   doCollectiveOpsOnce(module, chip);
-  expandSubgroupOps(module, chip);
+  if (Error error = expandSubgroupOps(module, chip))
+    return error;
+  expandAtomics(module);
   rewriteAsTransfers(module);
   // Our own kernels need none of these passes, and each costs compile time.
   if (holdsOpOf(module, {"linalg."}))

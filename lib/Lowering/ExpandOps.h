@@ -12,6 +12,9 @@ namespace heddle {
 /// hand-written kernels as simpler ones.
 llvm::Error expandOps(mlir::gpu::GPUModuleOp module, const Chip &chip);
 
+/// The part of that which is for ops of a whole warp or block.
+llvm::Error expandSubgroupOps(mlir::gpu::GPUModuleOp module, const Chip &chip);
+
 } // namespace heddle
 
 #endif // HEDDLE_LOWERING_EXPANDOPS_H

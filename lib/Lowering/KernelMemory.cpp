@@ -6,8 +6,6 @@
 #include "Support/ModuleTarget.h"
 #include "Support/Passes.h"
 #include "Transforms/HandWritten/Variables.h"
-#include "Transforms/Rewrite.h"
-#include "mlir/Dialect/GPU/Utils/GPUUtils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -19,61 +17,20 @@ static bool isShared(Type type) {
 }
 
 /// Left as it is, this would become a call of malloc.
-static void replaceAllocation(RewriterBase &rewriter, Operation *op) {
-  auto type = cast<MemRefType>(op->getResult(0).getType());
-  auto stated = op->getAttrOfType<IntegerAttr>("alignment");
-  if (!type.hasStaticShape() || !type.getLayout().isIdentity())
+static void moveToStack(RewriterBase &rewriter, memref::AllocOp op) {
+  constexpr int64_t kMaxBytes = 16384;
+  MemRefType type = op.getType();
+  if (!type.hasStaticShape() || !type.getLayout().isIdentity() ||
+      type.getMemorySpace() || getBytes(type) > kMaxBytes ||
+      llvm::any_of(op->getUsers(), [](Operation *user) {
+        return user->hasTrait<OpTrait::IsTerminator>();
+      }))
     return;
-  Value replacement;
-  if (isShared(type)) {
-    replacement = createSharedVariable(rewriter, getKernelOrFunction(op), type,
-                                       stated ? stated.getInt() : 1);
-  } else {
-    constexpr int64_t kMaxOwnBytes = 16384;
-    if (isa<memref::AllocaOp>(op) || type.getMemorySpace() ||
-        getBytes(type) > kMaxOwnBytes ||
-        llvm::any_of(op->getUsers(), [](Operation *user) {
-          return user->hasTrait<OpTrait::IsTerminator>();
-        }))
-      return;
-    rewriter.setInsertionPointToStart(
-        &getKernelOrFunction(op)->getRegion(0).front());
-    replacement =
-        memref::AllocaOp::create(rewriter, op->getLoc(), type, stated);
-  }
-  op->getResult(0).replaceUsesWithIf(replacement, [](OpOperand &use) {
-    return !isa<memref::DeallocOp>(use.getOwner());
-  });
-  eraseVariable(rewriter, op->getResult(0));
-}
-
-static SmallVector<Operation *> findAllocations(Operation *scope) {
-  SmallVector<Operation *> found;
-  scope->walk([&](Operation *op) {
-    if (isa<memref::AllocOp, memref::AllocaOp>(op) && getKernelOrFunction(op))
-      found.push_back(op);
-  });
-  return found;
-}
-
-void heddle::sinkSharedMemory(ModuleOp module) {
-  IRRewriter rewriter(module.getContext());
-  llvm::SetVector<Operation *> hosts;
-  module.walk([&](gpu::LaunchOp launch) {
-    if (Operation *host = launch->getParentOfType<FunctionOpInterface>())
-      hosts.insert(host);
-  });
-  for (Operation *host : hosts) {
-    for (Operation *op : findAllocations(host))
-      if (isShared(op->getResult(0).getType()))
-        replaceAllocation(rewriter, op);
-    host->walk([](gpu::LaunchOp launch) {
-      (void)sinkOperationsIntoLaunchOp(launch, [](Operation *op) {
-        return isPure(op) && llvm::any_of(op->getResultTypes(), isShared);
-      });
-    });
-    eraseDeadOps(rewriter, host);
-  }
+  rewriter.setInsertionPointToStart(
+      &getKernelOrFunction(op)->getRegion(0).front());
+  replaceVariable(rewriter, op,
+                  memref::AllocaOp::create(rewriter, op.getLoc(), type,
+                                           op.getAlignmentAttr()));
 }
 
 /// gpu.dynamic_shared_memory lowers to a static variable. An external global of
@@ -90,8 +47,8 @@ static void replaceDynamic(RewriterBase &rewriter,
 
 void heddle::placeKernelMemory(gpu::GPUModuleOp module) {
   IRRewriter rewriter(module.getContext());
-  for (Operation *op : findAllocations(module))
-    replaceAllocation(rewriter, op);
+  declareSharedAllocations(rewriter, module);
+  module.walk([&](memref::AllocOp op) { moveToStack(rewriter, op); });
   module.walk(
       [&](gpu::DynamicSharedMemoryOp op) { replaceDynamic(rewriter, op); });
   for (auto kernel : llvm::to_vector(module.getOps<gpu::GPUFuncOp>()))

@@ -7,10 +7,6 @@
 
 namespace heddle {
 
-/// Moves shared memory that host code allocates or names into the launches that
-/// use it.
-void sinkSharedMemory(mlir::ModuleOp module);
-
 /// Turns every kind of shared memory into a variable that is aligned for any
 /// instruction of its module, and small allocations into the thread's own.
 void placeKernelMemory(mlir::gpu::GPUModuleOp module);

@@ -2,6 +2,7 @@
 
 #include "Lowering/LowerKernels.h"
 
+#include "Analysis/HandWritten/Origins.h"
 #include "Lowering/ChipSupport.h"
 #include "Lowering/ExpandMath.h"
 #include "Lowering/ExpandOps.h"
@@ -11,10 +12,12 @@
 #include "Support/Refusal.h"
 #include "Support/RuntimeCalls.h"
 #include "Support/SmallFloats.h"
+#include "Transforms/HandWritten/Variables.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -80,8 +83,6 @@ static void trustLoadCounts(LLVM::LLVMFuncOp kernel) {
 
 static llvm::Error lowerModule(gpu::GPUModuleOp module, const Chip &chip) {
   bool isNvidia = chip.vendor == Vendor::Nvidia;
-  if (llvm::Error error = checkChipHasOps(module, chip))
-    return error;
   module.getContext()
       ->loadDialect<arith::ArithDialect, linalg::LinalgDialect,
                     LLVM::LLVMDialect, NVVM::NVVMDialect, scf::SCFDialect,
@@ -136,7 +137,9 @@ static llvm::Error lowerModule(gpu::GPUModuleOp module, const Chip &chip) {
 
 llvm::Error heddle::outlineLaunches(ModuleOp module) {
   if (holdsOpOf(module, {"gpu.terminator"})) {
-    sinkSharedMemory(module);
+    IRRewriter rewriter(module.getContext());
+    for (auto host : llvm::to_vector(module.getOps<FunctionOpInterface>()))
+      sinkSharedMemory(rewriter, host);
     if (llvm::Error error = runPasses(
             module, "gpu-launch-sink-index-computations,gpu-kernel-outlining"))
       return error;
@@ -144,9 +147,52 @@ llvm::Error heddle::outlineLaunches(ModuleOp module) {
   return lowerTensorMaps(module);
 }
 
+/// A conversion keeps all of a module's old ops until it ends, so one of many
+/// kernels is split. That needs it to hold nothing else but shared variables.
+static void splitLargeModule(gpu::GPUModuleOp whole) {
+  constexpr size_t kMaxKernels = 64;
+  auto kernels = llvm::to_vector(whole.getOps<gpu::GPUFuncOp>());
+  if (kernels.size() <= kMaxKernels ||
+      !llvm::all_of(*whole.getBody(), [](Operation &op) {
+        auto global = dyn_cast<memref::GlobalOp>(op);
+        return global
+                   ? getDeclaredMemory(global.getType()) == MemoryKind::Shared
+                   : isa<gpu::GPUFuncOp>(op) &&
+                         cast<gpu::GPUFuncOp>(op).isKernel();
+      }))
+    return;
+  SymbolTable symbols(whole->getParentOp());
+  DenseMap<StringAttr, StringAttr> homes;
+  gpu::GPUModuleOp part = whole;
+  for (auto [index, kernel] :
+       llvm::enumerate(ArrayRef(kernels).drop_front(kMaxKernels))) {
+    if (index % kMaxKernels == 0) {
+      auto place = std::next(part->getIterator());
+      part = whole.cloneWithoutRegions();
+      symbols.insert(part, place);
+      auto builder =
+          OpBuilder::atBlockEnd(&part.getBodyRegion().emplaceBlock());
+      for (auto global : whole.getOps<memref::GlobalOp>())
+        builder.clone(*global);
+    }
+    kernel->moveBefore(part.getBody(), part.getBody()->end());
+    homes[SymbolTable::getSymbolName(kernel)] = part.getNameAttr();
+  }
+  whole->getParentOp()->walk([&](gpu::LaunchFuncOp launch) {
+    StringAttr home = homes.lookup(launch.getKernelName());
+    if (home && launch.getKernelModuleName() == whole.getName())
+      launch.setKernelAttr(SymbolRefAttr::get(
+          home, FlatSymbolRefAttr::get(launch.getKernelName())));
+  });
+}
+
 llvm::Error heddle::lowerKernels(ModuleOp module, const Chip &chip) {
+  if (llvm::Error error = checkChipHasOps(module, chip))
+    return error;
   if (llvm::Error error = outlineLaunches(module))
     return error;
+  llvm::for_each(llvm::to_vector(module.getOps<gpu::GPUModuleOp>()),
+                 splitLargeModule);
   for (auto kernels : module.getOps<gpu::GPUModuleOp>())
     if (llvm::Error error = lowerModule(kernels, chip))
       return error;

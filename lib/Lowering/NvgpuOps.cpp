@@ -5,6 +5,7 @@
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
 #include "Support/RuntimeCalls.h"
+#include "Transforms/HandWritten/Teams.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
@@ -266,11 +267,7 @@ static Error lowerWarpgroupStore(nvgpu::WarpgroupMmaStoreOp op) {
   auto get = [&](int64_t number) -> Value {
     return arith::ConstantIndexOp::create(b, number);
   };
-  Value thread = gpu::ThreadIdOp::create(b, gpu::Dimension::z);
-  for (gpu::Dimension dim : {gpu::Dimension::y, gpu::Dimension::x})
-    thread = arith::AddIOp::create(
-        b, arith::MulIOp::create(b, thread, gpu::BlockDimOp::create(b, dim)),
-        gpu::ThreadIdOp::create(b, dim));
+  Value thread = emitThreadNumber(b);
   auto getField = [&](int64_t unit, int64_t count, int64_t scale) -> Value {
     return arith::MulIOp::create(
         b,

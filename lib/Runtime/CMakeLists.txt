@@ -13,7 +13,8 @@ target_link_libraries(HeddleRuntime
   PUBLIC ${CMAKE_DL_LIBS} PRIVATE nlohmann_json::nlohmann_json)
 
 add_library(heddle-runtime SHARED CApi.cpp)
-target_include_directories(heddle-runtime INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(heddle-runtime INTERFACE
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}> $<INSTALL_INTERFACE:include>)
 target_link_options(heddle-runtime PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 add_executable(heddle-launch Launch.cpp)

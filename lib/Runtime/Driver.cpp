@@ -15,8 +15,7 @@ using namespace heddle::runtime;
 #define CUDA_CONSTANT(ours, theirs, value) static constexpr int ours = value;
 #include "Runtime/DriverApi.def"
 
-/// Libraries stay loaded: a driver does not survive being closed.
-static void *openLibrary(bool isCuda) {
+void *heddle::runtime::openDriverLibrary(bool isCuda) {
   static constexpr std::array kCuda = {"libcuda.so.1"};
   static constexpr std::array kHip = {"libamdhip64.so.7", "libamdhip64.so.6",
                                       "libamdhip64.so.5", "libamdhip64.so",
@@ -37,7 +36,7 @@ static void *openLibrary(bool isCuda) {
 }
 
 void Driver::bindEntryPoints() {
-  void *library = openLibrary(isCuda);
+  void *library = openDriverLibrary(isCuda);
   // A driver older than a suffix has the same function without it.
   auto bind = [&](auto &entry, const char *name, const char *suffix) {
     void *address = dlsym(library, (std::string(name) + suffix).c_str());

@@ -44,6 +44,10 @@ struct alignas(128) TensorMap {
 /// hipDeviceAttributeMultiprocessorCount.
 constexpr int kHipMultiprocessors = 63;
 
+/// Loads the vendor's library, or fails. It stays loaded: a driver does not
+/// survive being closed.
+void *openDriverLibrary(bool isCuda);
+
 /// One vendor's library, loaded at run time and bound to one device.
 class Driver {
 public:

@@ -90,7 +90,8 @@ static void launchKernel(const uint64_t *words) {
                       {words[4], words[5], words[6]},
                       words[10],
                       words + 11,
-                      {words[7], words[8], words[9]}};
+                      {words[7], words[8], words[9]},
+                      active->options.isSerial};
   for (auto [index, argument] : llvm::enumerate(kernel.arguments))
     if (argument.kind == Kernel::Argument::Kind::TensorMap &&
         llvm::none_of(active->tensorMaps,
@@ -180,6 +181,13 @@ static llvm::orc::SymbolMap getRuntime(llvm::orc::MangleAndInterner intern) {
   return map;
 }
 
+ArrayRef<StringRef> sim::getPrintLibraries() {
+  static constexpr std::array<StringRef, 2> kPaths = {
+      HEDDLE_LLVM_LIBRARIES "/libmlir_runner_utils.so",
+      HEDDLE_LLVM_LIBRARIES "/libmlir_c_runner_utils.so"};
+  return kPaths;
+}
+
 static llvm::Expected<std::unique_ptr<ExecutionEngine>>
 createEngine(ModuleOp module, bool isLongRunning, bool prints) {
   llvm::InitializeNativeTarget();
@@ -196,15 +204,12 @@ createEngine(ModuleOp module, bool isLongRunning, bool prints) {
       makeOptimizingTransformer(isLongRunning ? 2 : 0, 0, machine->get());
   ExecutionEngineOptions options;
   options.transformer = optimize;
-  static constexpr std::array<StringRef, 2> kPrinters = {
-      HEDDLE_LLVM_LIBRARIES "/libmlir_runner_utils.so",
-      HEDDLE_LLVM_LIBRARIES "/libmlir_c_runner_utils.so"};
   if (prints) {
-    for (StringRef library : kPrinters)
+    for (StringRef library : getPrintLibraries())
       if (!llvm::sys::fs::exists(library))
         return llvm::createStringError("this program prints, which needs " +
                                        library);
-    options.sharedLibPaths = kPrinters;
+    options.sharedLibPaths = getPrintLibraries();
   }
   options.enableGDBNotificationListener = false;
   options.enablePerfNotificationListener = false;

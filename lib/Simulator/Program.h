@@ -15,6 +15,9 @@ class ExecutionEngine;
 
 namespace heddle::sim {
 
+/// Where the print functions of MLIR's runner should be.
+llvm::ArrayRef<llvm::StringRef> getPrintLibraries();
+
 struct RunOptions {
   /// The share of each launch's blocks to run.
   double blockShare = 1;
@@ -22,6 +25,7 @@ struct RunOptions {
   /// reduction; null for all of them.
   llvm::function_ref<bool(int64_t, int64_t)> needsPatch;
   bool mutesPrinting = false;
+  bool isSerial = false;
 };
 
 struct RunResult {

@@ -37,9 +37,11 @@ struct Outputs {
 class Trial {
 public:
   Trial(func::FuncOp original, const ShapeClasses &classes,
-        SmallVector<Shape> shapes, const Program &subject, uint64_t seed)
+        SmallVector<Shape> shapes, const Program &subject,
+        const VerifyOptions &options)
       : original(original), classes(classes), shapes(std::move(shapes)),
-        subject(subject), seed(seed), precision(surveyArithmetic()) {}
+        subject(subject), seed(options.seed), isSerial(options.isSerial),
+        precision(surveyArithmetic()) {}
 
   llvm::Expected<Verdict> run(const Program *reference, bool maySample);
 
@@ -60,6 +62,7 @@ private:
   SmallVector<Shape> shapes;
   const Program &subject;
   uint64_t seed;
+  bool isSerial;
   Precision precision;
   std::unique_ptr<GlobalMemory> memory;
   llvm::DenseSet<std::pair<int64_t, int64_t>> patches;
@@ -211,7 +214,7 @@ void Trial::compareAll(const Outputs &actual, const Outputs &expected,
 
 llvm::Expected<Verdict> Trial::run(const Program *reference, bool maySample) {
   memory = std::make_unique<GlobalMemory>();
-  RunOptions options{.mutesPrinting = true};
+  RunOptions options{.mutesPrinting = true, .isSerial = isSerial};
   if (linalg::LinalgOp op = maySample ? findSoleReduction(original) : nullptr)
     options.blockShare = std::min(
         1.0, kFullRunWork / (getExtent(op, utils::IteratorType::parallel) *
@@ -239,7 +242,7 @@ llvm::Expected<Verdict> Trial::run(const Program *reference, bool maySample) {
            patches.contains({row / kPatchRows, column / kPatchColumns});
   };
   llvm::Expected<Outputs> expected =
-      execute(*reference, {1, needsPatch, /*mutesPrinting=*/true});
+      execute(*reference, {1, needsPatch, /*mutesPrinting=*/true, isSerial});
   if (!expected)
     return expected.takeError();
   if (!expected->report.hazards.empty())
@@ -311,7 +314,7 @@ llvm::Expected<Verdict> sim::verify(func::FuncOp original,
                                                        }),
                                        ", "));
     llvm::Expected<Verdict> verdict =
-        Trial(original, classes, shapes, subject, options.seed)
+        Trial(original, classes, shapes, subject, options)
             .run(reference, !options.runsAllBlocks);
     if (!verdict)
       return verdict.takeError();

@@ -14,6 +14,7 @@ struct VerifyOptions {
   /// both tried, so that each variant of a kernel runs.
   llvm::SmallVector<int64_t> dynamicSizes;
   bool runsAllBlocks = false;
+  bool isSerial = false;
 };
 
 struct Verdict {

@@ -3,6 +3,7 @@
 #include "Support/Refusal.h"
 
 #include "mlir/IR/Operation.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace heddle;
@@ -39,4 +40,12 @@ Diagnostic heddle::toDiagnostic(llvm::Error error, Location fallback) {
         diagnostic << Twine(other.message());
       });
   return diagnostic;
+}
+
+std::string heddle::describe(Location location) {
+  auto file = location->findInstanceOf<FileLineColLoc>();
+  if (!file)
+    return "unknown";
+  return llvm::formatv("{0}:{1}:{2}", file.getFilename().getValue(),
+                       file.getLine(), file.getColumn());
 }

@@ -37,6 +37,9 @@ llvm::Error refuse(mlir::Operation *op, const llvm::Twine &message,
 /// Converts any error. One that is not a Refusal is placed at `fallback`.
 mlir::Diagnostic toDiagnostic(llvm::Error error, mlir::Location fallback);
 
+/// For example "matmul.mlir:3:8".
+std::string describe(mlir::Location location);
+
 } // namespace heddle
 
 #endif // HEDDLE_SUPPORT_REFUSAL_H

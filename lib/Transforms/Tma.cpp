@@ -190,7 +190,7 @@ static void convert(RewriterBase &rewriter, ArrayRef<Conversion> conversions,
     joinSlotLives(rewriter, lives);
 }
 
-static std::string describe(tile::GlobalAccess access) {
+static std::string describeAccess(tile::GlobalAccess access) {
   auto copy = dyn_cast<tile::CopyOp>(access.getOperation());
   return formatv(
       "in {0}, TMA cannot {1}: ",
@@ -223,10 +223,10 @@ PlannedRewrite heddle::planTma(ArrayRef<tile::GlobalAccess> accesses,
     if (Error error =
             handleErrors(conversion.takeError(), [&](Refusal &why) -> Error {
               if (!options.skipsObstacles)
-                return refuse(why.location, describe(access) + why.summary,
-                              why.notes);
+                return refuse(why.location,
+                              describeAccess(access) + why.summary, why.notes);
               remarks.emplace_back(why.location,
-                                   describe(access) + why.summary);
+                                   describeAccess(access) + why.summary);
               return Error::success();
             }))
       return error;

@@ -3,28 +3,35 @@
 !op = !transform.any_op
 !n = !transform.any_param
 #sides = [16, 32, 48, 64, 80, 96, 112, 128, 144, 160, 176, 192, 208, 224, 240, 256, 384, 512]
-#depths = [4, 8, 16, 24, 32, 48, 64, 80, 96, 128, 192, 256]
-#stages = [1, 2, 3, 4, 5, 6, 7, 8]
 
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op {transform.consumed}) {
     %m = transform.tune.knob<"tile_m"> = 128 from options = #sides -> !n
     %n = transform.tune.knob<"tile_n"> = 128 from options = #sides -> !n
-    %k = transform.tune.knob<"tile_k"> = 64 from options = #depths -> !n
+    %k = transform.tune.knob<"tile_k"> = 64 from options = [4, 8, 16, 24, 32, 48, 64, 80, 96, 128, 192, 256] -> !n
     %warps = transform.tune.knob<"warps"> = 4 from options = [1, 2, 4, 8, 16] -> !n
-    %stages = transform.tune.knob<"stages"> = 2 from options = #stages -> !n
-    %tf32 = transform.tune.knob<"tf32"> = false from options = [false, true] -> !n
-    %size = transform.tune.knob<"mfma_size"> = 0 from options = [0, 16, 32] -> !n
-
     %kernel = transform.include @tile_matmuls failures(propagate) (%root, %m, %n, %k, %warps)
         : (!op, !n, !n, !n, !n) -> !op
+    transform.include @matmul_mfma_products failures(propagate) (%kernel) : (!op) -> ()
+    transform.include @matmul_mfma_copies failures(propagate) (%kernel) : (!op) -> ()
+    transform.include @finish_kernels failures(propagate) (%kernel) : (!op) -> ()
+    transform.yield
+  }
+
+  transform.named_sequence @matmul_mfma_products(%kernel: !op {transform.readonly}) {
+    %tf32 = transform.tune.knob<"tf32"> = false from options = [false, true] -> !n
+    %size = transform.tune.knob<"mfma_size"> = 0 from options = [0, 16, 32] -> !n
     transform.heddle.stage_in_shared %kernel : (!op) -> ()
     transform.heddle.rewrite_matmul_as_mfma %kernel tf32 = %tf32 size = %size : (!op, !n, !n) -> ()
+    transform.yield
+  }
+
+  transform.named_sequence @matmul_mfma_copies(%kernel: !op {transform.readonly}) {
+    %stages = transform.tune.knob<"stages"> = 2 from options = [1, 2, 3, 4, 5, 6, 7, 8] -> !n
     transform.heddle.rewrite_copy_as_buffer_load %kernel : (!op) -> ()
     transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages : (!op, !n) -> ()
     transform.heddle.interleave_instructions %kernel : (!op) -> ()
     transform.heddle.order_for_chiplets %kernel : (!op) -> ()
-    transform.include @finish_kernels failures(propagate) (%kernel) : (!op) -> ()
     transform.yield
   }
 }

@@ -2,31 +2,37 @@
 // that compute only wait for a slot, multiply, and release it.
 !op = !transform.any_op
 !n = !transform.any_param
-#rows = [64, 128, 192, 256, 320, 384, 512]
 #columns = [8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112, 120, 128, 136, 144, 152,
             160, 168, 176, 184, 192, 200, 208, 216, 224, 232, 240, 248, 256, 384, 512]
-#depths = [8, 16, 24, 32, 48, 64, 80, 96, 128, 192, 256]
-#stages = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16]
 
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op {transform.consumed}) {
-    %m = transform.tune.knob<"tile_m"> = 128 from options = #rows -> !n
+    %m = transform.tune.knob<"tile_m"> = 128 from options = [64, 128, 192, 256, 320, 384, 512] -> !n
     %n = transform.tune.knob<"tile_n"> = 128 from options = #columns -> !n
-    %k = transform.tune.knob<"tile_k"> = 64 from options = #depths -> !n
+    %k = transform.tune.knob<"tile_k"> = 64 from options = [8, 16, 24, 32, 48, 64, 80, 96, 128, 192, 256] -> !n
     %warps = transform.tune.knob<"warps"> = 8 from options = [4, 8, 16, 32] -> !n
-    %stages = transform.tune.knob<"stages"> = 4 from options = #stages -> !n
-    %tf32 = transform.tune.knob<"tf32"> = false from options = [false, true] -> !n
-
     %kernel = transform.include @tile_matmuls failures(propagate) (%root, %m, %n, %k, %warps)
         : (!op, !n, !n, !n, !n) -> !op
-    %copies = transform.heddle.stage_in_shared %kernel : (!op) -> !op
+    transform.include @matmul_wgmma_specialized_products failures(propagate) (%kernel) : (!op) -> ()
+    transform.include @matmul_wgmma_specialized_copies failures(propagate) (%kernel) : (!op) -> ()
+    transform.include @finish_kernels failures(propagate) (%kernel) : (!op) -> ()
+    transform.yield
+  }
+
+  transform.named_sequence @matmul_wgmma_specialized_products(%kernel: !op {transform.readonly}) {
+    %tf32 = transform.tune.knob<"tf32"> = false from options = [false, true] -> !n
+    transform.heddle.stage_in_shared %kernel : (!op) -> ()
     transform.heddle.rewrite_matmul_as_wgmma %kernel tf32 = %tf32 : (!op, !n) -> ()
-    transform.heddle.rewrite_copy_as_tma failures(suppress) %copies : (!op) -> ()
-    transform.heddle.create_async_groups %copies {bypass_l1} : (!op) -> ()
+    transform.yield
+  }
+
+  transform.named_sequence @matmul_wgmma_specialized_copies(%kernel: !op {transform.readonly}) {
+    %stages = transform.tune.knob<"stages"> = 4 from options = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16] -> !n
+    transform.heddle.rewrite_copy_as_tma failures(suppress) %kernel : (!op) -> ()
+    transform.heddle.create_async_groups %kernel {bypass_l1} : (!op) -> ()
     transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages : (!op, !n) -> ()
     transform.heddle.specialize_warps failures(suppress) %kernel : (!op) -> ()
     transform.heddle.overlap_epilogue %kernel : (!op) -> ()
-    transform.include @finish_kernels failures(propagate) (%kernel) : (!op) -> ()
     transform.yield
   }
 }

@@ -114,6 +114,8 @@ def try_step(payload, op, line=None, matches=None, flags=()):
     checked = heddle("verify", "-", "--json", target, *flags, stdin=scheduled(payload, text))
     report = json.loads(checked.stdout)
     assert report["ok"] and report["max_error"] is not None
-    assert "of its own" not in checked.stderr and "all NaN" not in checked.stderr, checked.stderr
+    assert "hazard of its own" not in checked.stderr and "all NaN" not in checked.stderr, (
+        checked.stderr
+    )
     assert not OPS[op][2] or count(report, OPS[op][2])
     return done.stdout, done.stderr

@@ -4,10 +4,10 @@ import re
 
 import pytest
 from harness import ROOT, Matmul, count, heddle, verify
-from launches import get_target, scheduled, step, try_step
+from launches import OPS, get_target, scheduled, step, try_step
 
 FOLDER = ROOT / "test/cases"
-CASES = sorted(FOLDER.glob("*/*.mlir"))
+CASES = sorted(case for op in OPS for case in FOLDER.glob(f"{op}/*.mlir"))
 
 
 def check_case(case, line, folder):

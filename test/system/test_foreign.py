@@ -103,6 +103,34 @@ PROGRAMS = {
         on_words("%got = gpu.subgroup_reduce add %own : (i32) -> i32"),
         per_warp(np.sum),
     ),
+    "subgroup_reduce of a part of a warp, in f16": (
+        on_words(
+            """%narrow = arith.sitofp %own : i32 to f16
+            %sum = gpu.subgroup_reduce add %narrow : (f16) -> f16
+            %got = arith.fptosi %sum : f16 to i32""",
+            "20, 1, 1",
+        ),
+        [INPUT[:20].sum()] * 20,
+    ),
+    "rotate": (
+        on_words("%got, %valid = gpu.rotate %own, 3, 32 : i32"),
+        INPUT[LANES & 32 | (LANES + 3) % 32],
+    ),
+    "an atomic product of floats": (
+        on_words(
+            f"""%one = arith.constant 1.0 : f32
+            %minus = arith.constant -1.25 : f32
+            scf.if %is_first {{ memref.store %one, %word[] : memref<f32, {SHARED}> }}
+            gpu.barrier
+            %old = memref.atomic_rmw mulf %minus, %word[] : (f32, memref<f32, {SHARED}>) -> f32
+            gpu.barrier
+            %product = memref.load %word[] : memref<f32, {SHARED}>
+            %got = arith.fptosi %product : f32 to i32""",
+            "9, 1, 1",
+            workgroup=f"%word : memref<f32, {SHARED}>",
+        ),
+        [-7] * 9,
+    ),
     "redux": (on_words("%got = nvvm.redux.sync min %own, %all : i32 -> i32"), per_warp(np.min)),
     "vote": (
         on_words("""%is_least = arith.constant -50 : i32
@@ -233,7 +261,7 @@ HAZARDS = {
     "a shuffle of half a warp": (
         "divergent-warp",
         on_words("""%got = scf.if %is_first -> i32 {
-          %sum = gpu.subgroup_reduce add %own : (i32) -> i32
+          %sum = gpu.subgroup_reduce add %own uniform : (i32) -> i32
           scf.yield %sum : i32
         } else { scf.yield %own : i32 }"""),
     ),

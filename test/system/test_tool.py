@@ -131,3 +131,12 @@ def test_epilogue_functions(function, kind, needs_library):
 @pytest.mark.parametrize("example", sorted((ROOT / "examples").glob("*.mlir")), ids=str)
 def test_examples(example):
     assert heddle("verify", example, "--schedule=auto").stdout.startswith("ok")
+
+
+def test_a_module_of_many_kernels(tmp_path):
+    payload = "".join(str(Matmul(8, 8, 8)).replace("@matmul", f"@f{n}") for n in range(70))
+    small = ["--schedule=matmul_plain", "--set=tile_m=8", "--set=tile_n=8", "--set=warps=1"]
+    ptx = heddle("apply", "-", *small, "--emit=asm", stdin=payload).stdout
+    assert all(f".entry f{n}_kernel(" in ptx for n in range(70))
+    (tmp_path / "all.mlir").write_text(heddle("apply", "-", *small, stdin=payload).stdout)
+    assert verify(payload, "--against", tmp_path / "all.mlir", "--function=f69")["blocks_run"] == 1

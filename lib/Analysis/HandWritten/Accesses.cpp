@@ -28,6 +28,11 @@ bool heddle::isCollective(Operation *op) {
   return linalgOp ? linalgOp.hasPureBufferSemantics() : isa<memref::CopyOp>(op);
 }
 
+bool heddle::isMeeting(Operation *op) {
+  return isBlockBarrier(op) || isCollective(op) ||
+         isNamed(op, {"gpu.all_reduce", "nvvm.bar.warp.sync"});
+}
+
 /// `shape` runs along the memref's last dimensions.
 static Access makeBox(Operation *op, Value memref, bool writes,
                       ValueRange indices, ArrayRef<int64_t> shape = {}) {
@@ -63,7 +68,7 @@ static std::optional<Accesses> getDeclaredAccesses(Operation *op) {
 
 std::optional<Accesses> heddle::getAccesses(Operation *op) {
   // These declare effects, or fail to, but touch no memory of the program's.
-  if (isBlockBarrier(op) ||
+  if ((isMeeting(op) && !isCollective(op)) ||
       isNamed(op,
               {"cf.assert", "gpu.printf", "gpu.launch", "gpu.func", "func.func",
                "gpu.shuffle", "gpu.subgroup_reduce", "nvvm.shfl.sync",
@@ -143,7 +148,7 @@ Effects::Effects(Operation *op) {
       llvm::append_range(accesses, *own);
     else
       unknown = inner;
-    if (!own || isBlockBarrier(inner) || isCollective(inner))
+    if (!own || isMeeting(inner))
       meeting = inner;
     countsGroups |=
         isa<nvgpu::DeviceAsyncCreateGroupOp, nvgpu::DeviceAsyncWaitOp>(inner);

@@ -45,6 +45,9 @@ bool isBlockBarrier(mlir::Operation *op);
 /// same operands do it once, together, between two barriers.
 bool isCollective(mlir::Operation *op);
 
+/// Any op that may order the accesses of some threads.
+bool isMeeting(mlir::Operation *op);
+
 /// Whether the two may touch the same bytes, in any threads and at any time.
 bool mayOverlap(const Access &a, const Access &b);
 

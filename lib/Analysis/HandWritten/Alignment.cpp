@@ -104,6 +104,12 @@ int64_t MultipleFinder::findOfInteger(Value value) {
   Operation *op = value.getDefiningOp();
   if (!op)
     return 1;
+  if (auto count = dyn_cast<gpu::BlockDimOp>(op)) {
+    std::optional<BlockSize> size = getBlockSize(getHandWrittenKernel(op));
+    return size
+               ? getMultiple((*size)[llvm::to_underlying(count.getDimension())])
+               : 1;
+  }
   if (isa<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(op))
     return findLeast(op->getAttrOfType<AffineMapAttr>("map").getValue(),
                      op->getOperands());

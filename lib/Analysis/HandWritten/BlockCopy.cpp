@@ -159,14 +159,13 @@ static Error chooseBox(Operation *op, BlockCopy &copy) {
     int64_t size = type.getDimSize(dim), &side = copy.box[dim];
     if (boxes == 1 && strides[dim] == volume) {
       side = std::min(size, BoxSplit::kMaxBoxSide);
-      while (side > 1 && side < size &&
-             (size % side || side * volume * bytes % kAlignment))
+      while (side > 1 && side < size && side * volume * bytes % kAlignment)
         --side;
     }
     if (side < size)
       alignment = std::gcd(alignment, side * getPitchAlignment(copy.tile, dim));
     volume *= side;
-    boxes *= size / side;
+    boxes *= llvm::divideCeilSigned(size, side);
   }
   if (int64_t row = type.getShape().back() * bytes; row % kUnitBytes)
     return refuse(

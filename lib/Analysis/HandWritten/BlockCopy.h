@@ -25,7 +25,8 @@ struct BlockCopy {
   mlir::TypedValue<mlir::MemRefType> tile, tensor;
   /// For each dimension of the tensor, the terms of the window's origin.
   llvm::SmallVector<llvm::SmallVector<mlir::OpFoldResult, 2>> origin;
-  /// For each dimension of the tile, the tensor's, and the size of a box.
+  /// For each dimension of the tile, the tensor's, and the size of all boxes
+  /// but the last.
   llvm::SmallVector<int64_t> dims, box;
 };
 

@@ -3,6 +3,7 @@
 #include "Analysis/HandWritten/LoopCopies.h"
 #include "Analysis/Aliasing.h"
 #include "Analysis/HandWritten/ThreadCopy.h"
+#include "Analysis/HandWritten/Uniformity.h"
 #include "Support/Refusal.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -77,19 +78,34 @@ static bool staysBehind(const Access &write, const Access &read,
   if (write.memref != read.memref ||
       !loop.isDefinedOutsideOfLoop(read.memref) || !step)
     return false;
+  // Other threads must be on the same memref, and at the same iteration.
+  Uniformity uniformity(getKernelOrFunction(loop));
+  if (Effects(loop).meeting && (uniformity.varies(loop.getLowerBound()) ||
+                                uniformity.varies(read.memref)))
+    return false;
   for (auto [to, from, extent] :
        llvm::zip(write.indices, read.indices, write.extents)) {
     IndexLifter lifter;
+    lifter.terms.insert(loop.getInductionVar());
     AffineExpr position = lifter.lift(from);
-    if (!lifter.terms.getArrayRef().equals(loop.getInductionVar()))
-      continue;
     AffineExpr counter = getAffineSymbolExpr(0, loop.getContext());
     int64_t advance =
         lifter
             .getConstant(position.replace(counter, counter + *step) - position)
             .value_or(0);
     std::optional<int64_t> lead = getDifference(to, from);
-    if (advance > 0 && lead && *lead + extent <= (writesFirst ? 0 : advance))
+    // How far apart the threads are in one iteration.
+    AffineExpr rest =
+        position.replace(counter, getAffineConstantExpr(0, loop.getContext()));
+    Interval spread = RangeEvaluator(loop).get(
+        rest, AffineMap::get(0, lifter.terms.size(), rest),
+        lifter.terms.getArrayRef());
+    if (advance > 0 && lead && llvm::isInt<32>(spread.min) &&
+        llvm::isInt<32>(spread.max) &&
+        (lifter.terms.size() == 1 ||
+         lifter.getConstant(position.replace(counter, counter + 1) -
+                            position)) &&
+        *lead + extent + spread.max - spread.min <= (writesFirst ? 0 : advance))
       return true;
   }
   return false;
@@ -134,8 +150,10 @@ Error LoopCopies::need(Value value) {
     return Error::success();
   if (auto argument = dyn_cast<BlockArgument>(value)) {
     if (argument.getOwner() != body)
-      return refuse(value.getLoc(), "a copy depends on what an inner loop "
-                                    "carries, so it cannot run ahead");
+      return refuse(value.getLoc(),
+                    formatv("a copy depends on an argument of this '{0}', so "
+                            "it cannot run ahead",
+                            argument.getOwner()->getParentOp()->getName()));
     return counters.insert(argument)
                ? need(loop.getTiedLoopYieldedValue(argument)->get())
                : Error::success();
@@ -233,7 +251,7 @@ Error LoopCopies::checkOrderOfWrites() const {
       (repeats ? inner : loop)->walk([&](Operation *op) {
         isBetween = repeats || op == a.op || (isBetween && op != b.op);
         waits |= isBetween && isa<Wait>(op);
-        meets |= isBetween && (isBlockBarrier(op) || isCollective(op));
+        meets |= isBetween && isMeeting(op);
       });
       if (meets || (waits && !(repeats ? areApartAcrossTrips(a, b, inner)
                                        : areApartInThread(a, b))))
@@ -260,8 +278,8 @@ llvm::Expected<LoopCopies> LoopCopies::find(scf::ForOp loop) {
       found.writes.insert(op);
   });
   if (found.prefetched.empty() && found.writes.empty())
-    return refuse(loop,
-                  "this loop copies nothing from global to shared memory");
+    return refuse(loop, "this loop copies nothing from global to shared memory "
+                        "by loads and stores or cp.async");
 
   if (Error error = found.need(found.prefetched.getArrayRef()))
     return error;
@@ -291,6 +309,10 @@ llvm::Expected<LoopCopies> LoopCopies::find(scf::ForOp loop) {
   llvm::erase_if(all.accesses, [&](const Access &access) {
     return !repeats && loop->isAncestor(access.op);
   });
+  found.followsOtherCopies =
+      llvm::any_of(all.accesses, [&](const Access &access) {
+        return isa<AsyncCopy>(access.op) && !loop->isAncestor(access.op);
+      });
   found.followsOtherAccesses =
       all.unknown || !getHandWrittenKernel(loop) ||
       llvm::any_of(found.effects.accesses, [&](const Access &access) {

@@ -42,6 +42,8 @@ public:
   llvm::SmallVector<mlir::Operation *> commits;
   /// Whether code before the loop may touch what moves.
   bool followsOtherAccesses = false;
+  /// Whether a cp.async may be pending when it starts.
+  bool followsOtherCopies = false;
 
 private:
   explicit LoopCopies(mlir::scf::ForOp loop)

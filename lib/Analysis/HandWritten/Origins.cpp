@@ -108,6 +108,13 @@ SmallVector<Value> heddle::getIncomingValues(Value value) {
       return side.front().getTerminator()->getOperand(
           cast<OpResult>(value).getResultNumber());
     });
+  if (auto launch = dyn_cast<gpu::LaunchOp>(op); launch && argument) {
+    // The sizes follow the block's and the thread's ids.
+    constexpr unsigned kIds = 6;
+    unsigned size = argument.getArgNumber() - kIds;
+    if (size < kIds && argument.getOwner()->isEntryBlock())
+      return {op->getOperand(launch.getAsyncDependencies().size() + size)};
+  }
   // Anyone may call a public function, with anything.
   auto function = dyn_cast<func::FuncOp>(op);
   if (argument && (!function || function.isPrivate()))

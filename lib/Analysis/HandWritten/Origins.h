@@ -22,8 +22,8 @@ using BlockSize = std::array<int64_t, 3>;
 /// The threads of a block of `kernel`, if that is known.
 std::optional<BlockSize> getBlockSize(mlir::Operation *kernel);
 
-/// The values that a select, a branch, a loop or a call passes on as `value`.
-/// Empty if it is not such a value, or they are not all known.
+/// The values that a select, a branch, a loop, a call or a launch passes on as
+/// `value`. Empty if it is not such a value, or they are not all known.
 llvm::SmallVector<mlir::Value> getIncomingValues(mlir::Value value);
 
 /// The buffers that `memref` may be a view of.

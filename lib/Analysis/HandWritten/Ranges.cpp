@@ -143,7 +143,8 @@ Interval RangeEvaluator::compute(Value value) {
   Operation *op = value.getDefiningOp();
   if (!op) {
     SmallVector<Value> passed;
-    if (isa<FunctionOpInterface>(value.getParentBlock()->getParentOp()))
+    if (isa<FunctionOpInterface, gpu::LaunchOp>(
+            value.getParentBlock()->getParentOp()))
       passed = getIncomingValues(value);
     return passed.size() == 1 ? get(passed.front()) : Interval();
   }

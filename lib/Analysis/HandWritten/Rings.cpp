@@ -43,7 +43,10 @@ static int64_t getPeriod(Value value, scf::ForOp loop, RangeEvaluator &ranges,
     });
     return whole.isPureAffine() ? period : 0;
   }
-  if (isa<arith::AddIOp, arith::SubIOp>(op))
+  // A narrow integer is followed only while it cannot wrap.
+  if (!value.getType().isIndex() && ranges.get(value).min < 0)
+    return 0;
+  if (isa<arith::AddIOp, arith::SubIOp, arith::IndexCastOp>(op))
     return period;
   std::optional<int64_t> rhs = op->getNumOperands() == 2
                                    ? getConstantIntValue(op->getOperand(1))
@@ -122,11 +125,14 @@ void TripWalker::findRepeatingValues() {
   // No kernel lives to count further.
   constexpr int64_t kLongest = int64_t{1} << 40;
   RangeEvaluator all(loop), later(loop);
-  all.bind(loop.getInductionVar(), {first.min, std::max(first.min, kLongest)});
+  all.bind(loop.getInductionVar(),
+           {first.min,
+            std::max(first.min,
+                     std::min(kLongest, all.get(loop.getInductionVar()).max))});
   exact.bind(loop.getInductionVar(), first);
   DenseMap<Value, int64_t> periods;
   loop.getBody()->walk([&](Operation *op) {
-    if (op->getNumResults() != 1 || !op->getResult(0).getType().isIndex())
+    if (op->getNumResults() != 1 || !op->getResult(0).getType().isIntOrIndex())
       return;
     Value value = op->getResult(0);
     int64_t own = periods[value] = getPeriod(value, loop, all, periods);
@@ -180,16 +186,30 @@ SmallVector<const Access *> heddle::findCrowdedWrites(const LoopCopies &copies,
     }
   }
   TripWalker walker(copies.loop);
-  std::deque<SmallVector<Interval>> recent;
+  // For each access its bytes, and then its indices along each dimension.
+  using Footprint = SmallVector<Interval>;
+  auto getFootprint = [&](const Access &access) {
+    Footprint footprint = {access.getBytes(walker.ranges)};
+    for (auto [index, extent] : llvm::zip(access.indices, access.extents))
+      footprint.push_back(walker.ranges.get(index) + Interval{0, extent - 1});
+    return footprint;
+  };
+  auto meet = [&](size_t w, size_t o, const Footprint &a, const Footprint &b) {
+    bool sharesDims =
+        all[w].memref == all[o].memref &&
+        scf::ForOp(copies.loop).isDefinedOutsideOfLoop(all[w].memref);
+    return llvm::all_of(
+        llvm::seq(sharesDims ? std::min(a.size(), b.size()) : 1),
+        [&](size_t dim) { return a[dim].meets(b[dim]); });
+  };
+  std::deque<SmallVector<Footprint>> recent;
   while (!pairs.empty() && walker.advance(window)) {
-    recent.push_front(llvm::map_to_vector(all, [&](const Access &access) {
-      return access.getBytes(walker.ranges);
-    }));
+    recent.push_front(llvm::map_to_vector(all, getFootprint));
     recent.resize(std::min<size_t>(recent.size(), window + 1));
     for (auto [w, o] : pairs)
-      for (auto [age, bytes] : llvm::enumerate(recent))
+      for (auto [age, footprints] : llvm::enumerate(recent))
         if ((age || (!moves(all[o]) && copies.mayPrecede(all[o], all[w]))) &&
-            recent.front()[w].meets(bytes[o]))
+            meet(w, o, recent.front()[w], footprints[o]))
           crowded.insert(&all[w]);
   }
   if (walker.gaveUp)
@@ -275,7 +295,9 @@ static bool writesOnePlace(const Scratch &scratch, const LoopCopies &copies,
        op = op->getParentOp()) {
     Operation *parent = op->getParentOp();
     bool guardsAll =
-        isa<scf::IfOp>(parent) && llvm::all_of(all, [&](auto *other) {
+        isa<scf::IfOp>(parent) &&
+        !Uniformity(getKernelOrFunction(op)).varies(parent->getOperand(0)) &&
+        llvm::all_of(all, [&](auto *other) {
           return op->getParentRegion()->isAncestor(
               other->op->getParentRegion());
         });

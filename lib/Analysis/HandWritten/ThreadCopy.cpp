@@ -65,6 +65,17 @@ std::optional<Transfer> Transfer::match(Operation *op) {
     return std::nullopt;
   if (auto masking = dyn_cast<vector::MaskOp>(op->getParentOp()))
     transfer->mask = masking.getMask();
+  if (transfer->isMinorIdentity && transfer->mayLeaveBounds()) {
+    RangeEvaluator ranges(op);
+    size_t rank = transfer->inBounds.size();
+    for (auto [isInBounds, extent, index, size] :
+         llvm::zip(transfer->inBounds, transfer->getShape(),
+                   transfer->indices.take_back(rank),
+                   cast<MemRefType>(transfer->memref.getType())
+                       .getShape()
+                       .take_back(rank)))
+      isInBounds |= size >= extent && ranges.get(index).max <= size - extent;
+  }
   return transfer;
 }
 
@@ -87,6 +98,11 @@ std::optional<BoxMask> BoxMask::match(Value mask) {
       box.sizes.push_back(b.getIndexAttr(all.getSplatValue<bool>() ? size : 0));
     return box;
   }
+  if (DenseIntElementsAttr bits;
+      matchPattern(mask, m_Constant(&bits)) && bits.getType().getRank() == 1 &&
+      std::ranges::is_sorted(llvm::to_vector(bits.getValues<bool>()),
+                             std::greater()))
+    return BoxMask{{b.getIndexAttr(llvm::count(bits.getValues<bool>(), true))}};
   auto slice = mask.getDefiningOp<vector::ExtractOp>();
   std::optional<BoxMask> box = slice ? match(slice.getSource()) : std::nullopt;
   if (box)
@@ -170,6 +186,10 @@ static Error checkSourceIsKept(const Transfer &load, const Transfer &store) {
     between = {getKernelOrFunction(store.op)};
   for (Operation *op : between) {
     Effects effects(op);
+    if (!effects.meeting && op->getBlock() == first->getBlock())
+      llvm::erase_if(effects.accesses, [&](const Access &other) {
+        return areApartInThread(other, read);
+      });
     const Access *write = effects.findConflict(read);
     if (Operation *rival = write ? write->op : effects.unknown)
       return refuse(store.op, formatv("'{0}' may overwrite its source between "

@@ -1,6 +1,7 @@
 //===- Uniformity.cpp - What a kernel's threads do alike ------------------===//
 
 #include "Analysis/HandWritten/Uniformity.h"
+#include "Analysis/HandWritten/Alignment.h"
 #include "Analysis/HandWritten/Ranges.h"
 #include "Support/Refusal.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -61,10 +62,39 @@ bool Uniformity::isAlikeInEachGroup(AffineExpr expr, Operation *apply) const {
              });
 }
 
+/// Whether `value` is the thread's x plus a multiple of a warp that is the same
+/// throughout the warp.
+bool Uniformity::countsThroughWarp(Value value) const {
+  auto launch = dyn_cast<gpu::LaunchOp>(kernel);
+  Operation *op = value.getDefiningOp();
+  if (isa_and_present<arith::AddIOp>(op))
+    return llvm::any_of(std::array{0, 1}, [&](int side) {
+      Value other = op->getOperand(1 - side);
+      return !varies(other) && getKnownMultiple(other) % lanes == 0 &&
+             countsThroughWarp(op->getOperand(side));
+    });
+  return isa_and_present<gpu::ThreadIdOp, gpu::GlobalIdOp>(op)
+             ? cast<gpu::DimensionAttr>(op->getAttr("dimension")).getValue() ==
+                   gpu::Dimension::x
+             : launch && value == launch.getThreadIds().x;
+}
+
 /// Tries every thread, which is how `tx / 32` is known to be a warp's.
 bool Uniformity::isAlikeInEachGroup(Value value) const {
   if (groupSize == 1)
     return true;
+  Operation *op = value.getDefiningOp();
+  if (size && groupSize == lanes && (*size)[0] % lanes == 0) {
+    if (isa_and_present<arith::DivUIOp, arith::DivSIOp>(op) &&
+        !varies(op->getOperand(1)) &&
+        getKnownMultiple(op->getOperand(1)) % lanes == 0 &&
+        countsThroughWarp(op->getOperand(0)))
+      return true;
+    auto shuffle = dyn_cast_if_present<gpu::ShuffleOp>(op);
+    if (shuffle && shuffle.getMode() == gpu::ShuffleMode::IDX &&
+        !varies(shuffle.getOffset()))
+      return true;
+  }
   if (!size || !value.getType().isIntOrIndex())
     return false;
   if (auto apply = value.getDefiningOp<affine::AffineApplyOp>())
@@ -75,10 +105,14 @@ bool Uniformity::isAlikeInEachGroup(Value value) const {
 }
 
 void Uniformity::markVarying(Value value) {
-  if (!varies(value) && !isAlikeInEachGroup(value)) {
-    varying.insert(value);
-    pending.push_back(value);
+  if (varies(value))
+    return;
+  if (isAlikeInEachGroup(value)) {
+    excused.insert(value);
+    return;
   }
+  varying.insert(value);
+  pending.push_back(value);
 }
 
 Uniformity::Uniformity(Operation *kernel, Scope scope)
@@ -129,6 +163,9 @@ Uniformity::Uniformity(Operation *kernel, Scope scope)
       for (Region &region : user->getRegions())
         markAll(region.getArguments());
     }
+    // An excuse may have rested on a value that has since been found to vary.
+    if (pending.empty())
+      markAll(excused.takeVector());
   }
 }
 

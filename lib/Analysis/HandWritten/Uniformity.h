@@ -29,6 +29,7 @@ private:
                         [&](mlir::Value value) { return varies(value); });
   }
   void markVarying(mlir::Value value);
+  bool countsThroughWarp(mlir::Value value) const;
   bool isAlikeInEachGroup(mlir::Value value) const;
   bool isAlikeInEachGroup(mlir::AffineExpr expr, mlir::Operation *apply) const;
 
@@ -37,6 +38,8 @@ private:
   int64_t lanes, groupSize;
   llvm::DenseSet<mlir::Value> varying;
   llvm::SmallVector<mlir::Value> pending;
+  /// What depends on a varying value, and has so far been found not to vary.
+  llvm::SetVector<mlir::Value> excused;
 };
 
 /// The threads that do a collective op together: all that reach it with the

@@ -9,21 +9,13 @@ using namespace mlir;
 using namespace heddle::sim;
 using llvm::formatv;
 
-std::string heddle::sim::describe(Location location) {
-  auto file = location->findInstanceOf<FileLineColLoc>();
-  if (!file)
-    return "unknown";
-  return formatv("{0}:{1}:{2}", file.getFilename().getValue(), file.getLine(),
-                 file.getColumn());
-}
-
 llvm::Error heddle::sim::refuseUnmodelled(Operation *op) {
   return refuse(op,
                 formatv("the simulator does not model '{0}'", op->getName()));
 }
 
 Value SiteBuilder::addSite(Site site) {
-  site.location = describe(getLoc());
+  site.location = heddle::describe(getLoc());
   kernel.sites.push_back(std::move(site));
   return getI32(kernel.sites.size() - 1);
 }

@@ -53,8 +53,6 @@ private:
   mlir::Value operandSpace;
 };
 
-/// For example "matmul.mlir:3:8".
-std::string describe(mlir::Location location);
 llvm::Error refuseUnmodelled(mlir::Operation *op);
 
 /// Replaces an op of the NVVM dialect, other than a wgmma or a register's read.

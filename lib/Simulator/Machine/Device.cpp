@@ -159,7 +159,7 @@ Report sim::launch(const Chip &chip, GlobalMemory &memory, const Kernel &kernel,
   // Each thread's stack takes a few of the mappings that a process may have.
   constexpr uint64_t kMaxFibers = 16384;
   uint64_t workers =
-      std::min({kernel.runsInOrder ? 1 : count,
+      std::min({kernel.runsInOrder || config.isSerial ? 1 : count,
                 kMaxFibers / getVolume(config.block) / getVolume(cluster),
                 uint64_t{llvm::hardware_concurrency().compute_thread_count()}});
   {

@@ -16,6 +16,8 @@ struct LaunchConfig {
   const uint64_t *arguments;
   /// Ones, unless the launch asks for clusters.
   Dim3 cluster = {1, 1, 1};
+  /// Whether to use one host thread, so that even a race is told the same way.
+  bool isSerial = false;
 };
 
 /// Runs `kernel` on a pool of host threads. With a `share` below 1, only about

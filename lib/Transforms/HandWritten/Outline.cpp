@@ -3,6 +3,7 @@
 #include "Transforms/HandWritten/Outline.h"
 #include "Analysis/HandWritten/Origins.h"
 #include "Support/RuntimeCalls.h"
+#include "Transforms/HandWritten/Variables.h"
 #include "Transforms/Rewrite.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -68,6 +69,7 @@ static void moveBody(gpu::LaunchOp launch, gpu::GPUFuncOp kernel,
 
 gpu::GPUFuncOp heddle::outlineLaunch(RewriterBase &rewriter,
                                      gpu::LaunchOp launch) {
+  sinkSharedMemory(rewriter, launch->getParentOfType<FunctionOpInterface>());
   llvm::SetVector<Value> captures;
   getUsedValuesDefinedAbove(launch.getBody(), captures);
   SmallVector<Value> operands, constants;

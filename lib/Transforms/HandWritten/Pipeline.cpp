@@ -10,6 +10,8 @@
 #include "Transforms/HandWritten/Steps.h"
 #include "Transforms/HandWritten/Variables.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 using namespace heddle;
@@ -21,6 +23,9 @@ struct LoopPlan {
   Lookahead lookahead;
   /// The buffers that get a version for each tile in flight.
   SmallVector<Scratch, 2> grown;
+  /// The copies that have nowhere to go early, and so pass through a ring of
+  /// their own.
+  SmallVector<nvgpu::DeviceAsyncCopyOp> staged;
 };
 
 } // namespace
@@ -35,12 +40,38 @@ static int64_t getVersionBytes(const Scratch &scratch) {
   return llvm::alignTo(getBytes(scratch.versionType), getAlignment(scratch));
 }
 
+/// A ring with a place for each thread's part of `copy`; null if that is not
+/// one place for each iteration.
+static MemRefType getStagingType(Operation *op, scf::ForOp loop,
+                                 int64_t slots) {
+  auto copy = dyn_cast<nvgpu::DeviceAsyncCopyOp>(op);
+  std::optional<BlockSize> size = getBlockSize(getHandWrittenKernel(op));
+  if (!copy || !size || op->getParentOfType<LoopLikeOpInterface>() != loop ||
+      !fillsItsBytes(getElementTypeOrSelf(copy.getDst())))
+    return nullptr;
+  MemRefType type = copy.getDst().getType();
+  return MemRefType::get({slots, (*size)[2], (*size)[1], (*size)[0],
+                          copy.getDstElements().getSExtValue()},
+                         type.getElementType(), AffineMap(),
+                         type.getMemorySpace());
+}
+
 static llvm::Error planGrowth(const LoopCopies &copies, LoopPlan &plan) {
   int64_t depth = plan.lookahead.depth;
   Operation *kernel = getKernelOrFunction(copies.loop);
   int64_t bytes = countStaticSharedBytes(kernel);
   for (const Access *write : findCrowdedWrites(copies, depth)) {
     llvm::Expected<Scratch> scratch = Scratch::match(copies, *write);
+    MemRefType staging = getStagingType(write->op, copies.loop, depth + 1);
+    if (!scratch && staging) {
+      emitRemark(write->op->getLoc(),
+                 "this copy passes through a ring of its own, since its buffer "
+                 "is not known to have room, and cannot be grown: " +
+                     toString(scratch.takeError()));
+      bytes += getBytes(staging);
+      plan.staged.push_back(cast<nvgpu::DeviceAsyncCopyOp>(write->op));
+      continue;
+    }
     if (!scratch)
       return refuse(
           write->op,
@@ -93,6 +124,45 @@ static llvm::Expected<LoopPlan> planLoop(scf::ForOp loop, int64_t depth) {
   return plan;
 }
 
+/// The iteration's number, modulo `slots`.
+static Value getSlot(ImplicitLocOpBuilder &b, scf::ForOp loop, int64_t slots) {
+  Value trip = b.createOrFold<arith::DivUIOp>(
+      b.createOrFold<arith::SubIOp>(loop.getInductionVar(),
+                                    loop.getLowerBound()),
+      loop.getStep());
+  if (!trip.getType().isIndex())
+    trip = arith::IndexCastUIOp::create(b, b.getIndexType(), trip);
+  return arith::RemUIOp::create(b, trip,
+                                arith::ConstantIndexOp::create(b, slots));
+}
+
+/// Has `copy` go to the thread's own place in a new ring. Where it stood, the
+/// thread waits for that and passes it on.
+static void stage(RewriterBase &rewriter, scf::ForOp loop,
+                  nvgpu::DeviceAsyncCopyOp copy, int64_t slots) {
+  constexpr int64_t kAlignment = 16;
+  MemRefType type = getStagingType(copy, loop, slots);
+  Value ring = createSharedVariable(rewriter, getKernelOrFunction(loop), type,
+                                    kAlignment);
+  ImplicitLocOpBuilder b(copy.getLoc(), copy);
+  SmallVector<Value> place = {getSlot(b, loop, slots)};
+  for (gpu::Dimension dim :
+       {gpu::Dimension::z, gpu::Dimension::y, gpu::Dimension::x})
+    place.push_back(gpu::ThreadIdOp::create(b, dim));
+  place.push_back(arith::ConstantIndexOp::create(b, 0));
+  b.setInsertionPointAfter(copy);
+  nvgpu::DeviceAsyncWaitOp::create(b,
+                                   nvgpu::DeviceAsyncCreateGroupOp::create(
+                                       b, copy.getType(), copy.getResult()),
+                                   nullptr);
+  Value data = vector::LoadOp::create(
+      b, VectorType::get(type.getShape().back(), type.getElementType()), ring,
+      place);
+  vector::StoreOp::create(b, data, copy.getDst(), copy.getDstIndices());
+  copy.getDstMutable().assign(ring);
+  copy.getDstIndicesMutable().assign(place);
+}
+
 /// Gives each iteration the next of `versions` copies of `scratch`.
 static void grow(RewriterBase &rewriter, scf::ForOp loop,
                  const Scratch &scratch, int64_t versions) {
@@ -106,14 +176,8 @@ static void grow(RewriterBase &rewriter, scf::ForOp loop,
   auto getIndex = [&](int64_t number) -> Value {
     return arith::ConstantIndexOp::create(b, number);
   };
-  Value trip = b.createOrFold<arith::DivUIOp>(
-      b.createOrFold<arith::SubIOp>(loop.getInductionVar(),
-                                    loop.getLowerBound()),
-      loop.getStep());
-  if (!trip.getType().isIndex())
-    trip = arith::IndexCastUIOp::create(b, b.getIndexType(), trip);
-  Value shift = arith::MulIOp::create(
-      b, arith::RemUIOp::create(b, trip, getIndex(versions)), getIndex(bytes));
+  Value shift =
+      arith::MulIOp::create(b, getSlot(b, loop, versions), getIndex(bytes));
   Value version =
       memref::ViewOp::create(b, scratch.versionType, ring, shift, ValueRange());
   DenseSet<Operation *> unused;
@@ -128,12 +192,8 @@ static void grow(RewriterBase &rewriter, scf::ForOp loop,
   for (Operation *view : scratch.views)
     if (!unused.contains(view) && !loop->isAncestor(view))
       view->moveBefore(b.getBlock(), b.getInsertionPoint());
-  for (Value root : scratch.roots) {
-    root.replaceUsesWithIf(version, [](OpOperand &use) {
-      return !isa<memref::DeallocOp>(use.getOwner());
-    });
-    eraseVariable(rewriter, root);
-  }
+  for (Value root : scratch.roots)
+    replaceVariable(rewriter, root, version);
 }
 
 SmallVector<Operation *> heddle::findCopyLoops(ArrayRef<Operation *> targets) {
@@ -204,6 +264,8 @@ PlannedRewrite heddle::planLoopPipeline(scf::ForOp loop,
   return [loop, plan = *plan](RewriterBase &rewriter) {
     for (const Scratch &scratch : plan.grown)
       grow(rewriter, loop, scratch, plan.lookahead.depth + 1);
+    for (nvgpu::DeviceAsyncCopyOp copy : plan.staged)
+      stage(rewriter, loop, copy, plan.lookahead.depth + 1);
     return SmallVector<Operation *>{runAhead(
         rewriter, llvm::cantFail(LoopCopies::find(loop)), plan.lookahead)};
   };

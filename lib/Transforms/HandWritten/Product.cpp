@@ -31,8 +31,13 @@ struct LaunchProduct {
   BlockSize blockSize;
   Uniformity::Scope team;
   const Chip &chip;
+  /// Whether the second input is the lhs.
+  bool isSwapped;
 
   void emit(RewriterBase &rewriter) const;
+  unsigned getNumber(unsigned operand) const {
+    return operand < 2 ? operand ^ isSwapped : operand;
+  }
   /// The indices of each element of the thread's fragment of an operand, in the
   /// block that starts at `origins`, which has an entry for each loop.
   SmallVector<SmallVector<Value>> getIndices(ThreadBuilder &b, unsigned operand,
@@ -50,7 +55,7 @@ LaunchProduct::getIndices(ThreadBuilder &b, unsigned operand,
                                                 : row.acc;
   std::array loops = {operand == 1 ? roles.depth : roles.row,
                       operand == 0 ? roles.depth : roles.col};
-  AffineMap map = LinalgOp(op).getIndexingMapsArray()[operand];
+  AffineMap map = LinalgOp(op).getIndexingMapsArray()[getNumber(operand)];
   SmallVector<SmallVector<Value>> all;
   for (int64_t reg : llvm::seq(layout.getNumRegisters())) {
     all.emplace_back();
@@ -77,7 +82,8 @@ Fragment LaunchProduct::load(ThreadBuilder &b, unsigned operand,
                              ArrayRef<Value> origins) const {
   return llvm::map_to_vector<0>(
       getIndices(b, operand, origins), [&](ArrayRef<Value> indices) -> Value {
-        return memref::LoadOp::create(b, op->getOperand(operand), indices);
+        return memref::LoadOp::create(b, op->getOperand(getNumber(operand)),
+                                      indices);
       });
 }
 
@@ -146,10 +152,12 @@ void LaunchProduct::emit(RewriterBase &rewriter) const {
 
 static llvm::Error checkOperands(LinalgOp op, const Contraction &contraction) {
   if (!op.hasPureBufferSemantics() || op.hasDynamicShape() ||
-      llvm::is_contained(op.getStaticLoopRanges(), 0) ||
-      contraction.roles.row < 0 || contraction.roles.col < 0)
+      llvm::is_contained(op.getStaticLoopRanges(), 0))
     return refuse(op, "in a hand-written kernel, a product needs memrefs, and "
                       "an M, N and K that are static and not 0");
+  if (contraction.roles.row < 0 || contraction.roles.col < 0)
+    return refuse(op, "a matrix instruction needs an M that only one input "
+                      "has, and an N that only the other has");
   for (Value input : op.getDpsInputs())
     if (mayOverlap({op, input, false}, {op, op.getDpsInits()[0], true}) &&
         mayAlias(input, op.getDpsInits()[0]))
@@ -197,7 +205,12 @@ PlannedRewrite heddle::planLaunchProduct(linalg::LinalgOp op,
   };
   LoopRoles roles = contraction->roles;
   SmallVector<int64_t> sizes = op.getStaticLoopRanges();
-  ProductTypes types{op, getInput(0), getInput(1),
+  // No instruction has more columns than rows, but the product can be
+  // transposed.
+  bool isSwapped = sizes[roles.row] % 16 && sizes[roles.col] % 16 == 0;
+  if (isSwapped)
+    std::swap(roles.row, roles.col);
+  ProductTypes types{op, getInput(isSwapped), getInput(!isSwapped),
                      op.getBlock()->getArgument(2).getType(),
                      sizes[roles.depth]};
   if (!isa<BlockArgument>(types.lhs.value) ||
@@ -217,9 +230,10 @@ PlannedRewrite heddle::planLaunchProduct(linalg::LinalgOp op,
         op,
         formatv(
             "a {0}x{1} product is not a multiple of the {2}x{3} instruction",
-            sizes[roles.row], sizes[roles.col], row->getM(), row->getN()));
+            sizes[contraction->roles.row], sizes[contraction->roles.col],
+            row->getM(), row->getN()));
 
-  LaunchProduct product{op, roles, *row, *size, *team, *chip};
+  LaunchProduct product{op, roles, *row, *size, *team, *chip, isSwapped};
   return [product](RewriterBase &rewriter) {
     if (product.chip.vendor == Vendor::Amd)
       keepTarget(product.op, product.chip);

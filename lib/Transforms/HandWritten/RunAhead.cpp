@@ -29,6 +29,7 @@ public:
   Operation *expand();
 
 private:
+  Value commit();
   Value getSteps(int64_t count);
   Value isBelow(Value from, int64_t steps);
   SmallVector<Value> emitIf(Value condition, ValueRange otherwise,
@@ -65,9 +66,22 @@ Value Expander::getSteps(int64_t count) {
 
 /// Whether the iteration `steps` after `from` exists, given that `from` does.
 Value Expander::isBelow(Value from, int64_t steps) {
-  return b.createOrFold<arith::CmpIOp>(
+  Type type = from.getType();
+  // Steps that overflow lead past any bound.
+  uint64_t most =
+      llvm::maxUIntN(type.isIndex() ? 64 : type.getIntOrFloatBitWidth()) /
+      std::max<int64_t>(steps, 2);
+  Value isBelowEnd = b.createOrFold<arith::CmpIOp>(
       arith::CmpIPredicate::ult, getSteps(steps),
       b.createOrFold<arith::SubIOp>(loop.getUpperBound(), from));
+  Value fits =
+      steps < 2
+          ? arith::ConstantIntOp::create(b, 1, 1)
+          : b.createOrFold<arith::CmpIOp>(
+                arith::CmpIPredicate::ule, loop.getStep(),
+                arith::ConstantOp::create(
+                    b, b.getIntegerAttr(type, static_cast<int64_t>(most))));
+  return b.createOrFold<arith::AndIOp>(isBelowEnd, fits);
 }
 
 SmallVector<Value> Expander::emitIf(Value condition, ValueRange otherwise,
@@ -84,6 +98,14 @@ SmallVector<Value> Expander::emitIf(Value condition, ValueRange otherwise,
     scf::YieldOp::create(b, otherwise);
   }
   return branch.getResults();
+}
+
+Value Expander::commit() {
+  auto group =
+      Commit::create(b, b.getType<nvgpu::DeviceAsyncTokenType>(), ValueRange());
+  // With neither operands nor attributes, its text would not parse again.
+  group->setDiscardableAttr("heddle.ahead", b.getUnitAttr());
+  return group;
 }
 
 SmallVector<Value> Expander::getUnset(ArrayRef<Value> like) {
@@ -146,13 +168,6 @@ void Expander::cloneAhead(iterator_range<Block::iterator> ops,
 /// returns the next one's, and then what it has loaded.
 SmallVector<Value> Expander::issue(Value counter, Value exists,
                                    ValueRange carried) {
-  auto commit = [&] {
-    auto group = Commit::create(b, b.getType<nvgpu::DeviceAsyncTokenType>(),
-                                ValueRange());
-    // With neither operands nor attributes, its text would not parse again.
-    group->setDiscardableAttr("heddle.ahead", b.getUnitAttr());
-    return group;
-  };
   SmallVector<Value> unchanged(carried);
   llvm::append_range(unchanged, getUnset(copies.prefetched.getArrayRef()));
   // The last commit is outside the branch, so that its token is too.
@@ -292,7 +307,10 @@ Operation *Expander::expand() {
                                                  ? arith::CmpIPredicate::ult
                                                  : arith::CmpIPredicate::slt,
                                              first, end);
-  // The loop's barriers used to come between its copies and what went before.
+  // The loop's waits and barriers used to come between its copies and what went
+  // before.
+  if (copies.effects.countsGroups && copies.followsOtherCopies)
+    Wait::create(b, commit(), nullptr);
   if (copies.effects.meeting && copies.followsOtherAccesses)
     emitIf(runs, {}, [&] {
       gpu::BarrierOp::create(b);

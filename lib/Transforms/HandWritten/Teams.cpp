@@ -7,6 +7,15 @@
 using namespace mlir;
 using namespace heddle;
 
+Value heddle::emitThreadNumber(ImplicitLocOpBuilder &b) {
+  Value thread = gpu::ThreadIdOp::create(b, gpu::Dimension::z);
+  for (gpu::Dimension dim : {gpu::Dimension::y, gpu::Dimension::x})
+    thread = arith::AddIOp::create(
+        b, arith::MulIOp::create(b, thread, gpu::BlockDimOp::create(b, dim)),
+        gpu::ThreadIdOp::create(b, dim));
+  return thread;
+}
+
 void heddle::emitTeamBarrier(ImplicitLocOpBuilder &b, Uniformity::Scope team) {
   if (team == Uniformity::Scope::Block)
     gpu::BarrierOp::create(b);

@@ -8,6 +8,9 @@
 
 namespace heddle {
 
+/// Counts through the block, with x fastest.
+mlir::Value emitThreadNumber(mlir::ImplicitLocOpBuilder &b);
+
 void emitTeamBarrier(mlir::ImplicitLocOpBuilder &b, Uniformity::Scope team);
 
 /// Returns a branch that only the team's first thread takes.

@@ -43,7 +43,7 @@ private:
   Value getI32(int64_t number) {
     return arith::ConstantIntOp::create(b, number, 32);
   }
-  Value getMap(const BlockCopy &copy);
+  Value getMap(const BlockCopy &copy, ArrayRef<int64_t> position);
   Value getAddress(Value memref, int64_t bytes, unsigned space);
   void createMbarrier();
   void fence() {
@@ -76,10 +76,12 @@ static Value computeOnHost(ImplicitLocOpBuilder &host, Value value,
   return known.lookup(value);
 }
 
-Value TensorCopier::getMap(const BlockCopy &copy) {
+/// The map for the box at `position` in the tile.
+Value TensorCopier::getMap(const BlockCopy &copy, ArrayRef<int64_t> position) {
   SmallVector<int64_t> box(copy.origin.size(), 1);
-  for (auto [dim, side] : llvm::zip(copy.dims, copy.box))
-    box[dim] = side;
+  for (auto [dim, side, size, start] :
+       llvm::zip(copy.dims, copy.box, copy.tile.getType().getShape(), position))
+    box[dim] = std::min(side, size - start);
   Value &map = maps[{copy.tensor, b.getDenseI64ArrayAttr(box)}];
   auto buildBefore = [&](Operation *launch, IRMapping known) {
     ImplicitLocOpBuilder host(b.getLoc(), launch);
@@ -138,7 +140,7 @@ void TensorCopier::createMbarrier() {
 }
 
 void TensorCopier::emitBoxes(const BlockCopy &copy) {
-  Value map = getMap(copy);
+
   MemRefType type = copy.tile.getType();
   SmallVector<Value> origin;
   for (ArrayRef<OpFoldResult> terms : copy.origin) {
@@ -148,8 +150,12 @@ void TensorCopier::emitBoxes(const BlockCopy &copy) {
           getValueOrCreateConstantIndexOp(b, b.getLoc(), term), sum);
     origin.push_back(b.createOrFold<arith::IndexCastOp>(b.getI32Type(), sum));
   }
+  SmallVector<int64_t> covered;
+  for (auto [size, side] : llvm::zip(type.getShape(), copy.box))
+    covered.push_back(llvm::divideCeilSigned(size, side) * side);
   for (SmallVector<int64_t> position :
-       StaticTileOffsetRange(type.getShape(), copy.box)) {
+       StaticTileOffsetRange(covered, copy.box)) {
+    Value map = getMap(copy, position);
     SmallVector<Value> coordinates = origin;
     for (auto [dim, step] : llvm::zip(copy.dims, position))
       coordinates[dim] =

@@ -2,6 +2,8 @@
 
 #include "Transforms/HandWritten/Variables.h"
 #include "Analysis/HandWritten/Origins.h"
+#include "Transforms/Rewrite.h"
+#include "mlir/Dialect/GPU/Utils/GPUUtils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
@@ -41,9 +43,12 @@ static void eraseAttribution(BlockArgument root) {
   root.getOwner()->eraseArgument(root.getArgNumber());
 }
 
-void heddle::eraseVariable(RewriterBase &rewriter, Value root) {
-  for (Operation *dealloc : llvm::to_vector(root.getUsers()))
-    rewriter.eraseOp(dealloc);
+void heddle::replaceVariable(RewriterBase &rewriter, Value root,
+                             Value replacement) {
+  for (Operation *user : llvm::to_vector(root.getUsers()))
+    if (isa<memref::DeallocOp>(user))
+      rewriter.eraseOp(user);
+  rewriter.replaceAllUsesWith(root, replacement);
   if (auto argument = dyn_cast<BlockArgument>(root)) {
     eraseAttribution(argument);
     return;
@@ -57,6 +62,41 @@ void heddle::eraseVariable(RewriterBase &rewriter, Value root) {
     rewriter.eraseOp(global);
 }
 
+static bool isShared(Type type) {
+  return getDeclaredMemory(type) == MemoryKind::Shared;
+}
+
+void heddle::declareSharedAllocations(RewriterBase &rewriter,
+                                      Operation *scope) {
+  SmallVector<Operation *> found;
+  scope->walk([&](Operation *op) {
+    if (isa<memref::AllocOp, memref::AllocaOp>(op) && getKernelOrFunction(op))
+      found.push_back(op);
+  });
+  for (Operation *op : found) {
+    auto type = cast<MemRefType>(op->getResult(0).getType());
+    auto stated = op->getAttrOfType<IntegerAttr>("alignment");
+    if (isShared(type) && type.hasStaticShape() &&
+        type.getLayout().isIdentity())
+      replaceVariable(rewriter, op->getResult(0),
+                      createSharedVariable(rewriter, getKernelOrFunction(op),
+                                           type, stated ? stated.getInt() : 1));
+  }
+}
+
+void heddle::sinkSharedMemory(RewriterBase &rewriter, Operation *host) {
+  SmallVector<gpu::LaunchOp> launches;
+  host->walk([&](gpu::LaunchOp launch) { launches.push_back(launch); });
+  if (launches.empty())
+    return;
+  declareSharedAllocations(rewriter, host);
+  for (gpu::LaunchOp launch : launches)
+    (void)sinkOperationsIntoLaunchOp(launch, [](Operation *op) {
+      return isPure(op) && llvm::any_of(op->getResultTypes(), isShared);
+    });
+  eraseDeadOps(rewriter, host);
+}
+
 void heddle::alignBuffers(RewriterBase &rewriter, Value memref,
                           int64_t alignment) {
   for (Value root : getRoots(memref)) {
@@ -64,11 +104,10 @@ void heddle::alignBuffers(RewriterBase &rewriter, Value memref,
     if (isAttribution(root) &&
         getDeclaredMemory(root.getType()) == MemoryKind::Shared) {
       // A gpu.func's could carry llvm.align; one way serves both.
-      rewriter.replaceAllUsesWith(
-          root,
+      replaceVariable(
+          rewriter, root,
           createSharedVariable(rewriter, root.getParentBlock()->getParentOp(),
                                cast<MemRefType>(root.getType()), alignment));
-      eraseVariable(rewriter, root);
       continue;
     }
     if (auto get = dyn_cast_if_present<memref::GetGlobalOp>(op))

@@ -13,9 +13,18 @@ mlir::Value createSharedVariable(mlir::RewriterBase &rewriter,
                                  mlir::Operation *kernel, mlir::MemRefType type,
                                  int64_t alignment);
 
-/// Erases an attribution, an allocation or a global's use that nothing but a
-/// deallocation needs.
-void eraseVariable(mlir::RewriterBase &rewriter, mlir::Value root);
+/// Replaces an attribution, an allocation or a global's use, and drops its
+/// deallocations.
+void replaceVariable(mlir::RewriterBase &rewriter, mlir::Value root,
+                     mlir::Value replacement);
+
+/// Makes a variable of each static allocation of shared memory in `scope`.
+void declareSharedAllocations(mlir::RewriterBase &rewriter,
+                              mlir::Operation *scope);
+
+/// Moves the shared memory that `host` allocates or names into the launches
+/// that use it. It cannot be an argument of a kernel.
+void sinkSharedMemory(mlir::RewriterBase &rewriter, mlir::Operation *host);
 
 /// Raises the alignment of the buffers of `memref`. An attribution of a launch
 /// has none to raise, so it is replaced by a variable.

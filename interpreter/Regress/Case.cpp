@@ -1,0 +1,138 @@
+//===- Case.cpp - Checks one case of a suite ------------------------------===//
+
+#include "interpreter/Regress/Case.h"
+#include "Lowering/Resources.h"
+#include "Support/Diff.h"
+#include "interpreter/Simulation.h"
+#include "llvm/FileCheck/FileCheck.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace mlir;
+using namespace heddle;
+using namespace heddle::regress;
+using llvm::createStringError;
+using llvm::Error;
+
+static Error compareWithGolden(const Case &one, StringRef text, bool updates) {
+  constexpr size_t kMaxLines = 200;
+  llvm::Expected<std::string> golden = readIr(one.golden);
+  if (!golden && !updates)
+    return createStringError(toString(golden.takeError()) +
+                             "; --update writes the golden");
+  std::string diff = golden ? getDiff(StringRef(*golden).rtrim(), text.rtrim())
+                            : toString(golden.takeError());
+  if (diff.empty())
+    return Error::success();
+  if (updates) {
+    if (StringRef folder = llvm::sys::path::parent_path(one.golden);
+        !folder.empty())
+      (void)llvm::sys::fs::create_directories(folder);
+    return writeFile(one.golden, [&](raw_ostream &os) { os << text; });
+  }
+  SmallVector<StringRef> lines;
+  StringRef(diff).rtrim('\n').split(lines, '\n');
+  llvm::errs() << "--- " << one.golden << "\n+++ the output\n"
+               << llvm::join(ArrayRef(lines).take_front(kMaxLines), "\n")
+               << "\n";
+  if (lines.size() > kMaxLines)
+    llvm::errs() << "... and " << lines.size() - kMaxLines << " more lines\n";
+  return createStringError("the output differs from " + one.golden +
+                           "; if that is right, run with --update");
+}
+
+static Error matchPatterns(const Case &one, StringRef text) {
+  llvm::Expected<std::string> patterns = readIr(one.patterns);
+  if (!patterns)
+    return patterns.takeError();
+  llvm::FileCheck checker{llvm::FileCheckRequest()};
+  llvm::SourceMgr files;
+  auto add = [&](StringRef contents, StringRef name) {
+    llvm::SmallString<0> space;
+    StringRef canonical = checker.CanonicalizeFile(
+        *llvm::MemoryBuffer::getMemBufferCopy(contents), space);
+    unsigned id = files.AddNewSourceBuffer(
+        llvm::MemoryBuffer::getMemBufferCopy(canonical, name), SMLoc());
+    return files.getMemoryBuffer(id)->getBuffer();
+  };
+  if (checker.readCheckFile(files, add(*patterns, one.patterns)) ||
+      !checker.checkInput(files, add(text, "the output")))
+    return createStringError("the output does not match the patterns in " +
+                             one.patterns);
+  return Error::success();
+}
+
+static Error checkLimit(const Case &one, const std::string &name,
+                        int64_t value) {
+  auto limit = one.limits.find(name);
+  if (limit == one.limits.end() || value <= limit->second)
+    return Error::success();
+  return createStringError(llvm::formatv("{0} is {1}, over the limit of {2}",
+                                         name, value, limit->second));
+}
+
+static Error simulate(const Case &one, ModuleOp original,
+                      const Payload &payload, const Arguments &arguments) {
+  auto verdict = verifyModule(original, payload.getModule(),
+                              one.verifies && payload.hasSchedule(arguments),
+                              arguments, {.isSerial = true});
+  if (!verdict)
+    return verdict.takeError();
+  printFindings(*verdict);
+  return joinErrors(
+      verdict->isOk() ? Error::success()
+                      : createStringError("the simulation failed"),
+      checkLimit(one, "bank_conflicts",
+                 static_cast<int64_t>(verdict->report.bankConflicts)));
+}
+
+static Error checkResources(const Case &one, const Payload &payload) {
+  if (Error error = finishLowering(payload.getModule(), *payload.chip))
+    return error;
+  llvm::Expected<Resources> used =
+      measureResources(payload.getModule(), *payload.chip);
+  if (!used)
+    return used.takeError();
+  return joinErrors(
+      joinErrors(checkLimit(one, "registers", used->registers),
+                 checkLimit(one, "stack_bytes", used->stackBytes)),
+      checkLimit(one, "shared_bytes", used->sharedBytes));
+}
+
+static Error checkIn(Workspace &workspace, const Arguments &arguments,
+                     const Case &one, bool updates) {
+  auto payload = Payload::read(workspace, arguments, arguments.getOperand());
+  if (!payload)
+    return payload.takeError();
+  OwningOpRef<ModuleOp> original = payload->getModule().clone();
+  if (Error error = payload->schedule(workspace, arguments))
+    return error;
+  std::string text;
+  llvm::raw_string_ostream(text) << payload->getModule() << "\n";
+
+  // Every check runs, so that one report tells all that is wrong.
+  Error errors = Error::success();
+  auto note = [&](Error error) {
+    errors = joinErrors(std::move(errors), std::move(error));
+  };
+  bool limitsConflicts = one.limits.contains("bank_conflicts");
+  if (!one.patterns.empty())
+    note(matchPatterns(one, text));
+  if (one.verifies || limitsConflicts)
+    note(simulate(one, *original, *payload, arguments));
+  if (one.limits.size() > size_t{limitsConflicts})
+    note(checkResources(one, *payload));
+  if (!one.golden.empty() && (!updates || !errors))
+    note(compareWithGolden(one, text, updates));
+  return errors;
+}
+
+Error regress::checkCase(const Case &one, bool updates) {
+  llvm::Expected<Arguments> arguments = Arguments::parse(
+      getApplyCommand(), llvm::to_vector_of<StringRef>(one.words));
+  if (!arguments)
+    return arguments.takeError();
+  return Workspace::run(*arguments, [&](Workspace &workspace) {
+    return checkIn(workspace, *arguments, one, updates);
+  });
+}

@@ -1,0 +1,137 @@
+//===- Suite.cpp - A regression suite's file ------------------------------===//
+
+#include "interpreter/Regress/Suite.h"
+#include "Catalog/Yaml.h"
+#include "Target/Chip.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/Path.h"
+
+using namespace heddle;
+using namespace heddle::regress;
+using llvm::StringRef;
+
+static constexpr int64_t kVersion = 1;
+static constexpr size_t kMaxCases = 100000;
+
+namespace {
+
+/// A flag that a case gives one value, or several to try in turn.
+struct Axis {
+  /// What goes before a value: in the flag, and in a name.
+  std::string flag, label;
+  std::vector<std::string> values;
+};
+
+} // namespace
+
+/// Suites come from Windows too, and no path may be taken for a flag.
+static std::string toPath(std::string path) {
+  std::ranges::replace(path, '\\', '/');
+  return path.starts_with('-') ? "./" + path : path;
+}
+
+static Case readFixedPart(const yaml::Mapping &map) {
+  Case fixed{map.getText("name"),
+             {toPath(map.getText("payload"))},
+             toPath(map.getText("golden", "")),
+             toPath(map.getText("check", "")),
+             map.getFlag("verify", false)};
+  for (const std::string &library : map.getTexts("library"))
+    fixed.words.push_back("--library=" + toPath(library));
+  for (const std::string &plugin : map.getTexts("plugin"))
+    fixed.words.push_back("--load-dialect-plugin=./" + toPath(plugin));
+  if (map.has("schedule"))
+    fixed.words.push_back("--schedule=" + toPath(map.getText("schedule")));
+  if (map.has("function"))
+    fixed.words.push_back("--function=" + map.getText("function"));
+  if (map.has("stop_after"))
+    fixed.words.push_back("--stop-after=" +
+                          std::to_string(map.getNumber("stop_after")));
+  yaml::Mapping limits(map["limits"], "'limits'", Case::kLimits);
+  for (const std::string &limit : limits.keys)
+    fixed.limits[limit] = limits.getNumber(limit);
+  fixed.timeoutSeconds = map.getNumber("timeout", 0, 1);
+  return fixed;
+}
+
+static std::vector<Axis> readAxes(const yaml::Mapping &map) {
+  std::vector<Axis> axes;
+  if (map.has("target"))
+    axes.push_back({"--target=", "", map.getTexts("target")});
+  for (const std::string &name : map.getTexts("target"))
+    if (llvm::Error error = lookupChip(name).takeError())
+      yaml::fail(map["target"], toString(std::move(error)));
+  yaml::Mapping knobs(map["set"], "'set'");
+  for (const std::string &knob : knobs.keys)
+    axes.push_back({"--set=" + knob + "=", knob + "=", knobs.getTexts(knob)});
+  return axes;
+}
+
+/// Puts `point` before the first dot of the file's name.
+static std::string getGoldenFor(StringRef path, std::string point) {
+  std::ranges::replace_if(
+      point,
+      [](char c) {
+        return !llvm::isAlnum(c) && !StringRef("_-=.").contains(c);
+      },
+      '_');
+  size_t dot =
+      path.find('.', path.size() - llvm::sys::path::filename(path).size() + 1);
+  return (path.take_front(dot) + "." + point + path.substr(dot)).str();
+}
+
+static void expand(const YAML::Node &node, std::vector<Case> &cases) {
+  yaml::Mapping map(node, "a case",
+                    {"name", "payload", "schedule", "target", "set", "library",
+                     "plugin", "function", "stop_after", "golden", "check",
+                     "verify", "limits", "timeout"});
+  Case fixed = readFixedPart(map);
+  std::vector<Axis> axes = readAxes(map);
+  size_t count = 1;
+  for (const Axis &axis : axes)
+    count = std::min(count * axis.values.size(), kMaxCases + 1);
+  if (cases.size() + count > kMaxCases)
+    yaml::fail(node,
+               "a suite may have at most " + llvm::Twine(kMaxCases) + " cases");
+  for (size_t index = 0; index < count; ++index) {
+    Case &one = cases.emplace_back(fixed);
+    std::vector<std::string> point;
+    size_t period = count;
+    for (const Axis &axis : axes) {
+      period /= axis.values.size();
+      const std::string &value =
+          axis.values[index / period % axis.values.size()];
+      one.words.push_back(axis.flag + value);
+      if (axis.values.size() > 1)
+        point.push_back(axis.label + value);
+    }
+    if (!point.empty())
+      one.name += "[" + llvm::join(point, ",") + "]";
+    if (!point.empty() && !one.golden.empty())
+      one.golden = getGoldenFor(one.golden, llvm::join(point, "."));
+  }
+}
+
+llvm::Expected<std::vector<Case>> regress::readSuite(StringRef path) {
+  std::vector<Case> cases;
+  llvm::Error error = yaml::readYaml(path, [&](const YAML::Node &node) {
+    yaml::Mapping file(node, "a suite", {"version", "cases"});
+    if (file.getNumber("version", kVersion, 1) > kVersion)
+      yaml::fail(file["version"], "this Heddle reads suites up to version " +
+                                      llvm::Twine(kVersion));
+    llvm::StringSet<> names;
+    for (const YAML::Node &item : file.getList("cases")) {
+      size_t first = cases.size();
+      expand(item, cases);
+      for (const Case &one : llvm::drop_begin(cases, first))
+        if (!names.insert(one.name).second)
+          yaml::fail(item, "the name '" + one.name + "' is repeated");
+    }
+    if (cases.empty())
+      yaml::fail(node, "this suite has no cases");
+  });
+  if (error)
+    return error;
+  return cases;
+}

@@ -1,0 +1,205 @@
+//===- StepTracer.cpp - Runs a schedule a step at a time ------------------===//
+
+#include "interpreter/StepTracer.h"
+#include "Support/Diff.h"
+#include "Support/Refusal.h"
+#include "mlir/IR/Verifier.h"
+#include "transform_ops/HeddleOps.h"
+
+using namespace mlir;
+using namespace heddle;
+using llvm::Error;
+using transform::NamedSequenceOp;
+
+std::vector<Flag> StepTracer::getFlags() {
+  return {{"--print-after-each", "", "print the IR after each step", false,
+           "--mlir-print-ir-after-all"},
+          {"--diff-after-each", "", "print what each step changes"},
+          {"--stop-after", "N", "apply only the first N steps"},
+          {"--time-steps", "", "print the time that each step takes"},
+          {"--disable-expensive-checks", "",
+           "do not look for uses of consumed handles"}};
+}
+
+static std::string toText(ModuleOp module) {
+  std::string text;
+  llvm::raw_string_ostream(text) << module << "\n";
+  return text;
+}
+
+llvm::Expected<StepTracer> StepTracer::create(ModuleOp payload,
+                                              const Arguments &arguments,
+                                              StepCallback afterStep) {
+  StepTracer tracer(payload, arguments, afterStep);
+  if (arguments.has("--stop-after") &&
+      arguments.get("--stop-after").getAsInteger(10, tracer.lastStep))
+    return llvm::make_error<UsageError>("--stop-after takes a number of steps");
+  return tracer;
+}
+
+/// Whether `op` changes the payload itself, and not through steps that it
+/// holds.
+static bool isStep(Operation *op) {
+  auto effects = dyn_cast<MemoryEffectOpInterface>(op);
+  if (!effects || isa<transform::IncludeOp, transform::ForeachMatchOp,
+                      transform::MatchOpInterface>(op))
+    return false;
+  for (Region &region : op->getRegions())
+    if (!region.getOps<transform::TransformOpInterface>().empty() ||
+        isa<transform::SequenceOp, transform::ForeachOp>(op))
+      return false;
+  SmallVector<MemoryEffects::EffectInstance> onPayload;
+  effects.getEffectsOnResource(transform::PayloadIRResource::get(), onPayload);
+  return llvm::any_of(onPayload, [](const auto &effect) {
+    return isa<MemoryEffects::Write>(effect.getEffect());
+  });
+}
+
+static void instrument(ModuleOp schedule) {
+  SmallVector<std::pair<Operation *, bool>> ops;
+  schedule.walk([&](transform::TransformOpInterface op) {
+    if (!isa<NamedSequenceOp, ops::BeginStepOp, ops::CheckPayloadOp>(*op) &&
+        !op->getParentOp()->getName().getStringRef().starts_with(
+            "transform.match.") &&
+        op->getParentOp()->getName().getStringRef() !=
+            "transform.with_pdl_patterns")
+      ops.emplace_back(op, isStep(op));
+  });
+  for (auto [op, changes] : ops) {
+    OpBuilder builder(op);
+    bool hasTarget =
+        op->getNumOperands() && isa<transform::TransformHandleTypeInterface>(
+                                    op->getOperand(0).getType());
+    ops::BeginStepOp::create(builder, op->getLoc(),
+                             hasTarget ? op->getOperand(0) : Value());
+    builder.setInsertionPointAfter(op);
+    if (changes)
+      ops::CheckPayloadOp::create(builder, op->getLoc(),
+                                  op->getName().getStringRef());
+  }
+}
+
+void StepTracer::begin(Operation *step, ArrayRef<Operation *> targets) {
+  constexpr size_t kMaxFunctions = 8;
+  current = step;
+  target.reset();
+  if (!targets.empty())
+    target.emplace(targets.front()->getName(), targets.front()->getLoc());
+  if (isa<SymbolUserOpInterface, transform::IncludeOp>(step))
+    step->getAttrDictionary().walk(
+        [&](FlatSymbolRefAttr name) { callers[name.getAttr()] = step; });
+  functions.clear();
+  mayChangeAll = !step->getPrevNode()->getNumOperands();
+  for (Operation *op : targets) {
+    auto function = dyn_cast_if_present<FunctionOpInterface>(
+        payload.getBody()->findAncestorOpInBlock(*op));
+    if (!function || functions.size() > kMaxFunctions) {
+      mayChangeAll = true;
+      break;
+    }
+    if (!llvm::is_contained(functions, function.getNameAttr()))
+      functions.push_back(function.getNameAttr());
+  }
+  start = Clock::now();
+}
+
+/// Assertions are off in most builds of MLIR, so invalid IR must be caught
+/// before the next step trips over it. Checking only what a step was given
+/// keeps a schedule that visits each function linear.
+LogicalResult StepTracer::verifyChanges() {
+  if (mayChangeAll)
+    return verify(payload);
+  for (StringAttr name : functions) {
+    Operation *function = payload.lookupSymbol(name);
+    if (failed(verify(function ? function : payload)))
+      return failure();
+  }
+  return success();
+}
+
+LogicalResult StepTracer::end(Operation *step) {
+  std::chrono::duration<double, std::milli> time = Clock::now() - start;
+  // A check that the user wrote follows no step of ours.
+  if (step != current)
+    return verify(payload);
+  StringRef name = step->getName().getStringRef();
+  if (failed(verifyChanges()))
+    return emitError(step->getLoc()) << name << " left invalid IR";
+  ++steps;
+  bool prints = arguments.has("--print-after-each"),
+       diffs = arguments.has("--diff-after-each");
+  if (prints || diffs || arguments.has("--time-steps")) {
+    llvm::errs() << "// step " << steps << ": " << name << " at "
+                 << describe(step->getLoc());
+    if (arguments.has("--time-steps"))
+      llvm::errs() << llvm::formatv(", {0:f2} ms", time.count());
+    llvm::errs() << "\n";
+  }
+  if (prints || diffs) {
+    std::string text = toText(payload);
+    llvm::errs() << (prints ? text : "")
+                 << (diffs ? getDiff(lastText, text) : "");
+    lastText = std::move(text);
+  }
+  if (afterStep)
+    afterStep(name, step->getLoc());
+  return failure(hasStopped());
+}
+
+void StepTracer::explain(Diagnostic &error) const {
+  auto isNew = [&](Location place) {
+    return error.getLocation() != place &&
+           llvm::none_of(error.getNotes(), [&](const Diagnostic &note) {
+             return note.getLocation() == place;
+           });
+  };
+  if (isNew(current->getLoc()))
+    error.attachNote(current->getLoc())
+        << "in this step, " << current->getName().getStringRef();
+  // There are no cycles, so the callers end.
+  for (Operation *op = current; op;) {
+    StringAttr sequence =
+        op->getParentOfType<NamedSequenceOp>().getSymNameAttr();
+    op = callers.lookup(sequence);
+    if (op)
+      error.attachNote(op->getLoc())
+          << "in @" << sequence.getValue() << ", included from here";
+  }
+  if (target && isNew(target->second))
+    error.attachNote(target->second)
+        << "the step's target is this '" << target->first.getStringRef() << "'";
+}
+
+Error StepTracer::run(Schedule &schedule, Operation *root) {
+  if (schedule.entry.getNumArguments() != 1)
+    return refuse(
+        schedule.entry,
+        "the entry of a schedule takes one argument, a handle to the payload");
+  if (hasStopped())
+    return Error::success();
+  instrument(*schedule.module);
+  current = nullptr;
+  callers.clear();
+  if (arguments.has("--diff-after-each"))
+    lastText = toText(payload);
+  ScopedDiagnosticHandler explainer(
+      payload.getContext(), [&](Diagnostic &diagnostic) {
+        if (current && diagnostic.getSeverity() == DiagnosticSeverity::Error &&
+            !arguments.has("--verify-diagnostics"))
+          explain(diagnostic);
+        return failure();
+      });
+  auto onBegin = [&](Operation *step, ArrayRef<Operation *> targets) {
+    begin(step, targets);
+  };
+  auto onEnd = [&](Operation *step) { return end(step); };
+  transform::TransformOptions options;
+  options.enableExpensiveChecks(!arguments.has("--disable-expensive-checks"));
+  LogicalResult result = transform::applyTransforms(
+      root, schedule.entry, {}, options, /*enforceToplevelTransformOp=*/false,
+      [&](transform::TransformState &state) {
+        state.addExtension<StepObserver>(onBegin, onEnd);
+      });
+  return failed(result) && !hasStopped() ? llvm::make_error<ReportedError>()
+                                         : Error::success();
+}

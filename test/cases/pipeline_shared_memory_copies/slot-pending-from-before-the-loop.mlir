@@ -1,0 +1,27 @@
+// case: A copy into the ring is still in flight when the loop starts.
+// expect: either
+func.func @main(%in: memref<8x32x4xf32>, %out: memref<8x32x4xf32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %c7 = arith.constant 7 : index
+  %c8 = arith.constant 8 : index
+  %c31 = arith.constant 31 : index
+  %c32 = arith.constant 32 : index
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1) threads(%tx, %ty, %tz) in (%nx = %c32, %ny = %c1, %nz = %c1) workgroup(%s : memref<3x32x4xf32, #gpu.address_space<workgroup>>) {
+    %p = arith.subi %c31, %tx : index
+    %q = nvgpu.device_async_copy %in[%c7, %tx, %c0], %s[%c1, %tx, %c0], 4 : memref<8x32x4xf32> to memref<3x32x4xf32, #gpu.address_space<workgroup>>
+    %qg = nvgpu.device_async_create_group %q
+    scf.for %i = %c0 to %c8 step %c1 {
+      %sl = arith.remui %i, %c3 : index
+      %k16 = nvgpu.device_async_copy %in[%i, %tx, %c0], %s[%sl, %tx, %c0], 4 : memref<8x32x4xf32> to memref<3x32x4xf32, #gpu.address_space<workgroup>>
+      %gr16 = nvgpu.device_async_create_group %k16
+      nvgpu.device_async_wait %gr16
+      gpu.barrier
+      %v = vector.load %s[%sl, %p, %c0] : memref<3x32x4xf32, #gpu.address_space<workgroup>>, vector<4xf32>
+      vector.store %v, %out[%i, %tx, %c0] : memref<8x32x4xf32>, vector<4xf32>
+    }
+    gpu.terminator
+  }
+  return
+}

@@ -1,0 +1,100 @@
+module attributes {heddle.target = "gfx1200"} {
+  func.func @matmul(%arg0: memref<136x72xf16>, %arg1: memref<72x136xf16>, %arg2: memref<136x136xf32>) attributes {heddle.schedule = {knobs = {stages = "3", tile_k = "16", tile_m = "64", tile_n = "64", warps = "8"}, name = "matmul_plain"}} {
+    %c1 = arith.constant 1 : index
+    %c136 = arith.constant 136 : index
+    %c64 = arith.constant 64 : index
+    %c3 = arith.constant 3 : index
+    %c3_0 = arith.constant 3 : index
+    %c136_1 = arith.constant 136 : index
+    %c64_2 = arith.constant 64 : index
+    %c3_3 = arith.constant 3 : index
+    %c9 = arith.constant 9 : index
+    %c9_4 = arith.constant 9 : index
+    tile.kernel "matmul_kernel" blocks(%c9_4) warps(8) {
+    ^bb0(%arg3: index):
+      %0 = tile.ring "A" {minor_dim = 1 : i64, swizzle = array<i32>} : memref<2x64x16xf16, #gpu.address_space<workgroup>>
+      %1 = tile.ring "B" {minor_dim = 1 : i64, swizzle = array<i32>} : memref<2x16x64xf16, #gpu.address_space<workgroup>>
+      %2 = arith.index_castui %arg3 : index to i32
+      %c3_i32 = arith.constant 3 : i32
+      %c9_i32 = arith.constant 9 : i32
+      %3 = arith.divui %2, %c9_i32 : i32
+      %4 = arith.remui %2, %c9_i32 : i32
+      %5 = arith.muli %3, %c3_i32 : i32
+      %6 = arith.divui %4, %c3_i32 : i32
+      %7 = arith.remui %4, %c3_i32 : i32
+      %8 = arith.addi %5, %7 : i32
+      %9 = arith.index_castui %8 : i32 to index
+      %10 = arith.index_castui %6 : i32 to index
+      %c64_5 = arith.constant 64 : index
+      %11 = arith.muli %9, %c64_5 : index
+      %c-1 = arith.constant -1 : index
+      %12 = arith.muli %11, %c-1 overflow<nsw> : index
+      %c136_6 = arith.constant 136 : index
+      %13 = arith.addi %12, %c136_6 : index
+      %14 = arith.minsi %13, %c64_5 : index
+      %15 = arith.muli %10, %c64_5 : index
+      %16 = arith.muli %15, %c-1 overflow<nsw> : index
+      %17 = arith.addi %16, %c136_6 : index
+      %18 = arith.minsi %17, %c64_5 : index
+      %c0 = arith.constant 0 : index
+      %c72 = arith.constant 72 : index
+      %c16 = arith.constant 16 : index
+      %19 = tile.load %arg2[%11, %15] bounds[%14, %18] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x136xf32>, vector<64x64xf32>
+      %c0_i32 = arith.constant 0 : i32
+      %20 = arith.muli %c0, %c-1 overflow<nsw> : index
+      %21 = arith.addi %20, %c72 : index
+      %22 = arith.minsi %21, %c16 : index
+      tile.acquire %0[%c0_i32] : memref<2x64x16xf16, #gpu.address_space<workgroup>>
+      tile.copy %arg0[%11, %c0] bounds[%14, %22] to %0[%c0_i32] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, memref<2x64x16xf16, #gpu.address_space<workgroup>>
+      %23 = arith.muli %c0, %c-1 overflow<nsw> : index
+      %24 = arith.addi %23, %c72 : index
+      %25 = arith.minsi %24, %c16 : index
+      tile.acquire %1[%c0_i32] : memref<2x16x64xf16, #gpu.address_space<workgroup>>
+      tile.copy %arg1[%c0, %15] bounds[%25, %18] to %1[%c0_i32] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, memref<2x16x64xf16, #gpu.address_space<workgroup>>
+      %c16_7 = arith.constant 16 : index
+      %26 = arith.muli %c16_7, %c-1 overflow<nsw> : index
+      %27 = arith.addi %26, %c72 : index
+      %28 = arith.minsi %27, %c16 : index
+      %29 = tile.load %arg0[%11, %c16_7] bounds[%14, %28] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, vector<64x16xf16>
+      %30 = arith.muli %c16_7, %c-1 overflow<nsw> : index
+      %31 = arith.addi %30, %c72 : index
+      %32 = arith.minsi %31, %c16 : index
+      %33 = tile.load %arg1[%c16_7, %15] bounds[%32, %18] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<16x64xf16>
+      %c0_i32_8 = arith.constant 0 : i32
+      %c1_i32 = arith.constant 1 : i32
+      %34:5 = scf.for %arg4 = %c0 to %c72 step %c16 iter_args(%arg5 = %19, %arg6 = %c0_i32_8, %arg7 = %c1_i32, %arg8 = %29, %arg9 = %33) -> (vector<64x64xf32>, i32, i32, vector<64x16xf16>, vector<16x64xf16>) {
+        %c1_i32_9 = arith.constant 1 : i32
+        %35 = arith.addi %arg6, %c1_i32_9 : i32
+        %c1_i32_10 = arith.constant 1 : i32
+        %36 = arith.andi %35, %c1_i32_10 : i32
+        tile.wait %0, %1 : memref<2x64x16xf16, #gpu.address_space<workgroup>>, memref<2x16x64xf16, #gpu.address_space<workgroup>>
+        %c32 = arith.constant 32 : index
+        %37 = arith.addi %arg4, %c32 : index
+        tile.acquire %0[%arg7] : memref<2x64x16xf16, #gpu.address_space<workgroup>>
+        tile.write %arg8, %0[%arg7] : memref<2x64x16xf16, #gpu.address_space<workgroup>>, vector<64x16xf16>
+        tile.acquire %1[%arg7] : memref<2x16x64xf16, #gpu.address_space<workgroup>>
+        tile.write %arg9, %1[%arg7] : memref<2x16x64xf16, #gpu.address_space<workgroup>>, vector<16x64xf16>
+        %38 = arith.muli %37, %c-1 overflow<nsw> : index
+        %39 = arith.addi %38, %c72 : index
+        %40 = arith.minsi %39, %c16 : index
+        %41 = arith.cmpi slt, %37, %c72 : index
+        %42 = tile.load %arg0[%11, %37] bounds[%14, %40] if %41 {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, vector<64x16xf16>
+        %43 = arith.muli %37, %c-1 overflow<nsw> : index
+        %44 = arith.addi %43, %c72 : index
+        %45 = arith.minsi %44, %c16 : index
+        %46 = arith.cmpi slt, %37, %c72 : index
+        %47 = tile.load %arg1[%37, %15] bounds[%45, %18] if %46 {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<16x64xf16>
+        %48 = tile.read %0[%arg6] at [0, 0] : memref<2x64x16xf16, #gpu.address_space<workgroup>>, vector<64x16xf16>
+        %49 = arith.extf %48 : vector<64x16xf16> to vector<64x16xf32>
+        %50 = tile.read %1[%arg6] at [0, 0] : memref<2x16x64xf16, #gpu.address_space<workgroup>>, vector<16x64xf16>
+        %51 = arith.extf %50 : vector<16x64xf16> to vector<16x64xf32>
+        %52 = vector.contract {indexing_maps = [affine_map<(d0, d1, d2) -> (d0, d2)>, affine_map<(d0, d1, d2) -> (d2, d1)>, affine_map<(d0, d1, d2) -> (d0, d1)>], iterator_types = ["parallel", "parallel", "reduction"], kind = #vector.kind<add>} %49, %51, %arg5 : vector<64x16xf32>, vector<16x64xf32> into vector<64x64xf32>
+        tile.release %0[%arg6] : memref<2x64x16xf16, #gpu.address_space<workgroup>>
+        tile.release %1[%arg6] : memref<2x16x64xf16, #gpu.address_space<workgroup>>
+        scf.yield %52, %36, %arg6, %42, %47 : vector<64x64xf32>, i32, i32, vector<64x16xf16>, vector<16x64xf16>
+      }
+      tile.store %34#0, %arg2[%11, %15] bounds[%14, %18] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x136xf32>, vector<64x64xf32>
+    }
+    return
+  }
+}

@@ -1,0 +1,263 @@
+"""Users' own schedules, libraries and catalogues, and the flags for debugging them."""
+
+import json
+import re
+import subprocess
+
+import pytest
+from harness import HEDDLE, ROOT, Matmul, count, execute, heddle, verify
+
+PAYLOAD = str(Matmul(64, 64, 64))
+CASES = ROOT / "test/cases/interpreter"
+
+
+def sequence(name, *lines, use="consumed", visibility=""):
+    body = "\n".join(lines)
+    return f"""transform.named_sequence {visibility} @{name}(%root: !op {{transform.{use}}}) {{
+{body}
+transform.yield
+}}"""
+
+
+def library(*sequences):
+    aliases = "!op = !transform.any_op\n!n = !transform.any_param\n"
+    body = "\n".join(sequences)
+    return f"{aliases}module attributes {{transform.with_named_sequence}} {{\n{body}\n}}\n"
+
+
+def schedule(*lines):
+    return library(sequence("__transform_main", *lines))
+
+
+def include(name):
+    return f"transform.include @{name} failures(propagate) (%root) : (!op) -> ()"
+
+
+def remark(text):
+    return f'transform.debug.emit_remark_at %root, "{text}" : !op'
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(name, text):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+        return tmp_path / name
+
+    return write
+
+
+def apply(*flags, payload=PAYLOAD, status=0):
+    return heddle("apply", "-", *flags, stdin=payload, status=status)
+
+
+def test_a_whole_schedule_is_included_by_name_with_its_knobs(save):
+    mine = save("mine.mlir", schedule(include("matmul_mma_sync")))
+    report = verify(PAYLOAD, "--schedule", mine, "--set=tile_k=8")
+    assert count(report, "mma.sync.m16n8k8") == count(report, "mma.sync") > 0
+    said = apply("--schedule", mine, "--set=stage=2", status=1).stderr
+    assert "tile_m, tile_n" in said and "did you mean 'stages'" in said
+    typo = save("typo.mlir", schedule(include("matmul_mma_synch")))
+    assert "did you mean 'matmul_mma_sync'" in apply("--schedule", typo, status=1).stderr
+
+
+def test_a_library_replaces_one_stage(save):
+    stage = sequence("matmul_mma_sync_copies", use="readonly")
+    report = verify(PAYLOAD, "--schedule=auto", "--library", save("lib.mlir", library(stage)))
+    assert count(report, "mma.sync") and not count(report, "cp.async")
+
+
+def test_private_sequences_of_two_libraries_do_not_clash(save):
+    for name in "ab":
+        helper = sequence("helper", remark(f"from {name}"), use="readonly", visibility="private")
+        save(
+            f"libs/{name}.mlir", library(helper, sequence(name, include("helper"), use="readonly"))
+        )
+    mine = save("mine.mlir", schedule(include("b"), include("a")))
+    said = apply("--schedule", mine, "--library", mine.parent / "libs").stderr
+    assert re.findall("remark: from (.)", said) == ["b", "a"]
+
+
+def test_a_folder_is_a_catalogue_beside_ours(save):
+    text = heddle("show", "matmul_mma_sync").stdout.replace("transform.heddle.create_async", "// ")
+    folder = save("own/synchronous.mlir", text).parent
+    types = "types: [{inputs: f16, accumulator: f32, preset: {stages: 2}}]"
+    save("own/synchronous.yaml", f'purpose: "Mine, \\"é\\""\npriority: 99\n{types}')
+    save("own/suite.yaml", "cases: []")
+    entries = {
+        e["name"]: e for e in json.loads(heddle("list", "--json", "--library", folder).stdout)
+    }
+    assert entries["synchronous"]["purpose"] == 'Mine, "é"' and "matmul_plain" in entries
+    assert "Mine" in heddle("show", "synchronous", "--library", folder).stdout
+    assert re.search(
+        "synchronous .* stages=2", apply("--schedule=auto", "--library", folder).stderr
+    )
+    # Its stages have the names of ours, and each schedule keeps its own.
+    for name, is_async in (("auto", False), ("matmul_mma_sync", True)):
+        report = verify(PAYLOAD, f"--schedule={name}", "--library", folder)
+        assert bool(count(report, "cp.async")) == is_async
+
+
+def test_matchers_send_functions_to_different_schedules():
+    job = [
+        ROOT / "examples/two_layers.mlir",
+        "--schedule",
+        ROOT / "examples/schedules/by_size.mlir",
+    ]
+    assert heddle("verify", *job, "--set=flat_n=32").stdout.startswith("ok")
+    grids = re.findall(r"blocks in \(%c(\d+)", heddle("apply", *job, "--set=flat_n=32").stdout)
+    assert grids == ["8", "4"]
+
+
+def evaluate(line, *flags, payload=PAYLOAD, status=0):
+    text = schedule(f"%x = transform.heddle.{line}", "transform.debug.emit_param_as_remark %x : !n")
+    aliases, module = text.split("module ", 1)
+    return apply(*flags, payload=f"{aliases}{payload}module {module}", status=status).stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ('compute "sub" [10, 3, 2] : () -> !n', 5),
+        ('compute "div" [-7, 2] : () -> !n', -4),
+        ('compute "rem" [-7, 2] : () -> !n', 1),
+        ('compute "ceildiv" [7, 2] : () -> !n', 4),
+        ('compute "max" [7, 9, 2] : () -> !n', 9),
+        ('target_info %root "wave_size" : (!op) -> !n', 64),
+        ('target_info %root "shared_bytes" : (!op) -> !n', 65536),
+        ('problem_info %root "k" : (!op) -> !n', 24),
+        ('problem_info %root "m" {if_dynamic = 77} : (!op) -> !n', 77),
+        ('compute "div" [1, 0] : () -> !n', "divides by zero"),
+        ('compute "mul" [4611686018427387904, 2] : () -> !n', "overflows"),
+        ('compute "pow" [1, 2] : () -> !n', "not one of add, sub"),
+        ('problem_info %root "m" : (!op) -> !n', "only at launch"),
+    ],
+)
+def test_params(line, expected):
+    fails = isinstance(expected, str)
+    said = evaluate(line, "--target=gfx942", payload=str(Matmul(None, 8, 24)), status=int(fails))
+    assert (expected if fails else f"remark: {expected} : i64") in said
+
+
+def test_set_chooses_among_alternatives(save):
+    regions = ", ".join(f"{{\n{remark(text)}\n}}" for text in ("one", "two"))
+    choice = f'transform.tune.alternatives<"way"> selected_region = 0 {regions}'
+    mine = save("mine.mlir", schedule(choice))
+    assert "remark: two" in apply("--schedule", mine, "--set=way=1").stderr
+    assert "it takes 0, 1" in apply("--schedule", mine, "--set=way=2", status=1).stderr
+
+
+def test_steps_are_printed_diffed_timed_and_stopped_at():
+    whole = apply("--schedule=auto", "--print-after-each", "--time-steps").stderr
+    parts = re.split(r"(?m)^// step \d+: (\S+) at \S+:\d+:\d+, [\d.]+ ms\n", whole)
+    names, texts = parts[1::2], parts[2::2]
+    assert names[0] == "transform.heddle.bufferize" and names[-1] == "transform.heddle.distribute"
+    stopped = apply("--schedule=auto", "--stop-after=4").stdout
+    assert re.sub(r" attributes \{heddle.schedule.*\} \{", " {", stopped) == texts[3]
+    assert verify(PAYLOAD, "--schedule=auto", "--stop-after=4")["max_error"] is not None
+
+
+def test_the_diffs_of_the_steps_apply_in_turn(save):
+    flags = ["--schedule=auto", "--stop-after=12"]
+    texts = re.split(r"(?m)^// step .*\n", apply(*flags, "--print-after-each").stderr)[1:]
+    diffs = re.split(r"(?m)^// step .*\n", apply(*flags, "--diff-after-each").stderr)[1:]
+    file = save("ir.mlir", texts[0])
+    for text, diff in zip(texts[1:], diffs[1:], strict=True):
+        if diff:
+            execute(["patch", "--fuzz=0", file], stdin=f"--- a\n+++ b\n{diff}")
+        assert file.read_text() == text
+
+
+def test_a_failure_names_the_line_the_includes_and_the_payload_op(save):
+    failing = "transform.loop.unroll %root {factor = 2} : !op"
+    lib = save("lib.mlir", library(sequence("inner", failing), sequence("outer", include("inner"))))
+    mine = save("mine.mlir", schedule(include("outer")))
+    said = apply("--schedule", mine, "--library", lib, "--function=matmul", status=1).stderr
+    places = re.findall(r"(\w+.mlir:\d+|<stdin>:\d+):\d+: (?:error|note)", said)
+    assert places == ["lib.mlir:5", "lib.mlir:9", "mine.mlir:5", "<stdin>:1"]
+
+
+def test_a_schedule_that_changes_nothing_gets_a_warning(save):
+    mine = save("mine.mlir", schedule(remark("hello")))
+    assert "warning: this schedule changed nothing" in apply("--schedule", mine).stderr
+    assert "warning" not in apply("--schedule=auto").stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--schedule", "arith-op-inside-a-schedule.mlir"], "is not a transform op"),
+        (["--schedule", "misspelled-op-in-a-match.mlir"], "did you mean 'func.func'"),
+        (
+            ["--schedule", "include-cycle-a.mlir", "--library", "include-cycle-b.mlir"],
+            "@a -> @b -> @a",
+        ),
+    ],
+)
+def test_schedules_that_crash_or_fool_upstream(flags, message):
+    paths = [flag if flag.startswith("--") else CASES / flag for flag in flags]
+    assert message in apply(*paths, status=1).stderr
+
+
+def test_an_fp8_format_that_the_chip_lacks():
+    job = [CASES / "fp8-format-gfx942-lacks.mlir", "--target=gfx942", "--emit=asm"]
+    assert "f8E5M2FNUZ" in heddle("apply", *job, status=1).stderr
+
+
+def test_the_flags_of_mlir_transform_opt(save):
+    lib = save("lib.mlir", library(sequence("greet", remark("hello"), use="readonly")))
+    declaration = "transform.named_sequence private @greet(!op {transform.readonly})"
+    own = save("no-extension", library(declaration, sequence("start", include("greet"))))
+    flags = [f"--transform={own}", f"-transform-library={lib}", "--transform-entry-point=start"]
+    flags += ["--disable-expensive-checks"]
+    assert (
+        "remark: hello"
+        in apply(*flags, "--allow-unregistered-dialect", payload='"a.b"() : () -> ()').stderr
+    )
+    assert "unregistered" in apply(*flags, payload='"a.b"() : () -> ()', status=1).stderr
+
+
+def make_part(expectation, step):
+    function = f"// expected-{expectation}\nfunc.func @f() {{ return }}\n"
+    match = '%f = transform.structured.match ops{["func.func"]} in %root : (!op) -> !op'
+    text = library(sequence("__transform_main", match, step, use="readonly"))
+    return text.replace("module ", function + "module ")
+
+
+def test_split_input_and_expected_diagnostics():
+    remarks = make_part("remark @below {{hello}}", remark("hello").replace("%root", "%f"))
+    refusal = "%p = transform.heddle.match_contraction %f : (!op) -> !op"
+    errors = make_part("error @below {{holds no contraction}}", refusal)
+    text, flags = f"{remarks}\n// -----\n{errors}", ["--split-input-file", "--verify-diagnostics"]
+    done = apply(*flags, payload=text)
+    assert done.stdout.count("// -----") == 1 and "func.func @f" in done.stdout
+    said = apply(*flags, payload=text.replace("{{holds no", "{{has no"), status=1).stderr
+    line = text.splitlines().index("// expected-error @below {{holds no contraction}}") + 1
+    assert f"<stdin>:{line}:" in said and "was not produced" in said
+    assert "func.func @f" in apply("--split-input-file", payload=text, status=1).stdout
+
+
+def test_doctor_says_what_a_missing_tool_costs():
+    lines = heddle("doctor", env={"HEDDLE_PTXAS": "/nowhere"}).stdout.splitlines()
+    assert any(re.match("missing +ptxas .* no cubin", line) for line in lines)
+    assert any(re.match("found +catalogue", line) for line in lines)
+
+
+def test_the_language_server_knows_our_ops():
+    def get_problems(text):
+        document = {"uri": "file:///a.mlir", "languageId": "mlir", "version": 1, "text": text}
+        messages = [
+            {"id": 0, "method": "initialize", "params": {"capabilities": {}}},
+            {"method": "textDocument/didOpen", "params": {"textDocument": document}},
+            {"id": 1, "method": "shutdown"},
+            {"method": "exit"},
+        ]
+        bodies = (json.dumps({"jsonrpc": "2.0", **message}) for message in messages)
+        stream = "".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies)
+        done = subprocess.run(
+            [HEDDLE, "lsp"], input=stream.encode(), capture_output=True, check=True
+        )
+        return re.search(rb'"diagnostics":\[(.*?)\],"uri"', done.stdout)[1]
+
+    text = schedule("transform.heddle.distribute %root : (!op) -> ()")
+    assert not get_problems(text) and get_problems(text.replace("distribute", "distrib"))

@@ -1,0 +1,175 @@
+//===- QueryOps.cpp - The ops that change no payload ----------------------===//
+
+#include "Analysis/Contraction.h"
+#include "Support/ModuleTarget.h"
+#include "Support/Refusal.h"
+#include "mlir/IR/Verifier.h"
+#include "transform_ops/HeddleOps.h"
+#include "transform_ops/StepRunner.h"
+#include "llvm/Support/CheckedArithmetic.h"
+
+using namespace mlir;
+using namespace heddle;
+using namespace heddle::ops;
+using transform::TransformResults;
+using transform::TransformRewriter;
+using transform::TransformState;
+using Effects = SmallVectorImpl<MemoryEffects::EffectInstance>;
+
+template <typename T>
+using Table = std::initializer_list<std::pair<StringRef, T>>;
+
+template <typename T>
+static llvm::Expected<T> lookup(Operation *op, StringRef key, Table<T> table) {
+  for (const auto &[name, value] : table)
+    if (name == key)
+      return value;
+  return refuse(op, "'" + key + "' is not one of " +
+                        llvm::join(llvm::make_first_range(table), ", "));
+}
+
+static llvm::Expected<int64_t> readChip(TargetInfoOp op,
+                                        ArrayRef<Operation *> targets) {
+  if (targets.empty())
+    return refuse(op, "this handle is empty, so it has no target");
+  llvm::Expected<const Chip &> chip = heddle::getTarget(targets.front());
+  if (!chip)
+    return chip.takeError();
+  return lookup<int64_t>(op, op.getKey(),
+                         {{"wave_size", chip->lanesPerWarp},
+                          {"shared_bytes", chip->sharedBytesPerBlock},
+                          {"registers", chip->registersPerThread},
+                          {"multiprocessors", chip->multiprocessors},
+                          {"sm_version", chip->smVersion}});
+}
+
+DiagnosedSilenceableFailure TargetInfoOp::apply(TransformRewriter &rewriter,
+                                                TransformResults &results,
+                                                TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  runner.returnNumber(readChip(*this, runner.getTargets()));
+  return runner.finish();
+}
+
+static llvm::Expected<int64_t> readProblem(ProblemInfoOp op,
+                                           linalg::LinalgOp product) {
+  llvm::Expected<Contraction> contraction = matchContraction(product);
+  if (!contraction)
+    return contraction.takeError();
+  auto getSize = [&](int loop) {
+    return loop < 0 ? 1 : product.getStaticLoopRanges()[loop];
+  };
+  auto getBits = [&](unsigned operand) -> int64_t {
+    Type type = getElementTypeOrSelf(product->getOperand(operand));
+    return type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
+  };
+  llvm::Expected<int64_t> number =
+      lookup<int64_t>(op, op.getKey(),
+                      {{"m", getSize(contraction->roles.row)},
+                       {"n", getSize(contraction->roles.col)},
+                       {"k", getSize(contraction->roles.depth)},
+                       {"input_bits", getBits(0)},
+                       {"accumulator_bits", getBits(2)}});
+  if (!number || ShapedType::isStatic(*number))
+    return number;
+  if (op.getIfDynamic())
+    return *op.getIfDynamic();
+  return refuse(product,
+                "this product's " + op.getKey() + " is known only at launch",
+                {"give problem_info {if_dynamic = N}"});
+}
+
+DiagnosedSilenceableFailure ProblemInfoOp::apply(TransformRewriter &rewriter,
+                                                 TransformResults &results,
+                                                 TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  auto isReduction = [](Operation *op) {
+    auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
+    return linalgOp && linalgOp.getNumReductionLoops();
+  };
+  for (Operation *product : runner.find(isReduction, "linalg contraction"))
+    runner.returnNumber(readProblem(*this, cast<linalg::LinalgOp>(product)));
+  return runner.finish();
+}
+
+static llvm::Expected<int64_t> fold(ComputeOp op,
+                                    ArrayRef<std::optional<int64_t>> numbers) {
+  using Number = std::optional<int64_t>;
+  Number result = numbers.front().value_or(0);
+  for (Number next : numbers.drop_front()) {
+    int64_t a = *result, b = next.value_or(1);
+    bool divides = b != 0 && (a != INT64_MIN || b != -1);
+    Number quotient = divides ? llvm::divideFloorSigned(a, b) : Number();
+    if (llvm::Error error =
+            lookup<Number>(
+                op, op.getFunction(),
+                {{"add", llvm::checkedAdd(a, b)},
+                 {"sub", llvm::checkedSub(a, b)},
+                 {"mul", llvm::checkedMul(a, b)},
+                 {"div", quotient},
+                 {"ceildiv", divides ? llvm::divideCeilSigned(a, b) : Number()},
+                 {"rem",
+                  divides ? a % b + (*quotient < a / b ? b : 0) : Number()},
+                 {"min", std::min(a, b)},
+                 {"max", std::max(a, b)}})
+                .moveInto(result))
+      return error;
+    if (!result)
+      return refuse(op,
+                    llvm::formatv("{0} of {1} and {2} {3}", op.getFunction(), a,
+                                  b, b ? "overflows" : "divides by zero"));
+  }
+  return *result;
+}
+
+DiagnosedSilenceableFailure ComputeOp::apply(TransformRewriter &rewriter,
+                                             TransformResults &results,
+                                             TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  size_t count = getNumbers().size();
+  if (count < 2)
+    runner.fail(refuse(getLoc(), "compute takes two numbers or more"));
+  else
+    runner.returnNumber(fold(
+        *this, runner.getNumbers(getParams(), getNumbers(), count, count)));
+  return runner.finish();
+}
+
+void ComputeOp::getEffects(Effects &effects) {
+  transform::onlyReadsHandle(getParamsMutable(), effects);
+  transform::producesHandle(getOperation()->getOpResults(), effects);
+}
+
+DiagnosedSilenceableFailure BeginStepOp::apply(TransformRewriter &,
+                                               TransformResults &,
+                                               TransformState &state) {
+  auto *observer = state.getExtension<StepObserver>();
+  SmallVector<Operation *> targets;
+  if (getTarget())
+    llvm::append_range(targets, state.getPayloadOps(getTarget()));
+  if (observer)
+    observer->begin(getOperation()->getNextNode(), targets);
+  return DiagnosedSilenceableFailure::success();
+}
+
+void BeginStepOp::getEffects(Effects &effects) {
+  transform::onlyReadsHandle(getOperation()->getOpOperands(), effects);
+  transform::onlyReadsPayload(effects);
+}
+
+DiagnosedSilenceableFailure CheckPayloadOp::apply(TransformRewriter &,
+                                                  TransformResults &,
+                                                  TransformState &state) {
+  if (auto *observer = state.getExtension<StepObserver>())
+    return succeeded(observer->end(getOperation()->getPrevNode()))
+               ? DiagnosedSilenceableFailure::success()
+               : DiagnosedSilenceableFailure::definiteFailure();
+  if (failed(mlir::verify(state.getTopLevel())))
+    return emitDefiniteFailure() << getStep() << " left invalid IR";
+  return DiagnosedSilenceableFailure::success();
+}
+
+void CheckPayloadOp::getEffects(Effects &effects) {
+  // It only reads, but an op that only reads and has no result counts as dead.
+  transform::modifiesPayload(effects);
+}
