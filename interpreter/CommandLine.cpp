@@ -51,7 +51,9 @@ Expected<Arguments> Arguments::parse(const Command &command,
     name = flag->name;
     if (result.has(name) && !flag->repeats)
       return make_error<UsageError>(name + " is given twice");
-    if (flag->value.empty() && hasValue)
+    if (flag->value.empty() && value == "false")
+      continue;
+    if (flag->value.empty() && hasValue && value != "true")
       return make_error<UsageError>(name + " takes no value");
     if (!flag->value.empty() && !hasValue && !words.empty())
       value = words.consume_front();

@@ -40,6 +40,8 @@ llvm::Expected<StepTracer> StepTracer::create(ModuleOp payload,
 /// Whether `op` changes the payload itself, and not through steps that it
 /// holds.
 static bool isStep(Operation *op) {
+  if (isa<transform::AlternativesOp>(op))
+    return true;
   auto effects = dyn_cast<MemoryEffectOpInterface>(op);
   if (!effects || isa<transform::IncludeOp, transform::ForeachMatchOp,
                       transform::MatchOpInterface>(op))
@@ -79,6 +81,22 @@ static void instrument(ModuleOp schedule) {
   }
 }
 
+SmallVector<Operation *> StepTracer::getCallChain(Operation *step) const {
+  SmallVector<Operation *> chain;
+  // There are no cycles, so the callers end.
+  for (; step; step = callers.lookup(
+                   step->getParentOfType<NamedSequenceOp>().getSymNameAttr()))
+    chain.push_back(step);
+  return chain;
+}
+
+/// transform.alternatives works on a copy, which it may yet throw away.
+bool StepTracer::isTentative(Operation *step) const {
+  return llvm::any_of(getCallChain(step), [](Operation *op) {
+    return op->getParentOfType<transform::AlternativesOp>() != nullptr;
+  });
+}
+
 void StepTracer::begin(Operation *step, ArrayRef<Operation *> targets) {
   constexpr size_t kMaxFunctions = 8;
   current = step;
@@ -100,7 +118,8 @@ void StepTracer::begin(Operation *step, ArrayRef<Operation *> targets) {
     if (!llvm::is_contained(functions, function.getNameAttr()))
       functions.push_back(function.getNameAttr());
   }
-  start = Clock::now();
+  if (!isTentative(step))
+    start = Clock::now();
 }
 
 /// Assertions are off in most builds of MLIR, so invalid IR must be caught
@@ -119,8 +138,13 @@ LogicalResult StepTracer::verifyChanges() {
 
 LogicalResult StepTracer::end(Operation *step) {
   std::chrono::duration<double, std::milli> time = Clock::now() - start;
+  if (isa_and_present<transform::AlternativesOp>(step)) {
+    current = step;
+    target.reset();
+    mayChangeAll = true;
+  }
   // A check that the user wrote follows no step of ours.
-  if (step != current)
+  if (step != current || isTentative(step))
     return verify(payload);
   StringRef name = step->getName().getStringRef();
   if (failed(verifyChanges()))
@@ -153,19 +177,24 @@ void StepTracer::explain(Diagnostic &error) const {
              return note.getLocation() == place;
            });
   };
-  if (isNew(current->getLoc()))
+  // foreach_match goes on matching after an action fails, and reports later.
+  SmallVector<Operation *> calls = getCallChain(current);
+  ArrayRef<Operation *> chain = calls;
+  if (auto *late = llvm::find_if(calls,
+                                 [&](Operation *op) {
+                                   return isa<transform::ForeachMatchOp>(op) &&
+                                          op->getLoc() == error.getLocation();
+                                 });
+      late != calls.end())
+    chain = ArrayRef(late, calls.end());
+  if (isNew(chain.front()->getLoc()))
     error.attachNote(current->getLoc())
         << "in this step, " << current->getName().getStringRef();
-  // There are no cycles, so the callers end.
-  for (Operation *op = current; op;) {
-    StringAttr sequence =
-        op->getParentOfType<NamedSequenceOp>().getSymNameAttr();
-    op = callers.lookup(sequence);
-    if (op)
-      error.attachNote(op->getLoc())
-          << "in @" << sequence.getValue() << ", included from here";
-  }
-  if (target && isNew(target->second))
+  for (auto [callee, caller] : llvm::zip(chain, chain.drop_front()))
+    error.attachNote(caller->getLoc())
+        << "in @" << callee->getParentOfType<NamedSequenceOp>().getSymName()
+        << ", included from here";
+  if (target && chain.front() == current && isNew(target->second))
     error.attachNote(target->second)
         << "the step's target is this '" << target->first.getStringRef() << "'";
 }

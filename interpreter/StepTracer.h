@@ -39,6 +39,10 @@ private:
   mlir::LogicalResult end(mlir::Operation *step);
   mlir::LogicalResult verifyChanges();
   void explain(mlir::Diagnostic &error) const;
+  /// `step`, the op that called its sequence, and so on.
+  llvm::SmallVector<mlir::Operation *>
+  getCallChain(mlir::Operation *step) const;
+  bool isTentative(mlir::Operation *step) const;
 
   mlir::ModuleOp payload;
   const Arguments &arguments;

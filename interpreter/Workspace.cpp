@@ -109,6 +109,9 @@ Error Workspace::run(const Arguments &arguments,
     return error;
   // The first to be named is added last, and so wins.
   for (StringRef path : llvm::reverse(arguments.getAll("--library"))) {
+    if (path != "-" && !llvm::sys::fs::exists(path))
+      return llvm::createStringError("cannot read " + path +
+                                     ": No such file or directory");
     if (!llvm::sys::fs::is_directory(path))
       workspace.libraryFiles.insert(workspace.libraryFiles.begin(), path.str());
     else if (Error error = workspace.catalog.add(path, /*isUsers=*/true))
@@ -259,6 +262,11 @@ Error heddle::writeFile(StringRef path,
     write(os);
     return Error::success();
   }
+  // Nor should a link be.
+  llvm::SmallString<0> linked;
+  if (llvm::sys::fs::is_symlink_file(path) &&
+      !llvm::sys::fs::real_path(path, linked))
+    path = linked;
   return llvm::writeToOutput(path, [&](raw_ostream &os) {
     write(os);
     return Error::success();

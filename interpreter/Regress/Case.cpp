@@ -3,6 +3,7 @@
 #include "interpreter/Regress/Case.h"
 #include "Lowering/Resources.h"
 #include "Support/Diff.h"
+#include "Support/TextFile.h"
 #include "interpreter/Simulation.h"
 #include "llvm/FileCheck/FileCheck.h"
 #include "llvm/Support/FileSystem.h"
@@ -43,6 +44,9 @@ static Error compareWithGolden(const Case &one, StringRef text, bool updates) {
 
 static Error matchPatterns(const Case &one, StringRef text) {
   llvm::Expected<std::string> patterns = readIr(one.patterns);
+  // Patterns stand in comments, which reading IR leaves as they are.
+  if (patterns)
+    patterns = cleanText(*patterns, Syntax::Plain, one.patterns);
   if (!patterns)
     return patterns.takeError();
   llvm::FileCheck checker{llvm::FileCheckRequest()};

@@ -6,6 +6,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/Path.h"
+#include <filesystem>
 
 using namespace heddle;
 using namespace heddle::regress;
@@ -113,6 +114,26 @@ static void expand(const YAML::Node &node, std::vector<Case> &cases) {
   }
 }
 
+static std::string normalize(StringRef path) {
+  return std::filesystem::path(path.str()).lexically_normal().string();
+}
+
+/// --update writes a golden, so nothing else may be kept in its file.
+static void checkGoldens(const YAML::Node &suite, llvm::ArrayRef<Case> cases) {
+  llvm::StringSet<> taken;
+  for (const Case &one : cases) {
+    taken.insert(normalize(one.patterns));
+    for (StringRef word : one.words)
+      if (!word.starts_with("-") || word.consume_front("--schedule=") ||
+          word.consume_front("--library="))
+        taken.insert(normalize(word));
+  }
+  for (const Case &one : cases)
+    if (!one.golden.empty() && !taken.insert(normalize(one.golden)).second)
+      yaml::fail(suite, "the golden of '" + one.name + "', " + one.golden +
+                            ", is also an input or another case's golden");
+}
+
 llvm::Expected<std::vector<Case>> regress::readSuite(StringRef path) {
   std::vector<Case> cases;
   llvm::Error error = yaml::readYaml(path, [&](const YAML::Node &node) {
@@ -130,6 +151,7 @@ llvm::Expected<std::vector<Case>> regress::readSuite(StringRef path) {
     }
     if (cases.empty())
       yaml::fail(node, "this suite has no cases");
+    checkGoldens(node, cases);
   });
   if (error)
     return error;

@@ -74,7 +74,11 @@ static llvm::Expected<Attribute> findOption(KnobOp op, StringRef text) {
   };
   for (Attribute option : options) {
     auto flag = dyn_cast<BoolAttr>(option);
+    auto real = dyn_cast<FloatAttr>(option);
+    double wanted = 0;
     if (toText(option) == text ||
+        (real && llvm::to_float(text, wanted) &&
+         real == FloatAttr::get(real.getType(), wanted)) ||
         (flag && isNumber && number == flag.getValue()))
       return option;
     auto integer = dyn_cast<IntegerAttr>(option);

@@ -7,10 +7,38 @@
 #include "llvm/Support/FormatVariadic.h"
 
 #include <yaml-cpp/depthguard.h>
+#include <yaml-cpp/eventhandler.h>
 
 using namespace heddle;
 using namespace heddle::yaml;
 using llvm::StringRef;
+
+namespace {
+
+/// Refuses a file's second document, which loading the first would ignore.
+struct SingleDocument : YAML::EventHandler {
+  using Place = const YAML::Mark &;
+  using Text = const std::string &;
+  using Style = YAML::EmitterStyle::value;
+
+  void OnDocumentStart(const YAML::Mark &mark) override {
+    if (std::exchange(hasStarted, true))
+      throw YAML::Exception(
+          mark, "a second document starts here, and would be ignored");
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(Place, YAML::anchor_t) override {}
+  void OnAlias(Place, YAML::anchor_t) override {}
+  void OnScalar(Place, Text, YAML::anchor_t, Text) override {}
+  void OnSequenceStart(Place, Text, YAML::anchor_t, Style) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(Place, Text, YAML::anchor_t, Style) override {}
+  void OnMapEnd() override {}
+
+  bool hasStarted = false;
+};
+
+} // namespace
 
 llvm::Error yaml::readYaml(StringRef path,
                            llvm::function_ref<void(const YAML::Node &)> read) {
@@ -26,15 +54,12 @@ llvm::Error yaml::readYaml(StringRef path,
                       std::max(mark.column, 0) + 1, message));
   };
   try {
-    // Loading them all would not end on some malformed files.
     std::istringstream stream(*text);
-    YAML::Node document = YAML::Load(stream);
-    if (size_t second = text->find("\n---", document.Mark().pos + 1);
-        second != std::string::npos && !document.IsNull())
-      return llvm::createStringError(llvm::formatv(
-          "{0}:{1}:1: a second document starts here, and would be ignored",
-          path, StringRef(*text).take_front(second).count('\n') + 2));
-    read(document);
+    YAML::Parser parser(stream);
+    SingleDocument handler;
+    if (parser.HandleNextDocument(handler))
+      parser.HandleNextDocument(handler);
+    read(YAML::Load(*text));
   } catch (const YAML::DeepRecursion &problem) {
     return failAt(problem.mark, "this nests too deep");
   } catch (const YAML::Exception &problem) {

@@ -22,7 +22,7 @@ Expected<std::string> heddle::readBytes(StringRef path, size_t maxBytes) {
     return fail(toString(file.takeError()));
   scope_exit closeFile([&] {
     if (path != "-")
-      sys::fs::closeFile(*file);
+      std::ignore = sys::fs::closeFile(*file);
   });
   sys::fs::file_status status;
   bool isTooLong =
@@ -50,6 +50,8 @@ static Error failAt(StringRef name, StringRef before, const Twine &message) {
 /// The length of the string or comment that `rest` starts with; 0 if none. In
 /// YAML, a quote opens one only at the start of a value.
 static size_t measureOpaque(StringRef rest, StringRef before, Syntax syntax) {
+  if (syntax == Syntax::Plain)
+    return 0;
   bool isYaml = syntax == Syntax::Yaml;
   if (isYaml ? rest.front() == '#' && (before.empty() || isSpace(before.back()))
              : rest.starts_with("//"))
@@ -107,7 +109,7 @@ Expected<std::string> heddle::cleanText(StringRef bytes, Syntax syntax,
       StringRef last = StringRef(text).rtrim(' ');
       bool opens = syntax == Syntax::Mlir || last.empty() ||
                    StringRef(":[{,-\n").contains(last.back());
-      if (opens && any_of(kQuotes, take))
+      if (opens && syntax != Syntax::Plain && any_of(kQuotes, take))
         return failAt(
             name, text,
             "a curly quote (\u201C \u201D \u2018 \u2019), as a word processor "
@@ -125,12 +127,14 @@ Expected<std::string> heddle::cleanText(StringRef bytes, Syntax syntax,
 Error heddle::checkNesting(StringRef text, StringRef name) {
   // What each alias comes to with the others written out.
   constexpr size_t kMaxTokens = 1 << 26, kMaxAliasDepth = 16 * kMaxNesting;
+  constexpr size_t kMaxOperators = 4096;
   struct Size {
     size_t tokens = 0, depth = 0;
   };
   StringMap<Size> aliases;
   Size *defining = nullptr;
-  size_t depth = 0, angles = 0;
+  size_t depth = 0, angles = 0, operators = 0;
+  char lastToken = 0;
   for (StringRef rest = text; !rest.empty();) {
     StringRef before = text.drop_back(rest.size());
     char first = rest.front();
@@ -144,11 +148,23 @@ Error heddle::checkNesting(StringRef text, StringRef name) {
     if (depth + angles > kMaxNesting)
       return failAt(name, before,
                     formatv("brackets nest more than {0} deep", kMaxNesting));
-    if (first == '\n' && depth + angles == 0)
+    // An affine expression is as deep as it is long.
+    operators = StringRef(",=@%").contains(first)
+                    ? 0
+                    : operators + StringRef("+-*").contains(first);
+    if (operators > kMaxOperators)
+      return failAt(
+          name, before,
+          formatv("this expression has over {0} operators", kMaxOperators));
+    if (first == '\n' && depth + angles == 0 && lastToken != '=')
       defining = nullptr;
+    if (!isSpace(first) && !rest.starts_with("//"))
+      lastToken = first;
     if (first == '#' || first == '!') {
       length += rest.drop_front()
-                    .take_while([](char c) { return isAlnum(c) || c == '_'; })
+                    .take_while([](char c) {
+                      return isAlnum(c) || StringRef("_$-").contains(c);
+                    })
                     .size();
       StringRef alias = rest.take_front(length);
       if (depth + angles == 0 &&

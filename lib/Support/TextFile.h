@@ -10,7 +10,8 @@ namespace heddle {
 /// Reads at most `maxBytes`, and refuses a longer file. "-" is standard input.
 llvm::Expected<std::string> readBytes(llvm::StringRef path, size_t maxBytes);
 
-enum class Syntax : uint8_t { Mlir, Yaml };
+/// Plain text has no strings or comments to spare.
+enum class Syntax : uint8_t { Mlir, Yaml, Plain };
 
 /// Gives the text that a clean editor would have saved: UTF-8 with no mark,
 /// lines that end in LF, and ordinary spaces outside strings and comments.

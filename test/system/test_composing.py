@@ -177,6 +177,46 @@ def test_a_failure_names_the_line_the_includes_and_the_payload_op(save):
     assert places == ["lib.mlir:5", "lib.mlir:9", "mine.mlir:5", "<stdin>:1"]
 
 
+def test_a_failed_action_is_not_blamed_on_the_next_match(save):
+    text = library(
+        sequence(
+            "is_product",
+            'transform.match.operation_name %root ["linalg.matmul"] : !op',
+            use="readonly",
+        )
+        .replace(") {\n", ") -> !op {\n")
+        .replace("transform.yield", "transform.yield %root : !op"),
+        sequence(
+            "act", "%a, %b = transform.split_handle %root : (!op) -> (!op, !op)", use="readonly"
+        ),
+        sequence(
+            "__transform_main",
+            "transform.foreach_match in %root @is_product -> @act : (!op) -> !op",
+        ),
+    )
+    said = apply("--schedule", save("mine.mlir", text), status=1).stderr
+    assert "failed action" in said and "in @is_product" not in said
+
+
+def test_alternatives_are_one_step(save):
+    text = schedule(
+        '%f = transform.structured.match ops{["func.func"]} in %root : (!op) -> !op',
+        "transform.alternatives %f : !op { ^bb0(%copy: !op):",
+        '%m = transform.structured.match ops{["linalg.matmul"]} in %copy : (!op) -> !op',
+        "transform.structured.generalize %m : (!op) -> !op }",
+    )
+    done = apply("--schedule", save("mine.mlir", text), "--stop-after=1", "--time-steps")
+    assert "step 1: transform.alternatives" in done.stderr and "linalg.generic" in done.stdout
+
+
+def test_a_knob_of_fractions(save):
+    text = schedule(
+        '%k = transform.tune.knob<"k"> options = [0.5, 1.5] -> !n',
+        "transform.debug.emit_param_as_remark %k : !n",
+    )
+    assert "remark: 1.5" in apply("--schedule", save("mine.mlir", text), "--set=k=1.5").stderr
+
+
 def test_a_schedule_that_changes_nothing_gets_a_warning(save):
     mine = save("mine.mlir", schedule(remark("hello")))
     assert "warning: this schedule changed nothing" in apply("--schedule", mine).stderr

@@ -224,3 +224,22 @@ def test_damaged_files_and_settings(seed, bundle, tmp_path):
 
     setting = os.fsdecode(damage(b"tile_m=64", rng).replace(b"\0", b""))
     survives(HEDDLE, "apply", tmp_path / "payload.mlir", "--schedule=auto", "--set", setting)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("#m = affine_map<(i) -> (" + "-" * 100000 + "i)>", "over 4096 operators"),
+        ("".join(f"#a${n + 1} =\n [#a${n}, #a${n}]\n" for n in range(45)), "alias is too large"),
+    ],
+    ids=["operators", "aliases"],
+)
+def test_short_text_that_unfolds_without_bound(text, message):
+    assert message in heddle("apply", "-", "--schedule=auto", stdin=text, status=1).stderr
+
+
+def test_output_goes_through_a_link(tmp_path):
+    (tmp_path / "real").write_text("stale")
+    (tmp_path / "link").symlink_to("real")
+    heddle("apply", "-", "--schedule=auto", "-o", tmp_path / "link", stdin=PAYLOAD)
+    assert (tmp_path / "link").is_symlink() and "gpu.func" in (tmp_path / "real").read_text()

@@ -168,3 +168,23 @@ def test_a_bad_suite_is_an_error_with_a_place(text, message, tmp_path):
     (tmp_path / "suite.yaml").write_text(text)
     said = heddle("regress", tmp_path / "suite.yaml", status=1).stderr
     assert message in said and "suite.yaml:" in said
+
+
+def test_a_pasted_pattern_can_still_fail(folder):
+    (folder / "pasted.mlir").write_text("// CHECK-NOT:\u00a0gpu.func\n")
+    assert "excluded" in regress(folder, [f"name: a, {SMALL}, check: pasted.mlir"], status=1).stdout
+
+
+@pytest.mark.parametrize("goldens", [["./matmul.mlir"], ["g.mlir", "g.mlir"]])
+def test_an_update_overwrites_nothing_else(goldens, folder):
+    before = (folder / "matmul.mlir").read_text()
+    cases = [f"name: c{n}, {SMALL}, golden: {golden}" for n, golden in enumerate(goldens)]
+    assert "is also an input" in regress(folder, cases, "--update", status=1).stderr
+    assert (folder / "matmul.mlir").read_text() == before and not (folder / "g.mlir").exists()
+
+
+@pytest.mark.parametrize("between", ["...", "---"])
+def test_no_case_is_dropped_with_a_second_document(between, folder):
+    suite = folder / "suite.yaml"
+    suite.write_text(f"cases: [{{name: a, {SMALL}}}]\n{between}\ncases: [{{name: b}}]\n")
+    assert "a second document" in heddle("regress", suite, status=1).stderr
