@@ -73,8 +73,12 @@ static Error checkOpExists(Operation *match, StringRef name) {
   auto known = llvm::map_to_vector(
       context->getRegisteredOperations(),
       [](RegisteredOperationName op) { return op.getStringRef(); });
-  return refuse(match, "there is no op '" + name + "' to match" +
-                           suggest(name, known));
+  // The dialect may have been left out.
+  std::string inLinalg = ("linalg." + name).str();
+  return refuse(
+      match, "there is no op '" + name + "' to match" +
+                 suggest(llvm::is_contained(known, inLinalg) ? inLinalg : name,
+                         known));
 }
 
 Error heddle::checkMatchedNames(ModuleOp schedule) {

@@ -12,11 +12,49 @@ using namespace heddle;
 using llvm::formatv;
 using transform::NamedSequenceOp;
 
+/// Each nested module is a scope. Names its sequences so that they can share
+/// one, and refers to them by those names.
+static void mergeScopes(ModuleOp module, ArrayRef<NamedSequenceOp> sequences) {
+  if (llvm::all_equal(llvm::map_range(
+          sequences, [](NamedSequenceOp op) { return op->getParentOp(); })))
+    return;
+  DenseMap<StringAttr, Operation *> owners;
+  for (auto sequence : module.getOps<NamedSequenceOp>())
+    if (!sequence.isExternal())
+      owners[sequence.getSymNameAttr()] = module;
+  DenseMap<Operation *, StringAttr> names;
+  for (NamedSequenceOp sequence : sequences) {
+    StringAttr name = sequence.getSymNameAttr();
+    Operation *scope = sequence->getParentOp();
+    // Two entries stay a clash, because neither is the one to run.
+    if (!sequence.isExternal() && name != kEntrySequence)
+      while (owners.try_emplace(name, scope).first->second != scope)
+        name = StringAttr::get(module.getContext(), name.getValue() + "_");
+    names[sequence] = name;
+  }
+  for (NamedSequenceOp sequence : sequences) {
+    AttrTypeReplacer replacer;
+    replacer.addReplacement([&](SymbolRefAttr old) {
+      StringAttr name =
+          names.lookup(SymbolTable::lookupNearestSymbolFrom(sequence, old));
+      return std::pair<Attribute, WalkResult>(
+          name ? FlatSymbolRefAttr::get(name) : old, WalkResult::skip());
+    });
+    sequence.getBody().walk([&](Operation *op) {
+      if (isa<SymbolUserOpInterface, transform::IncludeOp>(op))
+        replacer.replaceElementsIn(op);
+    });
+  }
+  for (NamedSequenceOp sequence : sequences)
+    sequence.setSymNameAttr(names[sequence]);
+}
+
 OwningOpRef<ModuleOp> heddle::extractSequences(ModuleOp module) {
   SmallVector<NamedSequenceOp> sequences;
   module.walk([&](NamedSequenceOp op) { sequences.push_back(op); });
   if (sequences.empty())
     return nullptr;
+  mergeScopes(module, sequences);
   StringRef marker = transform::TransformDialect::kWithNamedSequenceAttrName;
   OwningOpRef<ModuleOp> schedule = ModuleOp::create(module.getLoc());
   (*schedule)->setAttr(marker, UnitAttr::get(module.getContext()));

@@ -78,6 +78,22 @@ def test_private_sequences_of_two_libraries_do_not_clash(save):
     assert re.findall("remark: from (.)", said) == ["b", "a"]
 
 
+def test_nested_modules_are_scopes(save):
+    def scope(name):
+        helper = sequence("helper", remark(f"from {name}"), use="readonly")
+        outer = sequence("outer", include("helper"), use="readonly")
+        return f"module @{name} attributes {{transform.with_named_sequence}} {{ {helper} {outer} }}"
+
+    entry = sequence("__transform_main", include("b::@outer"), include("a::@outer"))
+    said = apply("--schedule", save("mine.mlir", library(scope("a"), scope("b"), entry))).stderr
+    assert re.findall("remark: from (.)", said) == ["b", "a"]
+
+
+def test_a_match_without_its_dialect_gets_a_suggestion(save):
+    text = schedule('transform.structured.match ops{["matmul"]} in %root : (!op) -> !op')
+    assert "'linalg.matmul'?" in apply("--schedule", save("mine.mlir", text), status=1).stderr
+
+
 def test_a_folder_is_a_catalogue_beside_ours(save):
     text = heddle("show", "matmul_mma_sync").stdout.replace("transform.heddle.create_async", "// ")
     folder = save("own/synchronous.mlir", text).parent
