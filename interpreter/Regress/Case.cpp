@@ -28,7 +28,8 @@ static Error compareWithGolden(const Case &one, StringRef text, bool updates) {
   if (updates) {
     if (StringRef folder = llvm::sys::path::parent_path(one.golden);
         !folder.empty())
-      (void)llvm::sys::fs::create_directories(folder);
+      if (std::error_code code = llvm::sys::fs::create_directories(folder))
+        return llvm::createFileError(folder, code);
     return writeFile(one.golden, [&](raw_ostream &os) { os << text; });
   }
   SmallVector<StringRef> lines;

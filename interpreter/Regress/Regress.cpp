@@ -77,8 +77,9 @@ static Outcome collect(const Case &one, const Options &options, std::FILE *file,
   constexpr size_t kMaxLogBytes = 1 << 20;
   Outcome outcome{one.name};
   std::string log(kMaxLogBytes, '\0');
-  std::rewind(file);
-  log.resize(std::fread(log.data(), 1, log.size(), file));
+  log.resize(std::fseek(file, 0, SEEK_SET)
+                 ? 0
+                 : std::fread(log.data(), 1, log.size(), file));
   std::fclose(file);
   if (status == 0)
     return outcome;

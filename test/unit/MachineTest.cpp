@@ -61,9 +61,11 @@ static void checkShadow(bool meetsInPairs) {
             clocks[thread] = all;
       }
       Agent thread = random() % 3;
-      Observer access{
-          {cluster, clocks[thread][thread] + 1, 0, false, thread, thread},
-          &clocks[thread]};
+      Observer access{{.cluster = cluster,
+                       .time = clocks[thread][thread] + 1,
+                       .agent = thread,
+                       .thread = thread},
+                      &clocks[thread]};
       bool writes = random() % 4 == 0;
       bool isRace = std::ranges::any_of(history, [&](const auto &earlier) {
         return (writes || earlier.second) && !access.follows(earlier.first);
