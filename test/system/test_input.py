@@ -159,6 +159,8 @@ def test_a_failure_or_an_interrupt_leaves_the_old_file(tmp_path):
     heddle("apply", "-", "--schedule=auto", "--set=warps=3", "-o", out, stdin=PAYLOAD, status=1)
     many = "".join(PAYLOAD.replace("@matmul", f"@f{n}") for n in range(200))
     command = [HEDDLE, "apply", "-", "--schedule=auto", "-o", out]
+    # A background job ignores interrupts, and its children inherit that.
+    command = ["env", "--default-signal=INT", *command]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdin.write(many.encode())
         process.stdin.close()
