@@ -290,6 +290,20 @@ static Error isolate(func::FuncOp function) {
   return Error::success();
 }
 
+/// A constant of one value is short in a file, but is compiled in full.
+static Error checkConstants(ModuleOp module) {
+  constexpr int64_t kMaxElements = 1 << 28;
+  for (auto global : module.getOps<memref::GlobalOp>())
+    if (auto value = dyn_cast_if_present<SplatElementsAttr>(
+            global.getInitialValueAttr());
+        value && value.size() > kMaxElements)
+      return refuse(
+          global,
+          formatv("this constant has over {0} elements, too many to simulate",
+                  kMaxElements));
+  return Error::success();
+}
+
 static bool usesTensors(ModuleOp module) {
   auto hasTensor = [](TypeRange types) {
     return llvm::any_of(types, llvm::IsaPred<TensorType>);
@@ -317,6 +331,8 @@ llvm::Expected<LoweredHost> sim::lowerHost(func::FuncOp function,
             "bufferize-function-boundaries allow-return-allocs-from-loops "
             "function-boundary-type-conversion=identity-layout-map}"))
       return error;
+  if (Error error = checkConstants(module))
+    return error;
   onBuffers();
 
   LoweredHost host{ModuleOp::create(module.getLoc())};

@@ -140,6 +140,9 @@ def test_sizes_past_the_limits(tmp_path):
     assert "limit of 512 MiB" in heddle("apply", tmp_path / "huge.mlir", status=1).stderr
     huge = str(Matmul(1 << 20, 1 << 20, 8, container="memref"))
     assert "16 GiB" in heddle("verify", "-", stdin=huge, status=1).stderr
+    big = "tensor<100000x100000xf32>"
+    splat = f"func.func @f() -> {big} {{ %c = arith.constant dense<1.0> : {big} return %c: {big} }}"
+    assert "too many to simulate" in heddle("verify", "-", stdin=splat, status=1).stderr
 
 
 @pytest.mark.parametrize("knob", ["tile_m", "tile_k", "warps", "stages"])
