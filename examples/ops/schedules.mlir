@@ -1,0 +1,268 @@
+// The examples of docs/ops.md: for each op, a sequence of its name that ends
+// with it. scripts/reference.py reads the comments above each:
+//
+//   show     a regex for the lines to print from the IR before and after the op.
+//            An example without one prints its remarks instead.
+//   payload  a file in this folder; matmul.mlir by default.
+//   target   the chip; sm_80 by default.
+!op = !transform.any_op
+!n = !transform.any_param
+
+module attributes {transform.with_named_sequence} {
+  // Where the examples start from.
+
+  transform.named_sequence @tiled(%root: !op {transform.readonly}) -> !op {
+    %matmul = transform.heddle.match_contraction %root : (!op) -> !op
+    %grid = transform.heddle.tile_to_blocks %matmul [64, 128] : (!op) -> !op
+    transform.heddle.tile_reduction %grid [32] : (!op) -> ()
+    %kernel = transform.heddle.to_tiles %grid [64, 128, 32] warps = 4 : (!op) -> !op
+    transform.yield %kernel : !op
+  }
+
+  transform.named_sequence @staged(%root: !op {transform.readonly}) -> !op {
+    %kernel = transform.include @tiled failures(propagate) (%root) : (!op) -> !op
+    transform.heddle.stage_in_shared %kernel : (!op) -> ()
+    transform.yield %kernel : !op
+  }
+
+  transform.named_sequence @with_mma_sync(%root: !op {transform.readonly}) -> !op {
+    %kernel = transform.include @staged failures(propagate) (%root) : (!op) -> !op
+    transform.heddle.rewrite_matmul_as_mma_sync %kernel : (!op) -> ()
+    transform.yield %kernel : !op
+  }
+
+  transform.named_sequence @with_tma(%root: !op {transform.readonly}) -> !op {
+    %kernel = transform.include @staged failures(propagate) (%root) : (!op) -> !op
+    transform.heddle.rewrite_matmul_as_wgmma %kernel : (!op) -> ()
+    transform.heddle.rewrite_copy_as_tma %kernel : (!op) -> ()
+    transform.yield %kernel : !op
+  }
+
+  // Steps on buffers.
+
+  // payload: tensors.mlir
+  // show: linalg|bufferization|alloc|copy|return
+  transform.named_sequence @bufferize(%root: !op {transform.consumed}) {
+    %module = transform.heddle.bufferize %root : (!op) -> !op
+    transform.yield
+  }
+
+  transform.named_sequence @match_contraction(%root: !op {transform.readonly}) {
+    %matmul = transform.heddle.match_contraction %root : (!op) -> !op
+    transform.debug.emit_remark_at %matmul, "found" : !op
+    transform.yield
+  }
+
+  // show: forall|subview %|linalg
+  transform.named_sequence @tile_to_blocks(%root: !op {transform.readonly}) {
+    %matmul = transform.heddle.match_contraction %root : (!op) -> !op
+    %grid = transform.heddle.tile_to_blocks %matmul [64, 128] : (!op) -> !op
+    transform.yield
+  }
+
+  // show: scf.for|subview %|linalg
+  transform.named_sequence @tile_reduction(%root: !op {transform.readonly}) {
+    %matmul = transform.heddle.match_contraction %root : (!op) -> !op
+    %loop = transform.heddle.tile_reduction %matmul [32] : (!op) -> !op
+    transform.yield
+  }
+
+  // show: scf.for|linalg|tile\.|contract
+  transform.named_sequence @to_tiles(%root: !op {transform.readonly}) {
+    %matmul = transform.heddle.match_contraction %root : (!op) -> !op
+    %grid = transform.heddle.tile_to_blocks %matmul [64, 128] : (!op) -> !op
+    transform.heddle.tile_reduction %grid [32] : (!op) -> ()
+    %kernel = transform.heddle.to_tiles %grid [64, 128, 32] warps = 4 : (!op) -> !op
+    transform.yield
+  }
+
+  // Steps on tile kernels.
+
+  // payload: dynamic.mlir
+  // show: remui %dim|scf.if|else|tile.kernel|tile.load %arg0
+  transform.named_sequence @specialize_alignment(%root: !op {transform.readonly}) {
+    %kernel = transform.include @tiled failures(propagate) (%root) : (!op) -> !op
+    %kernels = transform.heddle.specialize_alignment %kernel : (!op) -> !op
+    transform.yield
+  }
+
+  // show: load %arg0|tile.(ring|acquire|copy|wait|read|release)|contract
+  transform.named_sequence @stage_in_shared(%root: !op {transform.readonly}) {
+    %kernel = transform.include @tiled failures(propagate) (%root) : (!op) -> !op
+    %copies = transform.heddle.stage_in_shared %kernel {only_lhs} : (!op) -> !op
+    transform.yield
+  }
+
+  // show: extf|contract|tile.mma
+  transform.named_sequence @rewrite_matmul_as_mma_sync(%root: !op {transform.readonly}) {
+    %kernel = transform.include @staged failures(propagate) (%root) : (!op) -> !op
+    transform.heddle.rewrite_matmul_as_mma_sync %kernel : (!op) -> ()
+    transform.yield
+  }
+
+  // target: gfx942
+  // show: ring "B"|contract|tile.mma
+  transform.named_sequence @rewrite_matmul_as_mfma(%root: !op {transform.readonly}) {
+    %kernel = transform.include @staged failures(propagate) (%root) : (!op) -> !op
+    transform.heddle.rewrite_matmul_as_mfma %kernel size = 32 : (!op) -> ()
+    transform.yield
+  }
+
+  // target: gfx1100
+  // show: contract|tile.mma
+  transform.named_sequence @rewrite_matmul_as_wmma(%root: !op {transform.readonly}) {
+    %kernel = transform.include @staged failures(propagate) (%root) : (!op) -> !op
+    transform.heddle.rewrite_matmul_as_wmma %kernel : (!op) -> ()
+    transform.yield
+  }
+
+  // target: sm_90a
+  // show: ring "A"|tile.read|contract|wgmma
+  transform.named_sequence @rewrite_matmul_as_wgmma(%root: !op {transform.readonly}) {
+    %kernel = transform.include @staged failures(propagate) (%root) : (!op) -> !op
+    transform.heddle.rewrite_matmul_as_wgmma %kernel : (!op) -> ()
+    transform.yield
+  }
+
+  // target: sm_90a
+  // show: ring "A"|copy %arg0
+  transform.named_sequence @rewrite_copy_as_tma(%root: !op {transform.readonly}) {
+    %kernel = transform.include @staged failures(propagate) (%root) : (!op) -> !op
+    transform.heddle.rewrite_copy_as_tma %kernel : (!op) -> ()
+    transform.yield
+  }
+
+  // show: tile.(copy|commit|wait)
+  transform.named_sequence @create_async_groups(%root: !op {transform.readonly}) {
+    %kernel = transform.include @staged failures(propagate) (%root) : (!op) -> !op
+    transform.heddle.create_async_groups %kernel {bypass_l1} : (!op) -> ()
+    transform.yield
+  }
+
+  // target: gfx942
+  // show: tile.(copy|store)
+  transform.named_sequence @rewrite_copy_as_buffer_load(%root: !op {transform.readonly}) {
+    %kernel = transform.include @staged failures(propagate) (%root) : (!op) -> !op
+    transform.heddle.rewrite_copy_as_buffer_load %kernel : (!op) -> ()
+    transform.yield
+  }
+
+  // target: gfx950
+  // show: tile.(copy|commit|wait)
+  transform.named_sequence @rewrite_copy_as_lds_load(%root: !op {transform.readonly}) {
+    %kernel = transform.include @staged failures(propagate) (%root) : (!op) -> !op
+    transform.heddle.rewrite_copy_as_lds_load %kernel : (!op) -> ()
+    transform.yield
+  }
+
+  // target: gfx942
+  // show: tile.kernel
+  transform.named_sequence @interleave_instructions(%root: !op {transform.readonly}) {
+    %kernel = transform.include @staged failures(propagate) (%root) : (!op) -> !op
+    transform.heddle.rewrite_matmul_as_mfma %kernel : (!op) -> ()
+    transform.heddle.interleave_instructions %kernel : (!op) -> ()
+    transform.yield
+  }
+
+  // target: gfx942
+  // show: bb0|arith.\w+ui|arith.(add|mul)i .*i32
+  transform.named_sequence @order_for_chiplets(%root: !op {transform.readonly}) {
+    %kernel = transform.include @tiled failures(propagate) (%root) : (!op) -> !op
+    transform.heddle.order_for_chiplets %kernel chiplets = 2 : (!op) -> ()
+    transform.yield
+  }
+
+  // show: tile.ring
+  transform.named_sequence @swizzle_shared(%root: !op {transform.readonly}) {
+    %kernel = transform.include @with_mma_sync failures(propagate) (%root) : (!op) -> !op
+    transform.heddle.swizzle_shared %kernel : (!op) -> ()
+    transform.yield
+  }
+
+  // show: ring "A"|copy %arg0|scf.for|tile.(wait|mma)
+  transform.named_sequence @pipeline_shared_memory_copies(%root: !op {transform.readonly}) {
+    %kernel = transform.include @with_mma_sync failures(propagate) (%root) : (!op) -> !op
+    transform.heddle.create_async_groups %kernel : (!op) -> ()
+    %loop = transform.heddle.pipeline_shared_memory_copies %kernel stages = 3 : (!op) -> !op
+    transform.yield
+  }
+
+  // show: tile.(read|mma)
+  transform.named_sequence @prefetch_fragments(%root: !op {transform.readonly}) {
+    %kernel = transform.include @with_mma_sync failures(propagate) (%root) : (!op) -> !op
+    transform.heddle.prefetch_fragments %kernel : (!op) -> ()
+    transform.yield
+  }
+
+  // target: sm_90a
+  // show: tile.kernel
+  transform.named_sequence @specialize_warps(%root: !op {transform.readonly}) {
+    %kernel = transform.include @with_tma failures(propagate) (%root) : (!op) -> !op
+    transform.heddle.specialize_warps %kernel : (!op) -> ()
+    transform.yield
+  }
+
+  // show: tile.kernel
+  transform.named_sequence @make_persistent(%root: !op {transform.readonly}) {
+    %kernel = transform.include @tiled failures(propagate) (%root) : (!op) -> !op
+    transform.heddle.make_persistent %kernel blocks = 2 : (!op) -> ()
+    transform.yield
+  }
+
+  // target: sm_90a
+  // show: tile.(kernel|copy)
+  transform.named_sequence @form_clusters(%root: !op {transform.readonly}) {
+    %matmul = transform.heddle.match_contraction %root : (!op) -> !op
+    %grid = transform.heddle.tile_to_blocks %matmul [64, 128] cluster_m = 2 : (!op) -> !op
+    transform.heddle.tile_reduction %grid [32] : (!op) -> ()
+    %kernel = transform.heddle.to_tiles %grid [64, 128, 32] warps = 4 : (!op) -> !op
+    transform.heddle.stage_in_shared %kernel : (!op) -> ()
+    transform.heddle.rewrite_copy_as_tma %kernel : (!op) -> ()
+    transform.heddle.form_clusters %kernel : (!op) -> ()
+    transform.yield
+  }
+
+  // target: sm_90a
+  // show: tile.(store|exchange)
+  transform.named_sequence @overlap_epilogue(%root: !op {transform.readonly}) {
+    %kernel = transform.include @with_tma failures(propagate) (%root) : (!op) -> !op
+    transform.heddle.overlap_epilogue %kernel : (!op) -> ()
+    transform.yield
+  }
+
+  // show: tile.(store|exchange)
+  transform.named_sequence @coalesce_stores(%root: !op {transform.readonly}) {
+    %kernel = transform.include @with_mma_sync failures(propagate) (%root) : (!op) -> !op
+    transform.heddle.coalesce_stores %kernel : (!op) -> ()
+    transform.yield
+  }
+
+  // Steps to threads.
+
+  // show: tile.(kernel|wait|mma)|gpu.(func|launch_func|barrier)|mma.sync
+  transform.named_sequence @distribute(%root: !op {transform.readonly}) {
+    %kernel = transform.include @with_mma_sync failures(propagate) (%root) : (!op) -> !op
+    %function = transform.heddle.distribute %kernel : (!op) -> !op
+    transform.yield
+  }
+
+  // Ops that change no payload.
+
+  transform.named_sequence @target_info(%root: !op {transform.readonly}) {
+    %bytes = transform.heddle.target_info %root "shared_bytes" : (!op) -> !n
+    transform.debug.emit_param_as_remark %bytes, "%bytes =" : !n
+    transform.yield
+  }
+
+  transform.named_sequence @problem_info(%root: !op {transform.readonly}) {
+    %k = transform.heddle.problem_info %root "k" : (!op) -> !n
+    transform.debug.emit_param_as_remark %k, "%k =" : !n
+    transform.yield
+  }
+
+  transform.named_sequence @compute(%root: !op {transform.readonly}) {
+    %tiles = transform.heddle.compute "ceildiv" [1000, 128] : () -> !n
+    transform.debug.emit_param_as_remark %tiles, "%tiles =" : !n
+    transform.yield
+  }
+}
