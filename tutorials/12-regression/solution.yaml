@@ -1,0 +1,5 @@
+cases:
+  - name: async
+    payload: matmul.mlir
+    schedule: schedule.mlir
+    check: async.txt
