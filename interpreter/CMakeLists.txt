@@ -3,6 +3,10 @@ add_executable(heddle
   Bundling.cpp
   CommandLine.cpp
   Doctor.cpp
+  Explain/Explain.cpp
+  Explain/Page.cpp
+  Explain/Pictures.cpp
+  Explain/Recorder.cpp
   List.cpp
   Lsp.cpp
   Main.cpp
@@ -31,3 +35,19 @@ set_target_properties(heddle PROPERTIES ENABLE_EXPORTS ON)
 if(NOT TARGET MLIR OR NOT TARGET LLVM)
   target_link_libraries(heddle PRIVATE LLVMFileCheck MLIRLspServerLib MLIRPluginsLib)
 endif()
+
+# A report's page and the ops' documentation are part of the tool.
+set(page ${CMAKE_CURRENT_SOURCE_DIR}/Explain)
+file(GLOB scripts RELATIVE ${page} CONFIGURE_DEPENDS ${page}/*.js)
+file(GLOB parts ${page}/page.* ${page}/*.js)
+list(JOIN scripts "," scripts)
+set(docs ${PROJECT_BINARY_DIR}/generated/transform_ops/HeddleOps.md)
+set(embedded ${PROJECT_BINARY_DIR}/generated/interpreter/Explain/Embedded.inc)
+add_custom_command(OUTPUT ${embedded}
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=${embedded} -DNAMES=kHtml,kStyle,kScript,kOpDocs
+          -DkHtml=page.html -DkStyle=page.css -DkScript=${scripts} -DkOpDocs=${docs}
+          -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+  WORKING_DIRECTORY ${page}
+  DEPENDS ${parts} ${docs} VERBATIM)
+target_sources(heddle PRIVATE ${embedded})
+set_source_files_properties(Explain/Page.cpp PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)

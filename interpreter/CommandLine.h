@@ -77,6 +77,7 @@ int reportError(llvm::Error error);
 
 Command getApplyCommand();
 Command getDoctorCommand();
+Command getExplainCommand();
 Command getListCommand();
 Command getLspCommand();
 Command getRegressCommand();

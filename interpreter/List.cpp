@@ -1,16 +1,12 @@
 //===- List.cpp - heddle list ---------------------------------------------===//
 
+#include "Support/TextFile.h"
 #include "interpreter/Workspace.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
 
 using namespace heddle;
 using namespace llvm;
-
-/// Files and their comments need not be UTF-8.
-static std::string toUtf8(StringRef text) {
-  return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
-}
 
 /// Numbers and booleans keep their type.
 static json::Value toJson(const std::string &text) {

@@ -267,7 +267,7 @@ Error Payload::schedule(Workspace &workspace, const Arguments &arguments) {
     return make_error<UsageError>(
         "--transform and --schedule exclude each other");
   llvm::Expected<StepTracer> tracer =
-      StepTracer::create(getModule(), arguments, afterStep);
+      StepTracer::create(getModule(), arguments, hooks);
   if (!tracer)
     return tracer.takeError();
   Scheduler scheduler{workspace, arguments, *this, *settings, *tracer};

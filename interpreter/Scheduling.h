@@ -15,8 +15,7 @@ std::vector<Flag> withPayloadFlags(std::vector<Flag> own);
 struct Payload {
   Source source;
   const Chip *chip;
-  /// Unless null, hears of each step that a schedule has made.
-  StepCallback afterStep;
+  StepHooks hooks;
 
   /// Reads `path`, and records --target on it.
   static llvm::Expected<Payload>

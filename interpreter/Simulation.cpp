@@ -82,3 +82,27 @@ void heddle::printFindings(const sim::Verdict &verdict) {
   for (const std::string &mismatch : verdict.mismatches)
     llvm::errs() << "error: mismatch: " << mismatch << "\n";
 }
+
+std::vector<Flag> heddle::withRunFlags(std::vector<Flag> own) {
+  own.insert(
+      own.end(),
+      {{"--seed", "N", "seed the random data; 0 by default"},
+       {"--sizes", "N,N,...", "the dynamic sizes, in order of appearance"},
+       {"--all-blocks", "", "run every block, however large the problem"}});
+  return own;
+}
+
+llvm::Expected<sim::VerifyOptions>
+heddle::parseRunOptions(const Arguments &arguments) {
+  sim::VerifyOptions options;
+  options.runsAllBlocks = arguments.has("--all-blocks");
+  if (arguments.get("--seed", "0").getAsInteger(10, options.seed))
+    return llvm::make_error<UsageError>("--seed takes a whole number");
+  if (arguments.has("--sizes"))
+    for (StringRef word : llvm::split(arguments.get("--sizes"), ','))
+      if (int64_t &size = options.dynamicSizes.emplace_back();
+          word.getAsInteger(10, size) || size < 0)
+        return llvm::make_error<UsageError>(
+            "--sizes takes sizes such as 200,328,136");
+  return options;
+}

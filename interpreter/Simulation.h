@@ -8,6 +8,10 @@
 
 namespace heddle {
 
+/// `own`, and the flags that say what data to simulate.
+std::vector<Flag> withRunFlags(std::vector<Flag> own);
+llvm::Expected<sim::VerifyOptions> parseRunOptions(const Arguments &arguments);
+
 /// Compiles a copy of `module`, at whatever level it is, to run `function`.
 llvm::Expected<sim::Program> compileForSimulator(mlir::ModuleOp module,
                                                  llvm::StringRef function,

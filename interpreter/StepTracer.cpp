@@ -29,8 +29,8 @@ static std::string toText(ModuleOp module) {
 
 llvm::Expected<StepTracer> StepTracer::create(ModuleOp payload,
                                               const Arguments &arguments,
-                                              StepCallback afterStep) {
-  StepTracer tracer(payload, arguments, afterStep);
+                                              StepHooks hooks) {
+  StepTracer tracer(payload, arguments, hooks);
   if (arguments.has("--stop-after") &&
       arguments.get("--stop-after").getAsInteger(10, tracer.lastStep))
     return llvm::make_error<UsageError>("--stop-after takes a number of steps");
@@ -162,11 +162,11 @@ LogicalResult StepTracer::end(Operation *step) {
   if (prints || diffs) {
     std::string text = toText(payload);
     llvm::errs() << (prints ? text : "")
-                 << (diffs ? getDiff(lastText, text) : "");
+                 << (diffs ? getIrDiff(lastText, text) : "");
     lastText = std::move(text);
   }
-  if (afterStep)
-    afterStep(name, step->getLoc());
+  if (hooks.after)
+    hooks.after(getCallChain(step));
   return failure(hasStopped());
 }
 
@@ -218,7 +218,10 @@ Error StepTracer::run(Schedule &schedule, Operation *root) {
           explain(diagnostic);
         return failure();
       });
+  const transform::TransformState *running = nullptr;
   auto onBegin = [&](Operation *step, ArrayRef<Operation *> targets) {
+    if (hooks.before && !isTentative(step))
+      hooks.before(step, *running);
     begin(step, targets);
   };
   auto onEnd = [&](Operation *step) { return end(step); };
@@ -227,6 +230,7 @@ Error StepTracer::run(Schedule &schedule, Operation *root) {
   LogicalResult result = transform::applyTransforms(
       root, schedule.entry, {}, options, /*enforceToplevelTransformOp=*/false,
       [&](transform::TransformState &state) {
+        running = &state;
         state.addExtension<StepObserver>(onBegin, onEnd);
       });
   return failed(result) && !hasStopped() ? llvm::make_error<ReportedError>()

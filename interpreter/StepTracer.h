@@ -9,9 +9,16 @@
 
 namespace heddle {
 
-/// Gets a step's name and place, once the payload that it left has been
-/// checked.
-using StepCallback = llvm::function_ref<void(llvm::StringRef, mlir::Location)>;
+/// Hears of each step of a schedule. Either may be null.
+struct StepHooks {
+  /// Gets the op that is about to run, and what its operands hold.
+  llvm::function_ref<void(mlir::Operation *,
+                          const mlir::transform::TransformState &)>
+      before;
+  /// Gets the step, then the includes that led to it, once the payload that it
+  /// left has been checked.
+  llvm::function_ref<void(llvm::ArrayRef<mlir::Operation *>)> after;
+};
 
 /// Verifies the payload after each step, says where a failure came from, and
 /// does what the debugging flags ask. A step is an op that may change the
@@ -19,9 +26,8 @@ using StepCallback = llvm::function_ref<void(llvm::StringRef, mlir::Location)>;
 class StepTracer {
 public:
   static std::vector<Flag> getFlags();
-  static llvm::Expected<StepTracer> create(mlir::ModuleOp payload,
-                                           const Arguments &arguments,
-                                           StepCallback afterStep);
+  static llvm::Expected<StepTracer>
+  create(mlir::ModuleOp payload, const Arguments &arguments, StepHooks hooks);
 
   llvm::Error run(Schedule &schedule, mlir::Operation *root);
 
@@ -32,8 +38,8 @@ private:
   using Clock = std::chrono::steady_clock;
 
   StepTracer(mlir::ModuleOp payload, const Arguments &arguments,
-             StepCallback afterStep)
-      : payload(payload), arguments(arguments), afterStep(afterStep) {}
+             StepHooks hooks)
+      : payload(payload), arguments(arguments), hooks(hooks) {}
 
   void begin(mlir::Operation *step, llvm::ArrayRef<mlir::Operation *> targets);
   mlir::LogicalResult end(mlir::Operation *step);
@@ -46,7 +52,7 @@ private:
 
   mlir::ModuleOp payload;
   const Arguments &arguments;
-  StepCallback afterStep;
+  StepHooks hooks;
   uint64_t steps = 0, lastStep = UINT64_MAX;
 
   /// The op that began last, and the name and place of its first target.

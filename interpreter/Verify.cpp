@@ -2,6 +2,7 @@
 
 #include "Simulator/Verify.h"
 #include "Support/Refusal.h"
+#include "Support/TextFile.h"
 #include "interpreter/Simulation.h"
 #include "llvm/Support/JSON.h"
 
@@ -13,16 +14,6 @@ using llvm::make_error;
 
 static llvm::Expected<sim::VerifyOptions>
 parseOptions(const Arguments &arguments) {
-  sim::VerifyOptions options;
-  options.runsAllBlocks = arguments.has("--all-blocks");
-  if (arguments.get("--seed", "0").getAsInteger(10, options.seed))
-    return make_error<UsageError>("--seed takes a whole number");
-  if (arguments.has("--sizes"))
-    for (StringRef word : llvm::split(arguments.get("--sizes"), ','))
-      if (int64_t &size = options.dynamicSizes.emplace_back();
-          word.getAsInteger(10, size) || size < 0)
-        return make_error<UsageError>(
-            "--sizes takes sizes such as 200,328,136");
   if (arguments.has("--against") &&
       (arguments.has("--schedule") || arguments.has("--set")))
     return make_error<UsageError>(
@@ -31,7 +22,7 @@ parseOptions(const Arguments &arguments) {
   if (arguments.has("--against") && arguments.has("--each-step"))
     return make_error<UsageError>(
         "--each-step follows a schedule, so it excludes --against");
-  return options;
+  return parseRunOptions(arguments);
 }
 
 namespace {
@@ -44,10 +35,6 @@ struct BrokenStep {
 
 static void printJson(const sim::Verdict &verdict,
                       const std::optional<BrokenStep> &step) {
-  // File and function names need not be UTF-8.
-  auto toText = [](StringRef text) {
-    return llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text);
-  };
   const sim::Report &report = verdict.report;
   llvm::json::OStream json(llvm::outs());
   json.object([&] {
@@ -61,13 +48,13 @@ static void printJson(const sim::Verdict &verdict,
     json.attributeArray("hazards", [&] {
       for (const sim::Hazard &hazard : report.hazards)
         json.value(llvm::json::Object{{"kind", StringRef(getName(hazard.kind))},
-                                      {"location", toText(hazard.location)},
-                                      {"message", toText(hazard.message)}});
+                                      {"location", toUtf8(hazard.location)},
+                                      {"message", toUtf8(hazard.message)}});
     });
     if (step)
       json.attribute("step",
-                     llvm::json::Object{{"name", toText(step->name)},
-                                        {"location", toText(step->location)}});
+                     llvm::json::Object{{"name", toUtf8(step->name)},
+                                        {"location", toUtf8(step->location)}});
     json.attribute("bank_conflicts", report.bankConflicts);
     json.attribute("blocks_run", report.blocksRun);
     json.attribute("blocks_total", report.blocksTotal);
@@ -119,9 +106,12 @@ static Error followSteps(Workspace &workspace, const Arguments &arguments,
     }
   };
   check("no step", original.getLoc());
-  payload.afterStep = check;
+  auto after = [&](ArrayRef<Operation *> chain) {
+    check(chain.front()->getName().getStringRef(), chain.front()->getLoc());
+  };
+  payload.hooks.after = after;
   Error error = payload.schedule(workspace, arguments);
-  payload.afterStep = nullptr;
+  payload.hooks = {};
   return error;
 }
 
@@ -167,18 +157,15 @@ static Error runVerify(const Arguments &arguments) {
 }
 
 Command heddle::getVerifyCommand() {
-  return {
-      "verify",
-      "PAYLOAD",
-      "Simulate the scheduled program, and compare it with the original.",
-      "matmul.mlir --schedule auto --target sm_80",
-      withPayloadFlags(
-          {{"--against", "FILE", "check this scheduled program instead"},
-           {"--each-step", "",
-            "check after every step, and name the first that breaks it"},
-           {"--json", "", "print one JSON object"},
-           {"--seed", "N", "seed the random data; 0 by default"},
-           {"--sizes", "N,N,...", "the dynamic sizes, in order of appearance"},
-           {"--all-blocks", "", "run every block, however large the problem"}}),
-      runVerify};
+  return {"verify",
+          "PAYLOAD",
+          "Simulate the scheduled program, and compare it with the original.",
+          "matmul.mlir --schedule auto --target sm_80",
+          withPayloadFlags(withRunFlags({
+              {"--against", "FILE", "check this scheduled program instead"},
+              {"--each-step", "",
+               "check after every step, and name the first that breaks it"},
+              {"--json", "", "print one JSON object"},
+          })),
+          runVerify};
 }

@@ -188,6 +188,13 @@ llvm::Expected<Source> Workspace::read(StringRef path) {
   return parse(*contents, path);
 }
 
+StringRef Workspace::getText(StringRef name) const {
+  for (unsigned id = 1; id <= sources.getNumBuffers(); ++id)
+    if (sources.getMemoryBuffer(id)->getBufferIdentifier() == name)
+      return sources.getMemoryBuffer(id)->getBuffer();
+  return "";
+}
+
 Error Workspace::loadLibraries() {
   auto load = [&](const std::string &path, const CatalogEntry *entry) -> Error {
     if (libraryModules.contains(path))

@@ -55,6 +55,9 @@ public:
                                 llvm::StringRef entry);
   llvm::Expected<Schedule> link(const CatalogEntry &entry);
 
+  /// The text of the file that locations call `name`; empty for bytecode.
+  llvm::StringRef getText(llvm::StringRef name) const;
+
   const Catalog &getCatalog() const { return catalog; }
 
 private:

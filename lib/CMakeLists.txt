@@ -11,7 +11,7 @@ heddle_library(HeddleLayout
   Layout/SharedLayout.cpp
   Layout/Slicing.cpp)
 
-heddle_library(HeddleChips Target/Chip.cpp)
+heddle_library(HeddleChips Target/Chip.cpp Target/Occupancy.cpp)
 heddle_library(HeddleTarget Target/AmdInstructions.cpp Target/MatrixInstruction.cpp
   LINK HeddleChips HeddleLayout)
 

@@ -9,7 +9,8 @@ heddle_library(HeddleTransformOps USES_MLIR
   QueryOps.cpp
   LINK HeddleStepRunner HeddleTransforms)
 heddle_tablegen(HeddleTransformOps HeddleOps.td
-  op-decls:transform_ops/HeddleOps.h.inc op-defs:transform_ops/HeddleOps.cpp.inc)
+  op-decls:transform_ops/HeddleOps.h.inc op-defs:transform_ops/HeddleOps.cpp.inc
+  op-doc:transform_ops/HeddleOps.md)
 
 add_library(HeddlePlugin MODULE Plugin.cpp)
 target_link_libraries(HeddlePlugin PRIVATE HeddleTransformOps)

@@ -94,14 +94,20 @@ static Error simulate(const Case &one, ModuleOp original,
 static Error checkResources(const Case &one, const Payload &payload) {
   if (Error error = finishLowering(payload.getModule(), *payload.chip))
     return error;
-  llvm::Expected<Resources> used =
-      measureResources(payload.getModule(), *payload.chip);
+  auto used = measureResources(payload.getModule(), *payload.chip);
   if (!used)
     return used.takeError();
+  auto getMost = [&](int64_t Resources::*amount) {
+    int64_t most = 0;
+    for (const Resources &kernel : *used)
+      most = std::max(most, kernel.*amount);
+    return most;
+  };
   return joinErrors(
-      joinErrors(checkLimit(one, "registers", used->registers),
-                 checkLimit(one, "stack_bytes", used->stackBytes)),
-      checkLimit(one, "shared_bytes", used->sharedBytes));
+      joinErrors(
+          checkLimit(one, "registers", getMost(&Resources::registers)),
+          checkLimit(one, "stack_bytes", getMost(&Resources::stackBytes))),
+      checkLimit(one, "shared_bytes", getMost(&Resources::sharedBytes)));
 }
 
 static Error checkIn(Workspace &workspace, const Arguments &arguments,

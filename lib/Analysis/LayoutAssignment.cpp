@@ -146,6 +146,18 @@ SharedTransfer LayoutAssignment::getTransfer(tile::ReadOp read) const {
                            getByteWidth(read.getType().getElementType()))};
 }
 
+std::optional<SharedTransfer>
+LayoutAssignment::getRingTransfer(Operation *op) const {
+  if (auto read = dyn_cast<tile::ReadOp>(op))
+    return getTransfer(read);
+  if (auto write = dyn_cast<tile::WriteOp>(op))
+    return SharedTransfer{get(write)};
+  auto copy = dyn_cast<tile::CopyOp>(op);
+  if (!copy || copy.usesTma() || (copy.getAsync() && copy.getBuffer()))
+    return std::nullopt;
+  return SharedTransfer{get(tile::GlobalAccess(copy))};
+}
+
 Banks LayoutAssignment::getBanks() const {
   return chip->generation == AmdGeneration::Cdna4 ? Banks::Cdna4
          : chip->isCdna()                         ? Banks::Cdna3

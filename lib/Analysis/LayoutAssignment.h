@@ -24,6 +24,9 @@ public:
   RegisterLayout get(tile::WriteOp write) const;
   /// How `read` may be performed.
   SharedTransfer getTransfer(tile::ReadOp read) const;
+  /// How threads read or fill a ring by `op`; none if no thread picks the
+  /// address.
+  std::optional<SharedTransfer> getRingTransfer(mlir::Operation *op) const;
   const Exchange &getExchange(tile::ExchangeOp op) const {
     return exchanges.at(op);
   }

@@ -21,14 +21,18 @@ std::optional<int64_t> StageTable::getPendingGroups() const {
   return std::nullopt;
 }
 
+StringRef heddle::getName(CopyEngine engine) {
+  constexpr std::array kNames = {"cp.async", "registers", "TMA", "LDS load"};
+  return kNames[llvm::to_underlying(engine)];
+}
+
 std::string StageTable::toString() const {
-  constexpr std::array kEngines = {"cp.async", "registers", "TMA", "LDS load"};
   std::string text = "tile  engine     slots  reads global  fills slot";
   for (StageRow row : rows)
     text += formatv("\n{0,-5} {1,-10} {2,-6} k+{3,-11} k+{4}",
                     tile::getRingOp(row.copy.getRing()).getLabel(),
-                    kEngines[llvm::to_underlying(row.engine)],
-                    row.getNumSlots(), row.issueLead, row.fillLead);
+                    getName(row.engine), row.getNumSlots(), row.issueLead,
+                    row.fillLead);
   return text + (overlapped ? "\nthe wgmma of k is awaited in k+1" : "");
 }
 

@@ -9,6 +9,7 @@
 namespace heddle {
 
 enum class CopyEngine : uint8_t { AsyncCopy, Registers, Tma, LdsLoad };
+llvm::StringRef getName(CopyEngine engine);
 
 /// When one copy runs. A lead counts the iterations by which a step comes
 /// before the reads of its tile.

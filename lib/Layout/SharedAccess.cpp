@@ -114,12 +114,14 @@ SharedAccess heddle::planSharedAccess(const SharedTransfer &transfer,
   return access;
 }
 
-static int64_t getLineBytes(Banks banks) {
+int64_t heddle::getLineBytes(Banks banks) {
   return banks == Banks::Cdna4 ? 2 * kLineBytes : kLineBytes;
 }
 
-/// The lanes that are served together with lane 0.
-static LinearMap getLaneGroup(Banks banks, int64_t laneBytes) {
+LinearMap heddle::getLaneGroup(const SharedAccess &access,
+                               int64_t elementBytes) {
+  Banks banks = access.banks;
+  int64_t laneBytes = std::max(access.width * elementBytes, kBankBytes);
   if (laneBytes == kMaxAccessBytes && banks != Banks::Plain)
     return banks == Banks::Cdna3 ? LinearMap{1, 2, 20}
                                  : LinearMap{1, 2, 12, 20};
@@ -132,9 +134,8 @@ static LinearMap getLaneGroup(Banks banks, int64_t laneBytes) {
 int64_t heddle::getConflictDegree(const SharedAccess &access,
                                   const SharedLayout &shared,
                                   int64_t elementBytes) {
-  int64_t laneBytes = std::max(access.width * elementBytes, kBankBytes);
   LinearMap group =
-      access.addresses.compose(getLaneGroup(access.banks, laneBytes));
+      access.addresses.compose(getLaneGroup(access, elementBytes));
   LinearMap offsets = shared.getCoreMap().compose(group);
   LinearMap words;
   for (uint32_t offset : offsets.getBases())

@@ -56,6 +56,12 @@ struct SharedTransfer {
 SharedAccess planSharedAccess(const SharedTransfer &transfer,
                               const SharedLayout &shared, int64_t elementBytes);
 
+/// The bytes of all banks together.
+int64_t getLineBytes(Banks banks);
+
+/// The lanes that are served together with lane 0.
+LinearMap getLaneGroup(const SharedAccess &access, int64_t elementBytes);
+
 /// The cycles that each group of lanes served together needs; 1 is the best.
 int64_t getConflictDegree(const SharedAccess &access,
                           const SharedLayout &shared, int64_t elementBytes);

@@ -15,8 +15,8 @@ static StringRef findGroup(StringRef text, StringRef pattern) {
   return llvm::Regex(pattern).match(text, &groups) ? groups[1] : "";
 }
 
-llvm::Expected<Resources> heddle::measureResources(ModuleOp module,
-                                                   const Chip &chip) {
+llvm::Expected<std::vector<Resources>>
+heddle::measureResources(ModuleOp module, const Chip &chip) {
   bool isNvidia = chip.vendor == Vendor::Nvidia;
   llvm::Expected<std::string> assembly =
       generateCode(module, chip, CodeKind::Assembly);
@@ -28,17 +28,22 @@ llvm::Expected<Resources> heddle::measureResources(ModuleOp module,
     if (llvm::Error error = assemble(*assembly, chip, &report).takeError())
       return error;
 
-  llvm::StringMap<int64_t> launched;
+  llvm::StringMap<Footprint> launched;
   module.walk([&](gpu::LaunchFuncOp launch) {
     Value size = launch.getDynamicSharedMemorySize();
     int64_t bytes = size ? getConstantIntValue(size).value_or(0) : 0;
+    int64_t threads = 1;
+    for (Value side : {launch.getBlockSizeX(), launch.getBlockSizeY(),
+                       launch.getBlockSizeZ()})
+      threads *= getConstantIntValue(side).value_or(0);
     // A kernel whose name is taken gets its module's in front.
     std::string name = launch.getKernelName().str();
     for (const std::string &key :
          {name, launch.getKernelModuleName().str() + "_" + name})
-      launched[key] = std::max(launched[key], bytes);
+      launched[key] = {std::max(launched[key].threads, threads), 0,
+                       std::max(launched[key].sharedBytes, bytes)};
   });
-  Resources most;
+  std::vector<Resources> all;
   StringRef separator = isNvidia ? "Compiling entry function" : "\n  - ";
   for (StringRef kernel : llvm::drop_begin(llvm::split(report, separator))) {
     auto get = [&](StringRef ofPtxas, StringRef ofMetadata) {
@@ -49,18 +54,24 @@ llvm::Expected<Resources> heddle::measureResources(ModuleOp module,
     };
     StringRef name =
         findGroup(kernel, isNvidia ? "'([^']+)'" : "\\.symbol: +([^ ]+)\\.kd");
-    most.registers = std::max(most.registers, get("Used ([0-9]+) registers",
-                                                  "\\.vgpr_count: +([0-9]+)"));
-    most.stackBytes = std::max(most.stackBytes,
-                               get("([0-9]+) bytes stack frame",
-                                   "\\.private_segment_fixed_size: +([0-9]+)"));
-    most.sharedBytes = std::max(
-        most.sharedBytes,
-        launched.lookup(name) + get("([0-9]+) bytes smem",
-                                    "\\.group_segment_fixed_size: +([0-9]+)"));
+    // AMD's metadata ends with lists of other things.
+    if (name.empty())
+      continue;
+    Footprint footprint = launched.lookup(name);
+    footprint.registers =
+        get("Used ([0-9]+) registers", "\\.vgpr_count: +([0-9]+)");
+    footprint.sharedBytes +=
+        get("([0-9]+) bytes smem", "\\.group_segment_fixed_size: +([0-9]+)");
+    all.push_back({footprint, name.str(),
+                   get("([0-9]+) bytes stack frame",
+                       "\\.private_segment_fixed_size: +([0-9]+)")});
   }
-  if (!most.registers && isNvidia)
+  llvm::sort(all, [](const Resources &a, const Resources &b) {
+    return a.kernel < b.kernel;
+  });
+  if (isNvidia &&
+      llvm::none_of(all, [](const Resources &one) { return one.registers; }))
     return llvm::createStringError(
         "ptxas did not report any kernel's registers");
-  return most;
+  return all;
 }

@@ -3,22 +3,22 @@
 #ifndef HEDDLE_LOWERING_RESOURCES_H
 #define HEDDLE_LOWERING_RESOURCES_H
 
-#include "Target/Chip.h"
+#include "Target/Occupancy.h"
 #include "mlir/IR/BuiltinOps.h"
 
 namespace heddle {
 
-/// The most that any one kernel takes.
-struct Resources {
-  /// For each thread; the stack includes spills.
-  int64_t registers = 0, stackBytes = 0;
-  /// Static, and what its launch adds if that is a constant.
-  int64_t sharedBytes = 0;
+/// What one kernel takes. Shared memory is the static part, and what its launch
+/// adds if that is a constant; threads are 0 unless they are a constant.
+struct Resources : Footprint {
+  std::string kernel;
+  /// For each thread; it includes spills.
+  int64_t stackBytes = 0;
 };
 
 /// Compiles the kernels of `module`, after lowerKernels. NVIDIA's need ptxas.
-llvm::Expected<Resources> measureResources(mlir::ModuleOp module,
-                                           const Chip &chip);
+llvm::Expected<std::vector<Resources>> measureResources(mlir::ModuleOp module,
+                                                        const Chip &chip);
 
 } // namespace heddle
 

@@ -14,9 +14,6 @@ using namespace heddle;
 using namespace heddle::sim;
 using llvm::formatv;
 
-/// The multiply-accumulates of 1024^3, up to which every block runs.
-static constexpr double kFullRunWork = 1 << 30;
-
 void Verdict::merge(const Verdict &other) {
   if (other.maxError)
     maxError = std::max(maxError.value_or(0), *other.maxError);
@@ -40,8 +37,7 @@ public:
         SmallVector<Shape> shapes, const Program &subject,
         const VerifyOptions &options)
       : original(original), classes(classes), shapes(std::move(shapes)),
-        subject(subject), seed(options.seed), isSerial(options.isSerial),
-        precision(surveyArithmetic()) {}
+        subject(subject), settings(options), precision(surveyArithmetic()) {}
 
   llvm::Expected<Verdict> run(const Program *reference, bool maySample);
 
@@ -61,8 +57,7 @@ private:
   const ShapeClasses &classes;
   SmallVector<Shape> shapes;
   const Program &subject;
-  uint64_t seed;
-  bool isSerial;
+  const VerifyOptions &settings;
   Precision precision;
   std::unique_ptr<GlobalMemory> memory;
   llvm::DenseSet<std::pair<int64_t, int64_t>> patches;
@@ -138,7 +133,7 @@ llvm::Expected<Outputs> Trial::execute(const Program &program,
   if (!arguments)
     return arguments.takeError();
   for (auto [index, array] : llvm::enumerate(*arguments))
-    fillRandomly(array, precision, (seed << 16) + index);
+    fillRandomly(array, precision, (settings.seed << 16) + index);
   RunResult result = program.run(*memory, *arguments, options);
 
   Outputs outputs{result.results, {}, std::move(result.report)};
@@ -214,11 +209,16 @@ void Trial::compareAll(const Outputs &actual, const Outputs &expected,
 
 llvm::Expected<Verdict> Trial::run(const Program *reference, bool maySample) {
   memory = std::make_unique<GlobalMemory>();
-  RunOptions options{.mutesPrinting = true, .isSerial = isSerial};
-  if (linalg::LinalgOp op = maySample ? findSoleReduction(original) : nullptr)
-    options.blockShare = std::min(
-        1.0, kFullRunWork / (getExtent(op, utils::IteratorType::parallel) *
-                             getExtent(op, utils::IteratorType::reduction)));
+  RunOptions options{.mutesPrinting = true, .isSerial = settings.isSerial};
+  if (linalg::LinalgOp op = maySample ? findSoleReduction(original) : nullptr) {
+    double work = getExtent(op, utils::IteratorType::parallel) *
+                  getExtent(op, utils::IteratorType::reduction);
+    if (settings.refusesLongRuns && subject.getKernels().empty() &&
+        work > VerifyOptions().fullRunWork)
+      return refuse(op, "there are no blocks to sample yet, and the whole "
+                        "would take long; --all-blocks runs it");
+    options.blockShare = std::min(1.0, settings.fullRunWork / work);
+  }
   llvm::Expected<Outputs> actual = execute(subject, options);
   if (!actual)
     return actual.takeError();
@@ -241,8 +241,8 @@ llvm::Expected<Verdict> Trial::run(const Program *reference, bool maySample) {
     return !isSampled ||
            patches.contains({row / kPatchRows, column / kPatchColumns});
   };
-  llvm::Expected<Outputs> expected =
-      execute(*reference, {1, needsPatch, /*mutesPrinting=*/true, isSerial});
+  llvm::Expected<Outputs> expected = execute(
+      *reference, {1, needsPatch, /*mutesPrinting=*/true, settings.isSerial});
   if (!expected)
     return expected.takeError();
   if (!expected->report.hazards.empty())

@@ -15,6 +15,11 @@ struct VerifyOptions {
   llvm::SmallVector<int64_t> dynamicSizes;
   bool runsAllBlocks = false;
   bool isSerial = false;
+  /// The multiply-accumulates up to which every block runs.
+  double fullRunWork = 1 << 30;
+  /// Whether to refuse a program of more than 1024^3 that has no blocks to
+  /// sample.
+  bool refusesLongRuns = false;
 };
 
 struct Verdict {

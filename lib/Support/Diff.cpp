@@ -4,6 +4,7 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include <vector>
 
 using namespace llvm;
@@ -53,11 +54,11 @@ static SmallVector<StringRef> splitLines(StringRef text) {
   return lines;
 }
 
-std::string heddle::getDiff(StringRef before, StringRef after) {
+static std::string printHunks(StringRef before, StringRef after,
+                              StringRef edits) {
   constexpr size_t kContext = 3;
   SmallVector<StringRef> a = splitLines(before), b = splitLines(after);
-  std::string all = findEdits(a, b), text;
-  StringRef edits = all;
+  std::string text;
   size_t x = 0, y = 0;
   for (size_t first = 0;
        (first = edits.find_first_not_of(' ')) != StringRef::npos;) {
@@ -72,11 +73,34 @@ std::string heddle::getDiff(StringRef before, StringRef after) {
     text += formatv("@@ -{0},{1} +{2},{3} @@\n", x + bool(removed), removed,
                     y + bool(added), added);
     for (char edit : hunk) {
-      text += (Twine(edit) + (edit == '+' ? b[y] : a[x]) + "\n").str();
+      text += (Twine(edit) + (edit == '-' ? a[x] : b[y]) + "\n").str();
       x += edit != '+';
       y += edit != '-';
     }
     edits = edits.drop_front(skipped + hunk.size());
   }
   return text;
+}
+
+std::string heddle::getDiff(StringRef before, StringRef after) {
+  return printHunks(before, after,
+                    findEdits(splitLines(before), splitLines(after)));
+}
+
+static std::string dropValueNames(StringRef text) {
+  std::string kept;
+  for (bool isName = false; char letter : text) {
+    isName = letter == '%' || (isName && (isAlnum(letter) || letter == '_'));
+    if (!isName || letter == '%')
+      kept += letter;
+  }
+  return kept;
+}
+
+std::string heddle::getIrDiff(StringRef before, StringRef after) {
+  std::string a = dropValueNames(before), b = dropValueNames(after);
+  std::string edits = findEdits(splitLines(a), splitLines(b));
+  // A change of operands alone must still show.
+  return StringRef(edits).trim(' ').empty() ? getDiff(before, after)
+                                            : printHunks(before, after, edits);
 }

@@ -7,6 +7,7 @@
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
 
 using namespace llvm;
 using namespace heddle;
@@ -197,4 +198,8 @@ std::string heddle::suggest(StringRef word, ArrayRef<StringRef> known) {
     }
   }
   return nearest.empty() ? "" : ("; did you mean '" + nearest + "'?").str();
+}
+
+std::string heddle::toUtf8(StringRef text) {
+  return llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text);
 }

@@ -26,6 +26,9 @@ llvm::Error checkNesting(llvm::StringRef text, llvm::StringRef name);
 /// How deep brackets, and so regions, may nest.
 constexpr size_t kMaxNesting = 256;
 
+/// `text` as JSON can hold it: files, names and comments need not be UTF-8.
+std::string toUtf8(llvm::StringRef text);
+
 /// What to add to an error about `word`: the nearest of `known`, if one is
 /// near.
 std::string suggest(llvm::StringRef word,

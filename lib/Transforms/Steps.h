@@ -1,6 +1,6 @@
 //===- Steps.h - The steps of a schedule ------------------------*- C++ -*-===//
 //
-// transform_ops/HeddleOps.td says what each of these does and when it refuses.
+// docs/ops.md says what each of these does and when it refuses.
 //
 //===----------------------------------------------------------------------===//
 

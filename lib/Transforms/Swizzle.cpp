@@ -25,12 +25,8 @@ PlannedRewrite heddle::planSwizzle(tile::KernelOp kernel) {
       if (direct && direct.getAsync() && direct.getBuffer())
         granule =
             getLdsLoadWidth(direct, layouts->getChip(), layouts->getBlock());
-      else if (auto read = dyn_cast<tile::ReadOp>(user))
-        transfers.push_back(layouts->getTransfer(read));
-      else if (auto write = dyn_cast<tile::WriteOp>(user))
-        transfers.push_back({layouts->get(write)});
-      else if (auto copy = dyn_cast<tile::GlobalAccess>(user))
-        transfers.push_back({layouts->get(copy)});
+      else if (auto transfer = layouts->getRingTransfer(user))
+        transfers.push_back(*transfer);
     }
     int64_t elementBytes = getByteWidth(ring.getType().getElementType());
     swizzles.emplace_back(

@@ -5,6 +5,7 @@
 #include "Simulator/Machine/BankConflicts.h"
 #include "llvm/Support/FormatVariadic.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include <algorithm>
 #include <bit>
 
@@ -13,7 +14,8 @@ using namespace heddle::sim;
 IssueCounter::IssueCounter(const Kernel &kernel, const Chip &chip,
                            uint64_t warps)
     : kernel(kernel), chip(chip), lanes(chip.lanesPerWarp), warps(warps),
-      issues(kernel.sites.size() * warps), totals(kernel.sites.size()) {}
+      issues(kernel.sites.size() * warps), totals(kernel.sites.size()),
+      moved(kernel.sites.size()) {}
 
 void IssueCounter::addLane(uint32_t site, unsigned thread,
                            uint32_t sharedAddress) {
@@ -60,6 +62,14 @@ void IssueCounter::addTo(Report &report) const {
   for (size_t index = 0; index < kernel.sites.size(); ++index) {
     const Site &site = kernel.sites[index];
     for (bool isShared : {false, true}) {
+      uint64_t read = moved[index][2 * size_t{isShared}],
+               written = moved[index][2 * size_t{isShared} + 1];
+      if (uint32_t width = std::max(site.pieceBytes, 1U); read + written)
+        (isShared ? report.shared : report.global)
+            .merge({read,
+                    written,
+                    {{width, (read + written + width - 1) / width}}});
+
       uint64_t count = totals[index][isShared];
       if (!count || site.name.empty())
         continue;
@@ -71,6 +81,11 @@ void IssueCounter::addTo(Report &report) const {
                                               : "global",
                               8 * site.pieceBytes);
       report.instructions[name] += count;
+      using enum Site::Kind;
+      if (llvm::is_contained({Barrier, ClusterWait, MbarrierWait}, site.kind))
+        report.barriers += count;
+      if (llvm::is_contained({Mma, WaveProduct, FragmentMma, Wgmma}, site.kind))
+        report.matrixInstructions += count;
     }
   }
 }

@@ -18,6 +18,9 @@ public:
   /// `sharedAddress` is 0 unless the lane accesses shared memory.
   void addLane(uint32_t site, unsigned thread, uint32_t sharedAddress = 0);
   void addWarps(uint32_t site, uint64_t count, uint64_t conflicts = 0);
+  void addBytes(uint32_t site, bool isShared, bool writes, int64_t bytes) {
+    moved[site][2 * isShared + writes] += bytes;
+  }
   /// Counts what lanes have issued; all of them must have caught up.
   void flush();
   void addTo(Report &report) const;
@@ -38,6 +41,8 @@ private:
   std::vector<uint32_t> listed;
   /// Per site, the issues that touched global (0) and shared (1) memory.
   std::vector<std::array<uint64_t, 2>> totals;
+  /// Per site, the bytes read and written in global, and then shared, memory.
+  std::vector<std::array<uint64_t, 4>> moved;
 };
 
 } // namespace heddle::sim

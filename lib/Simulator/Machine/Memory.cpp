@@ -81,6 +81,8 @@ std::byte *Cluster::touchShared(const Observer &access, unsigned rank,
   if (!checkAlignment(access, "shared", address, offset, site.pieceBytes))
     return getScratch(bytes);
 
+  if (touch != Touch::EndCopy && touch != Touch::Mbarrier)
+    issues.addBytes(access.site, /*isShared=*/true, writes, bytes);
   int shift = std::countr_zero(kernel.sharedGranule);
   for (uint64_t at = offset; at < offset + bytes; at += kernel.sharedGranule) {
     Shadow &shadow = memory->shadow[at >> shift];
@@ -160,6 +162,7 @@ std::byte *Cluster::touchGlobal(const Observer &access, uint64_t address,
   if (!checkAlignment(access, "global", address, offset,
                       kernel.sites[access.site].pieceBytes))
     return getScratch(bytes);
+  issues.addBytes(access.site, /*isShared=*/false, writes, bytes);
   if (writes && region->buffer->written)
     std::memset(region->buffer->written->get() + offset, 1, bytes);
 
@@ -276,6 +279,9 @@ void Cluster::waitForCopies(uint32_t site) {
        thread.copies.pop_front()) {
     const PendingCopy &copy = thread.copies.front();
     Observer access = makeAccess(copy.site, running);
+    // Looking at the source again is a check, and no traffic.
+    issues.addBytes(copy.site, /*isShared=*/false, /*writes=*/false,
+                    -int64_t{copy.fromBytes});
     if (copy.fromBytes &&
         std::memcmp(touchGlobal(access, copy.from, copy.fromBytes, false),
                     copy.data.data(), copy.fromBytes) != 0)

@@ -37,11 +37,22 @@ void Report::add(Hazard hazard) {
     *at = std::move(hazard);
 }
 
+void Traffic::merge(const Traffic &other) {
+  readBytes += other.readBytes;
+  writtenBytes += other.writtenBytes;
+  for (auto [bytes, count] : other.widths)
+    widths[bytes] += count;
+}
+
 void Report::merge(const Report &other) {
   for (const Hazard &hazard : other.hazards)
     add(hazard);
   bankConflicts += other.bankConflicts;
   launches += other.launches;
+  barriers += other.barriers;
+  matrixInstructions += other.matrixInstructions;
+  global.merge(other.global);
+  shared.merge(other.shared);
   blocksRun += other.blocksRun;
   blocksTotal += other.blocksTotal;
   for (const auto &[name, count] : other.instructions)

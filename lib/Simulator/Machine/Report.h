@@ -39,6 +39,16 @@ struct Hazard {
   uint64_t cluster = 0;
 };
 
+/// What threads moved to and from one memory, before any cache.
+struct Traffic {
+  uint64_t readBytes = 0, writtenBytes = 0;
+  /// The accesses of one thread, by their bytes. TMA, wgmma and ldmatrix count
+  /// one for each 16.
+  std::map<uint32_t, uint64_t> widths;
+
+  void merge(const Traffic &other);
+};
+
 struct Report {
   /// One per kind and source location.
   std::vector<Hazard> hazards;
@@ -47,6 +57,9 @@ struct Report {
   uint64_t launches = 0, blocksRun = 0, blocksTotal = 0;
   /// How often a warp issued each instruction.
   std::map<std::string, uint64_t> instructions;
+  /// Of those, the waits at a barrier or an mbarrier, and the products.
+  uint64_t barriers = 0, matrixInstructions = 0;
+  Traffic global, shared;
 
   void add(Hazard hazard);
   void merge(const Report &other);

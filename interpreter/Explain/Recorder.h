@@ -1,0 +1,54 @@
+//===- Recorder.h - Following a schedule step by step -----------*- C++ -*-===//
+
+#ifndef HEDDLE_INTERPRETER_EXPLAIN_RECORDER_H
+#define HEDDLE_INTERPRETER_EXPLAIN_RECORDER_H
+
+#include "interpreter/Scheduling.h"
+#include "interpreter/Simulation.h"
+
+#include "Catalog/Knobs.h"
+#include "Lowering/Resources.h"
+
+#include "llvm/Support/JSON.h"
+
+namespace heddle {
+
+struct ExplainedStep {
+  /// The op's name, or "payload" for the state before any.
+  std::string name;
+  /// The op, then the includes that led to it.
+  llvm::SmallVector<mlir::FileLineColLoc> places;
+  std::string diff;
+  std::vector<std::string> remarks;
+  /// Absent if this state could not be simulated; `obstacle` then says why.
+  std::optional<sim::Verdict> verdict;
+  std::string obstacle;
+
+  bool isWrong() const { return verdict && !verdict->isOk(); }
+  /// Null until something is launched.
+  const sim::Report *getCounts() const {
+    return verdict && verdict->report.launches ? &verdict->report : nullptr;
+  }
+};
+
+struct Explanation {
+  const Chip *chip;
+  std::vector<ExplainedStep> steps;
+  /// What ended the schedule early; empty if nothing did.
+  std::string failure;
+  std::vector<std::string> notes;
+  std::vector<Knob> knobs;
+  std::vector<Resources> kernels;
+  llvm::json::Array pictures;
+};
+
+/// Schedules `payload`, and simulates it after each step. A step that fails is
+/// reported, and ends the explanation; any other problem is an error.
+llvm::Expected<Explanation> recordSteps(Workspace &workspace,
+                                        const Arguments &arguments,
+                                        Payload &payload,
+                                        const sim::VerifyOptions &options);
+
+} // namespace heddle
+
+#endif // HEDDLE_INTERPRETER_EXPLAIN_RECORDER_H
