@@ -17,6 +17,14 @@ static json::Value toJson(const std::string &text) {
                                            : toUtf8(text);
 }
 
+static json::Object
+describeBounds(const std::map<std::string, int64_t> &bounds) {
+  json::Object object;
+  for (const auto &[measure, bound] : bounds)
+    object[measure] = bound;
+  return object;
+}
+
 static json::Object describe(const CatalogEntry &entry, mlir::ModuleOp schedule,
                              const Chip *only) {
   json::Array targets;
@@ -41,14 +49,14 @@ static json::Object describe(const CatalogEntry &entry, mlir::ModuleOp schedule,
         json::Object{{"inputs", json::Array(map_range(rule.inputs, toUtf8))},
                      {"accumulator", toUtf8(rule.accumulator)},
                      {"k_major", rule.needsKMajor},
-                     {"least_outputs", rule.leastOutputs},
+                     {"least", describeBounds(rule.bounds.least)},
+                     {"most", describeBounds(rule.bounds.most)},
                      {"preset", std::move(preset)}});
   }
-  return json::Object{{"types", std::move(types)},
-                      {"name", toUtf8(entry.name)},
-                      {"purpose", toUtf8(entry.purpose)},
-                      {"targets", std::move(targets)},
-                      {"knobs", std::move(knobs)}};
+  return json::Object{
+      {"types", std::move(types)},     {"kinds", entry.kinds},
+      {"name", toUtf8(entry.name)},    {"purpose", toUtf8(entry.purpose)},
+      {"targets", std::move(targets)}, {"knobs", std::move(knobs)}};
 }
 
 static Error listIn(Workspace &workspace, const Arguments &arguments) {

@@ -2,9 +2,13 @@
 
 #include "interpreter/Problems.h"
 
+#include "Analysis/Attention.h"
 #include "Analysis/Contraction.h"
+#include "Analysis/HostWork.h"
 #include "Support/ModuleTarget.h"
+#include "Transforms/Steps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Transform/IR/TransformDialect.h"
 
 using namespace mlir;
 using namespace heddle;
@@ -12,7 +16,8 @@ using linalg::LinalgOp;
 
 static void measureSizes(LinalgOp op, LoopRoles roles, Problem &problem) {
   SmallVector<int64_t> sizes = op.getStaticLoopRanges();
-  for (auto [name, loop] : {std::pair("m", roles.row), {"n", roles.col}})
+  for (auto [name, loop] :
+       {std::pair("m", roles.row), {"n", roles.col}, {"k", roles.depth}})
     if (int64_t size = loop < 0 ? 1 : sizes[loop]; !ShapedType::isDynamic(size))
       problem.measures[name] = size;
   auto output = cast<ShapedType>(op.getDpsInits()[0].getType());
@@ -20,12 +25,26 @@ static void measureSizes(LinalgOp op, LoopRoles roles, Problem &problem) {
     problem.measures["outputs"] = output.getNumElements();
 }
 
+/// The bytes that lie together along a view's last dimension, which is K.
+static int64_t measureRuns(tile::UnfoldOp view) {
+  int64_t run = isOneInteger(view.getStrides().back())
+                    ? getConstantIntValue(view.getExtents().back()).value_or(0)
+                    : 1;
+  return run * getByteWidth(view.getType().getElementType());
+}
+
 /// An input's rows run along its dimension of stride one, if it has one.
-static void measureRows(LinalgOp op, LoopRoles roles, Problem &problem) {
+static void measureRows(LinalgOp op, const Contraction &contraction,
+                        Problem &problem) {
   constexpr int64_t kEnough = 128;
   int64_t alignment = kEnough;
   bool isKnown = problem.isKMajor = true;
-  for (OpOperand *input : op.getDpsInputOperands()) {
+  for (const Factor &factor : contraction.factors) {
+    OpOperand *input = &op->getOpOperand(factor.inputs.front());
+    if (auto view = input->get().getDefiningOp<tile::UnfoldOp>()) {
+      alignment = std::gcd(alignment, measureRuns(view));
+      continue;
+    }
     auto type = cast<ShapedType>(input->get().getType());
     auto memref = dyn_cast<MemRefType>(type);
     if (!memref)
@@ -39,7 +58,7 @@ static void measureRows(LinalgOp op, LoopRoles roles, Problem &problem) {
     problem.isKMajor &=
         dim >= 0 &&
         op.getMatchingIndexingMap(input).getResult(dim).isFunctionOfDim(
-            roles.depth);
+            contraction.roles.depth);
     if (dim < 0)
       strides = {1};
     else if (strides.size() == 1)
@@ -58,24 +77,104 @@ static void measureRows(LinalgOp op, LoopRoles roles, Problem &problem) {
     problem.measures["pitch_bytes"] = alignment;
 }
 
+static Problem describeTypes(StringRef kind, Value lhs, Value rhs,
+                             Value output) {
+  return {kind, NarrowOperand(lhs, /*takesConversion=*/true).getTypeName(),
+          NarrowOperand(rhs, /*takesConversion=*/true).getTypeName(),
+          llvm::formatv("{0}", getElementTypeOrSelf(output))};
+}
+
+static Problem describe(LinalgOp op) {
+  Contraction contraction = llvm::cantFail(matchContraction(op));
+  auto isComputed = [](const Factor &factor) {
+    return !isa<BlockArgument>(
+        NarrowOperand(factor.value, /*takesConversion=*/true).value);
+  };
+  auto isGathered = [](Value input) {
+    return input.getDefiningOp<tile::UnfoldOp>();
+  };
+  Problem problem = describeTypes(
+      llvm::any_of(contraction.factors, isComputed) ? "dequantized"
+      : llvm::any_of(op.getDpsInputs(), isGathered) ? "convolution"
+                                                    : "matmul",
+      contraction.factors[0].value, contraction.factors[1].value,
+      op.getDpsInits()[0]);
+  measureSizes(op, contraction.roles, problem);
+  measureRows(op, contraction, problem);
+  return problem;
+}
+
+static Problem describe(const Attention &attention) {
+  LinalgOp scores = attention.scores.product.op;
+  auto describeStage = [&](const Attention::Stage &stage) {
+    return describeTypes("attention", stage.factors[0].value,
+                         stage.factors[1].value, scores.getDpsInits()[0]);
+  };
+  // Matrix instructions need all four operands to have one type.
+  Problem problem = describeStage(attention.scores),
+          values = describeStage(attention.values);
+  if (!llvm::all_equal({problem.lhs, problem.rhs, values.lhs, values.rhs}))
+    problem.rhs = "mixed";
+  problem.measures = {{"n", attention.widthSize}, {"k", attention.depthSize}};
+  for (auto [loop, size] :
+       llvm::zip(attention.scores.product.loops, scores.getStaticLoopRanges()))
+    if (loop == attention.queries && ShapedType::isStatic(size))
+      problem.measures["m"] = size;
+  return problem;
+}
+
+SmallVector<Layer> heddle::findLayers(func::FuncOp function) {
+  SmallVector<Layer> layers;
+  llvm::SmallPtrSet<Operation *, 8> taken;
+  function.walk([&](linalg::SoftmaxOp op) {
+    std::optional<Attention> attention =
+        llvm::expectedToOptional(matchAttention(op));
+    if (!attention || !isHostWork(op) ||
+        taken.contains(attention->scores.product.op))
+      return;
+    layers.push_back(
+        {describe(*attention),
+         {attention->scores.product.op, op, attention->values.product.op}});
+    taken.insert_range(layers.back().ops);
+  });
+
+  SmallVector<Operation *> products;
+  function.walk([&](Operation *op) {
+    if (isHostWork(op) && !taken.contains(op) &&
+        isContraction(op, LoopForm::Linear))
+      products.push_back(op);
+  });
+  IRRewriter rewriter(function.getContext());
+  for (Operation *op : llvm::cantFail(planFlattenLoops(products))(rewriter))
+    if (isContraction(op))
+      layers.push_back({describe(cast<LinalgOp>(op)), {op}});
+  return layers;
+}
+
 llvm::Expected<SmallVector<Problem>>
 heddle::findProblems(func::FuncOp function) {
-  SmallVector<LinalgOp> reductions;
-  function.walk([&](LinalgOp op) {
-    if (op.getNumReductionLoops() && !op->getParentOfType<gpu::LaunchOp>())
-      reductions.push_back(op);
-  });
   SmallVector<Problem> problems;
-  for (LinalgOp op : reductions) {
-    llvm::Expected<Contraction> contraction = matchContraction(op);
-    if (!contraction)
-      return contraction.takeError();
-    problems.push_back(
-        {getInputTypeName(op, *contraction, 0),
-         getInputTypeName(op, *contraction, 1),
-         llvm::formatv("{0}", getElementTypeOrSelf(op.getDpsInits()[0]))});
-    measureSizes(op, contraction->roles, problems.back());
-    measureRows(op, contraction->roles, problems.back());
+  if (!function
+           .walk([](Operation *op) {
+             return WalkResult(failure(isHostWork(op)));
+           })
+           .wasInterrupted())
+    return problems;
+  // Loading our extension's dialect loads those that its steps produce.
+  function.getContext()->loadDialect<transform::TransformDialect>();
+  OwningOpRef<ModuleOp> module = ModuleOp::create(function.getLoc());
+  func::FuncOp copy = function.clone();
+  module->push_back(copy);
+  IRRewriter rewriter(function.getContext());
+  for (auto plan : {planFuseLayers, planBufferize}) {
+    PlannedRewrite rewrite = plan(copy);
+    if (!rewrite)
+      return rewrite.takeError();
+    (*rewrite)(rewriter);
   }
+  for (const Layer &layer : findLayers(copy))
+    problems.push_back(layer.problem);
+  if (problems.empty())
+    problems.push_back({"other"});
   return problems;
 }

@@ -8,7 +8,18 @@
 
 namespace heddle {
 
-/// The contractions on `function`'s host side. Refuses any other reduction.
+/// A problem, and the ops that make it up.
+struct Layer {
+  Problem problem;
+  llvm::SmallVector<mlir::Operation *> ops;
+};
+
+/// The layers on the host side of `function`, which is on buffers. This
+/// flattens the loops of its contractions.
+llvm::SmallVector<Layer> findLayers(mlir::func::FuncOp function);
+
+/// The problems that `function` would have once fused and bufferized; it stays
+/// as it is. With linalg but no product, it has one of the kind "other".
 llvm::Expected<llvm::SmallVector<Problem>>
 findProblems(mlir::func::FuncOp function);
 

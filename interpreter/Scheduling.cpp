@@ -2,12 +2,15 @@
 
 #include "interpreter/Scheduling.h"
 
+#include "Analysis/Contraction.h"
+#include "Analysis/HostWork.h"
 #include "Lowering/LowerKernels.h"
 #include "Lowering/Manifest.h"
 #include "Support/Calls.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
 #include "Transforms/Steps.h"
+#include "Transforms/Views.h"
 #include "interpreter/Problems.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Transform/IR/TransformOps.h"
@@ -93,6 +96,12 @@ static llvm::Expected<Settings> parseSettings(const Arguments &arguments) {
 }
 
 namespace {
+struct Choice {
+  const CatalogEntry *entry;
+  Settings settings;
+
+  bool operator==(const Choice &) const = default;
+};
 
 /// Finds the schedules that the command line asks for, and applies them.
 struct Scheduler {
@@ -102,6 +111,10 @@ struct Scheduler {
   Error applyToModule();
   /// Applies the entry that --schedule names, or picks one.
   Error applyFromCatalog(func::FuncOp function, ArrayRef<Problem> problems);
+  Error applyEntry(func::FuncOp function, const Choice &choice);
+  llvm::Expected<Choice> choose(const Problem &problem);
+  /// Gives each layer of a function its own schedule, one schedule at a time.
+  Error applyToEachLayer(func::FuncOp function);
   Error interpret(Schedule &schedule, StringRef name, Operation *root);
 
   Workspace &workspace;
@@ -136,16 +149,84 @@ Error Scheduler::interpret(Schedule &schedule, StringRef name,
   return Error::success();
 }
 
-Error Scheduler::applyFromCatalog(func::FuncOp function,
-                                  ArrayRef<Problem> problems) {
-  const Chip &chip = *payload.chip;
+llvm::Expected<Choice> Scheduler::choose(const Problem &problem) {
   Settings own = settings;
-  StringRef name = arguments.get("--schedule");
-  llvm::Expected<const CatalogEntry &> entry =
-      name == "auto" ? workspace.getCatalog().choose(chip, problems, own)
-                     : workspace.getCatalog().lookup(name);
+  auto entry = workspace.getCatalog().choose(*payload.chip, problem, own);
   if (!entry)
     return entry.takeError();
+  return Choice{&*entry, entry->addPresets(own, problem, *payload.chip)};
+}
+
+Error Scheduler::applyToEachLayer(func::FuncOp function) {
+  llvm::Expected<Schedule> prepare = workspace.link(nullptr, "prepare_layers");
+  if (!prepare)
+    return prepare.takeError();
+  if (Error error = tracer.run(*prepare, function))
+    return error;
+  if (tracer.hasStopped())
+    return Error::success();
+
+  SmallVector<std::pair<Choice, SmallVector<Operation *>>> turns;
+  for (const Layer &layer : findLayers(function)) {
+    llvm::Expected<Choice> choice = choose(layer.problem);
+    if (!choice)
+      return choice.takeError();
+    auto *turn = llvm::find_if(
+        turns, [&](const auto &known) { return known.first == *choice; });
+    (turn == turns.end()
+         ? turns.emplace_back(*choice, SmallVector<Operation *>())
+         : *turn)
+        .second.append(layer.ops);
+    for (Operation *op : layer.ops)
+      op->setAttr(kLaterAttr, UnitAttr::get(op->getContext()));
+  }
+  // A knob goes to the schedules that have it, and must be known to one.
+  Settings unknown = settings;
+  for (Choice &choice : llvm::make_first_range(turns)) {
+    llvm::Expected<Schedule> schedule = workspace.link(*choice.entry);
+    if (!schedule)
+      return schedule.takeError();
+    std::vector<Knob> knobs = getKnobs(*schedule->module);
+    auto isOwn = [&](const auto &setting) {
+      return llvm::is_contained(
+          llvm::map_range(knobs, std::mem_fn(&Knob::name)), setting.first);
+    };
+    std::erase_if(unknown, [&](const auto &setting) {
+      return isOwn(setting) || !choice.settings.contains(setting.first);
+    });
+    std::erase_if(choice.settings, std::not_fn(isOwn));
+  }
+  turns.front().first.settings.merge(unknown);
+  for (auto &[choice, ops] : turns) {
+    for (Operation *op : ops)
+      op->removeAttr(kLaterAttr);
+    if (Error error = applyEntry(function, choice))
+      return error;
+  }
+  return Error::success();
+}
+
+Error Scheduler::applyFromCatalog(func::FuncOp function,
+                                  ArrayRef<Problem> problems) {
+  if (StringRef name = arguments.get("--schedule"); name != "auto") {
+    llvm::Expected<const CatalogEntry &> entry =
+        workspace.getCatalog().lookup(name);
+    if (!entry)
+      return entry.takeError();
+    return applyEntry(function, {&*entry, entry->addPresets(settings, problems,
+                                                            *payload.chip)});
+  }
+  SmallVector<Choice> choices;
+  for (const Problem &problem : problems)
+    if (Error error = choose(problem).moveInto(choices.emplace_back()))
+      return error;
+  return llvm::all_equal(choices) ? applyEntry(function, choices.front())
+                                  : applyToEachLayer(function);
+}
+
+Error Scheduler::applyEntry(func::FuncOp function, const Choice &choice) {
+  const Chip &chip = *payload.chip;
+  const CatalogEntry *entry = choice.entry;
   if (entry->isLibrary)
     return llvm::createStringError(
         entry->name + " holds sequences to include, and is no schedule");
@@ -156,8 +237,7 @@ Error Scheduler::applyFromCatalog(func::FuncOp function,
   llvm::Expected<Schedule> schedule = workspace.link(*entry);
   if (!schedule)
     return schedule.takeError();
-  if (Error error =
-          setKnobs(*schedule->module, entry->addPresets(own, problems, chip)))
+  if (Error error = setKnobs(*schedule->module, choice.settings))
     return error;
 
   llvm::errs() << "@" << function.getName() << ": " << entry->name << " for "
@@ -166,6 +246,25 @@ Error Scheduler::applyFromCatalog(func::FuncOp function,
     llvm::errs() << " " << knob.name << "=" << knob.value;
   llvm::errs() << "\n";
   return interpret(*schedule, entry->name, function);
+}
+
+/// Says why the first reduction is no contraction, if there is one.
+static Error refuseAsEmpty(ModuleOp module, ArrayRef<func::FuncOp> functions) {
+  for (func::FuncOp function : functions) {
+    Operation *first = nullptr;
+    function.walk([&](Operation *op) {
+      first = !first && isHostWork(op) && isReduction(op) ? op : first;
+    });
+    if (Error error = first ? matchContraction(cast<linalg::LinalgOp>(first),
+                                               LoopForm::Linear)
+                                  .takeError()
+                            : Error::success())
+      return error;
+  }
+  return refuse(functions.empty() ? module.getLoc() : functions[0]->getLoc(),
+                "there is no contraction to schedule",
+                {"the catalogue takes linalg.matmul, or the same product as "
+                 "linalg.generic or linalg.contract, in a func.func"});
 }
 
 Error Scheduler::applyToEachFunction() {
@@ -179,12 +278,13 @@ Error Scheduler::applyToEachFunction() {
 
   // A user's own schedule that names no types may be for anything, so where
   // there is no contraction it gets every function.
-  bool takesAny = false;
+  bool takesAny = false, takesOthers = true;
   if (arguments.get("--schedule") != "auto") {
     auto entry = workspace.getCatalog().lookup(arguments.get("--schedule"));
     if (!entry)
       return entry.takeError();
     takesAny = entry->isUsers && entry->types.empty();
+    takesOthers = llvm::is_contained(entry->kinds, "other");
   }
   SmallVector<std::pair<func::FuncOp, SmallVector<Problem>>> jobs;
   for (func::FuncOp function : functions) {
@@ -195,7 +295,8 @@ Error Scheduler::applyToEachFunction() {
     }
     if (!problems)
       return problems.takeError();
-    if (!problems->empty())
+    if (!problems->empty() &&
+        (takesOthers || problems->front().kind != "other"))
       jobs.emplace_back(function, *problems);
   }
   if (jobs.empty() && takesAny)
@@ -203,10 +304,7 @@ Error Scheduler::applyToEachFunction() {
       if (!function.isExternal())
         jobs.push_back({function, {}});
   if (jobs.empty())
-    return refuse(functions.empty() ? module.getLoc() : functions[0].getLoc(),
-                  "there is no contraction to schedule",
-                  {"the catalogue takes linalg.matmul, or the same product as "
-                   "linalg.generic or linalg.contract, in a func.func"});
+    return refuseAsEmpty(module, functions);
   for (auto &[function, problems] : jobs)
     if (Error error = applyFromCatalog(function, problems))
       return error;
@@ -298,12 +396,17 @@ Error heddle::distributeKernels(ModuleOp module) {
   if (!kernels.empty())
     module.getContext()->loadDialect<transform::TransformDialect>();
   IRRewriter rewriter(module.getContext());
+  materializeViews(rewriter, module);
   for (tile::KernelOp kernel : kernels) {
     PlannedRewrite distribute = planDistribute(kernel);
     if (!distribute)
       return distribute.takeError();
     (*distribute)(rewriter);
   }
+  module.walk([&](tile::UnfoldOp view) {
+    if (view->use_empty())
+      view.erase();
+  });
   return Error::success();
 }
 

@@ -98,7 +98,10 @@ static Error followSteps(Workspace &workspace, const Arguments &arguments,
       llvm::errs() << place << ": note: not checked after " << name << ": "
                    << toDiagnostic(verdict.takeError(), location).str() << "\n";
     } else if (verdict->isOk()) {
-      llvm::errs() << place << ": note: ok after " << name << "\n";
+      llvm::errs() << place << ": note: ok "
+                   << (name == "no step" ? "before any step"
+                                         : ("after " + name).str())
+                   << "\n";
     } else {
       llvm::errs() << place << ": error: the program is first wrong after "
                    << name << "\n";

@@ -24,6 +24,7 @@ heddle_library(HeddleSupport USES_MLIR
   Support/Registry.cpp
   Support/RuntimeCalls.cpp
   Support/SmallFloats.cpp
+  Support/Softmax.cpp
   Support/TemporaryFolder.cpp
   Support/TextFile.cpp
   LINK HeddleChips)
@@ -39,6 +40,7 @@ heddle_tablegen(HeddleTile Tile/TileOps.td
 heddle_library(HeddleAnalysis USES_MLIR
   Analysis/AccessWidth.cpp
   Analysis/Aliasing.cpp
+  Analysis/Attention.cpp
   Analysis/Barriers.cpp
   Analysis/BufferAccess.cpp
   Analysis/Contraction.cpp
@@ -53,6 +55,7 @@ heddle_library(HeddleAnalysis USES_MLIR
   Analysis/HandWritten/ThreadCopy.cpp
   Analysis/HandWritten/Uniformity.cpp
   Analysis/Handoffs.cpp
+  Analysis/HostWork.cpp
   Analysis/LayoutAssignment.cpp
   Analysis/SharedMemory.cpp
   Analysis/StageTable.cpp
@@ -66,6 +69,7 @@ heddle_library(HeddleRewrite USES_MLIR
 
 heddle_library(HeddleTransforms USES_MLIR
   Transforms/AsyncGroups.cpp
+  Transforms/Attention.cpp
   Transforms/Bufferize.cpp
   Transforms/Buffers.cpp
   Transforms/CoalesceStores.cpp
@@ -80,7 +84,9 @@ heddle_library(HeddleTransforms USES_MLIR
   Transforms/Distribute/TensorCopy.cpp
   Transforms/Distribute/ThreadBuilder.cpp
   Transforms/Distribute/TileOps.cpp
+  Transforms/Distribute/Unfolding.cpp
   Transforms/Distribute/Warpgroups.cpp
+  Transforms/FlattenLoops.cpp
   Transforms/GridRoles.cpp
   Transforms/HandWritten/AsyncCopies.cpp
   Transforms/HandWritten/Outline.cpp
@@ -91,15 +97,22 @@ heddle_library(HeddleTransforms USES_MLIR
   Transforms/HandWritten/Tma.cpp
   Transforms/HandWritten/Variables.cpp
   Transforms/Instructions.cpp
+  Transforms/Layers/FuseLayers.cpp
+  Transforms/Layers/Inline.cpp
+  Transforms/Layers/Scales.cpp
+  Transforms/Layers/Softmax.cpp
+  Transforms/NewKernel.cpp
   Transforms/Pipeline.cpp
   Transforms/PrefetchFragments.cpp
   Transforms/SpecializeAlignment.cpp
+  Transforms/SplitReduction.cpp
   Transforms/StageInShared.cpp
   Transforms/Swizzle.cpp
   Transforms/Tiling.cpp
   Transforms/Tma.cpp
   Transforms/ToTiles.cpp
   Transforms/VectorizeBody.cpp
+  Transforms/Views.cpp
   Transforms/WarpProduct.cpp
   Transforms/Wgmma.cpp
   LINK HeddleAnalysis HeddleRewrite)

@@ -4,6 +4,27 @@
 //
 //===----------------------------------------------------------------------===//
 
+def FuseLayersOp : Heddle_Step<"fuse_layers", "consumes"> {
+  let summary = "Folds an exported model's small ops into its large ones";
+  let description = [{
+    Reshapes move to the function's edges. Transposes, broadcasts, widening
+    casts and dequantisation move into the contractions that read them, and
+    other elementwise ops into one another. A softmax that is spelled out
+    becomes `linalg.softmax`. A scale that is the same all along K, and is
+    applied in the accumulator's type, moves from a factor to the sums.
+
+    Needs: a function or a module, on tensors. A function with nothing to fold
+    is left alone.
+
+    Consumes: its target.
+
+    Returns: its target, in a new handle.
+
+    Refuses: nothing.
+  }];
+  let results = (outs Optional<Handle>:$result);
+}
+
 def BufferizeOp : Heddle_Step<"bufferize", "consumes"> {
   let summary = "Moves the bodies of functions from tensors to buffers";
   let description = [{
@@ -27,24 +48,123 @@ def MatchContractionOp
                   [MatchOpInterface], "onlyReads"> {
   let summary = "Finds the matrix products, by what they compute";
   let description = [{
-    A contraction is any linalg op that computes `out += lhs * rhs` over one
-    loop, whatever its name. This op changes nothing, and may be used in a
-    matcher.
+    A contraction is any linalg op that computes `out += lhs * rhs`, whatever
+    its name: a convolution is one. Each factor may be an elementwise function
+    of inputs of its own. This op changes nothing, and may be used in a matcher.
 
     Needs: an op that is or holds a product.
 
     Consumes: nothing.
 
-    Returns: each linalg op with a reduction, and each product in a tile kernel.
+    Returns: each linalg contraction, and each product in a tile kernel. Those
+    that `auto` has marked `heddle.later` are left out.
+
+    Refuses: a target that holds none, saying why its first reduction is not
+    one:
+
+    - it is not `out += lhs * rhs`
+    - its elements are not floats or signless integers
+    - a layout is not strided, or an index is not a sum of loops
+  }];
+  let results = (outs Handle:$result);
+}
+
+def MatchUnscheduledOp
+    : Heddle_Step<"match_unscheduled", "onlyReads", (ins), "",
+                  [MatchOpInterface], "onlyReads"> {
+  let summary = "Finds the linalg that no kernel does yet";
+  let description = [{
+    Each reduction among them gets a remark, since a plain kernel will be slow.
+
+    Needs: any op.
+
+    Consumes: nothing.
+
+    Returns: each linalg op outside a grid or a kernel; none while an op is
+    marked `heddle.later`, since that may yet fuse them.
+
+    Refuses: nothing.
+  }];
+  let results = (outs Handle:$result);
+}
+
+def FlattenLoopsOp : Heddle_Step<"flatten_loops", "consumes"> {
+  let summary = "Makes one loop each of a contraction's M, N and K";
+  let description = [{
+    The operands become views: strided where strides will do, and otherwise a
+    `tile.unfold`, such as a convolution's im2col matrix, which is never stored.
+    Padding with zeros goes into that view, and elementwise neighbours get the
+    same loops. Several loops of M or N stay apart if the innermost fills tiles
+    alone and merging would lose strides. Other reductions get one reduction
+    loop, and a softmax is spelled out.
+
+    Needs: linalg ops on buffers: the ops themselves, not an op around them.
+
+    Consumes: its target.
+
+    Returns: the ops that take their place, reductions first. Those that are
+    flat already stay as they are.
+
+    Refuses: an op on tensors, an index that is not a sum of loops, and a body
+    that has no form on tiles.
+  }];
+  let results = (outs Optional<Handle>:$result);
+}
+
+def SplitReductionOp : Heddle_Step<"split_reduction", "onlyReads",
+    !con(TileSizes, Number<"parts">.arguments, Number<"atomic">.arguments),
+    TileSizesFormat # Number<"parts">.format # Number<"atomic">.format,
+    [AttrSizedOperandSegments]> {
+  let summary = "Shares a contraction's K among blocks of [M, N, K] tiles";
+  let description = [{
+    K is cut into at most `parts` runs of whole tiles; by default, or for 0,
+    into enough to give each multiprocessor a block. Each run sums into a
+    temporary, and a further op adds those up in a fixed order. With `atomic`,
+    the runs add to the output themselves, in an order that varies between
+    launches. Handles to the contraction follow it.
+
+    Needs: a flat linalg contraction on buffers, with a static K.
+
+    Consumes: nothing.
+
+    Returns: the contraction, which has a batch loop over the runs.
 
     Refuses:
 
-    - a target that holds no product
-    - a reduction that is not `out += lhs * rhs`, with only casts of the inputs
-    - elements that are not floats or signless integers
-    - a layout that is not strided, or an index that is not one loop
+    - a convolution, or any operand without strides
+    - an output that may overlap an input
+    - `atomic` for sums other than f32, f64, i32 and i64
+    - runs of unequal length, if neither factor is a plain cast
   }];
-  let results = (outs Handle:$result);
+  let results = (outs Optional<Handle>:$result);
+}
+
+def AttentionToTilesOp : Heddle_Step<"attention_to_tiles", "onlyReads",
+    !con(TileSizes, Number<"warps">.arguments),
+    TileSizesFormat # Number<"warps">.format, [AttrSizedOperandSegments]> {
+  let summary = "Turns attention into one kernel on [queries, keys] tiles";
+  let description = [{
+    Each block takes its queries through the keys with a running maximum and
+    sum, so the scores stay in registers. Elementwise ops on the scores and on
+    the result are fused. Where a mask is a comparison of indices that gives
+    minus infinity, the tiles that it hides whole are skipped. The kernel has
+    `warps` warps (default 4).
+
+    Needs: a `linalg.softmax` on buffers between two contractions, as
+    `fuse_layers` and `bufferize` leave it.
+
+    Consumes: nothing.
+
+    Returns: a `tile.kernel` for each such softmax, except those marked
+    `heddle.later`.
+
+    Refuses: a target that holds none, saying why its first softmax is not one:
+
+    - the scores or the weights are also needed elsewhere
+    - a head's size is dynamic, or above 256
+    - another op must run between the parts
+  }];
+  let results = (outs Optional<Handle>:$kernels);
 }
 
 def TileToBlocksOp : Heddle_Step<"tile_to_blocks", "consumes",
@@ -59,7 +179,7 @@ def TileToBlocksOp : Heddle_Step<"tile_to_blocks", "consumes",
     the other, for `form_clusters`; `group_m` then counts those stacks. Dynamic
     sizes that must agree get a `cf.assert`.
 
-    Needs: contractions or elementwise linalg ops on buffers: the ops
+    Needs: linalg ops on buffers with at most one reduction loop: the ops
     themselves, not an op around them.
 
     Consumes: its target.
@@ -77,20 +197,22 @@ def TileToBlocksOp : Heddle_Step<"tile_to_blocks", "consumes",
   let results = (outs Optional<Handle>:$grid);
 }
 
-def TileReductionOp : Heddle_Step<"tile_reduction", "onlyReads", TileSizes,
-                                  TileSizesFormat> {
+def TileReductionOp : Heddle_Step<"tile_reduction", "onlyReads",
+    !con(TileSizes, (ins UnitAttr:$if_any)), TileSizesFormat> {
   let summary = "Splits a contraction's reduction into steps of [K]";
   let description = [{
-    Handles to the contraction follow it into the loop.
+    Handles to the contraction follow it into the loop. `to_tiles` takes any
+    other reduction only in steps of 1.
 
-    Needs: a linalg contraction on buffers.
+    Needs: a linalg op on buffers with one reduction loop. With `if_any`, a
+    target may hold none.
 
     Consumes: nothing.
 
     Returns: the `scf.for`.
 
-    Refuses: an op on tensors or with a static size of 0, a reduction that is no
-    contraction, and a K outside 1 to 4096.
+    Refuses: an op on tensors or with a static size of 0, one with several
+    reduction loops, and a K outside 1 to 4096.
   }];
   let results = (outs Optional<Handle>:$loop);
 }

@@ -4,6 +4,7 @@ heddle_library(HeddleStepRunner USES_MLIR
   LINK HeddleRewrite)
 
 heddle_library(HeddleTransformOps USES_MLIR
+  BufferOps.cpp
   Extension.cpp
   HeddleOps.cpp
   QueryOps.cpp

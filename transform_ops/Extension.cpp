@@ -64,10 +64,11 @@ public:
               cf::ControlFlowDialect, func::FuncDialect, gpu::GPUDialect,
               heddle::tile::TileDialect, linalg::LinalgDialect,
               math::MathDialect, memref::MemRefDialect, nvgpu::NVGPUDialect,
-              NVVM::NVVMDialect, scf::SCFDialect, ub::UBDialect,
-              vector::VectorDialect>();
+              NVVM::NVVMDialect, scf::SCFDialect, tensor::TensorDialect,
+              ub::UBDialect, vector::VectorDialect>();
     registerTransformOps<
 #define GET_OP_LIST
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "transform_ops/HeddleOps.cpp.inc"
         >();
   }

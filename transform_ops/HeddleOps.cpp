@@ -17,15 +17,6 @@ using transform::TransformResults;
 using transform::TransformRewriter;
 using transform::TransformState;
 
-static bool isReduction(Operation *op) {
-  auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
-  return linalgOp && linalgOp.getNumReductionLoops();
-}
-
-static bool isKernelProduct(Operation *op) {
-  return isTileProduct(op) && op->getParentOfType<tile::KernelOp>();
-}
-
 static SmallVector<Operation *> findProducts(StepRunner &runner) {
   return runner.find(isKernelProduct,
                      "product of tiles; to_tiles makes those from linalg");
@@ -54,79 +45,6 @@ runOnKernels(StepRunner runner,
       runner.find(llvm::IsaPred<tile::KernelOp>,
                   "tile.kernel; to_tiles makes those from linalg"),
       [&](Operation *kernel) { return step(cast<tile::KernelOp>(kernel)); });
-  return runner.finish();
-}
-
-DiagnosedSilenceableFailure BufferizeOp::apply(TransformRewriter &rewriter,
-                                               TransformResults &results,
-                                               TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
-  runner.planEach(runner.getTargets(), planBufferize);
-  return runner.finish();
-}
-
-DiagnosedSilenceableFailure
-MatchContractionOp::apply(TransformRewriter &rewriter,
-                          TransformResults &results, TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
-  auto matches = [](Operation *op) {
-    return isReduction(op) || isKernelProduct(op);
-  };
-  runner.planEach(
-      runner.find(matches, "contraction"), [](Operation *op) -> PlannedRewrite {
-        if (auto linalgOp = dyn_cast<linalg::LinalgOp>(op))
-          if (llvm::Error error =
-                  matchContraction(linalgOp, getHandWrittenKernel(op))
-                      .takeError())
-            return error;
-        return keep(op);
-      });
-  return runner.finish();
-}
-
-DiagnosedSilenceableFailure TileToBlocksOp::apply(TransformRewriter &rewriter,
-                                                  TransformResults &results,
-                                                  TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
-  auto sizes = runner.getNumbers(getTile(), getStaticTile(), 2, 2);
-  BlockOrder order{
-      runner.getNumber(getGroupMParam(), getGroupM()).value_or(1),
-      runner.getNumber(getClusterMParam(), getClusterM()).value_or(1)};
-  runner.plan([&] {
-    return planTileToBlocks(runner.getTargets(),
-                            {sizes[0].value_or(0), sizes[1].value_or(0)},
-                            order);
-  });
-  return runner.finish();
-}
-
-DiagnosedSilenceableFailure TileReductionOp::apply(TransformRewriter &rewriter,
-                                                   TransformResults &results,
-                                                   TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
-  auto sizes = runner.getNumbers(getTile(), getStaticTile(), 1, 1);
-  runner.planEach(runner.find(isReduction, "contraction"), [&](Operation *op) {
-    return planTileReduction(op, sizes[0].value_or(0));
-  });
-  return runner.finish();
-}
-
-DiagnosedSilenceableFailure ToTilesOp::apply(TransformRewriter &rewriter,
-                                             TransformResults &results,
-                                             TransformState &state) {
-  constexpr int64_t kDefaultWarps = 4;
-  StepRunner runner(*this, rewriter, results, state);
-  auto sizes = runner.getNumbers(getTile(), getStaticTile(), 2, 3);
-  int64_t warps =
-      runner.getNumber(getWarpsParam(), getWarps()).value_or(kDefaultWarps);
-  runner.planEach(runner.find(llvm::IsaPred<scf::ForallOp>,
-                              "scf.forall; tile_to_blocks makes those"),
-                  [&](Operation *grid) {
-                    return planToTiles(
-                        cast<scf::ForallOp>(grid),
-                        {sizes[0].value_or(0), sizes[1].value_or(0)}, sizes[2],
-                        warps);
-                  });
   return runner.finish();
 }
 
@@ -172,7 +90,8 @@ RewriteMatmulAsMmaSyncOp::apply(TransformRewriter &rewriter,
   return runOnProducts(
       runner,
       {MatrixFamily::MmaSync, runner.getNumber(getWarpsParam(), getWarps()),
-       runner.getNumber(getTf32Param(), getTf32()).value_or(0) != 0});
+       runner.getNumber(getTf32Param(), getTf32()).value_or(0) != 0, /*size=*/0,
+       getWiden()});
 }
 
 DiagnosedSilenceableFailure
@@ -183,7 +102,7 @@ RewriteMatmulAsMfmaOp::apply(TransformRewriter &rewriter,
       runner,
       {MatrixFamily::Mfma, runner.getNumber(getWarpsParam(), getWarps()),
        runner.getNumber(getTf32Param(), getTf32()).value_or(0) != 0,
-       runner.getNumber(getSizeParam(), getSize()).value_or(0)});
+       runner.getNumber(getSizeParam(), getSize()).value_or(0), getWiden()});
 }
 
 DiagnosedSilenceableFailure

@@ -5,13 +5,17 @@
 //===----------------------------------------------------------------------===//
 
 def RewriteMatmulAsMmaSyncOp : Heddle_Step<"rewrite_matmul_as_mma_sync",
-    "onlyReads", !con(Number<"warps">.arguments, Number<"tf32">.arguments),
+    "onlyReads", !con(Number<"warps">.arguments, Number<"tf32">.arguments,
+                      (ins UnitAttr:$widen)),
     Number<"warps">.format # Number<"tf32">.format, [AttrSizedOperandSegments]> {
   let summary = "Runs a product on NVIDIA's matrix units";
   let description = [{
     Picks the deepest `mma.sync` for the types and the K tile, and divides the
     tile among the kernel's warps; `warps` changes their number. In a
     hand-written kernel, the warps share the product out between two barriers.
+
+    With `widen`, operands of 8 bits or fewer are converted in registers, and
+    exactly, to the other operand's f16 or bf16, or else to f16 or i8.
 
     Needs: a product in a tile kernel. Or a linalg contraction of static shape
     in a hand-written kernel, which a whole block, or on NVIDIA's chips a whole
@@ -37,7 +41,7 @@ def RewriteMatmulAsMmaSyncOp : Heddle_Step<"rewrite_matmul_as_mma_sync",
 
 def RewriteMatmulAsMfmaOp : Heddle_Step<"rewrite_matmul_as_mfma", "onlyReads",
     !con(Number<"warps">.arguments, Number<"tf32">.arguments,
-         Number<"size">.arguments),
+         Number<"size">.arguments, (ins UnitAttr:$widen)),
     Number<"warps">.format # Number<"tf32">.format # Number<"size">.format,
     [AttrSizedOperandSegments]> {
   let summary = "Runs a product on CDNA's matrix units";
@@ -46,7 +50,8 @@ def RewriteMatmulAsMfmaOp : Heddle_Step<"rewrite_matmul_as_mfma", "onlyReads",
     `size` is 16 or 32 for that shape of MFMA; by default, or for 0, it is the
     larger that suits. `tf32` allows xf32 where the chip has it. K is packed so
     that a lane reads 16 bytes at once, and threads make it contiguous in a ring
-    that they fill, unless the chip can transpose as it reads.
+    that they fill, unless the chip can transpose as it reads. `widen` is as for
+    `rewrite_matmul_as_mma_sync`.
 
     Needs: a product in a tile kernel. It may also be a linalg contraction in a
     hand-written kernel, as for `rewrite_matmul_as_mma_sync`.

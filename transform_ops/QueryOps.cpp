@@ -83,10 +83,6 @@ DiagnosedSilenceableFailure ProblemInfoOp::apply(TransformRewriter &rewriter,
                                                  TransformResults &results,
                                                  TransformState &state) {
   StepRunner runner(*this, rewriter, results, state);
-  auto isReduction = [](Operation *op) {
-    auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
-    return linalgOp && linalgOp.getNumReductionLoops();
-  };
   for (Operation *product : runner.find(isReduction, "linalg contraction"))
     runner.returnNumber(readProblem(*this, cast<linalg::LinalgOp>(product)));
   return runner.finish();

@@ -47,7 +47,10 @@ static void printTable(const Explanation &explanation, raw_ostream &os) {
       << "global        shared            bank          matrix\n";
   os << "    " << llvm::left_justify("step", width)
      << " result  bytes width   bytes width conflicts barriers instrs\n";
+  std::pair<uint64_t, uint64_t> sample;
   for (auto [number, step] : llvm::enumerate(explanation.steps)) {
+    if (step.isIdle && step.diff.empty())
+      continue;
     os << formatv("{0,3} ", number) << llvm::left_justify(getName(step), width)
        << " ";
     StringRef result = !step.verdict ? "-" : step.isWrong() ? "WRONG" : "ok";
@@ -61,6 +64,13 @@ static void printTable(const Explanation &explanation, raw_ostream &os) {
       os << formatv("{0,-8}(no change)", result);
     else
       os << result;
+    // Counts over different samples do not compare.
+    if (counts && counts->blocksRun < counts->blocksTotal &&
+        sample != std::pair(counts->blocksRun, counts->blocksTotal)) {
+      sample = {counts->blocksRun, counts->blocksTotal};
+      os << formatv("  (from here, {0} of {1} blocks)", sample.first,
+                    sample.second);
+    }
     os << "\n";
   }
   for (const Resources &kernel : explanation.kernels) {

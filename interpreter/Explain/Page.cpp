@@ -159,8 +159,10 @@ json::Value heddle::toJson(const Explanation &explanation,
   return json::Object{
       {"payload", toUtf8(payloadName)},
       {"chip", explanation.chip->name},
-      {"failure", explanation.failure.empty() ? json::Value(nullptr)
-                                              : toUtf8(explanation.failure)},
+      {"failure",
+       explanation.failure.empty()
+           ? json::Value(nullptr)
+           : toUtf8(llvm::join(llvm::split(explanation.failure, catalog), ""))},
       {"notes", json::Array(llvm::map_range(explanation.notes, toUtf8))},
       {"knobs", std::move(knobs)},
       {"files", std::move(files)},

@@ -47,6 +47,7 @@ private:
   OwningOpRef<ModuleOp> original;
   Explanation result{};
   std::string lastText;
+  bool isIdle = false;
   std::vector<std::string> remarks;
   llvm::MapVector<std::pair<StringAttr, Location>, Sighting> sightings;
 };
@@ -95,6 +96,7 @@ void Recorder::record(ArrayRef<Operation *> chain) {
   if (result.steps.size() == 1)
     result.knobs = getKnobs(chain.back()->getParentOfType<ModuleOp>());
   step.remarks = std::exchange(remarks, {});
+  step.isIdle = isIdle;
 
   ModuleOp module = payload.getModule();
   std::string text;
@@ -165,7 +167,14 @@ void Recorder::measureKernels() {
 
 llvm::Expected<Explanation> Recorder::run(Workspace &workspace) {
   record({});
+  if (!options.dynamicSizes.empty() &&
+      StringRef(result.steps[0].obstacle).contains("dynamic sizes were given"))
+    return llvm::createStringError(result.steps[0].obstacle);
   auto before = [&](Operation *op, const transform::TransformState &state) {
+    isIdle = op->getNumOperands() &&
+             isa<transform::TransformHandleTypeInterface>(
+                 op->getOperand(0).getType()) &&
+             state.getPayloadOps(op->getOperand(0)).empty();
     if (auto step = dyn_cast<ops::PipelineSharedMemoryCopiesOp>(op))
       notePipelines(step, state);
   };

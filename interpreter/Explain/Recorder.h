@@ -23,6 +23,8 @@ struct ExplainedStep {
   /// Absent if this state could not be simulated; `obstacle` then says why.
   std::optional<sim::Verdict> verdict;
   std::string obstacle;
+  /// Whether its handle was empty.
+  bool isIdle = false;
 
   bool isWrong() const { return verdict && !verdict->isOk(); }
   /// Null until something is launched.

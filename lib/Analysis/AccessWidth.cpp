@@ -92,12 +92,46 @@ static bool hasAlignedBase(Value memref) {
   return isDistinctBuffer(root);
 }
 
+/// Whether runs of `width` along `minor` of `view` are contiguous and aligned,
+/// and exist wholly or not at all.
+static bool proveRuns(MultipleProver &prover, tile::UnfoldOp view,
+                      int64_t minor, int64_t width) {
+  int64_t last = *view.getDigitsOf(minor).rbegin();
+  bool holds =
+      !view.getAdds() && isOneInteger(view.getStrides()[last]) &&
+      prover.prove(view.getOffset()) &&
+      prover.prove(view.getSource().getType().getStridesAndOffset().second,
+                   {Kind::OffsetIsMultiple, view.getSource()}) &&
+      (view.getDigits()[minor] == 1 || prover.prove(view.getExtents()[last]));
+  for (auto [digit, stride] : llvm::enumerate(view.getStrides()))
+    holds = holds &&
+            (std::cmp_equal(digit, last) ||
+             isOneInteger(view.getExtents()[digit]) || prover.prove(stride));
+  for (auto [factors, limit] :
+       llvm::zip(view.getGuardFactors(), view.getLimits()))
+    holds = holds &&
+            (!factors[last] || (factors[last] == 1 && prover.prove(limit) &&
+                                llvm::count_if(factors, [&](int64_t factor) {
+                                  return factor % width;
+                                }) == 1));
+  return holds;
+}
+
 AccessWidth heddle::proveAccessWidth(tile::GlobalAccess access,
                                      ProofOptions options) {
   Value memref = access.getMemref();
   MemRefType type = access.getMemref().getType();
   auto [strides, offset] = type.getStridesAndOffset();
   ArrayRef<int64_t> dims = access.getDims();
+
+  tile::UnfoldOp view = tile::getUnfoldOp(access);
+  for (int64_t dim = 0; view && dim < type.getRank(); ++dim) {
+    // A last digit that stands still is as good as no stride at all.
+    int64_t stride =
+        getConstantIntValue(view.getStrides()[*view.getDigitsOf(dim).rbegin()])
+            .value_or(ShapedType::kDynamic);
+    strides[dim] = stride ? stride : INT64_MAX;
+  }
 
   // The smallest stride is minor. Of unknown ones, guess the innermost.
   auto getRank = [&](unsigned tileDim) {
@@ -124,12 +158,14 @@ AccessWidth heddle::proveAccessWidth(tile::GlobalAccess access,
     MultipleProver prover(access->getParentOfType<tile::KernelOp>(), width,
                           options.mayAssume);
     bool holds =
-        prover.prove(strides[minor], {Kind::StrideIsOne, memref, minor}) &&
-        prover.prove(offset, {Kind::OffsetIsMultiple, memref}) &&
+        (view ? proveRuns(prover, view, minor, width)
+              : prover.prove(strides[minor],
+                             {Kind::StrideIsOne, memref, minor}) &&
+                    prover.prove(offset, {Kind::OffsetIsMultiple, memref})) &&
         prover.prove(access.getIndices()[minor]) &&
         (options.ignoresBound ||
          prover.prove(access.getBound(result.minorDim)));
-    for (int64_t dim = 0; holds && dim < type.getRank(); ++dim)
+    for (int64_t dim = 0; holds && !view && dim < type.getRank(); ++dim)
       holds = dim == minor || type.getDimSize(dim) == 1 ||
               prover.prove(strides[dim], {Kind::StrideIsMultiple, memref, dim});
     if (holds)

@@ -124,3 +124,14 @@ scf::ForOp heddle::getLoopCountedBy(Value value) {
   scf::ForOp loop = scf::getForInductionVarOwner(value);
   return loop && loop.getInductionVar() == value ? loop : scf::ForOp();
 }
+
+bool heddle::isTemporary(Value buffer, ArrayRef<Operation *> ops) {
+  Operation *alloc = getAllocation(buffer);
+  // In a loop that the allocation is outside of, a run may read the last's.
+  return alloc && alloc->getBlock() == ops.front()->getBlock() &&
+         llvm::all_of(buffer.getUsers(), [&](Operation *user) {
+           return isa<memref::DeallocOp>(user) ||
+                  llvm::any_of(
+                      ops, [&](Operation *op) { return op->isAncestor(user); });
+         });
+}

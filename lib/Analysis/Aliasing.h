@@ -21,6 +21,9 @@ bool isDistinctBuffer(mlir::Value root);
 /// The memref.alloc or memref.alloca that makes `buffer`; null if none does.
 mlir::Operation *getAllocation(mlir::Value buffer);
 
+/// Whether `buffer` is an allocation beside `ops` that only they use.
+bool isTemporary(mlir::Value buffer, llvm::ArrayRef<mlir::Operation *> ops);
+
 bool mayAlias(mlir::Value a, mlir::Value b);
 
 /// Whether swapping the two ops might change what either reads or leaves.

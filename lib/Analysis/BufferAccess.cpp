@@ -15,7 +15,12 @@ int64_t heddle::getBufferStrideLimit(tile::GlobalAccess access, unsigned dim) {
 }
 
 std::string heddle::findBufferObstacle(tile::GlobalAccess access) {
-  MemRefType type = access.getMemref().getType();
+  // The buffer of a view without strides is all of its source.
+  tile::UnfoldOp view = tile::getUnfoldOp(access);
+  MemRefType type =
+      view ? view.getSource().getType() : access.getMemref().getType();
+  if (view && view.getAdds())
+    return "it is added to atomically";
   if (!fillsItsBytes(type.getElementType()) ||
       type.getElementType().isIndex() ||
       getByteWidth(type.getElementType()) > 8)
@@ -25,6 +30,13 @@ std::string heddle::findBufferObstacle(tile::GlobalAccess access) {
     if (size > 1 && stride > 0 &&
         size > kBufferRangeBytes / getByteWidth(type.getElementType()) / stride)
       return "its memref spans more than a buffer's 2 GiB";
+  if (view)
+    return type.hasStaticShape() &&
+                   llvm::all_of(strides,
+                                [](int64_t stride) { return stride >= 0; })
+               ? ""
+               : "it is gathered from a memref that is not known to fit a "
+                 "buffer's 2 GiB";
   for (auto [dim, walked] : llvm::enumerate(access.getDims()))
     if (walked >= 0 && !access.getNear() &&
         (strides[walked] < 0 ||
@@ -37,7 +49,7 @@ bool heddle::hasRowsInOrder(tile::GlobalAccess access) {
   MemRefType type = access.getMemref().getType();
   int64_t minor = access.getDims()[access.getMinorDim()];
   int64_t major = access.getDims()[1 - access.getMinorDim()];
-  if (minor < 0 || major < 0)
+  if (minor < 0 || major < 0 || tile::getUnfoldOp(access))
     return false;
   if (type.getLayout().isIdentity())
     return major < minor;

@@ -3,8 +3,10 @@
 #include "Analysis/Contraction.h"
 
 #include "Support/Refusal.h"
+#include "Tile/TileOps.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/Utils/Utils.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -13,7 +15,13 @@ using llvm::formatv;
 
 static bool isScalar(Type type) { return type.isSignlessIntOrIndexOrFloat(); }
 
-static llvm::Error checkOperands(linalg::LinalgOp op) {
+static bool isLinear(AffineMap map) {
+  return llvm::all_of(map.getResults(), [&](AffineExpr index) {
+    return tile::getLinearFactors(index, map.getNumDims()).has_value();
+  });
+}
+
+static llvm::Error checkOperands(linalg::LinalgOp op, LoopForm form) {
   for (OpOperand &operand : op->getOpOperands()) {
     Type type = operand.get().getType();
     unsigned number = operand.getOperandNumber();
@@ -25,107 +33,29 @@ static llvm::Error checkOperands(linalg::LinalgOp op) {
     if ((memref && !memref.isStrided()) || (tensor && tensor.getEncoding()))
       return refuse(op, formatv("operand {0} has type {1}", number, type),
                     {"only dense, strided layouts are supported"});
+
     AffineMap map = op.getMatchingIndexingMap(&operand);
-    if (!map.isProjectedPermutation(!op.isDpsInit(&operand)))
+    bool isInit = op.isDpsInit(&operand), isAny = form == LoopForm::Linear;
+    if (isAny && !isInit ? !isLinear(map)
+                         : !map.isProjectedPermutation(isAny || !isInit))
       return refuse(op, formatv("operand {0} is indexed by {1}", number, map),
-                    {"each index must be one loop, used once"});
-    if (op.isDpsInit(&operand) &&
-        map.getNumResults() != op.getNumParallelLoops())
+                    {!isAny && !isInit && isLinear(map)
+                         ? "flatten_loops makes each index one loop"
+                         : "each index must be one loop, used once, or in an "
+                           "input a sum of loops"});
+    if (isInit &&
+        llvm::any_of(llvm::enumerate(op.getIteratorTypesArray()),
+                     [&](auto loop) {
+                       return map.isFunctionOfDim(loop.index()) !=
+                              linalg::isParallelIterator(loop.value());
+                     }))
       return refuse(op, formatv("the output is indexed by {0}", map),
                     {"it must use each parallel loop, and no other"});
   }
   return llvm::Error::success();
 }
 
-/// Walks from `value` back to what it is a cast of.
-static Value peelCasts(Value value, SmallVectorImpl<Operation *> &casts) {
-  while (isa_and_present<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp,
-                         arith::TruncFOp, arith::TruncIOp, arith::SIToFPOp,
-                         arith::UIToFPOp, arith::FPToSIOp, arith::FPToUIOp>(
-      value.getDefiningOp())) {
-    casts.insert(casts.begin(), value.getDefiningOp());
-    value = casts.front()->getOperand(0);
-  }
-  return value;
-}
-
-/// Whether `body` is a multiply-accumulate. If so, fills in the casts.
-static bool matchBody(Block &body, Contraction &contraction) {
-  Value out = body.getArgument(2);
-  // For i1, linalg multiplies with `and` and adds with `or`.
-  bool isBoolean = out.getType().isInteger(1);
-  Operation *add = body.getTerminator()->getOperand(0).getDefiningOp();
-  if (!add ||
-      !(isBoolean ? isa<arith::OrIOp>(add)
-                  : isa<arith::AddFOp, arith::AddIOp>(add)) ||
-      !llvm::is_contained(add->getOperands(), out))
-    return false;
-  Operation *mul = add->getOperand(add->getOperand(0) == out).getDefiningOp();
-  if (!isa_and_present<arith::MulFOp, arith::MulIOp>(mul) &&
-      !(isBoolean && isa_and_present<arith::AndIOp>(mul)))
-    return false;
-  auto &[lhsCasts, rhsCasts] = contraction.casts;
-  Value lhs = peelCasts(mul->getOperand(0), lhsCasts);
-  Value rhs = peelCasts(mul->getOperand(1), rhsCasts);
-  if (lhs == body.getArgument(1)) {
-    std::swap(lhs, rhs);
-    std::swap(lhsCasts, rhsCasts);
-  }
-  return lhs == body.getArgument(0) && rhs == body.getArgument(1) &&
-         llvm::all_of(body.without_terminator(),
-                      [](Operation &op) { return isMemoryEffectFree(&op); });
-}
-
-llvm::Expected<Contraction> heddle::matchContraction(linalg::LinalgOp op,
-                                                     bool takesSeveralDepths) {
-  if (op.getNumDpsInputs() != 2 || op.getNumDpsInits() != 1)
-    return refuse(
-        op,
-        formatv("this op has {0} input(s) and {1} output(s); a "
-                "contraction has 2 and 1",
-                op.getNumDpsInputs(), op.getNumDpsInits()),
-        {"contractions are the only reductions that can be scheduled"});
-  SmallVector<unsigned> reductions;
-  op.getReductionDims(reductions);
-  if (reductions.empty() || (reductions.size() > 1 && !takesSeveralDepths))
-    return refuse(op, formatv("this op reduces over {0} loops; 1 is supported",
-                              reductions.size()));
-  if (llvm::Error error = checkOperands(op))
-    return error;
-  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
-  Contraction contraction;
-  if (llvm::any_of(
-          reductions,
-          [&](unsigned loop) { return maps[2].isFunctionOfDim(loop); }) ||
-      !isa<ShapedType>(op->getOperand(0).getType()) ||
-      !isa<ShapedType>(op->getOperand(1).getType()) ||
-      !matchBody(*op.getBlock(), contraction))
-    return refuse(op, "this op does not compute out + lhs * rhs",
-                  {"only casts may come between the inputs and their product, "
-                   "and nothing between the product and the sum"});
-
-  SmallVector<int64_t> sizes = op.getStaticLoopRanges();
-  auto countTwos = [&](unsigned loop) {
-    return std::countr_zero<uint64_t>(sizes[loop]);
-  };
-  contraction.roles.depth =
-      static_cast<int>(*std::ranges::max_element(reductions, {}, countTwos));
-  for (unsigned result : llvm::seq(maps[2].getNumResults())) {
-    unsigned loop = maps[2].getDimPosition(result);
-    bool inLhs = maps[0].isFunctionOfDim(loop);
-    int &role = inLhs ? contraction.roles.row : contraction.roles.col;
-    if (inLhs != maps[1].isFunctionOfDim(loop) &&
-        (role < 0 || !takesSeveralDepths || countTwos(loop) >= countTwos(role)))
-      role = static_cast<int>(loop);
-  }
-  return contraction;
-}
-
-llvm::Expected<LoopRoles> heddle::matchElementwise(linalg::LinalgOp op) {
-  if (op.getNumReductionLoops() || !op.getNumDpsInits())
-    return refuse(op, "this op is not elementwise");
-  if (llvm::Error error = checkOperands(op))
-    return error;
+static llvm::Error checkBody(linalg::LinalgOp op) {
   for (Operation &inner : op.getBlock()->without_terminator()) {
     bool isKnown =
         OpTrait::hasElementwiseMappableTraits(&inner) ||
@@ -134,9 +64,170 @@ llvm::Expected<LoopRoles> heddle::matchElementwise(linalg::LinalgOp op) {
         !llvm::all_of(inner.getOperandTypes(), isScalar))
       return refuse(
           &inner, formatv("'{0}' cannot work on a whole tile", inner.getName()),
-          {"an elementwise body may use arith, math and "
-           "linalg.index, on scalars"});
+          {"an elementwise body may use arith, math and linalg.index, on "
+           "scalars"});
   }
+  return llvm::Error::success();
+}
+
+llvm::Error heddle::checkTileForm(linalg::LinalgOp op, LoopForm form) {
+  if (!op.getNumDpsInits())
+    return refuse(op, "this op has no output");
+  if (op.getNumReductionLoops() > 1 && form == LoopForm::Flat)
+    return refuse(op,
+                  formatv("this op reduces over {0} loops; tiles take 1",
+                          op.getNumReductionLoops()),
+                  {"flatten_loops makes them one"});
+  if (llvm::Error error = checkOperands(op, form))
+    return error;
+  return checkBody(op);
+}
+
+bool Factor::isCast() const {
+  return inputs.size() == 1 &&
+         llvm::all_of(
+             ops,
+             llvm::IsaPred<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp,
+                           arith::TruncFOp, arith::TruncIOp, arith::SIToFPOp,
+                           arith::UIToFPOp, arith::FPToSIOp, arith::FPToUIOp>);
+}
+
+/// What `value` is computed from; none if that includes the output.
+static std::optional<Factor> findFactor(linalg::LinalgOp op, Value value) {
+  Factor factor{{}, {}, value};
+  llvm::SmallDenseSet<Value> needed = {value};
+  for (Operation &inner : llvm::reverse(op.getBlock()->without_terminator())) {
+    if (llvm::any_of(inner.getResults(),
+                     [&](Value result) { return needed.contains(result); })) {
+      needed.insert_range(inner.getOperands());
+      factor.ops.insert(factor.ops.begin(), &inner);
+    }
+  }
+  for (BlockArgument input : op.getRegionInputArgs())
+    if (needed.contains(input))
+      factor.inputs.push_back(input.getArgNumber());
+  auto getRank = [&](unsigned input) {
+    return op.getRank(&op->getOpOperand(input));
+  };
+  if (factor.inputs.empty() ||
+      needed.contains(op.getRegionOutputArgs().front()))
+    return std::nullopt;
+  std::iter_swap(factor.inputs.begin(),
+                 std::ranges::max_element(factor.inputs, {}, getRank));
+  return isa<ShapedType>(op->getOperand(factor.inputs.front()).getType())
+             ? std::optional(factor)
+             : std::nullopt;
+}
+
+/// The factors, if the body is a multiply-accumulate.
+static std::optional<std::array<Factor, 2>> matchBody(linalg::LinalgOp op) {
+  Value out = op.getRegionOutputArgs().front();
+  // For i1, linalg multiplies with `and` and adds with `or`.
+  bool isBoolean = out.getType().isInteger(1);
+  Operation *add =
+      op.getBlock()->getTerminator()->getOperand(0).getDefiningOp();
+  if (!add ||
+      !(isBoolean ? isa<arith::OrIOp>(add)
+                  : isa<arith::AddFOp, arith::AddIOp>(add)) ||
+      !llvm::is_contained(add->getOperands(), out))
+    return std::nullopt;
+  Operation *mul = add->getOperand(add->getOperand(0) == out).getDefiningOp();
+  if (!isa_and_present<arith::MulFOp, arith::MulIOp>(mul) &&
+      !(isBoolean && isa_and_present<arith::AndIOp>(mul)))
+    return std::nullopt;
+
+  std::optional<Factor> lhs = findFactor(op, mul->getOperand(0)),
+                        rhs = findFactor(op, mul->getOperand(1));
+  if (!lhs || !rhs || llvm::any_of(lhs->inputs, [&](unsigned input) {
+        return llvm::is_contained(rhs->inputs, input);
+      }))
+    return std::nullopt;
+  if (rhs->inputs.front() < lhs->inputs.front())
+    std::swap(lhs, rhs);
+  return std::array{*lhs, *rhs};
+}
+
+bool heddle::usesLoop(linalg::LinalgOp op, const Factor &factor,
+                      unsigned loop) {
+  return llvm::any_of(factor.inputs,
+                      [&](unsigned input) {
+                        return op
+                            .getMatchingIndexingMap(&op->getOpOperand(input))
+                            .isFunctionOfDim(loop);
+                      }) ||
+         llvm::any_of(factor.ops, [&](Operation *inner) {
+           auto index = dyn_cast<linalg::IndexOp>(inner);
+           return index && index.getDim() == loop;
+         });
+}
+
+llvm::Expected<Contraction> heddle::matchContraction(linalg::LinalgOp op,
+                                                     LoopForm form) {
+  bool takesOnlyCasts = form == LoopForm::SeveralDepths;
+  if (op.getNumDpsInputs() < 2 || op.getNumDpsInits() != 1 ||
+      (takesOnlyCasts && op.getNumDpsInputs() != 2))
+    return refuse(op, formatv("this op has {0} input(s) and {1} output(s); a "
+                              "contraction has 2 and 1",
+                              op.getNumDpsInputs(), op.getNumDpsInits()));
+  SmallVector<unsigned> reductions;
+  op.getReductionDims(reductions);
+  if (reductions.empty())
+    return refuse(op, "this op has no reduction");
+  if (llvm::Error error = checkTileForm(op, form))
+    return error;
+  std::optional<std::array<Factor, 2>> factors = matchBody(op);
+  if (!factors ||
+      (takesOnlyCasts && !llvm::all_of(*factors, std::mem_fn(&Factor::isCast))))
+    return refuse(op, "this op does not compute out + lhs * rhs",
+                  {takesOnlyCasts
+                       ? "only casts may come between the inputs and their "
+                         "product, and nothing between the product and the sum"
+                       : "each factor must have inputs of its own, and nothing "
+                         "may come between the product and the sum"});
+
+  Contraction contraction{{}, *factors};
+  SmallVector<int64_t> sizes = op.getStaticLoopRanges();
+  auto countTwos = [&](unsigned loop) {
+    return std::countr_zero<uint64_t>(sizes[loop]);
+  };
+  contraction.roles.depth =
+      static_cast<int>(*std::ranges::max_element(reductions, {}, countTwos));
+  for (AffineExpr index : op.getIndexingMapsArray().back().getResults()) {
+    auto dim = dyn_cast<AffineDimExpr>(index);
+    if (!dim)
+      continue;
+    unsigned loop = dim.getPosition();
+    bool inLhs = usesLoop(op, factors->front(), loop);
+    int &role = inLhs ? contraction.roles.row : contraction.roles.col;
+    if (inLhs != usesLoop(op, factors->back(), loop) &&
+        (role < 0 || !takesOnlyCasts || countTwos(loop) >= countTwos(role)))
+      role = static_cast<int>(loop);
+  }
+  return contraction;
+}
+
+bool heddle::isReduction(Operation *op) {
+  auto structured = dyn_cast<linalg::LinalgOp>(op);
+  return structured && structured.getNumReductionLoops();
+}
+
+bool heddle::isContraction(Operation *op, LoopForm form) {
+  return isReduction(op) &&
+         !llvm::errorToBool(
+             matchContraction(cast<linalg::LinalgOp>(op), form).takeError());
+}
+
+llvm::Expected<LoopRoles> heddle::matchElementwise(linalg::LinalgOp op) {
+  if (op.getNumReductionLoops() || !op.getNumDpsInits())
+    return refuse(op, "this op is not elementwise");
+  return getLoopRoles(op);
+}
+
+llvm::Expected<LoopRoles> heddle::getLoopRoles(linalg::LinalgOp op) {
+  if (isContraction(op))
+    return llvm::cantFail(matchContraction(op)).roles;
+  if (llvm::Error error = checkTileForm(op, LoopForm::Flat))
+    return error;
   LoopRoles roles;
   AffineMap out = op.getMatchingIndexingMap(op.getDpsInitOperand(0));
   unsigned rank = out.getNumResults();
@@ -144,25 +235,43 @@ llvm::Expected<LoopRoles> heddle::matchElementwise(linalg::LinalgOp op) {
     roles.col = static_cast<int>(out.getDimPosition(rank - 1));
   if (rank >= 2)
     roles.row = static_cast<int>(out.getDimPosition(rank - 2));
+  SmallVector<unsigned> reductions;
+  op.getReductionDims(reductions);
+  if (!reductions.empty())
+    roles.depth = static_cast<int>(reductions.front());
   return roles;
 }
 
-llvm::Expected<LoopRoles> heddle::getLoopRoles(linalg::LinalgOp op) {
-  if (!op.getNumReductionLoops())
-    return matchElementwise(op);
-  llvm::Expected<Contraction> contraction = matchContraction(op);
-  if (!contraction)
-    return contraction.takeError();
-  return contraction->roles;
+NarrowOperand::NarrowOperand(Value operand, bool takesConversion)
+    : value(operand) {
+  // Two extensions of one kind are one.
+  Operation *outer = operand.getDefiningOp();
+  if (isa_and_present<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp>(outer)) {
+    isUnsigned = isa<arith::ExtUIOp>(outer);
+    for (Operation *cast = outer; cast && cast->getName() == outer->getName();
+         cast = value.getDefiningOp())
+      value = cast->getOperand(0);
+  }
+  Operation *conversion = takesConversion ? value.getDefiningOp() : nullptr;
+  if (!isa_and_present<arith::SIToFPOp, arith::UIToFPOp>(conversion))
+    return;
+  // Eight bits fit the significand of any float of 16 bits or more.
+  NarrowOperand integer(conversion->getOperand(0));
+  bool isExtended = integer.value != conversion->getOperand(0),
+       convertsUnsigned = isa<arith::UIToFPOp>(conversion);
+  if (integer.getType().getIntOrFloatBitWidth() > 8 ||
+      getType().getIntOrFloatBitWidth() < 16 ||
+      (isExtended && convertsUnsigned && !integer.isUnsigned))
+    return;
+  value = integer.value;
+  isUnsigned = integer.isUnsigned || convertsUnsigned;
 }
 
-std::string heddle::getInputTypeName(linalg::LinalgOp op,
-                                     const Contraction &contraction,
-                                     unsigned input) {
-  std::string name =
-      formatv("{0}", getElementTypeOrSelf(op->getOperand(input).getType()));
-  ArrayRef<Operation *> casts = contraction.casts[input];
-  if (!casts.empty() && isa<arith::ExtUIOp, arith::UIToFPOp>(casts.front()))
+Type NarrowOperand::getType() const { return getElementTypeOrSelf(value); }
+
+std::string NarrowOperand::getTypeName() const {
+  std::string name = formatv("{0}", getType());
+  if (isUnsigned)
     name.front() = 'u';
   return name;
 }

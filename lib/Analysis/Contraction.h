@@ -16,28 +16,69 @@ struct LoopRoles {
   int depth = -1;
 };
 
-/// out += cast(input 0) * cast(input 1) over one loop, whatever the op's name.
-struct Contraction {
-  LoopRoles roles;
-  /// The casts that each input goes through, in order. They keep zero as zero,
-  /// so a ragged tile may be padded before them.
-  std::array<llvm::SmallVector<mlir::Operation *, 1>, 2> casts;
+/// One side of a product: what the body computes from some of the inputs.
+struct Factor {
+  /// The operands that it reads, the largest first.
+  llvm::SmallVector<unsigned, 1> inputs;
+  /// The ops of the body that it takes, in order, and their result.
+  llvm::SmallVector<mlir::Operation *, 1> ops;
+  mlir::Value value;
+
+  /// Whether it only casts one input. That keeps zero as zero, so a ragged tile
+  /// may be padded before it.
+  bool isCast() const;
 };
 
-/// With `takesSeveralDepths`, each role goes to whichever of its loops has the
-/// most factors of two, and the other reductions are the caller's to run.
+/// out += lhs * rhs, whatever the op's name. Each factor is an elementwise
+/// function of its inputs: most often a cast of one, or else a dequantisation.
+struct Contraction {
+  LoopRoles roles;
+  std::array<Factor, 2> factors;
+};
+
+/// Whether `op` is a linalg op with a reduction loop.
+bool isReduction(mlir::Operation *op);
+
+/// What an op's loops may be like.
+enum class LoopForm : uint8_t {
+  /// One reduction, and each index one loop: what tiles take.
+  Flat,
+  /// Each role goes to whichever of its loops has the most factors of two, and
+  /// the other reductions are the caller's to run. Factors are casts.
+  SeveralDepths,
+  /// Inputs may also be indexed by sums of loops: what flatten_loops takes.
+  Linear
+};
+
 llvm::Expected<Contraction> matchContraction(mlir::linalg::LinalgOp op,
-                                             bool takesSeveralDepths = false);
+                                             LoopForm form = LoopForm::Flat);
+bool isContraction(mlir::Operation *op, LoopForm form = LoopForm::Flat);
+
+/// Whether `factor` of `op` depends on `loop`.
+bool usesLoop(mlir::linalg::LinalgOp op, const Factor &factor, unsigned loop);
+
+/// Refuses an op whose operands or body have no form on tiles.
+llvm::Error checkTileForm(mlir::linalg::LinalgOp op, LoopForm form);
+
+/// An operand before the extension that the instruction will do itself.
+struct NarrowOperand {
+  /// With `takesConversion`, a small integer counts as extended to its float.
+  explicit NarrowOperand(mlir::Value operand, bool takesConversion = false);
+
+  mlir::Type getType() const;
+  /// With "u" for "i" if it is extended unsigned.
+  std::string getTypeName() const;
+
+  mlir::Value value;
+  bool isUnsigned = false;
+};
 
 /// Matches an op with only parallel loops, whose body works on whole tiles too.
 llvm::Expected<LoopRoles> matchElementwise(mlir::linalg::LinalgOp op);
 
-/// Matches whichever of the two `op` could be.
+/// Matches either of those, or any other reduction over one loop. Tiles take
+/// that a step at a time.
 llvm::Expected<LoopRoles> getLoopRoles(mlir::linalg::LinalgOp op);
-
-/// The name of an input's type, with "u" for "i" if it is extended unsigned.
-std::string getInputTypeName(mlir::linalg::LinalgOp op,
-                             const Contraction &contraction, unsigned input);
 
 } // namespace heddle
 

@@ -33,6 +33,17 @@ bool heddle::isTileProduct(Operation *op) {
          contract.getRhsType().getElementType() == element;
 }
 
+bool heddle::isColumnBroadcast(Operation *op) {
+  return isa<vector::BroadcastOp>(op) && isTile(op->getOperand(0)) &&
+         cast<VectorType>(op->getOperand(0).getType()).getShape() ==
+             ArrayRef<int64_t>{tile::getShape(op->getResult(0)).row, 1};
+}
+
+bool heddle::reducesRows(tile::KernelOp kernel) {
+  return kernel.walk([](tile::ReduceOp) { return WalkResult::interrupt(); })
+      .wasInterrupted();
+}
+
 llvm::Error heddle::checkWarps(Operation *op, int64_t warps, const Chip &chip) {
   int64_t most = Chip::kMaxThreadsPerBlock / chip.lanesPerWarp;
   if (warps >= 1 && warps <= most && llvm::isPowerOf2_64(warps))
@@ -177,8 +188,14 @@ LayoutAssignment::getOperandLayouts(Operation *op) const {
             RegisterLayout::getTiled(row.acc, acc, grid)};
   }
   // Scalar arithmetic suits any layout, so follow one that is already pinned.
+  // With whole rows, a thread's sums are the lhs of the next product as they
+  // are.
   RegisterLayout result = layouts.lookup_or(
-      getLeader(op->getResult(0)), RegisterLayout::getOuterProduct(acc, block));
+      getLeader(op->getResult(0)),
+      reducesRows(op->getParentOfType<tile::KernelOp>())
+          ? RegisterLayout::getBlocked({acc.row, 1}, 0, 1, block)
+                .withWholeDim(1, acc.col)
+          : RegisterLayout::getOuterProduct(acc, block));
   return {result.withWholeDim(1, lhs.col), result.withWholeDim(0, rhs.row),
           result};
 }
@@ -229,7 +246,7 @@ llvm::Error LayoutAssignment::joinValues(Operation *op) {
     for (Value value : values)
       join(value, op->getResult(0));
   } else if (!isa_and_present<tile::TileDialect>(op->getDialect()) &&
-             !isa<scf::YieldOp>(op) &&
+             !isa<scf::YieldOp>(op) && !isColumnBroadcast(op) &&
              (!isa<scf::IfOp>(op) || op->getNumResults()) &&
              !isSameInAllThreads(op, !values.empty())) {
     return refuse(
@@ -239,8 +256,10 @@ llvm::Error LayoutAssignment::joinValues(Operation *op) {
 }
 
 llvm::Error LayoutAssignment::pin(Value value, const RegisterLayout &layout) {
+  // The order of a thread's own registers is only a matter of names.
   if (isUniform(value) ||
-      layouts.try_emplace(getLeader(value), layout).first->second == layout)
+      layouts.try_emplace(getLeader(value), layout)
+              .first->second.getThreads() == layout.getThreads())
     return llvm::Error::success();
   return refuse(value.getLoc(), "this tile is needed in two different layouts",
                 {"stage_in_shared gives each operand a read of its own"});
@@ -286,6 +305,20 @@ llvm::Error LayoutAssignment::pinProduct(Operation *op) {
     if (llvm::Error error = pin(value, layout))
       return error;
   return llvm::Error::success();
+}
+
+llvm::Error LayoutAssignment::pinColumn(Operation *op) {
+  Value whole = op->getOperand(0), column = op->getResult(0);
+  if (!isa<tile::ReduceOp>(op))
+    std::swap(whole, column);
+  if (isUniform(whole))
+    return refuse(op, "a uniform tile has no layout to reduce");
+  suggest(whole, 1, 1);
+  RegisterLayout layout = get(whole);
+  if (isa<tile::ReduceOp>(op) && layout.warps.getOutputMask() & Coord::mask(1))
+    return refuse(op, "the rows of this tile are shared among warps",
+                  {"give each warp whole rows: use fewer warps, or more rows"});
+  return pin(column, layout.withWholeDim(1, 1));
 }
 
 void LayoutAssignment::suggest(Value value, unsigned minorDim, int64_t width) {
@@ -342,6 +375,10 @@ LayoutAssignment::compute(tile::KernelOp kernel) {
         if (llvm::Error error = result.pinProduct(op))
           return error;
 
+  for (Operation *op : ops)
+    if (isa<tile::ReduceOp>(op) || isColumnBroadcast(op))
+      if (llvm::Error error = result.pinColumn(op))
+        return error;
   for (Operation *op : ops) {
     auto exchange = dyn_cast<tile::ExchangeOp>(op);
     if (!exchange)
@@ -376,4 +413,18 @@ LayoutAssignment::compute(tile::KernelOp kernel) {
     for (Value value : op->getResults())
       result.suggest(value, 1, 1);
   return result;
+}
+
+llvm::SetVector<Value> heddle::findSources(Value tile) {
+  llvm::SetVector<Value> sources;
+  sources.insert(tile);
+  for (size_t i = 0; i < sources.size(); ++i)
+    if (Operation *op = sources[i].getDefiningOp();
+        op && OpTrait::hasElementwiseMappableTraits(op))
+      sources.insert_range(op->getOperands());
+  return sources;
+}
+
+bool heddle::isKernelProduct(Operation *op) {
+  return isTileProduct(op) && op->getParentOfType<tile::KernelOp>();
 }

@@ -5,6 +5,7 @@
 
 #include "Layout/Exchange.h"
 #include "Tile/TileOps.h"
+#include "llvm/ADT/SetVector.h"
 
 namespace heddle {
 
@@ -46,6 +47,8 @@ private:
   llvm::Error pinProduct(mlir::Operation *op);
   llvm::Error pin(mlir::Value value, const RegisterLayout &layout);
   llvm::Error pinWgmma(tile::WgmmaOp op);
+  /// A column lies with the rows of the tile that it sums or is spread over.
+  llvm::Error pinColumn(mlir::Operation *op);
   /// The layout that suits `access`, and the `ring` that its tile goes to, if
   /// any.
   RegisterLayout getNatural(tile::GlobalAccess access, mlir::Value ring) const;
@@ -69,6 +72,18 @@ bool isUniform(mlir::Value tile);
 
 /// Whether `op` is a tile.mma, or a vector.contract of an MxK and a KxN tile.
 bool isTileProduct(mlir::Operation *op);
+
+/// Whether it is one in a tile kernel.
+bool isKernelProduct(mlir::Operation *op);
+
+/// `tile`, and all that it is an elementwise function of, the nearest first.
+llvm::SetVector<mlir::Value> findSources(mlir::Value tile);
+
+/// Whether `op` spreads a column over a tile.
+bool isColumnBroadcast(mlir::Operation *op);
+
+/// Whether `kernel` reduces rows, so that no row may be shared among warps.
+bool reducesRows(tile::KernelOp kernel);
 
 /// Refuses a number of warps that no block of `chip` can have.
 llvm::Error checkWarps(mlir::Operation *op, int64_t warps, const Chip &chip);

@@ -207,6 +207,8 @@ BoxSplit heddle::splitIntoBoxes(tile::CopyOp copy) {
 
 llvm::Expected<std::array<TensorExtent, 2>>
 heddle::findTensorExtents(tile::GlobalAccess access) {
+  if (tile::getUnfoldOp(access))
+    return refuse(access, "its elements are gathered, by no fixed strides");
   if (access.getPredicate())
     return refuse(access, "it has a predicate");
   if (Error error = checkAlignment(access))

@@ -18,17 +18,27 @@ static bool includes(ArrayRef<std::string> chips, const Chip &chip) {
   return chips.empty() || llvm::is_contained(chips, chip.name);
 }
 
+bool Bounds::admit(const Problem &problem, bool assumesLarge) const {
+  for (const auto &[name, bound] : least)
+    if (problem.measures.contains(name) ? problem.measures.at(name) < bound
+                                        : !assumesLarge)
+      return false;
+  return llvm::all_of(most, [&](const auto &bound) {
+    return problem.measures.contains(bound.first) &&
+           problem.measures.at(bound.first) <= bound.second;
+  });
+}
+
 bool TypeRule::runsOn(const Chip &chip) const {
   return includes(targets, chip);
 }
 
 bool TypeRule::matches(const Problem &problem, const Chip &chip) const {
-  auto outputs = problem.measures.find("outputs");
+
   return runsOn(chip) && llvm::is_contained(inputs, problem.lhs) &&
          llvm::is_contained(inputs, problem.rhs) &&
          accumulator == problem.accumulator &&
-         leastOutputs <=
-             (outputs == problem.measures.end() ? 0 : outputs->second);
+         bounds.admit(problem, /*assumesLarge=*/false);
 }
 
 bool CatalogEntry::runsOn(const Chip &chip) const {
@@ -53,13 +63,26 @@ static std::vector<std::string> readChips(const yaml::Mapping &map,
   return names;
 }
 
+static Bounds readBounds(const yaml::Mapping &map) {
+  Bounds bounds;
+  for (auto [key, numbers] :
+       {std::pair<StringRef, decltype(Bounds::least) *>("least", &bounds.least),
+        {"most", &bounds.most}}) {
+    yaml::Mapping measures(map[key], key == "least" ? "'least'" : "'most'",
+                           Problem::kMeasures);
+    for (const std::string &measure : measures.keys)
+      (*numbers)[measure] = measures.getNumber(measure);
+  }
+  return bounds;
+}
+
 static TypeRule readRule(const YAML::Node &node) {
   yaml::Mapping map(node, "a rule of types",
                     {"inputs", "accumulator", "needs", "k_major", "targets",
-                     "least_outputs", "preset"});
+                     "least", "most", "preset"});
   TypeRule rule{map.getTexts("inputs"),    map.getText("accumulator"),
                 map.getText("needs", ""),  map.getFlag("k_major", false),
-                readChips(map, "targets"), map.getNumber("least_outputs")};
+                readChips(map, "targets"), readBounds(map)};
   if (rule.inputs.empty())
     yaml::fail(node, "a rule of types needs the key 'inputs'");
   yaml::Mapping preset(map["preset"], "a preset");
@@ -70,17 +93,22 @@ static TypeRule readRule(const YAML::Node &node) {
 
 static void readEntry(const YAML::Node &node, CatalogEntry &entry) {
   yaml::Mapping file(node, "a catalogue entry",
-                     {"purpose", "library", "priority", "targets", "types",
-                      "least", "dynamic", "auto_targets"});
+                     {"purpose", "library", "priority", "targets", "kinds",
+                      "types", "least", "most", "dynamic", "auto_targets"});
   entry.purpose = file.getText("purpose");
   entry.isLibrary = file.getFlag("library", false);
   entry.priority = file.getNumber("priority", 0, INT64_MIN);
   entry.targets = readChips(file, "targets");
   entry.autoTargets = readChips(file, "auto_targets");
   entry.takesUnknownSizes = file.getFlag("dynamic", true);
-  yaml::Mapping least(file["least"], "'least'", Problem::kMeasures);
-  for (const std::string &measure : least.keys)
-    entry.least[measure] = least.getNumber(measure);
+  entry.bounds = readBounds(file);
+  entry.kinds = file.getTexts("kinds");
+  for (const std::string &kind : entry.kinds)
+    if (!llvm::is_contained(Problem::kKinds, kind))
+      yaml::fail(file["kinds"], "unknown kind '" + kind + "'; the kinds are " +
+                                    llvm::join(Problem::kKinds, ", "));
+  if (entry.kinds.empty())
+    entry.kinds = {"matmul"};
   for (const YAML::Node &rule : file.getList("types"))
     entry.types.push_back(readRule(rule));
 }
@@ -141,20 +169,17 @@ llvm::Expected<const CatalogEntry &> Catalog::lookup(StringRef name) const {
 }
 
 llvm::Expected<const CatalogEntry &> Catalog::choose(const Chip &chip,
-                                                     ArrayRef<Problem> problems,
+                                                     const Problem &problem,
                                                      Settings &settings) const {
   auto isSet = [&](StringRef knob, StringRef word, StringRef digit) {
     auto found = settings.find(knob);
     return found != settings.end() &&
            (found->second == word || found->second == digit);
   };
-  auto takes = [&](const CatalogEntry &entry, const Problem &problem) {
-    for (const auto &[name, least] : entry.least) {
-      auto found = problem.measures.find(name);
-      if (found == problem.measures.end() ? !entry.takesUnknownSizes
-                                          : found->second < least)
-        return false;
-    }
+  auto takes = [&](const CatalogEntry &entry) {
+    if (!llvm::is_contained(entry.kinds, problem.kind) ||
+        !entry.bounds.admit(problem, entry.takesUnknownSizes))
+      return false;
     return entry.types.empty() ||
            llvm::any_of(entry.types, [&](const TypeRule &rule) {
              return rule.matches(problem, chip) &&
@@ -168,8 +193,7 @@ llvm::Expected<const CatalogEntry &> Catalog::choose(const Chip &chip,
         includes(entry.autoTargets, chip) &&
         (!best || std::pair(entry.priority, entry.isUsers) >
                       std::pair(best->priority, best->isUsers)) &&
-        llvm::all_of(problems,
-                     [&](const Problem &p) { return takes(entry, p); }))
+        takes(entry))
       best = &entry;
   if (!best)
     return createStringError("no schedule in the catalogue applies on " +

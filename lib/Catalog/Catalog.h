@@ -8,8 +8,10 @@
 
 namespace heddle {
 
-/// What `auto` knows of a contraction.
+/// What `auto` knows of one layer of a function.
 struct Problem {
+  /// One of kKinds.
+  llvm::StringRef kind;
   /// The element types, such as "f16", "u8" and "i32".
   std::string lhs, rhs, accumulator;
   /// Whether K is the contiguous dimension of both inputs.
@@ -17,9 +19,23 @@ struct Problem {
   /// By the names in kMeasures; those known only at launch are missing.
   std::map<std::string, int64_t> measures;
 
-  /// M, N, the output's elements, and the alignment of the inputs' rows.
-  static constexpr std::array<llvm::StringRef, 4> kMeasures = {
-      "m", "n", "outputs", "pitch_bytes"};
+  /// M, N, K, the output's elements, and the alignment of the inputs' rows. For
+  /// attention, M counts queries, N is a value's width and K a key's.
+  static constexpr std::array<llvm::StringRef, 5> kMeasures = {
+      "m", "n", "k", "outputs", "pitch_bytes"};
+  /// A convolution is any product that gathers an input, and a dequantized one
+  /// any that computes a factor. "other" is a function with none of these.
+  static constexpr std::array<llvm::StringRef, 5> kKinds = {
+      "matmul", "convolution", "dequantized", "attention", "other"};
+};
+
+/// Bounds on a problem's measures, by name.
+struct Bounds {
+  std::map<std::string, int64_t> least, most;
+
+  /// A measure known only at launch meets no `most`, and a `least` only if
+  /// `assumesLarge`.
+  bool admit(const Problem &problem, bool assumesLarge) const;
 };
 
 struct TypeRule {
@@ -32,8 +48,8 @@ struct TypeRule {
   bool needsKMajor = false;
   /// The chips that it holds on; empty for all of the entry's.
   std::vector<std::string> targets;
-  /// The fewest outputs, known beforehand, that it holds for.
-  int64_t leastOutputs = 0;
+  /// The problems, known beforehand, that it holds for.
+  Bounds bounds;
   /// Knob values that suit these types better than the defaults.
   Settings preset;
 
@@ -53,10 +69,12 @@ struct CatalogEntry {
   /// Each is empty if there is no restriction.
   std::vector<std::string> targets;
   std::vector<TypeRule> types;
+  /// The kinds of problem that it is for.
+  std::vector<std::string> kinds;
   /// The chips on which `auto` may pick it; empty for all of its targets.
   std::vector<std::string> autoTargets;
   /// What `auto` asks of a problem's measures, and whether they may be unknown.
-  std::map<std::string, int64_t> least;
+  Bounds bounds;
   bool takesUnknownSizes = true;
 
   bool runsOn(const Chip &chip) const;
@@ -77,11 +95,11 @@ public:
   llvm::ArrayRef<CatalogEntry> getEntries() const { return entries; }
   llvm::Expected<const CatalogEntry &> lookup(llvm::StringRef name) const;
 
-  /// The best schedule that takes all of `problems`. If a knob that only other
-  /// schedules ask for is false, it is taken out of `settings`.
-  llvm::Expected<const CatalogEntry &> choose(const Chip &chip,
-                                              llvm::ArrayRef<Problem> problems,
-                                              Settings &settings) const;
+  /// The best schedule for `problem`. If a knob that only other schedules ask
+  /// for
+  /// is false, it is taken out of `settings`.
+  llvm::Expected<const CatalogEntry &>
+  choose(const Chip &chip, const Problem &problem, Settings &settings) const;
 
 private:
   std::vector<CatalogEntry> entries;

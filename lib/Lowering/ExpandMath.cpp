@@ -176,7 +176,25 @@ static void useNativeMath(gpu::GPUModuleOp module) {
   });
 }
 
+/// An exp2 that may be approximate is one instruction.
+static void useFastPowers(gpu::GPUModuleOp module, const Chip &chip) {
+  IRRewriter rewriter(module.getContext());
+  module.walk([&](math::Exp2Op op) {
+    if (!op.getType().isF32() ||
+        !bitEnumContainsAll(op.getFastmath(), arith::FastMathFlags::afn))
+      return;
+    rewriter.setInsertionPoint(op);
+    rewriter.replaceOpWithNewOp<LLVM::CallIntrinsicOp>(
+        op, op.getType(),
+        rewriter.getStringAttr(chip.vendor == Vendor::Amd
+                                   ? "llvm.amdgcn.exp2"
+                                   : "llvm.nvvm.ex2.approx.ftz"),
+        op->getOperands());
+  });
+}
+
 void heddle::expandMath(gpu::GPUModuleOp module, const Chip &chip) {
+  useFastPowers(module, chip);
   if (chip.vendor == Vendor::Amd)
     expandDoubles(module);
   approximateMath(module, chip.vendor == Vendor::Amd);

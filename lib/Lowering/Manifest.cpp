@@ -370,14 +370,22 @@ llvm::Expected<Launches> FunctionDescriber::describeBlock(Block &block,
 Error FunctionDescriber::addConstant(memref::GetGlobalOp op, Json &entry) {
   auto global = SymbolTable::lookupNearestSymbolFrom<memref::GlobalOp>(
       op, op.getNameAttr());
-  auto data = dyn_cast_if_present<DenseIntOrFPElementsAttr>(
-      global.getConstantInitValue());
-  if (!data || !fillsItsBytes(data.getElementType()))
-    return refuse(op, "a bundle can hold only dense constants of whole bytes");
   std::string name = formatv("constant{0}.bin", files.size() - 1);
   std::string &contents = files[name];
-  for (int64_t copies = data.isSplat() ? data.size() : 1; copies > 0; --copies)
-    contents.append(data.getRawData().begin(), data.getRawData().end());
+  ElementsAttr value = global.getConstantInitValue();
+  if (auto data = dyn_cast_if_present<DenseIntOrFPElementsAttr>(value)) {
+    for (int64_t copies = data.isSplat() ? data.size() : 1; copies > 0;
+         --copies)
+      contents.append(data.getRawData().begin(), data.getRawData().end());
+  } else if (auto resource =
+                 dyn_cast_if_present<DenseResourceElementsAttr>(value)) {
+    contents.assign(resource.getData().begin(), resource.getData().end());
+  }
+  if (!value || !fillsItsBytes(value.getElementType()) ||
+      std::ssize(contents) !=
+          value.getNumElements() * getByteWidth(value.getElementType()))
+    return refuse(op, "a bundle can hold only dense constants of whole bytes, "
+                      "whose data is in the file");
   entry["file"] = name;
   entry["checksum"] = runtime::getChecksum(contents);
   return Error::success();

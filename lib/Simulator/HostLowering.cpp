@@ -7,6 +7,7 @@
 #include "Support/Refusal.h"
 #include "Support/RuntimeCalls.h"
 #include "Support/SmallFloats.h"
+#include "Support/Softmax.h"
 #include "mlir/Dialect/Async/IR/Async.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -333,6 +334,8 @@ llvm::Expected<LoweredHost> sim::lowerHost(func::FuncOp function,
       return error;
   if (Error error = checkConstants(module))
     return error;
+  IRRewriter rewriter(module.getContext());
+  module.walk([&](linalg::SoftmaxOp op) { expandSoftmax(rewriter, op); });
   onBuffers();
 
   LoweredHost host{ModuleOp::create(module.getLoc())};

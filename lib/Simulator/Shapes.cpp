@@ -46,6 +46,13 @@ void ShapeClasses::join(Operation *op) {
   } else if (isa<tensor::CastOp, memref::CastOp, bufferization::ToBufferOp>(
                  op)) {
     joinShapes(op->getResult(0), op->getOperand(0));
+  } else if (auto pad = dyn_cast<tensor::PadOp>(op)) {
+    for (int dim : llvm::seq(getRank(pad)))
+      if (!pad.getPaddedDims().test(dim))
+        joinDims(pad, dim, pad.getSource(), dim);
+  } else if (isa<linalg::SoftmaxOp>(op)) {
+    for (Value other : llvm::concat<Value>(op->getOperands(), op->getResults()))
+      joinShapes(op->getOperand(0), other);
   } else if (isa<memref::CopyOp>(op)) {
     joinShapes(op->getOperand(0), op->getOperand(1));
   } else if (isa<tensor::DimOp, memref::DimOp>(op)) {

@@ -269,3 +269,70 @@ LogicalResult WgmmaOp::verify() {
 LogicalResult ExchangeOp::verify() {
   return verifyWidth(*this, getWidth(), getType().getElementType());
 }
+
+LogicalResult ReduceOp::verify() {
+  if (getType() != VectorType::Builder(getSource().getType()).setDim(1, 1))
+    return emitOpError("must give one column of its source's type");
+  return success();
+}
+
+std::optional<SmallVector<int64_t>> tile::getLinearFactors(AffineExpr expr,
+                                                           unsigned dims) {
+  SmallVector<int64_t> factors(dims + 1);
+  SmallVector<std::pair<AffineExpr, int64_t>> terms = {{expr, 1}};
+  while (!terms.empty()) {
+    auto [term, scale] = terms.pop_back_val();
+    auto binary = dyn_cast<AffineBinaryOpExpr>(term);
+    if (auto dim = dyn_cast<AffineDimExpr>(term))
+      factors[dim.getPosition()] += scale;
+    else if (auto constant = dyn_cast<AffineConstantExpr>(term))
+      factors.back() += scale * constant.getValue();
+    else if (term.getKind() == AffineExprKind::Add)
+      terms.append({{binary.getLHS(), scale}, {binary.getRHS(), scale}});
+    else if (term.getKind() == AffineExprKind::Mul &&
+             isa<AffineConstantExpr>(binary.getRHS()))
+      terms.emplace_back(
+          binary.getLHS(),
+          scale * cast<AffineConstantExpr>(binary.getRHS()).getValue());
+    else
+      return std::nullopt;
+  }
+  return factors;
+}
+
+llvm::iota_range<int64_t> UnfoldOp::getDigitsOf(int64_t dim) {
+  int64_t first = llvm::sum_of(getDigits().take_front(dim));
+  return llvm::seq(first, first + getDigits()[dim]);
+}
+
+SmallVector<SmallVector<int64_t>> UnfoldOp::getGuardFactors() {
+  SmallVector<SmallVector<int64_t>> rows;
+  if (std::optional<AffineMap> guard = getGuard())
+    for (AffineExpr result : guard->getResults())
+      if (auto factors = getLinearFactors(result, guard->getNumDims()))
+        rows.push_back(*factors);
+  return rows;
+}
+
+LogicalResult UnfoldOp::verify() {
+  int64_t count = std::ssize(getExtents());
+  if (!getType().getLayout().isIdentity() ||
+      getType().getElementType() != getSource().getType().getElementType())
+    return emitOpError("must give its source's elements, with no layout");
+  if (getSource().getDefiningOp<UnfoldOp>())
+    return emitOpError("cannot unfold another such view");
+  if (std::ssize(getDigits()) != getType().getRank() ||
+      llvm::any_of(getDigits(),
+                   [&](int64_t own) { return own < 1 || own > count; }) ||
+      llvm::sum_of(getDigits()) != count || std::ssize(getStrides()) != count)
+    return emitOpError("needs digits for each dimension, and an extent and a "
+                       "stride for each digit");
+  if (getGuardFactors().size() != getLimits().size() ||
+      (getGuard() && (getGuard()->getNumDims() != count ||
+                      getGuard()->getNumResults() != getLimits().size())))
+    return emitOpError("needs a linear function of the digits for each limit");
+  Type element = getType().getElementType();
+  if (getAdds() && !canAddAtomically(element))
+    return emitOpError("can add only f32, f64, i32 and i64");
+  return success();
+}

@@ -12,6 +12,7 @@
 #include "mlir/IR/OpImplementation.h"
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "mlir/Interfaces/ViewLikeInterface.h"
 
 #include "Tile/TileDialect.h.inc"
 #include "Tile/TileInterfaces.h.inc"
@@ -35,6 +36,21 @@ inline Coord getShape(mlir::Value tile) {
 /// The op that allocates `ring`; the kernel's verifier ensures there is one.
 inline RingOp getRingOp(mlir::Value ring) {
   return ring.getDefiningOp<RingOp>();
+}
+
+/// The view that `access` goes through; null for a strided memref.
+inline UnfoldOp getUnfoldOp(GlobalAccess access) {
+  return access.getMemref().getDefiningOp<UnfoldOp>();
+}
+
+/// The factor of each of `dims` dimensions in `expr`, and then its constant;
+/// none if it is not linear.
+std::optional<llvm::SmallVector<int64_t>>
+getLinearFactors(mlir::AffineExpr expr, unsigned dims);
+
+inline bool canAddAtomically(mlir::Type type) {
+  return type.isF32() || type.isF64() || type.isInteger(32) ||
+         type.isInteger(64);
 }
 
 /// The IR type that holds `scalar`.

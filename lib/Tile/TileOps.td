@@ -3,6 +3,7 @@
 include "mlir/IR/OpBase.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
+include "mlir/Interfaces/ViewLikeInterface.td"
 
 def Tile_Dialect : Dialect {
   let name = "tile";
@@ -57,6 +58,46 @@ def Tile_KernelOp : Tile_Op<"kernel", [NoTerminator, SingleBlock,
 //===----------------------------------------------------------------------===//
 // Global memory
 //===----------------------------------------------------------------------===//
+
+def Tile_UnfoldOp : Tile_Op<"unfold",
+    [Pure, AttrSizedOperandSegments, ViewLikeOpInterface]> {
+  let summary = "A view that no strides can describe, such as an im2col matrix";
+  let description = [{
+    An index along dimension i of the view is a number of `digits[i]` digits,
+    the most significant first, each below its entry in `extents`. The element
+    lies `offset`, plus each digit times its stride, elements from the start of
+    `source`. For a 3-wide window on a row of 10, with one zero at each end:
+
+        tile.unfold %row at %c-1 extents [%c10, %c3] strides [%c1, %c1]
+            limits [%c10] {digits = array<i64: 1, 1>,
+                           guard = affine_map<(x, tap) -> (x + tap - 1)>}
+
+    An element exists if each result of `guard`, a linear function of the
+    digits, is from 0 to below its limit. The others read as zero.
+
+    With `adds`, the view starts out as zeros, and what is stored in it is added
+    atomically to `source`, where several of its elements may fall together.
+
+    Only linalg and tile ops may use the view, or subviews of it.
+  }];
+  let arguments = (ins AnyStridedMemRef:$source, Index:$offset,
+                       Variadic<Index>:$extents, Variadic<Index>:$strides,
+                       Variadic<Index>:$limits, DenseI64ArrayAttr:$digits,
+                       OptionalAttr<AffineMapAttr>:$guard, UnitAttr:$adds);
+  let results = (outs AnyMemRef:$result);
+  let assemblyFormat = [{
+    $source `at` $offset `extents` `[` $extents `]` `strides` `[` $strides `]`
+    (`limits` `[` $limits^ `]`)? attr-dict `:` type($source) `to` type($result)
+  }];
+  let extraClassDeclaration = [{
+    ::mlir::Value getViewSource() { return getSource(); }
+    /// The numbers of the digits of dimension `dim`.
+    ::llvm::iota_range<int64_t> getDigitsOf(int64_t dim);
+    /// For each limit, the factor of each digit, and then the constant.
+    ::llvm::SmallVector<::llvm::SmallVector<int64_t>> getGuardFactors();
+  }];
+  let hasVerifier = 1;
+}
 
 def Tile_GlobalAccess : OpInterface<"GlobalAccess"> {
   let cppNamespace = "::heddle::tile";
@@ -290,6 +331,19 @@ def Tile_ExchangeOp : Tile_Op<"exchange", [Pure, SameOperandsAndResultType]> {
                        I64Attr:$width);
   let results = (outs Tile_Value:$result);
   let assemblyFormat = "$source attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
+def Tile_ReduceOp : Tile_Op<"reduce", [Pure]> {
+  let summary = "The sum of each row, or with `maximum` its largest number";
+  let description = [{
+    The result has one column; `vector.broadcast` spreads it over a tile again.
+    Each row must lie within one warp.
+  }];
+  let arguments = (ins FixedVectorOfRankAndType<[2], [AnyFloat]>:$source,
+                       UnitAttr:$maximum);
+  let results = (outs Tile_Value:$result);
+  let assemblyFormat = "$source attr-dict `:` type($source) `to` type($result)";
   let hasVerifier = 1;
 }
 

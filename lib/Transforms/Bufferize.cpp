@@ -43,8 +43,9 @@ static void absorbTransposes(RewriterBase &rewriter, linalg::LinalgOp op) {
   }
 }
 
-/// Gives `operand` a fill of its own if it is a fill or a splat. A shared one
-/// would have to be stored, and could be fused into only one of its users.
+/// Gives `operand` a fill or an empty tensor of its own, if it is one or a
+/// splat. A shared one would have to be stored, and could be fused into only
+/// one of its users.
 static void privatizeFill(RewriterBase &rewriter, OpOperand &operand) {
   auto type = dyn_cast<RankedTensorType>(operand.get().getType());
   if (!type || !type.getElementType().isSignlessIntOrIndexOrFloat())
@@ -59,14 +60,15 @@ static void privatizeFill(RewriterBase &rewriter, OpOperand &operand) {
   } else if (matchPattern(shaped, m_Constant(&splat))) {
     scalar = arith::ConstantOp::create(rewriter, loc,
                                        splat.getSplatValue<TypedAttr>());
-  } else {
+  } else if (!shaped.getDefiningOp<tensor::EmptyOp>()) {
     return;
   }
   Value empty = tensor::EmptyOp::create(
       rewriter, loc, tensor::getMixedSizes(rewriter, loc, shaped),
       type.getElementType());
   operand.set(
-      linalg::FillOp::create(rewriter, loc, scalar, empty).getResult(0));
+      scalar ? linalg::FillOp::create(rewriter, loc, scalar, empty).getResult(0)
+             : empty);
 }
 
 /// Makes `dim` ops ask arguments rather than results, so that a temporary has
@@ -81,9 +83,20 @@ static void resolveDims(func::FuncOp function) {
           GreedySimplifyRegionLevel::Disabled));
 }
 
+static bool isOnlyComputedOn(Operation *buffer) {
+  return llvm::all_of(buffer->getUsers(), [](Operation *user) {
+    return isa<linalg::LinalgOp, linalg::SoftmaxOp>(user) ||
+           (isa<memref::SubViewOp, memref::ExpandShapeOp,
+                memref::CollapseShapeOp>(user) &&
+            isOnlyComputedOn(user));
+  });
+}
+
 static LogicalResult bufferize(func::FuncOp function) {
   RewritePatternSet toLinalg(function.getContext());
   linalg::populateElementwiseToLinalgConversionPatterns(toLinalg);
+  // A pad becomes a fill and a copy, which flatten_loops can take over.
+  toLinalg.add<linalg::DecomposePadOpPattern>(function.getContext());
   walkAndApplyPatterns(function, std::move(toLinalg));
 
   IRRewriter rewriter(function.getContext());
@@ -98,6 +111,12 @@ static LogicalResult bufferize(func::FuncOp function) {
       privatizeFill(rewriter, init);
     absorbTransposes(rewriter, op);
   }
+  function.walk([&](linalg::SoftmaxOp op) {
+    privatizeFill(rewriter, op.getOutputMutable());
+  });
+  function.walk([&](tensor::InsertSliceOp op) {
+    privatizeFill(rewriter, op.getDestMutable());
+  });
   resolveDims(function);
 
   // The signature keeps its tensors, so callers see no change, and an argument
@@ -134,8 +153,7 @@ static LogicalResult bufferize(func::FuncOp function) {
       op.setReadOnly(true);
   });
   function.walk([&](memref::AllocOp alloc) {
-    if (alloc->getBlock()->mightHaveTerminator() &&
-        llvm::all_of(alloc->getUsers(), llvm::IsaPred<linalg::LinalgOp>)) {
+    if (alloc->getBlock()->mightHaveTerminator() && isOnlyComputedOn(alloc)) {
       rewriter.setInsertionPoint(alloc->getBlock()->getTerminator());
       memref::DeallocOp::create(rewriter, alloc.getLoc(), alloc);
     }
@@ -146,8 +164,10 @@ static LogicalResult bufferize(func::FuncOp function) {
 /// Whether `function` computes with tensors, beyond wrapping its buffers.
 static bool hasTensorOps(func::FuncOp function) {
   return function
-      .walk([](linalg::LinalgOp op) {
-        return WalkResult(success(op.hasPureBufferSemantics()));
+      .walk([](DestinationStyleOpInterface op) {
+        return WalkResult(
+            success(!isa<linalg::LinalgOp, linalg::SoftmaxOp>(*op) ||
+                    op.hasPureBufferSemantics()));
       })
       .wasInterrupted();
 }

@@ -11,22 +11,10 @@ using namespace mlir;
 using namespace heddle;
 using llvm::formatv;
 
-NarrowOperand::NarrowOperand(Value operand) : value(operand) {
-  // Two extensions of one kind are one.
-  Operation *outer = operand.getDefiningOp();
-  if (!isa_and_present<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp>(outer))
-    return;
-  isUnsigned = isa<arith::ExtUIOp>(outer);
-  for (Operation *cast = outer; cast && cast->getName() == outer->getName();
-       cast = value.getDefiningOp())
-    value = cast->getOperand(0);
-}
-
-Type NarrowOperand::getType() const { return getElementTypeOrSelf(value); }
-
-bool NarrowOperand::isHeldBy(Scalar scalar) const {
-  return getType() == tile::getStorageType(scalar, value.getContext()) &&
-         isUnsigned == (scalar == Scalar::U8);
+static bool isHeldBy(NarrowOperand operand, Scalar scalar) {
+  return operand.getType() ==
+             tile::getStorageType(scalar, operand.value.getContext()) &&
+         operand.isUnsigned == (scalar == Scalar::U8);
 }
 
 static const char *describeTypes(MatrixFamily family) {
@@ -107,14 +95,25 @@ heddle::chooseInstruction(const ProductTypes &product, const Chip &chip,
   SmallVector<const MatrixInstruction *> rows;
   for (const MatrixInstruction &row : getMatrixInstructions())
     if (row.family == options.family && row.runsOn(chip) &&
-        product.lhs.isHeldBy(row.lhsType) &&
-        product.rhs.isHeldBy(row.rhsType) &&
+        isHeldBy(product.lhs, row.lhsType) &&
+        isHeldBy(product.rhs, row.rhsType) &&
         (!row.generations || suitsStores(row, wantsRows)) &&
         product.acc ==
             tile::getStorageType(row.accType, product.op->getContext()))
       rows.push_back(&row);
   if (rows.empty())
     return refuseTypes(product, chip, options.family);
+  llvm::erase_if(rows, [&](const MatrixInstruction *row) {
+    return product.takesSums && row->lhs.lanes != row->acc.lanes;
+  });
+  if (rows.empty())
+    return refuse(product.op,
+                  formatv("no {0} for {1} takes its lhs in the lanes where the "
+                          "product before left it",
+                          getName(options.family), product.lhs.getType()),
+                  {"f16 and bf16 work with mma.sync and MFMA",
+                   "the schedule attention_plain takes any type on any chip"});
+
   auto isTf32 = [](const MatrixInstruction *row) {
     return row->lhsType == Scalar::TF32;
   };

@@ -3,21 +3,11 @@
 #ifndef HEDDLE_TRANSFORMS_INSTRUCTIONS_H
 #define HEDDLE_TRANSFORMS_INSTRUCTIONS_H
 
+#include "Analysis/Contraction.h"
 #include "Transforms/Steps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace heddle {
-
-/// An operand before the extension that the instruction will do itself.
-struct NarrowOperand {
-  explicit NarrowOperand(mlir::Value operand);
-
-  mlir::Type getType() const;
-  bool isHeldBy(Scalar scalar) const;
-
-  mlir::Value value;
-  bool isUnsigned = false;
-};
 
 /// What the choice of an instruction depends on.
 struct ProductTypes {
@@ -25,6 +15,8 @@ struct ProductTypes {
   NarrowOperand lhs, rhs;
   mlir::Type acc;
   int64_t depth;
+  /// Whether the lhs is in the layout of another product's sums.
+  bool takesSums = false;
 };
 
 ProductTypes describeProduct(mlir::vector::ContractionOp op);

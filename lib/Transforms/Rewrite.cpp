@@ -2,6 +2,7 @@
 
 #include "Transforms/Rewrite.h"
 
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
@@ -33,6 +34,16 @@ void heddle::eraseDeadOps(RewriterBase &rewriter, Operation *scope) {
     if (op != scope && !op->getNumRegions() && isOpTriviallyDead(op))
       rewriter.eraseOp(op);
   });
+}
+
+void heddle::eraseIfUnused(RewriterBase &rewriter, Value buffer) {
+  Operation *alloc = buffer.getDefiningOp();
+  if (!isa_and_present<memref::AllocOp, memref::AllocaOp>(alloc) ||
+      !llvm::all_of(alloc->getUsers(), llvm::IsaPred<memref::DeallocOp>))
+    return;
+  for (Operation *user : llvm::to_vector(alloc->getUsers()))
+    rewriter.eraseOp(user);
+  rewriter.eraseOp(alloc);
 }
 
 std::string heddle::getKernelName(StringRef label) {

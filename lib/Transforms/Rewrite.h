@@ -32,6 +32,9 @@ void replaceWithSuccessor(mlir::RewriterBase &rewriter, mlir::Operation *op,
 /// Erases the ops in `scope` that nothing needs.
 void eraseDeadOps(mlir::RewriterBase &rewriter, mlir::Operation *scope);
 
+/// Erases `buffer` if it is an allocation that is only ever freed.
+void eraseIfUnused(mlir::RewriterBase &rewriter, mlir::Value buffer);
+
 /// A name that PTX and ELF accept, whatever the user called the function.
 std::string getKernelName(llvm::StringRef label);
 

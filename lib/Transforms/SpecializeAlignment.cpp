@@ -49,7 +49,9 @@ static SmallVector<LaunchFact> getRangeFacts(tile::GlobalAccess access) {
   Operation *kernel = access->getParentOfType<tile::KernelOp>();
   bool isKnownToHost =
       !kernel->isAncestor(access.getMemref().getParentBlock()->getParentOp());
-  return isKnownToHost && !access.getNear() ? facts : SmallVector<LaunchFact>();
+  return isKnownToHost && !access.getNear() && !tile::getUnfoldOp(access)
+             ? facts
+             : SmallVector<LaunchFact>();
 }
 
 PlannedRewrite heddle::planSpecializeAlignment(tile::KernelOp kernel) {

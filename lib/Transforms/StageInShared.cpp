@@ -1,5 +1,6 @@
 //===- StageInShared.cpp - Operands through shared memory -----------------===//
 
+#include "Analysis/LayoutAssignment.h"
 #include "Analysis/SharedMemory.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
@@ -23,10 +24,26 @@ struct StagedOperand {
 static llvm::Expected<StagedOperand> findLoad(Operation *product,
                                               unsigned operand) {
   StringRef label = operand ? "B" : "A";
-  OpOperand *use = &product->getOpOperand(operand);
-  while (auto cast = use->get().getDefiningOp<CastOpInterface>())
-    use = &cast->getOpOperand(0);
-  auto load = use->get().getDefiningOp<tile::LoadOp>();
+  // Of a dequantisation's loads, the weights are the narrowest whole tile.
+  llvm::SetVector<Value> sources = findSources(product->getOperand(operand));
+  auto getCost = [](tile::LoadOp load) {
+    return std::pair(llvm::count(load.getDims(), -1),
+                     getByteWidth(load.getType().getElementType()));
+  };
+  tile::LoadOp load;
+  OpOperand *use = nullptr;
+  auto consider = [&](OpOperand &candidate) {
+    auto other = candidate.get().getDefiningOp<tile::LoadOp>();
+    if (other && (!load || getCost(other) < getCost(load))) {
+      load = other;
+      use = &candidate;
+    }
+  };
+  consider(product->getOpOperand(operand));
+  for (Value source : sources)
+    if (Operation *op = source.getDefiningOp();
+        op && OpTrait::hasElementwiseMappableTraits(op))
+      llvm::for_each(op->getOpOperands(), consider);
   if (!load || load->getBlock() != product->getBlock() ||
       use->getOwner()->getBlock() != product->getBlock())
     return refuse(product, label + " does not come from a tile.load beside its "

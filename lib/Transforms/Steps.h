@@ -19,8 +19,31 @@ namespace heddle {
 // Buffers
 //===----------------------------------------------------------------------===//
 
+PlannedRewrite planFuseLayers(mlir::Operation *scope);
+
 /// Works on a copy, since upstream's bufferization can fail half-way.
 PlannedRewrite planBufferize(mlir::Operation *scope);
+
+/// Takes all of `targets` at once, because one may be rebuilt with another.
+PlannedRewrite planFlattenLoops(llvm::ArrayRef<mlir::Operation *> targets);
+
+struct SplitOptions {
+  Coord tile;
+  int64_t depth;
+  /// 0 for as many as give each multiprocessor a block.
+  int64_t parts;
+  bool isAtomic;
+};
+
+/// Marks the op that adds up the parts, for which a plain kernel is meant.
+constexpr llvm::StringLiteral kPartsAttr = "heddle.parts";
+
+PlannedRewrite planSplitReduction(mlir::linalg::LinalgOp op,
+                                  SplitOptions options);
+
+/// `tile` is so many queries by so many keys.
+PlannedRewrite planAttentionKernel(mlir::linalg::SoftmaxOp softmax, Coord tile,
+                                   int64_t warps);
 
 struct BlockOrder {
   /// The rows of clusters that blocks go down before moving right.
@@ -52,6 +75,8 @@ struct MatrixOptions {
   bool allowsTf32 = false;
   /// The instruction's M; 0 for the largest that suits.
   int64_t size = 0;
+  /// Whether narrower operands may be converted, exactly, in registers.
+  bool widens = false;
 };
 /// For every family but wgmma.
 PlannedRewrite planWarpProduct(mlir::Operation *product, MatrixOptions options);

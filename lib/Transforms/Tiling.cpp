@@ -4,6 +4,7 @@
 #include "Analysis/FusionGroup.h"
 #include "Support/Refusal.h"
 #include "Transforms/Steps.h"
+#include "Transforms/Views.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -138,35 +139,6 @@ SmallVector<Value> BlockTiling::getTileIndices(ImplicitLocOpBuilder &b,
   setIndex(roles.row, b.createOrFold<arith::AddIOp>(firstRow, rowInGroup));
   setIndex(roles.col, col);
   return indices;
-}
-
-/// Linalg takes for granted that its operands' sizes agree. A kernel cannot
-/// tell, so the host checks those that are dynamic.
-static void assertSizesAgree(ImplicitLocOpBuilder &b, LinalgOp op,
-                             ArrayRef<OpFoldResult> extents) {
-  for (OpOperand &operand : op->getOpOperands()) {
-    for (auto [dim, index] :
-         llvm::enumerate(op.getMatchingIndexingMap(&operand).getResults())) {
-      auto loop = dyn_cast<AffineDimExpr>(index);
-      if (!loop)
-        continue;
-      OpFoldResult size =
-          linalg::createFoldedDimOp(b, b.getLoc(), operand.get(), dim);
-      OpFoldResult extent = extents[loop.getPosition()];
-      if (ValueBoundsConstraintSet::areEqual(size, extent).value_or(false))
-        continue;
-      Value agree = arith::CmpIOp::create(
-          b, arith::CmpIPredicate::eq,
-          getValueOrCreateConstantIndexOp(b, b.getLoc(), extent),
-          getValueOrCreateConstantIndexOp(b, b.getLoc(), size));
-      cf::AssertOp::create(b, agree,
-                           formatv("dimension {0} of operand {1} of {2} "
-                                   "disagrees with the other operands",
-                                   dim, operand.getOperandNumber(),
-                                   op->getName())
-                               .str());
-    }
-  }
 }
 
 scf::ForallOp BlockTiling::apply(RewriterBase &rewriter) {

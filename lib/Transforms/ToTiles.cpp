@@ -7,6 +7,7 @@
 #include "Analysis/LayoutAssignment.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
+#include "Transforms/NewKernel.h"
 #include "Transforms/Steps.h"
 #include "Transforms/VectorizeBody.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -63,6 +64,9 @@ private:
   llvm::Error convertLoop(scf::ForOp loop);
   void convertContraction(LinalgOp op);
   void convertElementwise(LinalgOp op);
+  /// The index along `loop` within a tile whose sides walk those root loops.
+  Value getIndex(LinalgOp op, unsigned loop, std::array<int, 2> walked,
+                 Coord shape);
 
   Value get(OpFoldResult value);
   SmallVector<Value> getIndices(const Window &window);
@@ -144,11 +148,13 @@ llvm::Error TileConverter::addWindows(LinalgOp op) {
     windows[&operand] = *window;
     operands.push_back(&operand);
   }
+  std::optional<Contraction> contraction =
+      llvm::expectedToOptional(matchContraction(op));
   for (int loop : rootLoops) {
-    int64_t limit = loop == roles.row     ? tile.row
-                    : loop == roles.col   ? tile.col
-                    : loop == roles.depth ? depth
-                                          : 1;
+    int64_t limit = loop == roles.row                    ? tile.row
+                    : loop == roles.col                  ? tile.col
+                    : loop == roles.depth && contraction ? depth
+                                                         : 1;
     if (!extents.contains(loop) || !isAtMost(extents[loop], limit))
       return refuse(op,
                     formatv("loop {0} of this op may be longer than its "
@@ -162,8 +168,9 @@ llvm::Error TileConverter::addWindows(LinalgOp op) {
     Window &window = windows[operand];
     std::array<int, 2> loops = {roles.row, roles.col};
     window.shape = tile;
-    if (op.getNumReductionLoops() && op.isDpsInput(operand)) {
-      unsigned depthDim = 1 - operand->getOperandNumber();
+    if (contraction && op.isDpsInput(operand)) {
+      unsigned depthDim = llvm::is_contained(contraction->factors[0].inputs,
+                                             operand->getOperandNumber());
       loops[depthDim] = roles.depth;
       window.shape[depthDim] = depth;
     }
@@ -253,40 +260,46 @@ Value TileConverter::read(OpOperand &operand) {
 
 void TileConverter::convertContraction(LinalgOp op) {
   Contraction contraction = llvm::cantFail(matchContraction(op));
-  std::array<Value, 2> inputs;
-  for (unsigned i : {0, 1})
-    inputs[i] = read(op->getOpOperand(i));
-  for (unsigned i : {0, 1})
-    for (Operation *cast : contraction.casts[i])
-      inputs[i] = applyToTiles(b, cast, {inputs[i]}, tile::getShape(inputs[i]))
-                      ->getResult(0);
+  for (const Factor &factor : contraction.factors)
+    for (unsigned input : factor.inputs)
+      mapping.map(op.getBlock()->getArgument(input),
+                  read(op->getOpOperand(input)));
 
-  AffineExpr m, n, k;
-  bindDims(b.getContext(), m, n, k);
-  using enum vector::IteratorType;
-  Output &output = getOutput(op->getOpOperand(2));
-  auto product = vector::ContractionOp::create(
-      b, inputs[0], inputs[1], read(output),
-      ArrayRef<ArrayRef<AffineExpr>>{{m, k}, {k, n}, {m, n}},
-      ArrayRef{parallel, parallel, reduction});
-  if (getElementTypeOrSelf(product.getType()).isInteger(1))
-    product.setKind(vector::CombiningKind::OR);
-  output.tile = product;
+  std::array<Value, 2> tiles;
+  for (auto [side, factor] : llvm::enumerate(contraction.factors)) {
+    const Window &window = windows.at(&op->getOpOperand(factor.inputs.front()));
+    std::array loops = side ? std::array{roles.depth, roles.col}
+                            : std::array{roles.row, roles.depth};
+    vectorizeOps(b, factor.ops, window.shape, mapping, [&](unsigned loop) {
+      return getIndex(op, loop, loops, window.shape);
+    });
+    tiles[side] = mapping.lookup(factor.value);
+    if (!factor.isCast())
+      tiles[side] =
+          maskFactor(b, tiles[side], 1 - side, get(window.bounds[1 - side]));
+  }
+  Output &output = getOutput(*op.getDpsInitOperand(0));
+  output.tile = multiplyTiles(b, op.getLoc(), tiles[0], tiles[1], read(output));
+}
+
+Value TileConverter::getIndex(LinalgOp op, unsigned loop,
+                              std::array<int, 2> walked, Coord shape) {
+  auto rootLoop = static_cast<int>(group.getRootLoops(op)[loop]);
+  if (!llvm::is_contained(walked, rootLoop))
+    return arith::ConstantIndexOp::create(b, 0);
+  return tile::CoordinateOp::create(
+      b, VectorType::get({shape.row, shape.col}, b.getIndexType()),
+      rootLoop == walked[1]);
 }
 
 void TileConverter::convertElementwise(LinalgOp op) {
   for (OpOperand *operand : op.getOpOperandsMatchingBBargs())
     if (op.payloadUsesValueFromOperand(operand))
       mapping.map(op.getMatchingBlockArgument(operand), read(*operand));
-  auto getIndex = [&](unsigned loop) -> Value {
-    auto rootLoop = static_cast<int>(group.getRootLoops(op)[loop]);
-    if (rootLoop != roles.row && rootLoop != roles.col)
-      return arith::ConstantIndexOp::create(b, 0);
-    return tile::CoordinateOp::create(
-        b, VectorType::get({tile.row, tile.col}, b.getIndexType()),
-        rootLoop == roles.col);
-  };
-  SmallVector<Value> results = vectorizeBody(b, op, tile, mapping, getIndex);
+  SmallVector<Value> results =
+      vectorizeBody(b, op, tile, mapping, [&](unsigned loop) {
+        return getIndex(op, loop, {roles.row, roles.col}, tile);
+      });
   for (auto [init, result] : llvm::zip(op.getDpsInitsMutable(), results))
     getOutput(init).tile = result;
 }
@@ -330,7 +343,7 @@ llvm::Error TileConverter::convert(Block &block) {
       if (llvm::Error error = convertLoop(loop))
         return error;
     } else if (auto linalgOp = dyn_cast<LinalgOp>(op)) {
-      if (linalgOp.getNumReductionLoops())
+      if (isContraction(linalgOp))
         convertContraction(linalgOp);
       else
         convertElementwise(linalgOp);
@@ -355,16 +368,6 @@ llvm::Error TileConverter::convert(Block &block) {
   return llvm::Error::success();
 }
 
-/// Whether `buffer` is an allocation that only `scope` reads.
-static bool isTemporary(Value buffer, Operation *scope) {
-  Operation *alloc = getAllocation(buffer);
-  // In a loop that the allocation is outside of, a run may read the last's.
-  return alloc && alloc->getBlock() == scope->getBlock() &&
-         llvm::all_of(buffer.getUsers(), [&](Operation *user) {
-           return scope->isAncestor(user) || isa<memref::DeallocOp>(user);
-         });
-}
-
 llvm::Error TileConverter::build(tile::KernelOp kernel) {
   SmallVector<Value> blockIds = grid.getInductionVars();
   Block *body =
@@ -373,8 +376,9 @@ llvm::Error TileConverter::build(tile::KernelOp kernel) {
   // The last dimension of a forall varies fastest, and the first of a grid.
   mapping.map(llvm::reverse(blockIds), body->getArguments());
   // Decided first, since converting adds users.
-  auto kept = llvm::filter_to_vector(
-      outputs.keys(), [&](Value buffer) { return !isTemporary(buffer, grid); });
+  auto kept = llvm::filter_to_vector(outputs.keys(), [&](Value buffer) {
+    return !isTemporary(buffer, grid.getOperation());
+  });
   if (llvm::Error error = convert(*grid.getBody()))
     return error;
   for (Value buffer : kept) {
@@ -386,37 +390,12 @@ llvm::Error TileConverter::build(tile::KernelOp kernel) {
   return llvm::Error::success();
 }
 
-/// Puts `kernel` in the place of `grid`, and erases the temporaries that now
-/// live in registers.
 static void replaceGrid(RewriterBase &rewriter, scf::ForallOp grid,
                         tile::KernelOp kernel) {
   rewriter.setInsertionPoint(grid);
   kernel.getGridMutable().assign(
       llvm::to_vector(llvm::reverse(grid.getUpperBound(rewriter))));
-  rewriter.insert(kernel);
-  llvm::SetVector<Operation *> inputs;
-  grid.walk([&](Operation *op) {
-    for (Value operand : op->getOperands())
-      if (Operation *alloc = getAllocation(operand))
-        inputs.insert(alloc);
-  });
-  rewriter.eraseOp(grid);
-  eraseDeadOps(rewriter, kernel);
-  for (Operation *alloc : inputs) {
-    if (!llvm::all_of(alloc->getUsers(), llvm::IsaPred<memref::DeallocOp>))
-      continue;
-    for (Operation *user : llvm::to_vector(alloc->getUsers()))
-      rewriter.eraseOp(user);
-    rewriter.eraseOp(alloc);
-  }
-
-  DominanceInfo dominance;
-  eliminateCommonSubExpressions(rewriter, dominance, kernel);
-  kernel.walk([](tile::GlobalAccess access) {
-    AccessWidth proven = proveAccessWidth(access);
-    access.setMinorDim(proven.minorDim);
-    access.setWidth(proven.width);
-  });
+  placeKernel(rewriter, kernel, grid.getOperation());
 }
 
 PlannedRewrite heddle::planToTiles(scf::ForallOp grid, Coord tile,
@@ -427,9 +406,8 @@ PlannedRewrite heddle::planToTiles(scf::ForallOp grid, Coord tile,
     return chip.takeError();
   if (llvm::Error error = checkWarps(grid, warps, *chip))
     return error;
-  auto function = grid->getParentOfType<FunctionOpInterface>();
-  if (!function || grid.getNumResults() || !grid.isNormalized() ||
-      grid.getRank() > 3)
+  if (!grid->getParentOfType<FunctionOpInterface>() || grid.getNumResults() ||
+      !grid.isNormalized() || grid.getRank() > 3)
     return refuse(grid, "a grid is an scf.forall in a function, on buffers, "
                         "with up to 3 loops that count from 0 by 1");
 
@@ -446,28 +424,17 @@ PlannedRewrite heddle::planToTiles(scf::ForallOp grid, Coord tile,
   if (!root.hasPureBufferSemantics())
     return refuse(root, "this op works on tensors",
                   {"apply transform.heddle.bufferize first"});
-  if (roles->depth >= 0 && !depth)
+  if (isContraction(root) && !depth)
     return refuse(root, "a contraction needs three tile sizes: M, N and K");
   int64_t k = depth.value_or(1);
   for (Coord shape : {tile, Coord{tile.row, k}, Coord{k, tile.col}})
-    if (std::min(shape.row, shape.col) < 1 ||
-        std::max(shape.row, shape.col) > tile::kMaxTileSide ||
-        shape.product() > tile::kMaxTileElements)
-      return refuse(root,
-                    formatv("a tile cannot be {0}x{1}; it has sides of 1 to "
-                            "{2}, and at most {3} elements",
-                            shape.row, shape.col, tile::kMaxTileSide,
-                            tile::kMaxTileElements),
-                    {"256x256 or less would work"});
+    if (llvm::Error error = checkTileShape(root, shape))
+      return error;
 
   TileConverter converter(grid, root, *roles, tile, k);
   if (llvm::Error error = converter.analyze(ops))
     return error;
-  OpBuilder detached(grid.getContext());
-  OwningOpRef<tile::KernelOp> kernel = tile::KernelOp::create(
-      detached, grid.getLoc(), ValueRange(), Value(), warps,
-      (function.getName() + "_kernel").str(),
-      /*clustered=*/false, IntegerAttr(), /*interleaved=*/false);
+  OwningOpRef<tile::KernelOp> kernel = createKernel(grid, warps);
   if (llvm::Error error = converter.build(*kernel))
     return error;
   return [grid, kernel = std::move(kernel)](RewriterBase &rewriter) mutable {

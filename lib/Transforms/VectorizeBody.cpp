@@ -2,6 +2,7 @@
 
 #include "Transforms/VectorizeBody.h"
 
+#include "Tile/TileOps.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -47,10 +48,9 @@ Operation *heddle::applyToTiles(OpBuilder &builder, Operation *op,
                         op->getAttrs());
 }
 
-SmallVector<Value>
-heddle::vectorizeBody(OpBuilder &builder, linalg::LinalgOp op, Coord shape,
-                      IRMapping &mapping,
-                      function_ref<Value(unsigned)> getIndex) {
+void heddle::vectorizeOps(OpBuilder &builder, ArrayRef<Operation *> ops,
+                          Coord shape, IRMapping &mapping,
+                          function_ref<Value(unsigned)> getIndex) {
   auto lookUp = [&](ValueRange values) {
     return llvm::map_to_vector(
         values, [&](Value value) { return mapping.lookupOrDefault(value); });
@@ -60,7 +60,7 @@ heddle::vectorizeBody(OpBuilder &builder, linalg::LinalgOp op, Coord shape,
         applyToTiles(builder, &inner, lookUp(inner.getOperands()), shape);
     mapping.map(inner.getResults(), converted->getResults());
   };
-  for (Operation &inner : op.getBlock()->without_terminator()) {
+  for (Operation &inner : llvm::make_pointee_range(ops)) {
     if (auto index = dyn_cast<linalg::IndexOp>(inner)) {
       mapping.map(index.getResult(), getIndex(index.getDim()));
     } else if (auto apply = dyn_cast<affine::AffineApplyOp>(inner)) {
@@ -81,7 +81,66 @@ heddle::vectorizeBody(OpBuilder &builder, linalg::LinalgOp op, Coord shape,
       convert(inner);
     }
   }
+}
+
+SmallVector<Value>
+heddle::vectorizeBody(OpBuilder &builder, linalg::LinalgOp op, Coord shape,
+                      IRMapping &mapping,
+                      function_ref<Value(unsigned)> getIndex) {
+  vectorizeOps(builder,
+               llvm::to_vector(llvm::make_pointer_range(
+                   op.getBlock()->without_terminator())),
+               shape, mapping, getIndex);
   return llvm::map_to_vector(
-      lookUp(op.getBlock()->getTerminator()->getOperands()),
-      [&](Value value) { return asTile(builder, value, shape); });
+      op.getBlock()->getTerminator()->getOperands(), [&](Value value) {
+        return asTile(builder, mapping.lookupOrDefault(value), shape);
+      });
+}
+
+Value heddle::isWithin(OpBuilder &builder, Coord shape, unsigned dim,
+                       Value bound) {
+  if (getConstantIntValue(bound).value_or(0) >= shape[dim])
+    return {};
+  ImplicitLocOpBuilder b(bound.getLoc(), builder);
+  auto type = VectorType::get({shape.row, shape.col}, b.getIndexType());
+  // A GPU compares 64 bits in two instructions.
+  Value position = arith::IndexCastOp::create(
+      b, type.clone(b.getI32Type()), tile::CoordinateOp::create(b, type, dim));
+  return arith::CmpIOp::create(
+      b, arith::CmpIPredicate::slt, position,
+      asTile(b, b.createOrFold<arith::IndexCastOp>(b.getI32Type(), bound),
+             shape));
+}
+
+Value heddle::multiplyTiles(OpBuilder &builder, Location loc, Value lhs,
+                            Value rhs, Value acc) {
+  AffineExpr m, n, k;
+  bindDims(builder.getContext(), m, n, k);
+  using enum vector::IteratorType;
+  auto product = vector::ContractionOp::create(
+      builder, loc, lhs, rhs, acc,
+      ArrayRef<ArrayRef<AffineExpr>>{{m, k}, {k, n}, {m, n}},
+      ArrayRef{parallel, parallel, reduction});
+  if (getElementTypeOrSelf(acc).isInteger(1))
+    product.setKind(vector::CombiningKind::OR);
+  return product;
+}
+
+Value heddle::maskFactor(OpBuilder &builder, Value tile, unsigned dim,
+                         Value bound) {
+  Coord shape = tile::getShape(tile);
+  Operation *extension = tile.getDefiningOp();
+  if (isa<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp>(extension))
+    return applyToTiles(
+               builder, extension,
+               {maskFactor(builder, extension->getOperand(0), dim, bound)},
+               shape)
+        ->getResult(0);
+  Value exists = isWithin(builder, shape, dim, bound);
+  return exists
+             ? arith::SelectOp::create(builder, tile.getLoc(), exists, tile,
+                                       arith::ConstantOp::create(
+                                           builder, tile.getLoc(),
+                                           builder.getZeroAttr(tile.getType())))
+             : tile;
 }

@@ -17,6 +17,26 @@ mlir::Operation *applyToTiles(mlir::OpBuilder &builder, mlir::Operation *op,
 /// Returns `value` as a tile of `shape`, broadcasting a scalar.
 mlir::Value asTile(mlir::OpBuilder &builder, mlir::Value value, Coord shape);
 
+/// Computes some `ops` of a linalg op's body on tiles, as vectorizeBody does.
+void vectorizeOps(mlir::OpBuilder &builder,
+                  llvm::ArrayRef<mlir::Operation *> ops, Coord shape,
+                  mlir::IRMapping &mapping,
+                  llvm::function_ref<mlir::Value(unsigned)> getIndex);
+
+/// Whether each element's row (0) or column (1) is below `bound`; null if all
+/// are.
+mlir::Value isWithin(mlir::OpBuilder &builder, Coord shape, unsigned dim,
+                     mlir::Value bound);
+
+/// acc + lhs * rhs, of MxK and KxN tiles.
+mlir::Value multiplyTiles(mlir::OpBuilder &builder, mlir::Location loc,
+                          mlir::Value lhs, mlir::Value rhs, mlir::Value acc);
+
+/// Zeroes the tile of a factor from `bound` on along `dim`. Its last extension
+/// stays last, for a matrix instruction to take over.
+mlir::Value maskFactor(mlir::OpBuilder &builder, mlir::Value tile, unsigned dim,
+                       mlir::Value bound);
+
 /// Computes the body of the elementwise `op` on tiles, and returns what it
 /// yields. `mapping` holds the body's arguments and captured values; `getIndex`
 /// gives the index within the tile of one of the op's loops.

@@ -13,12 +13,13 @@ using llvm::formatv;
 /// The grid that gives each warp the squarest part, and so the fewest operand
 /// elements to read.
 static std::optional<Coord> findWarpGrid(Coord tile, Coord instruction,
-                                         int64_t warps) {
+                                         int64_t warps,
+                                         bool keepsRows = false) {
   std::optional<Coord> best;
   auto getCost = [&](Coord grid) {
     return tile.row / grid.row + tile.col / grid.col;
   };
-  for (int64_t rows = 1; rows <= warps; rows *= 2) {
+  for (int64_t rows = keepsRows ? warps : 1; rows <= warps; rows *= 2) {
     Coord grid{rows, warps / rows};
     if (tile.row % (grid.row * instruction.row) == 0 &&
         tile.col % (grid.col * instruction.col) == 0 &&
@@ -68,7 +69,9 @@ static bool storesRows(tile::KernelOp kernel) {
 /// that fill the operand's ring make its K contiguous.
 static void makeDepthContiguous(Value operand, unsigned depthDim,
                                 const Chip &chip) {
-  auto read = operand.getDefiningOp<tile::ReadOp>();
+  tile::ReadOp read;
+  for (Value source : findSources(operand))
+    read = read ? read : source.getDefiningOp<tile::ReadOp>();
   if (!read ||
       chip.canTransposeReads(getByteWidth(read.getType().getElementType())))
     return;
@@ -79,6 +82,47 @@ static void makeDepthContiguous(Value operand, unsigned depthDim,
       }))
     return;
   ring.setMinorDim(depthDim);
+}
+
+static bool comesFromProduct(Value tile) {
+  return llvm::any_of(findSources(tile), [](Value source) {
+    return source.getDefiningOp() && isTileProduct(source.getDefiningOp());
+  });
+}
+
+/// The type of matrix operand that holds both of `op`'s exactly; null if they
+/// need no conversion, or there is none.
+static Type findCommonType(vector::ContractionOp op) {
+  Builder b(op);
+  std::array operands = {NarrowOperand(op.getLhs(), true),
+                         NarrowOperand(op.getRhs(), true)};
+  bool isFloat = isa<FloatType>(getElementTypeOrSelf(op.getAcc()));
+  Type common = isFloat ? Type(b.getF16Type()) : b.getI8Type();
+  for (NarrowOperand operand : operands)
+    common = operand.getType().isBF16() ? operand.getType() : common;
+  auto fits = [&](NarrowOperand operand) {
+    Type type = operand.getType();
+    if (type == common)
+      return !operand.isUnsigned;
+    return type.isIntOrFloat() && !isa<Float8E8M0FNUType>(type) &&
+           type.getIntOrFloatBitWidth() <= (isFloat ? 8U : 7U);
+  };
+  return llvm::all_of(operands, fits) ? common : Type();
+}
+
+static Value widen(OpBuilder &builder, NarrowOperand operand, Type element) {
+  Value tile = operand.value;
+  if (!element || operand.getType() == element)
+    return tile;
+  ImplicitLocOpBuilder b(tile.getLoc(), builder);
+  Type type = cast<VectorType>(tile.getType()).clone(element);
+  if (isa<FloatType>(operand.getType()))
+    return arith::ExtFOp::create(b, type, tile);
+  if (isa<FloatType>(element))
+    return operand.isUnsigned ? Value(arith::UIToFPOp::create(b, type, tile))
+                              : arith::SIToFPOp::create(b, type, tile);
+  return operand.isUnsigned ? Value(arith::ExtUIOp::create(b, type, tile))
+                            : arith::ExtSIOp::create(b, type, tile);
 }
 
 PlannedRewrite heddle::planWarpProduct(Operation *product,
@@ -95,14 +139,40 @@ PlannedRewrite heddle::planWarpProduct(Operation *product,
   if (llvm::Error error = checkWarps(op, warps, *chip))
     return error;
   Coord shape = tile::getShape(op.getAcc());
+  bool keepsRows = reducesRows(kernel);
+  // The products of such a kernel must agree on their instruction's rows.
   auto divides = [&](Coord instruction) {
-    return findWarpGrid(shape, instruction, warps).has_value();
+    bool holds = findWarpGrid(shape, instruction, warps, keepsRows).has_value();
+    kernel.walk([&](Operation *other) {
+      if (keepsRows && isTileProduct(other))
+        holds &= tile::getShape(other->getResult(0)).col % instruction.col == 0;
+    });
+    return holds;
   };
+  ProductTypes types = describeProduct(op);
+  types.takesSums = comesFromProduct(op.getLhs());
+  std::array<NarrowOperand, 2> narrow = {types.lhs, types.rhs};
+  // Stand-ins for the widened operands tell which instruction those would take.
+  Block standIns;
+  Type wide = options.widens ? findCommonType(op) : Type();
+  if (wide) {
+    narrow = {NarrowOperand(op.getLhs(), true),
+              NarrowOperand(op.getRhs(), true)};
+    types.lhs = types.rhs =
+        NarrowOperand(standIns.addArgument(wide, op.getLoc()));
+  }
   llvm::Expected<const MatrixInstruction &> row = chooseInstruction(
-      describeProduct(op), *chip, options, storesRows(kernel), divides);
+      types, *chip, options, keepsRows || storesRows(kernel), divides);
   if (!row)
     return row.takeError();
-  std::optional<Coord> grid = findWarpGrid(shape, row->acc.shape, warps);
+  std::optional<Coord> grid =
+      findWarpGrid(shape, row->acc.shape, warps, keepsRows);
+  if (!grid && keepsRows && shape.col % row->getN() == 0)
+    return refuse(op,
+                  formatv("each of {0} warps needs a multiple of {1} whole "
+                          "rows, and this tile has {2}",
+                          warps, row->getM(), shape.row),
+                  {formatv("{0} rows would work", warps * row->getM())});
   if (!grid)
     return refuseWarpGrid(op, shape, row->acc.shape, warps, *chip);
   if (llvm::Error error = checkAccumulatorFits(op, warps, *chip))
@@ -111,10 +181,11 @@ PlannedRewrite heddle::planWarpProduct(Operation *product,
   return [=, &chip = *chip,
           name = row->getName()](RewriterBase &rewriter) mutable {
     rewriter.setInsertionPoint(op);
-    Operation *mma = tile::MmaOp::create(
-        rewriter, op.getLoc(), NarrowOperand(op.getLhs()).value,
-        NarrowOperand(op.getRhs()).value, op.getAcc(), name,
-        ArrayRef{grid->row, grid->col});
+    Value lhs = widen(rewriter, narrow[0], wide),
+          rhs = widen(rewriter, narrow[1], wide);
+    Operation *mma =
+        tile::MmaOp::create(rewriter, op.getLoc(), lhs, rhs, op.getAcc(), name,
+                            ArrayRef{grid->row, grid->col});
     if (chip.vendor == Vendor::Amd) {
       keepTarget(op, chip);
       for (unsigned index : {0, 1})

@@ -6,9 +6,9 @@ auto_targets: [gfx950]
 # A preset keeps a row of a slot at 128 bytes. The first two are for problems that
 # have a large tile for most of the compute units.
 types:
-  - {inputs: [f16], accumulator: f32, targets: [gfx950], least_outputs: 12000000,
+  - {inputs: [f16], accumulator: f32, targets: [gfx950], least: {outputs: 12000000},
      preset: {tile_m: 256, tile_n: 256, warps: 8}}
-  - {inputs: [bf16], accumulator: f32, targets: [gfx950], least_outputs: 12000000,
+  - {inputs: [bf16], accumulator: f32, targets: [gfx950], least: {outputs: 12000000},
      preset: {tile_m: 256, tile_n: 256, warps: 8}}
   - {inputs: [f16], accumulator: f32}
   - {inputs: [bf16], accumulator: f32}

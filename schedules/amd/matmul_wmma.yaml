@@ -1,5 +1,6 @@
 purpose: Pipelined matmul on RDNA's matrix units, through registers.
 priority: 10
+kinds: [matmul, convolution]
 targets: [gfx1100, gfx1200, gfx1201]
 types:
   - {inputs: [f16], accumulator: f32}

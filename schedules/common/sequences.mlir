@@ -19,22 +19,73 @@ module attributes {transform.with_named_sequence} {
       %root: !op {transform.consumed}, %m: !n {transform.readonly},
       %n: !n {transform.readonly}, %k: !n {transform.readonly},
       %warps: !n {transform.readonly}, %cluster: !n {transform.readonly}) -> !op {
-    %func = transform.heddle.bufferize %root : (!op) -> !op
-    %matmul = transform.heddle.match_contraction %func : (!op) -> !op
+    %func = transform.include @prepare_layers failures(propagate) (%root) : (!op) -> !op
+    %found = transform.heddle.match_contraction %func : (!op) -> !op
+    %matmul = transform.heddle.flatten_loops %found : (!op) -> !op
+    %kernel = transform.include @tile_products failures(propagate)
+        (%matmul, %m, %n, %k, %warps, %cluster) : (!op, !n, !n, !n, !n, !n) -> !op
+    transform.include @launch_elementwise failures(propagate) (%func) : (!op) -> ()
+    transform.yield %kernel : !op
+  }
+
+  // The same, with each K shared among several blocks.
+  transform.named_sequence @tile_split_matmuls(
+      %root: !op {transform.consumed}, %m: !n {transform.readonly},
+      %n: !n {transform.readonly}, %k: !n {transform.readonly},
+      %warps: !n {transform.readonly}) -> !op {
+    %parts = transform.tune.knob<"parts"> = 0 from options = [0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64] -> !n
+    %atomic = transform.tune.knob<"atomic"> = false from options = [false, true] -> !n
+    %one = transform.param.constant 1 -> !n
+    %func = transform.include @prepare_layers failures(propagate) (%root) : (!op) -> !op
+    %found = transform.heddle.match_contraction %func : (!op) -> !op
+    %matmul = transform.heddle.flatten_loops %found : (!op) -> !op
+    transform.heddle.split_reduction %matmul [%m, %n, %k] parts = %parts atomic = %atomic
+        : (!op, !n, !n, !n, !n, !n) -> ()
+    %kernel = transform.include @tile_products failures(propagate)
+        (%matmul, %m, %n, %k, %warps, %one) : (!op, !n, !n, !n, !n, !n) -> !op
+    transform.include @launch_elementwise failures(propagate) (%func) : (!op) -> ()
+    transform.yield %kernel : !op
+  }
+
+  // From linalg to tile kernels, one per attention and variant, each with a
+  // loop over the keys, which go through shared memory with the values.
+  transform.named_sequence @tile_attention(
+      %root: !op {transform.consumed}, %m: !n {transform.readonly},
+      %n: !n {transform.readonly}, %warps: !n {transform.readonly}) -> !op {
+    %func = transform.include @prepare_layers failures(propagate) (%root) : (!op) -> !op
+    %kernel = transform.heddle.attention_to_tiles %func [%m, %n] warps = %warps : (!op, !n, !n, !n) -> !op
+    %variants = transform.heddle.specialize_alignment %kernel : (!op) -> !op
+    transform.heddle.stage_in_shared %variants {only_rhs} : (!op) -> ()
+    transform.include @launch_elementwise failures(propagate) (%func) : (!op) -> ()
+    transform.yield %variants : !op
+  }
+
+  transform.named_sequence @prepare_layers(%root: !op {transform.consumed}) -> !op {
+    %fused = transform.heddle.fuse_layers %root : (!op) -> !op
+    %func = transform.heddle.bufferize %fused : (!op) -> !op
+    transform.yield %func : !op
+  }
+
+  transform.named_sequence @tile_products(
+      %matmul: !op {transform.consumed}, %m: !n {transform.readonly},
+      %n: !n {transform.readonly}, %k: !n {transform.readonly},
+      %warps: !n {transform.readonly}, %cluster: !n {transform.readonly}) -> !op {
     %grid = transform.heddle.tile_to_blocks %matmul [%m, %n] group_m = 8 cluster_m = %cluster
         : (!op, !n, !n, !n) -> !op
     transform.heddle.tile_reduction %grid [%k] : (!op, !n) -> ()
     %kernel = transform.heddle.to_tiles %grid [%m, %n, %k] warps = %warps : (!op, !n, !n, !n, !n) -> !op
     %variants = transform.heddle.specialize_alignment %kernel : (!op) -> !op
-    transform.include @launch_elementwise failures(propagate) (%func) : (!op) -> ()
     transform.yield %variants : !op
   }
 
-  // Gives each elementwise op that is still on the host a kernel of its own.
+  // Gives each op that is still on the host a plain kernel, in which a thread
+  // does the whole reduction, if any, of each of its elements.
   transform.named_sequence @launch_elementwise(%func: !op {transform.readonly}) {
-    %ops = transform.structured.match interface{LinalgOp} in %func : (!op) -> !op
+    %found = transform.heddle.match_unscheduled %func : (!op) -> !op
+    %ops = transform.heddle.flatten_loops %found : (!op) -> !op
     %grid = transform.heddle.tile_to_blocks %ops [16, 64] : (!op) -> !op
-    %kernel = transform.heddle.to_tiles %grid [16, 64] : (!op) -> !op
+    transform.heddle.tile_reduction %grid [1] {if_any} : (!op) -> ()
+    %kernel = transform.heddle.to_tiles %grid [16, 64, 1] : (!op) -> !op
     transform.heddle.distribute %kernel : (!op) -> ()
     transform.yield
   }

@@ -303,6 +303,11 @@ Error Instrumenter::rewrite(Operation *op) {
         return Error::success();
       })
       .Case([](LLVM::CallIntrinsicOp call) -> Error {
+        // These are within two units of the last place of the exact power.
+        if (llvm::is_contained({"llvm.amdgcn.exp2", "llvm.nvvm.ex2.approx.ftz"},
+                               call.getIntrin()))
+          call.setIntrin("llvm.exp2");
+
         // A target's own intrinsics have a longer name than "llvm.fabs".
         bool isMaths =
             call.getIntrin().count('.') == 1 && call.getNumResults() &&

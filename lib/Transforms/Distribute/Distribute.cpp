@@ -377,6 +377,17 @@ Operation *Distributor::run(RewriterBase &rewriter) {
   return function;
 }
 
+static tile::GlobalAccess findMisusedView(tile::KernelOp kernel) {
+  tile::GlobalAccess found;
+  kernel.walk([&](tile::GlobalAccess access) {
+    tile::UnfoldOp view = tile::getUnfoldOp(access);
+    if (view &&
+        (access.usesTma() || (view.getAdds() && !isa<tile::StoreOp>(access))))
+      found = access;
+  });
+  return found;
+}
+
 PlannedRewrite heddle::planDistribute(tile::KernelOp kernel) {
   llvm::Expected<LayoutAssignment> layouts = LayoutAssignment::compute(kernel);
   if (!layouts)
@@ -397,6 +408,10 @@ PlannedRewrite heddle::planDistribute(tile::KernelOp kernel) {
     if (!captures.contains(access.getMemref()))
       stray = access;
   });
+  if (tile::GlobalAccess misuse = findMisusedView(kernel))
+    return refuse(
+        misuse,
+        "a view that adds can only be stored to, and TMA takes no tile.unfold");
   if (stray)
     return refuse(stray,
                   "a global access needs a memref made outside its kernel");

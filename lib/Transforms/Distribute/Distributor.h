@@ -62,6 +62,8 @@ private:
   void emit(tile::WriteOp op);
   void emit(tile::ExchangeOp op);
   void emit(tile::CoordinateOp op);
+  void emit(tile::ReduceOp op);
+  void emitColumnBroadcast(mlir::Operation *op);
   void emit(tile::WgmmaOp op);
   void emit(tile::WgmmaWaitOp op);
   void emitProduct(mlir::Operation *op);

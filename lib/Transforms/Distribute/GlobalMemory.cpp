@@ -28,9 +28,21 @@ GlobalWindow::GlobalWindow(ThreadBuilder &b, tile::GlobalAccess access,
       minorDim(access.getMinorDim()),
       width(std::min(static_cast<int64_t>(access.getWidth()),
                      layout.getRunLength(minorDim))),
-      isRaw(access.getBuffer()), buffer(flat.buffer), base(flat.offset) {
+      isRaw(access.getBuffer()), walked(access.getDims()), buffer(flat.buffer),
+      base(flat.offset) {
   if (access.getPredicate())
     predicate = scalars.lookup(access.getPredicate());
+
+  for (unsigned dim : {0, 1})
+    bounds[dim] = scalars.lookup(access.getBound(dim));
+  if (tile::UnfoldOp view = tile::getUnfoldOp(access)) {
+    unfolding.emplace(b, access, scalars);
+    adds = view.getAdds();
+    width = adds ? 1 : width;
+    if (isRaw)
+      openRawBuffer(access);
+    return;
+  }
 
   // A width above 1 promises a unit stride, which the type may not show.
   SmallVector<Value> bufferStrides = flat.strides;
@@ -39,11 +51,9 @@ GlobalWindow::GlobalWindow(ThreadBuilder &b, tile::GlobalAccess access,
   for (auto [index, stride] : llvm::zip(access.getIndices(), bufferStrides))
     base = addScaled(b, base, scalars.lookup(index), stride);
 
-  for (unsigned dim : {0, 1}) {
-    bounds[dim] = scalars.lookup(access.getBound(dim));
-    if (access.getDims()[dim] >= 0)
-      strides[dim] = bufferStrides[access.getDims()[dim]];
-  }
+  for (unsigned dim : {0, 1})
+    if (!repeats(dim))
+      strides[dim] = bufferStrides[walked[dim]];
   if (isRaw)
     openRawBuffer(access);
   // Here it is outside any branch that the accesses come to be in.
@@ -93,7 +103,20 @@ int64_t GlobalWindow::getOverlap(unsigned dim, int64_t position) const {
   return position & Coord::unpack(layout.getThreads().getOutputMask())[dim];
 }
 
+std::array<Unfolding::Place, 2> GlobalWindow::getPlaces(Coord position) {
+  std::array<Unfolding::Place, 2> places;
+  for (unsigned dim : {0, 1}) {
+    int64_t overlap = getOverlap(dim, position[dim]);
+    places[dim] = {b.getThreadPosition(layout, dim, overlap),
+                   position[dim] - overlap};
+  }
+  return places;
+}
+
 Value GlobalWindow::getOffset(Coord position) {
+  if (unfolding)
+    return b.createOrFold<arith::AddIOp>(
+        unfolding->getOffset(getPlaces(position)), base);
   Coord overlap{getOverlap(0, position.row), getOverlap(1, position.col)};
   Value &start = starts[overlap.pack()];
   if (!start) {
@@ -157,7 +180,8 @@ Value GlobalWindow::isInBounds(unsigned dim, int64_t position) {
 
 Value GlobalWindow::isInBounds(Coord position) {
   Value row = isInBounds(0, position.row), col = isInBounds(1, position.col);
-  return b.both(b.both(predicate, row), col);
+  return b.both(b.both(b.both(predicate, row), col),
+                unfolding ? unfolding->exists(getPlaces(position)) : Value());
 }
 
 static bool isNever(Value condition) {
@@ -173,7 +197,7 @@ Fragment GlobalWindow::load() {
        getGroups(layout, getRun(minorDim, width))) {
     Coord source = group.origin;
     for (unsigned dim : {0, 1})
-      if (!strides[dim])
+      if (repeats(dim))
         source[dim] = 0;
     Value inBounds = isInBounds(group.origin);
     Fragment &run = loaded[{source.pack(), inBounds}];
@@ -199,10 +223,20 @@ void GlobalWindow::store(const Fragment &fragment) {
     Value inBounds = isInBounds(group.origin);
     if (isNever(inBounds))
       continue;
+    // What a view has worked out is kept, so that must not be in the branch.
+    Value offset = isRaw       ? getGuardedOffset(group.origin)
+                   : unfolding ? getOffset(group.origin)
+                               : Value();
     b.when(isRaw ? Value() : inBounds, nullptr, [&] {
-      b.storeRun(b.pack(type, gather(fragment, group)), buffer,
-                 isRaw ? getGuardedOffset(group.origin)
-                       : getOffset(group.origin));
+      Value run = b.pack(type, gather(fragment, group));
+      if (adds)
+        memref::AtomicRMWOp::create(b,
+                                    isa<FloatType>(element)
+                                        ? arith::AtomicRMWKind::addf
+                                        : arith::AtomicRMWKind::addi,
+                                    run, buffer, offset);
+      else
+        b.storeRun(run, buffer, offset ? offset : getOffset(group.origin));
       return Value();
     });
   }

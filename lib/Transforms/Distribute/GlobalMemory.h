@@ -5,6 +5,7 @@
 
 #include "Tile/TileOps.h"
 #include "Transforms/Distribute/ThreadBuilder.h"
+#include "Transforms/Distribute/Unfolding.h"
 #include "mlir/IR/IRMapping.h"
 
 namespace heddle {
@@ -47,13 +48,19 @@ private:
   mlir::Value isInBounds(unsigned dim, int64_t position);
   /// The bits of `position` that the thread's own part has too.
   int64_t getOverlap(unsigned dim, int64_t position) const;
+  std::array<Unfolding::Place, 2> getPlaces(Coord position);
+  /// Whether all positions along `dim` are the same element.
+  bool repeats(unsigned dim) const { return walked[dim] < 0; }
 
   ThreadBuilder &b;
   RegisterLayout layout;
   mlir::Type element;
   unsigned minorDim;
   int64_t width;
-  bool isRaw;
+  bool isRaw, adds = false;
+  llvm::ArrayRef<int64_t> walked;
+  /// Set for a view without strides.
+  std::optional<Unfolding> unfolding;
   mlir::Value buffer, base, predicate;
   /// `base` plus the thread's part, by overlap.
   llvm::DenseMap<uint32_t, mlir::Value> starts;

@@ -147,6 +147,16 @@ void Outliner::bindCaptures(ThreadBuilder &b, IRMapping &mapping,
                             DenseMap<Value, FlatBuffer> &buffers) {
   llvm::SetVector<Value> captures;
   getUsedValuesDefinedAbove(kernel.getRegion(), captures);
+  // A view without strides is worked out in the kernel, from its operands.
+  SmallVector<tile::UnfoldOp> views;
+  for (Value value : captures.takeVector()) {
+    if (auto view = value.getDefiningOp<tile::UnfoldOp>()) {
+      views.push_back(view);
+      captures.insert_range(view.getOperands());
+    } else {
+      captures.insert(value);
+    }
+  }
   // A uniform tile is rebuilt from its scalar.
   for (Value tile : captures.takeVector()) {
     if (!isa<VectorType>(tile.getType()))
@@ -182,6 +192,8 @@ void Outliner::bindCaptures(ThreadBuilder &b, IRMapping &mapping,
                           b, static_cast<gpu::Dimension>(id.getArgNumber())));
     return Value();
   });
+  for (tile::UnfoldOp view : views)
+    buffers[view] = buffers.lookup(view.getSource());
 }
 
 Value Outliner::pass(ThreadBuilder &b, Value hostValue) {

@@ -236,10 +236,50 @@ void Distributor::emit(tile::CoordinateOp op) {
         own, b.getIndex(layout.getPosition(reg)[op.getDim()])));
 }
 
+void Distributor::emit(tile::ReduceOp op) {
+  const RegisterLayout &source = layouts.get(op.getSource()),
+                       &column = layouts.get(op.getResult());
+  auto combine = [&](Value x, Value y) -> Value {
+    if (op.getMaximum())
+      return arith::MaxNumFOp::create(b, x, y);
+    return arith::AddFOp::create(b, x, y);
+  };
+  Fragment totals(column.getNumRegisters());
+  for (auto [reg, value] : llvm::enumerate(fragments.at(op.getSource()))) {
+    Value &total = totals[column.getRegister(
+        {source.getPosition(static_cast<int64_t>(reg)).row, 0})];
+    total = total ? combine(total, value) : value;
+  }
+  for (auto [bit, basis] : llvm::enumerate(source.lanes.getBases()))
+    for (Value &total : totals)
+      if (basis & Coord::mask(1))
+        total = combine(total, gpu::ShuffleOp::create(b, total, 1 << bit,
+                                                      layouts.getBlock().lanes,
+                                                      gpu::ShuffleMode::XOR)
+                                   .getShuffleResult());
+  fragments[op] = std::move(totals);
+}
+
+void Distributor::emitColumnBroadcast(Operation *op) {
+  const RegisterLayout &layout = layouts.get(op->getResult(0));
+  Value source = op->getOperand(0);
+  RegisterLayout column =
+      isUniform(source) ? layout.withWholeDim(1, 1) : layouts.get(source);
+  Fragment totals = getFragment(source, column);
+  for (int64_t reg : llvm::seq(layout.getNumRegisters()))
+    fragments[op->getResult(0)].push_back(
+        totals[column.getRegister({layout.getPosition(reg).row, 0})]);
+}
+
 void Distributor::emitProduct(Operation *op) {
   ProductOperands operands{{}, layouts.getOperandLayouts(op)};
-  for (unsigned i : {0, 1, 2})
-    operands.fragments[i] = getFragment(op->getOperand(i), operands.layouts[i]);
+  for (auto [operand, layout, fragment] :
+       llvm::zip(op->getOperands(), operands.layouts, operands.fragments)) {
+    if (!isUniform(operand))
+      layout = layouts.get(operand);
+    fragment = getFragment(operand, layout);
+  }
+  operands.layouts[2] = layouts.get(op->getResult(0));
   auto mma = dyn_cast<tile::MmaOp>(op);
   fragments[op->getResult(0)] =
       mma ? emitMatrixProduct(b, mma.getTableRow(), operands)
@@ -280,10 +320,13 @@ void Distributor::emitTileOp(Operation *op) {
   TypeSwitch<Operation *>(op)
       .Case<tile::LoadOp, tile::StoreOp, tile::CopyOp, tile::AcquireOp,
             tile::ReleaseOp, tile::CommitOp, tile::WaitOp, tile::ReadOp,
-            tile::WriteOp, tile::ExchangeOp, tile::CoordinateOp, tile::WgmmaOp,
-            tile::WgmmaWaitOp>([&](auto typed) { emit(typed); })
+            tile::WriteOp, tile::ExchangeOp, tile::CoordinateOp, tile::ReduceOp,
+            tile::WgmmaOp, tile::WgmmaWaitOp>([&](auto typed) { emit(typed); })
       .Case<tile::MmaOp, vector::ContractionOp>(
           [&](Operation *product) { emitProduct(product); })
       .Case([](tile::RingOp) {})
-      .Default([&](Operation *other) { emitOther(other); });
+      .Default([&](Operation *other) {
+        isColumnBroadcast(other) ? emitColumnBroadcast(other)
+                                 : emitOther(other);
+      });
 }

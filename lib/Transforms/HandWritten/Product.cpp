@@ -173,7 +173,7 @@ PlannedRewrite heddle::planLaunchProduct(linalg::LinalgOp op,
   if (!chip)
     return chip.takeError();
   llvm::Expected<Contraction> contraction =
-      matchContraction(op, /*takesSeveralDepths=*/true);
+      matchContraction(op, LoopForm::SeveralDepths);
   if (!contraction)
     return contraction.takeError();
   if (llvm::Error error = checkOperands(op, *contraction))
@@ -198,10 +198,7 @@ PlannedRewrite heddle::planLaunchProduct(linalg::LinalgOp op,
                     chip->lanesPerWarp));
 
   auto getInput = [&](unsigned index) {
-    ArrayRef<Operation *> casts = contraction->casts[index];
-    return NarrowOperand(casts.empty()
-                             ? Value(op.getBlock()->getArgument(index))
-                             : casts.back()->getResult(0));
+    return NarrowOperand(contraction->factors[index].value);
   };
   LoopRoles roles = contraction->roles;
   SmallVector<int64_t> sizes = op.getStaticLoopRanges();

@@ -1,0 +1,45 @@
+//===- Attention.h - Two contractions round a softmax -----------*- C++ -*-===//
+
+#ifndef HEDDLE_ANALYSIS_ATTENTION_H
+#define HEDDLE_ANALYSIS_ATTENTION_H
+
+#include "Analysis/Contraction.h"
+
+namespace heddle {
+
+/// softmax(f(Q K)) V, where nothing else needs the scores or the weights.
+///
+/// All of its ops share one set of loops: one for each dimension of the scores,
+/// then the depth of Q and K, and then the width of V.
+struct Attention {
+  struct Member {
+    mlir::linalg::LinalgOp op;
+    /// The shared loop that each of its own is.
+    llvm::SmallVector<int> loops;
+  };
+  /// A product with its elementwise neighbours, in program order.
+  struct Stage {
+    llvm::SmallVector<Member> members;
+    Member product;
+    /// Q then K, or the weights then V.
+    std::array<Factor, 2> factors;
+  };
+
+  Stage scores, values;
+  mlir::linalg::SoftmaxOp softmax;
+  /// `queries` is -1 if there is only one.
+  int queries = -1, keys = -1, depth = -1, width = -1;
+  int64_t depthSize = 0, widthSize = 0;
+  /// If set, each score whose key is so far or further past its query is
+  /// minus infinity: 1 for the usual causal mask.
+  std::optional<int64_t> maskedFrom;
+
+  /// In program order.
+  llvm::SmallVector<mlir::Operation *> getOps() const;
+};
+
+llvm::Expected<Attention> matchAttention(mlir::linalg::SoftmaxOp softmax);
+
+} // namespace heddle
+
+#endif // HEDDLE_ANALYSIS_ATTENTION_H

@@ -1,0 +1,70 @@
+//===- Softmax.cpp - linalg.softmax on buffers ----------------------------===//
+
+#include "Support/Softmax.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+
+SmallVector<Operation *> heddle::expandSoftmax(RewriterBase &rewriter,
+                                               linalg::SoftmaxOp op) {
+  op.getContext()->loadDialect<math::MathDialect>();
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  Value input = op.getInput();
+  auto type = cast<FloatType>(getElementTypeOrSelf(input));
+  auto axis = static_cast<int64_t>(op.getDimension());
+  AffineMap whole = b.getMultiDimIdentityMap(op.getInputOperandRank());
+  SmallVector<OpFoldResult> sizes = memref::getMixedSizes(b, b.getLoc(), input);
+  sizes.erase(sizes.begin() + axis);
+
+  SmallVector<Operation *> made;
+  SmallVector<Value> rows;
+  auto addRow = [&](APFloat start) {
+    rows.push_back(memref::AllocOp::create(b, sizes, type));
+    made.push_back(linalg::FillOp::create(
+        b, Value(arith::ConstantFloatOp::create(b, type, start)), rows.back()));
+    return rows.back();
+  };
+  // The last operand is the output.
+  auto addOp =
+      [&](ArrayRef<Value> operands,
+          function_ref<Value(ImplicitLocOpBuilder &, ValueRange)> body) {
+        SmallVector kinds(whole.getNumDims(), utils::IteratorType::parallel);
+        if (llvm::is_contained(rows, operands.back()))
+          kinds[axis] = utils::IteratorType::reduction;
+        auto maps = llvm::map_to_vector(operands, [&](Value operand) {
+          return llvm::is_contained(rows, operand) ? whole.dropResult(axis)
+                                                   : whole;
+        });
+        made.push_back(linalg::GenericOp::create(
+            b, operands.drop_back(), operands.back(), maps, kinds,
+            [&](OpBuilder &builder, Location loc, ValueRange scalars) {
+              ImplicitLocOpBuilder inner(loc, builder);
+              linalg::YieldOp::create(inner, body(inner, scalars));
+            }));
+      };
+  auto getWeight = [](ImplicitLocOpBuilder &in, ValueRange x) -> Value {
+    return math::ExpOp::create(in, arith::SubFOp::create(in, x[0], x[1]));
+  };
+
+  Value most =
+      addRow(APFloat::getLargest(type.getFloatSemantics(), /*Negative=*/true));
+  addOp({input, most}, [](ImplicitLocOpBuilder &in, ValueRange x) -> Value {
+    return arith::MaxNumFOp::create(in, x[0], x[1]);
+  });
+  Value sum = addRow(APFloat::getZero(type.getFloatSemantics()));
+  addOp({input, most, sum},
+        [&](ImplicitLocOpBuilder &in, ValueRange x) -> Value {
+          return arith::AddFOp::create(in, getWeight(in, x), x[2]);
+        });
+  addOp({input, most, sum, op.getOutput()},
+        [&](ImplicitLocOpBuilder &in, ValueRange x) -> Value {
+          return arith::DivFOp::create(in, getWeight(in, x), x[2]);
+        });
+  for (Value row : rows)
+    memref::DeallocOp::create(b, row);
+  rewriter.eraseOp(op);
+  return made;
+}

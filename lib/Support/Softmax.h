@@ -1,0 +1,17 @@
+//===- Softmax.h - linalg.softmax on buffers --------------------*- C++ -*-===//
+
+#ifndef HEDDLE_SUPPORT_SOFTMAX_H
+#define HEDDLE_SUPPORT_SOFTMAX_H
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+
+namespace heddle {
+
+/// Replaces `op` by the structured ops that compute it, and returns those.
+/// Upstream can do so only on tensors.
+llvm::SmallVector<mlir::Operation *> expandSoftmax(mlir::RewriterBase &rewriter,
+                                                   mlir::linalg::SoftmaxOp op);
+
+} // namespace heddle
+
+#endif // HEDDLE_SUPPORT_SOFTMAX_H

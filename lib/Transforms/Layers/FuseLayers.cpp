@@ -1,0 +1,152 @@
+//===- FuseLayers.cpp - Tidying an exported model on tensors --------------===//
+
+#include "Analysis/Contraction.h"
+#include "Transforms/Layers/Layers.h"
+#include "Transforms/Steps.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Tensor/Transforms/Transforms.h"
+#include "mlir/IR/Dominance.h"
+#include "mlir/Transforms/CSE.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
+
+using namespace mlir;
+using namespace heddle;
+using linalg::GenericOp;
+
+template <typename Op>
+static SmallVector<Op> findOnTensors(func::FuncOp function) {
+  SmallVector<Op> ops;
+  function.walk([&](Op op) {
+    if (op.hasPureTensorSemantics())
+      ops.push_back(op);
+  });
+  return ops;
+}
+
+/// Softmax is spelled out too, so that reshapes can pass through it.
+static void generalize(RewriterBase &rewriter, func::FuncOp function) {
+  RewritePatternSet toLinalg(function.getContext());
+  linalg::populateElementwiseToLinalgConversionPatterns(toLinalg);
+  walkAndApplyPatterns(function, std::move(toLinalg));
+  for (auto op : findOnTensors<linalg::SoftmaxOp>(function))
+    if (FailureOr<SmallVector<Value>> results = op.decomposeOperation(rewriter);
+        succeeded(results))
+      rewriter.replaceOp(op, *results);
+  for (auto op : findOnTensors<linalg::LinalgOp>(function)) {
+    rewriter.setInsertionPoint(op);
+    if (!isa<GenericOp, linalg::FillOp>(*op))
+      (void)linalg::generalizeNamedOp(rewriter, op);
+  }
+}
+
+/// Exporters broadcast by first adding dimensions of size 1. This reads the
+/// tensor without them.
+static bool skipUnitDims(GenericOp op) {
+  bool hasChanged = false;
+  for (OpOperand *input : op.getDpsInputOperands()) {
+    auto expand = input->get().getDefiningOp<tensor::ExpandShapeOp>();
+    AffineMap map = op.getMatchingIndexingMap(input);
+    if (!expand || map.isPermutation() || op.getNumReductionLoops())
+      continue;
+    SmallVector<AffineExpr> indices;
+    for (const ReassociationIndices &group : expand.getReassociationIndices()) {
+      auto sized = llvm::filter_to_vector(group, [&](int64_t dim) {
+        return expand.getType().getDimSize(dim) != 1;
+      });
+      if (sized.size() <= 1)
+        indices.push_back(
+            map.getResult(sized.empty() ? group.front() : sized.front()));
+    }
+    if (std::ssize(indices) != expand.getSrcType().getRank())
+      continue;
+    SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+    maps[input->getOperandNumber()] =
+        AffineMap::get(map.getNumDims(), 0, indices, op.getContext());
+    op.setIndexingMapsAttr(Builder(op).getAffineMapArrayAttr(maps));
+    input->set(expand.getSrc());
+    hasChanged = true;
+  }
+  return hasChanged;
+}
+
+/// Drops the operands and results that nothing needs, and with `expands` gives
+/// ops more loops until no reshape stands between two of them.
+static bool simplify(func::FuncOp function, bool expands) {
+  bool hasExpanded = false;
+  MLIRContext *context = function.getContext();
+  RewritePatternSet patterns(context);
+  linalg::populateEraseUnusedOperandsAndResultsPatterns(patterns);
+  tensor::populateFoldTensorEmptyPatterns(patterns);
+  tensor::ExpandShapeOp::getCanonicalizationPatterns(patterns, context);
+  tensor::CollapseShapeOp::getCanonicalizationPatterns(patterns, context);
+  linalg::FillOp::getCanonicalizationPatterns(patterns, context);
+  GenericOp::getCanonicalizationPatterns(patterns, context);
+  linalg::populateFoldReshapeOpsByExpansionPatterns(
+      patterns, [&](OpOperand *use) {
+        // An expand_shape moves up and a collapse_shape down, until they cancel
+        // or reach the function's edge, where a view does their work.
+        Operation *user = use->getOwner(), *maker = use->get().getDefiningOp();
+        bool isBetween =
+            isa<tensor::ExpandShapeOp>(user)
+                ? isa<GenericOp>(maker) &&
+                      llvm::any_of(user->getUsers(), llvm::IsaPred<GenericOp>)
+                : isa<GenericOp>(user) &&
+                      maker->getOperand(0).getDefiningOp<GenericOp>();
+        hasExpanded |= expands && isBetween;
+        return expands && isBetween;
+      });
+  constexpr int64_t kMaxRewrites = 1 << 16;
+  (void)applyPatternsGreedily(
+      function, std::move(patterns),
+      GreedyRewriteConfig()
+          .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled)
+          .setMaxNumRewrites(kMaxRewrites));
+  return hasExpanded;
+}
+
+static bool fuseLayers(func::FuncOp function) {
+  IRRewriter rewriter(function.getContext());
+  auto forEach = [&](auto change) {
+    bool hasChanged = false;
+    for (GenericOp op : findOnTensors<GenericOp>(function))
+      hasChanged |= change(op);
+    return hasChanged;
+  };
+  generalize(rewriter, function);
+  bool hasChanged = forEach(skipUnitDims);
+  hasChanged |= simplify(function, /*expands=*/true);
+  hasChanged |=
+      forEach([&](GenericOp op) { return raiseSoftmax(rewriter, op); });
+  simplify(function, /*expands=*/false);
+  hasChanged |= inlineProducers(rewriter, function);
+  if (forEach([&](GenericOp op) { return hoistScales(rewriter, op); })) {
+    simplify(function, /*expands=*/false);
+    inlineProducers(rewriter, function);
+    hasChanged = true;
+  }
+  DominanceInfo dominance;
+  eliminateCommonSubExpressions(rewriter, dominance, function);
+  simplify(function, /*expands=*/false);
+  return hasChanged;
+}
+
+PlannedRewrite heddle::planFuseLayers(Operation *scope) {
+  return [scope](RewriterBase &) {
+    scope->walk([](func::FuncOp function) {
+      // A lone product has nothing to fuse, and keeps its name.
+      auto ops = findOnTensors<DestinationStyleOpInterface>(function);
+      llvm::erase_if(ops, llvm::IsaPred<linalg::FillOp>);
+      if (ops.empty() || (ops.size() == 1 && isContraction(ops.front()) &&
+                          ops.front().getNumDpsInputs() == 2))
+        return;
+      OwningOpRef<func::FuncOp> copy = function.clone();
+      if (fuseLayers(*copy))
+        function.getBody().takeBody(copy->getBody());
+    });
+    return SmallVector<Operation *>{scope};
+  };
+}

@@ -1,0 +1,9 @@
+purpose: Attention in one kernel, with MFMA.
+priority: 10
+kinds: [attention]
+targets: [gfx908, gfx90a, gfx942, gfx950]
+types:
+  - {inputs: [f16], accumulator: f32, most: {n: 128, k: 128}, preset: {tile_n: 64}}
+  - {inputs: [bf16], accumulator: f32, most: {n: 128, k: 128}, preset: {tile_n: 64}}
+  - {inputs: [f16], accumulator: f32, preset: {tile_n: 32}}
+  - {inputs: [bf16], accumulator: f32, preset: {tile_n: 32}}

@@ -1,0 +1,12 @@
+purpose: Convolution as an implicit matmul, with MFMA.
+priority: 10
+kinds: [convolution]
+targets: [gfx908, gfx90a, gfx942, gfx950]
+# Without channels that lie together, threads gather each element, and need room.
+types:
+  - {inputs: [f16], accumulator: f32, most: {pitch_bytes: 2}, preset: {tile_n: 64, tile_k: 32}}
+  - {inputs: [bf16], accumulator: f32, most: {pitch_bytes: 2}, preset: {tile_n: 64, tile_k: 32}}
+  - {inputs: [f16], accumulator: f32}
+  - {inputs: [bf16], accumulator: f32}
+  - {inputs: [f32], accumulator: f32, preset: {tile_n: 64, tile_k: 32}}
+  - {inputs: [i8], accumulator: i32, preset: {tile_n: 64}}

@@ -1,0 +1,14 @@
+purpose: Skinny matmul with K shared among blocks, with MFMA.
+targets: [gfx908, gfx90a, gfx942, gfx950]
+priority: 30
+least: {k: 1024}
+# Up to 16 tiles of 128x128.
+most: {outputs: 262144}
+dynamic: false
+types:
+  - {inputs: [f16], accumulator: f32, most: {m: 16}, preset: {tile_m: 16}}
+  - {inputs: [bf16], accumulator: f32, most: {m: 16}, preset: {tile_m: 16}}
+  - {inputs: [f16], accumulator: f32}
+  - {inputs: [bf16], accumulator: f32}
+  - {inputs: [i8], accumulator: i32}
+  - {inputs: [f32], accumulator: f32, preset: {tile_k: 32}}

@@ -1,0 +1,19 @@
+// Attention in one kernel. A block keeps tile_m queries in registers, and takes
+// them through the keys, tile_n at a time. Each thread has one query.
+!op = !transform.any_op
+!n = !transform.any_param
+#sides = [16, 32, 48, 64, 96, 128, 192, 256]
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.consumed}) {
+    %m = transform.tune.knob<"tile_m"> = 64 from options = #sides -> !n
+    %n = transform.tune.knob<"tile_n"> = 8 from options = [2, 4, 8, 16, 32] -> !n
+    %warps = transform.tune.knob<"warps"> = 2 from options = [1, 2, 4, 8, 16] -> !n
+    %stages = transform.tune.knob<"stages"> = 2 from options = [1, 2, 3, 4, 5, 6, 7, 8] -> !n
+    %kernel = transform.include @tile_attention failures(propagate) (%root, %m, %n, %warps)
+        : (!op, !n, !n, !n) -> !op
+    transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages : (!op, !n) -> ()
+    transform.include @finish_kernels failures(propagate) (%kernel) : (!op) -> ()
+    transform.yield
+  }
+}

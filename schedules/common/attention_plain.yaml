@@ -1,0 +1,3 @@
+purpose: Attention in one kernel without matrix units, for any float type on any chip.
+priority: 0
+kinds: [attention]

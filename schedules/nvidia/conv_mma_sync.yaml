@@ -1,0 +1,13 @@
+purpose: Convolution as an implicit matmul, with mma.sync and cp.async.
+priority: 10
+kinds: [convolution]
+targets: [sm_80, sm_86, sm_89, sm_90, sm_90a, sm_120]
+# Without channels that lie together, threads gather each element, and need room.
+types:
+  - {inputs: [f16], accumulator: f32, most: {pitch_bytes: 2}, preset: {tile_n: 64, warps: 8, stages: 2}}
+  - {inputs: [bf16], accumulator: f32, most: {pitch_bytes: 2}, preset: {tile_n: 64, warps: 8, stages: 2}}
+  - {inputs: [f16], accumulator: f32}
+  - {inputs: [bf16], accumulator: f32}
+  - {inputs: [f16], accumulator: f16}
+  - {inputs: [f32], accumulator: f32, needs: tf32, preset: {tile_n: 64, tile_k: 16}}
+  - {inputs: [i8, u8], accumulator: i32, preset: {tile_n: 64, tile_k: 64, warps: 8}}

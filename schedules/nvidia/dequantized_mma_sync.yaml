@@ -1,0 +1,8 @@
+purpose: Matmul with narrow weights, converted in registers, with mma.sync.
+targets: [sm_80, sm_86, sm_89, sm_90, sm_90a, sm_120]
+priority: 4
+kinds: [matmul, convolution, dequantized]
+types:
+  - {inputs: [f16, i8, u8, i4, u4, f8E4M3FN, f8E5M2], accumulator: f32}
+  - {inputs: [bf16, i8, u8, i4, u4, f8E4M3FN, f8E5M2], accumulator: f32}
+  - {inputs: [i8, i4, u4], accumulator: i32}

@@ -1,0 +1,188 @@
+//===- BufferOps.cpp - The ops that work on linalg ------------------------===//
+
+#include "Analysis/Attention.h"
+#include "Analysis/HandWritten/Uniformity.h"
+#include "Analysis/HostWork.h"
+#include "Analysis/LayoutAssignment.h"
+#include "Transforms/HandWritten/Steps.h"
+#include "Transforms/Steps.h"
+#include "transform_ops/HeddleOps.h"
+#include "transform_ops/StepRunner.h"
+
+using namespace mlir;
+using namespace heddle;
+using namespace heddle::ops;
+using transform::TransformResults;
+using transform::TransformRewriter;
+using transform::TransformState;
+
+static constexpr int64_t kDefaultWarps = 4;
+
+/// Finds the ops that `check` passes among those that `isCandidate`. A target
+/// with none is refused for what is wrong with its first candidate.
+static SmallVector<Operation *>
+findValid(StepRunner &runner, function_ref<bool(Operation *)> isCandidate,
+          function_ref<llvm::Error(Operation *)> check, StringRef what) {
+  auto isDue = [&](Operation *op) {
+    return isCandidate(op) && !op->hasAttr(kLaterAttr);
+  };
+  SmallVector<Operation *> candidates = runner.find(isDue, what);
+  auto valid = llvm::filter_to_vector(
+      candidates, [&](Operation *op) { return !llvm::errorToBool(check(op)); });
+  for (Operation *target : runner.getTargets()) {
+    auto isInside = [&](Operation *op) { return target->isAncestor(op); };
+    if (auto *first = llvm::find_if(candidates, isInside);
+        first != candidates.end() && llvm::none_of(valid, isInside))
+      runner.fail(check(*first));
+  }
+  return valid;
+}
+
+DiagnosedSilenceableFailure FuseLayersOp::apply(TransformRewriter &rewriter,
+                                                TransformResults &results,
+                                                TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  runner.planEach(runner.getTargets(), planFuseLayers);
+  return runner.finish();
+}
+
+DiagnosedSilenceableFailure BufferizeOp::apply(TransformRewriter &rewriter,
+                                               TransformResults &results,
+                                               TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  runner.planEach(runner.getTargets(), planBufferize);
+  return runner.finish();
+}
+
+DiagnosedSilenceableFailure
+MatchContractionOp::apply(TransformRewriter &rewriter,
+                          TransformResults &results, TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  auto matches = [](Operation *op) {
+    return isReduction(op) || isKernelProduct(op);
+  };
+  auto check = [](Operation *op) {
+    auto structured = dyn_cast<linalg::LinalgOp>(op);
+    return structured
+               ? matchContraction(structured, getHandWrittenKernel(op)
+                                                  ? LoopForm::SeveralDepths
+                                                  : LoopForm::Linear)
+                     .takeError()
+               : llvm::Error::success();
+  };
+  runner.planEach(findValid(runner, matches, check, "contraction"),
+                  [](Operation *op) -> PlannedRewrite { return keep(op); });
+  return runner.finish();
+}
+
+DiagnosedSilenceableFailure TileToBlocksOp::apply(TransformRewriter &rewriter,
+                                                  TransformResults &results,
+                                                  TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  auto sizes = runner.getNumbers(getTile(), getStaticTile(), 2, 2);
+  BlockOrder order{
+      runner.getNumber(getGroupMParam(), getGroupM()).value_or(1),
+      runner.getNumber(getClusterMParam(), getClusterM()).value_or(1)};
+  runner.plan([&] {
+    return planTileToBlocks(runner.getTargets(),
+                            {sizes[0].value_or(0), sizes[1].value_or(0)},
+                            order);
+  });
+  return runner.finish();
+}
+
+DiagnosedSilenceableFailure TileReductionOp::apply(TransformRewriter &rewriter,
+                                                   TransformResults &results,
+                                                   TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  auto sizes = runner.getNumbers(getTile(), getStaticTile(), 1, 1);
+  runner.planEach(runner.find(isReduction, getIfAny() ? "" : "contraction"),
+                  [&](Operation *op) {
+                    return planTileReduction(op, sizes[0].value_or(0));
+                  });
+  return runner.finish();
+}
+
+DiagnosedSilenceableFailure ToTilesOp::apply(TransformRewriter &rewriter,
+                                             TransformResults &results,
+                                             TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  auto sizes = runner.getNumbers(getTile(), getStaticTile(), 2, 3);
+  int64_t warps =
+      runner.getNumber(getWarpsParam(), getWarps()).value_or(kDefaultWarps);
+  runner.planEach(runner.find(llvm::IsaPred<scf::ForallOp>,
+                              "scf.forall; tile_to_blocks makes those"),
+                  [&](Operation *grid) {
+                    return planToTiles(
+                        cast<scf::ForallOp>(grid),
+                        {sizes[0].value_or(0), sizes[1].value_or(0)}, sizes[2],
+                        warps);
+                  });
+  return runner.finish();
+}
+
+DiagnosedSilenceableFailure
+MatchUnscheduledOp::apply(TransformRewriter &rewriter,
+                          TransformResults &results, TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  SmallVector<Operation *> ops = runner.find(isHostWork, "");
+  if (llvm::any_of(ops, [](Operation *op) { return op->hasAttr(kLaterAttr); }))
+    ops.clear();
+  for (Operation *op : ops)
+    if ((isReduction(op) || isa<linalg::SoftmaxOp>(op)) &&
+        !op->hasAttr(kPartsAttr))
+      mlir::emitRemark(
+          op->getLoc(),
+          "no schedule has taken this reduction, so it gets a plain kernel");
+  runner.planEach(ops,
+                  [](Operation *op) -> PlannedRewrite { return keep(op); });
+  return runner.finish();
+}
+
+DiagnosedSilenceableFailure FlattenLoopsOp::apply(TransformRewriter &rewriter,
+                                                  TransformResults &results,
+                                                  TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  runner.plan([&] { return planFlattenLoops(runner.getTargets()); });
+  return runner.finish();
+}
+
+DiagnosedSilenceableFailure SplitReductionOp::apply(TransformRewriter &rewriter,
+                                                    TransformResults &results,
+                                                    TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  auto sizes = runner.getNumbers(getTile(), getStaticTile(), 3, 3);
+  SplitOptions options{
+      {sizes[0].value_or(0), sizes[1].value_or(0)},
+      sizes[2].value_or(0),
+      runner.getNumber(getPartsParam(), getParts()).value_or(0),
+      runner.getNumber(getAtomicParam(), getAtomic()).value_or(0) != 0};
+  runner.planEach(runner.find(isReduction, "contraction"), [&](Operation *op) {
+    return planSplitReduction(cast<linalg::LinalgOp>(op), options);
+  });
+  return runner.finish();
+}
+
+DiagnosedSilenceableFailure
+AttentionToTilesOp::apply(TransformRewriter &rewriter,
+                          TransformResults &results, TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  auto sizes = runner.getNumbers(getTile(), getStaticTile(), 2, 2);
+  int64_t warps =
+      runner.getNumber(getWarpsParam(), getWarps()).value_or(kDefaultWarps);
+  auto isSoftmax = [](Operation *op) {
+    return isa<linalg::SoftmaxOp>(op) && isHostWork(op);
+  };
+  auto check = [](Operation *op) {
+    return matchAttention(cast<linalg::SoftmaxOp>(op)).takeError();
+  };
+  runner.planEach(
+      findValid(runner, isSoftmax, check,
+                "linalg.softmax; fuse_layers finds one that is spelled out"),
+      [&](Operation *op) {
+        return planAttentionKernel(cast<linalg::SoftmaxOp>(op),
+                                   {sizes[0].value_or(0), sizes[1].value_or(0)},
+                                   warps);
+      });
+  return runner.finish();
+}
