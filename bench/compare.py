@@ -8,7 +8,6 @@ import argparse
 import json
 import os
 import re
-import shutil
 import statistics
 import subprocess
 import sys
@@ -19,10 +18,16 @@ from typing import Any
 
 import kernel_stats
 import triton
-
-ROOT = Path(__file__).resolve().parents[1]
-HEDDLE = ROOT / "build/bin/heddle"
-Command = list[str | Path]
+from common import (
+    HEDDLE,
+    ROOT,
+    Command,
+    find_disassemblers,
+    find_llvm_tool,
+    report_misses,
+    run,
+    write_matmul,
+)
 
 
 @dataclass(frozen=True)
@@ -62,13 +67,6 @@ CONFIGS = [
 ]
 
 
-def run(command: Command) -> str:
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode:
-        sys.exit(f"{' '.join(map(str, command))} failed:\n{done.stderr}")
-    return done.stdout
-
-
 def cpu_seconds(command: Command, repeats: int) -> float:
     def once() -> float:
         before = os.times()
@@ -77,12 +75,6 @@ def cpu_seconds(command: Command, repeats: int) -> float:
         return sum(after[2:4]) - sum(before[2:4])
 
     return statistics.median(once() for _ in range(repeats))
-
-
-def write_matmul(folder: Path, size: int) -> Path:
-    path = folder / f"matmul{size}.mlir"
-    path.write_text((ROOT / "examples/matmul.mlir").read_text().replace("512", str(size)))
-    return path
 
 
 def print_table(header: list[str], rows: list[list[object]]) -> None:
@@ -200,10 +192,6 @@ def compare_kernels(folder: Path, repeats: int) -> list[str]:
     return misses
 
 
-def find_llvm_tool(name: str) -> str:
-    return shutil.which(f"{name}-22") or name
-
-
 def compare_verify(folder: Path, repeats: int) -> list[str]:
     lowered = folder / "loops.mlir"
     passes = ["--convert-linalg-to-loops", "--convert-scf-to-cf", "--convert-to-llvm"]
@@ -252,16 +240,11 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=5, help="runs to take the median of")
     repeats = parser.parse_args().repeats
-    # Triton ships the disassembler, which a minimal CUDA toolkit lacks.
-    os.environ["PATH"] += f"{os.pathsep}{Path(triton.__file__).parent}/backends/nvidia/bin"
-    for tool in ("llvm-objdump", "llvm-readelf"):
-        os.environ.setdefault(tool.upper().replace("-", "_"), find_llvm_tool(tool))
+    find_disassemblers()
     with tempfile.TemporaryDirectory() as folder:
         misses = compare_kernels(Path(folder), repeats) + compare_verify(Path(folder), repeats)
         misses += compare_scale(Path(folder))
-    for miss in misses:
-        print(f"missed: {miss}")
-    return bool(misses)
+    return report_misses(misses)
 
 
 if __name__ == "__main__":

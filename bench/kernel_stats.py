@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Print the resources and main-loop instruction mix of a .cubin or .hsaco as JSON.
 
-The main loop is the innermost loop holding the most matrix instructions. Counts are
+The main loop is the innermost loop holding the most matrix instructions. If it was
+unrolled away, the whole kernel stands in for it and `is_unrolled` is true. Counts are
 static: each instruction in it counts once, predicated or not. `overhead` is non-matrix
 instructions per 2^16 multiply-accumulates per warp. `stack_bytes` (per thread) includes
 spills; `static_shared_bytes` excludes shared memory requested at launch. Tools come from
@@ -36,6 +37,10 @@ RESOURCES = {  # Its field in cuobjdump's output, or in the AMDGPU metadata note
 }
 NO_FALL_THROUGH = r"BRA(\.U)? `|(EXIT|RET|s_branch|s_endpgm|s_setpc_b64)\b"
 Kernel = tuple[str, list[str], dict[str, int]]  # Resource text, instructions, labels.
+
+
+class NoProducts(ValueError):
+    pass
 
 
 def run(tool: str, *arguments: str) -> str:
@@ -89,8 +94,11 @@ def reach(edges: list[list[int]], starts: Iterable[int], avoid: int = -1) -> set
     return seen - {avoid}
 
 
-def main_loop(code: list[str], labels: dict[str, int]) -> list[str]:
-    """Use natural loops: ptxas's out-of-line waits also branch backwards."""
+def matrix_loops(code: list[str], labels: dict[str, int]) -> list[list[str]]:
+    """The innermost loops that hold matrix instructions, those with the most first.
+
+    Use natural loops: ptxas's out-of-line waits also branch backwards.
+    """
     after: list[list[int]] = [[] for _ in range(len(code) + 1)]
     before: list[list[int]] = [[] for _ in after]
     for i, text in enumerate(code):
@@ -108,11 +116,21 @@ def main_loop(code: list[str], labels: dict[str, int]) -> list[str]:
         if latches and (body := reach(before, latches, head) & live | {head}) & matrix:
             loops.append(body)
     innermost = [loop for loop in loops if not any(other < loop for other in loops)]
-    if not innermost:
-        raise ValueError("no loop holds a matrix instruction")
-    body = max(innermost, key=lambda loop: len(loop & matrix))
-    # Drop predicates, but keep @!PT: such padding takes a slot and accesses nothing.
-    return [re.sub(r"^@(?!!PT)\S+\s+", "", code[i]) for i in sorted(body)]
+    if not matrix:
+        raise NoProducts("the kernel has no matrix instruction")
+    innermost.sort(key=lambda loop: -len(loop & matrix))
+    return [[drop_predicate(code[i]) for i in sorted(body)] for body in innermost]
+
+
+def drop_predicate(text: str) -> str:
+    """Keep @!PT: such padding takes a slot and accesses nothing."""
+    return re.sub(r"^@(?!!PT)\S+\s+", "", text)
+
+
+def whole_kernel(code: list[str]) -> list[str]:
+    """Without the padding after its end."""
+    end = max(i for i, text in enumerate(code) if re.search(r"\b(EXIT|s_endpgm)\b", text))
+    return [drop_predicate(text) for text in code[: end + 1]]
 
 
 def macs_per_warp(opcode: str) -> int:
@@ -125,13 +143,15 @@ def macs_per_warp(opcode: str) -> int:
 
 def statistics(path: Path, wanted: str | None) -> dict[str, object]:
     name, (usage, code, labels) = read_kernel(path, wanted)
-    loop = main_loop(code, labels)
+    loops = matrix_loops(code, labels)
+    loop = loops[0] if loops else whole_kernel(code)
     matrix = Counter(text.split()[0] for text in loop if re.match(MATRIX, text))
     macs = sum(macs_per_warp(opcode) * count for opcode, count in matrix.items())
     others = len(loop) - matrix.total()
     return {
         "kernel": name,
         **{key: int(re.findall(field, usage)[0]) for key, field in RESOURCES.items()},
+        "is_unrolled": not loops,
         "loop_instructions": len(loop),
         "matrix_instructions": matrix.total(),
         "matrix_names": matrix,

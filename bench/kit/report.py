@@ -16,7 +16,7 @@ def get_best(timing: Results) -> tuple[str, Results]:
 
 
 def get_rates(timing: Results) -> list[float | None]:
-    """TFLOP/s of Heddle, the vendor's library and Triton."""
+    """TFLOP/s of Heddle, PyTorch and Triton."""
     contenders = [get_best(timing)[1], timing.get("vendor", {}), timing.get("triton", {})]
     return [timing["flop"] / c["ms"] / 1e9 if "ms" in c else None for c in contenders]
 
@@ -42,16 +42,18 @@ def make_table(results: Results) -> str:
         f"{sum('problem' not in check for check in stored)} of {len(stored)} outputs agree with "
         f"the simulator's, {sum(check.get('identical', False) for check in stored)} bit for bit.",
         "",
-        "TFLOP/s, for f16 in and out with f32 sums. T marks a transposed B.",
+        "TFLOP/s, for f16 in and out with f32 sums. A matmul is MxNxK, and T marks a transposed B. "
+        "Attention is heads x queries x keys x head size. "
+        f"PyTorch's matmul calls {vendor}, on weights that are already f16.",
         "",
-        f"| MxNxK | Heddle | {vendor} | Triton | Heddle / {vendor} | Heddle's kernel |",
+        "| Problem | Heddle | PyTorch | Triton | Heddle / PyTorch | Heddle's kernel |",
         "|---|---|---|---|---|---|",
     ]
     for shape, timing in results["timings"].items():
         rates = get_rates(timing)
         share = f"{rates[0] / rates[1]:.0%}" if rates[0] and rates[1] else "-"
         cells = [f"{rate:.4g}" if rate else "-" for rate in rates]
-        kernel = get_best(timing)[0].removesuffix(f"-{shape}")
+        kernel = get_best(timing)[0].removesuffix(f"-{shape}".replace(" ", "-"))
         lines.append(f"| {' | '.join([shape, *cells, share, kernel])} |")
     problems = [f"- FAILED {' '.join(problem.split())}" for problem in list_problems(results)]
     problems += [
@@ -63,7 +65,7 @@ def make_table(results: Results) -> str:
 
 
 def make_plot(results: Results) -> str:
-    left, width, bar, top = 150, 520, 13, 60
+    left, width, bar, top = 250, 520, 13, 60
     rates = {shape: get_rates(timing) for shape, timing in results["timings"].items()}
     most = max((rate or 0 for some in rates.values() for rate in some), default=0) or 1
 
@@ -74,7 +76,7 @@ def make_plot(results: Results) -> str:
         return f'<rect x="{x}" y="{y}" width="{length:.1f}" height="{bar - 1}" fill="{colour}"/>'
 
     parts = [text(left, 18, f"TFLOP/s on {results['device']}")]
-    for index, name in enumerate(["Heddle", results["vendor_library"], "Triton"]):
+    for index, name in enumerate(["Heddle", "PyTorch", "Triton"]):
         x = left + 100 * index
         parts += [box(x, 30, bar, COLOURS[index]), text(x + bar + 5, 40, name)]
     for row, (shape, some) in enumerate(rates.items()):
@@ -82,7 +84,7 @@ def make_plot(results: Results) -> str:
         parts.append(text(left - 8, y + 2 * bar - 3, shape, "end"))
         for index, rate in enumerate(some):
             length = width * (rate or 0) / most
-            label = f"{rate:.4g}" if rate else "no result"
+            label = f"{rate:.4g}" if rate else "-"
             parts.append(box(left, y + bar * index, length, COLOURS[index]))
             parts.append(text(left + length + 4, y + bar * index + 10, label))
     size = f'width="{left + width + 80}" height="{top + 4 * bar * len(rates)}"'

@@ -1,4 +1,4 @@
-"""Check every kernel of this kit on the GPU, then time it beside the vendor's BLAS and Triton.
+"""Check every kernel of this kit on the GPU, then time it beside PyTorch and Triton.
 
 Each job is a process of its own with a time limit, so a hang or a fault loses
 only that job. Exits with 1 unless every job ran and every check passed.
@@ -65,7 +65,7 @@ class Runner:
 
     def compare_with_simulator(self, case: Case) -> Result:
         folder, kept = KIT / "bundles" / case.bundle, self.output / "card-outputs" / case.name
-        inputs = [f"--input={folder / name}.npy" for name in "abc"]
+        inputs = [f"--input={folder}/input{i}.npy" for i in range(len(case.problem.arguments))]
         _, problem = self.execute([KIT / "heddle-launch", folder, *inputs, "--output-dir", kept])
         if problem:
             return {"problem": problem}
@@ -120,8 +120,8 @@ def main() -> int:
 
     # One at a time, so that nothing else is on the card. A wrong kernel is not timed.
     passed = [c for c in cases if c.kind == "speed" and "problem" not in checks[c.name]]
-    for shape in dict.fromkeys(case.shape for case in passed):
-        names = [case.name for case in passed if case.shape == shape]
+    for shape in dict.fromkeys(case.problem.label for case in passed):
+        names = [case.name for case in passed if case.problem.label == shape]
         timing = results["timings"][shape] = runner.work("time", str(args.rotation), *names)
         print(f"{shape}: {timing.get('problem', 'timed')}", file=sys.stderr, flush=True)
         report.write(results, args.output)

@@ -16,59 +16,48 @@ from pathlib import Path
 from typing import Any
 
 import heddle_runtime
+import references
 import torch
 from cases import Case, read_cases
+from problems import Convolution, Matmul, Problem, Tensor
+from references import DTYPES, FP8_NAMES, Call
 
 KIT = Path(__file__).resolve().parent
-DTYPES = {
-    "f16": torch.float16,
-    "bf16": torch.bfloat16,
-    "f32": torch.float32,
-    "f64": torch.float64,
-    "i8": torch.int8,
-    "u8": torch.uint8,
-    "i32": torch.int32,
-}
-FP8_NAMES = {"f8E4M3FN": "float8_e4m3fn", "f8E5M2": "float8_e5m2"}
-FP8_NAMES |= {"f8E4M3FNUZ": "float8_e4m3fnuz", "f8E5M2FNUZ": "float8_e5m2fnuz"}
 # Several times any card's L2 cache, so that no call finds its operands there.
 ROTATED_BYTES = 400e6
 WARM_UPS, SAMPLES = 3, 11
 # The poisoned elements on each side of a checked operand.
 MARGIN = 1 << 16
 
-Operands = tuple[torch.Tensor, torch.Tensor, torch.Tensor]
-Matmul = Callable[[torch.Tensor, torch.Tensor, torch.Tensor], object]
+# The arguments, and the output.
+Operands = tuple[list[torch.Tensor], torch.Tensor]
 
 
-def draw(element: str, *shape: int) -> torch.Tensor:
-    if element in FP8_NAMES:
-        return torch.randn(shape, device="cuda").to(getattr(torch, FP8_NAMES[element]))
-    if "f" in element:
-        wide = torch.float64 if element == "f64" else torch.float32
-        return torch.randn(shape, dtype=wide, device="cuda").to(DTYPES[element])
-    low = 0 if element == "u8" else -128
-    return torch.randint(low, low + 256, shape, device="cuda").to(DTYPES[element])
+def draw(tensor: Tensor) -> torch.Tensor:
+    element, shape, deviation = tensor
+    if "f" not in element:
+        low = 0 if element == "u8" else -128
+        return torch.randint(low, low + 256, shape, device="cuda").to(DTYPES[element])
+    wide = torch.float64 if element == "f64" else torch.float32
+    dtype = getattr(torch, FP8_NAMES[element]) if element in FP8_NAMES else DTYPES[element]
+    return torch.randn(shape, dtype=wide, device="cuda").mul_(deviation).to(dtype)
 
 
-def make_operands(case: Case) -> Operands:
-    """A, B as it is stored, and a poisoned output."""
-    b_shape = (case.n, case.k) if case.transposed_b else (case.k, case.n)
-    poison = math.nan if "f" in case.result else -(2**31)
-    out = torch.full((case.m, case.n), poison, dtype=DTYPES[case.result], device="cuda")
-    return draw(case.inputs, case.m, case.k), draw(case.inputs, *b_shape), out
+def make_operands(problem: Problem) -> Operands:
+    """Random arguments, and a poisoned output."""
+    poison = math.nan if "f" in problem.result else -(2**31)
+    out = torch.full(problem.output.shape, poison, dtype=DTYPES[problem.result], device="cuda")
+    return [draw(argument) for argument in problem.arguments], out
 
 
-def as_k_by_n(case: Case, b: torch.Tensor) -> torch.Tensor:
-    return b.T if case.transposed_b else b
-
-
-def judge(case: Case, actual: torch.Tensor, expected: torch.Tensor) -> dict[str, Any]:
-    errors = (actual.double() - expected).abs_().div_(expected.abs().add_(math.sqrt(case.k)))
+def judge(
+    case: Case, actual: torch.Tensor, expected: torch.Tensor, slack: float = 1
+) -> dict[str, Any]:
+    errors = (actual.double() - expected).abs_().div_(expected.abs().add_(case.problem.magnitude))
     error = errors.nan_to_num_(sys.float_info.max).max().item()
-    if error <= case.tolerance:
+    if error <= case.tolerance * slack:
         return {"error": error}
-    wrong = int((errors > case.tolerance).sum())
+    wrong = int((errors > case.tolerance * slack).sum())
     return {"error": error, "problem": f"{wrong} of {errors.numel()} elements are wrong"}
 
 
@@ -85,14 +74,14 @@ def get_margins(whole: torch.Tensor) -> torch.Tensor:
 
 
 def check(case: Case) -> dict[str, Any]:
-    if case.inputs in FP8_NAMES and not hasattr(torch, FP8_NAMES[case.inputs]):
+    elements = {argument.element for argument in case.problem.arguments}
+    if not all(hasattr(torch, FP8_NAMES[element]) for element in elements & FP8_NAMES.keys()):
         return {"skipped": "this PyTorch has no fp8"}
     bundle = heddle_runtime.Bundle(KIT / "bundles" / case.bundle)
-    a, b, out = make_operands(case)
-    addends = [] if case.kind == "speed" else [draw(case.accumulator, case.m, case.n)]
-    expected = sum(addends, a.double() @ as_k_by_n(case, b).double())
+    inputs, out = make_operands(case.problem)
+    expected = references.compute(case.problem, inputs)
     # An allocator's pool would hide a stray access from the hardware.
-    inputs = [surround(tensor)[0] for tensor in (a, b, *addends)]
+    inputs = [surround(tensor)[0] for tensor in inputs]
     out, whole = surround(out)
     bundle(*inputs, out=[out])
     torch.cuda.synchronize()
@@ -101,15 +90,16 @@ def check(case: Case) -> dict[str, Any]:
     return judge(case, out, expected)
 
 
-def capture(matmul: Matmul, rotation: list[Operands]) -> Any:
-    """A graph of one call on each set of operands, which keeps Python's cost out."""
-    matmul(*rotation[0])
+def capture(calls: list[Call]) -> tuple[Any, torch.Tensor]:
+    """A graph of the calls, which keeps Python's cost out, and the first one's result."""
+    result = calls[0]()
     torch.cuda.synchronize()
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
-        for operands in rotation:
-            matmul(*operands)
-    return graph
+        # Held to the end, so that calls which allocate their results do not share one.
+        results = [call() for call in calls]
+    del results
+    return graph, result
 
 
 def measure(graphs: list[Any], calls: int) -> list[dict[str, float]]:
@@ -126,59 +116,79 @@ def measure(graphs: list[Any], calls: int) -> list[dict[str, float]]:
     return [{"ms": statistics.median(s), "least_ms": min(s), "most_ms": max(s)} for s in samples]
 
 
-def tune_triton(case: Case, rotation: list[Operands]) -> tuple[str, Matmul]:
+def tune_triton(problem: Matmul, rotation: list[Operands]) -> tuple[str, list[Call]]:
     """Time each of Triton's configurations, and return the fastest."""
     import triton_matmul
 
-    def call(config: triton_matmul.Config, a: Any, b: Any, out: Any) -> None:
-        triton_matmul.matmul(config, a, as_k_by_n(case, b), out)
+    def call(config: triton_matmul.Config, inputs: list[torch.Tensor], out: Any) -> Any:
+        a, b = inputs
+        triton_matmul.matmul(config, a, references.as_k_by_n(problem, b), out)
+        return out
+
+    def bind(config: triton_matmul.Config) -> list[Call]:
+        return [partial(call, config, *operands) for operands in rotation]
 
     graphs = {}
-    for config in triton_matmul.get_configs(case.m):
+    for config in triton_matmul.get_configs(problem.m):
         with contextlib.suppress(triton_matmul.OutOfResources):
-            graphs[config] = capture(partial(call, config), rotation)
+            graphs[config], _ = capture(bind(config))
     times = measure(list(graphs.values()), len(rotation))
     _, best = min(zip((time["ms"] for time in times), graphs, strict=True))
-    return str(best), partial(call, best)
+    return str(best), bind(best)
+
+
+def make_rotation(problem: Problem, most: int) -> list[Operands]:
+    inputs, out = first = make_operands(problem)
+    size = sum(tensor.numel() * tensor.element_size() for tensor in (*inputs, out))
+    count = min(max(math.ceil(ROTATED_BYTES / size), 2), most)
+    return [first, *(make_operands(problem) for _ in range(count - 1))]
 
 
 def time_shape(cases: list[Case], max_rotation: int) -> dict[str, Any]:
-    case = cases[0]
+    case, problem = cases[0], cases[0].problem
     # The same arithmetic as ours: f16 in and out, and every sum in f32.
     torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False
-    size = 2 * (case.m * case.k + case.k * case.n + case.m * case.n)
-    count = min(max(math.ceil(ROTATED_BYTES / size), 2), max_rotation)
-    rotation = [make_operands(case) for _ in range(count)]
-    a, b, out = rotation[0]
-    expected = a.double() @ as_k_by_n(case, b).double()
+    torch.backends.cudnn.benchmark = True
+    rotation = make_rotation(problem, max_rotation)
+    inputs, out = rotation[0]
+    expected = references.compute(problem, inputs)
     contenders: list[tuple[dict[str, Any], Any]] = []
 
-    def enter(matmul: Matmul) -> dict[str, Any]:
+    def enter(calls: list[Call], slack: float = 1) -> dict[str, Any]:
         """Return a contender's record, which gets times only if its result is right."""
         out.fill_(math.nan)
-        graph = capture(matmul, rotation)
-        record = judge(case, out, expected)
+        graph, actual = capture(calls)
+        record = judge(case, actual, expected, slack)
         if "problem" not in record:
             contenders.append((record, graph))
         return record
 
     def time_all() -> None:
-        times = measure([graph for _, graph in contenders], count)
+        times = measure([graph for _, graph in contenders], len(rotation))
         for (record, _), time in zip(contenders, times, strict=True):
             record.update(time)
 
-    def call(bundle: heddle_runtime.Bundle, a: Any, b: Any, out: Any) -> None:
-        bundle(a, b, out=[out])
+    def call(bundle: heddle_runtime.Bundle, inputs: list[torch.Tensor], out: Any) -> Any:
+        bundle(*inputs, out=[out])
+        return out
 
+    # A graph does not keep alive the bundles, or the copies of operands, that it uses.
     bundles = {ours.name: heddle_runtime.Bundle(KIT / "bundles" / ours.bundle) for ours in cases}
-    result: dict[str, Any] = {"flop": 2 * case.m * case.n * case.k}
-    result["vendor"] = enter(lambda a, b, out: torch.matmul(a, as_k_by_n(case, b), out=out))
-    result["heddle"] = {name: enter(partial(call, bundle)) for name, bundle in bundles.items()}
-    # Whatever stops Triton must not lose these figures.
+    theirs = [references.bind_pytorch(problem, *operands) for operands in rotation]
+    result: dict[str, Any] = {"flop": problem.flop}
+    # The library may choose Winograd's algorithm, which rounds more.
+    result["vendor"] = enter(theirs, slack=10 if isinstance(problem, Convolution) else 1)
+    result["heddle"] = {
+        name: enter([partial(call, bundle, *operands) for operands in rotation])
+        for name, bundle in bundles.items()
+    }
     time_all()
+    if not isinstance(problem, Matmul):
+        return result
+    # Whatever stops Triton must not lose these figures.
     print(json.dumps(result), flush=True)
 
-    config, best = tune_triton(case, rotation)
+    config, best = tune_triton(problem, rotation)
     result["triton"] = enter(best)
     result["triton"]["config"] = config
     time_all()

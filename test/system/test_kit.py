@@ -16,6 +16,14 @@ needs_torch = pytest.mark.skipif(
 )
 # They share one kit, which takes a while to pack.
 pytestmark = pytest.mark.xdist_group("kit")
+TIMED = {
+    "64x128x64",
+    "16x77x48T",
+    "causal attention 2x40x40x64",
+    "conv 3x3 NHWC 1x6x6x16 to 24",
+    "conv 3x3 NCHW 1x16x6x6 to 24",
+    "i8 weights 16x64x64T",
+}
 
 
 def with_fake_gpu(*command, bundles, status=0, stdin=None, **settings):
@@ -116,6 +124,16 @@ def run_kit(kit, output, *flags, status=0, chip="sm_90", **settings):
     return done.stdout, json.loads((output / "results.json").read_text())
 
 
+def assert_layers_ran(results, unit):
+    for name in ("attention_{}", "conv_{}-NHWC-strided", "conv_{}-NCHW-strided", "split_k_{}"):
+        assert results["checks"][f"{name.format(unit)}-stored"]["simulator"]["identical"]
+    assert results["checks"][f"dequantized_{unit}-weights-stored"]["simulator"]["identical"]
+    for name in ("split_k_{}-atomic", "matmul_{}-batched", "matmul_{}-bias-gelu"):
+        assert "error" in results["checks"][name.format(unit)]
+    assert results["timings"].keys() == TIMED
+    assert f"split_k_{unit}-default-16x77x48T" in results["timings"]["16x77x48T"]["heddle"]
+
+
 @needs_torch
 def test_the_whole_kit_runs(kit, tmp_path):
     table, results = run_kit(kit, tmp_path, "--rotation=2")
@@ -127,11 +145,10 @@ def test_the_whole_kit_runs(kit, tmp_path):
     for name in ("plain-f32-f32", "mma_sync-f32-f32", "mma_sync-u8-i32", "mma_sync-dynamic-odd"):
         assert f"matmul_{name}" in checks
     assert checks["matmul_mma_sync-bf16-f32-stored"]["simulator"]["identical"]
-    assert list(results["timings"]) == ["64x128x64", "16x77x48T"]
+    assert_layers_ran(results, "mma_sync")
     for timing in results["timings"].values():
-        assert all(
-            "ms" in t for t in (timing["vendor"], timing["triton"], *timing["heddle"].values())
-        )
+        assert all("ms" in t for t in (timing["vendor"], *timing["heddle"].values()))
+    assert all("ms" in results["timings"][shape]["triton"] for shape in ("64x128x64", "16x77x48T"))
     assert len(list(tmp_path.iterdir())) == 4 and (tmp_path / "card-outputs.zip").exists()
     assert table == (tmp_path / "results.md").read_text() + "\n"
     assert "<no GPU>" in "".join(ElementTree.parse(tmp_path / "results.svg").getroot().itertext())
@@ -142,7 +159,8 @@ def test_the_kit_runs_on_rocm(tmp_path):
     kit = tmp_path / "kit"
     execute([sys.executable, ROOT / "bench/kit/pack.py", "--small", "--target=gfx942", "-o", kit])
     table, results = run_kit(kit, tmp_path, "--rotation=2", "--only=mfma", chip="gfx942")
-    assert "rocBLAS" in table and list(results["timings"]) == ["64x128x64", "16x77x48T"]
+    assert "rocBLAS" in table
+    assert_layers_ran(results, "mfma")
     for name in ("mfma-f64-f64", "mfma-f32-f32-xf32", "mfma-dynamic-odd", "mfma_lds-f16-f32"):
         assert "error" in results["checks"][f"matmul_{name}"]
     assert results["checks"]["matmul_mfma-i8-i32-stored"]["simulator"]["identical"]
@@ -182,11 +200,22 @@ def test_a_store_past_the_output_is_reported(kit):
     script = f"""
 import sys, torch
 sys.path.insert(0, "{kit}")
-import worker
+import problems, worker
 def overrun(a, b, c, out):
     out[0].copy_(a.double() @ b.double() + c)
     torch.as_strided(out[0], [1], [1], out[0].storage_offset() + out[0].numel()).zero_()
 worker.heddle_runtime.Bundle = lambda folder: overrun
-print(worker.check(worker.Case("", "check", "", 8, 8, 8))["problem"])
+problem = problems.Matmul(8, 8, 8, adds_c=True, result="f32")
+print(worker.check(worker.Case("", "check", "", problem))["problem"])
 """
     assert "outside the output" in with_fake_gpu("-", stdin=script, bundles=kit).stdout
+
+
+def test_a_schedule_of_an_unknown_kind_is_not_left_out():
+    script = """
+import plans
+list(plans.list_jobs([{"name": "fft_radix_2", "kinds": ["fft"], "types": []}], is_small=True))
+"""
+    environment = {"PYTHONPATH": str(ROOT / "bench/kit")}
+    done = execute([sys.executable, "-"], stdin=script, env=environment, status=1)
+    assert "fft_radix_2 is of kind 'fft'" in done.stderr

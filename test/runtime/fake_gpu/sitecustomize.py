@@ -42,10 +42,24 @@ def matmul(a, b, out):
     return out.copy_(a.float() @ b.float())
 
 
+def conv2d(image, filters, *settings):
+    return torch.conv2d(image.double(), filters.double(), *settings).to(image.dtype)
+
+
+def scaled_dot_product_attention(q, k, v, is_causal):
+    """Old releases lack it."""
+    assert q.dim() == 4, "a card would take the unfused path"
+    shares = (q.float() @ k.float().transpose(2, 3) / q.shape[3] ** 0.5).exp()
+    shares = shares.tril() if is_causal else shares
+    return (shares @ v.float() / shares.sum(3, keepdim=True)).to(q.dtype)
+
+
 for name in ("randn", "randint", "full"):
     setattr(torch, name, on_cpu(getattr(torch, name)))
 torch.Tensor.to = on_cpu(torch.Tensor.to)
 torch.matmul = matmul
+torch.nn.functional.conv2d = conv2d
+torch.nn.functional.scaled_dot_product_attention = scaled_dot_product_attention
 torch.Tensor.cuda = lambda tensor: tensor
 torch.Tensor.is_cuda = property(lambda tensor: not getattr(tensor, "stays_on_host", False))
 if not hasattr(torch.Tensor, "untyped_storage"):

@@ -1,0 +1,186 @@
+"""Each problem as a linalg payload."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from problems import Attention, Batched, BiasGelu, Convolution, Dequantized, Matmul, Problem, Tensor
+
+
+class Value(NamedTuple):
+    name: str
+    element: str
+    shape: tuple[int | str, ...]
+
+    @property
+    def scalar(self) -> str:
+        """MLIR's integers have no sign."""
+        return self.element.replace("u", "i")
+
+    @property
+    def type(self) -> str:
+        return f"tensor<{'x'.join(map(str, (*self.shape, self.scalar)))}>"
+
+
+def to_operands(values: Sequence[Value]) -> str:
+    return f"{', '.join(v.name for v in values)} : {', '.join(v.type for v in values)}"
+
+
+def to_maps(loops: str, indices: Sequence[str]) -> str:
+    """Loops are letters, so "mn" and ["n"] give the map (m, n) -> (n)."""
+    maps = (f"affine_map<({', '.join(loops)}) -> ({', '.join(index)})>" for index in indices)
+    return f"indexing_maps = [{', '.join(maps)}]"
+
+
+class Body:
+    """The ops of a function, in the making."""
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+
+    def add(self, op: str, element: str, shape: tuple[int | str, ...]) -> Value:
+        """`op` ends just before its result's type."""
+        value = Value(f"%v{len(self.lines)}", element, shape)
+        self.lines.append(f"  {value.name} = {op} {value.type}")
+        return value
+
+    def empty(self, element: str, shape: tuple[int | str, ...]) -> Value:
+        return self.add("tensor.empty() :", element, shape)
+
+    def zeros(self, element: str, shape: tuple[int | str, ...]) -> Value:
+        return self.add(f"arith.constant dense<{get_zero(element)}> :", element, shape)
+
+    def linalg(self, op: str, inputs: Sequence[Value], out: Value, region: str = "") -> Value:
+        text = f"linalg.{op}\n      ins({to_operands(inputs)}) outs({to_operands([out])})"
+        return self.add(f"{text} {region}->", out.element, out.shape)
+
+    def contract(self, a: Value, b: Value, out: Value, indices: str) -> Value:
+        """`indices` is such as "mk kn mn"."""
+        loops = "bmnk" if "b" in indices else "mnk"
+        op = "batch_matmul" if "b" in indices else "matmul"
+        cast = " {cast = #linalg.type_fn<cast_unsigned>}" if a.element == "u8" else ""
+        return self.linalg(f"{op} {to_maps(loops, indices.split())}{cast}", [a, b], out)
+
+    def map(self, inputs: dict[str, Value], element: str, *ops: str) -> Value:
+        """An elementwise op over the first input. Its `ops` take %x0, %x1... and make %y."""
+        loops, values = next(iter(inputs)), list(inputs.values())
+        out = self.empty(element, values[0].shape)
+        iterators = ", ".join(['"parallel"'] * len(loops))
+        op = f"generic {{{to_maps(loops, [*inputs, loops])}, iterator_types = [{iterators}]}}"
+        scalars = ", ".join(f"%x{i}: {value.scalar}" for i, value in enumerate([*values, out]))
+        lines = "\n    ".join([f"^bb0({scalars}):", *ops, f"linalg.yield %y : {element}"])
+        return self.linalg(op, values, out, f"{{\n  {lines}\n  }} ")
+
+    def round(self, value: Value, element: str) -> Value:
+        if value.element == element:
+            return value
+        return self.add(f"arith.truncf {to_operands([value])} to", element, value.shape)
+
+
+def get_zero(element: str) -> str:
+    return "0.0" if "f" in element else "0"
+
+
+def get_b_indices(transposed: bool) -> str:
+    return "nk" if transposed else "kn"
+
+
+def write_matmul(body: Body, p: Matmul | BiasGelu | Dequantized, *operands: Value) -> Value:
+    a, b, *c = operands
+    out = c[0] if c else body.zeros(p.accumulator, p.output.shape)
+    return body.contract(a, b, out, f"mk {get_b_indices(p.transposed_b)} mn")
+
+
+def write_batched(body: Body, p: Batched, a: Value, b: Value) -> Value:
+    out = body.zeros(p.accumulator, p.output.shape)
+    return body.contract(a, b, out, f"bmk b{get_b_indices(p.transposed_b)} bmn")
+
+
+def write_bias_gelu(body: Body, p: BiasGelu, a: Value, b: Value, bias: Value) -> Value:
+    return body.map(
+        {"mn": write_matmul(body, p, a, b), "n": bias},
+        "f32",
+        "%half = arith.constant 0.5 : f32",
+        "%one = arith.constant 1.0 : f32",
+        "%root = arith.constant 0.70710678 : f32",
+        f"%bias = arith.extf %x1 : {p.inputs} to f32",
+        "%x = arith.addf %x0, %bias : f32",
+        "%scaled = arith.mulf %x, %root : f32",
+        "%erf = math.erf %scaled : f32",
+        "%twice = arith.addf %erf, %one : f32",
+        "%share = arith.mulf %twice, %half : f32",
+        "%y = arith.mulf %x, %share : f32",
+    )
+
+
+def write_dequantized(body: Body, p: Dequantized, a: Value, b: Value, scales: Value) -> Value:
+    convert = {"i": "sitofp", "u": "uitofp", "f": "extf"}[p.weights[0]]
+    weights = body.map(
+        {get_b_indices(p.transposed_b): b, "n": scales},
+        p.inputs,
+        f"%wide = arith.{convert} %x0 : {b.scalar} to {p.inputs}",
+        f"%y = arith.mulf %wide, %x1 : {p.inputs}",
+    )
+    return write_matmul(body, p, a, weights)
+
+
+def write_convolution(body: Body, p: Convolution, image: Value, filters: Value) -> Value:
+    edges = [0, *p.arrange(p.padding, p.padding, 0)[1:]]
+    padded = body.add(
+        f"""tensor.pad {image.name} low{edges} high{edges} {{
+  ^bb0(%i: index, %j: index, %k: index, %l: index):
+    %zero = arith.constant {get_zero(p.inputs)} : {p.inputs}
+    tensor.yield %zero : {p.inputs}
+  }} : {image.type} to""",
+        p.inputs,
+        p.arrange(p.height + 2 * p.padding, p.width + 2 * p.padding, p.channels),
+    )
+    op = "conv_2d_nhwc_hwcf" if p.layout == "NHWC" else "conv_2d_nchw_fchw"
+    steps = {"strides": p.stride, "dilations": p.dilation}
+    attributes = ", ".join(f"{name} = dense<{n}> : vector<2xi64>" for name, n in steps.items())
+    out = body.zeros(p.accumulator, p.output.shape)
+    return body.linalg(f"{op} {{{attributes}}}", [padded, filters], out)
+
+
+def write_attention(body: Body, p: Attention, q: Value, k: Value, v: Value) -> Value:
+    shape = (p.heads, p.queries, p.keys)
+    scores = body.contract(q, k, body.zeros("f32", shape), "bmk bnk bmn")
+    ops = [
+        f"%scale = arith.constant {p.head**-0.5} : f32",
+        f"{'%scaled' if p.causal else '%y'} = arith.mulf %x0, %scale : f32",
+    ]
+    if p.causal:
+        ops += [
+            "%query = linalg.index 1 : index",
+            "%key = linalg.index 2 : index",
+            "%is_later = arith.cmpi sgt, %key, %query : index",
+            "%masked = arith.constant 0xFF800000 : f32",
+            "%y = arith.select %is_later, %masked, %scaled : f32",
+        ]
+    scores = body.map({"bmn": scores}, "f32", *ops)
+    shares = body.linalg("softmax dimension(2)", [scores], body.empty("f32", shape))
+    shares = body.round(shares, p.inputs)
+    return body.contract(shares, v, body.zeros("f32", p.output.shape), "bmk bkn bmn")
+
+
+# Each takes the function's arguments, and returns the sums before they are rounded.
+WRITERS: dict[type[Any], Callable[..., Value]] = {
+    Matmul: write_matmul,
+    Batched: write_batched,
+    BiasGelu: write_bias_gelu,
+    Dequantized: write_dequantized,
+    Convolution: write_convolution,
+    Attention: write_attention,
+}
+
+
+def write_payload(problem: Problem) -> str:
+    def to_argument(index: int, tensor: Tensor) -> Value:
+        is_dynamic = isinstance(problem, Matmul) and problem.is_dynamic
+        return Value(f"%arg{index}", tensor.element, ("?", "?") if is_dynamic else tensor.shape)
+
+    body = Body()
+    arguments = [to_argument(*pair) for pair in enumerate(problem.arguments)]
+    result = body.round(WRITERS[type(problem)](body, problem, *arguments), problem.result)
+    signature = ", ".join(f"{argument.name}: {argument.type}" for argument in arguments)
+    head = f"func.func @{type(problem).__name__.lower()}({signature}) -> {result.type} {{"
+    return "\n".join([head, *body.lines, f"  return {to_operands([result])}", "}\n"])

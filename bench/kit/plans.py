@@ -1,0 +1,263 @@
+"""Which cases each schedule of the catalogue gets.
+
+PLANS has a function for each kind of payload that a schedule may name.
+"""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from cases import Case
+from problems import Attention, Batched, BiasGelu, Convolution, Dequantized, Matmul, Problem
+from tunings import list_tunings
+
+# A schedule, and one of its `types`, as `heddle list --json` gives them.
+Entry = dict[str, Any]
+Rule = dict[str, Any]
+
+# M, N, K, and whether B is transposed.
+SHAPES = [
+    *((size, size, size, False) for size in (1024, 2048, 4096, 8192)),
+    (4096, 6144, 4096, False),
+    (4096, 28672, 4096, False),
+    (4096, 4096, 14336, False),
+    (16, 4096, 4096, False),
+    (128, 4096, 14336, False),
+    (4000, 4000, 4000, False),
+    (1024, 50257, 768, True),
+]
+SMALL_SHAPES = [(64, 128, 64, False), (16, 77, 48, True)]
+# Layers of ResNet-50: batch, height, width, channels and filters.
+CONVOLUTIONS = [(32, 28, 28, 128, 128), (128, 14, 14, 256, 256)]
+# For a schedule that takes any type.
+ANY_TYPES: list[Rule] = [
+    {"inputs": [inputs], "accumulator": accumulator, "preset": {}, "k_major": False}
+    | {"least": {}, "most": {}}
+    for inputs, accumulator in (("f16", "f32"), ("f32", "f32"), ("f64", "f64"), ("i8", "i32"))
+]
+# The kit cannot make tensors of these.
+PACKED_TYPES = {"i4", "u4"}
+
+
+@dataclass(frozen=True)
+class Job:
+    """One bundle to make, and the cases that use it."""
+
+    cases: list[Case]
+    flags: list[str]
+    # A tuning may not fit the chip; anything else must.
+    is_optional: bool = False
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """An entry of the catalogue, in a kit."""
+
+    entry: Entry
+    is_small: bool
+    has_wgmma: bool
+    # Only schedules for matrix units name their types. Those are timed, if there are any.
+    is_timed: bool
+
+    @property
+    def name(self) -> str:
+        return str(self.entry["name"])
+
+    @property
+    def rules(self) -> list[Rule]:
+        """A preset for large problems is left out, and checked where it is timed."""
+        return [rule for rule in self.entry["types"] if not rule["least"]] or ANY_TYPES
+
+    def list_types(self) -> Iterator[tuple[Rule, str]]:
+        for rule in self.rules:
+            yield from ((rule, inputs) for inputs in rule["inputs"] if inputs not in PACKED_TYPES)
+
+    def sample(self, jobs: Iterable[Job], count: int) -> list[Job]:
+        """A small kit has only the first few."""
+        return list(jobs)[: count if self.is_small else None]
+
+    def make_job(
+        self,
+        label: str,
+        kind: Literal["check", "stored", "speed"],
+        problem: Problem,
+        knobs: dict[str, Any] | None = None,
+    ) -> Job:
+        name, knobs = f"{self.name}-{label}".replace(" ", "-"), knobs or {}
+        settings = (f"--set={knob}={json.dumps(value)}" for knob, value in knobs.items())
+        case = Case(name, kind, name, problem, uses_tf32="tf32" in knobs)
+        return Job([case], [f"--schedule={self.name}", *settings])
+
+    def time(self, problem: Problem, tunings: Iterable[tuple[str, dict[str, int]]]) -> list[Job]:
+        """The defaults, and each labelled set of knobs."""
+        jobs = []
+        for label, knobs in [("default", {}), *tunings] if self.is_timed else []:
+            job = self.make_job(f"{label}-{problem.label}", "speed", problem, knobs)
+            jobs.append(replace(job, is_optional=bool(knobs)))
+        return jobs
+
+
+def name_types(schedule: Schedule, rule: Rule, inputs: str) -> str:
+    is_xf32 = "tf32" in rule["preset"] and "mfma" in schedule.name
+    return f"{inputs}-{rule['accumulator']}{'-xf32' if is_xf32 else ''}"
+
+
+def with_types(problem: Problem, rule: Rule, inputs: str) -> Problem:
+    """The sums are not rounded, so that the check is as tight as can be."""
+    sums = rule["accumulator"]
+    return replace(problem, inputs=inputs, accumulator=sums, result=sums)
+
+
+def check_matmuls(schedule: Schedule) -> Iterator[Job]:
+    """Each preset, ragged and with B both ways; and the schedule's two variants."""
+    is_variety = "wgmma_" in schedule.name or "mfma_" in schedule.name
+    for rule, inputs in schedule.list_types():
+        if schedule.is_small and is_variety and rule is not schedule.rules[0]:
+            break
+        label = name_types(schedule, rule, inputs)
+        problem = with_types(Matmul(200, 144, 336, rule["k_major"], adds_c=True), rule, inputs)
+        yield schedule.make_job(label, "check", problem, rule["preset"])
+        # A schedule that is only for large problems has the same instructions as another.
+        if not rule["k_major"]:
+            problem = with_types(Matmul(40, 48, 80, True, adds_c=True), rule, inputs)
+            yield schedule.make_job(f"{label}-stored", "stored", problem, rule["preset"])
+    sizes = {"aligned": (200, 136, 328), "odd": (131, 77, 45), "one-row": (1, 256, 8)}
+    # More tiles than a card has multiprocessors, so that a persistent block takes several.
+    if "blocks" in schedule.entry["knobs"] and not schedule.is_small:
+        sizes["many-tiles"] = (3000, 3000, 200)
+    problems = {
+        label: Matmul(m, n, k, adds_c=True, is_dynamic=True, result="f32")
+        for label, (m, n, k) in sizes.items()
+    }
+    job = schedule.make_job("dynamic", "check", problems["odd"])
+    (case,) = job.cases
+    cases = [replace(case, name=f"{case.name}-{key}", problem=p) for key, p in problems.items()]
+    yield replace(job, cases=cases)
+    if not schedule.is_small or schedule.name in ("matmul_mma_sync", "matmul_mfma"):
+        yield schedule.make_job("batched", "check", Batched(72, 136, 200, batch=3, result="f32"))
+        yield schedule.make_job("bias-gelu", "check", BiasGelu(72, 136, 200))
+
+
+def check_split_k(schedule: Schedule) -> Iterator[Job]:
+    """K is ragged, and no multiple of the parts."""
+    problem: Problem = Matmul(13, 72, 520, True, adds_c=True, result="f32")
+    yield schedule.make_job("stored", "stored", problem, {"parts": 3})
+    yield schedule.make_job("atomic", "check", problem, {"parts": 3, "atomic": True})
+    for rule, inputs in schedule.list_types():
+        m = rule["most"].get("m", 80) - 3
+        problem = with_types(Matmul(m, 144, 2192, adds_c=True), rule, inputs)
+        label = f"{name_types(schedule, rule, inputs)}-{m}-rows"
+        yield schedule.make_job(label, "check", problem, rule["preset"])
+
+
+def plan_matmuls(schedule: Schedule) -> Iterator[Job]:
+    splits_k = "parts" in schedule.entry["knobs"]
+    yield from schedule.sample(check_split_k(schedule), 2) if splits_k else check_matmuls(schedule)
+    for m, n, k, transposed in SMALL_SHAPES if schedule.is_small else SHAPES:
+        if (m <= 16 and "wgmma_" in schedule.name) or (m > 128 and splits_k):
+            continue
+        # The time on the card goes to the schedules that may win.
+        is_outdated = schedule.has_wgmma and "wgmma" not in schedule.name and m > 128
+        tunings = list(list_tunings(schedule.entry, m))
+        if schedule.is_small or is_outdated:
+            tunings = [] if splits_k else tunings[:1]
+        yield from schedule.time(Matmul(m, n, k, transposed), tunings)
+
+
+def plan_convolutions(schedule: Schedule) -> Iterator[Job]:
+    # wgmma needs the channels to lie together.
+    layouts: list[Literal["NHWC", "NCHW"]] = ["NHWC"]
+    if "wgmma" not in schedule.name:
+        layouts.append("NCHW")
+    is_dedicated = schedule.entry["kinds"] == ["convolution"]
+    if schedule.is_small and not is_dedicated:
+        return
+
+    def list_checks() -> Iterator[Job]:
+        for layout in layouts:
+            strided = Convolution(layout, 2, 11, 14, 24, 40, stride=2, dilation=2, result="f32")
+            yield schedule.make_job(f"{layout}-strided-stored", "stored", strided)
+        for rule, inputs in schedule.list_types() if is_dedicated else []:
+            # linalg's convolutions extend their inputs' signs.
+            if inputs != "u8":
+                layout = "NCHW" if "pitch_bytes" in rule["most"] else "NHWC"
+                problem = with_types(Convolution(layout, 3, 13, 17, 48, 144), rule, inputs)
+                label = f"{layout}-{name_types(schedule, rule, inputs)}"
+                yield schedule.make_job(label, "check", problem, rule["preset"])
+
+    yield from schedule.sample(list_checks(), len(layouts))
+    for layout in layouts:
+        for sizes in [(1, 6, 6, 16, 24)] if schedule.is_small else CONVOLUTIONS:
+            yield from schedule.time(Convolution(layout, *sizes), [])
+
+
+def plan_attention(schedule: Schedule) -> Iterator[Job]:
+    def list_checks() -> Iterator[Job]:
+        yield schedule.make_job("stored", "stored", Attention(2, 75, 75, 64, causal=True))
+        for rule in schedule.entry["types"] or ANY_TYPES[:2]:
+            (inputs,) = rule["inputs"]
+            head = rule["most"].get("k", 160 if schedule.entry["types"] else 40)
+            # Each tile is checked with the mask in one type, and without it in another.
+            causal = inputs != "f16"
+            problem = Attention(3, 333 if causal else 200, 333, head, causal)
+            problem = replace(problem, inputs=inputs, result=inputs)
+            yield schedule.make_job(f"{inputs}-{head}", "check", problem, rule["preset"])
+
+    yield from schedule.sample(list_checks(), 1)
+    if schedule.is_small:
+        yield from schedule.time(Attention(2, 40, 40, 64, causal=True), [])
+        return
+    tunings = [("64x64-w4", {"tile_m": 64, "tile_n": 64, "warps": 4})]
+    for head in (64, 128):
+        for causal in (False, True):
+            yield from schedule.time(Attention(32, 4096, 4096, head, causal), tunings)
+
+
+def plan_dequantized(schedule: Schedule) -> Iterator[Job]:
+    def list_checks() -> Iterator[Job]:
+        yield schedule.make_job("weights-stored", "stored", Dequantized(40, 48, 80, True))
+        # A rule's first type is the activations'.
+        for rule in schedule.entry["types"]:
+            inputs, *narrow = rule["inputs"]
+            for weights in (element for element in narrow if element not in PACKED_TYPES):
+                problem = with_types(Dequantized(200, 144, 336, weights=weights), rule, inputs)
+                yield schedule.make_job(f"{inputs}-{weights}", "check", problem, rule["preset"])
+
+    yield from schedule.sample(list_checks(), 1 if schedule.entry["types"] else 0)
+    for m, n, k in [(16, 64, 64)] if schedule.is_small else [(16, 4096, 4096), (4096,) * 3]:
+        is_skinny = m <= 16 and not schedule.is_small
+        tunings = list_tunings(schedule.entry, m) if is_skinny else []
+        yield from schedule.time(Dequantized(m, n, k, transposed_b=True), tunings)
+
+
+def plan_others(schedule: Schedule) -> Iterator[Job]:
+    yield schedule.make_job("bias-gelu", "check", BiasGelu(37, 45, 19))
+
+
+PLANS: dict[str, Callable[[Schedule], Iterable[Job]]] = {
+    "matmul": plan_matmuls,
+    "convolution": plan_convolutions,
+    "attention": plan_attention,
+    "dequantized": plan_dequantized,
+    "other": plan_others,
+}
+
+
+def list_jobs(entries: list[Entry], is_small: bool) -> Iterator[Job]:
+    """Raises ValueError for a kind with no plan, so that no schedule is left out unseen."""
+    has_wgmma = any("wgmma" in entry["name"] for entry in entries)
+    for entry in entries:
+        if unknown := [kind for kind in entry["kinds"] if kind not in PLANS]:
+            raise ValueError(
+                f"{entry['name']} is of kind '{unknown[0]}', for which bench/kit/plans.py "
+                "has no plan"
+            )
+        kinds = entry["kinds"]
+        # Its types are for mixed operands, so its other kinds have no cases of their own.
+        if "dequantized" in kinds and entry["types"]:
+            kinds = ["dequantized"]
+        for kind in kinds:
+            rivals = [other for other in entries if other["types"] and kind in other["kinds"]]
+            is_timed = bool(entry["types"]) or not rivals
+            yield from PLANS[kind](Schedule(entry, is_small, has_wgmma, is_timed))

@@ -1,0 +1,226 @@
+"""What the benchmark and the kit compute.
+
+A new problem needs a class here, its MLIR in payloads.py, and its PyTorch in references.py.
+plans.py says which schedules get it.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+
+class Tensor(NamedTuple):
+    element: str
+    shape: tuple[int, ...]
+    # Of random data, if its elements are floats.
+    deviation: float = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Problem(ABC):
+    inputs: str = "f16"
+    accumulator: str = "f32"
+    result: str = "f16"
+
+    @property
+    @abstractmethod
+    def label(self) -> str:
+        """Its row in a table. Kernels with the same label are timed together."""
+
+    @property
+    @abstractmethod
+    def arguments(self) -> list[Tensor]: ...
+
+    @property
+    @abstractmethod
+    def output(self) -> Tensor: ...
+
+    @property
+    @abstractmethod
+    def depth(self) -> int:
+        """The products in the sum that makes one output."""
+
+    @property
+    def flop(self) -> int:
+        return 2 * math.prod(self.output.shape) * self.depth
+
+    @property
+    def magnitude(self) -> float:
+        """The size of a typical output, for normal data."""
+        return math.sqrt(self.depth)
+
+
+@dataclass(frozen=True)
+class Product(Problem):
+    """M by K, times K by N."""
+
+    m: int
+    n: int
+    k: int
+    transposed_b: bool = False
+
+    @property
+    def label(self) -> str:
+        return f"{self.m}x{self.n}x{self.k}" + ("T" if self.transposed_b else "")
+
+    @property
+    def arguments(self) -> list[Tensor]:
+        b = (self.n, self.k) if self.transposed_b else (self.k, self.n)
+        return [Tensor(self.inputs, (self.m, self.k)), Tensor(self.inputs, b)]
+
+    @property
+    def output(self) -> Tensor:
+        return Tensor(self.result, (self.m, self.n))
+
+    @property
+    def depth(self) -> int:
+        return self.k
+
+
+@dataclass(frozen=True)
+class Matmul(Product):
+    """A * B, or C + A * B. A dynamic one has no sizes in its payload."""
+
+    adds_c: bool = False
+    is_dynamic: bool = False
+
+    @property
+    def arguments(self) -> list[Tensor]:
+        c = [Tensor(self.accumulator, self.output.shape)] if self.adds_c else []
+        return super().arguments + c
+
+
+@dataclass(frozen=True)
+class Batched(Product):
+    batch: int = 1
+
+    @property
+    def label(self) -> str:
+        return f"{self.batch} of {super().label}"
+
+    @property
+    def arguments(self) -> list[Tensor]:
+        return [one._replace(shape=(self.batch, *one.shape)) for one in super().arguments]
+
+    @property
+    def output(self) -> Tensor:
+        return Tensor(self.result, (self.batch, self.m, self.n))
+
+
+@dataclass(frozen=True)
+class BiasGelu(Product):
+    @property
+    def label(self) -> str:
+        return f"bias and GELU {super().label}"
+
+    @property
+    def arguments(self) -> list[Tensor]:
+        return [*super().arguments, Tensor(self.inputs, (self.n,))]
+
+
+@dataclass(frozen=True)
+class Dequantized(Product):
+    """B is narrow, and each of its N columns has a scale."""
+
+    weights: str = "i8"
+
+    @property
+    def label(self) -> str:
+        return f"{self.weights} weights {super().label}"
+
+    @property
+    def arguments(self) -> list[Tensor]:
+        a, b = super().arguments
+        # Random bytes have a deviation of 74, which the scales take back to 1.
+        scales = Tensor(self.inputs, (self.n,), 1 if "f" in self.weights else 1 / 74)
+        return [a, Tensor(self.weights, b.shape), scales]
+
+
+@dataclass(frozen=True)
+class Convolution(Problem):
+    """Padded by half of its window. The filters are HWCF for NHWC, and FCHW for NCHW."""
+
+    layout: Literal["NHWC", "NCHW"]
+    batch: int
+    height: int
+    width: int
+    channels: int
+    filters: int
+    window: int = 3
+    stride: int = 1
+    dilation: int = 1
+
+    @property
+    def label(self) -> str:
+        image = "x".join(map(str, self.arguments[0].shape))
+        steps = {"stride": self.stride, "dilation": self.dilation}
+        details = "".join(f", {name} {step}" for name, step in steps.items() if step != 1)
+        return f"conv {self.window}x{self.window} {self.layout} {image} to {self.filters}{details}"
+
+    @property
+    def padding(self) -> int:
+        return self.window // 2 * self.dilation
+
+    def arrange(self, height: int, width: int, channels: int) -> tuple[int, ...]:
+        if self.layout == "NHWC":
+            return self.batch, height, width, channels
+        return self.batch, channels, height, width
+
+    @property
+    def arguments(self) -> list[Tensor]:
+        filters = (self.window, self.window, self.channels, self.filters)
+        image = self.arrange(self.height, self.width, self.channels)
+        return [
+            Tensor(self.inputs, image),
+            Tensor(self.inputs, filters if self.layout == "NHWC" else filters[::-1]),
+        ]
+
+    @property
+    def output(self) -> Tensor:
+        height, width = ((side - 1) // self.stride + 1 for side in (self.height, self.width))
+        return Tensor(self.result, self.arrange(height, width, self.filters))
+
+    @property
+    def depth(self) -> int:
+        return self.window**2 * self.channels
+
+
+@dataclass(frozen=True)
+class Attention(Problem):
+    """softmax(Q * Kᵀ / sqrt(head)) * V. If causal, query i sees keys 0 to i."""
+
+    heads: int
+    queries: int
+    keys: int
+    head: int
+    causal: bool = False
+
+    @property
+    def label(self) -> str:
+        sizes = f"{self.heads}x{self.queries}x{self.keys}x{self.head}"
+        return f"{'causal ' if self.causal else ''}attention {sizes}"
+
+    @property
+    def arguments(self) -> list[Tensor]:
+        lengths = self.queries, self.keys, self.keys
+        return [Tensor(self.inputs, (self.heads, length, self.head)) for length in lengths]
+
+    @property
+    def output(self) -> Tensor:
+        return Tensor(self.result, (self.heads, self.queries, self.head))
+
+    @property
+    def depth(self) -> int:
+        return self.keys
+
+    @property
+    def flop(self) -> int:
+        """Both products, for the scores that are not masked."""
+        seen = (min(i + 1, self.keys) if self.causal else self.keys for i in range(self.queries))
+        return 4 * self.heads * self.head * sum(seen)
+
+    @property
+    def magnitude(self) -> float:
+        # An output averages the values, of which a causal mask leaves the first queries few.
+        return 1 if self.causal else math.sqrt(math.e / self.keys)

@@ -1,0 +1,99 @@
+"""Each problem in PyTorch: in float64 to check against, and as a user would call it."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from problems import (
+    Attention,
+    Batched,
+    BiasGelu,
+    Convolution,
+    Dequantized,
+    Matmul,
+    Problem,
+    Product,
+)
+from torch.nn import functional
+
+DTYPES = {
+    "f16": torch.float16,
+    "bf16": torch.bfloat16,
+    "f32": torch.float32,
+    "f64": torch.float64,
+    "i8": torch.int8,
+    "u8": torch.uint8,
+    "i32": torch.int32,
+}
+FP8_NAMES = {"f8E4M3FN": "float8_e4m3fn", "f8E5M2": "float8_e5m2"}
+FP8_NAMES |= {"f8E4M3FNUZ": "float8_e4m3fnuz", "f8E5M2FNUZ": "float8_e5m2fnuz"}
+
+# Runs a contender on operands that it holds, and returns its result.
+Call = Callable[[], torch.Tensor]
+
+
+def as_k_by_n(problem: Product, b: torch.Tensor) -> torch.Tensor:
+    return b.transpose(-2, -1) if problem.transposed_b else b
+
+
+def dequantize(problem: Dequantized, b: torch.Tensor, scales: torch.Tensor) -> torch.Tensor:
+    """K by N, and rounded as the payload rounds it."""
+    return (as_k_by_n(problem, b).float() * scales.float()).to(scales.dtype)
+
+
+def bind_convolution(p: Convolution, image: torch.Tensor, filters: torch.Tensor) -> Call:
+    """PyTorch takes NHWC as NCHW with other strides, and then wants FHWC filters."""
+    order = (0, 1, 2, 3)
+    if p.layout == "NHWC":
+        image, order = image.permute(0, 3, 1, 2), (0, 2, 3, 1)
+        filters = filters.permute(3, 2, 0, 1).contiguous(memory_format=torch.channels_last)
+    steps = p.stride, p.padding, p.dilation
+    return lambda: functional.conv2d(image, filters, None, *steps).permute(order)
+
+
+def multiply(p: Product, a: torch.Tensor, b: torch.Tensor, *addends: torch.Tensor) -> torch.Tensor:
+    return sum(addends, a.double() @ as_k_by_n(p, b).double())
+
+
+def attend(p: Attention, q: torch.Tensor, k: torch.Tensor, v: torch.Tensor) -> torch.Tensor:
+    """A head at a time, since all of the scores would take several GB."""
+    heads = []
+    for queries, keys, values in zip(q.double(), k.double(), v.double(), strict=True):
+        scores = queries @ keys.T / math.sqrt(p.head)
+        if p.causal:
+            scores += torch.full_like(scores, -math.inf).triu(1)
+        heads.append(scores.softmax(1) @ values)
+    return torch.stack(heads)
+
+
+REFERENCES: dict[type[Any], Callable[..., torch.Tensor]] = {
+    Matmul: multiply,
+    Batched: multiply,
+    BiasGelu: lambda p, *inputs: functional.gelu(multiply(p, *inputs)),
+    Dequantized: lambda p, a, b, scales: a.double() @ dequantize(p, b, scales).double(),
+    Convolution: lambda p, image, filters: bind_convolution(p, image.double(), filters.double())(),
+    Attention: attend,
+}
+
+
+def compute(problem: Problem, inputs: list[torch.Tensor]) -> torch.Tensor:
+    return REFERENCES[type(problem)](problem, *inputs)
+
+
+def bind_pytorch(problem: Problem, inputs: list[torch.Tensor], out: torch.Tensor) -> Call:
+    """What a model would do once, such as converting its weights, is done here and not timed."""
+    match problem:
+        case Matmul():
+            a, b = inputs[0], as_k_by_n(problem, inputs[1])
+            return lambda: torch.matmul(a, b, out=out)
+        case Dequantized():
+            a, b = inputs[0], dequantize(problem, *inputs[1:])
+            return lambda: torch.matmul(a, b, out=out)
+        case Convolution():
+            return bind_convolution(problem, *inputs)
+        case Attention(causal=causal):
+            # The fused kernels take only tensors with a batch.
+            q, k, v = (tensor[None] for tensor in inputs)
+            return lambda: functional.scaled_dot_product_attention(q, k, v, is_causal=causal)[0]
+    raise NotImplementedError(f"{problem.label} has no PyTorch call to be timed beside")
