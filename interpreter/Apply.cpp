@@ -1,6 +1,7 @@
 //===- Apply.cpp - heddle apply -------------------------------------------===//
 
 #include "Lowering/CodeGen.h"
+#include "Support/Passes.h"
 #include "interpreter/Bundling.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 
@@ -30,7 +31,7 @@ static Error applyTo(Workspace &workspace, const Arguments &arguments,
     return writeBundle(*payload, arguments.get("-o"));
   ModuleOp module = payload->getModule();
   if (!kind) {
-    llvm::raw_string_ostream(output.emplace()) << module << "\n";
+    output = printModule(module);
     return Error::success();
   }
   if (Error error = finishLowering(module, *payload->chip))

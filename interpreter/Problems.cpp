@@ -2,6 +2,7 @@
 
 #include "interpreter/Problems.h"
 
+#include "Analysis/Aids.h"
 #include "Analysis/Attention.h"
 #include "Analysis/Contraction.h"
 #include "Analysis/HostWork.h"
@@ -101,7 +102,34 @@ static Problem describe(LinalgOp op) {
       op.getDpsInits()[0]);
   measureSizes(op, contraction.roles, problem);
   measureRows(op, contraction, problem);
-  return problem;
+
+  auto match = [&](const Factor &factor) {
+    return matchAidedFactor(
+        factor.value, [&](Value scalar) -> std::pair<Value, int64_t> {
+          auto argument = dyn_cast<BlockArgument>(scalar);
+          if (!argument || argument.getOwner() != op.getBlock())
+            return {Value(), -1};
+          OpOperand *input = op.getMatchingOpOperand(argument);
+          std::optional<unsigned> dim =
+              op.getMatchingIndexingMap(input).getResultPosition(
+                  getAffineDimExpr(contraction.roles.depth, op.getContext()));
+          return {input->get(), dim ? int64_t{*dim} : -1};
+        });
+  };
+  std::optional<AidedFactor> lhs = match(contraction.factors[0]),
+                             rhs = match(contraction.factors[1]);
+  bool isSparse =
+      lhs && lhs->aid == Aid::Positions && !isComputed(contraction.factors[1]);
+  if (!isSparse &&
+      (!lhs || !rhs || lhs->aid != Aid::Scales || rhs->aid != Aid::Scales))
+    return problem;
+  Problem aided =
+      describeTypes(isSparse ? "sparse" : "scaled", lhs->elements,
+                    isSparse ? contraction.factors[1].value : rhs->elements,
+                    op.getDpsInits()[0]);
+  aided.measures = problem.measures;
+  aided.general = std::make_shared<Problem>(problem);
+  return aided;
 }
 
 static Problem describe(const Attention &attention) {
@@ -113,8 +141,10 @@ static Problem describe(const Attention &attention) {
   // Matrix instructions need all four operands to have one type.
   Problem problem = describeStage(attention.scores),
           values = describeStage(attention.values);
-  if (!llvm::all_equal({problem.lhs, problem.rhs, values.lhs, values.rhs}))
+  if (!llvm::all_equal({problem.lhs, problem.rhs, values.rhs}))
     problem.rhs = "mixed";
+  else if (values.lhs != values.rhs)
+    problem.rhs = values.lhs == "f32" ? "wide_weights" : "mixed";
   problem.measures = {{"n", attention.widthSize}, {"k", attention.depthSize}};
   for (auto [loop, size] :
        llvm::zip(attention.scores.product.loops, scores.getStaticLoopRanges()))
@@ -129,13 +159,11 @@ SmallVector<Layer> heddle::findLayers(func::FuncOp function) {
   function.walk([&](linalg::SoftmaxOp op) {
     std::optional<Attention> attention =
         llvm::expectedToOptional(matchAttention(op));
-    if (!attention || !isHostWork(op) ||
-        taken.contains(attention->scores.product.op))
+    if (!attention || !isHostWork(op) || !attention->claim(taken))
       return;
     layers.push_back(
         {describe(*attention),
          {attention->scores.product.op, op, attention->values.product.op}});
-    taken.insert_range(layers.back().ops);
   });
 
   SmallVector<Operation *> products;

@@ -9,6 +9,7 @@
 #include "Support/Calls.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
+#include "Transforms/Aids.h"
 #include "Transforms/Steps.h"
 #include "Transforms/Views.h"
 #include "interpreter/Problems.h"
@@ -152,6 +153,10 @@ Error Scheduler::interpret(Schedule &schedule, StringRef name,
 llvm::Expected<Choice> Scheduler::choose(const Problem &problem) {
   Settings own = settings;
   auto entry = workspace.getCatalog().choose(*payload.chip, problem, own);
+  if (!entry && problem.general) {
+    llvm::consumeError(entry.takeError());
+    return choose(*problem.general);
+  }
   if (!entry)
     return entry.takeError();
   return Choice{&*entry, entry->addPresets(own, problem, *payload.chip)};
@@ -397,6 +402,7 @@ Error heddle::distributeKernels(ModuleOp module) {
     module.getContext()->loadDialect<transform::TransformDialect>();
   IRRewriter rewriter(module.getContext());
   materializeViews(rewriter, module);
+  expandDecompression(rewriter, module);
   for (tile::KernelOp kernel : kernels) {
     PlannedRewrite distribute = planDistribute(kernel);
     if (!distribute)

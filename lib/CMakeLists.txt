@@ -18,6 +18,7 @@ heddle_library(HeddleTarget Target/AmdInstructions.cpp Target/MatrixInstruction.
 heddle_library(HeddleSupport USES_MLIR
   Support/Calls.cpp
   Support/Diff.cpp
+  Support/Evaluate.cpp
   Support/ModuleTarget.cpp
   Support/Passes.cpp
   Support/Refusal.cpp
@@ -39,6 +40,7 @@ heddle_tablegen(HeddleTile Tile/TileOps.td
 
 heddle_library(HeddleAnalysis USES_MLIR
   Analysis/AccessWidth.cpp
+  Analysis/Aids.cpp
   Analysis/Aliasing.cpp
   Analysis/Attention.cpp
   Analysis/Barriers.cpp
@@ -68,6 +70,7 @@ heddle_library(HeddleRewrite USES_MLIR
   LINK HeddleSupport)
 
 heddle_library(HeddleTransforms USES_MLIR
+  Transforms/Aids.cpp
   Transforms/AsyncGroups.cpp
   Transforms/Attention.cpp
   Transforms/Bufferize.cpp
@@ -96,11 +99,13 @@ heddle_library(HeddleTransforms USES_MLIR
   Transforms/HandWritten/Teams.cpp
   Transforms/HandWritten/Tma.cpp
   Transforms/HandWritten/Variables.cpp
+  Transforms/HostViews.cpp
   Transforms/Instructions.cpp
   Transforms/Layers/FuseLayers.cpp
   Transforms/Layers/Inline.cpp
   Transforms/Layers/Scales.cpp
   Transforms/Layers/Softmax.cpp
+  Transforms/LibraryCall.cpp
   Transforms/NewKernel.cpp
   Transforms/Pipeline.cpp
   Transforms/PrefetchFragments.cpp
@@ -128,6 +133,7 @@ heddle_library(HeddleLowering USES_MLIR
   Lowering/KernelMemory.cpp
   Lowering/LowerKernels.cpp
   Lowering/Manifest.cpp
+  Lowering/ManifestFunction.cpp
   Lowering/NvgpuOps.cpp
   Lowering/Resources.cpp
   Lowering/Toolchain.cpp
@@ -148,6 +154,7 @@ heddle_library(HeddleMachine
   Simulator/Machine/Fiber.cpp
   Simulator/Machine/Findings.cpp
   Simulator/Machine/Fragments.cpp
+  Simulator/Machine/Gemm.cpp
   Simulator/Machine/GlobalMemory.cpp
   Simulator/Machine/Issues.cpp
   Simulator/Machine/Lanes.cpp

@@ -22,13 +22,13 @@ foreach(program layout-tests machine-tests runtime-tests)
 endforeach()
 
 # One stand-in answers to the names of both vendors' libraries.
-add_library(stand-in MODULE runtime/StandIn.cpp runtime/StandInKernels.cpp)
+add_library(stand-in MODULE runtime/StandIn.cpp runtime/StandInBlas.cpp runtime/StandInKernels.cpp)
 target_link_libraries(stand-in PRIVATE HeddleLowering HeddleSimulator)
 target_link_options(stand-in PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bsymbolic)
 set_target_properties(stand-in PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/drivers)
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/drivers)
-foreach(name libcuda.so.1 libamdhip64.so.7)
+foreach(name libcuda.so.1 libcublas.so.13 libamdhip64.so.7 librocblas.so.5)
   file(CREATE_LINK libstand-in.so ${CMAKE_CURRENT_BINARY_DIR}/drivers/${name} SYMBOLIC)
 endforeach()
 

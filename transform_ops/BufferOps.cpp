@@ -176,13 +176,31 @@ AttentionToTilesOp::apply(TransformRewriter &rewriter,
   auto check = [](Operation *op) {
     return matchAttention(cast<linalg::SoftmaxOp>(op)).takeError();
   };
-  runner.planEach(
+  SmallVector<Operation *> found =
       findValid(runner, isSoftmax, check,
-                "linalg.softmax; fuse_layers finds one that is spelled out"),
-      [&](Operation *op) {
-        return planAttentionKernel(cast<linalg::SoftmaxOp>(op),
-                                   {sizes[0].value_or(0), sizes[1].value_or(0)},
-                                   warps);
-      });
+                "linalg.softmax; fuse_layers finds one that is spelled out");
+  llvm::SmallPtrSet<Operation *, 16> taken;
+  llvm::erase_if(found, [&](Operation *op) {
+    return !llvm::cantFail(matchAttention(cast<linalg::SoftmaxOp>(op)))
+                .claim(taken);
+  });
+  bool narrows = runner.getNumber(getNarrowWeightsParam(), getNarrowWeights())
+                     .value_or(0) != 0;
+  runner.planEach(found, [&](Operation *op) {
+    return planAttentionKernel(cast<linalg::SoftmaxOp>(op),
+                               {sizes[0].value_or(0), sizes[1].value_or(0)},
+                               warps, narrows);
+  });
+  return runner.finish();
+}
+
+DiagnosedSilenceableFailure
+RewriteMatmulAsLibraryCallOp::apply(TransformRewriter &rewriter,
+                                    TransformResults &results,
+                                    TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  runner.planEach(runner.find(isReduction, "contraction"), [](Operation *op) {
+    return planLibraryCall(cast<linalg::LinalgOp>(op));
+  });
   return runner.finish();
 }

@@ -139,16 +139,40 @@ def SplitReductionOp : Heddle_Step<"split_reduction", "onlyReads",
   let results = (outs Optional<Handle>:$result);
 }
 
+def RewriteMatmulAsLibraryCallOp
+    : Heddle_Step<"rewrite_matmul_as_library_call", "consumes"> {
+  let summary = "Leaves a matmul to cuBLAS or rocBLAS";
+  let description = [{
+    The product becomes a call that the launcher makes, and that the simulator
+    does in plain loops. A fill of zeros before it goes into the call.
+
+    Needs: a flat linalg contraction on buffers, in host code.
+
+    Consumes: its target.
+
+    Returns: nothing.
+
+    Refuses:
+
+    - a batch, or a missing M or N
+    - inputs other than two of f16, bf16 or f32 into f32, or of f64
+    - an operand with no stride of 1, or an output that may overlap an input
+  }];
+}
+
 def AttentionToTilesOp : Heddle_Step<"attention_to_tiles", "onlyReads",
-    !con(TileSizes, Number<"warps">.arguments),
-    TileSizesFormat # Number<"warps">.format, [AttrSizedOperandSegments]> {
+    !con(TileSizes, Number<"warps">.arguments,
+         Number<"narrow_weights">.arguments),
+    TileSizesFormat # Number<"warps">.format # Number<"narrow_weights">.format,
+    [AttrSizedOperandSegments]> {
   let summary = "Turns attention into one kernel on [queries, keys] tiles";
   let description = [{
     Each block takes its queries through the keys with a running maximum and
     sum, so the scores stay in registers. Elementwise ops on the scores and on
     the result are fused. Where a mask is a comparison of indices that gives
     minus infinity, the tiles that it hides whole are skipped. The kernel has
-    `warps` warps (default 4).
+    `warps` warps (default 4). With `narrow_weights`, the softmax's result is
+    rounded to the type of the values, so that a matrix instruction takes both.
 
     Needs: a `linalg.softmax` on buffers between two contractions, as
     `fuse_layers` and `bufferize` leave it.

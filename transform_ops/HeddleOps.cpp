@@ -91,7 +91,7 @@ RewriteMatmulAsMmaSyncOp::apply(TransformRewriter &rewriter,
       runner,
       {MatrixFamily::MmaSync, runner.getNumber(getWarpsParam(), getWarps()),
        runner.getNumber(getTf32Param(), getTf32()).value_or(0) != 0, /*size=*/0,
-       getWiden()});
+       getWiden(), getAided()});
 }
 
 DiagnosedSilenceableFailure
@@ -102,7 +102,8 @@ RewriteMatmulAsMfmaOp::apply(TransformRewriter &rewriter,
       runner,
       {MatrixFamily::Mfma, runner.getNumber(getWarpsParam(), getWarps()),
        runner.getNumber(getTf32Param(), getTf32()).value_or(0) != 0,
-       runner.getNumber(getSizeParam(), getSize()).value_or(0), getWiden()});
+       runner.getNumber(getSizeParam(), getSize()).value_or(0), getWiden(),
+       getAided()});
 }
 
 DiagnosedSilenceableFailure

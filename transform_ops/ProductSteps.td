@@ -6,7 +6,7 @@
 
 def RewriteMatmulAsMmaSyncOp : Heddle_Step<"rewrite_matmul_as_mma_sync",
     "onlyReads", !con(Number<"warps">.arguments, Number<"tf32">.arguments,
-                      (ins UnitAttr:$widen)),
+                      (ins UnitAttr:$widen, UnitAttr:$aided)),
     Number<"warps">.format # Number<"tf32">.format, [AttrSizedOperandSegments]> {
   let summary = "Runs a product on NVIDIA's matrix units";
   let description = [{
@@ -16,6 +16,8 @@ def RewriteMatmulAsMmaSyncOp : Heddle_Step<"rewrite_matmul_as_mma_sync",
 
     With `widen`, operands of 8 bits or fewer are converted in registers, and
     exactly, to the other operand's f16 or bf16, or else to f16 or i8.
+    With `aided`, it takes an lhs that is 2:4 sparse, as it is stored, for
+    `mma.sp`. That lhs must not be staged yet.
 
     Needs: a product in a tile kernel. Or a linalg contraction of static shape
     in a hand-written kernel, which a whole block, or on NVIDIA's chips a whole
@@ -41,7 +43,7 @@ def RewriteMatmulAsMmaSyncOp : Heddle_Step<"rewrite_matmul_as_mma_sync",
 
 def RewriteMatmulAsMfmaOp : Heddle_Step<"rewrite_matmul_as_mfma", "onlyReads",
     !con(Number<"warps">.arguments, Number<"tf32">.arguments,
-         Number<"size">.arguments, (ins UnitAttr:$widen)),
+         Number<"size">.arguments, (ins UnitAttr:$widen, UnitAttr:$aided)),
     Number<"warps">.format # Number<"tf32">.format # Number<"size">.format,
     [AttrSizedOperandSegments]> {
   let summary = "Runs a product on CDNA's matrix units";
@@ -50,8 +52,9 @@ def RewriteMatmulAsMfmaOp : Heddle_Step<"rewrite_matmul_as_mfma", "onlyReads",
     `size` is 16 or 32 for that shape of MFMA; by default, or for 0, it is the
     larger that suits. `tf32` allows xf32 where the chip has it. K is packed so
     that a lane reads 16 bytes at once, and threads make it contiguous in a ring
-    that they fill, unless the chip can transpose as it reads. `widen` is as for
-    `rewrite_matmul_as_mma_sync`.
+    that they fill, unless the chip can transpose as it reads. `widen` and `aided` are as for
+    `rewrite_matmul_as_mma_sync`; on gfx950, `aided` also takes two factors of
+    fp8 with a scale for each 32 along K.
 
     Needs: a product in a tile kernel. It may also be a linalg contraction in a
     hand-written kernel, as for `rewrite_matmul_as_mma_sync`.

@@ -6,6 +6,7 @@
 #include "Support/ModuleTarget.h"
 #include "Support/TextFile.h"
 
+#include "Support/Evaluate.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
@@ -14,26 +15,6 @@ namespace json = llvm::json;
 
 static json::Array toJson(Coord position) {
   return json::Array{position.row, position.col};
-}
-
-/// Folds `value`, given those in `known`; null if it depends on any other.
-static Attribute evaluate(Value value, DenseMap<Value, Attribute> &known) {
-  Operation *op = value.getDefiningOp();
-  if (!op || known.contains(value))
-    return known.lookup(value);
-  auto operands = llvm::map_to_vector(op->getOperands(), [&](Value operand) {
-    return evaluate(operand, known);
-  });
-  SmallVector<OpFoldResult> results;
-  // A fold may change its op in place, so it gets a copy.
-  OwningOpRef<Operation *> copy = op->cloneWithoutRegions();
-  if (op->getNumRegions() || llvm::is_contained(operands, nullptr) ||
-      failed(copy->fold(operands, results)) || results.size() != 1)
-    return known[value] = nullptr;
-  auto same = dyn_cast<Value>(results.front());
-  Attribute result =
-      same ? evaluate(same, known) : cast<Attribute>(results.front());
-  return known[value] = result;
 }
 
 /// Runs the kernel's own index arithmetic, so that the order is the real one.

@@ -65,6 +65,13 @@ bool MultipleProver::prove(Value value, bool assuming, unsigned depth) {
   if (scf::ForOp loop = getLoopCountedBy(value))
     return holds(loop.getLowerBound()) && holds(loop.getStep());
   Operation *op = value.getDefiningOp();
+  if (auto quotient = dyn_cast_if_present<arith::DivSIOp>(op)) {
+    int64_t divisor = getConstantIntValue(quotient.getRhs()).value_or(0);
+    return divisor > 0 && divisor <= tile::kMaxTileSide &&
+           llvm::isPowerOf2_64(divisor) &&
+           MultipleProver(kernel, multiple * divisor, /*mayAssume=*/false)
+               .prove(quotient.getLhs(), false, depth + 1);
+  }
   if (isa_and_present<arith::AddIOp, arith::SubIOp, arith::MinSIOp,
                       arith::MaxSIOp, arith::IndexCastOp>(op))
     return llvm::all_of(op->getOperands(), holds);

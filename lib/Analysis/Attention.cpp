@@ -19,12 +19,26 @@ using llvm::Error;
 
 SmallVector<Operation *> Attention::getOps() const {
   SmallVector<Operation *> ops = {softmax};
+  if (cast)
+    ops.push_back(cast);
   for (const Member &member :
        llvm::concat<const Member>(scores.members, values.members))
     ops.push_back(member.op);
   llvm::sort(ops,
              [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
   return ops;
+}
+
+Value Attention::getWeights() const {
+  return cast ? cast->getOperand(1) : softmax->getOperand(1);
+}
+
+bool Attention::claim(llvm::SmallPtrSetImpl<Operation *> &taken) const {
+  SmallVector<Operation *> ops = getOps();
+  if (llvm::any_of(ops, [&](Operation *op) { return taken.contains(op); }))
+    return false;
+  taken.insert_range(ops);
+  return true;
 }
 
 /// Fills in `stage`, given a `link`: an operand of a member that is indexed as
@@ -84,12 +98,33 @@ static Error findScores(Attention &attention) {
                 "no contraction computes this softmax's input");
 }
 
+/// Whether `op` only narrows or widens `input`, element by element.
+static bool onlyCasts(LinalgOp op, Value input) {
+  if (op.getNumDpsInputs() != 1 || op.getNumDpsInits() != 1 ||
+      op->getOperand(0) != input || op.getNumReductionLoops() ||
+      !llvm::all_equal(op.getIndexingMapsArray()) ||
+      !op.getIndexingMapsArray().front().isPermutation())
+    return false;
+  Operation *only =
+      op.getBlock()->getTerminator()->getOperand(0).getDefiningOp();
+  return isa_and_present<arith::TruncFOp, arith::ExtFOp>(only) &&
+         only->getOperand(0) == op.getBlock()->getArgument(0);
+}
+
 static Error findValues(Attention &attention) {
-  for (OpOperand &use : attention.softmax.getOutput().getUses()) {
+  for (Operation *user : attention.softmax.getOutput().getUsers())
+    if (auto op = dyn_cast<LinalgOp>(user);
+        op && op->getBlock() == attention.softmax->getBlock() &&
+        attention.softmax->isBeforeInBlock(op) &&
+        onlyCasts(op, attention.softmax.getOutput()))
+      attention.cast = op;
+  Operation *last =
+      attention.cast ? attention.cast : attention.softmax.getOperation();
+  for (OpOperand &use : attention.getWeights().getUses()) {
     auto op = dyn_cast<LinalgOp>(use.getOwner());
     if (!op || !isContraction(op) ||
         op->getBlock() != attention.softmax->getBlock() ||
-        op->isBeforeInBlock(attention.softmax) || op.isDpsInit(&use))
+        op->isBeforeInBlock(last) || op.isDpsInit(&use))
       continue;
     FusionGroup group(op);
     group.addNeighbors();
@@ -119,7 +154,7 @@ static Error checkMemory(const Attention &attention) {
   SmallVector<Operation *> ops = attention.getOps();
   linalg::SoftmaxOp softmax = attention.softmax;
   llvm::SmallPtrSet<Operation *, 8> early;
-  SmallVector<Value> hidden = {softmax.getOutput()};
+  SmallVector<Value> hidden = {softmax.getOutput(), attention.getWeights()};
   for (Attention::Member member : attention.scores.members) {
     early.insert(member.op);
     llvm::append_range(hidden, member.op.getDpsInits());
@@ -132,10 +167,10 @@ static Error checkMemory(const Attention &attention) {
       return refuse(buffer.getLoc(), "the scores or the weights are kept in "
                                      "this buffer, which is no temporary");
     for (Operation *user : buffer.getUsers())
-      if (!early.contains(user) && user != softmax &&
+      if (!early.contains(user) && user != softmax && user != attention.cast &&
           !isa<memref::DeallocOp, memref::DimOp>(user) &&
           (user != attention.values.product.op ||
-           buffer != softmax.getOutput() ||
+           buffer != attention.getWeights() ||
            llvm::count(user->getOperands(), buffer) != 1))
         return refuse(user, "the scores or the weights are also used here");
   }

@@ -27,6 +27,8 @@ struct Attention {
 
   Stage scores, values;
   mlir::linalg::SoftmaxOp softmax;
+  /// The op that casts the weights, if that has one of its own.
+  mlir::linalg::LinalgOp cast;
   /// `queries` is -1 if there is only one.
   int queries = -1, keys = -1, depth = -1, width = -1;
   int64_t depthSize = 0, widthSize = 0;
@@ -36,6 +38,11 @@ struct Attention {
 
   /// In program order.
   llvm::SmallVector<mlir::Operation *> getOps() const;
+  /// The buffer that the second product takes the weights from.
+  mlir::Value getWeights() const;
+  /// Adds its ops to `taken`, unless one is there: a product may end one
+  /// attention and begin the next.
+  bool claim(llvm::SmallPtrSetImpl<mlir::Operation *> &taken) const;
 };
 
 llvm::Expected<Attention> matchAttention(mlir::linalg::SoftmaxOp softmax);

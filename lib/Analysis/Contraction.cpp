@@ -142,7 +142,13 @@ static std::optional<std::array<Factor, 2>> matchBody(linalg::LinalgOp op) {
         return llvm::is_contained(rhs->inputs, input);
       }))
     return std::nullopt;
-  if (rhs->inputs.front() < lhs->inputs.front())
+  // Only an lhs can be sparse for an instruction.
+  auto getPlace = [](const Factor &factor) {
+    return std::pair(
+        llvm::none_of(factor.ops, llvm::IsaPred<tile::DecompressOp>),
+        factor.inputs.front());
+  };
+  if (getPlace(*rhs) < getPlace(*lhs))
     std::swap(lhs, rhs);
   return std::array{*lhs, *rhs};
 }

@@ -16,6 +16,10 @@ struct LoopRoles {
   int depth = -1;
 };
 
+/// Marks the select that zeroes a factor's tile past the end of K. Losing the
+/// mark only costs an instruction that would not have needed the select.
+constexpr llvm::StringLiteral kMaskAttr = "heddle.past_end";
+
 /// One side of a product: what the body computes from some of the inputs.
 struct Factor {
   /// The operands that it reads, the largest first.

@@ -151,7 +151,8 @@ RegisterLayout LayoutAssignment::get(tile::WriteOp write) const {
 }
 
 SharedTransfer LayoutAssignment::getTransfer(tile::ReadOp read) const {
-  bool isOperand = matrixOperands.contains(getLeader(read));
+  bool isOperand = matrixOperands.contains(getLeader(read)) &&
+                   fillsItsBytes(read.getType().getElementType());
   return {get(read.getResult()), isOperand && chip->hasLoadMatrix(), getBanks(),
           isOperand && chip->canTransposeReads(
                            getByteWidth(read.getType().getElementType()))};
@@ -198,6 +199,14 @@ LayoutAssignment::getOperandLayouts(Operation *op) const {
           : RegisterLayout::getOuterProduct(acc, block));
   return {result.withWholeDim(1, lhs.col), result.withWholeDim(0, rhs.row),
           result};
+}
+
+RegisterLayout LayoutAssignment::getAidLayout(tile::MmaOp op, unsigned side) {
+  const RegisterLayout &fragment = op.getTableRow().aidLayout;
+  return RegisterLayout::getTiled(side ? fragment.getTransposed() : fragment,
+                                  tile::getShape(op.getAids()[side]),
+                                  tile::toCoord(op.getWarpGrid()),
+                                  /*sharedDim=*/1 - side);
 }
 
 /// Whether each thread can simply repeat `op`.
@@ -296,6 +305,9 @@ llvm::Error LayoutAssignment::pinProduct(Operation *op) {
       return refuse(op, formatv("this product is divided among {0} warps, but "
                                 "its kernel has {1}",
                                 warps, block.warps));
+    for (auto [side, aid] : llvm::enumerate(mma.getAids()))
+      if (llvm::Error error = pin(aid, getAidLayout(mma, side)))
+        return error;
   }
   if (llvm::Error error = checkAccumulatorFits(op, block.warps, *chip))
     return error;

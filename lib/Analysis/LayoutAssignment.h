@@ -34,6 +34,9 @@ public:
   /// The layouts of the lhs, rhs and accumulator of a contraction or an mma.
   std::array<RegisterLayout, 3> getOperandLayouts(mlir::Operation *op) const;
 
+  /// That of the aid of its lhs (0) or rhs (1).
+  static RegisterLayout getAidLayout(tile::MmaOp op, unsigned side);
+
   const Chip &getChip() const { return *chip; }
   /// The rule for reads of shared memory.
   Banks getBanks() const;

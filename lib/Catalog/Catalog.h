@@ -5,6 +5,7 @@
 
 #include "Catalog/Knobs.h"
 #include "Target/Chip.h"
+#include <memory>
 
 namespace heddle {
 
@@ -18,15 +19,19 @@ struct Problem {
   bool isKMajor = false;
   /// By the names in kMeasures; those known only at launch are missing.
   std::map<std::string, int64_t> measures;
+  /// The same layer as a problem of a more general kind, if it is one.
+  std::shared_ptr<Problem> general;
 
   /// M, N, K, the output's elements, and the alignment of the inputs' rows. For
   /// attention, M counts queries, N is a value's width and K a key's.
   static constexpr std::array<llvm::StringRef, 5> kMeasures = {
       "m", "n", "k", "outputs", "pitch_bytes"};
   /// A convolution is any product that gathers an input, and a dequantized one
-  /// any that computes a factor. "other" is a function with none of these.
-  static constexpr std::array<llvm::StringRef, 5> kKinds = {
-      "matmul", "convolution", "dequantized", "attention", "other"};
+  /// any that computes a factor; it is also "sparse" or "scaled" if an
+  /// instruction could do that. "other" is a function with none of these.
+  static constexpr std::array<llvm::StringRef, 7> kKinds = {
+      "matmul", "convolution", "dequantized", "sparse",
+      "scaled", "attention",   "other"};
 };
 
 /// Bounds on a problem's measures, by name.

@@ -45,6 +45,11 @@ static StringRef findBetterChip(Operation *op, const Chip &chip) {
     return "sm_90a";
   if (!chip.hasAsyncCopy() && needsAmpere(op))
     return "sm_80";
+  if (chip.generation != AmdGeneration::Cdna4 &&
+      (isAnyOf(op, {"amdgpu.scaled_mfma", "rocdl.mfma.scale"}) ||
+       (chip.generation != AmdGeneration::Cdna3 &&
+        isAnyOf(op, {"amdgpu.sparse_mfma", "rocdl.smfmac"}))))
+    return "gfx950";
   if (auto gather = dyn_cast<amdgpu::GatherToLDSOp>(op)) {
     Type type = gather.getTransferType();
     if (DataLayout().getTypeSize(type) >

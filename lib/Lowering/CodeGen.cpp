@@ -24,7 +24,7 @@ using llvm::Error;
 using llvm::Expected;
 
 static Expected<std::unique_ptr<llvm::TargetMachine>>
-createTargetMachine(const Chip &chip) {
+createTargetMachine(const Chip &chip, llvm::StringRef features) {
   llvm::InitializeAllTargetInfos();
   llvm::InitializeAllTargets();
   llvm::InitializeAllTargetMCs();
@@ -45,7 +45,7 @@ createTargetMachine(const Chip &chip) {
     return llvm::createStringError("this LLVM cannot compile for " + chip.name +
                                    ": " + problem);
   return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
-      triple, chip.name, chip.features, {}, llvm::Reloc::PIC_));
+      triple, chip.name, features, {}, llvm::Reloc::PIC_));
 }
 
 static const llvm::Function *findUndefined(const llvm::Module &module) {
@@ -146,7 +146,12 @@ translate(mlir::ModuleOp module, llvm::LLVMContext &context,
 
 Expected<std::string> heddle::generateCode(mlir::ModuleOp module,
                                            const Chip &chip, CodeKind kind) {
-  auto machine = createTargetMachine(chip);
+  // The oldest PTX that will do suits the most drivers. Ordered metadata came
+  // with 8.5.
+  llvm::StringRef features = chip.features;
+  if (holdsOpOf(module, {"nvvm.mma.sp"}))
+    features = std::max<llvm::StringRef>(features, "+ptx85");
+  auto machine = createTargetMachine(chip, features);
   if (!machine)
     return machine.takeError();
   llvm::LLVMContext context;

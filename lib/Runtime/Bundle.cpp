@@ -73,7 +73,8 @@ void heddle::runtime::checkShapes(const Manifest &manifest, Tensors tensors) {
 Bundle::Bundle(Manifest loaded)
     : manifest(std::move(loaded)), driver(manifest.target) {
   void *handle = nullptr;
-  driver.call(driver.loadModule, &handle, manifest.binary.data());
+  if (!manifest.binary.empty())
+    driver.call(driver.loadModule, &handle, manifest.binary.data());
   module = Handle(handle, {driver.unloadModule.function});
   for (std::vector<Variant> &variants : manifest.launches) {
     functions.emplace_back();
@@ -82,9 +83,13 @@ Bundle::Bundle(Manifest loaded)
                                  &variant.grid[1], &variant.grid[2]})
         number->bindMultiprocessors(
             [&] { return driver.countMultiprocessors(); });
-      driver.call(driver.getFunction, &handle, module.get(),
-                  variant.kernel.c_str());
-      driver.allowSharedBytes(handle, variant.sharedBytes);
+      if (!variant.gemm) {
+        driver.call(driver.getFunction, &handle, module.get(),
+                    variant.kernel.c_str());
+        driver.allowSharedBytes(handle, variant.sharedBytes);
+      } else if (!blas) {
+        blas.emplace(manifest.target.starts_with("sm_"));
+      }
       functions.back().push_back(handle);
     }
   }
@@ -222,6 +227,10 @@ void Bundle::launch(Tensors tensors, void *scratch, size_t scratchBytes,
         variants, [&](const Variant &v) { return v.when.evaluate(tensors); });
     if (variant == variants.end())
       continue;
+    if (variant->gemm) {
+      blas->multiply(*variant->gemm, tensors, pointers, stream);
+      continue;
+    }
     // The driver reads as many low bytes of a word as its parameter has.
     std::array<uint64_t, kMaxParameters> words;
     std::array<void *, kMaxParameters> addresses;

@@ -3,6 +3,7 @@
 #ifndef HEDDLE_RUNTIME_BUNDLE_H
 #define HEDDLE_RUNTIME_BUNDLE_H
 
+#include "Runtime/Blas.h"
 #include "Runtime/Driver.h"
 #include "Runtime/Manifest.h"
 
@@ -35,6 +36,8 @@ private:
   Manifest manifest;
   Driver driver;
   Handle module;
+  /// Set if a launch calls it.
+  std::optional<Blas> blas;
   /// For each launch, each variant's function.
   std::vector<std::vector<void *>> functions;
   /// For each buffer, its memory if it is a constant.

@@ -15,20 +15,21 @@ using namespace heddle::runtime;
 #define CUDA_CONSTANT(ours, theirs, value) static constexpr int ours = value;
 #include "Runtime/DriverApi.def"
 
+void *heddle::runtime::openLibrary(std::span<const char *const> names) {
+  // A copy that the process has already, such as PyTorch's, comes first.
+  for (int mode : {RTLD_NOW | RTLD_NOLOAD, RTLD_NOW})
+    for (const char *name : names)
+      if (void *library = dlopen(name, mode))
+        return library;
+  return nullptr;
+}
+
 void *heddle::runtime::openDriverLibrary(bool isCuda) {
   static constexpr std::array kCuda = {"libcuda.so.1"};
   static constexpr std::array kHip = {"libamdhip64.so.7", "libamdhip64.so.6",
                                       "libamdhip64.so.5", "libamdhip64.so",
                                       "/opt/rocm/lib/libamdhip64.so"};
-  auto open = [](const auto &names) -> void * {
-    // A copy that the process has already, such as PyTorch's, comes first.
-    for (int mode : {RTLD_NOW | RTLD_NOLOAD, RTLD_NOW})
-      for (const char *name : names)
-        if (void *library = dlopen(name, mode))
-          return library;
-    return nullptr;
-  };
-  void *library = isCuda ? open(kCuda) : open(kHip);
+  void *library = isCuda ? openLibrary(kCuda) : openLibrary(kHip);
   if (!library)
     fail(isCuda ? "no NVIDIA driver was found (" : "no HIP runtime was found (",
          dlerror(), "); `heddle run` simulates without one");

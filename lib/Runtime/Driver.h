@@ -8,6 +8,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 
 namespace heddle::runtime {
@@ -43,6 +44,9 @@ struct alignas(128) TensorMap {
 };
 /// hipDeviceAttributeMultiprocessorCount.
 constexpr int kHipMultiprocessors = 63;
+
+/// Loads the first of `names` that there is; null if none.
+void *openLibrary(std::span<const char *const> names);
 
 /// Loads the vendor's library, or fails. It stays loaded: a driver does not
 /// survive being closed.

@@ -83,6 +83,8 @@ private:
   void readBuffer(const Json &entry, Kind kind);
   TensorMapSpec readTensorMap(const Json &entry) const;
   Parameter readParameter(const Json &entry) const;
+  size_t findBuffer(const Json &entry, bool isScalar) const;
+  GemmSpec readGemm(const Json &entry) const;
   Variant readVariant(const Json &entry) const;
   void readFunction(const Json &function);
 
@@ -161,6 +163,35 @@ TensorMapSpec ManifestReader::readTensorMap(const Json &entry) const {
   return map;
 }
 
+size_t ManifestReader::findBuffer(const Json &entry, bool isScalar) const {
+  std::string name = getText(entry, "of");
+  auto buffer = std::ranges::find(manifest.buffers, name, &BufferSpec::name);
+  if (buffer == manifest.buffers.end() ||
+      (buffer->kind == Kind::Scalar) != isScalar)
+    fail("there is no ",
+         entry.contains("kind") ? getText(entry, "kind") : "matrix", " of '",
+         name, "'");
+  return buffer - manifest.buffers.begin();
+}
+
+GemmSpec ManifestReader::readGemm(const Json &entry) const {
+  auto readMatrix = [&](const char *key) {
+    const Json &matrix = get(entry, key, &Json::is_object, "an object");
+    return GemmSpec::Matrix{findBuffer(matrix, false),
+                            getExpression(matrix, "offset_bytes"),
+                            getExpression(matrix, "pitch")};
+  };
+  return {static_cast<GemmSpec::Types>(getChoice(
+              entry, "types", {"f16_f32", "bf16_f32", "f32_f32", "f64_f64"})),
+          {readMatrix("a"), readMatrix("b"), readMatrix("c")},
+          getExpression(entry, "m"),
+          getExpression(entry, "n"),
+          getExpression(entry, "k"),
+          getExpression(entry, "transposes_a"),
+          getExpression(entry, "transposes_b"),
+          getExpression(entry, "beta")};
+}
+
 Parameter ManifestReader::readParameter(const Json &entry) const {
   Parameter parameter{static_cast<Parameter::Kind>(getChoice(
       entry, "kind", {"pointer", "scalar", "integer", "tensor_map"}))};
@@ -168,19 +199,19 @@ Parameter ManifestReader::readParameter(const Json &entry) const {
     parameter.value = getExpression(entry, "value");
     return parameter;
   }
-  std::string name = getText(entry, "of");
-  auto buffer = std::ranges::find(manifest.buffers, name, &BufferSpec::name);
-  if (buffer == manifest.buffers.end() ||
-      (buffer->kind == Kind::Scalar) !=
-          (parameter.kind == Parameter::Kind::Scalar))
-    fail("there is no ", getText(entry, "kind"), " of '", name, "'");
-  parameter.buffer = buffer - manifest.buffers.begin();
+  parameter.buffer =
+      findBuffer(entry, parameter.kind == Parameter::Kind::Scalar);
   if (parameter.kind == Parameter::Kind::TensorMap)
     parameter.map = readTensorMap(entry);
   return parameter;
 }
 
 Variant ManifestReader::readVariant(const Json &entry) const {
+  if (entry.contains("gemm"))
+    return {.when = getExpression(entry, "when"),
+            .gemm = readGemm(entry["gemm"])};
+  if (manifest.binary.empty())
+    fail("a kernel needs the bundle's binary");
   auto readTriple = [&](const char *key) {
     const Json &list = getList(entry, key);
     if (list.size() != 3)
@@ -246,8 +277,9 @@ Manifest ManifestReader::read(const Json &root, std::string_view name) {
          ", and this launcher reads 1 to ", kManifestVersion,
          "; use a newer Heddle");
   manifest.target = getText(root, "target");
-  manifest.binary =
-      readCheckedFile(get(root, "binary", &Json::is_object, "an object"));
+  if (version < kLibraryVersion || !root.value("binary", Json()).is_null())
+    manifest.binary =
+        readCheckedFile(get(root, "binary", &Json::is_object, "an object"));
 
   const Json &functions = getList(root, "functions");
   std::string names;

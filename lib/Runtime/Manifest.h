@@ -12,12 +12,15 @@
 
 #include <array>
 #include <filesystem>
+#include <optional>
 
 namespace heddle::runtime {
 
 constexpr const char *kManifestFile = "manifest.json";
 constexpr const char *kManifestFormat = "heddle-bundle";
-constexpr int kManifestVersion = 1;
+constexpr int kManifestVersion = 2;
+/// The first with calls of the vendor's BLAS.
+constexpr int kLibraryVersion = 2;
 /// Limits that let a launch keep everything on its stack.
 constexpr size_t kMaxBuffers = 128, kMaxParameters = 256, kMaxTensorMaps = 24;
 
@@ -63,12 +66,27 @@ struct Parameter {
   TensorMapSpec map;
 };
 
+/// C = op(A) op(B) + beta C, of column-major matrices.
+struct GemmSpec {
+  enum class Types : uint8_t { F16, BF16, F32, F64 };
+  struct Matrix {
+    size_t buffer = 0;
+    Expression offset, pitch;
+  };
+
+  Types types;
+  std::array<Matrix, 3> matrices;
+  Expression m, n, k, transposesA, transposesB, beta;
+};
+
 struct Variant {
   Expression when;
   std::string kernel;
   std::array<Expression, 3> grid, block, cluster;
   int64_t sharedBytes;
   std::vector<Parameter> parameters;
+  /// If set, it runs in place of a kernel.
+  std::optional<GemmSpec> gemm;
 };
 
 /// One function of a bundle, with the files that it needs.

@@ -12,7 +12,8 @@ using namespace heddle::sim;
 Precision::Precision(const Arithmetic &arithmetic)
     : dataBits(arithmetic.inputBits),
       typicalSum(std::sqrt(std::max<int64_t>(arithmetic.depth, 4))),
-      outputsAreSums(!arithmetic.hasElementwise && arithmetic.reductions <= 1) {
+      outputsAreSums(!arithmetic.hasElementwise && arithmetic.reductions <= 1),
+      isChain(arithmetic.reductions > 1) {
   auto fewUnits = [](int bits) { return std::ldexp(4.0, -bits); };
   // K roundings add up like a random walk. A quarter of the least product is
   // the most that still shows a dropped one.
@@ -69,10 +70,12 @@ void heddle::sim::fillRandomly(const Array &array, const Precision &precision,
   auto precisionBits = static_cast<int>(type.getFPMantissaWidth());
   int bits = std::min(precision.dataBits, precisionBits);
   uint64_t choices = bits ? (uint64_t{1} << (bits - 1)) + 1 : 1;
-  unsigned signBit = type.getWidth() - 1;
+  uint64_t sign = APFloat::semanticsHasSignedRepr(type.getFloatSemantics())
+                      ? uint64_t{1} << (type.getWidth() - 1)
+                      : 0;
   fill([&](uint64_t random) {
     uint64_t steps = (random >> 1) % choices;
-    return (one - (steps << (precisionBits - bits))) | (random & 1) << signBit;
+    return (one - (steps << (precisionBits - bits))) | (random & 1) * sign;
   });
 }
 
@@ -105,12 +108,20 @@ heddle::sim::compare(const Array &actual, const Array &expected,
 
   // An epilogue that scales the sums scales their errors too.
   double squares = 0, finite = 0;
+  // In a chain, a row may be far larger than most: an early one of causal
+  // attention.
+  int64_t length = actual.getRowLength();
+  std::vector<double> rowSquares(precision.isChain && length
+                                     ? llvm::product_of(actual.shape) / length
+                                     : 0);
   if (type)
     forEachPair(actual, expected, isChecked,
-                [&](std::byte *, std::byte *element, int64_t) {
+                [&](std::byte *, std::byte *element, int64_t index) {
                   if (double value = codec.read(element);
                       std::isfinite(value)) {
                     squares += value * value;
+                    if (precision.isChain)
+                      rowSquares[index / length] += value * value;
                     ++finite;
                   }
                 });
@@ -139,9 +150,13 @@ heddle::sim::compare(const Array &actual, const Array &expected,
             std::isnan(got - wanted) ? INFINITY : std::abs(got - wanted);
         double tolerance = 0;
         if (type && std::isfinite(wanted))
-          tolerance =
-              precision.tolerance * std::max(typical, std::abs(wanted)) +
-              lastPlace * std::abs(wanted);
+          tolerance = precision.tolerance *
+                          std::max({typical, std::abs(wanted),
+                                    precision.isChain
+                                        ? std::sqrt(rowSquares[index / length] /
+                                                    static_cast<double>(length))
+                                        : 0}) +
+                      lastPlace * std::abs(wanted);
         result.maxError = std::max(result.maxError, error);
         if ((type && error <= tolerance) || result.mismatches++)
           return;

@@ -42,6 +42,8 @@ struct Precision {
   double typicalSum;
   /// Whether outputs are plain sums, and so of that size.
   bool outputsAreSums;
+  /// Whether one reduction feeds another.
+  bool isChain;
 };
 
 /// Fills `array` with nonzero values that depend on `seed` and on each

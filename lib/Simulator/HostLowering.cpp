@@ -2,6 +2,7 @@
 
 #include "Simulator/HostLowering.h"
 
+#include "Simulator/Instrument/SiteBuilder.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Passes.h"
 #include "Support/Refusal.h"
@@ -177,6 +178,12 @@ static Error lowerGpuOps(ModuleOp module, LoweredHost &host) {
       op->replaceAllUsesWith(callExternal(b, symbols::kEncodeTensorMap,
                                           op->getResultTypes(),
                                           spill(b, values)));
+    } else if (std::optional<GemmCall> gemm = GemmCall::match(op)) {
+      Element input = *lookupElement(StringRef(gemm->types).split('_').first);
+      SmallVector<Value> values = {
+          arith::ConstantIndexOp::create(b, llvm::to_underlying(input))};
+      llvm::append_range(values, op->getOperands());
+      callExternal(b, symbols::kGemm, {}, spill(b, values));
     } else if (auto alloc = dyn_cast<gpu::AllocOp>(op)) {
       alloc.getMemref().replaceAllUsesWith(
           memref::AllocOp::create(b, alloc.getType(), alloc.getDynamicSizes(),

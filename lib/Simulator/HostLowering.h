@@ -20,6 +20,9 @@ constexpr llvm::StringLiteral kLaunch = "heddle_launch";
 constexpr llvm::StringLiteral kEncodeTensorMap = "heddle_encode_tensor_map";
 /// int64_t()
 constexpr llvm::StringLiteral kCountMultiprocessors = "heddle_multiprocessors";
+/// void(const uint64_t *words): the input's Element, then a GemmCall's
+/// operands.
+constexpr llvm::StringLiteral kGemm = "heddle_run_gemm";
 /// void(void *data, uint64_t bytes)
 constexpr llvm::StringLiteral kAdopt = "heddle_adopt";
 } // namespace symbols

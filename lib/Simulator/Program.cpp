@@ -6,6 +6,7 @@
 #include "Simulator/Instrument/Instrument.h"
 #include "Simulator/Machine/Cluster.h"
 #include "Simulator/Machine/Device.h"
+#include "Simulator/Machine/Gemm.h"
 #include "Simulator/Reference.h"
 #include "Support/Refusal.h"
 #include "mlir/ExecutionEngine/ExecutionEngine.h"
@@ -103,6 +104,32 @@ static void launchKernel(const uint64_t *words) {
                               active->options.blockShare));
 }
 
+static void runGemm(const uint64_t *words) {
+  auto input = static_cast<Element>(words[0]);
+  Gemm gemm{input,
+            input == Element::F64 ? input : Element::F32,
+            {words[1] + words[2], words[4] + words[5], words[7] + words[8]},
+            {words[3], words[6], words[9]},
+            words[10],
+            words[11],
+            words[12],
+            words[13] != 0,
+            words[14] != 0,
+            words[15] != 0};
+  if (!gemm.isLegal())
+    abandonRun("the library's product is given a pitch shorter than a column, "
+               "or a size of 2^31 or more");
+  for (auto [matrix, address] : llvm::enumerate(gemm.addresses))
+    if (uint64_t span = gemm.getSpan(matrix);
+        span && (!active->memory.find(address) ||
+                 active->memory.find(address) !=
+                     active->memory.find(address + span - 1)))
+      abandonRun("the library's product is given a matrix that is not within "
+                 "one buffer");
+  gemm.run();
+  ++active->report.instructions["library.gemm"];
+}
+
 static void *allocate(uint64_t bytes) {
   void *data = active->memory.allocate(bytes);
   if (!data)
@@ -157,6 +184,7 @@ static llvm::orc::SymbolMap getRuntime(llvm::orc::MangleAndInterner intern) {
   bind(symbols::kCountMultiprocessors,
        [] { return active->chip.multiprocessors; });
   bind(symbols::kLaunch, launchKernel);
+  bind(symbols::kGemm, runGemm);
   bind(symbols::kAdopt,
        [](void *data, uint64_t bytes) { active->memory.adopt(data, bytes); });
   bind(symbols::kNeedsPatch, [](int64_t row, int64_t column) -> int64_t {

@@ -41,3 +41,17 @@ bool heddle::holdsOpOf(Operation *scope, ArrayRef<StringRef> prefixes) {
       })
       .wasInterrupted();
 }
+
+std::string heddle::printModule(Operation *module) {
+  // A local scope spells maps out where they are used, but leaves out
+  // resources.
+  bool hasResources = false;
+  module->walk([&](Operation *op) {
+    op->getAttrDictionary().walk(
+        [&](DenseResourceElementsAttr) { hasResources = true; });
+  });
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  module->print(os, OpPrintingFlags().useLocalScope(!hasResources));
+  return StringRef(text).rtrim('\n').str() + "\n";
+}

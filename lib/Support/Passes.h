@@ -12,6 +12,9 @@ namespace heddle {
 /// result. Some passes report an error and then succeed; that fails here.
 llvm::Error runPasses(mlir::Operation *op, const llvm::Twine &pipeline);
 
+/// The text of `module`, with the data of any resource that it names.
+std::string printModule(mlir::Operation *module);
+
 /// Whether the name of an op in `scope` starts with one of `prefixes`.
 bool holdsOpOf(mlir::Operation *scope,
                llvm::ArrayRef<llvm::StringRef> prefixes);

@@ -12,6 +12,8 @@ using namespace heddle;
 
 static constexpr StringLiteral kTensorMapPrefix = "heddle_tensor_map_";
 static constexpr StringLiteral kMultiprocessors = "heddle_multiprocessors";
+static constexpr StringLiteral kGemmPrefix = "heddle_gemm_";
+static constexpr size_t kGemmOperands = 15;
 /// The operands of a TensorMapCall before its lists.
 static constexpr size_t kHeaderOperands = 5;
 
@@ -102,6 +104,42 @@ std::optional<TensorMapCall> TensorMapCall::match(Operation *op) {
                        all.take_back(rank)};
 }
 
+bool GemmCall::takes(StringRef types) {
+  return llvm::is_contained({"f16_f32", "bf16_f32", "f32_f32", "f64_f64"},
+                            types);
+}
+
+static bool multiplies(StringRef name, FunctionType type) {
+  return name.consume_front(kGemmPrefix) && GemmCall::takes(name) &&
+         !type.getNumResults() && type.getNumInputs() == kGemmOperands &&
+         llvm::all_of(type.getInputs(), llvm::IsaPred<IndexType>);
+}
+
+void GemmCall::create(ImplicitLocOpBuilder &b) const {
+  SmallVector<Value> operands;
+  for (auto [base, offset, pitch] : matrices)
+    operands.append({base, offset, pitch});
+  operands.append({m, n, k, transposesA, transposesB, beta});
+  callExternal(b, (kGemmPrefix + types).str(), {}, operands);
+}
+
+std::optional<GemmCall> GemmCall::match(Operation *op) {
+  auto call = dyn_cast_if_present<func::CallOp>(op);
+  if (!call || !multiplies(call.getCallee(), call.getCalleeType()))
+    return std::nullopt;
+  OperandRange all = call.getOperands();
+  return GemmCall{call.getCallee().drop_front(kGemmPrefix.size()).str(),
+                  {{{all[0], all[1], all[2]},
+                    {all[3], all[4], all[5]},
+                    {all[6], all[7], all[8]}}},
+                  all[9],
+                  all[10],
+                  all[11],
+                  all[12],
+                  all[13],
+                  all[14]};
+}
+
 static TypeAttr getMapBytesType(MLIRContext *context) {
   return TypeAttr::get(LLVM::LLVMArrayType::get(IntegerType::get(context, 8),
                                                 TensorMapCall::kBytes));
@@ -132,10 +170,12 @@ bool heddle::isMultiprocessorsCall(Operation *op) {
 bool heddle::isRuntimeFunction(func::FuncOp function) {
   return function.isExternal() &&
          (getMapRank(function.getName(), function.getFunctionType()) ||
+          multiplies(function.getName(), function.getFunctionType()) ||
           countsMultiprocessors(function.getName(),
                                 function.getFunctionType()));
 }
 
 bool heddle::isRuntimeCall(Operation *op) {
-  return isMultiprocessorsCall(op) || TensorMapCall::match(op);
+  return isMultiprocessorsCall(op) || TensorMapCall::match(op) ||
+         GemmCall::match(op);
 }

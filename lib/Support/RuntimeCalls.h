@@ -39,6 +39,28 @@ struct TensorMapCall {
   static std::optional<TensorMapCall> match(mlir::Operation *op);
 };
 
+/// A call of `@heddle_gemm_<input>_<accumulator>`, for the vendor's BLAS: in
+/// its column-major terms, C = op(A) op(B) + beta C. It takes the members below
+/// in order, each as an index.
+struct GemmCall {
+  struct Matrix {
+    /// A memref's aligned pointer, the bytes from there to the matrix, and the
+    /// elements from one column to the next.
+    mlir::Value base, offset, pitch;
+  };
+
+  /// "f16_f32", "bf16_f32", "f32_f32" or "f64_f64".
+  std::string types;
+  std::array<Matrix, 3> matrices;
+  /// The last three are 0 or 1.
+  mlir::Value m, n, k, transposesA, transposesB, beta;
+
+  static bool takes(llvm::StringRef types);
+  void create(mlir::ImplicitLocOpBuilder &b) const;
+  /// `op` may be null.
+  static std::optional<GemmCall> match(mlir::Operation *op);
+};
+
 /// Marks a kernel's argument as a tensor map, passed by value.
 void markAsTensorMap(mlir::FunctionOpInterface kernel, unsigned argument);
 bool isTensorMap(mlir::FunctionOpInterface kernel, unsigned argument);

@@ -142,7 +142,30 @@ static Value resize(ImplicitLocOpBuilder &b, Value value, Type type) {
   return arith::TruncFOp::create(b, type, value);
 }
 
+/// An f8E8M0FNU is an f32's exponent, but for its least value and its NaN.
+static void expandScale(arith::ExtFOp op) {
+  using namespace arith;
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  auto integer = [&](int64_t value) {
+    return ConstantIntOp::create(b, value, 32);
+  };
+  Value bits = ExtUIOp::create(b, b.getI32Type(),
+                               BitcastOp::create(b, b.getI8Type(), op.getIn()));
+  Value isEnd = CmpIOp::create(
+      b, CmpIPredicate::uge, SubIOp::create(b, bits, integer(1)), integer(254));
+  Value power =
+      OrIOp::create(b, ShLIOp::create(b, bits, integer(23)),
+                    SelectOp::create(b, isEnd, integer(1 << 22), integer(0)));
+  op.replaceAllUsesWith(
+      resize(b, BitcastOp::create(b, b.getF32Type(), power), op.getType()));
+  op.erase();
+}
+
 void heddle::expandSmallFloats(Operation *scope) {
+  scope->walk([](arith::ExtFOp op) {
+    if (isa<Float8E8M0FNUType>(op.getIn().getType()))
+      expandScale(op);
+  });
   scope->walk([](Operation *op) {
     if (!isa_and_present<arith::ArithDialect, math::MathDialect>(
             op->getDialect()) ||

@@ -13,7 +13,10 @@ SmallVector<Operation *> heddle::expandSoftmax(RewriterBase &rewriter,
   op.getContext()->loadDialect<math::MathDialect>();
   ImplicitLocOpBuilder b(op.getLoc(), op);
   Value input = op.getInput();
-  auto type = cast<FloatType>(getElementTypeOrSelf(input));
+  // A narrow sum would stop growing: f16's at 2048.
+  Type element = getElementTypeOrSelf(input);
+  bool isNarrow = element.getIntOrFloatBitWidth() < 32;
+  FloatType type = isNarrow ? b.getF32Type() : cast<FloatType>(element);
   auto axis = static_cast<int64_t>(op.getDimension());
   AffineMap whole = b.getMultiDimIdentityMap(op.getInputOperandRank());
   SmallVector<OpFoldResult> sizes = memref::getMixedSizes(b, b.getLoc(), input);
@@ -42,7 +45,13 @@ SmallVector<Operation *> heddle::expandSoftmax(RewriterBase &rewriter,
             b, operands.drop_back(), operands.back(), maps, kinds,
             [&](OpBuilder &builder, Location loc, ValueRange scalars) {
               ImplicitLocOpBuilder inner(loc, builder);
-              linalg::YieldOp::create(inner, body(inner, scalars));
+              SmallVector<Value> wide(scalars);
+              if (isNarrow)
+                wide.front() = arith::ExtFOp::create(inner, type, wide.front());
+              Value result = body(inner, wide);
+              if (result.getType() != scalars.back().getType())
+                result = arith::TruncFOp::create(inner, element, result);
+              linalg::YieldOp::create(inner, result);
             }));
       };
   auto getWeight = [](ImplicitLocOpBuilder &in, ValueRange x) -> Value {
@@ -59,10 +68,19 @@ SmallVector<Operation *> heddle::expandSoftmax(RewriterBase &rewriter,
         [&](ImplicitLocOpBuilder &in, ValueRange x) -> Value {
           return arith::AddFOp::create(in, getWeight(in, x), x[2]);
         });
-  addOp({input, most, sum, op.getOutput()},
-        [&](ImplicitLocOpBuilder &in, ValueRange x) -> Value {
-          return arith::DivFOp::create(in, getWeight(in, x), x[2]);
-        });
+  addOp(
+      {input, most, sum, op.getOutput()},
+      [&](ImplicitLocOpBuilder &in, ValueRange x) -> Value {
+        // Any other row's sum is at least 1.
+        Value divisor =
+            op->hasAttr(kZeroRowsAttr)
+                ? arith::MaximumFOp::create(
+                      in, x[2],
+                      arith::ConstantFloatOp::create(
+                          in, type, APFloat::getOne(type.getFloatSemantics())))
+                : x[2];
+        return arith::DivFOp::create(in, getWeight(in, x), divisor);
+      });
   for (Value row : rows)
     memref::DeallocOp::create(b, row);
   rewriter.eraseOp(op);

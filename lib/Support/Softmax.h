@@ -7,6 +7,10 @@
 
 namespace heddle {
 
+/// Marks a softmax that gives zeros, and not NaN, for a row that is all minus
+/// infinity. PyTorch's attention spells that out after its softmax.
+constexpr llvm::StringLiteral kZeroRowsAttr = "heddle.zero_rows";
+
 /// Replaces `op` by the structured ops that compute it, and returns those.
 /// Upstream can do so only on tensors.
 llvm::SmallVector<mlir::Operation *> expandSoftmax(mlir::RewriterBase &rewriter,

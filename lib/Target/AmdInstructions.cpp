@@ -42,6 +42,30 @@ static MatrixInstruction mfma(int64_t m, int64_t k, Scalar lhs, Scalar rhs,
           input.getTransposed(), sums, generations};
 }
 
+/// A lane has the stored half of its 8 along K, and their byte of positions.
+static MatrixInstruction sparseMfma(int64_t m, Scalar input) {
+  int64_t k = 512 / m;
+  MatrixInstruction row =
+      mfma(m, k, input, input, Scalar::F32, getBits({Cdna3, Cdna4}));
+  row.lhs = getRowsOfRuns(m, k / 2, 64);
+  row.aid = Aid::Positions;
+  row.aidLayout = getRowsOfRuns(m, k / 8, 64);
+  return row;
+}
+
+/// A lane has a run of 16 in each half of K, and the scale of one block of 32.
+static MatrixInstruction scaledMfma(int64_t m, Scalar lhs, Scalar rhs) {
+  int64_t k = 2048 / m;
+  MatrixInstruction row = mfma(m, k, lhs, rhs, Scalar::F32, getBits({Cdna4}));
+  row.lhs = getRowsOfRuns(m, k / 2, 64);
+  row.lhs.shape.col = k;
+  row.lhs.registers.append(Coord::along(1, k / 2));
+  row.rhs = row.lhs.getTransposed();
+  row.aid = Aid::Scales;
+  row.aidLayout = getRowsOfRuns(m, k / 32, 64);
+  return row;
+}
+
 /// Lanes 16 to 31 repeat the inputs, and have the odd rows.
 static MatrixInstruction wmmaOfRdna3(Scalar lhs, Scalar rhs, Scalar acc) {
   RegisterLayout input = getRowsOfRuns(16, 16, 16);
@@ -128,11 +152,19 @@ std::vector<MatrixInstruction> heddle::getAmdInstructions() {
     }
     rows.push_back(native);
   }
+  for (int64_t m : {32, 16})
+    for (Scalar lhs : {Scalar::E4M3, Scalar::E5M2})
+      for (Scalar rhs : {Scalar::E4M3, Scalar::E5M2})
+        rows.push_back(scaledMfma(m, lhs, rhs));
   for (size_t i = 0, count = rows.size(); i < count; ++i) {
     MatrixInstruction swapped = rows[i];
     swapped.isSwapped = true;
     swapped.acc = swapped.acc.getTransposed();
     rows.push_back(swapped);
   }
+  // Only the first operand can be sparse, so these have no swapped form.
+  for (int64_t m : {32, 16})
+    for (Scalar input : {Scalar::F16, Scalar::BF16})
+      rows.push_back(sparseMfma(m, input));
   return rows;
 }

@@ -11,8 +11,8 @@ using namespace heddle;
 
 llvm::StringRef heddle::getName(Scalar scalar) {
   static constexpr llvm::StringLiteral kNames[] = {
-      "f16", "bf16", "tf32", "f32",  "f64",      "s8",
-      "u8",  "s32",  "e4m3", "e5m2", "e4m3fnuz", "e5m2fnuz"};
+      "f16", "bf16", "tf32", "f32",  "f64",  "s8",       "u8",
+      "s32", "s4",   "u4",   "e4m3", "e5m2", "e4m3fnuz", "e5m2fnuz"};
   return kNames[llvm::to_underlying(scalar)];
 }
 
@@ -30,12 +30,15 @@ std::string MatrixInstruction::getName() const {
       : generations >> llvm::to_underlying(AmdGeneration::Rdna4) ? "wmma4."
                                                                  : "wmma3.";
   return llvm::formatv(
-      "{0}m{1}{2}k{3}{4}.{5}.{6}.{7}{8}", prefix, getM(),
+      "{0}m{1}{2}k{3}{4}.{5}.{6}.{7}{8}{9}", prefix, getM(),
       family == MatrixFamily::Wgmma ? "" : "n" + std::to_string(getN()),
       getK() / getNumInstructions(),
       packing ? "x" + std::to_string(packing) : "", heddle::getName(lhsType),
       heddle::getName(rhsType), heddle::getName(accType),
-      isSwapped ? ".swapped" : "");
+      isSwapped ? ".swapped" : "",
+      aid == Aid::Positions ? ".sparse"
+      : aid == Aid::Scales  ? ".scaled"
+                            : "");
 }
 
 bool MatrixInstruction::runsOn(const Chip &chip) const {
@@ -43,6 +46,9 @@ bool MatrixInstruction::runsOn(const Chip &chip) const {
     return generations >> llvm::to_underlying(chip.generation) & 1;
   if (family == MatrixFamily::Wgmma)
     return chip.hasWarpgroups();
+  // Later chips only emulate it.
+  if (lhsType == Scalar::S4 || lhsType == Scalar::U4)
+    return chip.smVersion >= 80 && chip.smVersion < 90;
   return chip.smVersion >= (lhsType == Scalar::F16 && getK() == 8 ? 75 : 80);
 }
 
@@ -88,6 +94,19 @@ static MatrixInstruction mmaSync(int64_t m, int64_t k, Scalar lhs, Scalar rhs,
           getMmaFragment({m, kN}, 1, 2)};
 }
 
+/// With selector 0, two lanes of each quad give the positions of rows g and g
+/// + 8.
+static MatrixInstruction sparseMmaSync(Scalar input) {
+  MatrixInstruction row = mmaSync(16, 32, input, input, Scalar::F32, 2);
+  row.lhs = getMmaFragment({16, 16}, 1, 2);
+  row.aid = Aid::Positions;
+  row.aidLayout = {{16, 4},
+                   {Coord::along(1, 1), Coord::along(0, 8)},
+                   {Coord::along(1, 2), 0, Coord::along(0, 1),
+                    Coord::along(0, 2), Coord::along(0, 4)}};
+  return row;
+}
+
 /// Each of the four warps holds 16 rows of the accumulator, as mma.sync would.
 static MatrixInstruction wgmma(int64_t k, Scalar lhs, Scalar rhs, Scalar acc) {
   constexpr int64_t kM = 64, kN = 8;
@@ -121,6 +140,12 @@ static std::vector<MatrixInstruction> getNvidiaInstructions() {
       mmaSync(16, 32, U8, S8, S32, 4),
       mmaSync(16, 16, U8, S8, S32, 4),
       mmaSync(8, 4, F64, F64, F64, 1),
+      mmaSync(16, 64, S4, S4, S32, 8),
+      mmaSync(16, 64, U4, U4, S32, 8),
+      mmaSync(16, 64, S4, U4, S32, 8),
+      mmaSync(16, 64, U4, S4, S32, 8),
+      sparseMmaSync(F16),
+      sparseMmaSync(BF16),
 
       wgmma(16, F16, F16, F32),
       wgmma(16, F16, F16, F16),

@@ -18,6 +18,8 @@ enum class Scalar : uint8_t {
   S8,
   U8,
   S32,
+  S4,
+  U4,
   E4M3,
   E5M2,
   E4M3Fnuz,
@@ -29,6 +31,19 @@ llvm::StringRef getName(Scalar scalar);
 enum class MatrixFamily : uint8_t { MmaSync, Wgmma, Mfma, Wmma };
 
 llvm::StringRef getName(MatrixFamily family);
+
+/// What an instruction takes besides its three matrices.
+enum class Aid : uint8_t {
+  None,
+  /// The lhs has two of every four along K, and a byte says where each four of
+  /// those belong.
+  Positions,
+  /// Each 32 along K of either operand have a power of two in f8E8M0FNU.
+  Scales
+};
+
+/// The K that one byte of an aid covers.
+inline int64_t getSpan(Aid aid) { return aid == Aid::Positions ? 8 : 32; }
 
 /// One instruction of a warp or a warpgroup: acc (MxN) += lhs (MxK) * rhs
 /// (KxN). A wgmma's row has the least N; a wider one repeats its fragment.
@@ -49,9 +64,13 @@ struct MatrixInstruction {
   /// Whether the operands trade places, which transposes the accumulator.
   bool isSwapped = false;
 
+  Aid aid = Aid::None;
+  /// The fragment of the lhs's aid. That of the rhs's is its transpose.
+  RegisterLayout aidLayout;
+
   int64_t getM() const { return acc.shape.row; }
   int64_t getN() const { return acc.shape.col; }
-  int64_t getK() const { return lhs.shape.col; }
+  int64_t getK() const { return rhs.shape.row; }
   int64_t getNumInstructions() const { return std::max<int64_t>(packing, 1); }
 
   /// The N of the instructions with which `groups` warpgroups cover `columns`.

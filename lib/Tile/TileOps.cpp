@@ -20,6 +20,7 @@ void TileDialect::initialize() {
   addOperations<
 #define GET_OP_LIST
 #include "Tile/TileOps.cpp.inc"
+#include "mlir/IR/TypeUtilities.h"
       >();
 }
 
@@ -38,6 +39,9 @@ Type tile::getStorageType(Scalar scalar, MLIRContext *context) {
   case Scalar::S8:
   case Scalar::U8:
     return builder.getI8Type();
+  case Scalar::S4:
+  case Scalar::U4:
+    return builder.getI4Type();
   case Scalar::S32:
     return builder.getI32Type();
   case Scalar::E4M3:
@@ -221,6 +225,7 @@ static LogicalResult verifyProduct(Operation *op, StringRef instruction,
           "has an operand that its instruction does not take");
   Coord lhs = toCoord(types[0].getShape()), rhs = toCoord(types[1].getShape());
   Coord acc = toCoord(types[2].getShape());
+  lhs.col *= row->getK() / row->lhs.shape.col;
   if (lhs.col != rhs.row || acc != Coord{lhs.row, rhs.col})
     return op->emitOpError("needs shapes MxK, KxN and MxN");
   for (auto [dim, warps] : llvm::enumerate(grid))
@@ -233,9 +238,25 @@ static LogicalResult verifyProduct(Operation *op, StringRef instruction,
 }
 
 LogicalResult MmaOp::verify() {
-  return verifyProduct(*this, getInstruction(), MatrixFamily::MmaSync,
-                       {getLhs().getType(), getRhs().getType(), getType()},
-                       getWarpGrid());
+  if (failed(verifyProduct(*this, getInstruction(), MatrixFamily::MmaSync,
+                           {getLhs().getType(), getRhs().getType(), getType()},
+                           getWarpGrid())))
+    return failure();
+  Aid aid = getTableRow().aid;
+  int64_t depth = getShape(getRhs()).row / getSpan(aid);
+  Type element = aid == Aid::Scales ? Type(Float8E8M0FNUType::get(getContext()))
+                                    : IntegerType::get(getContext(), 8);
+  SmallVector<Type> wanted;
+  if (aid != Aid::None)
+    wanted.push_back(
+        VectorType::get({getType().getDimSize(0), depth}, element));
+  if (aid == Aid::Scales)
+    wanted.push_back(
+        VectorType::get({depth, getType().getDimSize(1)}, element));
+  if (!llvm::equal(getAids().getTypes(), wanted))
+    return emitOpError(
+        "needs the positions or the scales that its instruction takes");
+  return success();
 }
 
 const MatrixInstruction &WgmmaOp::getTableRow() {
@@ -334,5 +355,13 @@ LogicalResult UnfoldOp::verify() {
   Type element = getType().getElementType();
   if (getAdds() && !canAddAtomically(element))
     return emitOpError("can add only f32, f64, i32 and i64");
+  return success();
+}
+
+LogicalResult DecompressOp::verify() {
+  if (!isa<FloatType>(getElementTypeOrSelf(getType())) ||
+      !getElementTypeOrSelf(getPositions()).isInteger(8) ||
+      !getElementTypeOrSelf(getPlace()).isIndex())
+    return emitOpError("needs floats, positions of i8 and an index");
   return success();
 }

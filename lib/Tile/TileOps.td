@@ -279,13 +279,17 @@ def Tile_MmaOp : Tile_Op<"mma", [Pure, AllTypesMatch<["acc", "result"]>]> {
   let summary = "acc + lhs * rhs, by a matrix instruction";
   let description = [{
     The block's warps divide the result as `warp_grid`, in rows and columns.
+    A sparse instruction has half an lhs, and its positions as an aid. A scaled
+    one has the scales of the lhs and of the rhs.
   }];
   let arguments = (ins Tile_Value:$lhs, Tile_Value:$rhs, Tile_Value:$acc,
+                       Variadic<Tile_Value>:$aids,
                        StrAttr:$instruction, Tile_PairAttr:$warp_grid);
   let results = (outs Tile_Value:$result);
   let assemblyFormat = [{
     $instruction $lhs `,` $rhs `,` $acc `warps` $warp_grid attr-dict
     `:` type($lhs) `,` type($rhs) `into` type($acc)
+    (`with` $aids^ `:` type($aids))?
   }];
   let extraClassDeclaration = [{
     const ::heddle::MatrixInstruction &getTableRow();
@@ -331,6 +335,25 @@ def Tile_ExchangeOp : Tile_Op<"exchange", [Pure, SameOperandsAndResultType]> {
                        I64Attr:$width);
   let results = (outs Tile_Value:$result);
   let assemblyFormat = "$source attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
+def Tile_DecompressOp : Tile_Op<"decompress",
+    [Pure, AllTypesMatch<["first", "second", "result"]>] # ElementwiseMappable.traits> {
+  let summary = "One element of a matrix that has two of every four along K";
+  let description = [{
+    `place`, from 0 to 7, is the element's among the eight that one byte of
+    `positions` covers; `first` and `second` are the two stored of its four. Each
+    nibble, the low one first, has the position of `first` in its low two bits,
+    and that of `second` above. A pair that does not ascend stands for (0, 1).
+  }];
+  let arguments = (ins AnyType:$first, AnyType:$second, AnyType:$positions,
+                       AnyType:$place);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = [{
+    $first `,` $second `,` $positions `,` $place attr-dict
+    `:` type($result) `,` type($positions) `,` type($place)
+  }];
   let hasVerifier = 1;
 }
 

@@ -21,6 +21,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 #include "Support/Refusal.h"
+#include "Support/Softmax.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include <numbers>
@@ -43,8 +44,8 @@ struct RunningSums {
 
 class AttentionBuilder {
 public:
-  AttentionBuilder(const Attention &attention, Coord tile)
-      : attention(attention),
+  AttentionBuilder(const Attention &attention, Coord tile, bool narrowsWeights)
+      : attention(attention), narrowsWeights(narrowsWeights),
         b(attention.softmax->getLoc(), attention.getOps().back()),
         origins(attention.width + 1), bounds(origins) {
     steps = {{attention.queries, tile.row},
@@ -84,6 +85,7 @@ private:
   void finish(RunningSums sums);
 
   const Attention &attention;
+  bool narrowsWeights;
   ImplicitLocOpBuilder b;
   std::map<int, int64_t> steps;
   /// For each shared loop: its length, and where the tile starts and how much
@@ -284,12 +286,14 @@ RunningSums AttentionBuilder::addKeys(Value queries, RunningSums sums) {
   Value total = math::FmaOp::create(
       b, sums.weights, shrink, tile::ReduceOp::create(b, columnType, weights));
 
-  held[softmax.getOutput()] =
-      convert(weights, getElementTypeOrSelf(softmax.getOutput()));
+  for (Value buffer : {Value(softmax.getOutput()), attention.getWeights()})
+    held[buffer] = weights = convert(weights, getElementTypeOrSelf(buffer));
   Value lhs = convert(buildFactor(attention.values, 0, sides), sumType);
   Value rhs = convert(
       buildFactor(attention.values, 1, {attention.keys, attention.width}),
       sumType);
+  if (Type narrow = NarrowOperand(rhs).getType(); narrowsWeights)
+    lhs = convert(convert(NarrowOperand(lhs).value, narrow), sumType);
   Value values = arith::MulFOp::create(
       b, sums.values,
       vector::BroadcastOp::create(b, sums.values.getType(), shrink));
@@ -305,6 +309,9 @@ void AttentionBuilder::finish(RunningSums sums) {
   Value one = getSplat(column, sumType, 1);
   Value hasKeys = b.createOrFold<arith::CmpIOp>(
       arith::CmpIPredicate::sgt, extents[attention.keys], getIndex(0));
+  // Any row that is not wholly hidden has a sum of at least 1.
+  if (attention.softmax->hasAttr(kZeroRowsAttr))
+    sums.weights = arith::MaximumFOp::create(b, sums.weights, one);
   Value scale = arith::DivFOp::create(
       b, one, b.createOrFold<arith::SelectOp>(hasKeys, sums.weights, one));
   Value mean = arith::MulFOp::create(
@@ -378,7 +385,8 @@ Operation *AttentionBuilder::run(RewriterBase &rewriter, int64_t warps) {
 }
 
 PlannedRewrite heddle::planAttentionKernel(linalg::SoftmaxOp softmax,
-                                           Coord tile, int64_t warps) {
+                                           Coord tile, int64_t warps,
+                                           bool narrowsWeights) {
   llvm::Expected<const Chip &> chip = getTarget(softmax);
   if (!chip)
     return chip.takeError();
@@ -394,6 +402,6 @@ PlannedRewrite heddle::planAttentionKernel(linalg::SoftmaxOp softmax,
       return error;
   return [=, attention = *attention](RewriterBase &rewriter) {
     return SmallVector<Operation *>{
-        AttentionBuilder(attention, tile).run(rewriter, warps)};
+        AttentionBuilder(attention, tile, narrowsWeights).run(rewriter, warps)};
   };
 }

@@ -14,6 +14,7 @@
 #include "Transforms/Steps.h"
 #include "Transforms/Views.h"
 
+#include "Analysis/Aids.h"
 #include "Support/Refusal.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -84,8 +85,32 @@ static bool staysUntil(const Padding &padding, Operation *last) {
   return true;
 }
 
+/// Puts tile.decompress for whatever computes it, so that later steps know it.
+static void nameSparseFactors(RewriterBase &rewriter, LinalgOp op) {
+  std::optional<Contraction> contraction =
+      llvm::expectedToOptional(matchContraction(op, LoopForm::Linear));
+  for (unsigned side = 0; contraction && side < 2; ++side) {
+    Value value = NarrowOperand(contraction->factors[side].value).value;
+    std::optional<SparseBody> body = matchSparseBody(op, value);
+    if (!body)
+      continue;
+    ImplicitLocOpBuilder b(value.getLoc(), value.getDefiningOp());
+    Value start =
+        arith::MulIOp::create(b, linalg::IndexOp::create(b, body->half),
+                              arith::ConstantIndexOp::create(b, 4));
+    Value place = arith::AddIOp::create(
+        b, start, linalg::IndexOp::create(b, body->place));
+    rewriter.replaceAllUsesWith(
+        value,
+        tile::DecompressOp::create(b, value.getType(), body->first,
+                                   body->second, body->positions, place));
+    eraseDeadOps(rewriter, op);
+    return;
+  }
+}
+
 namespace {
-/// A reduction, and the elementwise ops that would be fused with it.
+/// An op, and the elementwise ops that would be fused with it.
 class Flattener {
 public:
   explicit Flattener(LinalgOp root)
@@ -111,8 +136,9 @@ private:
   SmallVector<LinalgOp> members;
   ImplicitLocOpBuilder b;
   SmallVector<OpFoldResult> extents;
-  /// The parallel ones, and then the reduction.
+  /// The parallel ones, and then any reduction.
   SmallVector<NewLoop> loops;
+  unsigned reductions = root.getNumReductionLoops() > 0;
   llvm::MapVector<Value, Padding> paddings;
   llvm::MapVector<std::pair<Value, AffineMap>, std::pair<Value, AffineMap>>
       views;
@@ -207,20 +233,24 @@ void Flattener::chooseLoops() {
   for (auto [role, old] : llvm::enumerate(parallel))
     addParallelLoops(old, /*mayMerge=*/role > 0);
 
-  // K takes the order of the largest input, with a window's taps outermost:
-  // then a tile has one tap, and a thread tests the padding once for each row.
-  OpOperand *largest = &root->getOpOperand(
-      contraction ? contraction->factors[0].inputs.front() : 0);
-  ArrayRef<AffineExpr> indices =
-      root.getMatchingIndexingMap(largest).getResults();
+  // K takes the order of the first input that has all of it, with a window's
+  // taps outermost: then a tile has one tap, and a thread tests the padding
+  // once for each row.
   SmallVector<unsigned> depth;
   root.getReductionDims(depth);
+  AffineMap order =
+      std::ranges::max(root.getIndexingMapsArray(), {}, [&](AffineMap map) {
+        return llvm::count_if(
+            depth, [&](unsigned loop) { return map.isFunctionOfDim(loop); });
+      });
+  ArrayRef<AffineExpr> indices = order.getResults();
   std::ranges::sort(depth, {}, [&](unsigned loop) {
     const AffineExpr *place = llvm::find(indices, b.getAffineDimExpr(loop));
     return std::pair(place == indices.end() ? -1 : place - indices.begin(),
                      loop);
   });
-  loops.push_back(toDigits(depth));
+  if (reductions)
+    loops.push_back(toDigits(depth));
 }
 
 bool Flattener::isFlatAlready() {
@@ -239,12 +269,11 @@ Flattener::getView(LinalgOp member, OpOperand &operand, ArrayRef<NewLoop> own) {
     // Only the group sees it, so it may as well be flat, and later be
     // registers.
     auto sizes = llvm::map_to_vector(
-        ArrayRef(loops).drop_back(),
+        ArrayRef(loops).drop_back(reductions),
         [&](const NewLoop &loop) { return getExtent(b, loop); });
     view = {
         memref::AllocOp::create(b, sizes, getElementTypeOrSelf(operand.get())),
-        AffineMap::getMultiDimIdentityMap(loops.size(), b.getContext())
-            .dropResult(std::ssize(sizes))};
+        b.getMultiDimIdentityMap(sizes.size())};
     OpBuilder after(b.getContext());
     after.setInsertionPointAfter(members.back());
     memref::DeallocOp::create(after, b.getLoc(), view.first);
@@ -274,7 +303,7 @@ DenseMap<Operation *, Operation *> Flattener::run(RewriterBase &rewriter) {
 
   SmallVector<SmallVector<std::pair<Value, AffineMap>>> operands;
   auto getLoops = [&](LinalgOp member) {
-    return ArrayRef(loops).drop_back(member != root);
+    return ArrayRef(loops).drop_back(member == root ? 0 : reductions);
   };
   for (LinalgOp member : members) {
     assertSizesAgree(
@@ -288,8 +317,9 @@ DenseMap<Operation *, Operation *> Flattener::run(RewriterBase &rewriter) {
   }
   DenseMap<Operation *, Operation *> successors;
   for (auto [member, own] : llvm::zip(members, operands))
-    successors[member] = rebuildOnLoops(b, member, group.getRootLoops(member),
-                                        getLoops(member), member == root, own);
+    successors[member] =
+        rebuildOnLoops(b, member, group.getRootLoops(member), getLoops(member),
+                       member == root ? reductions : 0, own);
 
   Operation *scope = root->getParentOp();
   for (LinalgOp member : members)
@@ -323,15 +353,21 @@ PlannedRewrite heddle::planFlattenLoops(ArrayRef<Operation *> targets) {
         return error;
   }
   return [targets = llvm::to_vector(targets)](RewriterBase &rewriter) {
-    SmallVector<Operation *> reductions, others;
+    SmallVector<Operation *> roots, others;
     for (Operation *target : targets) {
       auto softmax = dyn_cast<linalg::SoftmaxOp>(target);
       for (Operation *op :
            softmax ? expandSoftmax(rewriter, softmax) : SmallVector{target})
-        (cast<LinalgOp>(op).getNumReductionLoops() ? reductions : others)
+        (isReduction(op) || llvm::errorToBool(checkTileForm(cast<LinalgOp>(op),
+                                                            LoopForm::Flat))
+             ? roots
+             : others)
             .push_back(op);
     }
-    for (Operation *&root : reductions) {
+    // From the last, so that a padding is taken before its copy joins the layer
+    // before.
+    for (Operation *&root : llvm::reverse(roots)) {
+      nameSparseFactors(rewriter, cast<LinalgOp>(root));
       DenseMap<Operation *, Operation *> successors =
           Flattener(cast<LinalgOp>(root)).run(rewriter);
       root = successors.lookup_or(root, root);
@@ -340,7 +376,7 @@ PlannedRewrite heddle::planFlattenLoops(ArrayRef<Operation *> targets) {
     }
     // Tiling fuses around whichever comes first.
     llvm::erase(others, nullptr);
-    reductions.append(others);
-    return reductions;
+    roots.append(others);
+    return roots;
   };
 }

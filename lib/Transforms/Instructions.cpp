@@ -14,14 +14,14 @@ using llvm::formatv;
 static bool isHeldBy(NarrowOperand operand, Scalar scalar) {
   return operand.getType() ==
              tile::getStorageType(scalar, operand.value.getContext()) &&
-         operand.isUnsigned == (scalar == Scalar::U8);
+         operand.isUnsigned == (scalar == Scalar::U8 || scalar == Scalar::U4);
 }
 
 static const char *describeTypes(MatrixFamily family) {
   switch (family) {
   case MatrixFamily::MmaSync:
     return "sm_75 and later take f16 into f32 or f16; sm_80 adds bf16 into "
-           "f32, i8 into i32, f64, and f32 as tf32";
+           "f32, i8 into i32, f64, and f32 as tf32; i4 ends with sm_89";
   case MatrixFamily::Wgmma:
     return "sm_90a takes f16 or fp8 (E4M3FN, E5M2) into f32 or f16, bf16 into "
            "f32, i8 into i32, and f32 as tf32";
@@ -96,11 +96,22 @@ heddle::chooseInstruction(const ProductTypes &product, const Chip &chip,
   for (const MatrixInstruction &row : getMatrixInstructions())
     if (row.family == options.family && row.runsOn(chip) &&
         isHeldBy(product.lhs, row.lhsType) &&
-        isHeldBy(product.rhs, row.rhsType) &&
-        (!row.generations || suitsStores(row, wantsRows)) &&
+        isHeldBy(product.rhs, row.rhsType) && row.aid == product.aid &&
+        (!row.generations || row.aid == Aid::Positions ||
+         suitsStores(row, wantsRows)) &&
         product.acc ==
             tile::getStorageType(row.accType, product.op->getContext()))
       rows.push_back(&row);
+  if (rows.empty() && product.aid != Aid::None)
+    return refuse(
+        product.op,
+        formatv("{0} has no {1} {2} for {3} times {4} into {5}", chip.name,
+                product.aid == Aid::Scales ? "block-scaled" : "sparse",
+                getName(options.family), product.lhs.getType(),
+                product.rhs.getType(), product.acc),
+        {product.aid == Aid::Scales
+             ? "gfx950 takes f8E4M3FN and f8E5M2 into f32"
+             : "sm_80, gfx942 and later take f16 or bf16 into f32"});
   if (rows.empty())
     return refuseTypes(product, chip, options.family);
   llvm::erase_if(rows, [&](const MatrixInstruction *row) {

@@ -23,7 +23,8 @@ struct StagedOperand {
 
 static llvm::Expected<StagedOperand> findLoad(Operation *product,
                                               unsigned operand) {
-  StringRef label = operand ? "B" : "A";
+  constexpr std::array kLabels = {"A", "B", "C", "A's aid", "B's aid"};
+  StringRef label = kLabels[operand];
   // Of a dequantisation's loads, the weights are the narrowest whole tile.
   llvm::SetVector<Value> sources = findSources(product->getOperand(operand));
   auto getCost = [](tile::LoadOp load) {
@@ -121,8 +122,12 @@ PlannedRewrite heddle::planStageInShared(Operation *product, bool lhs,
   SmallVector<StagedOperand> operands;
   SmallVector<std::string> tiles;
   int64_t bytes = getRingBytes(product->getParentOfType<tile::KernelOp>());
-  for (unsigned index : {0, 1}) {
-    if (!(index ? rhs : lhs))
+  // An aid goes with its operand, and follows the accumulator.
+  constexpr unsigned kFirstAid = 3;
+  for (unsigned index : {0U, 1U, kFirstAid, kFirstAid + 1}) {
+    if (!(index % kFirstAid ? rhs : lhs) ||
+        (index >= kFirstAid &&
+         (!isa<tile::MmaOp>(product) || index >= product->getNumOperands())))
       continue;
     llvm::Expected<StagedOperand> operand = findLoad(product, index);
     if (!operand)

@@ -41,9 +41,11 @@ constexpr llvm::StringLiteral kPartsAttr = "heddle.parts";
 PlannedRewrite planSplitReduction(mlir::linalg::LinalgOp op,
                                   SplitOptions options);
 
+PlannedRewrite planLibraryCall(mlir::linalg::LinalgOp op);
+
 /// `tile` is so many queries by so many keys.
 PlannedRewrite planAttentionKernel(mlir::linalg::SoftmaxOp softmax, Coord tile,
-                                   int64_t warps);
+                                   int64_t warps, bool narrowsWeights);
 
 struct BlockOrder {
   /// The rows of clusters that blocks go down before moving right.
@@ -77,6 +79,8 @@ struct MatrixOptions {
   int64_t size = 0;
   /// Whether narrower operands may be converted, exactly, in registers.
   bool widens = false;
+  /// Whether to use a sparse or a block-scaled instruction.
+  bool isAided = false;
 };
 /// For every family but wgmma.
 PlannedRewrite planWarpProduct(mlir::Operation *product, MatrixOptions options);

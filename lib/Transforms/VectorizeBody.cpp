@@ -2,6 +2,7 @@
 
 #include "Transforms/VectorizeBody.h"
 
+#include "Analysis/Contraction.h"
 #include "Tile/TileOps.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/Utils.h"
@@ -28,7 +29,8 @@ Operation *heddle::applyToTiles(OpBuilder &builder, Operation *op,
     for (Value &operand : operands)
       operand = asTile(builder, operand, shape);
     for (Type &type : types)
-      type = VectorType::get({shape.row, shape.col}, type);
+      type =
+          VectorType::get({shape.row, shape.col}, getElementTypeOrSelf(type));
 
     // The padding of a ragged tile is zero, and must not be divided by.
     if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
@@ -137,10 +139,12 @@ Value heddle::maskFactor(OpBuilder &builder, Value tile, unsigned dim,
                shape)
         ->getResult(0);
   Value exists = isWithin(builder, shape, dim, bound);
-  return exists
-             ? arith::SelectOp::create(builder, tile.getLoc(), exists, tile,
-                                       arith::ConstantOp::create(
-                                           builder, tile.getLoc(),
-                                           builder.getZeroAttr(tile.getType())))
-             : tile;
+  if (!exists)
+    return tile;
+  auto masked = arith::SelectOp::create(
+      builder, tile.getLoc(), exists, tile,
+      arith::ConstantOp::create(builder, tile.getLoc(),
+                                builder.getZeroAttr(tile.getType())));
+  masked->setAttr(kMaskAttr, builder.getUnitAttr());
+  return masked;
 }

@@ -8,6 +8,10 @@
 
 namespace heddle {
 
+mlir::Value toIndex(mlir::ImplicitLocOpBuilder &b, mlir::OpFoldResult number);
+mlir::OpFoldResult multiply(mlir::ImplicitLocOpBuilder &b, mlir::OpFoldResult x,
+                            mlir::OpFoldResult y);
+
 /// Linalg takes for granted that its operands' sizes agree. A kernel cannot
 /// tell, so the host checks those that are dynamic.
 void assertSizesAgree(mlir::ImplicitLocOpBuilder &b, mlir::linalg::LinalgOp op,
@@ -43,6 +47,12 @@ bool isStridedAlong(const IndexedBuffer &operand, const NewLoop &loop);
 std::pair<mlir::Value, mlir::AffineMap>
 createView(mlir::ImplicitLocOpBuilder &b, const IndexedBuffer &operand,
            llvm::ArrayRef<NewLoop> loops, bool adds = false);
+
+/// A view that starts `shift` elements after `buffer` does.
+mlir::Value createStridedView(mlir::ImplicitLocOpBuilder &b, mlir::Value buffer,
+                              mlir::Value shift,
+                              llvm::ArrayRef<mlir::OpFoldResult> sizes,
+                              llvm::ArrayRef<mlir::OpFoldResult> strides);
 
 /// The length of `loop`.
 mlir::OpFoldResult getExtent(mlir::ImplicitLocOpBuilder &b,

@@ -3,6 +3,7 @@
 #include "Analysis/LayoutAssignment.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
+#include "Transforms/Aids.h"
 #include "Transforms/Instructions.h"
 #include "Transforms/Steps.h"
 
@@ -151,10 +152,23 @@ PlannedRewrite heddle::planWarpProduct(Operation *product,
   };
   ProductTypes types = describeProduct(op);
   types.takesSums = comesFromProduct(op.getLhs());
+  std::optional<std::array<AidedFactor, 2>> aided =
+      options.isAided ? matchAidedProduct(op) : std::nullopt;
+  if (options.isAided && !aided)
+    return refuse(op,
+                  "this product has no sparse lhs, and no two block-scaled "
+                  "factors, still in global memory",
+                  {"docs/layers.md gives the two forms; stage those operands "
+                   "only after this step"});
+  if (aided) {
+    types.lhs = NarrowOperand(aided->front().elements);
+    types.rhs = NarrowOperand(aided->back().elements);
+    types.aid = aided->front().aid;
+  }
   std::array<NarrowOperand, 2> narrow = {types.lhs, types.rhs};
   // Stand-ins for the widened operands tell which instruction those would take.
   Block standIns;
-  Type wide = options.widens ? findCommonType(op) : Type();
+  Type wide = options.widens && !aided ? findCommonType(op) : Type();
   if (wide) {
     narrow = {NarrowOperand(op.getLhs(), true),
               NarrowOperand(op.getRhs(), true)};
@@ -180,12 +194,18 @@ PlannedRewrite heddle::planWarpProduct(Operation *product,
 
   return [=, &chip = *chip,
           name = row->getName()](RewriterBase &rewriter) mutable {
+    SmallVector<Value> aids;
+    for (unsigned side = 0; aided && side < 2; ++side) {
+      narrow[side].value = loadStoredElements(rewriter, (*aided)[side]);
+      if ((*aided)[side].aid != Aid::None)
+        aids.push_back(loadStoredAid(rewriter, (*aided)[side], 1 - side));
+    }
     rewriter.setInsertionPoint(op);
     Value lhs = widen(rewriter, narrow[0], wide),
           rhs = widen(rewriter, narrow[1], wide);
     Operation *mma =
-        tile::MmaOp::create(rewriter, op.getLoc(), lhs, rhs, op.getAcc(), name,
-                            ArrayRef{grid->row, grid->col});
+        tile::MmaOp::create(rewriter, op.getLoc(), lhs, rhs, op.getAcc(), aids,
+                            name, ArrayRef{grid->row, grid->col});
     if (chip.vendor == Vendor::Amd) {
       keepTarget(op, chip);
       for (unsigned index : {0, 1})

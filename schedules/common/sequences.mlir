@@ -53,7 +53,9 @@ module attributes {transform.with_named_sequence} {
       %root: !op {transform.consumed}, %m: !n {transform.readonly},
       %n: !n {transform.readonly}, %warps: !n {transform.readonly}) -> !op {
     %func = transform.include @prepare_layers failures(propagate) (%root) : (!op) -> !op
-    %kernel = transform.heddle.attention_to_tiles %func [%m, %n] warps = %warps : (!op, !n, !n, !n) -> !op
+    %narrow = transform.tune.knob<"narrow_weights"> = false from options = [false, true] -> !n
+    %kernel = transform.heddle.attention_to_tiles %func [%m, %n] warps = %warps narrow_weights = %narrow
+        : (!op, !n, !n, !n, !n) -> !op
     %variants = transform.heddle.specialize_alignment %kernel : (!op) -> !op
     transform.heddle.stage_in_shared %variants {only_rhs} : (!op) -> ()
     transform.include @launch_elementwise failures(propagate) (%func) : (!op) -> ()

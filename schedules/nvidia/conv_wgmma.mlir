@@ -1,6 +1,6 @@
 // A convolution as a matmul, whose A is gathered from the image as it is copied:
 // a row for each output pixel, and a column for each tap and channel. cp.async
-// gathers it, and TMA copies the filter.
+// gathers it, and copies the filter too: beside it, TMA only adds mbarriers.
 !op = !transform.any_op
 !n = !transform.any_param
 #sides = [16, 32, 48, 64, 96, 128, 192, 256]
@@ -14,7 +14,10 @@ module attributes {transform.with_named_sequence} {
     %kernel = transform.include @tile_matmuls failures(propagate) (%root, %m, %n, %k, %warps)
         : (!op, !n, !n, !n, !n) -> !op
     transform.include @matmul_wgmma_products failures(propagate) (%kernel) : (!op) -> ()
-    transform.include @matmul_wgmma_copies failures(propagate) (%kernel) : (!op) -> ()
+    %stages = transform.tune.knob<"stages"> = 3 from options = [1, 2, 3, 4, 5, 6, 7, 8] -> !n
+    transform.heddle.create_async_groups %kernel {bypass_l1} : (!op) -> ()
+    transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages : (!op, !n) -> ()
+    transform.heddle.overlap_epilogue %kernel : (!op) -> ()
     transform.include @finish_kernels failures(propagate) (%kernel) : (!op) -> ()
     transform.yield
   }

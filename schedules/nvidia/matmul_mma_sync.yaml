@@ -9,3 +9,4 @@ types:
   - {inputs: [f64], accumulator: f64, preset: {tile_m: 64, tile_n: 64, tile_k: 16}}
   - {inputs: [f32], accumulator: f32, needs: tf32, preset: {tile_k: 16}}
   - {inputs: [i8, u8], accumulator: i32, preset: {tile_k: 64}}
+  - {inputs: [i4, u4], accumulator: i32, targets: [sm_80, sm_86, sm_89], preset: {tile_m: 64, tile_n: 64, tile_k: 64, stages: 2}}

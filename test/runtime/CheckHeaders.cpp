@@ -56,6 +56,31 @@ static_assert(!matches(std::add_pointer_t<int(int *)>(),
 static_assert(sizeof(CUtensorMap) == sizeof(heddle::runtime::TensorMap) &&
               alignof(CUtensorMap) <= alignof(heddle::runtime::TensorMap));
 static_assert(CUDA_SUCCESS == 0 && CU_EVENT_DEFAULT == 0);
+
+#if __has_include(<cublas_v2.h>)
+#include "Runtime/Blas.h"
+
+#include <cublas_v2.h>
+
+using heddle::runtime::kCublas;
+static_assert(kCublas.plain == CUBLAS_OP_N &&
+              kCublas.transposed == CUBLAS_OP_T &&
+              kCublas.algorithm == CUBLAS_GEMM_DEFAULT);
+static_assert(kCublas.types == std::array<int, 4>{CUDA_R_16F, CUDA_R_16BF,
+                                                  CUDA_R_32F, CUDA_R_64F});
+static_assert(kCublas.sums ==
+              std::array<int, 2>{CUBLAS_COMPUTE_32F, CUBLAS_COMPUTE_64F});
+// The header overloads the name with an older form.
+using GemmEx = cublasStatus_t(cublasHandle_t, cublasOperation_t,
+                              cublasOperation_t, int, int, int, const void *,
+                              const void *, cudaDataType, int, const void *,
+                              cudaDataType, int, const void *, void *,
+                              cudaDataType, int, cublasComputeType_t,
+                              cublasGemmAlgo_t);
+static_assert(matches(std::add_pointer_t<heddle::runtime::CublasGemm>(),
+                      static_cast<GemmEx *>(&cublasGemmEx)));
+#endif
+
 #elif defined(CHECK_HIP)
 // Without its C++ overloads, each name is one function.
 #define __HIP_DISABLE_CPP_FUNCTIONS__

@@ -24,6 +24,8 @@ std::optional<Element> heddle::sim::lookupElement(StringRef name) {
       .Case("s8", Element::S8)
       .Case("u8", Element::U8)
       .Case("s32", Element::S32)
+      .Case("s4", Element::S4)
+      .Case("u4", Element::U4)
       .Case("e4m3", Element::E4M3)
       .Case("e5m2", Element::E5M2)
       .Default(std::nullopt);

@@ -30,6 +30,45 @@ static std::optional<Element> lookupAmdElement(StringRef name,
       .Default(lookupElement(name));
 }
 
+static Site makeProductSite(Operation *op) {
+  Site site{Kind::WaveProduct, ("v_" + op->getName().stripDialect()).str()};
+  llvm::replace(site.name, '.', '_');
+  return site;
+}
+
+/// The forms of 16-bit inputs that gfx942 has.
+static bool rewriteSparseProduct(SiteBuilder &b, Operation *op, int side) {
+  Element input = op->getName().getStringRef().ends_with("bf16") ? Element::BF16
+                                                                 : Element::F16;
+  std::optional<int64_t> ignoresSet = getConstantIntValue(op->getOperand(4)),
+                         set = getConstantIntValue(op->getOperand(5));
+  if (!ignoresSet || !set)
+    return false;
+  Site site = makeProductSite(op);
+  site.mma = {side, 512 / side, input, input, Element::F32};
+  site.mma.selector = *ignoresSet & 3 ? 0 : static_cast<int>(*set & 3);
+  b.replace(op, site, op->getOperands().take_front(4));
+  return true;
+}
+
+/// The forms with inputs of 8 bits.
+static bool rewriteScaledProduct(SiteBuilder &b, Operation *op, int side) {
+  std::array<int64_t, 4> fields;
+  for (auto [field, operand] : llvm::zip(fields, std::array{3, 4, 5, 7}))
+    field = getConstantIntValue(op->getOperand(operand)).value_or(-1);
+  if (std::ranges::min(fields) < 0 || std::max(fields[0], fields[1]) > 1)
+    return false;
+  Site site = makeProductSite(op);
+  site.mma = {side, 2048 / side, fields[0] ? Element::E5M2 : Element::E4M3,
+              fields[1] ? Element::E5M2 : Element::E4M3, Element::F32};
+  site.mma.scaleBytes = {static_cast<int>(fields[2] & 3),
+                         static_cast<int>(fields[3] & 3)};
+  b.replace(op, site,
+            {op->getOperand(0), op->getOperand(1), op->getOperand(2),
+             op->getOperand(6), op->getOperand(8)});
+  return true;
+}
+
 static bool rewriteProduct(SiteBuilder &b, Operation *op) {
   static const llvm::Regex pattern(
       R"(^(mfma|wmma)\.(f32|f64|i32)\.(16x16|32x32)x([0-9]+)\.?([a-z]+[0-9]+)(\.1k|[._]([a-z]+8))?$)");
@@ -46,8 +85,7 @@ static bool rewriteProduct(SiteBuilder &b, Operation *op) {
     return flag && flag.getValue();
   };
   bool hasSigns = parts[5] == "iu8";
-  Site site{Kind::WaveProduct, ("v_" + op->getName().stripDialect()).str()};
-  llvm::replace(site.name, '.', '_');
+  Site site = makeProductSite(op);
   MmaForm &form = site.mma;
   form = {parts[3] == "16x16" ? 16 : 32,
           std::stoi(parts[4].str()),
@@ -274,6 +312,27 @@ static bool rewriteOther(SiteBuilder &b, Operation *op) {
             op->erase();
             return true;
           })
+      .Case<ROCDL::Permlane16SwapOp, ROCDL::Permlane32SwapOp>([&](auto swap) {
+        uint32_t lanes = isa<ROCDL::Permlane16SwapOp>(op) ? 16 : 32;
+        if (!swap.getSrc().getType().isInteger(32))
+          return false;
+        b.replaceWithWords(op,
+                           {.kind = Kind::SwapRows,
+                            .name = formatv("v_permlane{0}_swap", lanes),
+                            .count = lanes},
+                           {swap.getOld(), swap.getSrc()});
+        return true;
+      })
+      .Case<ROCDL::smfmac_f32_16x16x32_f16, ROCDL::smfmac_f32_16x16x32_bf16>(
+          [&](auto) { return rewriteSparseProduct(b, op, 16); })
+      .Case<ROCDL::smfmac_f32_32x32x16_f16, ROCDL::smfmac_f32_32x32x16_bf16>(
+          [&](auto) { return rewriteSparseProduct(b, op, 32); })
+      .Case([&](ROCDL::mfma_scale_f32_16x16x128_f8f6f4) {
+        return rewriteScaledProduct(b, op, 16);
+      })
+      .Case([&](ROCDL::mfma_scale_f32_32x32x64_f8f6f4) {
+        return rewriteScaledProduct(b, op, 32);
+      })
       .Default([&](Operation *) { return rewriteProduct(b, op); });
 }
 

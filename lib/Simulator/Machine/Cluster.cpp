@@ -240,8 +240,11 @@ void Cluster::meetWarp(uint32_t site) {
       reportIllegal(site, "gives mma.sp metadata that names one column twice");
   } else if (instruction.kind == WaveProduct) {
     if (!runWaveProduct(instruction.mma, registers))
-      reportIllegal(site, "gives a WMMA inputs in lanes 16 to 31 that do not "
-                          "repeat those of lanes 0 to 15");
+      reportIllegal(
+          site, instruction.mma.selector >= 0
+                    ? "gives smfmac a pair of positions that does not ascend"
+                    : "gives a WMMA inputs in lanes 16 to 31 that do not "
+                      "repeat those of lanes 0 to 15");
   } else if (instruction.kind >= FirstLane && instruction.kind <= Dpp) {
     runLaneMove(instruction, size, registers);
   } else if (instruction.kind == FragmentMma) {

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -32,6 +33,8 @@ enum class Element : uint8_t {
   S8,
   U8,
   S32,
+  S4,
+  U4,
   E4M3,
   E5M2,
   E4M3Fnuz,
@@ -48,8 +51,12 @@ struct MmaForm {
   /// Whether A's M and B's N are contiguous, rather than K.
   std::array<bool, 2> isMnMajor{};
   bool discardsAccumulator = false, negates = false;
-  /// For mma.sp, which lanes of each quad give the metadata; otherwise -1.
+  /// For mma.sp, which lanes of each quad give the metadata, and for smfmac
+  /// which
+  /// byte has the positions; otherwise -1.
   int selector = -1;
+  /// For a scaled MFMA, which byte of A's and of B's word is the scale.
+  std::optional<std::array<int, 2>> scaleBytes;
   /// Which of AMD's it is, if it is one; those are square.
   enum class Unit : uint8_t {
     Mfma,
@@ -77,6 +84,7 @@ struct Site {
     FirstLane,     // value, value -> value
     Permute,       // value, 4 * lane -> value
     Swizzle,       // value, value -> value
+    SwapRows,      // value, value -> both, as 32 bits each
     Dpp,           // value, old value -> value
     FragmentLoad,  // address, pitch -> fragment
     FragmentStore, // address, pitch, fragment

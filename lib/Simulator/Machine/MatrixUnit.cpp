@@ -107,6 +107,9 @@ bool heddle::sim::isModelled(const MmaForm &form) {
     return form.a == form.b && hasShape(32) && form.selector < 64 / form.k &&
            ((form.a == BF16 && form.c == F32) ||
             (form.a == F16 && (form.c == F32 || form.c == F16)));
+  if (form.a == S4 || form.a == U4)
+    return (form.b == S4 || form.b == U4) && form.c == S32 && hasShape(64) &&
+           !form.saturates;
   if (form.a == S8 || form.a == U8)
     return (form.b == S8 || form.b == U8) && form.c == S32 &&
            (hasShape(32) || (form.m == 8 && form.k == 16));
@@ -118,6 +121,29 @@ bool heddle::sim::isModelled(const MmaForm &form) {
     return form.c == F32 && hasShape(8);
   return hasShape(16) && ((form.a == BF16 && form.c == F32) ||
                           (form.a == F16 && (form.c == F32 || form.c == F16)));
+}
+
+/// A byte has two neighbours along K in A and in B alike, so the product is
+/// that of the low nibbles, as bytes, plus that of the high ones.
+static void multiplyNibbles(const MmaForm &form, const LanePointers &lanes) {
+  constexpr size_t kSumBytes = 16;
+  size_t aBytes = form.k / 4, inputBytes = aBytes * 3 / 2;
+  std::array<std::array<std::byte, 24>, kWarpLanes> packed;
+  for (int lane = 0; lane < kWarpLanes; ++lane)
+    std::memcpy(packed[lane].data(), lanes[lane], inputBytes);
+  for (int shift : {0, 4}) {
+    for (int lane = 0; lane < kWarpLanes; ++lane) {
+      if (shift)
+        std::memmove(lanes[lane] + inputBytes, lanes[lane], kSumBytes);
+      for (size_t at = 0; at < inputBytes; ++at) {
+        int nibble = std::to_integer<int>(packed[lane][at]) >> shift & 15;
+        lanes[lane][at] = static_cast<std::byte>(
+            (at < aBytes ? form.a : form.b) == Element::S4 ? (nibble ^ 8) - 8
+                                                           : nibble);
+      }
+    }
+    runMma({form.m, form.k / 2, Element::S8, Element::S8, Element::S32}, lanes);
+  }
 }
 
 void heddle::sim::runMma(const MmaForm &form, const LanePointers &registers) {
@@ -147,6 +173,10 @@ void heddle::sim::runMma(const MmaForm &form, const LanePointers &registers) {
   case Element::TF32:
     multiplyEitherDepth<uint32_t, float, 8>(form, registers, tf32, tf32, same,
                                             same);
+    break;
+  case Element::S4:
+  case Element::U4:
+    multiplyNibbles(form, registers);
     break;
   case Element::F64:
     multiply<double, double, 8, 4>(registers, same, same, same, same);

@@ -5,13 +5,14 @@
 #include "Simulator/Machine/Elements.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <optional>
 
 using namespace heddle::sim;
 using Unit = MmaForm::Unit;
 
-static constexpr int kMaxSide = 32, kMaxInputs = 1024;
+static constexpr int kMaxSide = 32, kMaxInputs = 2048;
 
 /// The K of element `e` of the lanes in the `group`th run of M lanes.
 static int getDepthIndex(const MmaForm &form, int group, int e, int perLane) {
@@ -19,6 +20,8 @@ static int getDepthIndex(const MmaForm &form, int group, int e, int perLane) {
     return e;
   if (form.unit == Unit::WmmaOfRdna4 && getBytes(form.a) == 2)
     return e / 4 * 8 + group * 4 + e % 4;
+  if (form.scaleBytes)
+    return e / 16 * (form.k / 2) + group * 16 + e % 16;
   return group * perLane + e;
 }
 
@@ -53,6 +56,19 @@ static bool multiply(const MmaForm &form, const LanePointers &registers,
       b[at] = decode(form.b, registers[lane] + inputBytes + e * bytes);
     }
   }
+  // The words of scales follow C. A lane has those of one block of 32 along K.
+  for (int at = 0; form.scaleBytes && at < form.k * side; ++at) {
+    const std::byte *words = registers[at / side / 32 * side + at % side] +
+                             2 * inputBytes + side / groups * sizeof(Acc);
+    auto getScale = [&](int operand) {
+      int exponent = loadAs<uint8_t>(words + sizeof(uint32_t) * operand +
+                                     (*form.scaleBytes)[operand]);
+      return exponent == 255 ? NAN : std::ldexp(1.0, exponent - 127);
+    };
+    a[at] *= getScale(0);
+    b[at] *= getScale(1);
+  }
+
   std::array<std::array<Sum, kMaxSide>, kMaxSide> products;
   for (int row = 0; row < side; ++row) {
     std::array<Sum, kMaxSide> sums{};
@@ -81,14 +97,40 @@ static bool multiply(const MmaForm &form, const LanePointers &registers,
   return true;
 }
 
+/// A lane has B's 8 along K, and of A's only the 4 that its byte of positions
+/// places. This spreads those out, for the dense product to take.
+static bool spreadSparse(const MmaForm &form, const LanePointers &registers) {
+  constexpr size_t kStoredBytes = 8, kDenseBytes = 16;
+  size_t restBytes = kDenseBytes + sizeof(float) * form.m * form.m / 64;
+  bool ascends = true;
+  for (std::byte *lane : registers) {
+    auto stored = loadAs<std::array<uint16_t, 4>>(lane);
+    unsigned positions =
+        loadAs<uint8_t>(lane + kStoredBytes + restBytes + form.selector);
+    std::array<uint16_t, 8> dense{};
+    for (unsigned e = 0; e < 4; ++e)
+      dense[e / 2 * 4 + (positions >> 2 * e & 3)] = stored[e];
+    ascends &= (positions & 3) < (positions >> 2 & 3) &&
+               (positions >> 4 & 3) < positions >> 6;
+    std::memmove(lane + kDenseBytes, lane + kStoredBytes, restBytes);
+    std::memcpy(lane, dense.data(), kDenseBytes);
+  }
+  return ascends;
+}
+
 bool heddle::sim::runWaveProduct(const MmaForm &form,
                                  const LanePointers &registers) {
+  if (form.selector >= 0 && !spreadSparse(form, registers))
+    return false;
   // A float holds any sum of 64 products of bytes exactly.
   auto toFloat = [](Element type, const std::byte *bits) {
     return widen(type, bits);
   };
   if (form.c == Element::S32)
     return multiply<float, int32_t>(form, registers, toFloat);
+  // Two scales may cancel where either alone would leave a float's range.
+  if (form.scaleBytes)
+    return multiply<double, float>(form, registers, toFloat);
   if (form.c == Element::F32)
     return multiply<float, float>(form, registers, toFloat);
   return multiply<double, double>(
@@ -172,6 +214,12 @@ void heddle::sim::runLaneMove(const Site &site, unsigned lanes,
       result = words[words[lane][1] / 4 % lanes][0];
     } else if (site.kind == Site::Kind::Swizzle) {
       result = words[getSwizzleSource(site.count, lane)][0];
+    } else if (site.kind == Site::Kind::SwapRows) {
+      // The first's odd rows of `count` lanes trade places with the second's
+      // even ones.
+      const auto &own = words[lane], &other = words[lane ^ site.count];
+      result =
+          lane & site.count ? other[1] | own[1] << 32 : own[0] | other[0] << 32;
     } else if (site.kind == Site::Kind::Dpp) {
       std::optional<int> source =
           getDppSource(site.count, static_cast<int>(lane));

@@ -13,7 +13,7 @@ namespace heddle::sim {
 
 /// For MFMA and WMMA. Each lane's registers hold its fragments of A, B and C,
 /// end to end, and get D at their start. Returns false if lanes that must
-/// repeat the inputs of others do not.
+/// repeat the inputs of others do not, or sparse positions do not ascend.
 bool runWaveProduct(const MmaForm &form, const LanePointers &registers);
 
 /// ds_read_b64_tr_b16. `rows` holds the address that each lane supplied.

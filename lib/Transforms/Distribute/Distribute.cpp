@@ -4,6 +4,7 @@
 #include "Analysis/TensorAccess.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
+#include "Transforms/Aids.h"
 #include "Transforms/Distribute/Distributor.h"
 #include "Transforms/Distribute/Interleave.h"
 #include "Transforms/Distribute/Warpgroups.h"
@@ -183,7 +184,7 @@ void Distributor::emit(scf::ForOp op) {
   if (kernel.getInterleaved()) {
     int64_t slices = 0;
     for (auto mma : op.getOps<tile::MmaOp>())
-      slices += tile::getShape(mma.getLhs()).col / mma.getTableRow().getK();
+      slices += tile::getShape(mma.getRhs()).row / mma.getTableRow().getK();
     if (slices)
       interleave(b, *loop.getBody(), slices);
   }
@@ -373,6 +374,7 @@ Operation *Distributor::run(RewriterBase &rewriter) {
   Operation *host = kernel->getParentWithTrait<OpTrait::IsIsolatedFromAbove>();
   Operation *function = outliner.finish(rewriter);
   eraseDeadOps(rewriter, host);
+  expandDecompression(rewriter, function);
   eraseDeadOps(rewriter, function);
   return function;
 }

@@ -180,8 +180,11 @@ Value GlobalWindow::isInBounds(unsigned dim, int64_t position) {
 
 Value GlobalWindow::isInBounds(Coord position) {
   Value row = isInBounds(0, position.row), col = isInBounds(1, position.col);
-  return b.both(b.both(b.both(predicate, row), col),
-                unfolding ? unfolding->exists(getPlaces(position)) : Value());
+  return b.both(b.both(unfolding
+                           ? unfolding->exists(getPlaces(position), predicate)
+                           : predicate,
+                       row),
+                col);
 }
 
 static bool isNever(Value condition) {

@@ -17,7 +17,8 @@ using namespace mlir;
 using namespace heddle;
 
 static bool isProduct(Operation *op) {
-  return isa<amdgpu::MFMAOp, amdgpu::WMMAOp>(op);
+  return isa<amdgpu::MFMAOp, amdgpu::ScaledMFMAOp, amdgpu::SparseMFMAOp,
+             amdgpu::WMMAOp>(op);
 }
 
 static bool isLoad(Operation *op) {

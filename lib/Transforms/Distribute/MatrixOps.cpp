@@ -3,6 +3,7 @@
 #include "Transforms/Distribute/MatrixOps.h"
 
 #include "Support/ModuleTarget.h"
+#include "Transforms/Aids.h"
 #include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -14,13 +15,12 @@ using namespace heddle;
 
 /// nvgpu.mma.sync does not lower bf16, and saturates where linalg wraps.
 static bool needsNvvm(const MatrixInstruction &row) {
-  return row.lhsType == Scalar::BF16 || row.accType == Scalar::S32;
+  return row.lhsType == Scalar::BF16 || row.accType == Scalar::S32 ||
+         row.aid != Aid::None;
 }
 
 static NVVM::MMATypes getPtxType(Scalar scalar) {
-  return scalar == Scalar::BF16 ? NVVM::MMATypes::bf16
-         : scalar == Scalar::S8 ? NVVM::MMATypes::s8
-                                : NVVM::MMATypes::u8;
+  return *NVVM::symbolizeMMATypes(getName(scalar));
 }
 
 /// Packs an lhs or rhs fragment: into one vector with a row per hardware
@@ -38,18 +38,37 @@ static Fragment packInput(ThreadBuilder &b, const MatrixInstruction &row,
                  scalars.take_front(each)));
     return pieces;
   }
-  int64_t perRegister = std::max<int64_t>(4 / getByteWidth(element), 1);
+  int64_t perRegister =
+      std::max<int64_t>(32 / element.getIntOrFloatBitWidth(), 1);
   int64_t registers = static_cast<int64_t>(scalars.size()) / perRegister;
   if (!needsNvvm(row))
     return {
         b.pack(VectorType::get({registers, perRegister}, element), scalars)};
   Fragment words;
-  for (int64_t reg : llvm::seq(registers))
-    words.push_back(LLVM::BitcastOp::create(
-        b, b.getI32Type(),
-        b.pack(VectorType::get(perRegister, element),
-               scalars.slice(reg * perRegister, perRegister))));
+  for (int64_t reg : llvm::seq(registers)) {
+    Value run = b.pack(VectorType::get(perRegister, element),
+                       scalars.slice(reg * perRegister, perRegister));
+    words.push_back(element.isF16()
+                        ? run
+                        : LLVM::BitcastOp::create(b, b.getI32Type(), run));
+  }
   return words;
+}
+
+/// A scale as it is, and positions as a word of pairs that an instruction
+/// takes.
+static Value packAid(ThreadBuilder &b, const MatrixInstruction &row,
+                     ArrayRef<Value> bytes) {
+  if (row.aid == Aid::Scales)
+    return bytes.front();
+  auto type = VectorType::get(4, b.getI8Type());
+  if (!row.generations)
+    return orderPositions(
+        b, LLVM::BitcastOp::create(b, b.getI32Type(), b.pack(type, bytes)));
+  return LLVM::BitcastOp::create(
+      b, type,
+      orderPositions(b,
+                     arith::ExtUIOp::create(b, b.getI32Type(), bytes.front())));
 }
 
 static Fragment emitAmdInstructions(ThreadBuilder &b,
@@ -64,8 +83,16 @@ static Fragment emitAmdInstructions(ThreadBuilder &b,
     std::swap(types[0], types[1]);
   }
   int64_t k = row.getK() / row.getNumInstructions();
-  for (auto [first, second] : llvm::zip(lhs, rhs)) {
-    if (row.family == MatrixFamily::Mfma)
+  for (auto [first, second] :
+       llvm::zip(lhs.take_front(row.getNumInstructions()), rhs)) {
+    if (row.aid == Aid::Positions)
+      sums = amdgpu::SparseMFMAOp::create(b, row.getM(), row.getN(), k, first,
+                                          second, sums, lhs.back());
+    else if (row.aid == Aid::Scales)
+      sums = amdgpu::ScaledMFMAOp::create(b, row.getM(), row.getN(), k, first,
+                                          second, sums, lhs.back(), rhs.back(),
+                                          /*scalesIdxA=*/0, /*scalesIdxB=*/0);
+    else if (row.family == MatrixFamily::Mfma)
       sums = amdgpu::MFMAOp::create(b, row.getM(), row.getN(), k, /*blocks=*/1,
                                     first, second, sums, /*cbsz=*/0, /*abid=*/0,
                                     amdgpu::MFMAPermB::none,
@@ -78,6 +105,7 @@ static Fragment emitAmdInstructions(ThreadBuilder &b,
   return b.unpack(sums);
 }
 
+/// An operand that has an aid ends with it.
 static Fragment emitInstruction(ThreadBuilder &b, const MatrixInstruction &row,
                                 ValueRange lhs, ValueRange rhs,
                                 ValueRange acc) {
@@ -94,13 +122,20 @@ static Fragment emitInstruction(ThreadBuilder &b, const MatrixInstruction &row,
   std::optional<NVVM::MMAIntOverflow> overflow;
   if (row.accType == Scalar::S32)
     overflow = NVVM::MMAIntOverflow::wrapped;
-  Value result = NVVM::MmaOp::create(
-      b,
-      LLVM::LLVMStructType::getLiteral(b.getContext(),
-                                       llvm::to_vector(acc.getTypes())),
-      lhs, rhs, acc, shape, /*b1Op=*/std::nullopt, overflow,
-      std::array{getPtxType(row.lhsType), getPtxType(row.rhsType)},
-      std::array{NVVM::MMALayout::row, NVVM::MMALayout::col});
+  Type sums = LLVM::LLVMStructType::getLiteral(b.getContext(),
+                                               llvm::to_vector(acc.getTypes()));
+  std::array types = {getPtxType(row.lhsType), getPtxType(row.rhsType)};
+  Value result;
+  if (row.aid == Aid::Positions) {
+    result = NVVM::MmaSpOp::create(b, sums, lhs.drop_back(), rhs, acc,
+                                   lhs.back(), /*sparsitySelector=*/b.getI32(0),
+                                   shape, overflow, types);
+    result.getDefiningOp<NVVM::MmaSpOp>().setOrderedMetadata(true);
+  } else {
+    result = NVVM::MmaOp::create(
+        b, sums, lhs, rhs, acc, shape, /*b1Op=*/std::nullopt, overflow, types,
+        std::array{NVVM::MMALayout::row, NVVM::MMALayout::col});
+  }
   return llvm::map_to_vector<0>(llvm::seq(count), [&](int64_t i) -> Value {
     return LLVM::ExtractValueOp::create(b, result, i);
   });
@@ -112,18 +147,36 @@ Fragment heddle::emitMatrixProduct(ThreadBuilder &b,
   std::array<DenseMap<uint32_t, Fragment>, 2> packed;
   auto getInput = [&](unsigned input, Coord origin) -> Fragment {
     Fragment &values = packed[input][origin.pack()];
-    if (values.empty())
-      values = packInput(
+    if (!values.empty())
+      return values;
+    // A sparse lhs is stored closed up along K, and so is any aid.
+    auto shrink = [&](int64_t span) {
+      Coord stored = origin;
+      stored[1 - input] /= span;
+      return stored;
+    };
+    values = packInput(
+        b, row,
+        gather(operands.fragments[input],
+               getGroup(operands.layouts[input],
+                        (input ? row.rhs : row.lhs).registers,
+                        shrink(input ? 1 : row.getK() / row.lhs.shape.col))));
+    if (input < operands.aids.size()) {
+      const auto &[fragment, layout] = operands.aids[input];
+      values.push_back(packAid(
           b, row,
-          gather(operands.fragments[input],
-                 getGroup(operands.layouts[input],
-                          (input ? row.rhs : row.lhs).registers, origin)));
+          gather(fragment, getGroup(layout,
+                                    (input ? row.aidLayout.getTransposed()
+                                           : row.aidLayout)
+                                        .registers,
+                                    shrink(getSpan(row.aid))))));
+    }
     return values;
   };
 
   Fragment acc = operands.fragments[2];
   auto blocks = getGroups(operands.layouts[2], row.acc.registers);
-  for (int64_t k = 0; k < operands.layouts[0].shape.col; k += row.getK()) {
+  for (int64_t k = 0; k < operands.layouts[1].shape.row; k += row.getK()) {
     for (const RegisterGroup &block : blocks) {
       Fragment lhs = getInput(0, {block.origin.row, k});
       Fragment rhs = getInput(1, {k, block.origin.col});

@@ -68,8 +68,7 @@ static bool isDeviceOnly(Value memref) {
   });
 }
 
-/// Moves a buffer that the function itself allocates into device memory.
-static void placeOnDevice(RewriterBase &rewriter, Value buffer) {
+void heddle::placeOnDevice(RewriterBase &rewriter, Value buffer) {
   Operation *alloc = getAllocation(buffer);
   if (!alloc)
     return;

@@ -10,6 +10,9 @@
 
 namespace heddle {
 
+/// Moves a buffer that the function itself allocates into device memory.
+void placeOnDevice(mlir::RewriterBase &rewriter, mlir::Value buffer);
+
 /// Makes the gpu.func for a tile kernel, and the host code that launches it.
 ///
 /// A memref is passed as one pointer, followed by whichever of its offset,

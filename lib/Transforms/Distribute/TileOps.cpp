@@ -137,8 +137,12 @@ void Distributor::emit(tile::CommitOp op) {
   if (layouts.getChip().vendor == Vendor::Amd)
     return;
   groupTokens.push_back(nvgpu::DeviceAsyncCreateGroupOp::create(
-      b, b.getType<nvgpu::DeviceAsyncTokenType>(),
-      std::exchange(copyTokens, {})));
+      b, b.getType<nvgpu::DeviceAsyncTokenType>(), copyTokens));
+  // With nothing after its name, upstream's parser takes the next result for an
+  // operand.
+  if (std::exchange(copyTokens, {}).empty())
+    groupTokens.back().getDefiningOp()->setAttr("heddle.no_tokens",
+                                                b.getUnitAttr());
 }
 
 /// The fewest loads to LDS that a wave issues for any group.
@@ -281,6 +285,12 @@ void Distributor::emitProduct(Operation *op) {
   }
   operands.layouts[2] = layouts.get(op->getResult(0));
   auto mma = dyn_cast<tile::MmaOp>(op);
+  for (auto [side, aid] : llvm::enumerate(op->getOperands().drop_front(3))) {
+    RegisterLayout layout = isUniform(aid)
+                                ? LayoutAssignment::getAidLayout(mma, side)
+                                : layouts.get(aid);
+    operands.aids.emplace_back(getFragment(aid, layout), layout);
+  }
   fragments[op->getResult(0)] =
       mma ? emitMatrixProduct(b, mma.getTableRow(), operands)
           : emitScalarProduct(b, operands,
@@ -305,6 +315,21 @@ void Distributor::emitOther(Operation *op) {
   auto types = llvm::map_to_vector(op->getResultTypes(), [](Type type) {
     return getElementTypeOrSelf(type);
   });
+  // One instruction narrows two floats. Left to pair them itself, ptxas reads a
+  // wgmma's sums before their wait, and then serialises the whole loop.
+  if (isa<arith::TruncFOp>(op) && layouts.getChip().hasWarpgroups() &&
+      inputs[0].front().getType().isF32() && getByteWidth(types[0]) == 2 &&
+      inputs[0].size() % 2 == 0) {
+    for (ArrayRef<Value> rest = inputs[0]; !rest.empty();
+         rest = rest.drop_front(2))
+      fragments[op->getResult(0)].append(b.unpack(
+          b.OpBuilder::create(
+               op->getLoc(), op->getName().getIdentifier(),
+               b.pack(VectorType::get(2, b.getF32Type()), rest.take_front(2)),
+               VectorType::get(2, types[0]), op->getAttrs())
+              ->getResult(0)));
+    return;
+  }
   for (int64_t reg : llvm::seq(layout.getNumRegisters())) {
     Operation *scalar = b.OpBuilder::create(
         op->getLoc(), op->getName().getIdentifier(),

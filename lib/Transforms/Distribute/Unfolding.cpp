@@ -5,10 +5,14 @@
 #include "Analysis/AccessWidth.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
 using namespace heddle;
+
+/// The bit of a word of taps that stands for a false predicate.
+static constexpr int64_t kOffBit = 31;
 
 Value Unfolding::narrow(Value index) {
   return b.createOrFold<arith::IndexCastOp>(b.getI32Type(),
@@ -16,7 +20,8 @@ Value Unfolding::narrow(Value index) {
 }
 
 Unfolding::Part Unfolding::getZero() {
-  return {b.getIndex(0), SmallVector<Value>(factors.size(), b.getI32(0))};
+  return {b.getConstant(b.getZeroAttr(offsetType)),
+          SmallVector<Value>(factors.size(), b.getI32(0))};
 }
 
 Unfolding::Unfolding(ThreadBuilder &b, tile::GlobalAccess access,
@@ -24,7 +29,12 @@ Unfolding::Unfolding(ThreadBuilder &b, tile::GlobalAccess access,
     : b(b), view(tile::getUnfoldOp(access)), scalars(scalars),
       factors(view.getGuardFactors()),
       dims{access.getDims()[0], access.getDims()[1]} {
-  shared.offset = scalars.lookup(view.getOffset());
+  MemRefType source = view.getSource().getType();
+  bool isSmall = source.hasStaticShape() && source.getLayout().isIdentity() &&
+                 source.getNumElements() <= INT32_MAX;
+  offsetType = isSmall ? Type(b.getI32Type()) : b.getIndexType();
+  shared.offset =
+      isSmall ? narrow(view.getOffset()) : scalars.lookup(view.getOffset());
   for (ArrayRef<int64_t> row : factors)
     shared.guards.push_back(b.getI32(row.back()));
   for (auto [dim, index] : llvm::enumerate(access.getIndices())) {
@@ -41,15 +51,79 @@ Unfolding::Unfolding(ThreadBuilder &b, tile::GlobalAccess access,
     }
     addIndex(shared, static_cast<int64_t>(dim), narrow(index));
   }
+  findTaps(access);
+}
+
+void Unfolding::findTaps(tile::GlobalAccess access) {
+  // A thread's word is worth making only if a loop then reuses it.
+  auto loop = access->getParentOfType<scf::ForOp>();
+  for (auto [dim, origin] : llvm::zip(dims, origins))
+    if (!loop ||
+        (origin && !loop.isDefinedOutsideOfLoop(access.getIndices()[dim])))
+      return;
+  SmallVector<std::pair<int64_t, int64_t>> ranges;
+  int64_t bits = 0;
+  for (ArrayRef<int64_t> row : factors) {
+    auto &[least, most] = ranges.emplace_back(row.back(), row.back());
+    for (int64_t dim : llvm::seq(view.getType().getRank())) {
+      for (int64_t digit : view.getDigitsOf(dim)) {
+        if (!row[digit] || (origins[0] && dim == dims[0]) ||
+            (origins[1] && dim == dims[1]))
+          continue;
+        std::optional<int64_t> extent =
+            getConstantIntValue(view.getExtents()[digit]);
+        if (!extent)
+          return;
+        (row[digit] < 0 ? least : most) += row[digit] * (*extent - 1);
+      }
+    }
+    bits += most - least + 1;
+  }
+  if (bits <= kOffBit)
+    taps = ranges;
+}
+
+/// A thread's word has a bit for each tap at which its element is padding, and
+/// the block's for the taps that it is at. One AND then does for all of the
+/// guards.
+Value Unfolding::testTaps(ArrayRef<Value> own, Value predicate) {
+  using namespace arith;
+  Value outside = b.getI32(int64_t{1} << kOffBit), current = b.getI32(0);
+  int64_t bit = 0;
+  for (auto [range, part, common, limit] :
+       llvm::zip(taps, own, shared.guards, view.getLimits())) {
+    // Past the end of K the tap may be any, but the predicate is then false.
+    Value place = AndIOp::create(
+        b, b.createOrFold<AddIOp>(common, b.getI32(bit - range.first)),
+        b.getI32(kOffBit));
+    current =
+        b.createOrFold<OrIOp>(ShLIOp::create(b, b.getI32(1), place), current);
+    for (int64_t tap = range.first; tap <= range.second; ++tap, ++bit) {
+      Value isOut = b.createOrFold<CmpIOp>(
+          CmpIPredicate::uge, b.createOrFold<AddIOp>(part, b.getI32(tap)),
+          narrow(limit));
+      outside = b.createOrFold<OrIOp>(
+          b.createOrFold<SelectOp>(isOut, b.getI32(int64_t{1} << bit),
+                                   b.getI32(0)),
+          outside);
+    }
+  }
+  if (predicate)
+    current = b.createOrFold<SelectOp>(predicate, current,
+                                       b.getI32(int64_t{1} << kOffBit));
+  return b.createOrFold<CmpIOp>(
+      CmpIPredicate::eq, b.createOrFold<AndIOp>(outside, current), b.getI32(0));
 }
 
 void Unfolding::addDigit(Part &part, int64_t digit, Value number) {
-  Value stride = scalars.lookup(view.getStrides()[digit]);
+  Value stride = view.getStrides()[digit];
+  bool isWide = offsetType.isIndex();
   if (!isZeroInteger(stride) && !isZeroInteger(number))
     part.offset = b.createOrFold<arith::AddIOp>(
         b.createOrFold<arith::MulIOp>(
-            b.createOrFold<arith::IndexCastUIOp>(b.getIndexType(), number),
-            stride),
+            isWide ? b.createOrFold<arith::IndexCastUIOp>(offsetType, number)
+                   : number,
+            isWide ? scalars.lookup(stride) : narrow(stride)),
         part.offset);
   for (auto [guard, row] : llvm::zip(part.guards, factors))
     guard = b.addScaled(guard, number, row[digit]);
@@ -100,17 +174,22 @@ Value Unfolding::getOffset(std::array<Place, 2> places) {
         constant += std::exchange(place.rest, 0) * *stride;
   Value own = b.createOrFold<arith::AddIOp>(getPart(0, places[0]).offset,
                                             getPart(1, places[1]).offset);
-  return b.createOrFold<arith::AddIOp>(
-      b.createOrFold<arith::AddIOp>(own, shared.offset), b.getIndex(constant));
+  Value offset = b.createOrFold<arith::AddIOp>(own, shared.offset);
+  if (!offsetType.isIndex())
+    offset = b.createOrFold<arith::IndexCastOp>(b.getIndexType(), offset);
+  return b.createOrFold<arith::AddIOp>(offset, b.getIndex(constant));
 }
 
-Value Unfolding::exists(std::array<Place, 2> places) {
-  Value holds;
+Value Unfolding::exists(std::array<Place, 2> places, Value predicate) {
+  Value holds = predicate;
   Part row = getPart(0, places[0]), col = getPart(1, places[1]);
+  SmallVector<Value> own;
+  for (auto [first, second] : llvm::zip(row.guards, col.guards))
+    own.push_back(b.createOrFold<arith::AddIOp>(first, second));
+  if (!taps.empty())
+    return testTaps(own, predicate);
   for (auto [index, limit] : llvm::enumerate(view.getLimits())) {
-    Value sum = b.createOrFold<arith::AddIOp>(
-        b.createOrFold<arith::AddIOp>(row.guards[index], col.guards[index]),
-        shared.guards[index]);
+    Value sum = b.createOrFold<arith::AddIOp>(own[index], shared.guards[index]);
     holds = b.both(holds, b.createOrFold<arith::CmpIOp>(
                               arith::CmpIPredicate::ult, sum, narrow(limit)));
   }

@@ -26,8 +26,8 @@ public:
   };
 
   mlir::Value getOffset(std::array<Place, 2> places);
-  /// Null if the view has no guard.
-  mlir::Value exists(std::array<Place, 2> places);
+  /// Whether the element exists and `predicate`, which may be null, holds.
+  mlir::Value exists(std::array<Place, 2> places, mlir::Value predicate);
 
 private:
   /// What some digits add to the offset and to each guard.
@@ -41,6 +41,8 @@ private:
   void addIndex(Part &part, int64_t dim, mlir::Value index);
   Part getPart(unsigned side, Place place);
   mlir::Value narrow(mlir::Value index);
+  void findTaps(tile::GlobalAccess access);
+  mlir::Value testTaps(llvm::ArrayRef<mlir::Value> own, mlir::Value predicate);
 
   ThreadBuilder &b;
   tile::UnfoldOp view;
@@ -51,6 +53,11 @@ private:
   std::array<mlir::Value, 2> origins;
   /// What all of the threads' elements share.
   Part shared;
+  /// Offsets have 32 bits where the source is known to be that small.
+  mlir::Type offsetType;
+  /// For each guard, the least and the most that `shared` adds; empty unless
+  /// there are so few values in all that each can have a bit of a word.
+  llvm::SmallVector<std::pair<int64_t, int64_t>> taps;
   std::array<llvm::DenseMap<std::pair<mlir::Value, int64_t>, Part>, 2> parts;
 };
 

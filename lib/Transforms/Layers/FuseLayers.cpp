@@ -4,6 +4,7 @@
 #include "Transforms/Layers/Layers.h"
 #include "Transforms/Steps.h"
 
+#include "Support/Softmax.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -33,9 +34,8 @@ static void generalize(RewriterBase &rewriter, func::FuncOp function) {
   linalg::populateElementwiseToLinalgConversionPatterns(toLinalg);
   walkAndApplyPatterns(function, std::move(toLinalg));
   for (auto op : findOnTensors<linalg::SoftmaxOp>(function))
-    if (FailureOr<SmallVector<Value>> results = op.decomposeOperation(rewriter);
-        succeeded(results))
-      rewriter.replaceOp(op, *results);
+    if (!op->hasAttr(kZeroRowsAttr))
+      rewriter.replaceOp(op, *op.decomposeOperation(rewriter));
   for (auto op : findOnTensors<linalg::LinalgOp>(function)) {
     rewriter.setInsertionPoint(op);
     if (!isa<GenericOp, linalg::FillOp>(*op))
@@ -122,6 +122,8 @@ static bool fuseLayers(func::FuncOp function) {
   hasChanged |=
       forEach([&](GenericOp op) { return raiseSoftmax(rewriter, op); });
   simplify(function, /*expands=*/false);
+  if (forEach([&](GenericOp op) { return absorbRowGuard(rewriter, op); }))
+    simplify(function, /*expands=*/false);
   hasChanged |= inlineProducers(rewriter, function);
   if (forEach([&](GenericOp op) { return hoistScales(rewriter, op); })) {
     simplify(function, /*expands=*/false);

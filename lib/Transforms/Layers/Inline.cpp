@@ -175,15 +175,9 @@ static bool suitsContraction(OpOperand &operand) {
     return user.getNumReductionLoops() == 1 ||
            !getElementwiseProducer(source) || !source.hasOneUse() ||
            dequantizes(producer);
-  bool castsSoftmax =
-      source.getDefiningOp<linalg::SoftmaxOp>() &&
-      producer.getNumDpsInputs() == 1 &&
-      llvm::all_of(producer.getBody()->without_terminator(),
-                   llvm::IsaPred<arith::ExtFOp, arith::TruncFOp>);
   bool isQuantizing = isNarrow(getElementTypeOrSelf(operand.get())) &&
                       !isNarrow(getElementTypeOrSelf(source));
-  return onlyWidens(producer) || castsSoftmax ||
-         (dequantizes(producer) && !isQuantizing);
+  return onlyWidens(producer) || (dequantizes(producer) && !isQuantizing);
 }
 
 static bool suitsOthers(OpOperand &operand) {
@@ -219,7 +213,7 @@ bool heddle::inlineProducers(RewriterBase &rewriter, Operation *scope) {
         GenericOp generic = dyn_cast<GenericOp>(producer);
         if (generic &&
             (producer->getBlock() != op->getBlock() ||
-             llvm::errorToBool(checkTileForm(generic, LoopForm::Flat))))
+             llvm::errorToBool(checkTileForm(generic, LoopForm::Linear))))
           continue;
         bool dies = producer->hasOneUse();
         GenericOp fused = inlineProducer(rewriter, *input);

@@ -26,6 +26,9 @@ withInputs(mlir::RewriterBase &rewriter, mlir::linalg::GenericOp op,
 /// Makes one linalg.softmax of the four ops or more that spell it out.
 bool raiseSoftmax(mlir::RewriterBase &rewriter, mlir::linalg::GenericOp op);
 
+/// Takes a select that zeroes the hidden rows of a softmax into that softmax.
+bool absorbRowGuard(mlir::RewriterBase &rewriter, mlir::linalg::GenericOp op);
+
 /// Moves elementwise producers into the bodies of their users, where that saves
 /// a pass over memory.
 bool inlineProducers(mlir::RewriterBase &rewriter, mlir::Operation *scope);

@@ -2,6 +2,8 @@
 
 #include "Transforms/Layers/Layers.h"
 
+#include "Analysis/Contraction.h"
+#include "Support/Softmax.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -162,6 +164,65 @@ bool heddle::raiseSoftmax(RewriterBase &rewriter, GenericOp op) {
     rewriter.mergeBlocks(op.getBody(), user.getBody(),
                          user.getBody()->getArguments().drop_front());
     rewriter.replaceOp(op, user);
+    return true;
+  }
+  return false;
+}
+
+/// The one float that `scalar` is everywhere, if it is a constant.
+static std::optional<APFloat> getConstant(Scalar scalar) {
+  APFloat number(0.0);
+  Value value = scalar.getInput() ? scalar.getInput()->get() : scalar.value;
+  if (auto fill = value.getDefiningOp<linalg::FillOp>())
+    value = fill.value();
+  return matchPattern(value, m_ConstantFloat(&number)) ? std::optional(number)
+                                                       : std::nullopt;
+}
+
+/// Whether `condition` is that all of the row of scores behind `weight` is
+/// minus infinity.
+static bool isRowHidden(Scalar condition, Scalar weight,
+                        linalg::SoftmaxOp softmax) {
+  std::optional<Scalar> term = findTerm<arith::AndIOp>(condition);
+  if (!term)
+    return false;
+  Scalar test = term->trace();
+  auto compare = test.value.getDefiningOp<arith::CmpFOp>();
+  auto start = condition.getInput()
+                   ->get()
+                   .getDefiningOp<GenericOp>()
+                   .getOutputs()
+                   .front()
+                   .getDefiningOp<linalg::FillOp>();
+  if (!compare || compare.getPredicate() != arith::CmpFPredicate::OEQ ||
+      !matchPattern(compare.getRhs(), m_NegInfFloat()) || !start ||
+      !matchPattern(start.value(), m_One()))
+    return false;
+  Scalar score{NarrowOperand(compare.getLhs()).value, test.loops};
+  if (!score.getInput() || score.getInput()->get() != softmax.getInput())
+    return false;
+  std::optional<unsigned> axis =
+      findAxis(condition, weight.getIndices(), score.getIndices());
+  return axis &&
+         *axis == weight.getIndices().getDimPosition(softmax.getDimension());
+}
+
+bool heddle::absorbRowGuard(RewriterBase &rewriter, GenericOp op) {
+  AffineMap loops = rewriter.getMultiDimIdentityMap(op.getNumLoops());
+  for (auto select : op.getBody()->getOps<arith::SelectOp>()) {
+    Scalar weight{select.getFalseValue(), loops};
+    auto softmax =
+        weight.getInput()
+            ? weight.getInput()->get().getDefiningOp<linalg::SoftmaxOp>()
+            : nullptr;
+    std::optional<APFloat> other = getConstant({select.getTrueValue(), loops});
+    if (!softmax || !softmax->hasOneUse() || !weight.value.hasOneUse() ||
+        !other || !other->isPosZero() ||
+        !isRowHidden(Scalar{select.getCondition(), loops}.trace(), weight,
+                     softmax))
+      continue;
+    softmax->setAttr(kZeroRowsAttr, rewriter.getUnitAttr());
+    rewriter.replaceOp(select, weight.value);
     return true;
   }
   return false;

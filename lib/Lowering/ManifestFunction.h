@@ -1,0 +1,22 @@
+//===- ManifestFunction.h - A function's entry in a manifest ----*- C++ -*-===//
+
+#ifndef HEDDLE_LOWERING_MANIFESTFUNCTION_H
+#define HEDDLE_LOWERING_MANIFESTFUNCTION_H
+
+#include "Lowering/Manifest.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+#include <nlohmann/json_fwd.hpp>
+
+namespace heddle {
+
+constexpr llvm::StringLiteral kScheduleAttr = "heddle.schedule";
+
+/// Adds the function's constants to `files`.
+llvm::Expected<nlohmann::ordered_json>
+describeFunction(mlir::func::FuncOp function, BundleFiles &files);
+
+} // namespace heddle
+
+#endif // HEDDLE_LOWERING_MANIFESTFUNCTION_H

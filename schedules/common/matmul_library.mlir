@@ -1,0 +1,13 @@
+// Each matmul as a call of cuBLAS or rocBLAS, and a plain kernel for the rest.
+!op = !transform.any_op
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.consumed}) {
+    %func = transform.include @prepare_layers failures(propagate) (%root) : (!op) -> !op
+    %found = transform.heddle.match_contraction %func : (!op) -> !op
+    %matmul = transform.heddle.flatten_loops %found : (!op) -> !op
+    transform.heddle.rewrite_matmul_as_library_call %matmul : (!op) -> ()
+    transform.include @launch_elementwise failures(propagate) (%func) : (!op) -> ()
+    transform.yield
+  }
+}

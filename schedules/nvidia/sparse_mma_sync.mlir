@@ -1,0 +1,24 @@
+// Experimental until a card has confirmed it: a matmul with one operand that is
+// 2:4 sparse. That stays compressed all the way into the instruction.
+!op = !transform.any_op
+!n = !transform.any_param
+#sides = [16, 32, 48, 64, 96, 128, 192, 256]
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.consumed}) {
+    %m = transform.tune.knob<"tile_m"> = 128 from options = #sides -> !n
+    %n = transform.tune.knob<"tile_n"> = 128 from options = #sides -> !n
+    %k = transform.tune.knob<"tile_k"> = 64 from options = [8, 16, 32, 48, 64, 96, 128, 256] -> !n
+    %warps = transform.tune.knob<"warps"> = 8 from options = [1, 2, 4, 8, 16] -> !n
+    %kernel = transform.include @tile_matmuls failures(propagate) (%root, %m, %n, %k, %warps)
+        : (!op, !n, !n, !n, !n) -> !op
+    %stages = transform.tune.knob<"stages"> = 3 from options = [1, 2, 3, 4, 5, 6, 7, 8] -> !n
+    transform.heddle.stage_in_shared %kernel {only_rhs} : (!op) -> ()
+    transform.heddle.rewrite_matmul_as_mma_sync %kernel {aided} : (!op) -> ()
+    transform.heddle.stage_in_shared %kernel {only_lhs} : (!op) -> ()
+    transform.heddle.create_async_groups %kernel {bypass_l1} : (!op) -> ()
+    transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages : (!op, !n) -> ()
+    transform.include @finish_kernels failures(propagate) (%kernel) : (!op) -> ()
+    transform.yield
+  }
+}
