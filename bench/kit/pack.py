@@ -15,6 +15,7 @@ import npy
 from cases import Case, write_cases
 from payloads import write_payload
 from plans import Job, list_jobs
+from problems import EXPONENTS, SCALE, Tensor
 
 ROOT = Path(__file__).resolve().parents[2]
 HEDDLE = ROOT / "build/bin/heddle"
@@ -24,19 +25,23 @@ MAX_BYTES = 40_000_000
 PACKING_SCRIPTS = {"pack.py", "payloads.py", "plans.py", "tunings.py"}
 NUMPY_TYPES = {"f16": "f2", "bf16": "f4", "f32": "f4", "f64": "f8"}
 NUMPY_TYPES |= {"i8": "i1", "u8": "u1", "i32": "i4"}
-NUMPY_TYPES |= dict.fromkeys(("f8E4M3FN", "f8E5M2", "f8E4M3FNUZ", "f8E5M2FNUZ"), "f4")
+NUMPY_TYPES |= dict.fromkeys(("f8E4M3FN", "f8E5M2", "f8E4M3FNUZ", "f8E5M2FNUZ", SCALE), "f4")
+
+
+def draw(tensor: Tensor, rng: random.Random) -> float:
+    if tensor.element == SCALE:
+        return 2.0 ** rng.choice(EXPONENTS)
+    if "f" in tensor.element:
+        return rng.gauss(0, tensor.deviation)
+    return rng.randrange(256) - (0 if tensor.element == "u8" else 128)
 
 
 def store_simulation(case: Case, folder: Path) -> None:
     rng = random.Random(case.name)
     inputs: list[str | Path] = []
-    for index, (element, shape, deviation) in enumerate(case.problem.arguments):
-        low = 0 if element == "u8" else -128
-        values = [
-            rng.gauss(0, deviation) if "f" in element else rng.randrange(low, low + 256)
-            for _ in range(math.prod(shape))
-        ]
-        npy.write(folder / f"input{index}.npy", NUMPY_TYPES[element], shape, values)
+    for index, tensor in enumerate(case.problem.arguments):
+        values = [draw(tensor, rng) for _ in range(math.prod(tensor.shape))]
+        npy.write(folder / f"input{index}.npy", NUMPY_TYPES[tensor.element], tensor.shape, values)
         inputs += ["--input", folder / f"input{index}.npy"]
     command = [HEDDLE, "run", folder / "program.mlir", *inputs, "--output-dir", folder]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
@@ -67,6 +72,7 @@ def main() -> None:
     parser.add_argument("--target", default="sm_90a", help="the card's chip (default: sm_90a)")
     parser.add_argument("-o", "--output", type=Path, default=ROOT / "build/kit")
     parser.add_argument("--small", action="store_true", help="tiny shapes, to test the kit itself")
+    parser.add_argument("--only", default="", help="only the bundles with this in their name")
     args = parser.parse_args()
     kit: Path = args.output
     if kit.exists() and any(kit.iterdir()) and not (kit / "cases.json").exists():
@@ -80,6 +86,9 @@ def main() -> None:
         jobs = list(list_jobs(json.loads(listing.stdout), args.small))
     except ValueError as problem:
         sys.exit(str(problem))
+    jobs = [job for job in jobs if args.only in job.cases[0].bundle]
+    if not jobs:
+        sys.exit(f"no bundle has '{args.only}' in its name")
 
     shutil.rmtree(kit / "bundles", ignore_errors=True)
     kit.mkdir(parents=True, exist_ok=True)

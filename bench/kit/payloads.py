@@ -3,7 +3,20 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from problems import Attention, Batched, BiasGelu, Convolution, Dequantized, Matmul, Problem, Tensor
+from problems import (
+    Attention,
+    Batched,
+    BiasGelu,
+    BlockScaled,
+    Convolution,
+    Dequantized,
+    Matmul,
+    Nibbles,
+    Problem,
+    Product,
+    Sparse,
+    Tensor,
+)
 
 
 class Value(NamedTuple):
@@ -62,12 +75,18 @@ class Body:
 
     def map(self, inputs: dict[str, Value], element: str, *ops: str) -> Value:
         """An elementwise op over the first input. Its `ops` take %x0, %x1... and make %y."""
-        loops, values = next(iter(inputs)), list(inputs.values())
-        out = self.empty(element, values[0].shape)
-        iterators = ", ".join(['"parallel"'] * len(loops))
-        op = f"generic {{{to_maps(loops, [*inputs, loops])}, iterator_types = [{iterators}]}}"
+        loops, first = next(iter(inputs.items()))
+        return self.generic(loops, inputs, (loops, self.empty(element, first.shape)), ops)
+
+    def generic(
+        self, loops: str, inputs: dict[str, Value], output: tuple[str, Value], ops: Sequence[str]
+    ) -> Value:
+        """Each operand comes with its indices. The loops that the output lacks are summed."""
+        values, (indices, out) = list(inputs.values()), output
+        iterators = ", ".join('"parallel"' if x in indices else '"reduction"' for x in loops)
+        op = f"generic {{{to_maps(loops, [*inputs, indices])}, iterator_types = [{iterators}]}}"
         scalars = ", ".join(f"%x{i}: {value.scalar}" for i, value in enumerate([*values, out]))
-        lines = "\n    ".join([f"^bb0({scalars}):", *ops, f"linalg.yield %y : {element}"])
+        lines = "\n    ".join([f"^bb0({scalars}):", *ops, f"linalg.yield %y : {out.element}"])
         return self.linalg(op, values, out, f"{{\n  {lines}\n  }} ")
 
     def round(self, value: Value, element: str) -> Value:
@@ -84,7 +103,7 @@ def get_b_indices(transposed: bool) -> str:
     return "nk" if transposed else "kn"
 
 
-def write_matmul(body: Body, p: Matmul | BiasGelu | Dequantized, *operands: Value) -> Value:
+def write_matmul(body: Body, p: Product, *operands: Value) -> Value:
     a, b, *c = operands
     out = c[0] if c else body.zeros(p.accumulator, p.output.shape)
     return body.contract(a, b, out, f"mk {get_b_indices(p.transposed_b)} mn")
@@ -123,6 +142,76 @@ def write_dequantized(body: Body, p: Dequantized, a: Value, b: Value, scales: Va
     return write_matmul(body, p, a, weights)
 
 
+def multiply_unpacked(body: Body, p: Product, a: Value, b: Value) -> Value:
+    """`b` has its K in three dimensions."""
+    collapse = f"tensor.collapse_shape {b.name} [[0], [1, 2, 3]] : {b.type} into"
+    return write_matmul(body, p, a, body.add(collapse, p.inputs, (p.n, p.k)))
+
+
+def write_nibbles(body: Body, p: Nibbles, a: Value, packed: Value, scales: Value) -> Value:
+    weights = body.generic(
+        "ngbh",
+        {"ngb": packed, "ng": scales},
+        ("ngbh", body.empty(p.inputs, (*packed.shape, 2))),
+        [
+            *(f"%c{number} = arith.constant {number} : i8" for number in (4, 8, 15)),
+            "%at = linalg.index 3 : index",
+            "%half = arith.index_cast %at : index to i8",
+            "%shift = arith.muli %half, %c4 : i8",
+            "%shifted = arith.shrui %x0, %shift : i8",
+            "%nibble = arith.andi %shifted, %c15 : i8",
+            "%centred = arith.subi %nibble, %c8 : i8",
+            f"%wide = arith.sitofp %centred : i8 to {p.inputs}",
+            f"%y = arith.mulf %wide, %x1 : {p.inputs}",
+        ],
+    )
+    return multiply_unpacked(body, p, a, weights)
+
+
+def write_sparse(body: Body, p: Sparse, a: Value, values: Value, positions: Value) -> Value:
+    """As examples/sparse.mlir."""
+    fours = body.generic(
+        "nbhp",
+        {"nbh0": values, "nbh1": values, "nb": positions},
+        ("nbhp", body.empty(p.inputs, (*positions.shape, 2, 4))),
+        [
+            *(f"%c{number} = arith.constant {number} : index" for number in range(4)),
+            f"%none = arith.constant 0.0 : {p.inputs}",
+            "%half = linalg.index 2 : index",
+            "%place = linalg.index 3 : index",
+            "%bits = arith.index_castui %x2 : i8 to index",
+            "%shift = arith.shli %half, %c2 : index",
+            "%nibble = arith.shrui %bits, %shift : index",
+            "%upper = arith.shrui %nibble, %c2 : index",
+            "%low = arith.andi %nibble, %c3 : index",
+            "%high = arith.andi %upper, %c3 : index",
+            "%ascends = arith.cmpi ult, %low, %high : index",
+            "%at_first = arith.select %ascends, %low, %c0 : index",
+            "%at_second = arith.select %ascends, %high, %c1 : index",
+            "%is_first = arith.cmpi eq, %place, %at_first : index",
+            "%is_second = arith.cmpi eq, %place, %at_second : index",
+            f"%other = arith.select %is_second, %x1, %none : {p.inputs}",
+            f"%y = arith.select %is_first, %x0, %other : {p.inputs}",
+        ],
+    )
+    return multiply_unpacked(body, p, a, fours)
+
+
+def write_block_scaled(body: Body, p: BlockScaled, *operands: Value) -> Value:
+    return body.generic(
+        "mnbk",
+        dict(zip(("mbk", "mb", "nbk", "nb"), operands, strict=True)),
+        ("mn", body.zeros("f32", p.output.shape)),
+        [
+            *(f"%w{i} = arith.extf %x{i} : {x.element} to f32" for i, x in enumerate(operands)),
+            "%lhs = arith.mulf %w0, %w1 : f32",
+            "%rhs = arith.mulf %w2, %w3 : f32",
+            "%product = arith.mulf %lhs, %rhs : f32",
+            "%y = arith.addf %x4, %product : f32",
+        ],
+    )
+
+
 def write_convolution(body: Body, p: Convolution, image: Value, filters: Value) -> Value:
     edges = [0, *p.arrange(p.padding, p.padding, 0)[1:]]
     padded = body.add(
@@ -158,7 +247,7 @@ def write_attention(body: Body, p: Attention, q: Value, k: Value, v: Value) -> V
         ]
     scores = body.map({"bmn": scores}, "f32", *ops)
     shares = body.linalg("softmax dimension(2)", [scores], body.empty("f32", shape))
-    shares = body.round(shares, p.inputs)
+    shares = shares if p.wide_weights else body.round(shares, p.inputs)
     return body.contract(shares, v, body.zeros("f32", p.output.shape), "bmk bkn bmn")
 
 
@@ -168,6 +257,9 @@ WRITERS: dict[type[Any], Callable[..., Value]] = {
     Batched: write_batched,
     BiasGelu: write_bias_gelu,
     Dequantized: write_dequantized,
+    Nibbles: write_nibbles,
+    Sparse: write_sparse,
+    BlockScaled: write_block_scaled,
     Convolution: write_convolution,
     Attention: write_attention,
 }

@@ -3,13 +3,25 @@
 PLANS has a function for each kind of payload that a schedule may name.
 """
 
+import itertools
 import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from cases import Case
-from problems import Attention, Batched, BiasGelu, Convolution, Dequantized, Matmul, Problem
+from problems import (
+    Attention,
+    Batched,
+    BiasGelu,
+    BlockScaled,
+    Convolution,
+    Dequantized,
+    Matmul,
+    Nibbles,
+    Problem,
+    Sparse,
+)
 from tunings import list_tunings
 
 # A schedule, and one of its `types`, as `heddle list --json` gives them.
@@ -38,6 +50,8 @@ ANY_TYPES: list[Rule] = [
 ]
 # The kit cannot make tensors of these.
 PACKED_TYPES = {"i4", "u4"}
+# It takes no batches. It is not timed, so that it never stands in a table for our kernels.
+LIBRARY = "matmul_library"
 
 
 @dataclass(frozen=True)
@@ -111,7 +125,7 @@ def with_types(problem: Problem, rule: Rule, inputs: str) -> Problem:
 
 def check_matmuls(schedule: Schedule) -> Iterator[Job]:
     """Each preset, ragged and with B both ways; and the schedule's two variants."""
-    is_variety = "wgmma_" in schedule.name or "mfma_" in schedule.name
+    is_variety = "wgmma_" in schedule.name or "mfma_" in schedule.name or schedule.name == LIBRARY
     for rule, inputs in schedule.list_types():
         if schedule.is_small and is_variety and rule is not schedule.rules[0]:
             break
@@ -134,6 +148,9 @@ def check_matmuls(schedule: Schedule) -> Iterator[Job]:
     (case,) = job.cases
     cases = [replace(case, name=f"{case.name}-{key}", problem=p) for key, p in problems.items()]
     yield replace(job, cases=cases)
+    if schedule.name == LIBRARY:
+        yield schedule.make_job("bias-gelu", "check", BiasGelu(72, 136, 200))
+        return
     if not schedule.is_small or schedule.name in ("matmul_mma_sync", "matmul_mfma"):
         yield schedule.make_job("batched", "check", Batched(72, 136, 200, batch=3, result="f32"))
         yield schedule.make_job("bias-gelu", "check", BiasGelu(72, 136, 200))
@@ -196,13 +213,14 @@ def plan_attention(schedule: Schedule) -> Iterator[Job]:
     def list_checks() -> Iterator[Job]:
         yield schedule.make_job("stored", "stored", Attention(2, 75, 75, 64, causal=True))
         for rule in schedule.entry["types"] or ANY_TYPES[:2]:
-            (inputs,) = rule["inputs"]
+            inputs, *wide = rule["inputs"]
             head = rule["most"].get("k", 160 if schedule.entry["types"] else 40)
             # Each tile is checked with the mask in one type, and without it in another.
             causal = inputs != "f16"
-            problem = Attention(3, 333 if causal else 200, 333, head, causal)
+            problem = Attention(3, 333 if causal else 200, 333, head, causal, bool(wide))
             problem = replace(problem, inputs=inputs, result=inputs)
-            yield schedule.make_job(f"{inputs}-{head}", "check", problem, rule["preset"])
+            label = "-".join([inputs, str(head), *wide])
+            yield schedule.make_job(label, "check", problem, rule["preset"])
 
     yield from schedule.sample(list_checks(), 1)
     if schedule.is_small:
@@ -217,6 +235,7 @@ def plan_attention(schedule: Schedule) -> Iterator[Job]:
 def plan_dequantized(schedule: Schedule) -> Iterator[Job]:
     def list_checks() -> Iterator[Job]:
         yield schedule.make_job("weights-stored", "stored", Dequantized(40, 48, 80, True))
+        yield schedule.make_job("nibbles-stored", "stored", Nibbles(40, 48, 160, result="f32"))
         # A rule's first type is the activations'.
         for rule in schedule.entry["types"]:
             inputs, *narrow = rule["inputs"]
@@ -224,11 +243,37 @@ def plan_dequantized(schedule: Schedule) -> Iterator[Job]:
                 problem = with_types(Dequantized(200, 144, 336, weights=weights), rule, inputs)
                 yield schedule.make_job(f"{inputs}-{weights}", "check", problem, rule["preset"])
 
-    yield from schedule.sample(list_checks(), 1 if schedule.entry["types"] else 0)
+    yield from schedule.sample(list_checks(), 2 if schedule.entry["types"] else 0)
     for m, n, k in [(16, 64, 64)] if schedule.is_small else [(16, 4096, 4096), (4096,) * 3]:
         is_skinny = m <= 16 and not schedule.is_small
         tunings = list_tunings(schedule.entry, m) if is_skinny else []
         yield from schedule.time(Dequantized(m, n, k, transposed_b=True), tunings)
+
+
+def plan_sparse(schedule: Schedule) -> Iterator[Job]:
+    """Random positions hold every pair, and so those that do not ascend too."""
+    yield schedule.make_job("stored", "stored", Sparse(40, 48, 88, result="f32"))
+    for rule, inputs in [] if schedule.is_small else schedule.list_types():
+        for k in (328, 512):
+            problem = with_types(Sparse(200, 144, k), rule, inputs)
+            yield schedule.make_job(f"{inputs}-{k}", "check", problem, rule["preset"])
+    for m, n, k in [(16, 64, 64)] if schedule.is_small else [(16, 4096, 4096), (4096,) * 3]:
+        yield from schedule.time(Sparse(m, n, k), [])
+
+
+def plan_scaled(schedule: Schedule) -> Iterator[Job]:
+    def list_checks() -> Iterator[Job]:
+        for rule in schedule.rules:
+            for inputs, weights in itertools.product(rule["inputs"], repeat=2):
+                label = f"{inputs}-{weights}"
+                problem = with_types(BlockScaled(40, 48, 160, weights=weights), rule, inputs)
+                yield schedule.make_job(f"{label}-stored", "stored", problem, rule["preset"])
+                problem = with_types(BlockScaled(200, 144, 512, weights=weights), rule, inputs)
+                yield schedule.make_job(label, "check", problem, rule["preset"])
+
+    yield from schedule.sample(list_checks(), 1)
+    size = 64 if schedule.is_small else 4096
+    yield from schedule.time(BlockScaled(size, size, size, inputs="f8E4M3FN"), [])
 
 
 def plan_others(schedule: Schedule) -> Iterator[Job]:
@@ -240,6 +285,8 @@ PLANS: dict[str, Callable[[Schedule], Iterable[Job]]] = {
     "convolution": plan_convolutions,
     "attention": plan_attention,
     "dequantized": plan_dequantized,
+    "sparse": plan_sparse,
+    "scaled": plan_scaled,
     "other": plan_others,
 }
 
@@ -259,5 +306,5 @@ def list_jobs(entries: list[Entry], is_small: bool) -> Iterator[Job]:
             kinds = ["dequantized"]
         for kind in kinds:
             rivals = [other for other in entries if other["types"] and kind in other["kinds"]]
-            is_timed = bool(entry["types"]) or not rivals
+            is_timed = (bool(entry["types"]) or not rivals) and entry["name"] != LIBRARY
             yield from PLANS[kind](Schedule(entry, is_small, has_wgmma, is_timed))

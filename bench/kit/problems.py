@@ -9,6 +9,9 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+# A power of two, and the exponents that random ones have.
+SCALE, EXPONENTS = "f8E8M0FNU", range(-2, 2)
+
 
 class Tensor(NamedTuple):
     element: str
@@ -138,6 +141,59 @@ class Dequantized(Product):
 
 
 @dataclass(frozen=True)
+class Nibbles(Product):
+    """B is N by K of 4 bits less 8, two to a byte, with a scale for each 32 along K."""
+
+    transposed_b: bool = True
+
+    @property
+    def label(self) -> str:
+        return f"packed 4-bit weights {super().label}"
+
+    @property
+    def arguments(self) -> list[Tensor]:
+        groups = (self.n, self.k // 32)
+        scales = Tensor(self.inputs, groups, 1 / 4.6)
+        return [super().arguments[0], Tensor("u8", (*groups, 16)), scales]
+
+
+@dataclass(frozen=True)
+class Sparse(Product):
+    """B is N by K, with two numbers in every four, as python/heddle_sparse.py packs it."""
+
+    transposed_b: bool = True
+
+    @property
+    def label(self) -> str:
+        return f"2:4 sparse {super().label}"
+
+    @property
+    def arguments(self) -> list[Tensor]:
+        eights = (self.n, self.k // 8)
+        return [super().arguments[0], Tensor(self.inputs, (*eights, 2, 2)), Tensor("i8", eights)]
+
+
+@dataclass(frozen=True)
+class BlockScaled(Product):
+    """A, and B of N by K, are fp8 with a power of two for each 32 along K."""
+
+    transposed_b: bool = True
+    weights: str = "f8E4M3FN"
+
+    @property
+    def label(self) -> str:
+        return f"block-scaled {super().label}"
+
+    @property
+    def arguments(self) -> list[Tensor]:
+        tensors = []
+        for element, rows in ((self.inputs, self.m), (self.weights, self.n)):
+            blocks = (rows, self.k // 32)
+            tensors += [Tensor(element, (*blocks, 32)), Tensor(SCALE, blocks)]
+        return tensors
+
+
+@dataclass(frozen=True)
 class Convolution(Problem):
     """Padded by half of its window. The filters are HWCF for NHWC, and FCHW for NCHW."""
 
@@ -195,6 +251,8 @@ class Attention(Problem):
     keys: int
     head: int
     causal: bool = False
+    # Whether the softmax stays in f32, and is not rounded to the inputs' type.
+    wide_weights: bool = False
 
     @property
     def label(self) -> str:

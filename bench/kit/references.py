@@ -1,19 +1,23 @@
 """Each problem in PyTorch: in float64 to check against, and as a user would call it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from problems import (
+    SCALE,
     Attention,
     Batched,
     BiasGelu,
+    BlockScaled,
     Convolution,
     Dequantized,
     Matmul,
+    Nibbles,
     Problem,
     Product,
+    Sparse,
 )
 from torch.nn import functional
 
@@ -28,6 +32,7 @@ DTYPES = {
 }
 FP8_NAMES = {"f8E4M3FN": "float8_e4m3fn", "f8E5M2": "float8_e5m2"}
 FP8_NAMES |= {"f8E4M3FNUZ": "float8_e4m3fnuz", "f8E5M2FNUZ": "float8_e5m2fnuz"}
+FP8_NAMES[SCALE] = "float8_e8m0fnu"
 
 # Runs a contender on operands that it holds, and returns its result.
 Call = Callable[[], torch.Tensor]
@@ -40,6 +45,29 @@ def as_k_by_n(problem: Product, b: torch.Tensor) -> torch.Tensor:
 def dequantize(problem: Dequantized, b: torch.Tensor, scales: torch.Tensor) -> torch.Tensor:
     """K by N, and rounded as the payload rounds it."""
     return (as_k_by_n(problem, b).float() * scales.float()).to(scales.dtype)
+
+
+def unpack(packed: torch.Tensor, scales: torch.Tensor) -> torch.Tensor:
+    """K by N, and rounded as the payload rounds it."""
+    nibbles = torch.stack([packed & 15, packed >> 4], -1).flatten(2).float() - 8
+    return (nibbles * scales.float()[..., None]).to(scales.dtype).flatten(1).T
+
+
+def decompress(values: torch.Tensor, positions: torch.Tensor) -> torch.Tensor:
+    """K by N. A pair of positions that does not ascend stands for (0, 1)."""
+    shifts = torch.arange(0, 8, 2, device=positions.device).view(2, 2)
+    places = positions.long()[..., None, None] >> shifts & 3
+    places = places.where(places[..., :1] < places[..., 1:], shifts[0] // 2)
+    return values.new_zeros(*values.shape[:-1], 4).scatter_(-1, places, values).flatten(1).T
+
+
+def apply_scales(inputs: Sequence[torch.Tensor], dtype: torch.dtype) -> list[torch.Tensor]:
+    """M by K, and K by N."""
+    a, b = (
+        (elements.float() * scales.float()[..., None]).flatten(1).to(dtype)
+        for elements, scales in (inputs[:2], inputs[2:])
+    )
+    return [a, b.T]
 
 
 def bind_convolution(p: Convolution, image: torch.Tensor, filters: torch.Tensor) -> Call:
@@ -72,6 +100,9 @@ REFERENCES: dict[type[Any], Callable[..., torch.Tensor]] = {
     Batched: multiply,
     BiasGelu: lambda p, *inputs: functional.gelu(multiply(p, *inputs)),
     Dequantized: lambda p, a, b, scales: a.double() @ dequantize(p, b, scales).double(),
+    Nibbles: lambda p, a, *packed: a.double() @ unpack(*packed).double(),
+    Sparse: lambda p, a, *packed: a.double() @ decompress(*packed).double(),
+    BlockScaled: lambda p, *inputs: torch.matmul(*apply_scales(inputs, torch.float64)),
     Convolution: lambda p, image, filters: bind_convolution(p, image.double(), filters.double())(),
     Attention: attend,
 }
@@ -89,6 +120,12 @@ def bind_pytorch(problem: Problem, inputs: list[torch.Tensor], out: torch.Tensor
             return lambda: torch.matmul(a, b, out=out)
         case Dequantized():
             a, b = inputs[0], dequantize(problem, *inputs[1:])
+            return lambda: torch.matmul(a, b, out=out)
+        case Sparse():
+            a, b = inputs[0], decompress(*inputs[1:])
+            return lambda: torch.matmul(a, b, out=out)
+        case BlockScaled():
+            a, b = apply_scales(inputs, torch.float16)
             return lambda: torch.matmul(a, b, out=out)
         case Convolution():
             return bind_convolution(problem, *inputs)

@@ -119,7 +119,8 @@ def main() -> int:
     report.write(results, args.output)
 
     # One at a time, so that nothing else is on the card. A wrong kernel is not timed.
-    passed = [c for c in cases if c.kind == "speed" and "problem" not in checks[c.name]]
+    right = {name for name, check in checks.items() if not {"problem", "skipped"} & check.keys()}
+    passed = [case for case in cases if case.kind == "speed" and case.name in right]
     for shape in dict.fromkeys(case.problem.label for case in passed):
         names = [case.name for case in passed if case.problem.label == shape]
         timing = results["timings"][shape] = runner.work("time", str(args.rotation), *names)

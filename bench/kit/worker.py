@@ -19,7 +19,7 @@ import heddle_runtime
 import references
 import torch
 from cases import Case, read_cases
-from problems import Convolution, Matmul, Problem, Tensor
+from problems import EXPONENTS, SCALE, Convolution, Matmul, Problem, Tensor
 from references import DTYPES, FP8_NAMES, Call
 
 KIT = Path(__file__).resolve().parent
@@ -40,6 +40,9 @@ def draw(tensor: Tensor) -> torch.Tensor:
         return torch.randint(low, low + 256, shape, device="cuda").to(DTYPES[element])
     wide = torch.float64 if element == "f64" else torch.float32
     dtype = getattr(torch, FP8_NAMES[element]) if element in FP8_NAMES else DTYPES[element]
+    if element == SCALE:
+        exponents = torch.randint(EXPONENTS.start, EXPONENTS.stop, shape, device="cuda")
+        return exponents.float().exp2_().to(dtype)
     return torch.randn(shape, dtype=wide, device="cuda").mul_(deviation).to(dtype)
 
 
@@ -76,7 +79,7 @@ def get_margins(whole: torch.Tensor) -> torch.Tensor:
 def check(case: Case) -> dict[str, Any]:
     elements = {argument.element for argument in case.problem.arguments}
     if not all(hasattr(torch, FP8_NAMES[element]) for element in elements & FP8_NAMES.keys()):
-        return {"skipped": "this PyTorch has no fp8"}
+        return {"skipped": "this PyTorch lacks an fp8 type"}
     bundle = heddle_runtime.Bundle(KIT / "bundles" / case.bundle)
     inputs, out = make_operands(case.problem)
     expected = references.compute(case.problem, inputs)

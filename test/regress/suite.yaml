@@ -1,5 +1,6 @@
 # Every schedule of the catalogue, on every target that it claims.
 # After a change that is meant: build/bin/heddle regress test/regress/suite.yaml --update
+# To keep this folder small, a layer's schedule has a golden for only one of its targets.
 cases:
   - name: matmul_mfma
     payload: matmul.mlir
@@ -72,5 +73,215 @@ cases:
     library: stay_in_tiles.mlir
     target: [gfx1100, gfx1200, gfx1201]
     golden: goldens/matmul_wmma.mlir
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: attention_mfma[gfx942]
+    payload: attention.mlir
+    schedule: attention_mfma
+    library: stay_in_tiles.mlir
+    target: gfx942
+    golden: goldens/attention_mfma.mlir
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 256}  # None is in the main loop.
+  - name: attention_mfma
+    payload: attention.mlir
+    schedule: attention_mfma
+    library: stay_in_tiles.mlir
+    target: [gfx908, gfx90a, gfx950]
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 256}  # None is in the main loop.
+  - name: attention_mma_sync[sm_80]
+    payload: attention.mlir
+    schedule: attention_mma_sync
+    library: stay_in_tiles.mlir
+    target: sm_80
+    golden: goldens/attention_mma_sync.mlir
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: attention_mma_sync
+    payload: attention.mlir
+    schedule: attention_mma_sync
+    library: stay_in_tiles.mlir
+    target: [sm_86, sm_89, sm_90, sm_90a, sm_120]
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: attention_plain[sm_80]
+    payload: attention.mlir
+    schedule: attention_plain
+    library: stay_in_tiles.mlir
+    target: sm_80
+    golden: goldens/attention_plain.mlir
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: attention_plain
+    payload: attention.mlir
+    schedule: attention_plain
+    library: stay_in_tiles.mlir
+    target: [sm_75, sm_86, sm_89, sm_90, sm_90a, sm_120,
+             gfx908, gfx90a, gfx942, gfx950, gfx1100, gfx1200, gfx1201]
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: conv_mfma[gfx942]
+    payload: convolution.mlir
+    schedule: conv_mfma
+    library: stay_in_tiles.mlir
+    target: gfx942
+    golden: goldens/conv_mfma.mlir
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: conv_mfma
+    payload: convolution.mlir
+    schedule: conv_mfma
+    library: stay_in_tiles.mlir
+    target: [gfx908, gfx90a, gfx950]
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: conv_mma_sync[sm_80]
+    payload: convolution.mlir
+    schedule: conv_mma_sync
+    library: stay_in_tiles.mlir
+    target: sm_80
+    golden: goldens/conv_mma_sync.mlir
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: conv_mma_sync
+    payload: convolution.mlir
+    schedule: conv_mma_sync
+    library: stay_in_tiles.mlir
+    target: [sm_86, sm_89, sm_90, sm_90a, sm_120]
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: conv_wgmma
+    payload: convolution.mlir
+    schedule: conv_wgmma
+    library: stay_in_tiles.mlir
+    target: sm_90a
+    golden: goldens/conv_wgmma.mlir
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: dequantized_mfma[gfx942]
+    payload: dequantized.mlir
+    schedule: dequantized_mfma
+    library: stay_in_tiles.mlir
+    target: gfx942
+    golden: goldens/dequantized_mfma.mlir
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: dequantized_mfma
+    payload: dequantized.mlir
+    schedule: dequantized_mfma
+    library: stay_in_tiles.mlir
+    target: [gfx908, gfx90a, gfx950]
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: dequantized_mma_sync[sm_80]
+    payload: dequantized.mlir
+    schedule: dequantized_mma_sync
+    library: stay_in_tiles.mlir
+    target: sm_80
+    golden: goldens/dequantized_mma_sync.mlir
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: dequantized_mma_sync
+    payload: dequantized.mlir
+    schedule: dequantized_mma_sync
+    library: stay_in_tiles.mlir
+    target: [sm_86, sm_89, sm_90, sm_90a, sm_120]
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: matmul_library[sm_80]
+    payload: matmul.mlir
+    schedule: matmul_library
+    target: sm_80
+    golden: goldens/matmul_library.mlir
+    verify: true
+  - name: matmul_library
+    payload: matmul.mlir
+    schedule: matmul_library
+    target: [sm_75, sm_86, sm_89, sm_90, sm_90a, sm_120,
+             gfx908, gfx90a, gfx942, gfx950, gfx1100, gfx1200, gfx1201]
+    verify: true
+  - name: plain[sm_80]
+    payload: row_sums.mlir
+    schedule: plain
+    library: stay_in_tiles.mlir
+    target: sm_80
+    golden: goldens/plain.mlir
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: plain
+    payload: row_sums.mlir
+    schedule: plain
+    library: stay_in_tiles.mlir
+    target: [sm_75, sm_86, sm_89, sm_90, sm_90a, sm_120,
+             gfx908, gfx90a, gfx942, gfx950, gfx1100, gfx1200, gfx1201]
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: scaled_mfma
+    payload: scaled.mlir
+    schedule: scaled_mfma
+    library: stay_in_tiles.mlir
+    target: gfx950
+    golden: goldens/scaled_mfma.mlir
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: sparse_mfma[gfx942]
+    payload: sparse.mlir
+    schedule: sparse_mfma
+    library: stay_in_tiles.mlir
+    target: gfx942
+    golden: goldens/sparse_mfma.mlir
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 1536}  # Still to be removed.
+  - name: sparse_mfma[gfx950]
+    payload: sparse.mlir
+    schedule: sparse_mfma
+    library: stay_in_tiles.mlir
+    target: gfx950
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 768}  # Still to be removed.
+  - name: sparse_mma_sync[sm_80]
+    payload: sparse.mlir
+    schedule: sparse_mma_sync
+    library: stay_in_tiles.mlir
+    target: sm_80
+    golden: goldens/sparse_mma_sync.mlir
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: sparse_mma_sync
+    payload: sparse.mlir
+    schedule: sparse_mma_sync
+    library: stay_in_tiles.mlir
+    target: [sm_86, sm_89, sm_90, sm_90a, sm_120]
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: split_k_mfma[gfx942]
+    payload: skinny.mlir
+    schedule: split_k_mfma
+    library: stay_in_tiles.mlir
+    target: gfx942
+    golden: goldens/split_k_mfma.mlir
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: split_k_mfma
+    payload: skinny.mlir
+    schedule: split_k_mfma
+    library: stay_in_tiles.mlir
+    target: [gfx908, gfx90a, gfx950]
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: split_k_mma_sync[sm_80]
+    payload: skinny.mlir
+    schedule: split_k_mma_sync
+    library: stay_in_tiles.mlir
+    target: sm_80
+    golden: goldens/split_k_mma_sync.mlir
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: split_k_mma_sync
+    payload: skinny.mlir
+    schedule: split_k_mma_sync
+    library: stay_in_tiles.mlir
+    target: [sm_86, sm_89, sm_90, sm_90a, sm_120]
     verify: true
     limits: {stack_bytes: 0, bank_conflicts: 0}

@@ -8,6 +8,7 @@ import xml.etree.ElementTree as ElementTree
 import numpy as np
 import pytest
 from harness import ROOT, Matmul, execute, make_bundle, stand_in
+from test_launcher import read_function
 from test_payloads import CHAIN, ONE_KERNEL
 
 TORCH_PYTHON = os.environ.get("HEDDLE_TORCH_PYTHON")
@@ -23,6 +24,7 @@ TIMED = {
     "conv 3x3 NHWC 1x6x6x16 to 24",
     "conv 3x3 NCHW 1x16x6x6 to 24",
     "i8 weights 16x64x64T",
+    "2:4 sparse 16x64x64T",
 }
 
 
@@ -118,6 +120,15 @@ def kit(tmp_path_factory):
     return folder
 
 
+@needs_torch
+@pytest.mark.parametrize(
+    "name", ["dequantized_mma_sync-weights", "dequantized_mma_sync-nibbles", "sparse_mma_sync"]
+)
+def test_weights_are_unpacked_in_the_kernel(kit, name):
+    function = read_function(kit / f"bundles/{name}-stored")
+    assert len(function["launches"]) == 1 and not function["scratch"]
+
+
 def run_kit(kit, output, *flags, status=0, chip="sm_90", **settings):
     command = [kit / "run.py", "-o", output, *flags]
     done = with_fake_gpu(*command, bundles=kit, status=status, chip=chip, **settings)
@@ -127,7 +138,8 @@ def run_kit(kit, output, *flags, status=0, chip="sm_90", **settings):
 def assert_layers_ran(results, unit):
     for name in ("attention_{}", "conv_{}-NHWC-strided", "conv_{}-NCHW-strided", "split_k_{}"):
         assert results["checks"][f"{name.format(unit)}-stored"]["simulator"]["identical"]
-    assert results["checks"][f"dequantized_{unit}-weights-stored"]["simulator"]["identical"]
+    for name in ("dequantized_{}-weights", "dequantized_{}-nibbles", "sparse_{}"):
+        assert results["checks"][f"{name.format(unit)}-stored"]["simulator"]["identical"]
     for name in ("split_k_{}-atomic", "matmul_{}-batched", "matmul_{}-bias-gelu"):
         assert "error" in results["checks"][name.format(unit)]
     assert results["timings"].keys() == TIMED
@@ -146,6 +158,8 @@ def test_the_whole_kit_runs(kit, tmp_path):
         assert f"matmul_{name}" in checks
     assert checks["matmul_mma_sync-bf16-f32-stored"]["simulator"]["identical"]
     assert_layers_ran(results, "mma_sync")
+    assert "simulator" in checks["matmul_library-f16-f32-stored"]
+    assert not any("library" in name for t in results["timings"].values() for name in t["heddle"])
     for timing in results["timings"].values():
         assert all("ms" in t for t in (timing["vendor"], *timing["heddle"].values()))
     assert all("ms" in results["timings"][shape]["triton"] for shape in ("64x128x64", "16x77x48T"))
@@ -157,13 +171,33 @@ def test_the_whole_kit_runs(kit, tmp_path):
 @needs_torch
 def test_the_kit_runs_on_rocm(tmp_path):
     kit = tmp_path / "kit"
-    execute([sys.executable, ROOT / "bench/kit/pack.py", "--small", "--target=gfx942", "-o", kit])
-    table, results = run_kit(kit, tmp_path, "--rotation=2", "--only=mfma", chip="gfx942")
+    execute(
+        [
+            sys.executable,
+            ROOT / "bench/kit/pack.py",
+            "--small",
+            "--target=gfx942",
+            "--only=mfma",
+            "-o",
+            kit,
+        ]
+    )
+    table, results = run_kit(kit, tmp_path, "--rotation=2", chip="gfx942")
     assert "rocBLAS" in table
     assert_layers_ran(results, "mfma")
     for name in ("mfma-f64-f64", "mfma-f32-f32-xf32", "mfma-dynamic-odd", "mfma_lds-f16-f32"):
         assert "error" in results["checks"][f"matmul_{name}"]
     assert results["checks"]["matmul_mfma-i8-i32-stored"]["simulator"]["identical"]
+
+
+@needs_torch
+def test_block_scaled_cases_run(tmp_path):
+    kit = tmp_path / "kit"
+    flags = ["--small", "--target=gfx950", "--only=scaled_mfma"]
+    execute([sys.executable, ROOT / "bench/kit/pack.py", *flags, "-o", kit])
+    _, results = run_kit(kit, tmp_path, "--rotation=2", chip="gfx950")
+    assert results["checks"]["scaled_mfma-f8E4M3FN-f8E4M3FN-stored"]["simulator"]["identical"]
+    assert results["timings"].keys() == {"block-scaled 64x64x64T"}
 
 
 @needs_torch

@@ -1,0 +1,105 @@
+module attributes {heddle.target = "gfx942"} {
+  func.func @dequantized(%arg0: tensor<136x80xf16>, %arg1: tensor<136x80xi8>, %arg2: tensor<136xf16>) -> tensor<136x136xf32> attributes {heddle.schedule = {knobs = {stages = "2", tile_k = "64", tile_m = "128", tile_n = "128", warps = "4"}, name = "dequantized_mfma"}} {
+    %cst = arith.constant 0.000000e+00 : f32
+    %0 = bufferization.to_buffer %arg2 read_only : tensor<136xf16> to memref<136xf16>
+    %1 = bufferization.to_buffer %arg1 read_only : tensor<136x80xi8> to memref<136x80xi8>
+    %2 = bufferization.to_buffer %arg0 read_only : tensor<136x80xf16> to memref<136x80xf16>
+    %alloc = memref.alloc() {alignment = 64 : i64} : memref<136x136xf32>
+    %c1 = arith.constant 1 : index
+    %c136 = arith.constant 136 : index
+    %c128 = arith.constant 128 : index
+    %c2 = arith.constant 2 : index
+    %c2_0 = arith.constant 2 : index
+    %c136_1 = arith.constant 136 : index
+    %c128_2 = arith.constant 128 : index
+    %c2_3 = arith.constant 2 : index
+    %c4 = arith.constant 4 : index
+    %c4_4 = arith.constant 4 : index
+    tile.kernel "dequantized_kernel" blocks(%c4_4) warps(4) {
+    ^bb0(%arg3: index):
+      %4 = tile.ring "A" {minor_dim = 1 : i64, swizzle = array<i32: 0, 0, 0, 0, 0, 0, 8, 16, 32>} : memref<1x128x64xf16, #gpu.address_space<workgroup>>
+      %5 = tile.ring "B" {minor_dim = 0 : i64, swizzle = array<i32: 0, 0, 0, 0, 0, 0, 0, 16, 32>} : memref<1x64x128xi8, #gpu.address_space<workgroup>>
+      %6 = arith.index_castui %arg3 : index to i32
+      %c2_i32 = arith.constant 2 : i32
+      %c4_i32 = arith.constant 4 : i32
+      %7 = arith.divui %6, %c4_i32 : i32
+      %8 = arith.remui %6, %c4_i32 : i32
+      %9 = arith.muli %7, %c2_i32 : i32
+      %10 = arith.divui %8, %c2_i32 : i32
+      %11 = arith.remui %8, %c2_i32 : i32
+      %12 = arith.addi %9, %11 : i32
+      %13 = arith.index_castui %12 : i32 to index
+      %14 = arith.index_castui %10 : i32 to index
+      %c128_5 = arith.constant 128 : index
+      %15 = arith.muli %13, %c128_5 : index
+      %c-1 = arith.constant -1 : index
+      %16 = arith.muli %15, %c-1 overflow<nsw> : index
+      %c136_6 = arith.constant 136 : index
+      %17 = arith.addi %16, %c136_6 : index
+      %18 = arith.minsi %17, %c128_5 : index
+      %19 = arith.muli %14, %c128_5 : index
+      %20 = arith.muli %19, %c-1 overflow<nsw> : index
+      %21 = arith.addi %20, %c136_6 : index
+      %22 = arith.minsi %21, %c128_5 : index
+      %cst_7 = arith.constant dense<0.000000e+00> : vector<128x128xf32>
+      %c0 = arith.constant 0 : index
+      %c80 = arith.constant 80 : index
+      %c64 = arith.constant 64 : index
+      %23 = arith.muli %c0, %c-1 overflow<nsw> : index
+      %24 = arith.addi %23, %c80 : index
+      %25 = arith.minsi %24, %c64 : index
+      %26 = tile.load %2[%15, %c0] bounds[%18, %25] {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x80xf16>, vector<128x64xf16>
+      %27 = arith.muli %c0, %c-1 overflow<nsw> : index
+      %28 = arith.addi %27, %c80 : index
+      %29 = arith.minsi %28, %c64 : index
+      %30 = tile.load %1[%19, %c0] bounds[%29, %22] {buffer, dims = array<i64: 1, 0>, minor_dim = 0 : i64, width = 16 : i64} : memref<136x80xi8>, vector<64x128xi8>
+      %c0_i32 = arith.constant 0 : i32
+      %c0_i32_8 = arith.constant 0 : i32
+      %31:5 = scf.for %arg4 = %c0 to %c80 step %c64 iter_args(%arg5 = %cst_7, %arg6 = %c0_i32, %arg7 = %c0_i32_8, %arg8 = %26, %arg9 = %30) -> (vector<128x128xf32>, i32, i32, vector<128x64xf16>, vector<64x128xi8>) {
+        %c1_i32 = arith.constant 1 : i32
+        %33 = arith.addi %arg6, %c1_i32 : i32
+        %c0_i32_9 = arith.constant 0 : i32
+        %34 = arith.andi %33, %c0_i32_9 : i32
+        tile.acquire %4[%arg7] : memref<1x128x64xf16, #gpu.address_space<workgroup>>
+        tile.write %arg8, %4[%arg7] : memref<1x128x64xf16, #gpu.address_space<workgroup>>, vector<128x64xf16>
+        tile.acquire %5[%arg7] : memref<1x64x128xi8, #gpu.address_space<workgroup>>
+        tile.write %arg9, %5[%arg7] : memref<1x64x128xi8, #gpu.address_space<workgroup>>, vector<64x128xi8>
+        tile.wait %4, %5 : memref<1x128x64xf16, #gpu.address_space<workgroup>>, memref<1x64x128xi8, #gpu.address_space<workgroup>>
+        %35 = arith.addi %arg4, %c64 : index
+        %36 = arith.muli %35, %c-1 overflow<nsw> : index
+        %37 = arith.addi %36, %c80 : index
+        %38 = arith.minsi %37, %c64 : index
+        %39 = arith.cmpi slt, %35, %c80 : index
+        %40 = tile.load %2[%15, %35] bounds[%18, %38] if %39 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x80xf16>, vector<128x64xf16>
+        %41 = arith.muli %35, %c-1 overflow<nsw> : index
+        %42 = arith.addi %41, %c80 : index
+        %43 = arith.minsi %42, %c64 : index
+        %44 = arith.cmpi slt, %35, %c80 : index
+        %45 = tile.load %1[%19, %35] bounds[%43, %22] if %44 {buffer, dims = array<i64: 1, 0>, minor_dim = 0 : i64, width = 16 : i64} : memref<136x80xi8>, vector<64x128xi8>
+        %46 = arith.muli %arg4, %c-1 overflow<nsw> : index
+        %47 = arith.addi %46, %c80 : index
+        %48 = arith.minsi %47, %c64 : index
+        %49 = tile.load %0[%19] bounds[%48, %22] {buffer, dims = array<i64: -1, 0>, minor_dim = 1 : i64, width = 8 : i64} : memref<136xf16>, vector<64x128xf16>
+        %50 = tile.read %4[%arg6] at [0, 0] : memref<1x128x64xf16, #gpu.address_space<workgroup>>, vector<128x64xf16>
+        %51 = tile.read %5[%arg6] at [0, 0] : memref<1x64x128xi8, #gpu.address_space<workgroup>>, vector<64x128xi8>
+        %52 = arith.sitofp %51 : vector<64x128xi8> to vector<64x128xf16>
+        %53 = arith.mulf %52, %49 : vector<64x128xf16>
+        %54 = tile.coordinate 0 : vector<64x128xindex>
+        %55 = arith.index_cast %54 : vector<64x128xindex> to vector<64x128xi32>
+        %56 = arith.index_cast %48 : index to i32
+        %57 = vector.broadcast %56 : i32 to vector<64x128xi32>
+        %58 = arith.cmpi slt, %55, %57 : vector<64x128xi32>
+        %cst_10 = arith.constant dense<0.000000e+00> : vector<64x128xf16>
+        %59 = arith.select %58, %53, %cst_10 {heddle.past_end} : vector<64x128xi1>, vector<64x128xf16>
+        %60 = tile.mma "mfma.m32n32k8x2.f16.f16.f32.swapped" %50, %59, %arg5 warps [2, 2] : vector<128x64xf16>, vector<64x128xf16> into vector<128x128xf32>
+        tile.release %4[%arg6] : memref<1x128x64xf16, #gpu.address_space<workgroup>>
+        tile.release %5[%arg6] : memref<1x64x128xi8, #gpu.address_space<workgroup>>
+        scf.yield %60, %34, %arg6, %40, %45 : vector<128x128xf32>, i32, i32, vector<128x64xf16>, vector<64x128xi8>
+      }
+      %32 = tile.exchange %31#0 {minor_dim = 1 : i64, width = 4 : i64} : vector<128x128xf32>
+      tile.store %32, %alloc[%15, %19] bounds[%18, %22] {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x136xf32>, vector<128x128xf32>
+    }
+    %3 = bufferization.to_tensor %alloc restrict : memref<136x136xf32> to tensor<136x136xf32>
+    return %3 : tensor<136x136xf32>
+  }
+}

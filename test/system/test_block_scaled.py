@@ -1,0 +1,185 @@
+"""fp8 with a power of two for each block along K, and products of 4-bit integers."""
+
+import random
+
+import numpy as np
+import pytest
+from harness import Matmul, count, heddle, knobs, verify
+from layers import Graph, check, rotate, schedule
+
+E4M3, E5M2, SCALE = "f8E4M3FN", "f8E5M2", "f8E8M0FNU"
+SMALL = knobs(tile_m=64, tile_n=64, warps=4)
+
+
+def scaled_input(g, dims, element, exponents=(-3, 4), scale_dims=None):
+    """K is g blocks of l."""
+    own = scale_dims or dims.replace("l", "")
+    scales = g.input(own, SCALE, 2.0 ** g.rng.integers(*exponents, g.shape(own)))
+    return g.apply("arith.mulf", g.cast(g.input(dims, element), "f32"), g.cast(scales, "f32"))
+
+
+def product(
+    a="mgl", b="ngl", out="mn", types=(E4M3, E4M3), epilogue=False, flat=False, adds=False, **graph
+):
+    g = Graph(**dict(b=2, m=37, n=45, g=5, l=32) | graph)
+    factors = [scaled_input(g, dims, t) for dims, t in zip((a, b), types, strict=True)]
+    for side, x in enumerate(factors if flat else []):
+        dims = x.dims.replace("gl", "k")
+        factors[side] = g.reshape(x, *(d.replace("k", "gl") for d in dims), dims=dims)
+    sums = g.contract(*factors, out, start=g.input(out, "f32") if adds else None)
+    return g.returning(g.bias_relu(sums, out[-1]) if epilogue else sums)
+
+
+CASES = {
+    "e4m3": dict(g=8),
+    "e5m2": dict(types=(E5M2, E5M2), adds=True),
+    "e4m3_e5m2": dict(types=(E4M3, E5M2), g=2),
+    "e5m2_e4m3": dict(types=(E5M2, E4M3), g=7, out="nm"),
+    "b_by_rows": dict(b="gln", n=48),
+    "both_by_rows": dict(a="glm", b="gln"),
+    "flat": dict(flat=True),
+    "batch": dict(a="bmgl", b="bngl", out="bmn"),
+    "epilogue": dict(epilogue=True, m=70, n=72),
+    "dynamic_m": dict(dynamic="m"),
+    "dynamic": dict(dynamic="mng"),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_products(case):
+    assert "scaled_mfma" in check(product(**CASES[case]), "gfx950", *SMALL)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_random_products_and_tiles(seed):
+    rng = random.Random(seed)
+    graph = product(
+        rng.choice(["mgl", "glm"]),
+        rng.choice(["ngl", "gln"]),
+        types=rng.choices([E4M3, E5M2], k=2),
+        flat=rng.random() < 0.5,
+        m=rng.randint(1, 90),
+        n=rng.randint(1, 90),
+        g=rng.randint(2, 13),
+    )
+    m, n, warps = rng.choice([(16, 16, 1), (32, 64, 2), (96, 32, 2), (64, 48, 1), (128, 64, 8)])
+    tile_k, stages = rng.choice([128, 256]), rng.randint(1, 3)
+    flags = knobs(tile_m=m, tile_n=n, tile_k=tile_k, warps=warps, stages=stages)
+    assert "scaled_mfma" in check(graph, "gfx950", *flags)
+
+
+@pytest.mark.parametrize("chip", ["gfx950", "gfx942", "sm_90a"])
+@pytest.mark.parametrize("exponents", [(-127, 122), (123, -126)], ids=["least", "large"])
+def test_extreme_scales_cancel(exponents, chip):
+    g = Graph(m=20, n=24, g=3, l=32)
+    a, b = (
+        scaled_input(g, d + "gl", E4M3, (e, e + 3)) for d, e in zip("mn", exponents, strict=True)
+    )
+    check(g.returning(g.contract(a, b, "mn")), chip, *SMALL)
+
+
+@pytest.mark.parametrize("chip", ["gfx950", "gfx942", "sm_80"])
+def test_a_nan_scale_spoils_only_its_row_or_column(chip):
+    graph = product(m=20, n=24, g=3)
+    a_scales, _, b_scales, _ = graph.inputs
+    a_scales.array[3, 0] = b_scales.array[23, 2] = np.nan
+    expected = graph.results[0].array
+    expected[3] = expected[:, 23] = np.nan
+    check(graph, chip, *SMALL)
+
+
+def test_a_single_block():
+    check(product(g=1), "gfx950", *SMALL)
+
+
+@pytest.mark.parametrize("size", [16, 64, 24])
+def test_other_block_sizes_fall_back(size):
+    assert "scaled_mfma" not in check(product(l=size), "gfx950")
+
+
+@pytest.mark.parametrize("scale_dims", [None, "n", "g", "nl"])
+def test_an_operand_with_other_scales(scale_dims):
+    g = Graph(m=20, n=24, g=4, l=32)
+    b = scaled_input(g, "ngl", E4M3, scale_dims=scale_dims) if scale_dims else g.input("ngl", E4M3)
+    check(g.returning(g.contract(scaled_input(g, "mgl", E4M3), b, "mn")), "gfx950")
+
+
+@pytest.mark.parametrize("chip", ["sm_75", "sm_80", "sm_90a", "gfx90a", "gfx1200"])
+def test_other_chips(chip, tmp_path):
+    graph = product(types=(E4M3, E5M2), g=3)
+    check(graph, chip, *SMALL)
+    schedule(graph, chip, "--emit=bin", f"-o={tmp_path}/bin", *SMALL)
+
+
+def test_each_step_and_the_binary(tmp_path):
+    graph = product(types=(E5M2, E4M3), m=20, n=24)
+    tiny = knobs(tile_m=16, tile_n=16, warps=1)
+    report = verify(graph, "--schedule=auto", "--target=gfx950", "--each-step", *tiny)
+    assert report["max_error"] is not None and count(report, "v_mfma_scale")
+    schedule(graph, "gfx950", "--emit=bin", f"-o={tmp_path}/bin")
+
+
+def nibbles(g, rows, unsigned, index):
+    """Rows by K of i32, from bytes that hold two each, with the low one first."""
+    g.sizes |= dict(j=g.sizes["k"] // 2, t=2)
+    packed = g.input(rows + "j", "i8")
+    shift = g.apply("arith.muli", g.cast(g.index("t", index), "i8"), 4)
+    narrow = g.cast(g.apply("arith.shrsi", packed, shift, dims=rows + "jt"), "i4")
+    narrow.array = narrow.array << 4 >> 4
+    return g.cast(g.reshape(narrow, rows, "jt", dims=rows + "k"), "i32", unsigned)
+
+
+def packed_product(signs, indices=("i8", "i32"), **graph):
+    """With one type for both `indices`, the two sides' shifts are a common subexpression."""
+    g = Graph(**dict(m=37, n=45, k=150) | graph)
+    a, b = (
+        nibbles(g, rows, sign == "u", index)
+        for rows, sign, index in zip("mn", signs, indices, strict=True)
+    )
+    return g.returning(g.contract(a, b, "mn", "i32"))
+
+
+def count_i4(report):
+    return sum(n for name, n in report["instructions"].items() if "m16n8k64" in name)
+
+
+@pytest.mark.parametrize(("signs", "chip"), rotate(["ss", "uu", "su", "us"], ["sm_80", "sm_89"]))
+def test_nibbles_packed_in_bytes(signs, chip, tmp_path):
+    graph = packed_product(signs)
+    check(graph, chip)
+    assert count_i4(verify(graph, "--schedule=auto", f"--target={chip}"))
+    schedule(graph, chip, "--emit=bin", f"-o={tmp_path}/bin")
+
+
+def test_nibbles_that_share_their_shifts():
+    graph = packed_product("ss", ("i8", "i8"))
+    assert count_i4(verify(graph, "--schedule=auto", "--target=sm_80"))
+
+
+@pytest.mark.parametrize(
+    ("signs", "chip"), rotate(["ss", "uu", "su", "us"], ["sm_90a", "gfx942", "sm_75", "gfx1100"])
+)
+def test_other_chips_widen_nibbles(signs, chip):
+    check(packed_product(signs, k=70), chip)
+
+
+@pytest.mark.parametrize(
+    ("transposed", "chip"), rotate(["b", "", "ab", "a"], ["sm_80", "sm_86", "sm_80", "sm_89"])
+)
+def test_tensors_of_i4(transposed, chip):
+    payload = Matmul(37, 45, 131, "i4", "i32", transposed=transposed)
+    report = verify(payload, "--schedule=auto", f"--target={chip}")
+    assert report["max_error"] == 0 and count_i4(report)
+
+
+@pytest.mark.parametrize("chip", ["sm_90a", "gfx942"])
+def test_other_chips_take_tensors_of_i4_to_their_matrix_units(chip):
+    payload = Matmul(37, 45, 131, "i4", "i32", transposed="b")
+    report = verify(payload, "--schedule=auto", f"--target={chip}", *SMALL)
+    assert report["max_error"] == 0 and count(report, ("mma.sync", "v_mfma"))
+    assert not count_i4(report)
+
+
+def test_a_tile_that_is_shallower_than_the_instruction_is_refused():
+    flags = ["--schedule=scaled_mfma", "--target=gfx950", "--set=tile_k=16"]
+    assert "error:" in heddle("apply", "-", *flags, stdin=str(product()), status=1).stderr
