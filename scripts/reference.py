@@ -318,14 +318,28 @@ def format_options(options: list[object]) -> str:
     return ", ".join(words)
 
 
-def describe_auto(entry: Record) -> str:
+def describe_bounds(holder: Record, kinds: list[str]) -> list[str]:
+    """The `least` and `most` of an entry, or of one of its rules."""
     measures = {
-        "m": "M is at least {:,}",
-        "n": "N is at least {:,}",
-        "outputs": "C has at least {:,} elements",
+        "m": "M is {}",
+        "n": "N is {}",
+        "k": "K is {}",
+        "outputs": "C has {} elements",
         "pitch_bytes": "the inputs' rows are aligned to {} bytes",
     }
-    conditions = [measures[name].format(least) for name, least in entry.get("least", {}).items()]
+    if kinds == ["attention"]:
+        measures |= {"m": "{} queries", "n": "values {} wide", "k": "keys {} wide"}
+    return [
+        measures[name].format(f"at {side} {bound:,}")
+        for side in ("least", "most")
+        for name, bound in holder.get(side, {}).items()
+    ]
+
+
+def describe_auto(entry: Record, kinds: list[str]) -> str:
+    if entry.get("priority", 0) < 0:
+        return "`auto` never takes it, since a plain schedule comes first."
+    conditions = describe_bounds(entry, kinds)
     if "auto_targets" in entry:
         conditions.insert(0, "the chip is " + " or ".join(entry["auto_targets"]))
     text = f"`auto` gives it priority {entry.get('priority', 0)}"
@@ -336,12 +350,11 @@ def describe_auto(entry: Record) -> str:
     return textwrap.fill(text, WIDTH)
 
 
-def describe_rule(rule: Record) -> list[str]:
+def describe_rule(rule: Record, kinds: list[str]) -> list[str]:
     conditions = [" or ".join(rule["targets"])] if "targets" in rule else []
     if "needs" in rule:
         conditions.append(f"`--set {rule['needs']}=true`")
-    if "least_outputs" in rule:
-        conditions.append(f"at least {rule['least_outputs']:,} elements of C")
+    conditions += describe_bounds(rule, kinds)
     if rule.get("k_major"):
         conditions.append("for `auto`, K contiguous in both inputs")
     preset = [f"`{knob}={format_value(value)}`" for knob, value in rule.get("preset", {}).items()]
@@ -349,9 +362,11 @@ def describe_rule(rule: Record) -> list[str]:
 
 
 CATALOGUE_INTRO = """\
-`--schedule NAME` takes one of these. `--schedule auto` takes the one of the highest priority that
-suits the chip, the types and the sizes. A preset replaces the knobs' defaults for its types, and
-`--set KNOB=VALUE` overrides both. [Schedules](schedules.md) says what the knobs mean."""
+`--schedule NAME` takes one of these. For each [layer](layers.md), `--schedule auto` takes the one
+of the highest priority that suits its kind, the chip, the types and the sizes. A preset replaces
+the knobs' defaults for its types, and `--set KNOB=VALUE` overrides both. A size known only at
+launch meets no "at most", and no bound in a table. `wide_weights` is a softmax's result in f32.
+[Schedules](schedules.md) says what the knobs mean."""
 
 
 def write_catalogue(heddle: Path) -> str:
@@ -366,19 +381,21 @@ def write_catalogue(heddle: Path) -> str:
             raise Mistake(f"{heddle} does not know the schedule {name}; run scripts/build")
         chips = ", ".join(entry.get("targets", ["any"]))
         priority = str(entry.get("priority", 0))
-        index.append([f"[`{name}`](#{name})", chips, priority, entry["purpose"]])
+        kinds = entry.get("kinds", ["matmul"])
+        index.append([f"[`{name}`](#{name})", ", ".join(kinds), chips, priority, entry["purpose"]])
         source = path.relative_to(ROOT).with_suffix(".mlir")
-        blocks += [f"## {name}", f"{entry['purpose']} [Source](../{source}).", f"Chips: {chips}."]
-        blocks.append(describe_auto(entry))
+        blocks += [f"## {name}", textwrap.fill(f"{entry['purpose']} [Source](../{source}).", WIDTH)]
+        blocks += [f"Kinds: {', '.join(kinds)}. Chips: {chips}.", describe_auto(entry, kinds)]
         if "types" in entry:
-            rules = [describe_rule(rule) for rule in entry["types"]]
+            rules = [describe_rule(rule, kinds) for rule in entry["types"]]
             blocks.append(table(["Inputs", "Accumulator", "Only with", "Preset"], rules))
         knobs = [
             [f"`{knob}`", format_value(about["default"]), format_options(about["options"])]
             for knob, about in listed[name]["knobs"].items()
         ]
-        blocks.append(table(["Knob", "Default", "Options"], knobs))
-    overview = table(["Schedule", "Chips", "Priority", "Purpose"], index)
+        if knobs:
+            blocks.append(table(["Knob", "Default", "Options"], knobs))
+    overview = table(["Schedule", "Kinds", "Chips", "Priority", "Purpose"], index)
     return page("Catalogue", "schedules", [CATALOGUE_INTRO, overview, *blocks])
 
 

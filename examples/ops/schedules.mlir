@@ -40,6 +40,13 @@ module attributes {transform.with_named_sequence} {
 
   // Steps on buffers.
 
+  // payload: linear.mlir
+  // show: linalg\.(transpose|matmul|generic)
+  transform.named_sequence @fuse_layers(%root: !op {transform.consumed}) {
+    %module = transform.heddle.fuse_layers %root : (!op) -> !op
+    transform.yield
+  }
+
   // payload: tensors.mlir
   // show: linalg|bufferization|alloc|copy|return
   transform.named_sequence @bufferize(%root: !op {transform.consumed}) {
@@ -50,6 +57,40 @@ module attributes {transform.with_named_sequence} {
   transform.named_sequence @match_contraction(%root: !op {transform.readonly}) {
     %matmul = transform.heddle.match_contraction %root : (!op) -> !op
     transform.debug.emit_remark_at %matmul, "found" : !op
+    transform.yield
+  }
+
+  transform.named_sequence @match_unscheduled(%root: !op {transform.readonly}) {
+    %ops = transform.heddle.match_unscheduled %root : (!op) -> !op
+    transform.yield
+  }
+
+  // payload: convolution.mlir
+  // show: linalg\.(conv|generic)|unfold|reinterpret_cast|collapse
+  transform.named_sequence @flatten_loops(%root: !op {transform.readonly}) {
+    %convolution = transform.heddle.match_contraction %root : (!op) -> !op
+    %matmul = transform.heddle.flatten_loops %convolution : (!op) -> !op
+    transform.yield
+  }
+
+  // show: linalg\.(matmul|generic|fill)|alloc|reinterpret_cast
+  transform.named_sequence @split_reduction(%root: !op {transform.readonly}) {
+    %matmul = transform.heddle.match_contraction %root : (!op) -> !op
+    transform.heddle.split_reduction %matmul [64, 128, 32] parts = 4 : (!op) -> ()
+    transform.yield
+  }
+
+  // show: linalg|call
+  transform.named_sequence @rewrite_matmul_as_library_call(%root: !op {transform.readonly}) {
+    %matmul = transform.heddle.match_contraction %root : (!op) -> !op
+    transform.heddle.rewrite_matmul_as_library_call %matmul : (!op) -> ()
+    transform.yield
+  }
+
+  // payload: attention.mlir
+  // show: linalg\.(matmul|softmax)|scf.for|tile\.(kernel|load|reduce|store)|contract
+  transform.named_sequence @attention_to_tiles(%root: !op {transform.readonly}) {
+    %kernel = transform.heddle.attention_to_tiles %root [64, 32] warps = 2 : (!op) -> !op
     transform.yield
   }
 
