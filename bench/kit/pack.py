@@ -97,6 +97,10 @@ def main() -> None:
         made = pool.map(lambda job: make_bundle(job, args.target, kit), jobs)
         cases = [case for some in made for case in some]
     write_cases(kit, args.target, cases)
+    # The IR would be most of the kit, and only the simulator and the stand-in driver read it.
+    for case in cases:
+        if not args.small and case.kind != "stored":
+            (kit / "bundles" / case.bundle / "program.mlir").unlink(missing_ok=True)
     scripts = [
         path for path in Path(__file__).parent.glob("*.py") if path.name not in PACKING_SCRIPTS
     ]
