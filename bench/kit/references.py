@@ -102,7 +102,7 @@ REFERENCES: dict[type[Any], Callable[..., torch.Tensor]] = {
     Dequantized: lambda p, a, b, scales: a.double() @ dequantize(p, b, scales).double(),
     Nibbles: lambda p, a, *packed: a.double() @ unpack(*packed).double(),
     Sparse: lambda p, a, *packed: a.double() @ decompress(*packed).double(),
-    BlockScaled: lambda p, *inputs: torch.matmul(*apply_scales(inputs, torch.float64)),
+    BlockScaled: lambda p, *inputs: torch.mm(*apply_scales(inputs, torch.float64)),
     Convolution: lambda p, image, filters: bind_convolution(p, image.double(), filters.double())(),
     Attention: attend,
 }
