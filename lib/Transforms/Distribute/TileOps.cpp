@@ -2,6 +2,7 @@
 
 #include "Analysis/BufferAccess.h"
 #include "Analysis/TensorAccess.h"
+#include "Support/ModuleTarget.h"
 #include "Transforms/Distribute/Distributor.h"
 #include "Transforms/Distribute/MatrixOps.h"
 #include "Transforms/Distribute/Warpgroups.h"
