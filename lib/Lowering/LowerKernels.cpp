@@ -81,6 +81,20 @@ static void trustLoadCounts(LLVM::LLVMFuncOp kernel) {
   });
 }
 
+/// For gfx950, the conversion gives these instructions of gfx942 vectors of
+/// bf16. Their intrinsics take i16 on both.
+static void retypeSparseInputs(Operation *op) {
+  if (!llvm::is_contained(
+          {"rocdl.smfmac.f32.16x16x32.bf16", "rocdl.smfmac.f32.32x32x16.bf16"},
+          op->getName().getStringRef()))
+    return;
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  for (OpOperand &input : op->getOpOperands().take_front(2))
+    input.set(b.createOrFold<LLVM::BitcastOp>(
+        cast<VectorType>(input.get().getType()).clone(b.getI16Type()),
+        input.get()));
+}
+
 static llvm::Error lowerModule(gpu::GPUModuleOp module, const Chip &chip) {
   bool isNvidia = chip.vendor == Vendor::Nvidia;
   module.getContext()
@@ -114,6 +128,7 @@ static llvm::Error lowerModule(gpu::GPUModuleOp module, const Chip &chip) {
     return error;
 
   module.walk(trustLoadCounts);
+  module.walk(retypeSparseInputs);
   for (auto [name, place] : maps) {
     auto kernel = module.lookupSymbol<FunctionOpInterface>(name);
     markAsTensorMap(kernel, place);

@@ -4,6 +4,7 @@
 
 #include "Runtime/Error.h"
 
+#include <algorithm>
 #include <bit>
 #include <charconv>
 #include <cmath>
@@ -21,6 +22,7 @@ ElementType ElementType::parse(const std::string &name) {
       {"f8E4M3FN", 8, 4, Specials::OneNan},
       {"f8E5M2FNUZ", 8, 5, Specials::NegativeZeroIsNan},
       {"f8E4M3FNUZ", 8, 4, Specials::NegativeZeroIsNan},
+      {"f8E8M0FNU", 8, 8, Specials::OneNan},
       {"index", 64}};
   for (const ElementType &type : kNamed)
     if (type.name == name)
@@ -59,7 +61,17 @@ struct Format {
 };
 } // namespace
 
+// Of f8E8M0FNU.
+constexpr int kBias = 127;
+constexpr uint64_t kNanPower = 255;
+
 uint64_t ElementType::encode(double value) const {
+  if (isPowerOfTwo())
+    return std::isfinite(value)
+               ? static_cast<uint64_t>(
+                     std::clamp(std::ilogb(value * 4 / 3), -kBias, kBias) +
+                     kBias)
+               : kNanPower;
   Format format(*this);
   uint64_t magnitude = format.pastLargest;
   if (std::isnan(value) && specials == Specials::Ieee)
@@ -78,6 +90,9 @@ uint64_t ElementType::encode(double value) const {
 }
 
 double ElementType::decode(uint64_t word) const {
+  if (isPowerOfTwo())
+    return word == kNanPower ? NAN
+                             : std::ldexp(1.0, static_cast<int>(word) - kBias);
   Format format(*this);
   uint64_t magnitude = word & (format.sign - 1);
   if (specials == Specials::NegativeZeroIsNan && word == format.sign)

@@ -22,6 +22,8 @@ struct ElementType {
   static ElementType parse(const std::string &name);
 
   bool isFloat() const { return exponentBits > 0; }
+  /// Whether it is a bare exponent, with no sign and no zero.
+  bool isPowerOfTwo() const { return exponentBits == bits; }
   int64_t getBytes() const;
 
   /// Converts a float to its bits, rounding to nearest even, and back.

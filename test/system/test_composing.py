@@ -167,21 +167,26 @@ def test_steps_are_printed_diffed_timed_and_stopped_at():
     whole = apply("--schedule=auto", "--print-after-each", "--time-steps").stderr
     parts = re.split(r"(?m)^// step \d+: (\S+) at \S+:\d+:\d+, [\d.]+ ms\n", whole)
     names, texts = parts[1::2], parts[2::2]
-    assert names[0] == "transform.heddle.bufferize" and names[-1] == "transform.heddle.distribute"
+    assert names[0] == "transform.heddle.fuse_layers" and names[-1] == "transform.heddle.distribute"
     stopped = apply("--schedule=auto", "--stop-after=4").stdout
     assert re.sub(r" attributes \{heddle.schedule.*\} \{", " {", stopped) == texts[3]
     assert verify(PAYLOAD, "--schedule=auto", "--stop-after=4")["max_error"] is not None
+
+
+def unnamed(text):
+    """The diffs ignore renumbered values."""
+    return re.sub(r"%\w+", "%", text)
 
 
 def test_the_diffs_of_the_steps_apply_in_turn(save):
     flags = ["--schedule=auto", "--stop-after=12"]
     texts = re.split(r"(?m)^// step .*\n", apply(*flags, "--print-after-each").stderr)[1:]
     diffs = re.split(r"(?m)^// step .*\n", apply(*flags, "--diff-after-each").stderr)[1:]
-    file = save("ir.mlir", texts[0])
+    file = save("ir.mlir", unnamed(texts[0]))
     for text, diff in zip(texts[1:], diffs[1:], strict=True):
         if diff:
-            execute(["patch", "--fuzz=0", file], stdin=f"--- a\n+++ b\n{diff}")
-        assert file.read_text() == text
+            execute(["patch", "--fuzz=0", file], stdin=f"--- a\n+++ b\n{unnamed(diff)}")
+        assert file.read_text() == unnamed(text)
 
 
 def test_a_failure_names_the_line_the_includes_and_the_payload_op(save):

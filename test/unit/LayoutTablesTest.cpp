@@ -12,9 +12,13 @@ TEST_F(LayoutTablesTest, EveryInstructionHasTheVendorsFragments) {
   for (const MatrixInstruction &row : getMatrixInstructions()) {
     if (row.family != MatrixFamily::MmaSync)
       continue;
-    std::string name = llvm::formatv(
-        "sm80/mma_m{0}n{1}k{2}_{3}", row.getM(), row.getN(), row.getK(),
-        row.accType == Scalar::S32 ? "s8" : getName(row.lhsType));
+    // Signs and 16-bit formats make no difference, and have no tables.
+    bool isSparse = row.aid == Aid::Positions;
+    std::string type = isSparse ? "f16" : getName(row.lhsType).str();
+    llvm::replace(type, 'u', 's');
+    std::string name =
+        llvm::formatv("sm80/mma_{0}m{1}n{2}k{3}_{4}", isSparse ? "sp_" : "",
+                      row.getM(), row.getN(), row.getK(), type);
     std::vector<test::TableRow> table = readTable(name);
     EXPECT_EQ(std::ssize(table), row.lhs.shape.product() +
                                      row.rhs.shape.product() +
@@ -27,6 +31,23 @@ TEST_F(LayoutTablesTest, EveryInstructionHasTheVendorsFragments) {
           << name << " " << operand << " lane " << n[0] << " element " << n[1];
     }
   }
+}
+
+TEST_F(LayoutTablesTest, PositionsLieAsTheSparseMetadata) {
+  const RegisterLayout &bytes =
+      lookupMatrixInstruction("m16n8k32.f16.f16.f32.sparse")->aidLayout;
+  int checked = 0;
+  for (test::NamedRow row :
+       readNamedRows("sm80/sparse_metadata_m16n8k32_f16")) {
+    auto get = [&](const char *column) { return std::stoll(row[column]); };
+    if (get("selector"))
+      continue;
+    ++checked;
+    ASSERT_EQ(bytes.getPosition(get("element") / 4, get("lane")),
+              (Coord{get("row"), get("col") / 4}));
+    ASSERT_EQ(get("element") % 4, get("col") % 4);
+  }
+  EXPECT_EQ(checked, 16 * 16);
 }
 
 TEST_F(LayoutTablesTest, EveryAmdTableIsTheFragmentsOfAnInstruction) {

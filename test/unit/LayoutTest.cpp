@@ -116,7 +116,8 @@ static int64_t countWorstBank(const SharedAccess &access,
 TEST_F(LayoutTest, SwizzlesPermuteAndRemoveConflicts) {
   int conflictedBefore = 0;
   for (const MatrixInstruction &row : getMatrixInstructions()) {
-    if (row.family != MatrixFamily::MmaSync)
+    // An i4 has a byte of its own in memory, so its fragment is not a run.
+    if (row.family != MatrixFamily::MmaSync || row.lhs.getRunLength(1) > 4)
       continue;
     int64_t bytes =
         row.lhsType == Scalar::F64 ? 8 : 4 / row.lhs.getRunLength(1);

@@ -88,6 +88,32 @@ TEST_F(MachineTablesTest, MmaMultipliesFragmentsLaidOutByTheTables) {
   }
 }
 
+TEST_F(MachineTablesTest, MmaMultipliesNibblesLaidOutByTheTable) {
+  using enum Element;
+  std::vector<heddle::test::TableRow> table = readTable("sm80/mma_m16n8k64_s4");
+  std::mt19937 random(1);
+  std::map<std::tuple<char, int, int>, int> values;
+  WarpRegisters warp;
+  for (const auto &[operand, n] : table) {
+    if (operand == 'D')
+      continue;
+    int value = static_cast<int>(random() % 16) - (operand == 'A' ? 8 : 0);
+    values[{operand, n[2], n[3]}] = value;
+    warp.bytes[n[0]][(operand == 'B' ? 16 : 0) + n[1] / 2] |=
+        static_cast<std::byte>((value & 15) << n[1] % 2 * 4);
+  }
+  runMma({16, 64, S4, U4, S32}, warp.pointers);
+  for (const auto &[operand, n] : table) {
+    if (operand != 'D')
+      continue;
+    int32_t sum = 0, result = 0;
+    for (int k = 0; k < 64; ++k)
+      sum += values[{'A', n[2], k}] * values[{'B', k, n[3]}];
+    std::memcpy(&result, warp.pointers[n[0]] + size_t(n[1]) * 4, 4);
+    ASSERT_EQ(result, sum) << "lane " << n[0] << " element " << n[1];
+  }
+}
+
 TEST_F(MachineTablesTest, LoadMatrixTakesEachElementFromTheTablesLane) {
   for (unsigned matrices : {2, 4}) {
     for (bool isTransposed : {false, true}) {

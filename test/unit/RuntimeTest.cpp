@@ -52,6 +52,19 @@ TEST(ElementType, ConvertsAsAPFloatDoes) {
   }
 }
 
+TEST(ElementType, AScaleIsABareExponent) {
+  ElementType type = ElementType::parse("f8E8M0FNU");
+  for (uint64_t word = 0; word < 255; ++word) {
+    double value = APFloat(APFloat::Float8E8M0FNU(), llvm::APInt(8, word))
+                       .convertToDouble();
+    ASSERT_EQ(type.decode(word), value);
+    ASSERT_EQ(type.encode(1.4 * value), word);
+    ASSERT_EQ(type.encode(0.8 * value), word);
+  }
+  EXPECT_TRUE(std::isnan(type.decode(type.encode(NAN))));
+  EXPECT_EQ(type.encode(0), 0U);
+}
+
 static int64_t evaluate(std::string_view text) {
   int8_t scalar = -3;
   std::array<HeddleTensor, 2> tensors = {

@@ -162,6 +162,39 @@ static bool dequantizes(GenericOp op) {
   });
 }
 
+/// Whether `op` multiplies its one input by a number.
+static bool onlyScales(GenericOp op) {
+  auto multiply = op.getBody()
+                      ->getTerminator()
+                      ->getOperand(0)
+                      .getDefiningOp<arith::MulFOp>();
+  return multiply && op.getNumDpsInputs() == 1 && op.getNumResults() == 1 &&
+         llvm::count_if(multiply->getOperands(),
+                        [&](Value operand) {
+                          return operand.getParentBlock() != op.getBody() ||
+                                 matchPattern(operand, m_Constant());
+                        }) == 1 &&
+         llvm::is_contained(multiply->getOperands(),
+                            op.getBody()->getArgument(0));
+}
+
+/// Whether `op` reads no memory, but computes all from its indices.
+static bool onlyCounts(GenericOp op) {
+  return op && llvm::all_of(op.getDpsInputs(), [](Value input) {
+           return onlyCounts(getElementwiseProducer(input));
+         });
+}
+
+/// Whether `operand` is the matrix of its factor, and not a scale or the like.
+static bool isMatrix(OpOperand &operand) {
+  std::optional<Contraction> contraction = llvm::expectedToOptional(
+      matchContraction(cast<GenericOp>(operand.getOwner()), LoopForm::Linear));
+  return !contraction ||
+         llvm::any_of(contraction->factors, [&](const Factor &factor) {
+           return factor.inputs.front() == operand.getOperandNumber();
+         });
+}
+
 /// A factor is computed again for each tile of the other side, and is staged
 /// before that. So only what keeps it as narrow or narrower is worth moving.
 static bool suitsContraction(OpOperand &operand) {
@@ -170,6 +203,12 @@ static bool suitsContraction(OpOperand &operand) {
     return false;
   auto user = cast<GenericOp>(operand.getOwner());
   Value source = producer->getOperand(0);
+  if (onlyCounts(producer))
+    return !isMatrix(operand);
+  // hoistScales takes this on to the sums.
+  if (onlyScales(producer) && getElementTypeOrSelf(operand.get()) ==
+                                  getElementTypeOrSelf(user.getResult(0)))
+    return true;
   // The kernel before can as well store it permuted, and K then stays strided.
   if (onlyMoves(producer))
     return user.getNumReductionLoops() == 1 ||
