@@ -2,13 +2,15 @@
 
 import importlib.util
 import os
+import resource
 import shutil
+import statistics
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-HEDDLE = ROOT / "build/bin/heddle"
+HEDDLE = Path(os.environ.get("HEDDLE") or ROOT / "build/bin/heddle")
 Command = list[str | Path]
 
 
@@ -17,10 +19,25 @@ class Failure(SystemExit):
 
 
 def run(command: Command) -> str:
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+    except OSError as error:
+        raise Failure(f"cannot run {command[0]}: {error.strerror}") from error
     if done.returncode:
         raise Failure(f"{' '.join(map(str, command))} failed:\n{done.stderr}")
     return done.stdout
+
+
+def cpu_seconds(command: Command, repeats: int) -> float:
+    """The median over the runs, for the whole process and its children."""
+
+    def once() -> float:
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        run(command)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+    return statistics.median(once() for _ in range(repeats))
 
 
 def find_llvm_tool(name: str) -> str:
@@ -35,9 +52,10 @@ def find_disassemblers() -> None:
         os.environ.setdefault(tool.upper().replace("-", "_"), find_llvm_tool(tool))
 
 
-def write_matmul(folder: Path, size: int) -> Path:
-    path = folder / f"matmul{size}.mlir"
-    path.write_text((ROOT / "examples/matmul.mlir").read_text().replace("512", str(size)))
+def write_matmul(folder: Path, size: int | None) -> Path:
+    """A cube of that side. With none, every size is dynamic."""
+    path = folder / f"matmul{size or '-dynamic'}.mlir"
+    path.write_text((ROOT / "examples/matmul.mlir").read_text().replace("512", str(size or "?")))
     return path
 
 
@@ -48,6 +66,15 @@ def print_row(cells: Sequence[object]) -> None:
 def print_header(header: Sequence[str]) -> None:
     print_row(header)
     print("|" + "---|" * len(header))
+
+
+def print_table(header: list[str], rows: list[list[object]]) -> None:
+    cells = [header, *([str(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["-" * width for width in widths])
+    for row in cells:
+        print("| " + " | ".join(map(str.ljust, row, widths)) + " |")
+    print(flush=True)
 
 
 def report_misses(misses: list[str]) -> int:

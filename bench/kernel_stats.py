@@ -94,7 +94,7 @@ def reach(edges: list[list[int]], starts: Iterable[int], avoid: int = -1) -> set
     return seen - {avoid}
 
 
-def matrix_loops(code: list[str], labels: dict[str, int]) -> list[list[str]]:
+def find_matrix_loops(code: list[str], labels: dict[str, int]) -> list[list[int]]:
     """The innermost loops that hold matrix instructions, those with the most first.
 
     Use natural loops: ptxas's out-of-line waits also branch backwards.
@@ -119,7 +119,11 @@ def matrix_loops(code: list[str], labels: dict[str, int]) -> list[list[str]]:
     if not matrix:
         raise NoProducts("the kernel has no matrix instruction")
     innermost.sort(key=lambda loop: -len(loop & matrix))
-    return [[drop_predicate(code[i]) for i in sorted(body)] for body in innermost]
+    return [sorted(body) for body in innermost]
+
+
+def matrix_loops(code: list[str], labels: dict[str, int]) -> list[list[str]]:
+    return [[drop_predicate(code[i]) for i in body] for body in find_matrix_loops(code, labels)]
 
 
 def drop_predicate(text: str) -> str:
@@ -141,12 +145,29 @@ def macs_per_warp(opcode: str) -> int:
     return math.prod(int(size) for size in shape.groups() if size) // warps
 
 
+def write_listings(kernel: Kernel, folder: Path) -> None:
+    """The kernel and its main loop, with their labels and predicates."""
+    _, code, labels = kernel
+    lines = [f"    {text}\n" for text in code]
+    for label, i in labels.items():
+        if i < len(lines):
+            lines[i] = f"{label}:\n{lines[i]}"
+    loops = find_matrix_loops(code, labels)
+    loop = loops[0] if loops else range(len(whole_kernel(code)))
+    (folder / "kernel.txt").write_text("".join(lines))
+    (folder / "loop.txt").write_text("".join(lines[i] for i in loop))
+
+
 def statistics(path: Path, wanted: str | None) -> dict[str, object]:
-    name, (usage, code, labels) = read_kernel(path, wanted)
+    return count(*read_kernel(path, wanted))
+
+
+def count(name: str, kernel: Kernel) -> dict[str, object]:
+    usage, code, labels = kernel
     loops = matrix_loops(code, labels)
     loop = loops[0] if loops else whole_kernel(code)
     matrix = Counter(text.split()[0] for text in loop if re.match(MATRIX, text))
-    macs = sum(macs_per_warp(opcode) * count for opcode, count in matrix.items())
+    macs = sum(macs_per_warp(opcode) * times for opcode, times in matrix.items())
     others = len(loop) - matrix.total()
     return {
         "kernel": name,

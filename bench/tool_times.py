@@ -1,0 +1,62 @@
+"""Time `heddle verify` beside plain loops, and `heddle apply` on ever more kernels."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from common import (
+    HEDDLE,
+    ROOT,
+    Command,
+    cpu_seconds,
+    find_llvm_tool,
+    print_table,
+    run,
+    write_matmul,
+)
+from configs import CONFIGS
+
+
+def compare_verify(folder: Path, repeats: int) -> list[str]:
+    lowered = folder / "loops.mlir"
+    passes = ["--convert-linalg-to-loops", "--convert-scf-to-cf", "--convert-to-llvm"]
+    passes.append("--reconcile-unrealized-casts")
+    run([find_llvm_tool("mlir-opt"), ROOT / "bench/plain_loops.mlir", *passes, "-o", lowered])
+    loops = cpu_seconds([find_llvm_tool("mlir-runner"), "-O3", lowered], repeats)
+    payload = write_matmul(folder, 1024)
+    verify = cpu_seconds([HEDDLE, "verify", payload, *CONFIGS[0].flags()], repeats)
+    print_table(
+        ["1024^3", "CPU s"],
+        [["heddle verify", f"{verify:.2f}"], ["plain loops, mlir-runner -O3", f"{loops:.2f}"]],
+    )
+    return ["verify in at most the plain loops' time"] if verify > loops else []
+
+
+def compare_scale(folder: Path) -> list[str]:
+    """Many kernels in one module, from linalg to PTX. Each size runs once."""
+    function, usages = (ROOT / "examples/matmul.mlir").read_text(), {}
+    for kernels in (100, 1000):
+        path = folder / f"kernels{kernels}.mlir"
+        path.write_text("".join(function.replace("@matmul", f"@f{n}") for n in range(kernels)))
+        command: Command = [
+            HEDDLE,
+            "apply",
+            path,
+            "--schedule=auto",
+            "--emit=asm",
+            "-o",
+            os.devnull,
+        ]
+        process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            sys.exit(f"{kernels} kernels failed to compile")
+        usages[kernels] = usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9
+    rows: list[list[object]] = [[n, f"{s:.1f}", f"{gb:.2f}"] for n, (s, gb) in usages.items()]
+    print_table(["kernels", "CPU s", "peak GB"], rows)
+    targets = {
+        "1000 kernels in at most 12 times the time of 100": usages[1000][0] <= 12 * usages[100][0],
+        "1000 kernels in under 2 GB": usages[1000][1] < 2,
+    }
+    return [name for name, met in targets.items() if not met]
