@@ -170,15 +170,19 @@ SharedAccess heddle::swapAwayConflicts(const SharedAccess &access,
   return access;
 }
 
-SharedLayout heddle::chooseSwizzle(SharedLayout shared,
-                                   ArrayRef<SharedTransfer> transfers,
-                                   int64_t elementBytes, int64_t granule) {
+/// Swizzles `shared` for accesses of at most `widest` elements, and returns the
+/// conflicts that are left.
+static int64_t searchSwizzle(SharedLayout &shared,
+                             ArrayRef<SharedTransfer> transfers,
+                             int64_t elementBytes, int64_t granule,
+                             int64_t widest) {
   shared.swizzle = {};
   llvm::SmallVector<SharedAccess> accesses;
   granule = std::max(granule, kBankBytes / elementBytes);
   uint32_t line = 0;
   for (const SharedTransfer &transfer : transfers) {
     accesses.push_back(planSharedAccess(transfer, shared, elementBytes));
+    accesses.back().width = std::min(accesses.back().width, widest);
     granule = std::max(granule, accesses.back().width);
     line =
         std::max<uint32_t>(line, getLineBytes(transfer.banks) / elementBytes);
@@ -214,5 +218,31 @@ SharedLayout heddle::chooseSwizzle(SharedLayout shared,
   while (!masks.empty() && !masks.back())
     masks.pop_back();
   shared.swizzle = LinearMap(masks);
-  return shared;
+  return best;
+}
+
+SharedLayout heddle::chooseSwizzle(SharedLayout shared,
+                                   ArrayRef<SharedTransfer> transfers,
+                                   int64_t elementBytes, int64_t granule) {
+  int64_t widest = kMaxAccessBytes / elementBytes;
+  if (!searchSwizzle(shared, transfers, elementBytes, granule, widest) ||
+      llvm::all_of(transfers, [](const SharedTransfer &transfer) {
+        return transfer.banks == Banks::Plain;
+      }))
+    return shared;
+  // CDNA reads 8 bytes from each of 16 rows at once, so those need all 16 such
+  // places of a line. Two writes cost less than every read conflicting.
+  SharedLayout finer = shared;
+  return widest > 1 && granule < widest &&
+                 !searchSwizzle(finer, transfers, elementBytes, granule,
+                                widest / 2) &&
+                 llvm::all_of(
+                     transfers,
+                     [&](const SharedTransfer &transfer) {
+                       return transfer.banks == Banks::Plain ||
+                              planSharedAccess(transfer, shared, elementBytes)
+                                      .width < widest;
+                     })
+             ? finer
+             : shared;
 }

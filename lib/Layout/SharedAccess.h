@@ -74,8 +74,8 @@ SharedAccess swapAwayConflicts(const SharedAccess &access,
                                int64_t elementBytes);
 
 /// Returns `shared` with the swizzle that leaves `transfers` the fewest bank
-/// conflicts found, without narrowing any of them, or splitting a run of
-/// `granule` elements.
+/// conflicts found, without splitting a run of `granule` elements. It narrows
+/// none of them, unless halving CDNA's writes frees its reads of conflicts.
 SharedLayout chooseSwizzle(SharedLayout shared,
                            llvm::ArrayRef<SharedTransfer> transfers,
                            int64_t elementBytes, int64_t granule = 1);

@@ -25,6 +25,10 @@ Precision::Precision(const Arithmetic &arithmetic)
         std::clamp((arithmetic.accumulatorBits - wholeBits) / 2, 0, dataBits);
   }
   tolerance = std::max(tolerance, 2 * fewUnits(arithmetic.functionBits));
+  // With weights that are not of our choosing, a sum may round either way as an
+  // epilogue narrows it.
+  if (arithmetic.hasConstants && arithmetic.hasElementwise)
+    tolerance = std::max(tolerance, fewUnits(arithmetic.narrowestBits));
   // Only the first of a chain of reductions has inputs of our choosing.
   if (arithmetic.reductions > 1)
     tolerance =

@@ -23,6 +23,8 @@ struct Arithmetic {
   int reductions = 0;
   /// Whether anything is computed besides reductions.
   bool hasElementwise = false;
+  /// Whether the payload brings tensors of its own, such as weights.
+  bool hasConstants = false;
 };
 
 /// The data and the tolerance for one comparison.

@@ -93,6 +93,10 @@ Arithmetic Trial::surveyArithmetic() {
   for (func::FuncOp function : getReachableFunctions(original)) {
     function.walk([&](Operation *op) {
       narrowTo(found.narrowestBits, op->getResultTypes());
+      found.hasConstants |=
+          isa<arith::ConstantOp>(op) &&
+          isa<ShapedType>(op->getResult(0).getType()) &&
+          !isa<SplatElementsAttr>(cast<arith::ConstantOp>(op).getValue());
       StringRef dialect = op->getName().getDialectNamespace();
       if (dialect == "math")
         narrowTo(found.functionBits, op->getResultTypes());

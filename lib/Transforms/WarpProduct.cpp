@@ -169,6 +169,11 @@ PlannedRewrite heddle::planWarpProduct(Operation *product,
   // Stand-ins for the widened operands tell which instruction those would take.
   Block standIns;
   Type wide = options.widens && !aided ? findCommonType(op) : Type();
+  // Nibbles stay as they are, if an instruction takes them at this depth.
+  if (wide && types.lhs.getType().isInteger(4) &&
+      !llvm::errorToBool(
+          chooseInstruction(types, *chip, options, false, divides).takeError()))
+    wide = {};
   if (wide) {
     narrow = {NarrowOperand(op.getLhs(), true),
               NarrowOperand(op.getRhs(), true)};

@@ -184,7 +184,11 @@ def test_two_results_share_the_scratch_space():
         (Matmul(4096, 4096, 4096, "i8", "i32", transposed="b"), "matmul_wgmma_persistent"),
         (Matmul(1024, 1024, 1024), "matmul_wgmma_specialized"),
         (Matmul(None, None, None), "matmul_wgmma_specialized"),
-        (Matmul(16, 4096, 4096), "matmul_wgmma"),
+        (Matmul(16, 4096, 4096), "split_k_mma_sync"),
+        (Matmul(16, 4096, 512), "matmul_wgmma"),
+        # ptxas serialises wgmmas whose sums are converted one at a time.
+        (Matmul(4096, 4096, 4096, fill=True, epilogue="f16"), "matmul_wgmma_persistent"),
+        (Matmul(1024, 1024, 1024, "bf16", fill=True, epilogue="bf16"), "matmul_wgmma_specialized"),
         (Matmul(4096, 4096, 4092), "matmul_wgmma"),
         (Matmul(4096, 4096, 4095), "matmul_wgmma"),
         (Matmul(4096, 4096, 4096, "f8E5M2"), "matmul_wgmma"),

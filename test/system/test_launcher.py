@@ -240,7 +240,7 @@ def test_wrong_usage(flags):
 @pytest.mark.parametrize(
     ("old", "new", "phrase"),
     [
-        ('"version": 1', '"version": 2', "format version 2, and this launcher reads 1 to 1"),
+        ('"version": 1', '"version": 3', "format version 3, and this launcher reads 1 to 2"),
         ('"heddle-bundle"', '"other"', "not a Heddle manifest"),
         ('"launches"', '"lunches"', "'launches' must be a list"),
         ('"kernels.cubin"', '"../cuda/kernels.cubin"', "not a file of the bundle"),

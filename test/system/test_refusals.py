@@ -72,7 +72,7 @@ IN_PLACE = str(Matmul(64, 64, 64, "f32", container="memref"))
 @pytest.mark.parametrize(
     ("payload", "flags", "phrase"),
     [
-        (GENERIC.replace("addf", "minimumf"), [], "does not compute out + lhs * rhs"),
+        (GENERIC.replace("addf", "minimumf"), MMA, "does not compute out + lhs * rhs"),
         (IN_PLACE.replace("outs(%c", "outs(%a"), [], "output may overlap"),
         (Matmul(8, 8, 8, "complex<f32>", "complex<f32>"), [], "floats and signless integers"),
         (Matmul(2**30, 2**30, 8, container="memref"), [], "a grid has at most 2147483647"),
@@ -84,7 +84,7 @@ IN_PLACE = str(Matmul(64, 64, 64, "f32", container="memref"))
         (F16, [*MMA, "--target=gfx942"], "does not run on gfx942"),
         (F16, ["--target=sm_81"], "unknown target 'sm_81'; the targets are sm_75, sm_80"),
         (F16, ["--set=tile=3"], "no knob 'tile'; it has tile_m, tile_n"),
-        (F16, ["--schedule=fast"], "no schedule 'fast'; it has matmul_mfma"),
+        (F16, ["--schedule=fast"], "no schedule 'fast'; it has attention_mfma"),
         (F16, ["--schedule=missing.mlir"], "cannot read missing.mlir"),
         (F16, ["--function=other"], "has no function @other"),
     ],

@@ -41,20 +41,30 @@ def test_help(command):
 
 def test_list_filters_by_target():
     def names(*flags):
-        return [entry["name"] for entry in json.loads(heddle("list", "--json", *flags).stdout)]
+        entries = json.loads(heddle("list", "--json", *flags).stdout)
+        return [entry["name"] for entry in entries if entry["name"].startswith("matmul_")]
 
     assert names("--target=sm_89") == [
+        "matmul_library",
         "matmul_mma_sync",
         "matmul_mma_sync_registers",
         "matmul_plain",
     ]
     assert set(names()) >= set(names("--target=sm_90a")) > set(names("--target=sm_90"))
-    assert sorted(names("--target=gfx942")) == ["matmul_mfma", "matmul_mfma_lds", "matmul_plain"]
+    assert sorted(names("--target=gfx942")) == [
+        "matmul_library",
+        "matmul_mfma",
+        "matmul_mfma_lds",
+        "matmul_plain",
+    ]
 
 
 def test_every_schedule_is_short_and_has_the_common_knobs():
     for entry in json.loads(heddle("list", "--json").stdout):
-        assert {"tile_m", "tile_n", "tile_k", "warps", "stages"} <= set(entry["knobs"])
+        common = {"tile_m", "tile_n", "tile_k", "warps", "stages"}
+        if entry["kinds"] == ["attention"]:
+            common.remove("tile_k")
+        assert common <= set(entry["knobs"]) or entry["name"] in ("plain", "matmul_library")
         (source,) = (ROOT / "schedules").rglob(entry["name"] + ".mlir")
         assert len(source.read_text().splitlines()) < 40
 

@@ -162,20 +162,29 @@ static bool dequantizes(GenericOp op) {
   });
 }
 
-/// Whether `op` multiplies its one input by a number.
+/// Whether `value` is the same in every iteration of `op`.
+static bool isUniform(GenericOp op, Value value) {
+  Operation *maker = value.getDefiningOp();
+  return value.getParentBlock() != op.getBody() ||
+         (maker && !isa<linalg::IndexOp>(maker) &&
+          llvm::all_of(maker->getOperands(),
+                       [&](Value operand) { return isUniform(op, operand); }));
+}
+
+/// Whether `op` multiplies its one input, perhaps widened, by a number.
 static bool onlyScales(GenericOp op) {
   auto multiply = op.getBody()
                       ->getTerminator()
                       ->getOperand(0)
                       .getDefiningOp<arith::MulFOp>();
-  return multiply && op.getNumDpsInputs() == 1 && op.getNumResults() == 1 &&
-         llvm::count_if(multiply->getOperands(),
-                        [&](Value operand) {
-                          return operand.getParentBlock() != op.getBody() ||
-                                 matchPattern(operand, m_Constant());
-                        }) == 1 &&
-         llvm::is_contained(multiply->getOperands(),
-                            op.getBody()->getArgument(0));
+  if (!multiply || op.getNumDpsInputs() != 1 || op.getNumResults() != 1)
+    return false;
+  bool isLeft = isUniform(op, multiply.getLhs());
+  Value scaled = multiply->getOperand(isLeft);
+  if (auto widen = scaled.getDefiningOp<arith::ExtFOp>())
+    scaled = widen.getIn();
+  return scaled == op.getBody()->getArgument(0) &&
+         isUniform(op, multiply->getOperand(!isLeft));
 }
 
 /// Whether `op` reads no memory, but computes all from its indices.
@@ -189,7 +198,7 @@ static bool onlyCounts(GenericOp op) {
 static bool isMatrix(OpOperand &operand) {
   std::optional<Contraction> contraction = llvm::expectedToOptional(
       matchContraction(cast<GenericOp>(operand.getOwner()), LoopForm::Linear));
-  return !contraction ||
+  return contraction &&
          llvm::any_of(contraction->factors, [&](const Factor &factor) {
            return factor.inputs.front() == operand.getOperandNumber();
          });
