@@ -1,6 +1,7 @@
 add_executable(heddle
   Apply.cpp
   Bundling.cpp
+  Choosing.cpp
   CommandLine.cpp
   Doctor.cpp
   Explain/Explain.cpp
@@ -20,10 +21,17 @@ add_executable(heddle
   Show.cpp
   Simulation.cpp
   StepTracer.cpp
+  Tune/Candidates.cpp
+  Tune/Kit.cpp
+  Tune/Subjects.cpp
+  Tune/Tune.cpp
   Verify.cpp
+  Workers.cpp
   Workspace.cpp)
 target_link_libraries(heddle PRIVATE
-  HeddleCatalog HeddleLowering HeddleSimulator HeddleTransformOps)
+  HeddleLowering HeddleSimulator HeddleTransformOps HeddleTuning)
+# `tune` puts it in its kits.
+add_dependencies(heddle heddle-launch)
 # An executable's code is compiled as -fPIE, which the header was not.
 set_target_properties(heddle PROPERTIES POSITION_INDEPENDENT_CODE OFF)
 target_compile_options(heddle PRIVATE -fPIC)

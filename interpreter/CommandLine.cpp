@@ -61,7 +61,8 @@ Expected<Arguments> Arguments::parse(const Command &command,
       return make_error<UsageError>(name + " needs a value: " + flag->value);
     result.values[name].push_back(value);
   }
-  if (!command.operand.empty() && !result.operand)
+  if (!command.operand.empty() && !command.operand.starts_with("[") &&
+      !result.operand)
     return make_error<UsageError>(command.name + " needs a " + command.operand);
   return result;
 }

@@ -41,7 +41,8 @@ class Arguments;
 
 struct Command {
   llvm::StringRef name;
-  /// What its one positional argument is called; empty if it has none.
+  /// What its one positional argument is called; empty if it has none, and in
+  /// brackets if it is optional.
   llvm::StringRef operand;
   llvm::StringRef summary, example;
   std::vector<Flag> flags;
@@ -83,6 +84,7 @@ Command getLspCommand();
 Command getRegressCommand();
 Command getRunCommand();
 Command getShowCommand();
+Command getTuneCommand();
 Command getVerifyCommand();
 
 } // namespace heddle

@@ -48,17 +48,18 @@ static void printOverview(ArrayRef<Command> commands, raw_ostream &os) {
   for (const Command &command : commands)
     os << formatv("  {0,-8} {1}\n", command.name, command.summary);
   os << "\nexamples:\n";
-  for (const Command &command : commands.take_front(5))
+  for (const Command &command : commands.take_front(6))
     os << "  heddle " << command.name << " " << command.example << "\n";
   os << "\n`heddle COMMAND --help` lists a command's flags, and `heddle "
         "--version` prints the version.\n";
 }
 
 static Error dispatch(ArrayRef<StringRef> words) {
-  std::array commands = {
-      getApplyCommand(),   getVerifyCommand(),  getRunCommand(),
-      getExplainCommand(), getRegressCommand(), getListCommand(),
-      getShowCommand(),    getDoctorCommand(),  getLspCommand()};
+  std::array commands = {getApplyCommand(),  getVerifyCommand(),
+                         getRunCommand(),    getExplainCommand(),
+                         getTuneCommand(),   getRegressCommand(),
+                         getListCommand(),   getShowCommand(),
+                         getDoctorCommand(), getLspCommand()};
   auto asksForHelp = [](StringRef word) {
     return word == "--help" || word == "-h";
   };

@@ -15,12 +15,23 @@ using namespace mlir;
 using namespace heddle;
 using linalg::LinalgOp;
 
+/// The loops of `op` other than `others` are its batches.
+static void measureBatch(LinalgOp op, ArrayRef<int> others, Problem &problem) {
+  int64_t batch = 1;
+  for (auto [loop, size] : llvm::enumerate(op.getStaticLoopRanges()))
+    if (!llvm::is_contained(others, static_cast<int>(loop)) &&
+        (ShapedType::isDynamic(size) || llvm::MulOverflow(batch, size, batch)))
+      return;
+  problem.measures["batch"] = batch;
+}
+
 static void measureSizes(LinalgOp op, LoopRoles roles, Problem &problem) {
   SmallVector<int64_t> sizes = op.getStaticLoopRanges();
   for (auto [name, loop] :
        {std::pair("m", roles.row), {"n", roles.col}, {"k", roles.depth}})
     if (int64_t size = loop < 0 ? 1 : sizes[loop]; !ShapedType::isDynamic(size))
       problem.measures[name] = size;
+  measureBatch(op, {roles.row, roles.col, roles.depth}, problem);
   auto output = cast<ShapedType>(op.getDpsInits()[0].getType());
   if (output.hasStaticShape())
     problem.measures["outputs"] = output.getNumElements();
@@ -146,10 +157,17 @@ static Problem describe(const Attention &attention) {
   else if (values.lhs != values.rhs)
     problem.rhs = values.lhs == "f32" ? "wide_weights" : "mixed";
   problem.measures = {{"n", attention.widthSize}, {"k", attention.depthSize}};
-  for (auto [loop, size] :
-       llvm::zip(attention.scores.product.loops, scores.getStaticLoopRanges()))
-    if (loop == attention.queries && ShapedType::isStatic(size))
-      problem.measures["m"] = size;
+  SmallVector<int> others;
+  for (auto [own, loop, size] : llvm::enumerate(attention.scores.product.loops,
+                                                scores.getStaticLoopRanges())) {
+    if (loop == attention.queries || loop == attention.keys ||
+        loop == attention.depth)
+      others.push_back(static_cast<int>(own));
+    if ((loop == attention.queries || loop == attention.keys) &&
+        ShapedType::isStatic(size))
+      problem.measures[loop == attention.keys ? "keys" : "m"] = size;
+  }
+  measureBatch(scores, others, problem);
   return problem;
 }
 
@@ -205,4 +223,16 @@ heddle::findProblems(func::FuncOp function) {
   if (problems.empty())
     problems.push_back({"other"});
   return problems;
+}
+
+llvm::Expected<SmallVector<Problem>>
+heddle::findProblems(ArrayRef<func::FuncOp> functions) {
+  SmallVector<Problem> all;
+  for (func::FuncOp function : functions) {
+    auto own = findProblems(function);
+    if (!own)
+      return own.takeError();
+    all.append(*own);
+  }
+  return all;
 }

@@ -22,6 +22,9 @@ llvm::SmallVector<Layer> findLayers(mlir::func::FuncOp function);
 /// as it is. With linalg but no product, it has one of the kind "other".
 llvm::Expected<llvm::SmallVector<Problem>>
 findProblems(mlir::func::FuncOp function);
+/// Those of all `functions`, in order.
+llvm::Expected<llvm::SmallVector<Problem>>
+findProblems(llvm::ArrayRef<mlir::func::FuncOp> functions);
 
 } // namespace heddle
 

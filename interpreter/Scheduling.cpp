@@ -12,6 +12,7 @@
 #include "Transforms/Aids.h"
 #include "Transforms/Steps.h"
 #include "Transforms/Views.h"
+#include "interpreter/Choosing.h"
 #include "interpreter/Problems.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Transform/IR/TransformOps.h"
@@ -28,6 +29,7 @@ std::vector<Flag> heddle::withPayloadFlags(std::vector<Flag> own) {
       {"--schedule", "auto|NAME|FILE",
        "the schedule; by default the payload's own"},
       {"--set", "KNOB=VALUE", "set a knob; may be repeated", true},
+      {"--tuned", "TUNED.yaml", "take schedules and knobs from `heddle tune`"},
       {"--target", "CHIP", "the GPU, such as sm_80 (the default)"},
       {"--function", "NAME", "work on this function only"}};
   llvm::append_range(flags, own);
@@ -77,33 +79,49 @@ llvm::Expected<Payload> Payload::parse(Workspace &workspace,
   return Payload{std::move(*source), &*chip};
 }
 
-bool Payload::hasSchedule(const Arguments &arguments) const {
-  return arguments.has("--schedule") || arguments.has("--transform") ||
+static bool bringsSchedule(const Source &source, const Arguments &arguments) {
+  return arguments.has("--transform") ||
          arguments.has("--transform-entry-point") ||
          (source.sequences &&
           source.sequences.get().lookupSymbol(kEntrySequence));
 }
 
-static llvm::Expected<Settings> parseSettings(const Arguments &arguments) {
-  Settings settings;
-  for (StringRef setting : arguments.getAll("--set")) {
-    auto [name, value] = setting.split('=');
-    if (name.empty() || value.empty())
-      return make_error<UsageError>("--set takes KNOB=VALUE, not '" + setting +
-                                    "'");
-    settings[name.str()] = value;
+bool Payload::hasSchedule(const Arguments &arguments) const {
+  return arguments.has("--schedule") || arguments.has("--tuned") ||
+         trial.entry || bringsSchedule(source, arguments);
+}
+
+StringRef Payload::getCatalogName(const Arguments &arguments) const {
+  StringRef name = arguments.get(
+      "--schedule", bringsSchedule(source, arguments) ? "" : "auto");
+  return name == "-" || name.find_first_of("./") != StringRef::npos ? "" : name;
+}
+
+llvm::Expected<std::pair<Schedule, std::string>>
+Payload::linkOwn(Workspace &workspace, const Arguments &arguments) const {
+  StringRef path = arguments.get("--transform", arguments.get("--schedule"));
+  OwningOpRef<ModuleOp> sequences;
+  if (!path.empty()) {
+    llvm::Expected<Source> file = workspace.read(path);
+    if (!file)
+      return file.takeError();
+    if (!file->sequences)
+      return llvm::createStringError(path +
+                                     " holds no transform.named_sequence");
+    sequences = std::move(file->sequences);
+  } else if (source.sequences) {
+    sequences = source.sequences.get().clone();
   }
-  return settings;
+  StringRef entry = arguments.get("--transform-entry-point", kEntrySequence);
+  llvm::Expected<Schedule> schedule =
+      workspace.link(std::move(sequences), entry);
+  if (!schedule)
+    return schedule.takeError();
+  return std::pair(std::move(*schedule),
+                   (path.empty() ? entry : llvm::sys::path::stem(path)).str());
 }
 
 namespace {
-struct Choice {
-  const CatalogEntry *entry;
-  Settings settings;
-
-  bool operator==(const Choice &) const = default;
-};
-
 /// Finds the schedules that the command line asks for, and applies them.
 struct Scheduler {
   Error applyToEachFunction();
@@ -114,6 +132,7 @@ struct Scheduler {
   Error applyFromCatalog(func::FuncOp function, ArrayRef<Problem> problems);
   Error applyEntry(func::FuncOp function, const Choice &choice);
   llvm::Expected<Choice> choose(const Problem &problem);
+  SmallVector<func::FuncOp> getFunctions() const;
   /// Gives each layer of a function its own schedule, one schedule at a time.
   Error applyToEachLayer(func::FuncOp function);
   Error interpret(Schedule &schedule, StringRef name, Operation *root);
@@ -121,8 +140,10 @@ struct Scheduler {
   Workspace &workspace;
   const Arguments &arguments;
   const Payload &payload;
-  Settings settings;
+  Chooser &chooser;
   StepTracer tracer;
+  /// The schedule that the user named; null for `auto`.
+  const CatalogEntry *named = nullptr;
 };
 
 } // namespace
@@ -151,15 +172,17 @@ Error Scheduler::interpret(Schedule &schedule, StringRef name,
 }
 
 llvm::Expected<Choice> Scheduler::choose(const Problem &problem) {
-  Settings own = settings;
-  auto entry = workspace.getCatalog().choose(*payload.chip, problem, own);
-  if (!entry && problem.general) {
-    llvm::consumeError(entry.takeError());
-    return choose(*problem.general);
-  }
-  if (!entry)
-    return entry.takeError();
-  return Choice{&*entry, entry->addPresets(own, problem, *payload.chip)};
+  return named ? chooser.configure(*named, problem) : chooser.choose(problem);
+}
+
+SmallVector<func::FuncOp> Scheduler::getFunctions() const {
+  ModuleOp module = payload.getModule();
+  if (arguments.has("--function"))
+    return getReachableFunctions(
+        module.lookupSymbol<func::FuncOp>(arguments.get("--function")));
+  SmallVector<func::FuncOp> functions;
+  module.walk([&](func::FuncOp function) { functions.push_back(function); });
+  return functions;
 }
 
 Error Scheduler::applyToEachLayer(func::FuncOp function) {
@@ -173,6 +196,11 @@ Error Scheduler::applyToEachLayer(func::FuncOp function) {
 
   SmallVector<std::pair<Choice, SmallVector<Operation *>>> turns;
   for (const Layer &layer : findLayers(function)) {
+    for (Operation *op : layer.ops)
+      op->setAttr(kLaterAttr, UnitAttr::get(op->getContext()));
+    if (payload.trial.isAlone &&
+        TunedKey::get(*payload.chip, layer.problem) != payload.trial.entry->key)
+      continue;
     llvm::Expected<Choice> choice = choose(layer.problem);
     if (!choice)
       return choice.takeError();
@@ -182,11 +210,11 @@ Error Scheduler::applyToEachLayer(func::FuncOp function) {
          ? turns.emplace_back(*choice, SmallVector<Operation *>())
          : *turn)
         .second.append(layer.ops);
-    for (Operation *op : layer.ops)
-      op->setAttr(kLaterAttr, UnitAttr::get(op->getContext()));
   }
+  if (turns.empty())
+    return Error::success();
   // A knob goes to the schedules that have it, and must be known to one.
-  Settings unknown = settings;
+  Settings unknown = chooser.getSettings();
   for (Choice &choice : llvm::make_first_range(turns)) {
     llvm::Expected<Schedule> schedule = workspace.link(*choice.entry);
     if (!schedule)
@@ -213,20 +241,22 @@ Error Scheduler::applyToEachLayer(func::FuncOp function) {
 
 Error Scheduler::applyFromCatalog(func::FuncOp function,
                                   ArrayRef<Problem> problems) {
-  if (StringRef name = arguments.get("--schedule"); name != "auto") {
-    llvm::Expected<const CatalogEntry &> entry =
-        workspace.getCatalog().lookup(name);
-    if (!entry)
-      return entry.takeError();
-    return applyEntry(function, {&*entry, entry->addPresets(settings, problems,
-                                                            *payload.chip)});
+  // A named schedule takes its layers in turn only if they are tuned apart.
+  if (named && (!chooser.isTuned() || problems.empty() ||
+                llvm::any_of(problems, [&](const Problem &problem) {
+                  return !llvm::is_contained(named->kinds, problem.kind);
+                }))) {
+    llvm::Expected<Choice> choice = chooser.configure(*named, problems);
+    return choice ? applyEntry(function, *choice) : choice.takeError();
   }
   SmallVector<Choice> choices;
   for (const Problem &problem : problems)
     if (Error error = choose(problem).moveInto(choices.emplace_back()))
       return error;
-  return llvm::all_equal(choices) ? applyEntry(function, choices.front())
-                                  : applyToEachLayer(function);
+  bool isOneTurn = llvm::all_equal(choices) &&
+                   (!payload.trial.isAlone || problems.size() == 1);
+  return isOneTurn ? applyEntry(function, choices.front())
+                   : applyToEachLayer(function);
 }
 
 Error Scheduler::applyEntry(func::FuncOp function, const Choice &choice) {
@@ -273,21 +303,16 @@ static Error refuseAsEmpty(ModuleOp module, ArrayRef<func::FuncOp> functions) {
 }
 
 Error Scheduler::applyToEachFunction() {
-  SmallVector<func::FuncOp> functions;
-  ModuleOp module = payload.getModule();
-  if (arguments.has("--function"))
-    functions = getReachableFunctions(
-        module.lookupSymbol<func::FuncOp>(arguments.get("--function")));
-  else
-    module.walk([&](func::FuncOp function) { functions.push_back(function); });
+  SmallVector<func::FuncOp> functions = getFunctions();
 
   // A user's own schedule that names no types may be for anything, so where
   // there is no contraction it gets every function.
   bool takesAny = false, takesOthers = true;
-  if (arguments.get("--schedule") != "auto") {
-    auto entry = workspace.getCatalog().lookup(arguments.get("--schedule"));
+  if (StringRef name = payload.getCatalogName(arguments); name != "auto") {
+    auto entry = workspace.getCatalog().lookup(name);
     if (!entry)
       return entry.takeError();
+    named = &*entry;
     takesAny = entry->isUsers && entry->types.empty();
     takesOthers = llvm::is_contained(entry->kinds, "other");
   }
@@ -309,7 +334,7 @@ Error Scheduler::applyToEachFunction() {
       if (!function.isExternal())
         jobs.push_back({function, {}});
   if (jobs.empty())
-    return refuseAsEmpty(module, functions);
+    return refuseAsEmpty(payload.getModule(), functions);
   for (auto &[function, problems] : jobs)
     if (Error error = applyFromCatalog(function, problems))
       return error;
@@ -317,29 +342,19 @@ Error Scheduler::applyToEachFunction() {
 }
 
 Error Scheduler::applyToModule() {
-  StringRef path = arguments.get("--transform", arguments.get("--schedule"));
-  OwningOpRef<ModuleOp> sequences;
-  if (!path.empty()) {
-    llvm::Expected<Source> source = workspace.read(path);
-    if (!source)
-      return source.takeError();
-    if (!source->sequences)
-      return llvm::createStringError(path +
-                                     " holds no transform.named_sequence");
-    sequences = std::move(source->sequences);
-  } else if (payload.source.sequences) {
-    sequences = payload.source.sequences.get().clone();
-  }
-  StringRef entry = arguments.get("--transform-entry-point", kEntrySequence);
-  llvm::Expected<Schedule> schedule =
-      workspace.link(std::move(sequences), entry);
-  if (!schedule)
-    return schedule.takeError();
-  if (Error error = setKnobs(*schedule->module, settings))
-    return error;
+  auto own = payload.linkOwn(workspace, arguments);
+  if (!own)
+    return own.takeError();
+  auto &[schedule, name] = *own;
   ModuleOp module = payload.getModule();
-  return interpret(*schedule,
-                   path.empty() ? entry : llvm::sys::path::stem(path),
+  SmallVector<Problem> problems;
+  if (chooser.isTuned())
+    if (Error error = findProblems(getFunctions()).moveInto(problems))
+      return error;
+  if (Error error =
+          setKnobs(*schedule.module, chooser.configure(name, problems)))
+    return error;
+  return interpret(schedule, name,
                    arguments.has("--function")
                        ? module.lookupSymbol(arguments.get("--function"))
                        : module);
@@ -360,12 +375,13 @@ static void warnOfHostWork(func::FuncOp function) {
 }
 
 Error Payload::schedule(Workspace &workspace, const Arguments &arguments) {
-  llvm::Expected<Settings> settings = parseSettings(arguments);
-  if (!settings)
-    return settings.takeError();
+  auto chooser = Chooser::create(workspace, arguments, *chip, trial.entry);
+  if (!chooser)
+    return chooser.takeError();
   if (!hasSchedule(arguments))
-    return settings->empty() ? Error::success()
-                             : make_error<UsageError>("--set needs a schedule");
+    return chooser->getSettings().empty()
+               ? Error::success()
+               : make_error<UsageError>("--set needs a schedule");
   if (arguments.has("--schedule") && arguments.has("--transform"))
     return make_error<UsageError>(
         "--transform and --schedule exclude each other");
@@ -373,10 +389,8 @@ Error Payload::schedule(Workspace &workspace, const Arguments &arguments) {
       StepTracer::create(getModule(), arguments, hooks);
   if (!tracer)
     return tracer.takeError();
-  Scheduler scheduler{workspace, arguments, *this, *settings, *tracer};
-  StringRef name = arguments.get("--schedule");
-  bool isCatalogName = !name.empty() && name != "-" &&
-                       name.find_first_of("./") == StringRef::npos;
+  Scheduler scheduler{workspace, arguments, *this, *chooser, *tracer};
+  bool isCatalogName = !getCatalogName(arguments).empty();
   if (isCatalogName && arguments.has("--transform-entry-point"))
     return make_error<UsageError>(
         "--transform-entry-point is for a schedule in a file");

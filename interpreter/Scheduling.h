@@ -3,6 +3,7 @@
 #ifndef HEDDLE_INTERPRETER_SCHEDULING_H
 #define HEDDLE_INTERPRETER_SCHEDULING_H
 
+#include "Tuning/TunedFile.h"
 #include "interpreter/StepTracer.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -16,6 +17,11 @@ struct Payload {
   Source source;
   const Chip *chip;
   StepHooks hooks;
+  /// A candidate of `tune`, and whether to leave all other layers unscheduled.
+  struct Trial {
+    const TunedEntry *entry = nullptr;
+    bool isAlone = false;
+  } trial;
 
   /// Reads `path`, and records --target on it.
   static llvm::Expected<Payload>
@@ -27,8 +33,15 @@ struct Payload {
                                        llvm::StringRef path);
 
   mlir::ModuleOp getModule() const { return *source.payload; }
-  /// Whether --schedule is given, or the payload has a schedule of its own.
+  /// Whether --schedule or --tuned is given, or the payload has a schedule of
+  /// its own.
   bool hasSchedule(const Arguments &arguments) const;
+  /// "auto", the default, or a name in the catalogue; empty for a schedule in a
+  /// file or in the payload.
+  llvm::StringRef getCatalogName(const Arguments &arguments) const;
+  /// Such a schedule, and what it is called.
+  llvm::Expected<std::pair<Schedule, std::string>>
+  linkOwn(Workspace &workspace, const Arguments &arguments) const;
   /// Applies that schedule, if there is one.
   llvm::Error schedule(Workspace &workspace, const Arguments &arguments);
 };

@@ -15,10 +15,11 @@ using llvm::make_error;
 static llvm::Expected<sim::VerifyOptions>
 parseOptions(const Arguments &arguments) {
   if (arguments.has("--against") &&
-      (arguments.has("--schedule") || arguments.has("--set")))
+      (arguments.has("--schedule") || arguments.has("--set") ||
+       arguments.has("--tuned")))
     return make_error<UsageError>(
         "--against takes a program that is already "
-        "scheduled, so it excludes --schedule and --set");
+        "scheduled, so it excludes --schedule, --set and --tuned");
   if (arguments.has("--against") && arguments.has("--each-step"))
     return make_error<UsageError>(
         "--each-step follows a schedule, so it excludes --against");

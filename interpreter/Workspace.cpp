@@ -44,10 +44,14 @@ Error heddle::fillRegistry(DialectRegistry &registry,
   return Error::success();
 }
 
-std::string heddle::getCatalogFolder() {
+std::string heddle::getToolFolder() {
   std::string tool = llvm::sys::fs::getMainExecutable(
-      "heddle", reinterpret_cast<void *>(&getCatalogFolder));
-  return (llvm::sys::path::parent_path(llvm::sys::path::parent_path(tool)) +
+      "heddle", reinterpret_cast<void *>(&getToolFolder));
+  return llvm::sys::path::parent_path(tool).str();
+}
+
+std::string heddle::getCatalogFolder() {
+  return (llvm::sys::path::parent_path(getToolFolder()) +
           "/share/heddle/schedules/")
       .str();
 }

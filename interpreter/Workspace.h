@@ -33,6 +33,9 @@ std::vector<Flag> withWorkspaceFlags(std::vector<Flag> own);
 llvm::Error fillRegistry(mlir::DialectRegistry &registry,
                          const Arguments &arguments);
 
+/// The folder that holds this program.
+std::string getToolFolder();
+
 /// The folder of the schedules that come with the tool.
 std::string getCatalogFolder();
 

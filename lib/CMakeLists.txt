@@ -205,3 +205,9 @@ heddle_library(HeddleCatalog USES_MLIR
   Catalog/Linker.cpp
   Catalog/Yaml.cpp
   LINK HeddleSupport ${yaml})
+
+heddle_library(HeddleTuning USES_MLIR
+  Tuning/CostModel.cpp
+  Tuning/Search.cpp
+  Tuning/TunedFile.cpp
+  LINK HeddleCatalog)

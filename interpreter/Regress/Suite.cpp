@@ -44,6 +44,8 @@ static Case readFixedPart(const yaml::Mapping &map) {
     fixed.words.push_back("--load-dialect-plugin=./" + toPath(plugin));
   if (map.has("schedule"))
     fixed.words.push_back("--schedule=" + toPath(map.getText("schedule")));
+  if (map.has("tuned"))
+    fixed.words.push_back("--tuned=" + toPath(map.getText("tuned")));
   if (map.has("function"))
     fixed.words.push_back("--function=" + map.getText("function"));
   if (map.has("stop_after"))
@@ -84,9 +86,9 @@ static std::string getGoldenFor(StringRef path, std::string point) {
 
 static void expand(const YAML::Node &node, std::vector<Case> &cases) {
   yaml::Mapping map(node, "a case",
-                    {"name", "payload", "schedule", "target", "set", "library",
-                     "plugin", "function", "stop_after", "golden", "check",
-                     "verify", "limits", "timeout"});
+                    {"name", "payload", "schedule", "target", "set", "tuned",
+                     "library", "plugin", "function", "stop_after", "golden",
+                     "check", "verify", "limits", "timeout"});
   Case fixed = readFixedPart(map);
   std::vector<Axis> axes = readAxes(map);
   size_t count = 1;

@@ -34,7 +34,6 @@ bool TypeRule::runsOn(const Chip &chip) const {
 }
 
 bool TypeRule::matches(const Problem &problem, const Chip &chip) const {
-
   return runsOn(chip) && llvm::is_contained(inputs, problem.lhs) &&
          llvm::is_contained(inputs, problem.rhs) &&
          accumulator == problem.accumulator &&
@@ -91,10 +90,40 @@ static TypeRule readRule(const YAML::Node &node) {
   return rule;
 }
 
+template <typename Enum>
+static Enum readChoice(const yaml::Mapping &map, StringRef key,
+                       ArrayRef<StringRef> names) {
+  const auto *found = llvm::find(names, map.getText(key, names.front()));
+  if (found == names.end())
+    yaml::fail(map[key], "'" + key + "' takes " + llvm::join(names, ", "));
+  return static_cast<Enum>(found - names.begin());
+}
+
+static Traits readTraits(const YAML::Node &node) {
+  yaml::Mapping map(
+      node, "'tuning'",
+      {"unit", "copies", "percent", "persistent", "fixed", "tiles"});
+  Traits traits{
+      readChoice<Traits::Unit>(map, "unit", {"warp", "warpgroup", "scalar"}),
+      readChoice<Traits::Copies>(map, "copies",
+                                 {"async", "registers", "producer"}),
+      map.getNumber("percent", Traits().percent, 1),
+      map.getFlag("persistent", false), map.getTexts("fixed")};
+  for (const YAML::Node &tile : map.getList("tiles")) {
+    if (!tile.IsSequence() || tile.size() != 3)
+      yaml::fail(tile, "a tile is [tile_m, tile_n, warps]");
+    traits.tiles.push_back({{"tile_m", tile[0].Scalar()},
+                            {"tile_n", tile[1].Scalar()},
+                            {"warps", tile[2].Scalar()}});
+  }
+  return traits;
+}
+
 static void readEntry(const YAML::Node &node, CatalogEntry &entry) {
   yaml::Mapping file(node, "a catalogue entry",
                      {"purpose", "library", "priority", "targets", "kinds",
-                      "types", "least", "most", "dynamic", "auto_targets"});
+                      "types", "least", "most", "dynamic", "auto_targets",
+                      "tuning"});
   entry.purpose = file.getText("purpose");
   entry.isLibrary = file.getFlag("library", false);
   entry.priority = file.getNumber("priority", 0, INT64_MIN);
@@ -102,6 +131,7 @@ static void readEntry(const YAML::Node &node, CatalogEntry &entry) {
   entry.autoTargets = readChips(file, "auto_targets");
   entry.takesUnknownSizes = file.getFlag("dynamic", true);
   entry.bounds = readBounds(file);
+  entry.traits = readTraits(file["tuning"]);
   entry.kinds = file.getTexts("kinds");
   for (const std::string &kind : entry.kinds)
     if (!llvm::is_contained(Problem::kKinds, kind))
@@ -114,7 +144,7 @@ static void readEntry(const YAML::Node &node, CatalogEntry &entry) {
 }
 
 llvm::Error Catalog::add(StringRef folder, bool isUsers) {
-  std::set<std::string> sources;
+  std::set<std::string> sources, measured;
   std::error_code code;
   for (llvm::sys::fs::recursive_directory_iterator
            file(folder, code, /*follow_symlinks=*/false),
@@ -124,11 +154,14 @@ llvm::Error Catalog::add(StringRef folder, bool isUsers) {
       file.no_push();
     else if (file->path().ends_with(".mlir"))
       sources.insert(file->path());
+    else if (file->path().ends_with(".tuned.yaml"))
+      measured.insert(file->path());
   }
   if (code)
     return createStringError("cannot read the catalogue at " + folder + ": " +
                              code.message());
 
+  llvm::append_range(tunedFiles, measured);
   std::map<std::string, CatalogEntry> added;
   for (const std::string &source : sources) {
     CatalogEntry entry{llvm::sys::path::stem(source).str(), source};
@@ -168,32 +201,54 @@ llvm::Expected<const CatalogEntry &> Catalog::lookup(StringRef name) const {
                            suggest(name, names));
 }
 
+static bool isSet(const Settings &settings, StringRef knob, bool value) {
+  auto found = settings.find(knob);
+  return found != settings.end() &&
+         (found->second == (value ? "true" : "false") ||
+          found->second == (value ? "1" : "0"));
+}
+
+/// Whether `entry` is for the chip, and for the problem's kind and types.
+static bool suits(const CatalogEntry &entry, const Chip &chip,
+                  const Problem &problem, const Settings &settings) {
+  return !entry.isLibrary && entry.runsOn(chip) &&
+         includes(entry.autoTargets, chip) &&
+         llvm::is_contained(entry.kinds, problem.kind) &&
+         (entry.types.empty() ||
+          llvm::any_of(entry.types, [&](const TypeRule &rule) {
+            return rule.matches(problem, chip) &&
+                   (problem.isKMajor || !rule.needsKMajor) &&
+                   (rule.needs.empty() || isSet(settings, rule.needs, true));
+          }));
+}
+
+std::vector<const CatalogEntry *>
+Catalog::findAlternatives(const Chip &chip, const Problem &problem,
+                          const Settings &settings) const {
+  std::vector<const CatalogEntry *> found;
+  for (const CatalogEntry &entry : entries) {
+    // The other bounds are rules of thumb, which a search can do better than.
+    Bounds needed = entry.bounds;
+    for (auto *bounds : {&needed.least, &needed.most})
+      for (const char *size : {"m", "n", "outputs"})
+        bounds->erase(size);
+    // Those of priority 0 are last resorts.
+    if (entry.priority > 0 && suits(entry, chip, problem, settings) &&
+        needed.admit(problem, entry.takesUnknownSizes))
+      found.push_back(&entry);
+  }
+  return found;
+}
+
 llvm::Expected<const CatalogEntry &> Catalog::choose(const Chip &chip,
                                                      const Problem &problem,
                                                      Settings &settings) const {
-  auto isSet = [&](StringRef knob, StringRef word, StringRef digit) {
-    auto found = settings.find(knob);
-    return found != settings.end() &&
-           (found->second == word || found->second == digit);
-  };
-  auto takes = [&](const CatalogEntry &entry) {
-    if (!llvm::is_contained(entry.kinds, problem.kind) ||
-        !entry.bounds.admit(problem, entry.takesUnknownSizes))
-      return false;
-    return entry.types.empty() ||
-           llvm::any_of(entry.types, [&](const TypeRule &rule) {
-             return rule.matches(problem, chip) &&
-                    (problem.isKMajor || !rule.needsKMajor) &&
-                    (rule.needs.empty() || isSet(rule.needs, "true", "1"));
-           });
-  };
   const CatalogEntry *best = nullptr;
   for (const CatalogEntry &entry : entries)
-    if (!entry.isLibrary && entry.runsOn(chip) &&
-        includes(entry.autoTargets, chip) &&
+    if (suits(entry, chip, problem, settings) &&
+        entry.bounds.admit(problem, entry.takesUnknownSizes) &&
         (!best || std::pair(entry.priority, entry.isUsers) >
-                      std::pair(best->priority, best->isUsers)) &&
-        takes(entry))
+                      std::pair(best->priority, best->isUsers)))
       best = &entry;
   if (!best)
     return createStringError("no schedule in the catalogue applies on " +
@@ -201,7 +256,7 @@ llvm::Expected<const CatalogEntry &> Catalog::choose(const Chip &chip,
 
   for (const CatalogEntry &entry : entries)
     for (const TypeRule &rule : entry.types)
-      if (&entry != best && isSet(rule.needs, "false", "0"))
+      if (&entry != best && isSet(settings, rule.needs, false))
         settings.erase(rule.needs);
   return *best;
 }

@@ -22,10 +22,11 @@ struct Problem {
   /// The same layer as a problem of a more general kind, if it is one.
   std::shared_ptr<Problem> general;
 
-  /// M, N, K, the output's elements, and the alignment of the inputs' rows. For
-  /// attention, M counts queries, N is a value's width and K a key's.
-  static constexpr std::array<llvm::StringRef, 5> kMeasures = {
-      "m", "n", "k", "outputs", "pitch_bytes"};
+  /// M, N, K, all batches together, the output's elements, and the alignment of
+  /// the inputs' rows. Attention has keys too; M counts its queries, N is a
+  /// value's width and K a key's.
+  static constexpr std::array<llvm::StringRef, 7> kMeasures = {
+      "m", "n", "k", "batch", "outputs", "pitch_bytes", "keys"};
   /// A convolution is any product that gathers an input, and a dequantized one
   /// any that computes a factor; it is also "sparse" or "scaled" if an
   /// instruction could do that. "other" is a function with none of these.
@@ -62,6 +63,23 @@ struct TypeRule {
   bool matches(const Problem &problem, const Chip &chip) const;
 };
 
+/// What the cost model and a search need to know of a schedule.
+struct Traits {
+  enum class Unit : uint8_t { Warp, Warpgroup, Scalar };
+  enum class Copies : uint8_t { Async, Registers, Producer };
+
+  /// What multiplies, and how tiles reach shared memory.
+  Unit unit = Unit::Warp;
+  Copies copies = Copies::Async;
+  /// The share of the unit's peak that its main loop is taken to reach.
+  int64_t percent = 90;
+  bool isPersistent = false;
+  /// The knobs that a search leaves alone.
+  std::vector<std::string> fixed;
+  /// What `auto` may take in place of the usual tile_m, tile_n and warps.
+  std::vector<Settings> tiles;
+};
+
 /// A NAME.mlir, as the NAME.yaml beside it describes it.
 struct CatalogEntry {
   std::string name, path, purpose;
@@ -81,6 +99,7 @@ struct CatalogEntry {
   /// What `auto` asks of a problem's measures, and whether they may be unknown.
   Bounds bounds;
   bool takesUnknownSizes = true;
+  Traits traits;
 
   bool runsOn(const Chip &chip) const;
   /// The presets of the rules that `problems` match, under `settings`.
@@ -96,19 +115,25 @@ public:
   /// The .mlir files there that no YAML describes.
   llvm::ArrayRef<std::string> getLooseFiles() const { return looseFiles; }
 
+  /// The NAME.tuned.yaml files there, in the order of adding.
+  llvm::ArrayRef<std::string> getTunedFiles() const { return tunedFiles; }
+
   /// Sorted by name.
   llvm::ArrayRef<CatalogEntry> getEntries() const { return entries; }
   llvm::Expected<const CatalogEntry &> lookup(llvm::StringRef name) const;
 
   /// The best schedule for `problem`. If a knob that only other schedules ask
-  /// for
-  /// is false, it is taken out of `settings`.
+  /// for is false, it is taken out of `settings`.
   llvm::Expected<const CatalogEntry &>
   choose(const Chip &chip, const Problem &problem, Settings &settings) const;
+  /// All that a search should try, whatever sizes `auto` keeps them for.
+  std::vector<const CatalogEntry *>
+  findAlternatives(const Chip &chip, const Problem &problem,
+                   const Settings &settings) const;
 
 private:
   std::vector<CatalogEntry> entries;
-  std::vector<std::string> looseFiles;
+  std::vector<std::string> looseFiles, tunedFiles;
 };
 
 } // namespace heddle

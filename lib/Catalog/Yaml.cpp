@@ -41,13 +41,16 @@ struct SingleDocument : YAML::EventHandler {
 } // namespace
 
 llvm::Error yaml::readYaml(StringRef path,
-                           llvm::function_ref<void(const YAML::Node &)> read) {
+                           llvm::function_ref<void(const YAML::Node &)> read,
+                           std::string *source) {
   constexpr size_t kMaxBytes = 4 << 20;
   llvm::Expected<std::string> text = readBytes(path, kMaxBytes);
   if (text)
     text = cleanText(*text, Syntax::Yaml, path);
   if (!text)
     return text.takeError();
+  if (source)
+    *source = *text;
   auto failAt = [&](const YAML::Mark &mark, StringRef message) {
     return llvm::createStringError(
         llvm::formatv("{0}:{1}:{2}: {3}", path, std::max(mark.line, 0) + 1,

@@ -15,8 +15,10 @@
 namespace heddle::yaml {
 
 /// Calls `read` on the file's one document. An error gives its line and column.
+/// `source`, if given, gets the text that those count in.
 llvm::Error readYaml(llvm::StringRef path,
-                     llvm::function_ref<void(const YAML::Node &)> read);
+                     llvm::function_ref<void(const YAML::Node &)> read,
+                     std::string *source = nullptr);
 
 [[noreturn]] void fail(const YAML::Node &place, const llvm::Twine &message);
 

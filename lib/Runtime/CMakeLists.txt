@@ -1,7 +1,9 @@
 # The launcher needs no LLVM, no MLIR and no GPU toolkit. It carries its own C++
 # library, so that it runs on machines other than the one that built it.
 add_library(HeddleRuntime STATIC
-  Blas.cpp Bundle.cpp
+  Agreement.cpp
+  Blas.cpp
+  Bundle.cpp
   DeviceRun.cpp
   Driver.cpp
   ElementType.cpp

@@ -1,5 +1,6 @@
 //===- Launch.cpp - The heddle-launch tool --------------------------------===//
 
+#include "Runtime/Agreement.h"
 #include "Runtime/DeviceRun.h"
 #include "Runtime/Error.h"
 
@@ -16,6 +17,8 @@ Run a bundle from `heddle apply --emit bundle` on the GPU.
   --input FILE.npy    one for each argument, in order; random if none is given
   --output-dir DIR    for resultN.npy and argN.npy; with --input, . by default
   --bench             print the median time of a call
+  --against BUNDLE    fail unless that bundle gives the same outputs
+  --tolerance X       the error allowed, as a share of a typical output; 0.016
   --function NAME     which one, if the bundle has several
   --sizes N,N,...     the dynamic sizes of random inputs; 256 by default
   --seed N            seed the random inputs; 0 by default
@@ -25,7 +28,8 @@ example: heddle-launch matmul.bundle --bench
 
 namespace {
 struct Options {
-  std::string bundle, function, outputFolder;
+  std::string bundle, function, outputFolder, reference;
+  double tolerance = 0.016;
   std::vector<std::string> inputs;
   std::vector<int64_t> sizes;
   int64_t seed = 0;
@@ -63,6 +67,12 @@ static Options parseOptions(std::span<char *> words) {
       options.outputFolder = takeValue();
     } else if (flag == "--function") {
       options.function = takeValue();
+    } else if (flag == "--against") {
+      options.reference = takeValue();
+    } else if (flag == "--tolerance") {
+      std::istringstream text(takeValue());
+      if (!(text >> options.tolerance) || !text.eof() || options.tolerance < 0)
+        fail("--tolerance takes a number, from 0 on");
     } else if (flag == "--seed") {
       options.seed = parseCount(takeValue());
     } else if (flag == "--sizes") {
@@ -96,6 +106,14 @@ static void launch(const Options &options) {
   for (const std::string &path : options.inputs)
     arguments.push_back(readNpy(path, manifest.buffers[arguments.size()].type));
 
+  std::vector<NamedArray> expected;
+  if (!options.reference.empty()) {
+    Manifest reference = Manifest::read(options.reference, options.function);
+    if (reference.argumentCount != manifest.argumentCount)
+      fail("the reference has ", reference.argumentCount, " arguments, not ",
+           manifest.argumentCount);
+    expected = DeviceRun(reference, arguments).run();
+  }
   DeviceRun run(manifest, std::move(arguments));
   std::vector<NamedArray> outputs = run.run();
   if (options.outputFolder.empty())
@@ -103,6 +121,8 @@ static void launch(const Options &options) {
               << " ran; --output-dir would keep its outputs\n";
   else
     writeNpyFiles(options.outputFolder, outputs);
+  if (!options.reference.empty())
+    checkAgreement(outputs, expected, options.tolerance);
   if (options.measures) {
     double milliseconds = run.measure();
     std::cout << manifest.function << ": " << milliseconds

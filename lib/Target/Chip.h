@@ -36,6 +36,13 @@ struct Chip {
   int64_t registersPerBlock;
   /// Those of a large card with this chip; the simulator reports as many.
   int64_t multiprocessors;
+  /// That card's, from its data sheet, for the cost model.
+  struct Speeds {
+    double gigahertz;
+    /// A multiprocessor's f16 multiply-accumulates into f32, in a cycle.
+    double matrixRate;
+    double gigabytesPerSecond;
+  } speeds;
   AmdGeneration generation = AmdGeneration::None;
   /// The dies that blocks go to in turn, each with an L2 cache of its own.
   int64_t chiplets = 1;

@@ -12,3 +12,6 @@ types:
      preset: {tile_n: 64}}
   - {inputs: [bf16, wide_weights], accumulator: f32, needs: narrow_weights, most: {n: 128, k: 128},
      preset: {tile_n: 64}}
+tuning:
+  copies: registers
+  percent: 85

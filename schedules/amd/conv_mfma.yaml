@@ -10,3 +10,7 @@ types:
   - {inputs: [bf16], accumulator: f32}
   - {inputs: [f32], accumulator: f32, preset: {tile_n: 64, tile_k: 32}}
   - {inputs: [i8], accumulator: i32, preset: {tile_n: 64}}
+tuning:
+  copies: registers
+  percent: 85
+  tiles: [[64, 128, 4], [128, 64, 4], [64, 64, 4]]

@@ -6,3 +6,7 @@ types:
   - {inputs: [f16, i8, u8, i4, u4, f8E4M3FN, f8E5M2], accumulator: f32}
   - {inputs: [bf16, i8, u8, i4, u4, f8E4M3FN, f8E5M2], accumulator: f32}
   - {inputs: [i8, i4, u4], accumulator: i32}
+tuning:
+  copies: registers
+  percent: 70
+  tiles: [[64, 128, 4], [32, 64, 4], [16, 64, 4]]

@@ -11,3 +11,7 @@ types:
   - {inputs: [i8], accumulator: i32, preset: {tile_k: 128}}
   - {inputs: [f8E4M3FNUZ, f8E5M2FNUZ], accumulator: f32, targets: [gfx942], preset: {tile_k: 128}}
   - {inputs: [f8E4M3FN, f8E5M2], accumulator: f32, targets: [gfx950], preset: {tile_k: 128}}
+tuning:
+  copies: registers
+  percent: 85
+  tiles: [[64, 128, 4], [128, 64, 4], [64, 64, 4], [32, 64, 4], [16, 64, 4]]

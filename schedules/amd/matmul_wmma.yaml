@@ -7,3 +7,7 @@ types:
   - {inputs: [bf16], accumulator: f32}
   - {inputs: [i8, u8], accumulator: i32, preset: {tile_k: 64}}
   - {inputs: [f8E4M3FN, f8E5M2], accumulator: f32, targets: [gfx1200, gfx1201], preset: {tile_k: 64}}
+tuning:
+  copies: registers
+  percent: 85
+  tiles: [[64, 128, 8], [64, 64, 4], [32, 64, 4], [16, 64, 4]]

@@ -5,3 +5,6 @@ targets: [gfx942, gfx950]
 types:
   - {inputs: [f16], accumulator: f32}
   - {inputs: [bf16], accumulator: f32}
+tuning:
+  copies: registers
+  percent: 85

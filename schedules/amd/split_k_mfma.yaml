@@ -12,3 +12,6 @@ types:
   - {inputs: [bf16], accumulator: f32}
   - {inputs: [i8], accumulator: i32}
   - {inputs: [f32], accumulator: f32, preset: {tile_k: 32}}
+tuning:
+  copies: registers
+  percent: 85

@@ -11,3 +11,5 @@ types:
   - {inputs: [f16], accumulator: f16}
   - {inputs: [f32], accumulator: f32, needs: tf32, preset: {tile_n: 64, tile_k: 16}}
   - {inputs: [i8, u8], accumulator: i32, preset: {tile_n: 64, tile_k: 64, warps: 8}}
+tuning:
+  tiles: [[64, 128, 4], [128, 64, 4], [64, 64, 4]]

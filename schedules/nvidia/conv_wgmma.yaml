@@ -7,3 +7,7 @@ types:
   - {inputs: [f16], accumulator: f32}
   - {inputs: [bf16], accumulator: f32}
   - {inputs: [f16], accumulator: f16}
+tuning:
+  unit: warpgroup
+  percent: 80
+  tiles: [[64, 128, 4], [128, 64, 8], [64, 64, 4]]

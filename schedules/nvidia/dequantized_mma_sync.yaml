@@ -5,4 +5,9 @@ kinds: [matmul, convolution, dequantized]
 types:
   - {inputs: [f16, i8, u8, i4, u4, f8E4M3FN, f8E5M2], accumulator: f32}
   - {inputs: [bf16, i8, u8, i4, u4, f8E4M3FN, f8E5M2], accumulator: f32}
+  - {inputs: [i4, u4], accumulator: i32, targets: [sm_80, sm_86, sm_89],
+     preset: {tile_m: 64, tile_n: 64, tile_k: 64, stages: 2}}
   - {inputs: [i8, i4, u4], accumulator: i32}
+tuning:
+  percent: 70
+  tiles: [[64, 128, 4], [32, 64, 4], [16, 64, 4]]

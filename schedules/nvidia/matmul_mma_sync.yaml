@@ -10,3 +10,5 @@ types:
   - {inputs: [f32], accumulator: f32, needs: tf32, preset: {tile_k: 16}}
   - {inputs: [i8, u8], accumulator: i32, preset: {tile_k: 64}}
   - {inputs: [i4, u4], accumulator: i32, targets: [sm_80, sm_86, sm_89], preset: {tile_m: 64, tile_n: 64, tile_k: 64, stages: 2}}
+tuning:
+  tiles: [[64, 128, 4], [128, 64, 4], [64, 64, 4], [32, 64, 4], [16, 128, 4], [16, 64, 4]]

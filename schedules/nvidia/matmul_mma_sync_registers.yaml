@@ -5,3 +5,7 @@ targets: [sm_75, sm_80, sm_86, sm_89, sm_90, sm_90a, sm_120]
 types:
   - {inputs: [f16], accumulator: f32}
   - {inputs: [f16], accumulator: f16}
+tuning:
+  copies: registers
+  percent: 75
+  tiles: [[64, 128, 4], [128, 64, 4], [64, 64, 4], [32, 64, 4], [16, 64, 4]]

@@ -10,3 +10,7 @@ types:
   - {inputs: [i8, u8], accumulator: i32, preset: {tile_k: 128}}
   - {inputs: [f8E4M3FN, f8E5M2], accumulator: f32, preset: {tile_k: 128}}
   - {inputs: [f8E4M3FN, f8E5M2], accumulator: f16, preset: {tile_k: 128}}
+tuning:
+  unit: warpgroup
+  percent: 85
+  tiles: [[64, 128, 4], [64, 64, 4], [64, 32, 4]]

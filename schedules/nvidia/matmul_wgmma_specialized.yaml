@@ -12,3 +12,8 @@ types:
   - {inputs: [i8, u8], accumulator: i32, k_major: true, preset: {tile_k: 128}}
   - {inputs: [f8E4M3FN, f8E5M2], accumulator: f32, k_major: true, preset: {tile_k: 128}}
   - {inputs: [f8E4M3FN, f8E5M2], accumulator: f16, k_major: true, preset: {tile_k: 128}}
+tuning:
+  unit: warpgroup
+  copies: producer
+  percent: 92
+  tiles: [[64, 128, 4]]

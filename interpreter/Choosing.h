@@ -1,0 +1,65 @@
+//===- Choosing.h - The schedule and the knobs for a layer ------*- C++ -*-===//
+
+#ifndef HEDDLE_INTERPRETER_CHOOSING_H
+#define HEDDLE_INTERPRETER_CHOOSING_H
+
+#include "Tuning/Search.h"
+#include "Tuning/TunedFile.h"
+#include "interpreter/Workspace.h"
+#include "llvm/ADT/StringSet.h"
+
+namespace heddle {
+
+struct Choice {
+  const CatalogEntry *entry;
+  Settings settings;
+
+  bool operator==(const Choice &) const = default;
+};
+
+/// Each knob comes from the first of these to have it: --set, a tuned entry,
+/// the cost model (for `auto` alone), a preset, and its default.
+class Chooser {
+public:
+  /// `trial`, if there is one, comes before the entries of --tuned.
+  static llvm::Expected<Chooser> create(Workspace &workspace,
+                                        const Arguments &arguments,
+                                        const Chip &chip,
+                                        const TunedEntry *trial = nullptr);
+
+  /// What `auto` takes.
+  llvm::Expected<Choice> choose(const Problem &problem);
+  /// The knobs of a schedule that the user named, for all of `problems`.
+  llvm::Expected<Choice> configure(const CatalogEntry &entry,
+                                   llvm::ArrayRef<Problem> problems);
+  /// The same, for a schedule in a file.
+  Settings configure(llvm::StringRef name, llvm::ArrayRef<Problem> problems);
+
+  llvm::Expected<Space> getSpace(const CatalogEntry &entry,
+                                 const Problem &problem);
+  /// Those of --set.
+  const Settings &getSettings() const { return settings; }
+  bool isTuned() const { return trial || file; }
+
+private:
+  Chooser(Workspace &workspace, const Chip &chip, const TunedEntry *trial)
+      : workspace(workspace), chip(chip), trial(trial) {}
+  /// Null, with a warning if --tuned is given, where no entry holds for
+  /// `problem` and for `schedule`, if that is not empty.
+  const TunedEntry *findTuned(const Problem &problem, llvm::StringRef schedule);
+  llvm::Expected<Choice> follow(const TunedEntry &tuned, llvm::StringRef path,
+                                const Problem &problem, Settings own);
+
+  Workspace &workspace;
+  const Chip &chip;
+  const TunedEntry *trial;
+  Settings settings;
+  std::optional<TunedFile> file;
+  /// The catalogue's own measurements.
+  std::vector<TunedFile> shipped;
+  llvm::StringSet<> warnings;
+};
+
+} // namespace heddle
+
+#endif // HEDDLE_INTERPRETER_CHOOSING_H

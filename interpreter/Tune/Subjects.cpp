@@ -1,0 +1,102 @@
+//===- Subjects.cpp - The layers that a command line asks to tune ---------===//
+
+#include "interpreter/Tune/Subjects.h"
+
+#include "Support/Calls.h"
+#include "interpreter/Problems.h"
+#include "interpreter/Simulation.h"
+
+using namespace mlir;
+using namespace heddle;
+using namespace heddle::tune;
+using llvm::Error;
+using llvm::formatv;
+
+static Error addSubjects(Workspace &workspace, const Arguments &arguments,
+                         const std::string &contents, StringRef path,
+                         std::vector<Subject> &subjects) {
+  auto payload = Payload::parse(workspace, arguments, contents, path);
+  if (!payload)
+    return payload.takeError();
+  auto entries = findEntryFunctions(payload->getModule(), arguments);
+  if (!entries)
+    return entries.takeError();
+  for (func::FuncOp entry : *entries) {
+    auto problems = findProblems(getReachableFunctions(entry));
+    if (!problems)
+      return problems.takeError();
+    for (const Problem &problem : *problems) {
+      Subject subject{contents, path.str(), entry.getName().str(),
+                      payload->chip, problem};
+      if (problem.kind != "other" &&
+          !std::ranges::count(subjects, subject.getKey(), &Subject::getKey))
+        subjects.push_back(std::move(subject));
+    }
+  }
+  if (subjects.empty())
+    return llvm::createStringError("there is no contraction to tune");
+  return Error::success();
+}
+
+/// A matmul of the sizes in `shape`, with the types and the layout of `like`.
+static llvm::Expected<std::string> writeMatmul(StringRef shape,
+                                               const Problem &like) {
+  SmallVector<int64_t> sizes;
+  for (StringRef text : llvm::split(shape.trim(), 'x'))
+    if (!llvm::to_integer(text, sizes.emplace_back(), 10))
+      sizes.back() = 0;
+  if (sizes.size() != 3 || std::ranges::min(sizes) < 1)
+    return llvm::make_error<UsageError>(
+        "--shapes takes MxNxK,MxNxK,..., and '" + shape + "' is no such shape");
+  auto getType = [&](unsigned rows, unsigned columns, std::string element) {
+    llvm::replace(element, 'u', 'i');
+    return formatv("tensor<{0}x{1}x{2}>", sizes[rows], sizes[columns], element)
+        .str();
+  };
+  return formatv(
+             R"(func.func @matmul(%a: {0}, %b: {1}, %c: {2}) -> {2} {{
+  %d = linalg.matmul indexing_maps = [affine_map<(m, n, k) -> (m, k)>,
+      affine_map<(m, n, k) -> ({3})>, affine_map<(m, n, k) -> (m, n)>]
+      {{cast = #linalg.type_fn<cast_{4}signed>}
+      ins(%a, %b : {0}, {1}) outs(%c : {2}) -> {2}
+  return %d : {2}
+})",
+             getType(0, 2, like.lhs),
+             like.isKMajor ? getType(1, 2, like.rhs) : getType(2, 1, like.rhs),
+             getType(0, 1, like.accumulator), like.isKMajor ? "n, k" : "k, n",
+             like.lhs.starts_with('u') ? "un" : "")
+      .str();
+}
+
+llvm::Expected<std::vector<Subject>>
+tune::findSubjects(Workspace &workspace, const Arguments &arguments) {
+  std::vector<Subject> subjects;
+  StringRef path = arguments.getOperand();
+  if (!path.empty()) {
+    llvm::Expected<std::string> contents = readIr(path);
+    if (!contents)
+      return contents.takeError();
+    if (Error error =
+            addSubjects(workspace, arguments, *contents, path, subjects))
+      return error;
+  }
+  if (!arguments.has("--shapes"))
+    return subjects;
+
+  Problem like = subjects.empty() ? Problem{"matmul", "f16", "f16", "f32"}
+                                  : subjects.front().problem;
+  if (like.kind != "matmul")
+    return llvm::createStringError("--shapes is for matmuls, and this payload "
+                                   "starts with a layer of the kind " +
+                                   like.kind);
+  subjects.clear();
+  for (StringRef shape : llvm::split(arguments.get("--shapes"), ',')) {
+    llvm::Expected<std::string> contents = writeMatmul(shape, like);
+    if (!contents)
+      return contents.takeError();
+    if (Error error =
+            addSubjects(workspace, arguments, *contents, shape, subjects))
+      return error;
+  }
+  return subjects;
+}

@@ -1,0 +1,16 @@
+//===- Subjects.h - The layers that a command line asks to tune -*- C++ -*-===//
+
+#ifndef HEDDLE_INTERPRETER_TUNE_SUBJECTS_H
+#define HEDDLE_INTERPRETER_TUNE_SUBJECTS_H
+
+#include "interpreter/Tune/Candidates.h"
+
+namespace heddle::tune {
+
+/// The payload's layers, or a matmul for each of --shapes; each key once.
+llvm::Expected<std::vector<Subject>> findSubjects(Workspace &workspace,
+                                                  const Arguments &arguments);
+
+} // namespace heddle::tune
+
+#endif // HEDDLE_INTERPRETER_TUNE_SUBJECTS_H
