@@ -126,6 +126,7 @@ heddle_library(HeddleLowering USES_MLIR
   Lowering/Assemble.cpp
   Lowering/ChipSupport.cpp
   Lowering/CodeGen.cpp
+  Lowering/CopyLoops.cpp
   Lowering/ExpandMath.cpp
   Lowering/ExpandOps.cpp
   Lowering/ExpandSubgroupOps.cpp
@@ -136,6 +137,7 @@ heddle_library(HeddleLowering USES_MLIR
   Lowering/ManifestFunction.cpp
   Lowering/NvgpuOps.cpp
   Lowering/Resources.cpp
+  Lowering/SlotCounters.cpp
   Lowering/Toolchain.cpp
   LINK HeddleTransforms HeddleRuntime nlohmann_json::nlohmann_json)
 set_source_files_properties(Lowering/Toolchain.cpp PROPERTIES COMPILE_DEFINITIONS

@@ -16,8 +16,11 @@ target_link_libraries(machine-tests PRIVATE HeddleMachine GTest::gtest_main)
 add_executable(runtime-tests unit/RuntimeTest.cpp)
 target_link_libraries(runtime-tests PRIVATE HeddleLLVM HeddleRuntime GTest::gtest_main)
 
+add_executable(lowering-tests unit/LoopRewritesTest.cpp)
+target_link_libraries(lowering-tests PRIVATE HeddleLowering HeddleSimulator GTest::gtest_main)
+
 include(GoogleTest)
-foreach(program layout-tests machine-tests runtime-tests)
+foreach(program layout-tests lowering-tests machine-tests runtime-tests)
   gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST)
 endforeach()
 

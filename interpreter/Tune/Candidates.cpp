@@ -203,7 +203,7 @@ Error LayerSearch::compile(const Point &point) const {
 
   std::optional<Usage> usage;
   if (Error error = search.makesBundles
-                        ? packCandidate(*payload, getFolder(point))
+                        ? writeBundle(*payload, getFolder(point) + "/bundle")
                         : measureUsage(*payload).moveInto(usage))
     return error;
   std::optional<Estimate> estimate = estimateTime(

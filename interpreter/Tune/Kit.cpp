@@ -64,14 +64,6 @@ Error tune::packReference(const Payload &plain, const Subject &subject,
           .str());
 }
 
-Error tune::packCandidate(const Payload &payload, StringRef candidate) {
-  std::string bundle = (candidate + "/bundle").str();
-  if (Error error = writeBundle(payload, bundle))
-    return error;
-  // The launcher does not read it, and it is most of a bundle's size.
-  return errorCodeToError(sys::fs::remove(bundle + "/program.mlir"));
-}
-
 Error tune::runKit(StringRef kit) {
   std::string script = (kit + "/run.sh").str();
   if (sys::ExecuteAndWait("/bin/sh", {"sh", "--", script}))

@@ -19,7 +19,6 @@ llvm::Error startKit(llvm::StringRef kit);
 /// Writes what the candidates of a layer are checked against, and how.
 llvm::Error packReference(const Payload &plain, const Subject &subject,
                           const Arguments &arguments, llvm::StringRef layer);
-llvm::Error packCandidate(const Payload &payload, llvm::StringRef candidate);
 
 /// Runs the script, which skips what has been timed.
 llvm::Error runKit(llvm::StringRef kit);

@@ -149,6 +149,12 @@ static Error tuneIn(Workspace &workspace, const Arguments &arguments) {
   auto subjects = findSubjects(workspace, arguments);
   if (!subjects)
     return subjects.takeError();
+  for (const Subject &subject : *subjects)
+    if (search.makesBundles && !arguments.has("--sizes") &&
+        !subject.problem.isStatic())
+      return make_error<UsageError>(
+          "@" + subject.function +
+          " has dynamic sizes; --sizes says which to measure at");
 
   Expected<TemporaryFolder> temporary = TemporaryFolder::create();
   if (!temporary)

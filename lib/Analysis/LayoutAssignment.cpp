@@ -127,10 +127,16 @@ RegisterLayout LayoutAssignment::getNatural(tile::GlobalAccess access,
                                             Value ring) const {
   Coord shape = tile::toCoord(access.getTileType().getShape());
   auto width = static_cast<int64_t>(access.getWidth());
-  if (!ring || tile::getRingOp(ring).getMinorDim() == access.getMinorDim())
-    return RegisterLayout::getBlocked(shape, access.getMinorDim(), width,
-                                      block);
   int64_t bytes = getByteWidth(access.getTileType().getElementType());
+  // cp.async has a short immediate offset, so each row of a thread's takes an
+  // addition. Lanes that cover one cache line leave it the fewest rows.
+  constexpr int64_t kCacheLineBytes = 128;
+  bool takesLines =
+      ring && chip->hasAsyncCopy() && width * bytes == kMaxAccessBytes;
+  if (!ring || tile::getRingOp(ring).getMinorDim() == access.getMinorDim())
+    return RegisterLayout::getBlocked(shape, access.getMinorDim(), width, block,
+                                      takesLines ? kCacheLineBytes / bytes
+                                                 : INT64_MAX);
   // With the hardware's swizzle, lanes must fill a line, one bank each.
   if (tile::getRingOp(ring).getPanel())
     return RegisterLayout::getTransposing(shape, access.getMinorDim(), width,

@@ -3,9 +3,11 @@
 #include "Analysis/StageTable.h"
 
 #include "Analysis/Aliasing.h"
+#include "Analysis/LayoutAssignment.h"
 #include "Analysis/SharedMemory.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
 using namespace heddle;
@@ -175,6 +177,69 @@ llvm::Error heddle::checkStages(scf::ForOp loop, int64_t stages) {
   return llvm::Error::success();
 }
 
+/// Whether `value` is min(upper - induction, step).
+static bool isTileSize(Value value, scf::ForOp loop) {
+  auto isSame = [](Value a, Value b) {
+    return isEqualConstantIntOrValue(getAsOpFoldResult(a),
+                                     getAsOpFoldResult(b));
+  };
+  auto least = value.getDefiningOp<arith::MinSIOp>();
+  if (!least || !isSame(least.getRhs(), loop.getStep()))
+    return false;
+  if (auto rest = least.getLhs().getDefiningOp<arith::SubIOp>())
+    return isSame(rest.getLhs(), loop.getUpperBound()) &&
+           rest.getRhs() == loop.getInductionVar();
+  auto rest = least.getLhs().getDefiningOp<arith::AddIOp>();
+  auto negated = rest ? rest.getLhs().getDefiningOp<arith::MulIOp>() : nullptr;
+  return negated && isSame(rest.getRhs(), loop.getUpperBound()) &&
+         negated.getLhs() == loop.getInductionVar() &&
+         isConstantIntValue(negated.getRhs(), -1);
+}
+
+/// Whether the loop only adds up products of what it copies, so that its tiles
+/// may come in any order.
+static bool onlySums(scf::ForOp loop) {
+  for (auto [sum, yielded] :
+       llvm::zip(loop.getRegionIterArgs(), loop.getYieldedValues())) {
+    // Each product adds to the one before.
+    for (Value link = sum; link != yielded;) {
+      Operation *user = link.hasOneUse() ? *link.user_begin() : nullptr;
+      if (!user || !isTileProduct(user) ||
+          (!isa<tile::WgmmaOp>(user) && user->getOperand(2) != link))
+        return false;
+      link = user->getResult(0);
+    }
+  }
+  llvm::SetVector<Operation *> users;
+  users.insert_range(loop.getInductionVar().getUsers());
+  for (size_t index = 0; index < users.size(); ++index) {
+    Operation *user = users[index];
+    if (user->getParentOp() != loop ||
+        (!isa<tile::CopyOp>(user) &&
+         (!isPure(user) || user->hasTrait<OpTrait::IsTerminator>() ||
+          llvm::any_of(user->getResultTypes(), llvm::IsaPred<ShapedType>))))
+      return false;
+    users.insert_range(user->getUsers());
+  }
+  return !loop.walk([](tile::StoreOp) { return WalkResult::interrupt(); })
+              .wasInterrupted();
+}
+
+static SmallVector<Value> findRaggedBounds(StageTable &table) {
+  SmallVector<Value> bounds;
+  for (StageRow row : table.rows) {
+    // TMA tests its bounds at no cost.
+    if (row.engine == CopyEngine::Tma)
+      return {};
+    for (Value bound : {row.copy.getRowBound(), row.copy.getColBound()})
+      if (isTileSize(bound, table.loop))
+        bounds.push_back(bound);
+  }
+  return isZeroInteger(table.loop.getLowerBound()) && onlySums(table.loop)
+             ? bounds
+             : SmallVector<Value>();
+}
+
 llvm::Expected<StageTable> heddle::planStages(scf::ForOp loop, int64_t stages) {
   if (llvm::Error error = checkStages(loop, stages))
     return error;
@@ -195,5 +260,6 @@ llvm::Expected<StageTable> heddle::planStages(scf::ForOp loop, int64_t stages) {
   if (llvm::Error error = checkSlotsFit(loop, copies, stages))
     return error;
   table.overlapped = findOverlappable(table);
+  table.raggedBounds = findRaggedBounds(table);
   return table;
 }

@@ -39,6 +39,9 @@ struct StageTable {
   /// then releases its slots, and fills them, after its own product has
   /// started.
   tile::WgmmaOp overlapped;
+  /// Set if the last tile, which may be partial, can go first: the copies'
+  /// bounds along K. The loop then only copies whole tiles, and tests none.
+  llvm::SmallVector<mlir::Value> raggedBounds;
 
   /// The groups that a wait leaves in flight; none without async copies.
   std::optional<int64_t> getPendingGroups() const;

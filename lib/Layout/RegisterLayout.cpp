@@ -42,15 +42,16 @@ private:
 } // namespace
 
 RegisterLayout RegisterLayout::getBlocked(Coord shape, unsigned minorDim,
-                                          int64_t width, BlockShape block) {
+                                          int64_t width, BlockShape block,
+                                          int64_t span) {
   RegisterLayout layout{shape};
   PositionBits bits(shape);
   for (int64_t n = 1; n < std::min(width, getCore(shape)[minorDim]); n *= 2)
     layout.registers.append(bits.take(minorDim));
-  for (int64_t n = 1; n < block.lanes; n *= 2)
-    layout.lanes.append(bits.takePreferring(minorDim));
-  for (int64_t n = 1; n < block.warps; n *= 2)
-    layout.warps.append(bits.takePreferring(minorDim));
+  for (int64_t n = 1; n < block.getNumThreads(); n *= 2)
+    (n < block.lanes ? layout.lanes : layout.warps)
+        .append(
+            bits.takePreferring(n * width < span ? minorDim : 1 - minorDim));
   bits.takeRest(minorDim, layout.registers);
   return layout;
 }

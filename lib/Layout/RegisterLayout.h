@@ -44,9 +44,11 @@ struct RegisterLayout {
   bool operator==(const RegisterLayout &) const = default;
 
   /// Runs of `width` elements along `minorDim` go to consecutive threads: the
-  /// layout that coalesces global accesses. Surplus threads replicate.
+  /// layout that coalesces global accesses. Surplus threads replicate. Past
+  /// `span` elements, they go on to the next row, and each has more of its own.
   static RegisterLayout getBlocked(Coord shape, unsigned minorDim,
-                                   int64_t width, BlockShape block);
+                                   int64_t width, BlockShape block,
+                                   int64_t span = INT64_MAX);
 
   /// For a tile that is read in runs of `width` along `minorDim`, and written
   /// in runs of `across` along the other, which the first lanes continue to

@@ -2,6 +2,8 @@
 
 #include "Lowering/CodeGen.h"
 
+#include "Lowering/CopyLoops.h"
+#include "Lowering/SlotCounters.h"
 #include "Lowering/Toolchain.h"
 #include "Support/Passes.h"
 #include "Support/Refusal.h"
@@ -105,6 +107,12 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   builder.crossRegisterProxies(loops, functions, callGraph, modules);
   builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O1)
       .run(module, modules);
+  for (llvm::Function &function : module) {
+    if (function.isDeclaration())
+      continue;
+    tidyCopyLoops(function, functions);
+    scaleSlotCounters(function);
+  }
 }
 
 static Expected<std::unique_ptr<llvm::Module>>

@@ -8,6 +8,9 @@
 // AMD counts instructions, so there even a peeled epilogue makes them all.
 // TMA has no count to keep, and skips such a copy.
 //
+// A sum takes its last tile first if that may be partial, so that only the
+// prologue has to test K.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/Handoffs.h"
@@ -78,6 +81,8 @@ private:
   void fill(tile::CopyOp copy, Value slot);
   Value load(tile::CopyOp copy);
   Value advance(Value iteration, int64_t count);
+  /// For a loop from 0.
+  Value getLastIteration();
   Value getSlot(int64_t index) {
     return arith::ConstantIntOp::create(b, index, 32);
   }
@@ -104,12 +109,29 @@ Value LoopExpander::advance(Value iteration, int64_t count) {
   return b.createOrFold<arith::AddIOp>(iteration, distance);
 }
 
+Value LoopExpander::getLastIteration() {
+  Value last = b.createOrFold<arith::SubIOp>(
+      loop.getUpperBound(),
+      arith::ConstantOp::create(b,
+                                b.getIntegerAttr(loop.getStep().getType(), 1)));
+  return b.createOrFold<arith::MulIOp>(
+      b.createOrFold<arith::DivSIOp>(last, loop.getStep()), loop.getStep());
+}
+
 tile::CopyOp LoopExpander::cloneCopy(tile::CopyOp copy, Value iteration,
                                      bool mayNotExist) {
   IRMapping mapping;
-  mapping.map(loop.getInductionVar(), iteration);
+  bool isRotated = !table.raggedBounds.empty(),
+       isFirst = iteration == loop.getLowerBound();
+  mapping.map(loop.getInductionVar(), !isRotated ? iteration
+                                      : isFirst  ? getLastIteration()
+                                                 : advance(iteration, -1));
+  if (!isFirst)
+    for (Value bound : table.raggedBounds)
+      mapping.map(bound, loop.getStep());
   for (Operation *op : getOperandSlice(copy, loop))
-    b.clone(*op, mapping);
+    if (!mapping.contains(op->getResult(0)))
+      b.clone(*op, mapping);
   Value predicate = copy.getPredicate()
                         ? mapping.lookupOrDefault(copy.getPredicate())
                         : Value();
@@ -166,7 +188,8 @@ void LoopExpander::emitTmaFills(Value iteration, Value slot, bool mayNotExist) {
 
 void LoopExpander::emitPrologue() {
   for (int64_t tile = 0; tile < table.stages - 1; ++tile) {
-    Value iteration = advance(loop.getLowerBound(), tile);
+    Value iteration =
+        tile ? advance(loop.getLowerBound(), tile) : loop.getLowerBound();
     Value slot = getSlot(tile);
     emitTmaFills(iteration, slot, /*mayNotExist=*/true);
     for (StageRow row : table.rows) {
@@ -251,6 +274,10 @@ scf::ForOp LoopExpander::emitLoop(Value lower, Value upper, ValueRange inits,
                  newLoop.getRegionIterArgs().drop_front(inits.size())))
     *value = argument;
   b.setInsertionPointToStart(newLoop.getBody());
+  // Of two slots, the one before is also the next, and need not be carried.
+  if (auto *two = carried.slots.find(2); two != carried.slots.end())
+    two->second.second =
+        arith::XOrIOp::create(b, two->second.first, getSlot(1));
   // Filling after the wait lets its barrier also order the last release.
   emitWaits();
   Operation *lastWait = &newLoop.getBody()->back();

@@ -95,22 +95,51 @@ void Stretch::reorder(int64_t slices) {
     place(load.value_or(nullptr));
     pin();
   }
-  for (auto [index, product] : llvm::enumerate(products)) {
-    pin();
-    place(product);
-    pin();
+  // The next slice's reads go among the first half of this one's products, so
+  // that one wait, with nothing left to wait for, serves them all.
+  for (ArrayRef<Operation *> rest = products; !rest.empty();) {
+    ArrayRef<Operation *> slice = rest.take_front(ahead);
+    if (slice.begin() != products.begin() && !reads.empty() &&
+        b.getChip().isCdna())
+      amdgpu::MemoryCounterWaitOp::create(
+          b, nullptr, nullptr, b.getI32IntegerAttr(0), nullptr, nullptr);
+    rest = rest.drop_front(slice.size());
     reads.clear();
-    if (index + ahead < products.size())
-      findReads(products[index + ahead], reads);
-    for (Operation *read : reads)
-      place(read);
+    for (Operation *product : rest.take_front(ahead))
+      findReads(product, reads);
+    ArrayRef<Operation *> due = reads;
+    size_t each = llvm::divideCeil(2 * reads.size(), slice.size());
+    for (Operation *product : slice) {
+      pin();
+      place(product);
+      pin();
+      for (Operation *read : due.take_front(each))
+        place(read);
+      due = due.drop_front(std::min(each, due.size()));
+    }
   }
   for (Operation *op : ops)
     place(op);
 }
 
+/// If a body starts by writing what the iteration before has loaded, it needs
+/// all of those loads. One wait then stands for the several that LLVM would
+/// add.
+static void waitForLoadsOnce(ThreadBuilder &b, Block &body) {
+  auto first = llvm::find_if(body, [](Operation &op) {
+    return isLoad(&op) || isa<vector::StoreOp>(op);
+  });
+  if (first == body.end() || isLoad(&*first) || !b.getChip().isCdna() ||
+      !body.getOps<amdgpu::GatherToLDSOp>().empty())
+    return;
+  b.setInsertionPoint(&*first);
+  amdgpu::MemoryCounterWaitOp::create(b, b.getI32IntegerAttr(0), nullptr,
+                                      nullptr, nullptr, nullptr);
+}
+
 void heddle::interleave(ThreadBuilder &b, Block &body, int64_t slices) {
   OpBuilder::InsertionGuard guard(b);
+  waitForLoadsOnce(b, body);
   SmallVector<Operation *> ops;
   for (Operation &op : body) {
     if (&op != &body.back() && !op.getNumRegions() &&

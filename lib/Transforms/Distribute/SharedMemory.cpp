@@ -19,13 +19,16 @@ SharedSlot::SharedSlot(ThreadBuilder &b, SharedBuffer buffer, Value start,
     : b(b), buffer(buffer), start(start), shared(std::move(shared)),
       element(getElementTypeOrSelf(buffer.view)),
       elementBytes(getByteWidth(element)) {
-  if (b.getChip().vendor != Vendor::Amd || getConstantIntValue(start))
+  if (getConstantIntValue(start))
     return;
   // With a view of its own, a slot's address is scalar, and each of the
   // thread's addresses in it takes one addition.
   auto type = cast<MemRefType>(buffer.view.getType())
                   .clone({this->shared.shape.product()}, element);
-  Value shift = b.addScaled(b.getI32(buffer.offset), start, elementBytes);
+  Value shift = b.createOrFold<arith::AddIOp>(
+      b.createOrFold<arith::MulIOp>(start, b.getI32(elementBytes),
+                                    arith::IntegerOverflowFlags::nsw),
+      b.getI32(buffer.offset));
   this->buffer.view = memref::ViewOp::create(
       b, type, b.getSharedMemory(),
       b.createOrFold<arith::IndexCastUIOp>(b.getIndexType(), shift),
