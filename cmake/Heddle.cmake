@@ -50,11 +50,14 @@ target_link_libraries(HeddlePrecompiled PRIVATE HeddleMLIR)
 target_precompile_headers(HeddlePrecompiled PRIVATE
   ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
 
+include(${CMAKE_CURRENT_LIST_DIR}/Layers.cmake)
+
 # heddle_library(NAME SOURCES... [LINK libraries...] [USES_MLIR])
 function(heddle_library name)
   cmake_parse_arguments(arg "USES_MLIR" "" "LINK" ${ARGN})
   add_library(${name} STATIC ${arg_UNPARSED_ARGUMENTS})
   target_link_libraries(${name} PUBLIC HeddleLLVM ${arg_LINK})
+  heddle_declare_layer(${name} ${arg_LINK})
   if(arg_USES_MLIR)
     target_link_libraries(${name} PUBLIC HeddleMLIR)
     target_precompile_headers(${name} REUSE_FROM HeddlePrecompiled)

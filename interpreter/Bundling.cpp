@@ -3,6 +3,7 @@
 #include "interpreter/Bundling.h"
 
 #include "Lowering/CodeGen.h"
+#include "Lowering/Finish.h"
 #include "Lowering/LowerKernels.h"
 #include "Lowering/Manifest.h"
 #include "Runtime/Manifest.h"

@@ -118,8 +118,18 @@ Expected<Choice> Chooser::configure(const CatalogEntry &entry,
 
 Settings Chooser::configure(StringRef name, ArrayRef<Problem> problems) {
   Settings own = settings;
-  for (const Problem &problem : problems)
-    if (const TunedEntry *tuned = findTuned(problem, name))
+  const TunedEntry *first = nullptr;
+  for (const Problem &problem : problems) {
+    const TunedEntry *tuned = findTuned(problem, name);
+    if (tuned && !first) {
+      first = tuned;
       own.insert(tuned->knobs.begin(), tuned->knobs.end());
+    } else if (tuned && file && tuned->knobs != first->knobs) {
+      errs() << formatv(
+          "{0}:{1}: warning: this entry is not used: a schedule in a "
+          "file runs once, with the knobs of line {2}\n",
+          file->getPath(), tuned->line, first->line);
+    }
+  }
   return own;
 }

@@ -4,14 +4,11 @@
 
 #include "Analysis/Contraction.h"
 #include "Analysis/HostWork.h"
-#include "Lowering/LowerKernels.h"
 #include "Lowering/Manifest.h"
 #include "Support/Calls.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
-#include "Transforms/Aids.h"
 #include "Transforms/Steps.h"
-#include "Transforms/Views.h"
 #include "interpreter/Choosing.h"
 #include "interpreter/Problems.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -406,32 +403,4 @@ Error Payload::schedule(Workspace &workspace, const Arguments &arguments) {
   chip = &*recorded;
   return failed(verify(getModule())) ? make_error<ReportedError>()
                                      : Error::success();
-}
-
-Error heddle::distributeKernels(ModuleOp module) {
-  SmallVector<tile::KernelOp> kernels;
-  module.walk([&](tile::KernelOp kernel) { kernels.push_back(kernel); });
-  // Loading our extension's dialect loads those that distribution produces.
-  if (!kernels.empty())
-    module.getContext()->loadDialect<transform::TransformDialect>();
-  IRRewriter rewriter(module.getContext());
-  materializeViews(rewriter, module);
-  expandDecompression(rewriter, module);
-  for (tile::KernelOp kernel : kernels) {
-    PlannedRewrite distribute = planDistribute(kernel);
-    if (!distribute)
-      return distribute.takeError();
-    (*distribute)(rewriter);
-  }
-  module.walk([&](tile::UnfoldOp view) {
-    if (view->use_empty())
-      view.erase();
-  });
-  return Error::success();
-}
-
-Error heddle::finishLowering(ModuleOp module, const Chip &chip) {
-  if (Error error = distributeKernels(module))
-    return error;
-  return lowerKernels(module, chip);
 }

@@ -46,13 +46,6 @@ struct Payload {
   llvm::Error schedule(Workspace &workspace, const Arguments &arguments);
 };
 
-/// Distributes any tile kernels as they stand, so that every prefix of a
-/// schedule can run.
-llvm::Error distributeKernels(mlir::ModuleOp module);
-
-/// Takes a module at any level to kernels in LLVM's dialects.
-llvm::Error finishLowering(mlir::ModuleOp module, const Chip &chip);
-
 } // namespace heddle
 
 #endif // HEDDLE_INTERPRETER_SCHEDULING_H

@@ -2,6 +2,7 @@
 
 #include "interpreter/Simulation.h"
 
+#include "Lowering/Finish.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
 #include "llvm/ADT/StringSet.h"

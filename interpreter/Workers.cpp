@@ -30,6 +30,10 @@ Expected<Workers> Workers::parse(const Arguments &arguments) {
   return workers;
 }
 
+StringRef heddle::findFirstError(StringRef log) {
+  return log.split("error: ").second.split('\n').first;
+}
+
 static JobEnd collect(std::FILE *file, int status, unsigned timeoutSeconds) {
   constexpr size_t kMaxLogBytes = 1 << 20;
   std::string log(kMaxLogBytes, '\0');
@@ -47,7 +51,7 @@ static JobEnd collect(std::FILE *file, int status, unsigned timeoutSeconds) {
             ? formatv("error: timed out after {0} s\n", timeoutSeconds).str()
             : formatv("error: crashed with signal {0}\n", WTERMSIG(status))
                   .str();
-  end.failure = StringRef(end.log).split("error: ").second.split('\n').first;
+  end.failure = findFirstError(end.log);
   if (end.failure.empty())
     end.failure = "failed";
   return end;

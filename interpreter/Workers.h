@@ -20,6 +20,9 @@ struct JobEnd {
   bool wasKilled = false;
 };
 
+/// What follows the first "error: " of `log` on its line; empty without one.
+llvm::StringRef findFirstError(llvm::StringRef log);
+
 struct Workers {
   unsigned count, timeoutSeconds = 300;
 

@@ -278,8 +278,11 @@ Error heddle::writeFile(StringRef path,
   if (llvm::sys::fs::is_symlink_file(path) &&
       !llvm::sys::fs::real_path(path, linked))
     path = linked;
-  return llvm::writeToOutput(path, [&](raw_ostream &os) {
+  Error error = llvm::writeToOutput(path, [&](raw_ostream &os) {
     write(os);
     return Error::success();
   });
+  return !error || error.isA<llvm::FileError>()
+             ? std::move(error)
+             : llvm::createFileError(path, std::move(error));
 }

@@ -130,6 +130,7 @@ heddle_library(HeddleLowering USES_MLIR
   Lowering/ExpandMath.cpp
   Lowering/ExpandOps.cpp
   Lowering/ExpandSubgroupOps.cpp
+  Lowering/Finish.cpp
   Lowering/HostValues.cpp
   Lowering/KernelMemory.cpp
   Lowering/LowerKernels.cpp

@@ -4,6 +4,7 @@
 #include "interpreter/Explain/Pictures.h"
 
 #include "Analysis/LayoutAssignment.h"
+#include "Lowering/Finish.h"
 #include "Support/Diff.h"
 #include "Support/Refusal.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"

@@ -1,6 +1,7 @@
 //===- Case.cpp - Checks one case of a suite ------------------------------===//
 
 #include "interpreter/Regress/Case.h"
+#include "Lowering/Finish.h"
 #include "Lowering/Resources.h"
 #include "Support/Diff.h"
 #include "Support/TextFile.h"

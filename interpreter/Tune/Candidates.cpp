@@ -2,6 +2,7 @@
 
 #include "interpreter/Tune/Candidates.h"
 
+#include "Lowering/Finish.h"
 #include "Lowering/Resources.h"
 #include "Lowering/Toolchain.h"
 #include "Support/Calls.h"
@@ -36,7 +37,7 @@ Error tune::writeText(StringRef folder, StringRef name, StringRef text) {
                    [&](raw_ostream &os) { os << text; });
 }
 
-static std::string hashText(StringRef text) {
+std::string tune::hashText(StringRef text) {
   return llvm::utohexstr(llvm::xxh3_64bits(text), /*LowerCase=*/true, 16);
 }
 
@@ -218,7 +219,9 @@ Error LayerSearch::compile(const Point &point) const {
     entry.findings.insert({{"registers", std::to_string(usage->registers)},
                            {"stack_bytes", std::to_string(usage->stackBytes)}});
   entry.findings["order"] = std::to_string(&point - points.data());
-  return writeText(getFolder(point), kEntryFile, TunedFile().merge(entry));
+  llvm::Expected<std::string> text = TunedFile().merge(entry);
+  return text ? writeText(getFolder(point), kEntryFile, *text)
+              : text.takeError();
 }
 
 llvm::Expected<size_t> LayerSearch::compileAll(ArrayRef<Point> round,

@@ -44,6 +44,9 @@ struct Search {
 /// For example "matmul_mma_sync stages=4 tile_k=32".
 std::string describe(const TunedEntry &candidate);
 
+/// A name for a folder.
+std::string hashText(llvm::StringRef text);
+
 /// Writes `text` as `name` in `folder`, which is made if need be.
 llvm::Error writeText(llvm::StringRef folder, llvm::StringRef name,
                       llvm::StringRef text);

@@ -124,8 +124,7 @@ Expected<std::vector<TunedEntry>> tune::readCandidates(StringRef layer,
       std::optional<double> measured = needsTimings ? readTiming(folder) : 0;
       if (!measured) {
         std::string log = readLog(folder + "/log.txt");
-        StringRef why =
-            StringRef(log).split("error: ").second.split('\n').first;
+        StringRef why = findFirstError(log);
         errs() << "warning: left out " << describe(entry) << ": "
                << (why.empty() ? "it has not been timed" : why) << "\n";
         continue;

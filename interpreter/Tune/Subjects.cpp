@@ -2,6 +2,7 @@
 
 #include "interpreter/Tune/Subjects.h"
 
+#include "Simulator/Shapes.h"
 #include "Support/Calls.h"
 #include "interpreter/Problems.h"
 #include "interpreter/Simulation.h"
@@ -14,17 +15,26 @@ using llvm::formatv;
 
 static Error addSubjects(Workspace &workspace, const Arguments &arguments,
                          const std::string &contents, StringRef path,
-                         std::vector<Subject> &subjects) {
+                         bool needsSizes, std::vector<Subject> &subjects) {
   auto payload = Payload::parse(workspace, arguments, contents, path);
   if (!payload)
     return payload.takeError();
   auto entries = findEntryFunctions(payload->getModule(), arguments);
   if (!entries)
     return entries.takeError();
+  auto options = parseRunOptions(arguments);
+  if (!options)
+    return options.takeError();
   for (func::FuncOp entry : *entries) {
     auto problems = findProblems(getReachableFunctions(entry));
     if (!problems)
       return problems.takeError();
+    if (unsigned free = sim::ShapeClasses(entry).countFreeSizes();
+        needsSizes && !problems->empty() &&
+        free != options->dynamicSizes.size())
+      return llvm::make_error<UsageError>(formatv(
+          "@{0} has {1} dynamic sizes, which --sizes must give to measure it",
+          entry.getName(), free));
     for (const Problem &problem : *problems) {
       Subject subject{contents, path.str(), entry.getName().str(),
                       payload->chip, problem};
@@ -69,7 +79,8 @@ static llvm::Expected<std::string> writeMatmul(StringRef shape,
 }
 
 llvm::Expected<std::vector<Subject>>
-tune::findSubjects(Workspace &workspace, const Arguments &arguments) {
+tune::findSubjects(Workspace &workspace, const Arguments &arguments,
+                   bool measures) {
   std::vector<Subject> subjects;
   StringRef path = arguments.getOperand();
   if (!path.empty()) {
@@ -77,7 +88,8 @@ tune::findSubjects(Workspace &workspace, const Arguments &arguments) {
     if (!contents)
       return contents.takeError();
     if (Error error =
-            addSubjects(workspace, arguments, *contents, path, subjects))
+            addSubjects(workspace, arguments, *contents, path,
+                        measures && !arguments.has("--shapes"), subjects))
       return error;
   }
   if (!arguments.has("--shapes"))
@@ -94,8 +106,8 @@ tune::findSubjects(Workspace &workspace, const Arguments &arguments) {
     llvm::Expected<std::string> contents = writeMatmul(shape, like);
     if (!contents)
       return contents.takeError();
-    if (Error error =
-            addSubjects(workspace, arguments, *contents, shape, subjects))
+    if (Error error = addSubjects(workspace, arguments, *contents, shape,
+                                  measures, subjects))
       return error;
   }
   return subjects;

@@ -8,8 +8,9 @@
 namespace heddle::tune {
 
 /// The payload's layers, or a matmul for each of --shapes; each key once.
-llvm::Expected<std::vector<Subject>> findSubjects(Workspace &workspace,
-                                                  const Arguments &arguments);
+/// To be measured, one with dynamic sizes needs --sizes.
+llvm::Expected<std::vector<Subject>>
+findSubjects(Workspace &workspace, const Arguments &arguments, bool measures);
 
 } // namespace heddle::tune
 

@@ -1,6 +1,7 @@
 //===- Tune.cpp - heddle tune ---------------------------------------------===//
 
 #include "Lowering/Toolchain.h"
+#include "Support/Refusal.h"
 #include "Support/TemporaryFolder.h"
 #include "interpreter/Tune/Kit.h"
 #include "interpreter/Tune/Subjects.h"
@@ -65,28 +66,30 @@ static void printRanking(raw_ostream &os, ArrayRef<TunedEntry> candidates,
 
 /// The file to add to: what -o names, if that has anything in it.
 static Expected<TunedFile> readOutput(StringRef path) {
+  if (path.ends_with("/") || sys::fs::is_directory(path))
+    return createStringError("-o takes a file, and " + path + " is a folder");
   uint64_t bytes = 0;
   if (path == "-" || !sys::fs::is_regular_file(path) ||
       sys::fs::file_size(path, bytes) || !bytes)
     return TunedFile();
-  Expected<TunedFile> file = TunedFile::read(path);
-  if (file)
-    if (Error error = file->checkCanMerge())
-      return error;
-  return file;
+  return TunedFile::read(path);
 }
 
-/// Prints each layer's ranking, and writes its best to -o.
+/// Prints each layer's ranking, and writes its best to -o. A layer that has
+/// none is an error, but costs the others nothing.
 static Error conclude(ArrayRef<std::string> layers, bool isMeasured,
                       StringRef output) {
   Expected<TunedFile> file = readOutput(output);
   if (!file)
     return file.takeError();
   std::vector<TunedEntry> best;
+  bool hasFailed = false;
   for (const std::string &layer : layers) {
     auto candidates = readCandidates(layer, isMeasured);
-    if (!candidates)
-      return candidates.takeError();
+    if (!candidates) {
+      hasFailed |= reportError(candidates.takeError()) != 0;
+      continue;
+    }
     const TunedEntry &first = candidates->front();
     if (std::ranges::count(best, first.key, &TunedEntry::key))
       return createStringError("the kit has two searches for " +
@@ -100,7 +103,14 @@ static Error conclude(ArrayRef<std::string> layers, bool isMeasured,
     else
       best.push_back(first);
   }
-  return writeFile(output, [&](raw_ostream &os) { os << file->merge(best); });
+  if (!best.empty()) {
+    Expected<std::string> text = file->merge(best);
+    if (!text)
+      return text.takeError();
+    if (Error error = writeFile(output, [&](raw_ostream &os) { os << *text; }))
+      return error;
+  }
+  return hasFailed ? make_error<ReportedError>() : Error::success();
 }
 
 /// Compiles the candidates into `search.folder`, and measures or packs them.
@@ -118,20 +128,32 @@ static Error runSearch(const Search &search, ArrayRef<Subject> subjects) {
     if (Error error = startKit(search.folder))
       return error;
   std::vector<std::string> layers;
-  for (const Subject &subject : subjects)
-    if (Error error = search.compile(subject).moveInto(layers.emplace_back()))
-      return error;
+  bool hasFailed = false;
+  for (const Subject &subject : subjects) {
+    if (Expected<std::string> layer = search.compile(subject))
+      layers.push_back(*layer);
+    else if (layer.errorIsA<Refusal>())
+      return layer.takeError();
+    else
+      hasFailed |= reportError(layer.takeError()) != 0;
+  }
+  auto finish = [&](Error error) {
+    return error || !hasFailed ? std::move(error) : make_error<ReportedError>();
+  };
+  if (layers.empty())
+    return finish(Error::success());
   if (arguments.has("--pack")) {
     outs() << formatv("Copy {0} to the GPU's machine, and run `sh run.sh` in "
                       "it. Bring it back for\n`heddle tune --from-kit {0} -o "
                       "TUNED.yaml`.\n",
                       search.folder);
-    return Error::success();
+    return finish(Error::success());
   }
   if (search.makesBundles)
     if (Error error = runKit(search.folder))
       return error;
-  return conclude(layers, search.makesBundles, arguments.get("-o", "-"));
+  return finish(
+      conclude(layers, search.makesBundles, arguments.get("-o", "-")));
 }
 
 static Error tuneIn(Workspace &workspace, const Arguments &arguments) {
@@ -144,26 +166,31 @@ static Error tuneIn(Workspace &workspace, const Arguments &arguments) {
   if (Error error = parseCount(arguments, "--budget", search.budget))
     return error;
   StringRef output = arguments.get("-o", "-");
-  if (Error error = readOutput(output).takeError())
-    return error;
-  auto subjects = findSubjects(workspace, arguments);
+  Expected<TunedFile> file = readOutput(output);
+  if (!file)
+    return file.takeError();
+  auto subjects = findSubjects(workspace, arguments, search.makesBundles);
   if (!subjects)
     return subjects.takeError();
-  for (const Subject &subject : *subjects)
-    if (search.makesBundles && !arguments.has("--sizes") &&
-        !subject.problem.isStatic())
-      return make_error<UsageError>(
-          "@" + subject.function +
-          " has dynamic sizes; --sizes says which to measure at");
+  // Better to find now that the results could not be kept.
+  std::vector<TunedEntry> placeholders;
+  std::string name = search.makesBundles ? "gpu" : "model";
+  for (const Subject &subject : *subjects) {
+    placeholders.push_back({subject.getKey(), "auto"});
+    name += subject.getKey().describe();
+  }
+  if (Error error = file->merge(placeholders).takeError())
+    return error;
 
   Expected<TemporaryFolder> temporary = TemporaryFolder::create();
   if (!temporary)
     return temporary.takeError();
   bool isSpecial = output == "-" || (sys::fs::exists(output) &&
                                      !sys::fs::is_regular_file(output));
+  // Runs that add to one file at the same time keep out of each other's way.
   search.folder = packs       ? arguments.get("--pack").str()
                   : isSpecial ? temporary->getPath()
-                              : (output + ".heddle-work").str();
+                              : (output + ".work-" + hashText(name)).str();
   if (std::error_code code = sys::fs::create_directories(search.folder))
     return createFileError(search.folder, code);
   stopOnInterrupt();

@@ -209,6 +209,8 @@ static bool onlySums(scf::ForOp loop) {
         return false;
       link = user->getResult(0);
     }
+    if (!yielded.hasOneUse())
+      return false;
   }
   llvm::SetVector<Operation *> users;
   users.insert_range(loop.getInductionVar().getUsers());

@@ -22,12 +22,6 @@ struct Problem {
   /// The same layer as a problem of a more general kind, if it is one.
   std::shared_ptr<Problem> general;
 
-  bool isStatic() const {
-    return measures.contains("m") && measures.contains("n") &&
-           measures.contains("k") && measures.contains("batch") &&
-           (kind != "attention" || measures.contains("keys"));
-  }
-
   /// M, N, K, all batches together, the output's elements, and the alignment of
   /// the inputs' rows. Attention has keys too; M counts its queries, N is a
   /// value's width and K a key's.

@@ -40,29 +40,34 @@ struct SingleDocument : YAML::EventHandler {
 
 } // namespace
 
-llvm::Error yaml::readYaml(StringRef path,
-                           llvm::function_ref<void(const YAML::Node &)> read,
-                           std::string *source) {
+llvm::Expected<std::string> yaml::readText(StringRef path) {
   constexpr size_t kMaxBytes = 4 << 20;
-  llvm::Expected<std::string> text = readBytes(path, kMaxBytes);
-  if (text)
-    text = cleanText(*text, Syntax::Yaml, path);
-  if (!text)
-    return text.takeError();
-  if (source)
-    *source = *text;
+  llvm::Expected<std::string> bytes = readBytes(path, kMaxBytes);
+  if (!bytes)
+    return bytes;
+  return cleanText(*bytes, Syntax::Yaml, path);
+}
+
+llvm::Error yaml::readYaml(StringRef path,
+                           llvm::function_ref<void(const YAML::Node &)> read) {
+  llvm::Expected<std::string> text = readText(path);
+  return text ? parse(*text, path, read) : text.takeError();
+}
+
+llvm::Error yaml::parse(const std::string &text, StringRef path,
+                        llvm::function_ref<void(const YAML::Node &)> read) {
   auto failAt = [&](const YAML::Mark &mark, StringRef message) {
     return llvm::createStringError(
         llvm::formatv("{0}:{1}:{2}: {3}", path, std::max(mark.line, 0) + 1,
                       std::max(mark.column, 0) + 1, message));
   };
   try {
-    std::istringstream stream(*text);
+    std::istringstream stream(text);
     YAML::Parser parser(stream);
     SingleDocument handler;
     if (parser.HandleNextDocument(handler))
       parser.HandleNextDocument(handler);
-    read(YAML::Load(*text));
+    read(YAML::Load(text));
   } catch (const YAML::DeepRecursion &problem) {
     return failAt(problem.mark, "this nests too deep");
   } catch (const YAML::Exception &problem) {

@@ -15,10 +15,12 @@
 namespace heddle::yaml {
 
 /// Calls `read` on the file's one document. An error gives its line and column.
-/// `source`, if given, gets the text that those count in.
 llvm::Error readYaml(llvm::StringRef path,
-                     llvm::function_ref<void(const YAML::Node &)> read,
-                     std::string *source = nullptr);
+                     llvm::function_ref<void(const YAML::Node &)> read);
+/// The same in two steps: the file's clean text, and then its document.
+llvm::Expected<std::string> readText(llvm::StringRef path);
+llvm::Error parse(const std::string &text, llvm::StringRef path,
+                  llvm::function_ref<void(const YAML::Node &)> read);
 
 [[noreturn]] void fail(const YAML::Node &place, const llvm::Twine &message);
 

@@ -162,22 +162,3 @@ int64_t RegisterLayout::getRunLength(unsigned dim) const {
   int64_t held = Coord::unpack(registers.getOutputMask())[dim];
   return (held + 1) & ~held;
 }
-
-std::string RegisterLayout::toGrid() const {
-  std::vector<std::string> cells(shape.product());
-  size_t cellWidth = 0;
-  for (int64_t thread = 0; thread < 1 << getThreads().getNumBits(); ++thread) {
-    for (int64_t reg = 0; reg < getNumRegisters(); ++reg) {
-      Coord at = getPosition(reg, thread);
-      std::string &cell = cells[at.row * shape.col + at.col];
-      if (cell.empty())
-        cell = llvm::formatv("{0}:{1}", thread, reg);
-      cellWidth = std::max(cellWidth, cell.size());
-    }
-  }
-  std::string grid;
-  for (auto [index, cell] : llvm::enumerate(cells))
-    grid += std::string(cellWidth - cell.size(), ' ') + cell +
-            ((index + 1) % shape.col ? ' ' : '\n');
-  return grid;
-}

@@ -85,9 +85,6 @@ struct RegisterLayout {
   int64_t getRegister(Coord position) const;
   /// The length of the aligned runs along `dim` that one thread holds.
   int64_t getRunLength(unsigned dim) const;
-
-  /// Draws the tile, with the first thread:register that holds each element.
-  std::string toGrid() const;
 };
 
 } // namespace heddle

@@ -9,6 +9,7 @@
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
@@ -52,10 +53,32 @@ struct Walker {
 };
 } // namespace
 
+/// Whether working `address` out before its loop might divide by zero. It does
+/// not if the kernel has divided by the same number by then.
+static bool risksDivision(const SCEV *address, const DomTreeNode *entry,
+                          ScalarEvolution &evolution) {
+  return SCEVExprContains(address, [&](const SCEV *part) {
+    auto *quotient = dyn_cast<SCEVUDivExpr>(part);
+    if (!quotient || evolution.isKnownNonZero(quotient->getRHS()))
+      return false;
+    for (const DomTreeNode *node = entry; node; node = node->getIDom())
+      for (Instruction &op : *node->getBlock())
+        if (op.isIntDivRem() && evolution.isSCEVable(op.getType()) &&
+            evolution.getTypeSizeInBits(op.getType()) <=
+                evolution.getTypeSizeInBits(quotient->getType()) &&
+            evolution.getNoopOrZeroExtend(evolution.getSCEV(op.getOperand(1)),
+                                          quotient->getType()) ==
+                quotient->getRHS())
+          return false;
+    return true;
+  });
+}
+
 /// Gives each walker a pointer of its own, which costs one addition a trip.
 /// LLVM would rather multiply strides out again, to save the registers.
 static void walkPointers(Loop &loop, ArrayRef<CallInst *> copies,
-                         ScalarEvolution &evolution) {
+                         ScalarEvolution &evolution,
+                         const DominatorTree &dominators) {
   constexpr int64_t kMaxOffset = 2047;
   constexpr size_t kMaxWalkers = 8;
   SmallVector<Walker> walkers;
@@ -66,7 +89,8 @@ static void walkPointers(Loop &loop, ArrayRef<CallInst *> copies,
   for (CallInst *copy : copies) {
     auto *source = dyn_cast<SCEVAddRecExpr>(
         evolution.getSCEV(copy->getArgOperand(kSource)->stripPointerCasts()));
-    if (!source || source->getLoop() != &loop || !source->isAffine())
+    if (!source || source->getLoop() != &loop || !source->isAffine() ||
+        risksDivision(source, dominators.getNode(entry), evolution))
       continue;
     int64_t offset = 0;
     Walker *near = find_if(walkers, [&](const Walker &walker) {
@@ -132,6 +156,7 @@ void heddle::tidyCopyLoops(Function &function,
       byLoop[loop].push_back(copy);
   for (auto &[loop, own] : byLoop)
     walkPointers(*loop, own,
-                 analyses.getResult<ScalarEvolutionAnalysis>(function));
+                 analyses.getResult<ScalarEvolutionAnalysis>(function),
+                 analyses.getResult<DominatorTreeAnalysis>(function));
   for_each(copies, keepPredicate);
 }

@@ -12,10 +12,6 @@
 using namespace mlir;
 using namespace heddle;
 
-static bool isShared(Type type) {
-  return getDeclaredMemory(type) == MemoryKind::Shared;
-}
-
 /// Left as it is, this would become a call of malloc.
 static void moveToStack(RewriterBase &rewriter, memref::AllocOp op) {
   constexpr int64_t kMaxBytes = 16384;

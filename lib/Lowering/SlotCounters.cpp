@@ -30,19 +30,22 @@ static bool isCounting(const Value *value) {
                                 op->getOpcode());
 }
 
-/// A comparison survives a shift only if that loses no bits, which a shift of
-/// the same value must already promise.
-static bool survivesShift(const Value *value, uint64_t bits) {
-  auto *test = dyn_cast<ICmpInst>(value);
-  auto *limit = test ? dyn_cast<ConstantInt>(test->getOperand(1)) : nullptr;
-  return limit && test->isEquality() &&
-         limit->getValue().getActiveBits() + bits < 32 &&
-         any_of(
-             test->getOperand(0)->users(),
-             [&](const User *user) {
-               return getShift(user) == bits &&
-                      cast<OverflowingBinaryOperator>(user)->getNoWrapKind();
-             });
+/// Whether `value` is `slot == last`, where `slot` counts up to `last` and
+/// wraps. Only then is it sure that a shift loses no bits that the comparison
+/// sees.
+static bool survivesShift(Value *value, uint64_t bits) {
+  Value *slot = nullptr;
+  uint64_t last = 0;
+  if (!match(value, m_SpecificICmp(ICmpInst::ICMP_EQ, m_Value(slot),
+                                   m_ConstantInt(last))) ||
+      !isa<PHINode>(slot) || bit_width(last) + bits >= 32)
+    return false;
+  return all_of(cast<PHINode>(slot)->incoming_values(), [&](Value *next) {
+    uint64_t start = 0;
+    return (match(next, m_ConstantInt(start)) && start <= last) ||
+           match(next, m_Select(m_Specific(value), m_Zero(),
+                                m_Add(m_Specific(slot), m_One())));
+  });
 }
 
 /// The instructions that compute what `shift` shifts, if they only count round

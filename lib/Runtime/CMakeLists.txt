@@ -10,6 +10,7 @@ add_library(HeddleRuntime STATIC
   Expression.cpp
   Manifest.cpp
   Npy.cpp)
+heddle_declare_layer(HeddleRuntime)
 target_include_directories(HeddleRuntime PUBLIC ${PROJECT_SOURCE_DIR}/lib)
 target_link_libraries(HeddleRuntime
   PUBLIC ${CMAKE_DL_LIBS} PRIVATE nlohmann_json::nlohmann_json)

@@ -42,14 +42,11 @@ std::string MatrixInstruction::getName() const {
 }
 
 bool MatrixInstruction::runsOn(const Chip &chip) const {
-  if (generations)
+  if (isAmd())
     return generations >> llvm::to_underlying(chip.generation) & 1;
   if (family == MatrixFamily::Wgmma)
     return chip.hasWarpgroups();
-  // Later chips only emulate it.
-  if (lhsType == Scalar::S4 || lhsType == Scalar::U4)
-    return chip.smVersion >= 80 && chip.smVersion < 90;
-  return chip.smVersion >= (lhsType == Scalar::F16 && getK() == 8 ? 75 : 80);
+  return chip.smVersion >= leastSm && chip.smVersion <= mostSm;
 }
 
 int64_t MatrixInstruction::getWidestN(int64_t columns, int64_t groups) const {
@@ -94,6 +91,13 @@ static MatrixInstruction mmaSync(int64_t m, int64_t k, Scalar lhs, Scalar rhs,
           getMmaFragment({m, kN}, 1, 2)};
 }
 
+static MatrixInstruction onlyOn(int leastSm, int mostSm,
+                                MatrixInstruction row) {
+  row.leastSm = leastSm;
+  row.mostSm = mostSm;
+  return row;
+}
+
 /// With selector 0, two lanes of each quad give the positions of rows g and g
 /// + 8.
 static MatrixInstruction sparseMmaSync(Scalar input) {
@@ -124,9 +128,9 @@ static std::vector<MatrixInstruction> getNvidiaInstructions() {
   using enum Scalar;
   return {
       mmaSync(16, 16, F16, F16, F32, 2),
-      mmaSync(16, 8, F16, F16, F32, 2),
+      onlyOn(75, INT_MAX, mmaSync(16, 8, F16, F16, F32, 2)),
       mmaSync(16, 16, F16, F16, F16, 2),
-      mmaSync(16, 8, F16, F16, F16, 2),
+      onlyOn(75, INT_MAX, mmaSync(16, 8, F16, F16, F16, 2)),
       mmaSync(16, 16, BF16, BF16, F32, 2),
       mmaSync(16, 8, BF16, BF16, F32, 2),
       mmaSync(16, 8, TF32, TF32, F32, 1),
@@ -140,10 +144,11 @@ static std::vector<MatrixInstruction> getNvidiaInstructions() {
       mmaSync(16, 32, U8, S8, S32, 4),
       mmaSync(16, 16, U8, S8, S32, 4),
       mmaSync(8, 4, F64, F64, F64, 1),
-      mmaSync(16, 64, S4, S4, S32, 8),
-      mmaSync(16, 64, U4, U4, S32, 8),
-      mmaSync(16, 64, S4, U4, S32, 8),
-      mmaSync(16, 64, U4, S4, S32, 8),
+      // Later chips only emulate these.
+      onlyOn(80, 89, mmaSync(16, 64, S4, S4, S32, 8)),
+      onlyOn(80, 89, mmaSync(16, 64, U4, U4, S32, 8)),
+      onlyOn(80, 89, mmaSync(16, 64, S4, U4, S32, 8)),
+      onlyOn(80, 89, mmaSync(16, 64, U4, S4, S32, 8)),
       sparseMmaSync(F16),
       sparseMmaSync(BF16),
 

@@ -54,12 +54,11 @@ struct MatrixInstruction {
   /// operand that is only read from shared memory has just a shape.
   RegisterLayout lhs, rhs, acc;
 
-  // The rest is AMD's alone.
-  /// A bit for each generation that has it.
+  /// A bit for each of AMD's generations that has it.
   unsigned generations = 0;
-  /// Unless 0, the row stands for so many instructions, and K is renumbered so
-  /// that a lane's inputs to them all are one run. Both operands share that
-  /// order, so only the order of the sum changes.
+  /// AMD's alone. Unless 0, the row stands for so many instructions, and K is
+  /// renumbered so that a lane's inputs to them all are one run. Both operands
+  /// share that order, so only the order of the sum changes.
   int64_t packing = 0;
   /// Whether the operands trade places, which transposes the accumulator.
   bool isSwapped = false;
@@ -68,6 +67,10 @@ struct MatrixInstruction {
   /// The fragment of the lhs's aid. That of the rhs's is its transpose.
   RegisterLayout aidLayout;
 
+  /// The first and the last of NVIDIA's chips that have an mma.sync.
+  int leastSm = 80, mostSm = INT_MAX;
+
+  bool isAmd() const { return generations != 0; }
   int64_t getM() const { return acc.shape.row; }
   int64_t getN() const { return acc.shape.col; }
   int64_t getK() const { return rhs.shape.row; }

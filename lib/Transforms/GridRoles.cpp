@@ -170,9 +170,8 @@ PlannedRewrite heddle::planChipletOrder(tile::KernelOp kernel,
 
 PlannedRewrite heddle::planInterleave(tile::KernelOp kernel) {
   bool hasAmdProduct = false;
-  kernel.walk([&](tile::MmaOp op) {
-    hasAmdProduct |= op.getTableRow().generations != 0;
-  });
+  kernel.walk(
+      [&](tile::MmaOp op) { hasAmdProduct |= op.getTableRow().isAmd(); });
   if (!hasAmdProduct)
     return refuse(
         kernel, kernel.getLabel() + " has no MFMA or WMMA to interleave with",

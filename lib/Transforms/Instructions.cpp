@@ -97,7 +97,7 @@ heddle::chooseInstruction(const ProductTypes &product, const Chip &chip,
     if (row.family == options.family && row.runsOn(chip) &&
         isHeldBy(product.lhs, row.lhsType) &&
         isHeldBy(product.rhs, row.rhsType) && row.aid == product.aid &&
-        (!row.generations || row.aid == Aid::Positions ||
+        (!row.isAmd() || row.aid == Aid::Positions ||
          suitsStores(row, wantsRows)) &&
         product.acc ==
             tile::getStorageType(row.accType, product.op->getContext()))

@@ -174,12 +174,9 @@ PlannedRewrite heddle::planWarpProduct(Operation *product,
       !llvm::errorToBool(
           chooseInstruction(types, *chip, options, false, divides).takeError()))
     wide = {};
-  if (wide) {
-    narrow = {NarrowOperand(op.getLhs(), true),
-              NarrowOperand(op.getRhs(), true)};
+  if (wide)
     types.lhs = types.rhs =
         NarrowOperand(standIns.addArgument(wide, op.getLoc()));
-  }
   llvm::Expected<const MatrixInstruction &> row = chooseInstruction(
       types, *chip, options, keepsRows || storesRows(kernel), divides);
   if (!row)
@@ -199,6 +196,10 @@ PlannedRewrite heddle::planWarpProduct(Operation *product,
 
   return [=, &chip = *chip,
           name = row->getName()](RewriterBase &rewriter) mutable {
+    // An operand may be a product that has been replaced since.
+    if (!aided)
+      narrow = {NarrowOperand(op.getLhs(), bool(wide)),
+                NarrowOperand(op.getRhs(), bool(wide))};
     SmallVector<Value> aids;
     for (unsigned side = 0; aided && side < 2; ++side) {
       narrow[side].value = loadStoredElements(rewriter, (*aided)[side]);

@@ -52,6 +52,8 @@ struct Work {
   double blocks, iterations, parts = 1, cluster = 1;
   /// The bytes of K in a tile.
   double rowBytes = 128;
+  /// Whether each warp can have at least an instruction's worth of the tile.
+  bool fillsWarps = true;
   /// Of one iteration of a block: its multiply-accumulates, the bytes that it
   /// copies to shared memory, those of them that it fetches itself, and those
   /// that its warps read back.
@@ -121,6 +123,7 @@ Work::Work(const Chip &chip, const Problem &problem, const Traits &traits,
          : across) *= 2;
   double ownRows = std::max(rows / down, isGrouped ? 64.0 : 16.0),
          ownColumns = std::max(columns / across, 8.0);
+  fillsWarps = teams * ownRows * ownColumns <= rows * columns;
   products = teams * ownRows * ownColumns * depth;
   read = teams * depth *
          (ownRows * lhs + ownColumns * rhs * (isGrouped ? ownRows / 64 : 1));
@@ -144,7 +147,8 @@ static std::optional<Usage> guessUsage(const Chip &chip, const Work &work,
   if (traits.copies == Copies::Producer)
     threads += 128;
   // Matrix instructions take K by 32 bytes.
-  if ((traits.unit != Unit::Scalar && std::fmod(work.rowBytes, 32) != 0) ||
+  if ((traits.unit != Unit::Scalar &&
+       (std::fmod(work.rowBytes, 32) != 0 || !work.fillsWarps)) ||
       threads > Chip::kMaxThreadsPerBlock ||
       shared > static_cast<double>(chip.sharedBytesPerBlock) ||
       registers >
@@ -193,7 +197,8 @@ std::optional<Estimate> heddle::estimateTime(const Chip &chip,
       Term{resident * (work.copied + work.read) / kSharedBytes,
            "shared memory"},
       Term{resident * work.fetched / kCacheBytes, "L2"},
-      Term{kMemoryLatency / std::max(work.stages - 1, 1.0), "latency"}};
+      Term{kMemoryLatency / std::clamp(work.stages - 1, 1.0, work.iterations),
+           "latency"}};
   auto [largest, bound] = std::ranges::max(terms);
   double iteration = largest;
   for (const Term &term : terms)
@@ -202,7 +207,9 @@ std::optional<Estimate> heddle::estimateTime(const Chip &chip,
   double waits = kBarrier * (traits.copies == Copies::Producer ? 0.5 : 1) +
                  (work.stages < 2 ? kMemoryLatency : 0);
   iteration += waits / resident;
-  double ends = kMemoryLatency + work.stored / kCacheBytes;
+  // Slots that get no tile are still zeroed.
+  double ends = kMemoryLatency + work.stored / kCacheBytes +
+                (work.stages - 1) * work.copied / kSharedBytes * kExposed;
   double cycles = waves * work.iterations * iteration +
                   (traits.isPersistent ? 1 + (waves - 1) / 2 : waves) * ends;
   cycles *= 1 + static_cast<double>(usage->stackBytes) / kRuinousStack;

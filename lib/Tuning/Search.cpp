@@ -25,6 +25,10 @@ static bool isRound(StringRef text) {
          number >> llvm::countr_zero(number) <= 3;
 }
 
+static bool isFlag(const Knob &knob) {
+  return llvm::is_contained(knob.options, "true");
+}
+
 /// The knobs to vary, each with the options worth trying.
 static std::vector<Knob> getAxes(const Space &space) {
   constexpr size_t kShortList = 6;
@@ -32,8 +36,7 @@ static std::vector<Knob> getAxes(const Space &space) {
   for (Knob knob : space.knobs) {
     // A flag, such as tf32 or atomic, may trade accuracy, so it is the user's.
     if (space.fixed.contains(knob.name) ||
-        llvm::is_contained(space.traits.fixed, knob.name) ||
-        llvm::is_contained(knob.options, "true"))
+        llvm::is_contained(space.traits.fixed, knob.name) || isFlag(knob))
       continue;
     if (knob.options.size() > kShortList &&
         llvm::is_contained(kModelledKnobs, knob.name))
@@ -117,9 +120,10 @@ std::vector<Point> heddle::rankPoints(const Chip &chip, const Problem &problem,
 Settings heddle::pickTile(const Chip &chip, const Problem &problem,
                           const Space &space) {
   constexpr double kClearGain = 0.9;
-  // A knob that the user sets was chosen to go with the others' defaults.
-  if (llvm::any_of(kModelledKnobs,
-                   [&](StringRef knob) { return space.fixed.contains(knob); }))
+  // A number that the user sets was chosen to go with the others' defaults.
+  if (llvm::any_of(space.knobs, [&](const Knob &knob) {
+        return space.fixed.contains(knob.name) && !isFlag(knob);
+      }))
     return {};
   Settings start = space.getStart(), best;
   std::optional<Estimate> first =

@@ -65,6 +65,14 @@ static TunedEntry readEntry(const YAML::Node &node) {
 }
 
 llvm::Expected<TunedFile> TunedFile::read(StringRef path) {
+  llvm::Expected<std::string> text = yaml::readText(path);
+  if (!text)
+    return text.takeError();
+  return parse(*text, path);
+}
+
+llvm::Expected<TunedFile> TunedFile::parse(const std::string &text,
+                                           StringRef path) {
   TunedFile file;
   file.path = path;
   auto readAll = [&](const YAML::Node &node) {
@@ -80,9 +88,6 @@ llvm::Expected<TunedFile> TunedFile::read(StringRef path) {
                          "up to {1}",
                          version, kVersion));
     yaml::Mapping map(node, "a tuned file", {"format", "version", "entries"});
-    file.endsWithList = map.keys.back() == "entries" &&
-                        node.Style() != YAML::EmitterStyle::Flow &&
-                        map["entries"].Style() != YAML::EmitterStyle::Flow;
     if (map["entries"].IsNull())
       return;
     for (const YAML::Node &item : map.getList("entries")) {
@@ -94,8 +99,7 @@ llvm::Expected<TunedFile> TunedFile::read(StringRef path) {
       file.entries.push_back(std::move(entry));
     }
   };
-  std::string text;
-  if (llvm::Error error = yaml::readYaml(path, readAll, &text))
+  if (llvm::Error error = yaml::parse(text, path, readAll))
     return error;
   for (StringRef line : llvm::split(StringRef(text).rtrim('\n'), '\n'))
     file.lines.push_back(line.str() + "\n");
@@ -110,18 +114,6 @@ const TunedEntry *TunedFile::lookup(const TunedKey &key) const {
         found != entries.end())
       return &*found;
   return nullptr;
-}
-
-llvm::Error TunedFile::checkCanMerge() const {
-  bool isPlain =
-      endsWithList && llvm::all_of(entries, [&](const auto &entry) {
-        return StringRef(lines[entry.line - 1]).ltrim().starts_with("- ");
-      });
-  return isPlain && !llvm::is_contained(lines, "...\n")
-             ? llvm::Error::success()
-             : llvm::createStringError(
-                   "cannot add to " + path +
-                   ": it must end with 'entries', each starting with \"- \"");
 }
 
 /// Quotes what YAML would not read back as the same text.
@@ -156,27 +148,52 @@ static std::string print(const TunedEntry &entry, size_t indent) {
   return margin + "- " + llvm::join(rows, "\n  " + margin) + "\n";
 }
 
-std::string TunedFile::merge(llvm::ArrayRef<TunedEntry> added) const {
+std::string TunedFile::splice(llvm::ArrayRef<TunedEntry> added) const {
   std::vector<std::string> parts = lines;
   if (parts.empty())
     parts.push_back(
         formatv("# For `heddle apply --tuned`. The knobs may be edited.\n"
                 "format: {0}\nversion: {1}\nentries:\n",
                 kFormat, kVersion));
-  size_t indent = entries.empty() ? 2 : lines[entries[0].line - 1].find('-');
+  size_t indent =
+      entries.empty() ? 2 : lines[entries[0].line - 1].find_first_not_of(' ');
   for (const TunedEntry &entry : added) {
     auto old = std::ranges::find(entries, entry.key, &TunedEntry::key);
     if (old == entries.end()) {
       parts.push_back(print(entry, indent));
       continue;
     }
-    // Comments on lines of their own may be about the next entry, and stay.
+    // Its comments stay, each on a line of its own.
     size_t end = old + 1 == entries.end() ? lines.size() : old[1].line - 1;
-    for (size_t line = old->line; line < end; ++line)
-      if (StringRef text = StringRef(lines[line]).trim();
-          !text.empty() && !text.starts_with("#"))
+    for (size_t line = old->line - 1; line < end; ++line) {
+      StringRef text = lines[line];
+      if (size_t comment = text.find(" #"); comment != StringRef::npos)
+        parts[line] = std::string(indent, ' ') + text.substr(comment + 1).str();
+      else if (!text.trim().empty() && !text.starts_with("#"))
         parts[line].clear();
-    parts[old->line - 1] = print(entry, indent);
+    }
+    parts[old->line - 1] += print(entry, indent);
   }
   return llvm::join(parts, "");
+}
+
+llvm::Expected<std::string>
+TunedFile::merge(llvm::ArrayRef<TunedEntry> added) const {
+  std::string text = splice(added);
+  std::optional<TunedFile> merged = llvm::expectedToOptional(parse(text, path));
+  auto isKept = [&](const TunedEntry &entry) {
+    auto found =
+        std::ranges::find(merged->entries, entry.key, &TunedEntry::key);
+    return found != merged->entries.end() && found->knobs == entry.knobs;
+  };
+  if (!merged || !llvm::all_of(added, isKept) ||
+      !llvm::all_of(entries, [&](const TunedEntry &entry) {
+        return isKept(entry) ||
+               std::ranges::count(added, entry.key, &TunedEntry::key);
+      }))
+    return llvm::createStringError(
+        "cannot add to " + path +
+        ": it must end with 'entries', each starting with \"- \", and one that "
+        "is replaced must have no anchor");
+  return text;
 }

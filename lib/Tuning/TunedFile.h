@@ -46,18 +46,19 @@ public:
   /// Null if there is none. One that names the layout comes first.
   const TunedEntry *lookup(const TunedKey &key) const;
 
-  /// Fails if entries could not be added without disturbing the text.
-  llvm::Error checkCanMerge() const;
   /// The file's text with `added`, each in place of any entry of its key. All
-  /// else stays as it is written, comments included.
-  std::string merge(llvm::ArrayRef<TunedEntry> added) const;
+  /// else stays as it is written. Fails if that would not read back.
+  llvm::Expected<std::string> merge(llvm::ArrayRef<TunedEntry> added) const;
 
 private:
+  static llvm::Expected<TunedFile> parse(const std::string &text,
+                                         llvm::StringRef path);
+  std::string splice(llvm::ArrayRef<TunedEntry> added) const;
+
   std::string path;
   std::vector<TunedEntry> entries;
   /// Each with its line feed; none for a new file.
   std::vector<std::string> lines;
-  bool endsWithList = true;
 };
 
 } // namespace heddle

@@ -10,7 +10,7 @@ PAYLOAD = Matmul(128, 256, 256)
 
 @pytest.fixture(scope="module")
 def scheduled():
-    return heddle("apply", "-", "--schedule=auto", stdin=str(PAYLOAD)).stdout
+    return heddle("apply", "-", "--schedule=matmul_mma_sync", stdin=str(PAYLOAD)).stdout
 
 
 @pytest.fixture

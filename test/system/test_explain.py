@@ -20,7 +20,7 @@ def find(report, name):
 
 @pytest.fixture(scope="module")
 def report():
-    return explain(SMALL, "--schedule=auto")
+    return explain(SMALL, "--schedule=matmul_mma_sync")
 
 
 def test_traffic_is_what_the_tiles_hold(report):
@@ -30,7 +30,7 @@ def test_traffic_is_what_the_tiles_hold(report):
     assert counts["global_written_bytes"] == 256 * 128 * 4
     assert list(counts["global_widths"]) == ["16"]
     assert counts["matrix_instructions"] == 256 * 128 * 96 // (16 * 8 * 16)
-    assert counts["instructions"] == verify(SMALL, "--schedule=auto")["instructions"]
+    assert counts["instructions"] == verify(SMALL, "--schedule=matmul_mma_sync")["instructions"]
 
 
 def test_each_step_moves_its_own_figure(report):

@@ -55,6 +55,7 @@ def reports(tmp_path_factory):
             tmp_path_factory.mktemp(chip),
             "-",
             "--schedule=auto",
+            "--set=tile_m=128",
             f"--target={chip}",
             stdin=str(payload),
         )

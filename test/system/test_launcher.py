@@ -22,7 +22,7 @@ DYNAMIC = Matmul(None, None, None)
 def bundles(tmp_path_factory):
     """A small static matmul for each vendor, and a dynamic one."""
     root = tmp_path_factory.mktemp("bundles")
-    make_bundle(Matmul(40, 56, 48), root / "cuda")
+    make_bundle(Matmul(40, 56, 48), root / "cuda", "--set=tile_m=128")
     make_bundle(Matmul(40, 56, 48), root / "hip", "--target=gfx942")
     make_bundle(DYNAMIC, root / "dynamic", "--set=tile_m=32", "--set=tile_n=32")
     return root

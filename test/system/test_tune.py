@@ -159,10 +159,30 @@ def test_adding_to_a_file_loses_nothing(tuned):
     measured = tuned.read_text()
     assert "does not replace it" in tune(SMALL, "--budget=1", "-o", tuned).stderr
     assert tuned.read_text() == measured
-    for text in ("a shopping list", "{version: 1, entries: []}"):
+    for text in (
+        "a shopping list",
+        "{version: 1, entries: []}",
+        "version: 1\nentries: ~\n",
+        ENTRY + "... # end\n",
+    ):
         tuned.write_text(text)
         assert not list_candidates(tune(SMALL, "-o", tuned, status=1))
         assert tuned.read_text() == text
+
+
+def test_a_replaced_entry_keeps_its_comments(tuned):
+    tuned.write_text(ENTRY.replace("  schedule", "  k_major: false\n  schedule") + "# Last.\n")
+    tune(SMALL, "--budget=1", "-o", tuned)
+    text = tuned.read_text()
+    assert text.count("- target") == 1 and "# mine" in text and "# Last." in text
+    assert "_registers" not in apply(SMALL, "--tuned", tuned)
+
+
+def test_a_layer_that_fails_costs_the_others_nothing(tuned, tmp_path):
+    huge = str(Matmul(2**30, 2**30, 8, container="memref")).replace("@matmul", "@huge")
+    assert "no candidate" in tune(huge + str(SMALL), "--budget=1", "-o", tuned, status=1).stderr
+    assert "warning" not in apply(SMALL, "--tuned", tuned)
+    assert "is a folder" in tune(SMALL, "-o", tmp_path, status=1).stderr
 
 
 def test_a_catalogues_measurements_guide_auto(tmp_path):
@@ -241,6 +261,7 @@ def test_a_kit_goes_to_another_machine_and_back(tuned, tmp_path):
         ["-", "--pack=kit", "-o", "tuned.yaml"],
         ["--shapes=1x2"],
         ["-", "--device=gpu"],
+        ["-", "--device=gpu", "--sizes=1,2"],
         ["--shapes=1x2x-3"],
     ],
 )

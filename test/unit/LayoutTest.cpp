@@ -70,11 +70,6 @@ TEST_F(LayoutTest, RankCountsDistinctOutputs) {
   }
 }
 
-TEST_F(LayoutTest, PrintsAsAGrid) {
-  EXPECT_EQ(RegisterLayout::getBlocked({2, 4}, 1, 2, {4, 1}).toGrid(),
-            "0:0 0:1 1:0 1:1\n2:0 2:1 3:0 3:1\n");
-}
-
 TEST_F(LayoutTest, EveryConstructorCoversItsTile) {
   for (int trial = 0; trial < 60; ++trial) {
     BlockShape block{pick<int64_t>({32, 64}), pick<int64_t>({1, 2, 8})};

@@ -97,7 +97,7 @@ loop:
   %plus = add i32 %slot, 1
   %last = icmp eq i32 %slot, {0}
   %next = {1}
-  %read = shl nsw i32 %slot, {2}
+  %read = shl i32 %slot, {2}
   %fill = shl i32 %before, 9
   %to0 = inttoptr i32 %read to ptr addrspace(3)
   %to1 = inttoptr i32 %fill to ptr addrspace(3)
@@ -133,12 +133,28 @@ TEST(LoopRewrites, KeepEveryCopysOperands) {
               std::abs(offset) < 2048 ? 2U : 3U);
     EXPECT_EQ(StringRef(after).count("asm \"selp"), 1U);
     EXPECT_FALSE(StringRef(after).contains("%read = shl"));
-    // That shift promises nothing of overflow, which a comparison would see.
-    EXPECT_EQ(StringRef(after).contains("%fill = shl"), slots % 2 == 1);
+    EXPECT_FALSE(StringRef(after).contains("%fill = shl"));
     auto trips = static_cast<int64_t>(1 + random() % 20),
          pitch = static_cast<int64_t>(random() % 400);
     uint64_t expected = run(before, trips, pitch);
     EXPECT_EQ(run(after, trips, pitch), expected);
     EXPECT_NE(run(after, trips + 1, pitch), expected);
   }
+}
+
+TEST(LoopRewrites, LeaveACounterThatIsNoRing) {
+  // From 5 it has passed its wrap, and 18 shifted by 28 would look like 2.
+  std::string before = std::regex_replace(writeLoop(3, 28, 0),
+                                          std::regex(R"(%slot = phi i32 \[0)"),
+                                          "%slot = phi i32 [5");
+  EXPECT_EQ(run(rewrite(before), 40, 128), run(before, 40, 128));
+}
+
+TEST(LoopRewrites, HoistNoDivisionThatTheLoopAloneMakes) {
+  std::string before = std::regex_replace(
+      writeLoop(4, 10, 0), std::regex("%rows = mul i64 %ahead, %pitch"),
+      "%step = udiv i64 4096, %pitch\n%rows = mul i64 %ahead, %step");
+  std::string after = rewrite(before);
+  EXPECT_GT(after.find("udiv"), after.find("loop:"));
+  EXPECT_EQ(run(after, 9, 100), run(before, 9, 100));
 }

@@ -33,6 +33,9 @@ enum class MemoryKind : uint8_t { Global, Shared, Private, Unknown };
 
 /// What its type says; Unknown for the default address space.
 MemoryKind getDeclaredMemory(mlir::Type memref);
+inline bool isShared(mlir::Type memref) {
+  return getDeclaredMemory(memref) == MemoryKind::Shared;
+}
 
 /// Where `memref`, which `user` accesses, provably lies.
 MemoryKind getMemory(mlir::Value memref, mlir::Operation *user);

@@ -29,7 +29,7 @@ static NVVM::MMATypes getPtxType(Scalar scalar) {
 static Fragment packInput(ThreadBuilder &b, const MatrixInstruction &row,
                           ArrayRef<Value> scalars) {
   Type element = scalars.front().getType();
-  if (row.generations) {
+  if (row.isAmd()) {
     Fragment pieces;
     for (size_t each = scalars.size() / row.getNumInstructions();
          !scalars.empty(); scalars = scalars.drop_front(each))
@@ -62,7 +62,7 @@ static Value packAid(ThreadBuilder &b, const MatrixInstruction &row,
   if (row.aid == Aid::Scales)
     return bytes.front();
   auto type = VectorType::get(4, b.getI8Type());
-  if (!row.generations)
+  if (!row.isAmd())
     return orderPositions(
         b, LLVM::BitcastOp::create(b, b.getI32Type(), b.pack(type, bytes)));
   return LLVM::BitcastOp::create(
@@ -109,7 +109,7 @@ static Fragment emitAmdInstructions(ThreadBuilder &b,
 static Fragment emitInstruction(ThreadBuilder &b, const MatrixInstruction &row,
                                 ValueRange lhs, ValueRange rhs,
                                 ValueRange acc) {
-  if (row.generations)
+  if (row.isAmd())
     return emitAmdInstructions(b, row, lhs, rhs, acc);
   std::array shape = {row.getM(), row.getN(), row.getK()};
   auto count = static_cast<int64_t>(acc.size());

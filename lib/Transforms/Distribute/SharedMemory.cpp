@@ -25,10 +25,7 @@ SharedSlot::SharedSlot(ThreadBuilder &b, SharedBuffer buffer, Value start,
   // thread's addresses in it takes one addition.
   auto type = cast<MemRefType>(buffer.view.getType())
                   .clone({this->shared.shape.product()}, element);
-  Value shift = b.createOrFold<arith::AddIOp>(
-      b.createOrFold<arith::MulIOp>(start, b.getI32(elementBytes),
-                                    arith::IntegerOverflowFlags::nsw),
-      b.getI32(buffer.offset));
+  Value shift = b.addScaled(b.getI32(buffer.offset), start, elementBytes);
   this->buffer.view = memref::ViewOp::create(
       b, type, b.getSharedMemory(),
       b.createOrFold<arith::IndexCastUIOp>(b.getIndexType(), shift),

@@ -51,8 +51,7 @@ SharedSlot Distributor::getSlot(Value ring, Value slot) {
   tile::RingOp op = tile::getRingOp(ring);
   SharedLayout layout = op.getLayout();
   Value start = b.createOrFold<arith::MulIOp>(scalars.lookup(slot),
-                                              b.getI32(layout.shape.product()),
-                                              arith::IntegerOverflowFlags::nsw);
+                                              b.getI32(layout.shape.product()));
   return {b,
           viewShared(op, op.getType().getElementType(),
                      op.getType().getNumElements()),

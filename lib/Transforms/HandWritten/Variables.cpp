@@ -62,10 +62,6 @@ void heddle::replaceVariable(RewriterBase &rewriter, Value root,
     rewriter.eraseOp(global);
 }
 
-static bool isShared(Type type) {
-  return getDeclaredMemory(type) == MemoryKind::Shared;
-}
-
 void heddle::declareSharedAllocations(RewriterBase &rewriter,
                                       Operation *scope) {
   SmallVector<Operation *> found;

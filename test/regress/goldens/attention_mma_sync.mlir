@@ -49,60 +49,62 @@ module attributes {heddle.target = "sm_80"} {
         %21 = arith.addi %arg8, %c1_i32_14 : i32
         %c1_i32_15 = arith.constant 1 : i32
         %22 = arith.andi %21, %c1_i32_15 : i32
+        %c1_i32_16 = arith.constant 1 : i32
+        %23 = arith.xori %arg8, %c1_i32_16 : i32
         tile.wait %5, %4 pending(0) : memref<2x64x64xf16, #gpu.address_space<workgroup>>, memref<2x64x64xf16, #gpu.address_space<workgroup>>
-        %23 = arith.addi %arg4, %c64_8 : index
-        %24 = arith.subi %c72_2, %23 : index
-        %25 = arith.minsi %24, %c64_8 : index
-        %26 = arith.cmpi slt, %23, %c72_7 : index
-        tile.acquire %5[%arg9] : memref<2x64x64xf16, #gpu.address_space<workgroup>>
-        tile.copy %1[%8, %23, %c0] bounds[%c64_8, %25] if %26 to %5[%arg9] {async, bypass_l1, dims = array<i64: 2, 1>, minor_dim = 0 : i64, width = 8 : i64} : memref<2x72x64xf16>, memref<2x64x64xf16, #gpu.address_space<workgroup>>
-        %27 = arith.subi %c72_2, %23 : index
-        %28 = arith.minsi %27, %c64_8 : index
-        %29 = arith.cmpi slt, %23, %c72_7 : index
-        tile.acquire %4[%arg9] : memref<2x64x64xf16, #gpu.address_space<workgroup>>
-        tile.copy %0[%8, %23, %c0] bounds[%28, %c64_8] if %29 to %4[%arg9] {async, bypass_l1, dims = array<i64: 1, 2>, minor_dim = 1 : i64, width = 8 : i64} : memref<2x72x64xf16>, memref<2x64x64xf16, #gpu.address_space<workgroup>>
+        %24 = arith.addi %arg4, %c64_8 : index
+        %25 = arith.subi %c72_2, %24 : index
+        %26 = arith.minsi %25, %c64_8 : index
+        %27 = arith.cmpi slt, %24, %c72_7 : index
+        tile.acquire %5[%23] : memref<2x64x64xf16, #gpu.address_space<workgroup>>
+        tile.copy %1[%8, %24, %c0] bounds[%c64_8, %26] if %27 to %5[%23] {async, bypass_l1, dims = array<i64: 2, 1>, minor_dim = 0 : i64, width = 8 : i64} : memref<2x72x64xf16>, memref<2x64x64xf16, #gpu.address_space<workgroup>>
+        %28 = arith.subi %c72_2, %24 : index
+        %29 = arith.minsi %28, %c64_8 : index
+        %30 = arith.cmpi slt, %24, %c72_7 : index
+        tile.acquire %4[%23] : memref<2x64x64xf16, #gpu.address_space<workgroup>>
+        tile.copy %0[%8, %24, %c0] bounds[%29, %c64_8] if %30 to %4[%23] {async, bypass_l1, dims = array<i64: 1, 2>, minor_dim = 1 : i64, width = 8 : i64} : memref<2x72x64xf16>, memref<2x64x64xf16, #gpu.address_space<workgroup>>
         tile.commit
-        %30 = arith.subi %c72_2, %arg4 : index
-        %31 = arith.minsi %30, %c64_8 : index
-        %32 = tile.read %5[%arg8] at [0, 0] : memref<2x64x64xf16, #gpu.address_space<workgroup>>, vector<64x64xf16>
-        %33 = tile.mma "m16n8k16.f16.f16.f32" %9, %32, %cst_11 warps [4, 1] : vector<128x64xf16>, vector<64x64xf16> into vector<128x64xf32>
+        %31 = arith.subi %c72_2, %arg4 : index
+        %32 = arith.minsi %31, %c64_8 : index
+        %33 = tile.read %5[%arg8] at [0, 0] : memref<2x64x64xf16, #gpu.address_space<workgroup>>, vector<64x64xf16>
+        %34 = tile.mma "m16n8k16.f16.f16.f32" %9, %33, %cst_11 warps [4, 1] : vector<128x64xf16>, vector<64x64xf16> into vector<128x64xf32>
         tile.release %5[%arg8] : memref<2x64x64xf16, #gpu.address_space<workgroup>>
-        %cst_16 = arith.constant dense<1.250000e-01> : vector<128x64xf32>
-        %34 = arith.mulf %33, %cst_16 : vector<128x64xf32>
-        %35 = tile.coordinate 0 : vector<128x64xindex>
-        %cst_17 = arith.constant dense<0> : vector<128x64xindex>
-        %36 = arith.addi %35, %cst_17 : vector<128x64xindex>
-        %37 = tile.coordinate 1 : vector<128x64xindex>
-        %38 = vector.broadcast %arg4 : index to vector<128x64xindex>
-        %39 = arith.addi %37, %38 : vector<128x64xindex>
-        %40 = arith.cmpi sgt, %39, %36 : vector<128x64xindex>
-        %cst_18 = arith.constant dense<0xFF800000> : vector<128x64xf32>
-        %41 = arith.select %40, %cst_18, %34 : vector<128x64xi1>, vector<128x64xf32>
-        %42 = arith.index_cast %37 : vector<128x64xindex> to vector<128x64xi32>
-        %43 = arith.index_cast %31 : index to i32
-        %44 = vector.broadcast %43 : i32 to vector<128x64xi32>
-        %45 = arith.cmpi slt, %42, %44 : vector<128x64xi32>
-        %46 = arith.select %45, %41, %cst_18 : vector<128x64xi1>, vector<128x64xf32>
-        %47 = tile.reduce %46 {maximum} : vector<128x64xf32> to vector<128x1xf32>
-        %48 = arith.maxnumf %arg5, %47 : vector<128x1xf32>
-        %49 = vector.broadcast %48 : vector<128x1xf32> to vector<128x64xf32>
-        %50 = arith.subf %46, %49 : vector<128x64xf32>
-        %cst_19 = arith.constant dense<1.44269502> : vector<128x64xf32>
-        %51 = arith.mulf %50, %cst_19 : vector<128x64xf32>
-        %52 = math.exp2 %51 fastmath<afn> : vector<128x64xf32>
-        %53 = arith.subf %arg5, %48 : vector<128x1xf32>
-        %cst_20 = arith.constant dense<1.44269502> : vector<128x1xf32>
-        %54 = arith.mulf %53, %cst_20 : vector<128x1xf32>
-        %55 = math.exp2 %54 fastmath<afn> : vector<128x1xf32>
-        %56 = tile.reduce %52 : vector<128x64xf32> to vector<128x1xf32>
-        %57 = math.fma %arg6, %55, %56 : vector<128x1xf32>
-        %58 = arith.truncf %52 : vector<128x64xf32> to vector<128x64xf16>
-        %59 = tile.read %4[%arg8] at [0, 0] : memref<2x64x64xf16, #gpu.address_space<workgroup>>, vector<64x64xf16>
-        %60 = vector.broadcast %55 : vector<128x1xf32> to vector<128x64xf32>
-        %61 = arith.mulf %arg7, %60 : vector<128x64xf32>
-        %62 = tile.mma "m16n8k16.f16.f16.f32" %58, %59, %61 warps [4, 1] : vector<128x64xf16>, vector<64x64xf16> into vector<128x64xf32>
+        %cst_17 = arith.constant dense<1.250000e-01> : vector<128x64xf32>
+        %35 = arith.mulf %34, %cst_17 : vector<128x64xf32>
+        %36 = tile.coordinate 0 : vector<128x64xindex>
+        %cst_18 = arith.constant dense<0> : vector<128x64xindex>
+        %37 = arith.addi %36, %cst_18 : vector<128x64xindex>
+        %38 = tile.coordinate 1 : vector<128x64xindex>
+        %39 = vector.broadcast %arg4 : index to vector<128x64xindex>
+        %40 = arith.addi %38, %39 : vector<128x64xindex>
+        %41 = arith.cmpi sgt, %40, %37 : vector<128x64xindex>
+        %cst_19 = arith.constant dense<0xFF800000> : vector<128x64xf32>
+        %42 = arith.select %41, %cst_19, %35 : vector<128x64xi1>, vector<128x64xf32>
+        %43 = arith.index_cast %38 : vector<128x64xindex> to vector<128x64xi32>
+        %44 = arith.index_cast %32 : index to i32
+        %45 = vector.broadcast %44 : i32 to vector<128x64xi32>
+        %46 = arith.cmpi slt, %43, %45 : vector<128x64xi32>
+        %47 = arith.select %46, %42, %cst_19 : vector<128x64xi1>, vector<128x64xf32>
+        %48 = tile.reduce %47 {maximum} : vector<128x64xf32> to vector<128x1xf32>
+        %49 = arith.maxnumf %arg5, %48 : vector<128x1xf32>
+        %50 = vector.broadcast %49 : vector<128x1xf32> to vector<128x64xf32>
+        %51 = arith.subf %47, %50 : vector<128x64xf32>
+        %cst_20 = arith.constant dense<1.44269502> : vector<128x64xf32>
+        %52 = arith.mulf %51, %cst_20 : vector<128x64xf32>
+        %53 = math.exp2 %52 fastmath<afn> : vector<128x64xf32>
+        %54 = arith.subf %arg5, %49 : vector<128x1xf32>
+        %cst_21 = arith.constant dense<1.44269502> : vector<128x1xf32>
+        %55 = arith.mulf %54, %cst_21 : vector<128x1xf32>
+        %56 = math.exp2 %55 fastmath<afn> : vector<128x1xf32>
+        %57 = tile.reduce %53 : vector<128x64xf32> to vector<128x1xf32>
+        %58 = math.fma %arg6, %56, %57 : vector<128x1xf32>
+        %59 = arith.truncf %53 : vector<128x64xf32> to vector<128x64xf16>
+        %60 = tile.read %4[%arg8] at [0, 0] : memref<2x64x64xf16, #gpu.address_space<workgroup>>, vector<64x64xf16>
+        %61 = vector.broadcast %56 : vector<128x1xf32> to vector<128x64xf32>
+        %62 = arith.mulf %arg7, %61 : vector<128x64xf32>
+        %63 = tile.mma "m16n8k16.f16.f16.f32" %59, %60, %62 warps [4, 1] : vector<128x64xf16>, vector<64x64xf16> into vector<128x64xf32>
         tile.release %4[%arg8] : memref<2x64x64xf16, #gpu.address_space<workgroup>>
-        scf.yield %48, %57, %62, %22, %arg8 : vector<128x1xf32>, vector<128x1xf32>, vector<128x64xf32>, i32, i32
+        scf.yield %49, %58, %63, %22, %arg8 : vector<128x1xf32>, vector<128x1xf32>, vector<128x64xf32>, i32, i32
       }
       tile.wait %5, %4 pending(0) : memref<2x64x64xf16, #gpu.address_space<workgroup>>, memref<2x64x64xf16, #gpu.address_space<workgroup>>
       %cst_13 = arith.constant dense<1.000000e+00> : vector<128x1xf32>

@@ -64,49 +64,49 @@ module attributes {heddle.target = "gfx942"} {
       %c0 = arith.constant 0 : index
       %c288_19 = arith.constant 288 : index
       %c64 = arith.constant 64 : index
-      %23 = arith.muli %c0, %c-1 overflow<nsw> : index
+      %c256 = arith.constant 256 : index
+      %23 = arith.muli %c256, %c-1 overflow<nsw> : index
       %24 = arith.addi %23, %c288_19 : index
       %25 = arith.minsi %24, %c64 : index
-      %26 = tile.load %2[%19, %c0] bounds[%22, %25] {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<162x288xf16>, vector<128x64xf16>
-      %27 = arith.muli %c0, %c-1 overflow<nsw> : index
+      %26 = tile.load %2[%19, %c256] bounds[%22, %25] {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<162x288xf16>, vector<128x64xf16>
+      %c256_20 = arith.constant 256 : index
+      %27 = arith.muli %c256_20, %c-1 overflow<nsw> : index
       %28 = arith.addi %27, %c288_19 : index
       %29 = arith.minsi %28, %c64 : index
-      %c40_20 = arith.constant 40 : index
-      %30 = tile.load %reinterpret_cast_7[%c0, %c0] bounds[%29, %c40_20] {buffer, dims = array<i64: 1, 0>, minor_dim = 1 : i64, width = 8 : i64} : memref<40x288xf16, strided<[1, 40]>>, vector<64x128xf16>
-      %c0_i32_21 = arith.constant 0 : i32
+      %c40_21 = arith.constant 40 : index
+      %30 = tile.load %reinterpret_cast_7[%c0, %c256_20] bounds[%29, %c40_21] {buffer, dims = array<i64: 1, 0>, minor_dim = 1 : i64, width = 8 : i64} : memref<40x288xf16, strided<[1, 40]>>, vector<64x128xf16>
       %c0_i32_22 = arith.constant 0 : i32
-      %31:5 = scf.for %arg3 = %c0 to %c288_19 step %c64 iter_args(%arg4 = %cst_18, %arg5 = %c0_i32_21, %arg6 = %c0_i32_22, %arg7 = %26, %arg8 = %30) -> (vector<128x128xf32>, i32, i32, vector<128x64xf16>, vector<64x128xf16>) {
+      %c0_i32_23 = arith.constant 0 : i32
+      %31:5 = scf.for %arg3 = %c0 to %c288_19 step %c64 iter_args(%arg4 = %cst_18, %arg5 = %c0_i32_22, %arg6 = %c0_i32_23, %arg7 = %26, %arg8 = %30) -> (vector<128x128xf32>, i32, i32, vector<128x64xf16>, vector<64x128xf16>) {
         %c1_i32 = arith.constant 1 : i32
         %33 = arith.addi %arg5, %c1_i32 : i32
-        %c0_i32_24 = arith.constant 0 : i32
-        %34 = arith.andi %33, %c0_i32_24 : i32
+        %c0_i32_25 = arith.constant 0 : i32
+        %34 = arith.andi %33, %c0_i32_25 : i32
         tile.acquire %10[%arg6] : memref<1x128x64xf16, #gpu.address_space<workgroup>>
         tile.write %arg7, %10[%arg6] : memref<1x128x64xf16, #gpu.address_space<workgroup>>, vector<128x64xf16>
         tile.acquire %11[%arg6] : memref<1x64x128xf16, #gpu.address_space<workgroup>>
         tile.write %arg8, %11[%arg6] : memref<1x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
         tile.wait %10, %11 : memref<1x128x64xf16, #gpu.address_space<workgroup>>, memref<1x64x128xf16, #gpu.address_space<workgroup>>
         %35 = arith.addi %arg3, %c64 : index
-        %36 = arith.muli %35, %c-1 overflow<nsw> : index
-        %37 = arith.addi %36, %c288_19 : index
-        %38 = arith.minsi %37, %c64 : index
-        %39 = arith.cmpi slt, %35, %c288_19 : index
-        %40 = tile.load %2[%19, %35] bounds[%22, %38] if %39 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<162x288xf16>, vector<128x64xf16>
-        %41 = arith.muli %35, %c-1 overflow<nsw> : index
-        %42 = arith.addi %41, %c288_19 : index
-        %43 = arith.minsi %42, %c64 : index
-        %c40_25 = arith.constant 40 : index
-        %44 = arith.cmpi slt, %35, %c288_19 : index
-        %45 = tile.load %reinterpret_cast_7[%c0, %35] bounds[%43, %c40_25] if %44 {buffer, dims = array<i64: 1, 0>, minor_dim = 1 : i64, width = 8 : i64} : memref<40x288xf16, strided<[1, 40]>>, vector<64x128xf16>
-        %46 = tile.read %10[%arg5] at [0, 0] : memref<1x128x64xf16, #gpu.address_space<workgroup>>, vector<128x64xf16>
-        %47 = tile.read %11[%arg5] at [0, 0] : memref<1x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
-        %48 = tile.mma "mfma.m32n32k8x2.f16.f16.f32.swapped" %46, %47, %arg4 warps [2, 2] : vector<128x64xf16>, vector<64x128xf16> into vector<128x128xf32>
+        %c-64 = arith.constant -64 : index
+        %36 = arith.addi %35, %c-64 : index
+        %37 = arith.cmpi slt, %35, %c288_19 : index
+        %38 = tile.load %2[%19, %36] bounds[%22, %c64] if %37 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<162x288xf16>, vector<128x64xf16>
+        %c-64_26 = arith.constant -64 : index
+        %39 = arith.addi %35, %c-64_26 : index
+        %c40_27 = arith.constant 40 : index
+        %40 = arith.cmpi slt, %35, %c288_19 : index
+        %41 = tile.load %reinterpret_cast_7[%c0, %39] bounds[%c64, %c40_27] if %40 {buffer, dims = array<i64: 1, 0>, minor_dim = 1 : i64, width = 8 : i64} : memref<40x288xf16, strided<[1, 40]>>, vector<64x128xf16>
+        %42 = tile.read %10[%arg5] at [0, 0] : memref<1x128x64xf16, #gpu.address_space<workgroup>>, vector<128x64xf16>
+        %43 = tile.read %11[%arg5] at [0, 0] : memref<1x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
+        %44 = tile.mma "mfma.m32n32k8x2.f16.f16.f32.swapped" %42, %43, %arg4 warps [2, 2] : vector<128x64xf16>, vector<64x128xf16> into vector<128x128xf32>
         tile.release %10[%arg5] : memref<1x128x64xf16, #gpu.address_space<workgroup>>
         tile.release %11[%arg5] : memref<1x64x128xf16, #gpu.address_space<workgroup>>
-        scf.yield %48, %34, %arg5, %40, %45 : vector<128x128xf32>, i32, i32, vector<128x64xf16>, vector<64x128xf16>
+        scf.yield %44, %34, %arg5, %38, %41 : vector<128x128xf32>, i32, i32, vector<128x64xf16>, vector<64x128xf16>
       }
-      %c40_23 = arith.constant 40 : index
+      %c40_24 = arith.constant 40 : index
       %32 = tile.exchange %31#0 {minor_dim = 1 : i64, width = 4 : i64} : vector<128x128xf32>
-      tile.store %32, %reinterpret_cast[%19, %c0] bounds[%22, %c40_23] {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<162x40xf32, strided<[40, 1]>>, vector<128x128xf32>
+      tile.store %32, %reinterpret_cast[%19, %c0] bounds[%22, %c40_24] {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<162x40xf32, strided<[40, 1]>>, vector<128x128xf32>
     }
     %3 = bufferization.to_tensor %alloc restrict : memref<2x9x9x40xf32> to tensor<2x9x9x40xf32>
     return %3 : tensor<2x9x9x40xf32>

@@ -57,69 +57,64 @@ module attributes {heddle.target = "sm_90a"} {
       %c288_19 = arith.constant 288 : index
       %c64 = arith.constant 64 : index
       %c0_i32 = arith.constant 0 : i32
-      %17 = arith.muli %c0, %c-1 overflow<nsw> : index
+      %c256 = arith.constant 256 : index
+      %17 = arith.muli %c256, %c-1 overflow<nsw> : index
       %18 = arith.addi %17, %c288_19 : index
       %19 = arith.minsi %18, %c64 : index
       tile.acquire %4[%c0_i32] : memref<3x128x64xf16, #gpu.address_space<workgroup>>
-      tile.copy %2[%13, %c0] bounds[%16, %19] to %4[%c0_i32] {async, bypass_l1, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<162x288xf16>, memref<3x128x64xf16, #gpu.address_space<workgroup>>
-      %20 = arith.muli %c0, %c-1 overflow<nsw> : index
+      tile.copy %2[%13, %c256] bounds[%16, %19] to %4[%c0_i32] {async, bypass_l1, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<162x288xf16>, memref<3x128x64xf16, #gpu.address_space<workgroup>>
+      %c256_20 = arith.constant 256 : index
+      %20 = arith.muli %c256_20, %c-1 overflow<nsw> : index
       %21 = arith.addi %20, %c288_19 : index
       %22 = arith.minsi %21, %c64 : index
-      %c40_20 = arith.constant 40 : index
+      %c40_21 = arith.constant 40 : index
       tile.acquire %5[%c0_i32] : memref<3x64x128xf16, #gpu.address_space<workgroup>>
-      tile.copy %reinterpret_cast_7[%c0, %c0] bounds[%22, %c40_20] to %5[%c0_i32] {async, bypass_l1, dims = array<i64: 1, 0>, minor_dim = 1 : i64, width = 8 : i64} : memref<40x288xf16, strided<[1, 40]>>, memref<3x64x128xf16, #gpu.address_space<workgroup>>
+      tile.copy %reinterpret_cast_7[%c0, %c256_20] bounds[%22, %c40_21] to %5[%c0_i32] {async, bypass_l1, dims = array<i64: 1, 0>, minor_dim = 1 : i64, width = 8 : i64} : memref<40x288xf16, strided<[1, 40]>>, memref<3x64x128xf16, #gpu.address_space<workgroup>>
       tile.commit
-      %c64_21 = arith.constant 64 : index
       %c1_i32 = arith.constant 1 : i32
-      %23 = arith.muli %c64_21, %c-1 overflow<nsw> : index
-      %24 = arith.addi %23, %c288_19 : index
-      %25 = arith.minsi %24, %c64 : index
+      %c0_22 = arith.constant 0 : index
       tile.acquire %4[%c1_i32] : memref<3x128x64xf16, #gpu.address_space<workgroup>>
-      tile.copy %2[%13, %c64_21] bounds[%16, %25] to %4[%c1_i32] {async, bypass_l1, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<162x288xf16>, memref<3x128x64xf16, #gpu.address_space<workgroup>>
-      %26 = arith.muli %c64_21, %c-1 overflow<nsw> : index
-      %27 = arith.addi %26, %c288_19 : index
-      %28 = arith.minsi %27, %c64 : index
-      %c40_22 = arith.constant 40 : index
+      tile.copy %2[%13, %c0_22] bounds[%16, %c64] to %4[%c1_i32] {async, bypass_l1, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<162x288xf16>, memref<3x128x64xf16, #gpu.address_space<workgroup>>
+      %c0_23 = arith.constant 0 : index
+      %c40_24 = arith.constant 40 : index
       tile.acquire %5[%c1_i32] : memref<3x64x128xf16, #gpu.address_space<workgroup>>
-      tile.copy %reinterpret_cast_7[%c0, %c64_21] bounds[%28, %c40_22] to %5[%c1_i32] {async, bypass_l1, dims = array<i64: 1, 0>, minor_dim = 1 : i64, width = 8 : i64} : memref<40x288xf16, strided<[1, 40]>>, memref<3x64x128xf16, #gpu.address_space<workgroup>>
+      tile.copy %reinterpret_cast_7[%c0, %c0_23] bounds[%c64, %c40_24] to %5[%c1_i32] {async, bypass_l1, dims = array<i64: 1, 0>, minor_dim = 1 : i64, width = 8 : i64} : memref<40x288xf16, strided<[1, 40]>>, memref<3x64x128xf16, #gpu.address_space<workgroup>>
       tile.commit
-      %c0_i32_23 = arith.constant 0 : i32
-      %c2_i32_24 = arith.constant 2 : i32
-      %29:3 = scf.for %arg3 = %c0 to %c288_19 step %c64 iter_args(%arg4 = %cst_18, %arg5 = %c0_i32_23, %arg6 = %c2_i32_24) -> (vector<128x128xf32>, i32, i32) {
-        %c1_i32_26 = arith.constant 1 : i32
-        %31 = arith.addi %arg5, %c1_i32_26 : i32
-        %c2_i32_27 = arith.constant 2 : i32
-        %32 = arith.cmpi eq, %arg5, %c2_i32_27 : i32
-        %c0_i32_28 = arith.constant 0 : i32
-        %33 = arith.select %32, %c0_i32_28, %31 : i32
+      %c0_i32_25 = arith.constant 0 : i32
+      %c2_i32_26 = arith.constant 2 : i32
+      %23:3 = scf.for %arg3 = %c0 to %c288_19 step %c64 iter_args(%arg4 = %cst_18, %arg5 = %c0_i32_25, %arg6 = %c2_i32_26) -> (vector<128x128xf32>, i32, i32) {
+        %c1_i32_28 = arith.constant 1 : i32
+        %25 = arith.addi %arg5, %c1_i32_28 : i32
+        %c2_i32_29 = arith.constant 2 : i32
+        %26 = arith.cmpi eq, %arg5, %c2_i32_29 : i32
+        %c0_i32_30 = arith.constant 0 : i32
+        %27 = arith.select %26, %c0_i32_30, %25 : i32
         tile.wait %4, %5 pending(1) : memref<3x128x64xf16, #gpu.address_space<workgroup>>, memref<3x64x128xf16, #gpu.address_space<workgroup>>
-        %34 = tile.wgmma "m64k16.f16.f16.f32" %4[%arg5], %5[%arg5], %arg4 warpgroups [2, 1] {in_flight} : memref<3x128x64xf16, #gpu.address_space<workgroup>>, memref<3x64x128xf16, #gpu.address_space<workgroup>> into vector<128x128xf32>
+        %28 = tile.wgmma "m64k16.f16.f16.f32" %4[%arg5], %5[%arg5], %arg4 warpgroups [2, 1] {in_flight} : memref<3x128x64xf16, #gpu.address_space<workgroup>>, memref<3x64x128xf16, #gpu.address_space<workgroup>> into vector<128x128xf32>
         tile.release %4[%arg6] : memref<3x128x64xf16, #gpu.address_space<workgroup>>
         tile.release %5[%arg6] : memref<3x64x128xf16, #gpu.address_space<workgroup>>
-        %c128_29 = arith.constant 128 : index
-        %35 = arith.addi %arg3, %c128_29 : index
-        %36 = arith.muli %35, %c-1 overflow<nsw> : index
-        %37 = arith.addi %36, %c288_19 : index
-        %38 = arith.minsi %37, %c64 : index
-        %39 = arith.cmpi slt, %35, %c288_19 : index
+        %c128_31 = arith.constant 128 : index
+        %29 = arith.addi %arg3, %c128_31 : index
+        %c-64 = arith.constant -64 : index
+        %30 = arith.addi %29, %c-64 : index
+        %31 = arith.cmpi slt, %29, %c288_19 : index
         tile.acquire %4[%arg6] : memref<3x128x64xf16, #gpu.address_space<workgroup>>
-        tile.copy %2[%13, %35] bounds[%16, %38] if %39 to %4[%arg6] {async, bypass_l1, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<162x288xf16>, memref<3x128x64xf16, #gpu.address_space<workgroup>>
-        %40 = arith.muli %35, %c-1 overflow<nsw> : index
-        %41 = arith.addi %40, %c288_19 : index
-        %42 = arith.minsi %41, %c64 : index
-        %c40_30 = arith.constant 40 : index
-        %43 = arith.cmpi slt, %35, %c288_19 : index
+        tile.copy %2[%13, %30] bounds[%16, %c64] if %31 to %4[%arg6] {async, bypass_l1, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<162x288xf16>, memref<3x128x64xf16, #gpu.address_space<workgroup>>
+        %c-64_32 = arith.constant -64 : index
+        %32 = arith.addi %29, %c-64_32 : index
+        %c40_33 = arith.constant 40 : index
+        %33 = arith.cmpi slt, %29, %c288_19 : index
         tile.acquire %5[%arg6] : memref<3x64x128xf16, #gpu.address_space<workgroup>>
-        tile.copy %reinterpret_cast_7[%c0, %35] bounds[%42, %c40_30] if %43 to %5[%arg6] {async, bypass_l1, dims = array<i64: 1, 0>, minor_dim = 1 : i64, width = 8 : i64} : memref<40x288xf16, strided<[1, 40]>>, memref<3x64x128xf16, #gpu.address_space<workgroup>>
+        tile.copy %reinterpret_cast_7[%c0, %32] bounds[%c64, %c40_33] if %33 to %5[%arg6] {async, bypass_l1, dims = array<i64: 1, 0>, minor_dim = 1 : i64, width = 8 : i64} : memref<40x288xf16, strided<[1, 40]>>, memref<3x64x128xf16, #gpu.address_space<workgroup>>
         tile.commit
-        scf.yield %34, %33, %arg5 : vector<128x128xf32>, i32, i32
+        scf.yield %28, %27, %arg5 : vector<128x128xf32>, i32, i32
       }
-      %30 = tile.wgmma_wait %29#0 : vector<128x128xf32>
-      tile.release %4[%29#2] : memref<3x128x64xf16, #gpu.address_space<workgroup>>
-      tile.release %5[%29#2] : memref<3x64x128xf16, #gpu.address_space<workgroup>>
+      %24 = tile.wgmma_wait %23#0 : vector<128x128xf32>
+      tile.release %4[%23#2] : memref<3x128x64xf16, #gpu.address_space<workgroup>>
+      tile.release %5[%23#2] : memref<3x64x128xf16, #gpu.address_space<workgroup>>
       tile.wait %4, %5 pending(0) : memref<3x128x64xf16, #gpu.address_space<workgroup>>, memref<3x64x128xf16, #gpu.address_space<workgroup>>
-      %c40_25 = arith.constant 40 : index
-      tile.store %30, %reinterpret_cast[%13, %c0] bounds[%16, %c40_25] tma[%c162_14, %c40_15] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<162x40xf32, strided<[40, 1]>>, vector<128x128xf32>
+      %c40_27 = arith.constant 40 : index
+      tile.store %24, %reinterpret_cast[%13, %c0] bounds[%16, %c40_27] tma[%c162_14, %c40_15] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<162x40xf32, strided<[40, 1]>>, vector<128x128xf32>
     }
     %3 = bufferization.to_tensor %alloc restrict : memref<2x9x9x40xf32> to tensor<2x9x9x40xf32>
     return %3 : tensor<2x9x9x40xf32>

@@ -18,7 +18,7 @@ module attributes {heddle.target = "gfx942"} {
     tile.kernel "dequantized_kernel" blocks(%c4_4) warps(4) {
     ^bb0(%arg3: index):
       %4 = tile.ring "A" {minor_dim = 1 : i64, swizzle = array<i32: 0, 0, 0, 0, 0, 0, 8, 16, 32>} : memref<1x128x64xf16, #gpu.address_space<workgroup>>
-      %5 = tile.ring "B" {minor_dim = 0 : i64, swizzle = array<i32: 0, 0, 0, 0, 0, 0, 0, 16, 32>} : memref<1x64x128xi8, #gpu.address_space<workgroup>>
+      %5 = tile.ring "B" {minor_dim = 0 : i64, swizzle = array<i32: 0, 0, 0, 0, 0, 0, 0, 8, 16, 32>} : memref<1x64x128xi8, #gpu.address_space<workgroup>>
       %6 = arith.index_castui %arg3 : index to i32
       %c2_i32 = arith.constant 2 : i32
       %c4_i32 = arith.constant 4 : i32

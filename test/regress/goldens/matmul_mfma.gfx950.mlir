@@ -50,43 +50,43 @@ module attributes {heddle.target = "gfx950"} {
       %c72 = arith.constant 72 : index
       %c64 = arith.constant 64 : index
       %25 = tile.load %arg2[%17, %21] bounds[%20, %24] {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x136xf32>, vector<128x128xf32>
-      %26 = arith.muli %c0, %c-1 overflow<nsw> : index
+      %c64_9 = arith.constant 64 : index
+      %26 = arith.muli %c64_9, %c-1 overflow<nsw> : index
       %27 = arith.addi %26, %c72 : index
       %28 = arith.minsi %27, %c64 : index
-      %29 = tile.load %arg0[%17, %c0] bounds[%20, %28] {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, vector<128x64xf16>
-      %30 = arith.muli %c0, %c-1 overflow<nsw> : index
+      %29 = tile.load %arg0[%17, %c64_9] bounds[%20, %28] {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, vector<128x64xf16>
+      %c64_10 = arith.constant 64 : index
+      %30 = arith.muli %c64_10, %c-1 overflow<nsw> : index
       %31 = arith.addi %30, %c72 : index
       %32 = arith.minsi %31, %c64 : index
-      %33 = tile.load %arg1[%c0, %21] bounds[%32, %24] {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<64x128xf16>
-      %c0_i32_9 = arith.constant 0 : i32
-      %c0_i32_10 = arith.constant 0 : i32
-      %34:5 = scf.for %arg4 = %c0 to %c72 step %c64 iter_args(%arg5 = %25, %arg6 = %c0_i32_9, %arg7 = %c0_i32_10, %arg8 = %29, %arg9 = %33) -> (vector<128x128xf32>, i32, i32, vector<128x64xf16>, vector<64x128xf16>) {
+      %33 = tile.load %arg1[%c64_10, %21] bounds[%32, %24] {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<64x128xf16>
+      %c0_i32_11 = arith.constant 0 : i32
+      %c0_i32_12 = arith.constant 0 : i32
+      %34:5 = scf.for %arg4 = %c0 to %c72 step %c64 iter_args(%arg5 = %25, %arg6 = %c0_i32_11, %arg7 = %c0_i32_12, %arg8 = %29, %arg9 = %33) -> (vector<128x128xf32>, i32, i32, vector<128x64xf16>, vector<64x128xf16>) {
         %c1_i32 = arith.constant 1 : i32
         %36 = arith.addi %arg6, %c1_i32 : i32
-        %c0_i32_11 = arith.constant 0 : i32
-        %37 = arith.andi %36, %c0_i32_11 : i32
+        %c0_i32_13 = arith.constant 0 : i32
+        %37 = arith.andi %36, %c0_i32_13 : i32
         tile.acquire %6[%arg7] : memref<1x128x64xf16, #gpu.address_space<workgroup>>
         tile.write %arg8, %6[%arg7] : memref<1x128x64xf16, #gpu.address_space<workgroup>>, vector<128x64xf16>
         tile.acquire %7[%arg7] : memref<1x64x128xf16, #gpu.address_space<workgroup>>
         tile.write %arg9, %7[%arg7] : memref<1x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
         tile.wait %6, %7 : memref<1x128x64xf16, #gpu.address_space<workgroup>>, memref<1x64x128xf16, #gpu.address_space<workgroup>>
         %38 = arith.addi %arg4, %c64 : index
-        %39 = arith.muli %38, %c-1 overflow<nsw> : index
-        %40 = arith.addi %39, %c72 : index
-        %41 = arith.minsi %40, %c64 : index
-        %42 = arith.cmpi slt, %38, %c72 : index
-        %43 = tile.load %arg0[%17, %38] bounds[%20, %41] if %42 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, vector<128x64xf16>
-        %44 = arith.muli %38, %c-1 overflow<nsw> : index
-        %45 = arith.addi %44, %c72 : index
-        %46 = arith.minsi %45, %c64 : index
-        %47 = arith.cmpi slt, %38, %c72 : index
-        %48 = tile.load %arg1[%38, %21] bounds[%46, %24] if %47 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<64x128xf16>
-        %49 = tile.read %6[%arg6] at [0, 0] : memref<1x128x64xf16, #gpu.address_space<workgroup>>, vector<128x64xf16>
-        %50 = tile.read %7[%arg6] at [0, 0] : memref<1x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
-        %51 = tile.mma "mfma.m32n32k16.f16.f16.f32.swapped" %49, %50, %arg5 warps [2, 2] : vector<128x64xf16>, vector<64x128xf16> into vector<128x128xf32>
+        %c-64 = arith.constant -64 : index
+        %39 = arith.addi %38, %c-64 : index
+        %40 = arith.cmpi slt, %38, %c72 : index
+        %41 = tile.load %arg0[%17, %39] bounds[%20, %c64] if %40 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, vector<128x64xf16>
+        %c-64_14 = arith.constant -64 : index
+        %42 = arith.addi %38, %c-64_14 : index
+        %43 = arith.cmpi slt, %38, %c72 : index
+        %44 = tile.load %arg1[%42, %21] bounds[%c64, %24] if %43 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<64x128xf16>
+        %45 = tile.read %6[%arg6] at [0, 0] : memref<1x128x64xf16, #gpu.address_space<workgroup>>, vector<128x64xf16>
+        %46 = tile.read %7[%arg6] at [0, 0] : memref<1x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
+        %47 = tile.mma "mfma.m32n32k16.f16.f16.f32.swapped" %45, %46, %arg5 warps [2, 2] : vector<128x64xf16>, vector<64x128xf16> into vector<128x128xf32>
         tile.release %6[%arg6] : memref<1x128x64xf16, #gpu.address_space<workgroup>>
         tile.release %7[%arg6] : memref<1x64x128xf16, #gpu.address_space<workgroup>>
-        scf.yield %51, %37, %arg6, %43, %48 : vector<128x128xf32>, i32, i32, vector<128x64xf16>, vector<64x128xf16>
+        scf.yield %47, %37, %arg6, %41, %44 : vector<128x128xf32>, i32, i32, vector<128x64xf16>, vector<64x128xf16>
       }
       %35 = tile.exchange %34#0 {minor_dim = 1 : i64, width = 4 : i64} : vector<128x128xf32>
       tile.store %35, %arg2[%17, %21] bounds[%20, %24] {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x136xf32>, vector<128x128xf32>

@@ -41,51 +41,53 @@ module attributes {heddle.target = "gfx90a"} {
       %c64 = arith.constant 64 : index
       %19 = tile.load %arg2[%11, %15] bounds[%14, %18] {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x136xf32>, vector<128x128xf32>
       %c0_i32 = arith.constant 0 : i32
-      %20 = arith.muli %c0, %c-1 overflow<nsw> : index
+      %c64_7 = arith.constant 64 : index
+      %20 = arith.muli %c64_7, %c-1 overflow<nsw> : index
       %21 = arith.addi %20, %c72 : index
       %22 = arith.minsi %21, %c64 : index
       tile.acquire %0[%c0_i32] : memref<2x128x64xf16, #gpu.address_space<workgroup>>
-      tile.copy %arg0[%11, %c0] bounds[%14, %22] to %0[%c0_i32] {async, buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, memref<2x128x64xf16, #gpu.address_space<workgroup>>
-      %23 = arith.muli %c0, %c-1 overflow<nsw> : index
+      tile.copy %arg0[%11, %c64_7] bounds[%14, %22] to %0[%c0_i32] {async, buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, memref<2x128x64xf16, #gpu.address_space<workgroup>>
+      %c64_8 = arith.constant 64 : index
+      %23 = arith.muli %c64_8, %c-1 overflow<nsw> : index
       %24 = arith.addi %23, %c72 : index
       %25 = arith.minsi %24, %c64 : index
-      %26 = tile.load %arg1[%c0, %15] bounds[%25, %18] {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<64x128xf16>
+      %26 = tile.load %arg1[%c64_8, %15] bounds[%25, %18] {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<64x128xf16>
       tile.commit
-      %c0_i32_7 = arith.constant 0 : i32
-      %c1_i32 = arith.constant 1 : i32
-      %c0_i32_8 = arith.constant 0 : i32
       %c0_i32_9 = arith.constant 0 : i32
-      %27:6 = scf.for %arg4 = %c0 to %c72 step %c64 iter_args(%arg5 = %19, %arg6 = %c0_i32_7, %arg7 = %c1_i32, %arg8 = %c0_i32_8, %arg9 = %c0_i32_9, %arg10 = %26) -> (vector<128x128xf32>, i32, i32, i32, i32, vector<64x128xf16>) {
-        %c1_i32_10 = arith.constant 1 : i32
-        %29 = arith.addi %arg6, %c1_i32_10 : i32
-        %c1_i32_11 = arith.constant 1 : i32
-        %30 = arith.andi %29, %c1_i32_11 : i32
+      %c1_i32 = arith.constant 1 : i32
+      %c0_i32_10 = arith.constant 0 : i32
+      %c0_i32_11 = arith.constant 0 : i32
+      %27:6 = scf.for %arg4 = %c0 to %c72 step %c64 iter_args(%arg5 = %19, %arg6 = %c0_i32_9, %arg7 = %c1_i32, %arg8 = %c0_i32_10, %arg9 = %c0_i32_11, %arg10 = %26) -> (vector<128x128xf32>, i32, i32, i32, i32, vector<64x128xf16>) {
         %c1_i32_12 = arith.constant 1 : i32
-        %31 = arith.addi %arg8, %c1_i32_12 : i32
-        %c0_i32_13 = arith.constant 0 : i32
-        %32 = arith.andi %31, %c0_i32_13 : i32
+        %29 = arith.addi %arg6, %c1_i32_12 : i32
+        %c1_i32_13 = arith.constant 1 : i32
+        %30 = arith.andi %29, %c1_i32_13 : i32
+        %c1_i32_14 = arith.constant 1 : i32
+        %31 = arith.addi %arg8, %c1_i32_14 : i32
+        %c0_i32_15 = arith.constant 0 : i32
+        %32 = arith.andi %31, %c0_i32_15 : i32
+        %c1_i32_16 = arith.constant 1 : i32
+        %33 = arith.xori %arg6, %c1_i32_16 : i32
         tile.acquire %1[%arg9] : memref<1x64x128xf16, #gpu.address_space<workgroup>>
         tile.write %arg10, %1[%arg9] : memref<1x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
         tile.wait %0, %1 pending(0) : memref<2x128x64xf16, #gpu.address_space<workgroup>>, memref<1x64x128xf16, #gpu.address_space<workgroup>>
-        %33 = arith.addi %arg4, %c64 : index
-        %34 = arith.muli %33, %c-1 overflow<nsw> : index
-        %35 = arith.addi %34, %c72 : index
-        %36 = arith.minsi %35, %c64 : index
-        %37 = arith.cmpi slt, %33, %c72 : index
-        tile.acquire %0[%arg7] : memref<2x128x64xf16, #gpu.address_space<workgroup>>
-        tile.copy %arg0[%11, %33] bounds[%14, %36] if %37 to %0[%arg7] {async, buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, memref<2x128x64xf16, #gpu.address_space<workgroup>>
-        %38 = arith.muli %33, %c-1 overflow<nsw> : index
-        %39 = arith.addi %38, %c72 : index
-        %40 = arith.minsi %39, %c64 : index
-        %41 = arith.cmpi slt, %33, %c72 : index
-        %42 = tile.load %arg1[%33, %15] bounds[%40, %18] if %41 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<64x128xf16>
+        %34 = arith.addi %arg4, %c64 : index
+        %c-64 = arith.constant -64 : index
+        %35 = arith.addi %34, %c-64 : index
+        %36 = arith.cmpi slt, %34, %c72 : index
+        tile.acquire %0[%33] : memref<2x128x64xf16, #gpu.address_space<workgroup>>
+        tile.copy %arg0[%11, %35] bounds[%14, %c64] if %36 to %0[%33] {async, buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, memref<2x128x64xf16, #gpu.address_space<workgroup>>
+        %c-64_17 = arith.constant -64 : index
+        %37 = arith.addi %34, %c-64_17 : index
+        %38 = arith.cmpi slt, %34, %c72 : index
+        %39 = tile.load %arg1[%37, %15] bounds[%c64, %18] if %38 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<64x128xf16>
         tile.commit
-        %43 = tile.read %0[%arg6] at [0, 0] : memref<2x128x64xf16, #gpu.address_space<workgroup>>, vector<128x64xf16>
-        %44 = tile.read %1[%arg8] at [0, 0] : memref<1x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
-        %45 = tile.mma "mfma.m32n32k8x2.f16.f16.f32.swapped" %43, %44, %arg5 warps [2, 2] : vector<128x64xf16>, vector<64x128xf16> into vector<128x128xf32>
+        %40 = tile.read %0[%arg6] at [0, 0] : memref<2x128x64xf16, #gpu.address_space<workgroup>>, vector<128x64xf16>
+        %41 = tile.read %1[%arg8] at [0, 0] : memref<1x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
+        %42 = tile.mma "mfma.m32n32k8x2.f16.f16.f32.swapped" %40, %41, %arg5 warps [2, 2] : vector<128x64xf16>, vector<64x128xf16> into vector<128x128xf32>
         tile.release %0[%arg6] : memref<2x128x64xf16, #gpu.address_space<workgroup>>
         tile.release %1[%arg8] : memref<1x64x128xf16, #gpu.address_space<workgroup>>
-        scf.yield %45, %30, %arg6, %32, %arg8, %42 : vector<128x128xf32>, i32, i32, i32, i32, vector<64x128xf16>
+        scf.yield %42, %30, %arg6, %32, %arg8, %39 : vector<128x128xf32>, i32, i32, i32, i32, vector<64x128xf16>
       }
       tile.wait %0, %1 pending(0) : memref<2x128x64xf16, #gpu.address_space<workgroup>>, memref<1x64x128xf16, #gpu.address_space<workgroup>>
       %28 = tile.exchange %27#0 {minor_dim = 1 : i64, width = 4 : i64} : vector<128x128xf32>

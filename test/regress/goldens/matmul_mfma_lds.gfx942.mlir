@@ -51,51 +51,53 @@ module attributes {heddle.target = "gfx942"} {
       %c64 = arith.constant 64 : index
       %25 = tile.load %arg2[%17, %21] bounds[%20, %24] {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x136xf32>, vector<128x128xf32>
       %c0_i32_9 = arith.constant 0 : i32
-      %26 = arith.muli %c0, %c-1 overflow<nsw> : index
+      %c64_10 = arith.constant 64 : index
+      %26 = arith.muli %c64_10, %c-1 overflow<nsw> : index
       %27 = arith.addi %26, %c72 : index
       %28 = arith.minsi %27, %c64 : index
       tile.acquire %6[%c0_i32_9] : memref<2x128x64xf16, #gpu.address_space<workgroup>>
-      tile.copy %arg0[%17, %c0] bounds[%20, %28] to %6[%c0_i32_9] {async, buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, memref<2x128x64xf16, #gpu.address_space<workgroup>>
-      %29 = arith.muli %c0, %c-1 overflow<nsw> : index
+      tile.copy %arg0[%17, %c64_10] bounds[%20, %28] to %6[%c0_i32_9] {async, buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, memref<2x128x64xf16, #gpu.address_space<workgroup>>
+      %c64_11 = arith.constant 64 : index
+      %29 = arith.muli %c64_11, %c-1 overflow<nsw> : index
       %30 = arith.addi %29, %c72 : index
       %31 = arith.minsi %30, %c64 : index
-      %32 = tile.load %arg1[%c0, %21] bounds[%31, %24] {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<64x128xf16>
+      %32 = tile.load %arg1[%c64_11, %21] bounds[%31, %24] {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<64x128xf16>
       tile.commit
-      %c0_i32_10 = arith.constant 0 : i32
-      %c1_i32 = arith.constant 1 : i32
-      %c0_i32_11 = arith.constant 0 : i32
       %c0_i32_12 = arith.constant 0 : i32
-      %33:6 = scf.for %arg4 = %c0 to %c72 step %c64 iter_args(%arg5 = %25, %arg6 = %c0_i32_10, %arg7 = %c1_i32, %arg8 = %c0_i32_11, %arg9 = %c0_i32_12, %arg10 = %32) -> (vector<128x128xf32>, i32, i32, i32, i32, vector<64x128xf16>) {
-        %c1_i32_13 = arith.constant 1 : i32
-        %35 = arith.addi %arg6, %c1_i32_13 : i32
-        %c1_i32_14 = arith.constant 1 : i32
-        %36 = arith.andi %35, %c1_i32_14 : i32
+      %c1_i32 = arith.constant 1 : i32
+      %c0_i32_13 = arith.constant 0 : i32
+      %c0_i32_14 = arith.constant 0 : i32
+      %33:6 = scf.for %arg4 = %c0 to %c72 step %c64 iter_args(%arg5 = %25, %arg6 = %c0_i32_12, %arg7 = %c1_i32, %arg8 = %c0_i32_13, %arg9 = %c0_i32_14, %arg10 = %32) -> (vector<128x128xf32>, i32, i32, i32, i32, vector<64x128xf16>) {
         %c1_i32_15 = arith.constant 1 : i32
-        %37 = arith.addi %arg8, %c1_i32_15 : i32
-        %c0_i32_16 = arith.constant 0 : i32
-        %38 = arith.andi %37, %c0_i32_16 : i32
+        %35 = arith.addi %arg6, %c1_i32_15 : i32
+        %c1_i32_16 = arith.constant 1 : i32
+        %36 = arith.andi %35, %c1_i32_16 : i32
+        %c1_i32_17 = arith.constant 1 : i32
+        %37 = arith.addi %arg8, %c1_i32_17 : i32
+        %c0_i32_18 = arith.constant 0 : i32
+        %38 = arith.andi %37, %c0_i32_18 : i32
+        %c1_i32_19 = arith.constant 1 : i32
+        %39 = arith.xori %arg6, %c1_i32_19 : i32
         tile.acquire %7[%arg9] : memref<1x64x128xf16, #gpu.address_space<workgroup>>
         tile.write %arg10, %7[%arg9] : memref<1x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
         tile.wait %6, %7 pending(0) : memref<2x128x64xf16, #gpu.address_space<workgroup>>, memref<1x64x128xf16, #gpu.address_space<workgroup>>
-        %39 = arith.addi %arg4, %c64 : index
-        %40 = arith.muli %39, %c-1 overflow<nsw> : index
-        %41 = arith.addi %40, %c72 : index
-        %42 = arith.minsi %41, %c64 : index
-        %43 = arith.cmpi slt, %39, %c72 : index
-        tile.acquire %6[%arg7] : memref<2x128x64xf16, #gpu.address_space<workgroup>>
-        tile.copy %arg0[%17, %39] bounds[%20, %42] if %43 to %6[%arg7] {async, buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, memref<2x128x64xf16, #gpu.address_space<workgroup>>
-        %44 = arith.muli %39, %c-1 overflow<nsw> : index
-        %45 = arith.addi %44, %c72 : index
-        %46 = arith.minsi %45, %c64 : index
-        %47 = arith.cmpi slt, %39, %c72 : index
-        %48 = tile.load %arg1[%39, %21] bounds[%46, %24] if %47 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<64x128xf16>
+        %40 = arith.addi %arg4, %c64 : index
+        %c-64 = arith.constant -64 : index
+        %41 = arith.addi %40, %c-64 : index
+        %42 = arith.cmpi slt, %40, %c72 : index
+        tile.acquire %6[%39] : memref<2x128x64xf16, #gpu.address_space<workgroup>>
+        tile.copy %arg0[%17, %41] bounds[%20, %c64] if %42 to %6[%39] {async, buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, memref<2x128x64xf16, #gpu.address_space<workgroup>>
+        %c-64_20 = arith.constant -64 : index
+        %43 = arith.addi %40, %c-64_20 : index
+        %44 = arith.cmpi slt, %40, %c72 : index
+        %45 = tile.load %arg1[%43, %21] bounds[%c64, %24] if %44 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<64x128xf16>
         tile.commit
-        %49 = tile.read %6[%arg6] at [0, 0] : memref<2x128x64xf16, #gpu.address_space<workgroup>>, vector<128x64xf16>
-        %50 = tile.read %7[%arg8] at [0, 0] : memref<1x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
-        %51 = tile.mma "mfma.m32n32k8x2.f16.f16.f32.swapped" %49, %50, %arg5 warps [2, 2] : vector<128x64xf16>, vector<64x128xf16> into vector<128x128xf32>
+        %46 = tile.read %6[%arg6] at [0, 0] : memref<2x128x64xf16, #gpu.address_space<workgroup>>, vector<128x64xf16>
+        %47 = tile.read %7[%arg8] at [0, 0] : memref<1x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
+        %48 = tile.mma "mfma.m32n32k8x2.f16.f16.f32.swapped" %46, %47, %arg5 warps [2, 2] : vector<128x64xf16>, vector<64x128xf16> into vector<128x128xf32>
         tile.release %6[%arg6] : memref<2x128x64xf16, #gpu.address_space<workgroup>>
         tile.release %7[%arg8] : memref<1x64x128xf16, #gpu.address_space<workgroup>>
-        scf.yield %51, %36, %arg6, %38, %arg8, %48 : vector<128x128xf32>, i32, i32, i32, i32, vector<64x128xf16>
+        scf.yield %48, %36, %arg6, %38, %arg8, %45 : vector<128x128xf32>, i32, i32, i32, i32, vector<64x128xf16>
       }
       tile.wait %6, %7 pending(0) : memref<2x128x64xf16, #gpu.address_space<workgroup>>, memref<1x64x128xf16, #gpu.address_space<workgroup>>
       %34 = tile.exchange %33#0 {minor_dim = 1 : i64, width = 4 : i64} : vector<128x128xf32>

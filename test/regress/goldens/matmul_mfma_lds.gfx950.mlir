@@ -51,45 +51,47 @@ module attributes {heddle.target = "gfx950"} {
       %c64 = arith.constant 64 : index
       %25 = tile.load %arg2[%17, %21] bounds[%20, %24] {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x136xf32>, vector<128x128xf32>
       %c0_i32_9 = arith.constant 0 : i32
-      %26 = arith.muli %c0, %c-1 overflow<nsw> : index
+      %c64_10 = arith.constant 64 : index
+      %26 = arith.muli %c64_10, %c-1 overflow<nsw> : index
       %27 = arith.addi %26, %c72 : index
       %28 = arith.minsi %27, %c64 : index
       tile.acquire %6[%c0_i32_9] : memref<2x128x64xf16, #gpu.address_space<workgroup>>
-      tile.copy %arg0[%17, %c0] bounds[%20, %28] to %6[%c0_i32_9] {async, buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, memref<2x128x64xf16, #gpu.address_space<workgroup>>
-      %29 = arith.muli %c0, %c-1 overflow<nsw> : index
+      tile.copy %arg0[%17, %c64_10] bounds[%20, %28] to %6[%c0_i32_9] {async, buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, memref<2x128x64xf16, #gpu.address_space<workgroup>>
+      %c64_11 = arith.constant 64 : index
+      %29 = arith.muli %c64_11, %c-1 overflow<nsw> : index
       %30 = arith.addi %29, %c72 : index
       %31 = arith.minsi %30, %c64 : index
       tile.acquire %7[%c0_i32_9] : memref<2x64x128xf16, #gpu.address_space<workgroup>>
-      tile.copy %arg1[%c0, %21] bounds[%31, %24] to %7[%c0_i32_9] {async, buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, memref<2x64x128xf16, #gpu.address_space<workgroup>>
+      tile.copy %arg1[%c64_11, %21] bounds[%31, %24] to %7[%c0_i32_9] {async, buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, memref<2x64x128xf16, #gpu.address_space<workgroup>>
       tile.commit
-      %c0_i32_10 = arith.constant 0 : i32
+      %c0_i32_12 = arith.constant 0 : i32
       %c1_i32 = arith.constant 1 : i32
-      %32:3 = scf.for %arg4 = %c0 to %c72 step %c64 iter_args(%arg5 = %25, %arg6 = %c0_i32_10, %arg7 = %c1_i32) -> (vector<128x128xf32>, i32, i32) {
-        %c1_i32_11 = arith.constant 1 : i32
-        %34 = arith.addi %arg6, %c1_i32_11 : i32
-        %c1_i32_12 = arith.constant 1 : i32
-        %35 = arith.andi %34, %c1_i32_12 : i32
+      %32:3 = scf.for %arg4 = %c0 to %c72 step %c64 iter_args(%arg5 = %25, %arg6 = %c0_i32_12, %arg7 = %c1_i32) -> (vector<128x128xf32>, i32, i32) {
+        %c1_i32_13 = arith.constant 1 : i32
+        %34 = arith.addi %arg6, %c1_i32_13 : i32
+        %c1_i32_14 = arith.constant 1 : i32
+        %35 = arith.andi %34, %c1_i32_14 : i32
+        %c1_i32_15 = arith.constant 1 : i32
+        %36 = arith.xori %arg6, %c1_i32_15 : i32
         tile.wait %6, %7 pending(0) : memref<2x128x64xf16, #gpu.address_space<workgroup>>, memref<2x64x128xf16, #gpu.address_space<workgroup>>
-        %36 = arith.addi %arg4, %c64 : index
-        %37 = arith.muli %36, %c-1 overflow<nsw> : index
-        %38 = arith.addi %37, %c72 : index
-        %39 = arith.minsi %38, %c64 : index
-        %40 = arith.cmpi slt, %36, %c72 : index
-        tile.acquire %6[%arg7] : memref<2x128x64xf16, #gpu.address_space<workgroup>>
-        tile.copy %arg0[%17, %36] bounds[%20, %39] if %40 to %6[%arg7] {async, buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, memref<2x128x64xf16, #gpu.address_space<workgroup>>
-        %41 = arith.muli %36, %c-1 overflow<nsw> : index
-        %42 = arith.addi %41, %c72 : index
-        %43 = arith.minsi %42, %c64 : index
-        %44 = arith.cmpi slt, %36, %c72 : index
-        tile.acquire %7[%arg7] : memref<2x64x128xf16, #gpu.address_space<workgroup>>
-        tile.copy %arg1[%36, %21] bounds[%43, %24] if %44 to %7[%arg7] {async, buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, memref<2x64x128xf16, #gpu.address_space<workgroup>>
+        %37 = arith.addi %arg4, %c64 : index
+        %c-64 = arith.constant -64 : index
+        %38 = arith.addi %37, %c-64 : index
+        %39 = arith.cmpi slt, %37, %c72 : index
+        tile.acquire %6[%36] : memref<2x128x64xf16, #gpu.address_space<workgroup>>
+        tile.copy %arg0[%17, %38] bounds[%20, %c64] if %39 to %6[%36] {async, buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, memref<2x128x64xf16, #gpu.address_space<workgroup>>
+        %c-64_16 = arith.constant -64 : index
+        %40 = arith.addi %37, %c-64_16 : index
+        %41 = arith.cmpi slt, %37, %c72 : index
+        tile.acquire %7[%36] : memref<2x64x128xf16, #gpu.address_space<workgroup>>
+        tile.copy %arg1[%40, %21] bounds[%c64, %24] if %41 to %7[%36] {async, buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, memref<2x64x128xf16, #gpu.address_space<workgroup>>
         tile.commit
-        %45 = tile.read %6[%arg6] at [0, 0] : memref<2x128x64xf16, #gpu.address_space<workgroup>>, vector<128x64xf16>
-        %46 = tile.read %7[%arg6] at [0, 0] : memref<2x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
-        %47 = tile.mma "mfma.m32n32k16.f16.f16.f32.swapped" %45, %46, %arg5 warps [2, 2] : vector<128x64xf16>, vector<64x128xf16> into vector<128x128xf32>
+        %42 = tile.read %6[%arg6] at [0, 0] : memref<2x128x64xf16, #gpu.address_space<workgroup>>, vector<128x64xf16>
+        %43 = tile.read %7[%arg6] at [0, 0] : memref<2x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
+        %44 = tile.mma "mfma.m32n32k16.f16.f16.f32.swapped" %42, %43, %arg5 warps [2, 2] : vector<128x64xf16>, vector<64x128xf16> into vector<128x128xf32>
         tile.release %6[%arg6] : memref<2x128x64xf16, #gpu.address_space<workgroup>>
         tile.release %7[%arg6] : memref<2x64x128xf16, #gpu.address_space<workgroup>>
-        scf.yield %47, %35, %arg6 : vector<128x128xf32>, i32, i32
+        scf.yield %44, %35, %arg6 : vector<128x128xf32>, i32, i32
       }
       tile.wait %6, %7 pending(0) : memref<2x128x64xf16, #gpu.address_space<workgroup>>, memref<2x64x128xf16, #gpu.address_space<workgroup>>
       %33 = tile.exchange %32#0 {minor_dim = 1 : i64, width = 4 : i64} : vector<128x128xf32>

@@ -40,46 +40,46 @@ module attributes {heddle.target = "sm_80"} {
       %c72 = arith.constant 72 : index
       %c32 = arith.constant 32 : index
       %19 = tile.load %arg2[%11, %15] bounds[%14, %18] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x136xf32>, vector<128x128xf32>
-      %20 = arith.muli %c0, %c-1 overflow<nsw> : index
+      %c64 = arith.constant 64 : index
+      %20 = arith.muli %c64, %c-1 overflow<nsw> : index
       %21 = arith.addi %20, %c72 : index
       %22 = arith.minsi %21, %c32 : index
-      %23 = tile.load %arg0[%11, %c0] bounds[%14, %22] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, vector<128x32xf16>
-      %24 = arith.muli %c0, %c-1 overflow<nsw> : index
+      %23 = tile.load %arg0[%11, %c64] bounds[%14, %22] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, vector<128x32xf16>
+      %c64_7 = arith.constant 64 : index
+      %24 = arith.muli %c64_7, %c-1 overflow<nsw> : index
       %25 = arith.addi %24, %c72 : index
       %26 = arith.minsi %25, %c32 : index
-      %27 = tile.load %arg1[%c0, %15] bounds[%26, %18] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<32x128xf16>
+      %27 = tile.load %arg1[%c64_7, %15] bounds[%26, %18] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<32x128xf16>
       %c0_i32 = arith.constant 0 : i32
-      %c0_i32_7 = arith.constant 0 : i32
-      %28:5 = scf.for %arg4 = %c0 to %c72 step %c32 iter_args(%arg5 = %19, %arg6 = %c0_i32, %arg7 = %c0_i32_7, %arg8 = %23, %arg9 = %27) -> (vector<128x128xf32>, i32, i32, vector<128x32xf16>, vector<32x128xf16>) {
+      %c0_i32_8 = arith.constant 0 : i32
+      %28:5 = scf.for %arg4 = %c0 to %c72 step %c32 iter_args(%arg5 = %19, %arg6 = %c0_i32, %arg7 = %c0_i32_8, %arg8 = %23, %arg9 = %27) -> (vector<128x128xf32>, i32, i32, vector<128x32xf16>, vector<32x128xf16>) {
         %c1_i32 = arith.constant 1 : i32
         %30 = arith.addi %arg6, %c1_i32 : i32
-        %c0_i32_8 = arith.constant 0 : i32
-        %31 = arith.andi %30, %c0_i32_8 : i32
+        %c0_i32_9 = arith.constant 0 : i32
+        %31 = arith.andi %30, %c0_i32_9 : i32
         tile.acquire %0[%arg7] : memref<1x128x32xf16, #gpu.address_space<workgroup>>
         tile.write %arg8, %0[%arg7] : memref<1x128x32xf16, #gpu.address_space<workgroup>>, vector<128x32xf16>
         tile.acquire %1[%arg7] : memref<1x32x128xf16, #gpu.address_space<workgroup>>
         tile.write %arg9, %1[%arg7] : memref<1x32x128xf16, #gpu.address_space<workgroup>>, vector<32x128xf16>
         tile.wait %0, %1 : memref<1x128x32xf16, #gpu.address_space<workgroup>>, memref<1x32x128xf16, #gpu.address_space<workgroup>>
         %32 = arith.addi %arg4, %c32 : index
-        %33 = arith.muli %32, %c-1 overflow<nsw> : index
-        %34 = arith.addi %33, %c72 : index
-        %35 = arith.minsi %34, %c32 : index
-        %36 = arith.cmpi slt, %32, %c72 : index
-        %37 = tile.load %arg0[%11, %32] bounds[%14, %35] if %36 {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, vector<128x32xf16>
-        %38 = arith.muli %32, %c-1 overflow<nsw> : index
-        %39 = arith.addi %38, %c72 : index
-        %40 = arith.minsi %39, %c32 : index
-        %41 = arith.cmpi slt, %32, %c72 : index
-        %42 = tile.load %arg1[%32, %15] bounds[%40, %18] if %41 {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<32x128xf16>
-        %43 = tile.read %0[%arg6] at [0, 0] : memref<1x128x32xf16, #gpu.address_space<workgroup>>, vector<128x16xf16>
-        %44 = tile.read %1[%arg6] at [0, 0] : memref<1x32x128xf16, #gpu.address_space<workgroup>>, vector<16x128xf16>
-        %45 = tile.read %0[%arg6] at [0, 16] : memref<1x128x32xf16, #gpu.address_space<workgroup>>, vector<128x16xf16>
-        %46 = tile.read %1[%arg6] at [16, 0] : memref<1x32x128xf16, #gpu.address_space<workgroup>>, vector<16x128xf16>
-        %47 = tile.mma "m16n8k16.f16.f16.f32" %43, %44, %arg5 warps [2, 2] : vector<128x16xf16>, vector<16x128xf16> into vector<128x128xf32>
-        %48 = tile.mma "m16n8k16.f16.f16.f32" %45, %46, %47 warps [2, 2] : vector<128x16xf16>, vector<16x128xf16> into vector<128x128xf32>
+        %c-32 = arith.constant -32 : index
+        %33 = arith.addi %32, %c-32 : index
+        %34 = arith.cmpi slt, %32, %c72 : index
+        %35 = tile.load %arg0[%11, %33] bounds[%14, %c32] if %34 {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, vector<128x32xf16>
+        %c-32_10 = arith.constant -32 : index
+        %36 = arith.addi %32, %c-32_10 : index
+        %37 = arith.cmpi slt, %32, %c72 : index
+        %38 = tile.load %arg1[%36, %15] bounds[%c32, %18] if %37 {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<32x128xf16>
+        %39 = tile.read %0[%arg6] at [0, 0] : memref<1x128x32xf16, #gpu.address_space<workgroup>>, vector<128x16xf16>
+        %40 = tile.read %1[%arg6] at [0, 0] : memref<1x32x128xf16, #gpu.address_space<workgroup>>, vector<16x128xf16>
+        %41 = tile.read %0[%arg6] at [0, 16] : memref<1x128x32xf16, #gpu.address_space<workgroup>>, vector<128x16xf16>
+        %42 = tile.read %1[%arg6] at [16, 0] : memref<1x32x128xf16, #gpu.address_space<workgroup>>, vector<16x128xf16>
+        %43 = tile.mma "m16n8k16.f16.f16.f32" %39, %40, %arg5 warps [2, 2] : vector<128x16xf16>, vector<16x128xf16> into vector<128x128xf32>
+        %44 = tile.mma "m16n8k16.f16.f16.f32" %41, %42, %43 warps [2, 2] : vector<128x16xf16>, vector<16x128xf16> into vector<128x128xf32>
         tile.release %0[%arg6] : memref<1x128x32xf16, #gpu.address_space<workgroup>>
         tile.release %1[%arg6] : memref<1x32x128xf16, #gpu.address_space<workgroup>>
-        scf.yield %48, %31, %arg6, %37, %42 : vector<128x128xf32>, i32, i32, vector<128x32xf16>, vector<32x128xf16>
+        scf.yield %44, %31, %arg6, %35, %38 : vector<128x128xf32>, i32, i32, vector<128x32xf16>, vector<32x128xf16>
       }
       %29 = tile.exchange %28#0 {minor_dim = 1 : i64, width = 4 : i64} : vector<128x128xf32>
       tile.store %29, %arg2[%11, %15] bounds[%14, %18] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x136xf32>, vector<128x128xf32>

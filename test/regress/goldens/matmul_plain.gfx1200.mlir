@@ -41,59 +41,56 @@ module attributes {heddle.target = "gfx1200"} {
       %c16 = arith.constant 16 : index
       %19 = tile.load %arg2[%11, %15] bounds[%14, %18] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x136xf32>, vector<64x64xf32>
       %c0_i32 = arith.constant 0 : i32
-      %20 = arith.muli %c0, %c-1 overflow<nsw> : index
+      %c64_7 = arith.constant 64 : index
+      %20 = arith.muli %c64_7, %c-1 overflow<nsw> : index
       %21 = arith.addi %20, %c72 : index
       %22 = arith.minsi %21, %c16 : index
       tile.acquire %0[%c0_i32] : memref<2x64x16xf16, #gpu.address_space<workgroup>>
-      tile.copy %arg0[%11, %c0] bounds[%14, %22] to %0[%c0_i32] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, memref<2x64x16xf16, #gpu.address_space<workgroup>>
-      %23 = arith.muli %c0, %c-1 overflow<nsw> : index
+      tile.copy %arg0[%11, %c64_7] bounds[%14, %22] to %0[%c0_i32] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, memref<2x64x16xf16, #gpu.address_space<workgroup>>
+      %c64_8 = arith.constant 64 : index
+      %23 = arith.muli %c64_8, %c-1 overflow<nsw> : index
       %24 = arith.addi %23, %c72 : index
       %25 = arith.minsi %24, %c16 : index
       tile.acquire %1[%c0_i32] : memref<2x16x64xf16, #gpu.address_space<workgroup>>
-      tile.copy %arg1[%c0, %15] bounds[%25, %18] to %1[%c0_i32] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, memref<2x16x64xf16, #gpu.address_space<workgroup>>
-      %c16_7 = arith.constant 16 : index
-      %26 = arith.muli %c16_7, %c-1 overflow<nsw> : index
-      %27 = arith.addi %26, %c72 : index
-      %28 = arith.minsi %27, %c16 : index
-      %29 = tile.load %arg0[%11, %c16_7] bounds[%14, %28] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, vector<64x16xf16>
-      %30 = arith.muli %c16_7, %c-1 overflow<nsw> : index
-      %31 = arith.addi %30, %c72 : index
-      %32 = arith.minsi %31, %c16 : index
-      %33 = tile.load %arg1[%c16_7, %15] bounds[%32, %18] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<16x64xf16>
-      %c0_i32_8 = arith.constant 0 : i32
+      tile.copy %arg1[%c64_8, %15] bounds[%25, %18] to %1[%c0_i32] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, memref<2x16x64xf16, #gpu.address_space<workgroup>>
+      %c0_9 = arith.constant 0 : index
+      %26 = tile.load %arg0[%11, %c0_9] bounds[%14, %c16] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, vector<64x16xf16>
+      %c0_10 = arith.constant 0 : index
+      %27 = tile.load %arg1[%c0_10, %15] bounds[%c16, %18] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<16x64xf16>
+      %c0_i32_11 = arith.constant 0 : i32
       %c1_i32 = arith.constant 1 : i32
-      %34:5 = scf.for %arg4 = %c0 to %c72 step %c16 iter_args(%arg5 = %19, %arg6 = %c0_i32_8, %arg7 = %c1_i32, %arg8 = %29, %arg9 = %33) -> (vector<64x64xf32>, i32, i32, vector<64x16xf16>, vector<16x64xf16>) {
-        %c1_i32_9 = arith.constant 1 : i32
-        %35 = arith.addi %arg6, %c1_i32_9 : i32
-        %c1_i32_10 = arith.constant 1 : i32
-        %36 = arith.andi %35, %c1_i32_10 : i32
+      %28:5 = scf.for %arg4 = %c0 to %c72 step %c16 iter_args(%arg5 = %19, %arg6 = %c0_i32_11, %arg7 = %c1_i32, %arg8 = %26, %arg9 = %27) -> (vector<64x64xf32>, i32, i32, vector<64x16xf16>, vector<16x64xf16>) {
+        %c1_i32_12 = arith.constant 1 : i32
+        %29 = arith.addi %arg6, %c1_i32_12 : i32
+        %c1_i32_13 = arith.constant 1 : i32
+        %30 = arith.andi %29, %c1_i32_13 : i32
+        %c1_i32_14 = arith.constant 1 : i32
+        %31 = arith.xori %arg6, %c1_i32_14 : i32
         tile.wait %0, %1 : memref<2x64x16xf16, #gpu.address_space<workgroup>>, memref<2x16x64xf16, #gpu.address_space<workgroup>>
         %c32 = arith.constant 32 : index
-        %37 = arith.addi %arg4, %c32 : index
-        tile.acquire %0[%arg7] : memref<2x64x16xf16, #gpu.address_space<workgroup>>
-        tile.write %arg8, %0[%arg7] : memref<2x64x16xf16, #gpu.address_space<workgroup>>, vector<64x16xf16>
-        tile.acquire %1[%arg7] : memref<2x16x64xf16, #gpu.address_space<workgroup>>
-        tile.write %arg9, %1[%arg7] : memref<2x16x64xf16, #gpu.address_space<workgroup>>, vector<16x64xf16>
-        %38 = arith.muli %37, %c-1 overflow<nsw> : index
-        %39 = arith.addi %38, %c72 : index
-        %40 = arith.minsi %39, %c16 : index
-        %41 = arith.cmpi slt, %37, %c72 : index
-        %42 = tile.load %arg0[%11, %37] bounds[%14, %40] if %41 {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, vector<64x16xf16>
-        %43 = arith.muli %37, %c-1 overflow<nsw> : index
-        %44 = arith.addi %43, %c72 : index
-        %45 = arith.minsi %44, %c16 : index
-        %46 = arith.cmpi slt, %37, %c72 : index
-        %47 = tile.load %arg1[%37, %15] bounds[%45, %18] if %46 {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<16x64xf16>
-        %48 = tile.read %0[%arg6] at [0, 0] : memref<2x64x16xf16, #gpu.address_space<workgroup>>, vector<64x16xf16>
-        %49 = arith.extf %48 : vector<64x16xf16> to vector<64x16xf32>
-        %50 = tile.read %1[%arg6] at [0, 0] : memref<2x16x64xf16, #gpu.address_space<workgroup>>, vector<16x64xf16>
-        %51 = arith.extf %50 : vector<16x64xf16> to vector<16x64xf32>
-        %52 = vector.contract {indexing_maps = [affine_map<(d0, d1, d2) -> (d0, d2)>, affine_map<(d0, d1, d2) -> (d2, d1)>, affine_map<(d0, d1, d2) -> (d0, d1)>], iterator_types = ["parallel", "parallel", "reduction"], kind = #vector.kind<add>} %49, %51, %arg5 : vector<64x16xf32>, vector<16x64xf32> into vector<64x64xf32>
+        %32 = arith.addi %arg4, %c32 : index
+        tile.acquire %0[%31] : memref<2x64x16xf16, #gpu.address_space<workgroup>>
+        tile.write %arg8, %0[%31] : memref<2x64x16xf16, #gpu.address_space<workgroup>>, vector<64x16xf16>
+        tile.acquire %1[%31] : memref<2x16x64xf16, #gpu.address_space<workgroup>>
+        tile.write %arg9, %1[%31] : memref<2x16x64xf16, #gpu.address_space<workgroup>>, vector<16x64xf16>
+        %c-16 = arith.constant -16 : index
+        %33 = arith.addi %32, %c-16 : index
+        %34 = arith.cmpi slt, %32, %c72 : index
+        %35 = tile.load %arg0[%11, %33] bounds[%14, %c16] if %34 {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, vector<64x16xf16>
+        %c-16_15 = arith.constant -16 : index
+        %36 = arith.addi %32, %c-16_15 : index
+        %37 = arith.cmpi slt, %32, %c72 : index
+        %38 = tile.load %arg1[%36, %15] bounds[%c16, %18] if %37 {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<16x64xf16>
+        %39 = tile.read %0[%arg6] at [0, 0] : memref<2x64x16xf16, #gpu.address_space<workgroup>>, vector<64x16xf16>
+        %40 = arith.extf %39 : vector<64x16xf16> to vector<64x16xf32>
+        %41 = tile.read %1[%arg6] at [0, 0] : memref<2x16x64xf16, #gpu.address_space<workgroup>>, vector<16x64xf16>
+        %42 = arith.extf %41 : vector<16x64xf16> to vector<16x64xf32>
+        %43 = vector.contract {indexing_maps = [affine_map<(d0, d1, d2) -> (d0, d2)>, affine_map<(d0, d1, d2) -> (d2, d1)>, affine_map<(d0, d1, d2) -> (d0, d1)>], iterator_types = ["parallel", "parallel", "reduction"], kind = #vector.kind<add>} %40, %42, %arg5 : vector<64x16xf32>, vector<16x64xf32> into vector<64x64xf32>
         tile.release %0[%arg6] : memref<2x64x16xf16, #gpu.address_space<workgroup>>
         tile.release %1[%arg6] : memref<2x16x64xf16, #gpu.address_space<workgroup>>
-        scf.yield %52, %36, %arg6, %42, %47 : vector<64x64xf32>, i32, i32, vector<64x16xf16>, vector<16x64xf16>
+        scf.yield %43, %30, %arg6, %35, %38 : vector<64x64xf32>, i32, i32, vector<64x16xf16>, vector<16x64xf16>
       }
-      tile.store %34#0, %arg2[%11, %15] bounds[%14, %18] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x136xf32>, vector<64x64xf32>
+      tile.store %28#0, %arg2[%11, %15] bounds[%14, %18] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x136xf32>, vector<64x64xf32>
     }
     return
   }

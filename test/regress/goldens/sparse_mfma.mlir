@@ -47,7 +47,7 @@ module attributes {heddle.target = "gfx942"} {
     %c4_24 = arith.constant 4 : index
     tile.kernel "sparse_kernel" blocks(%c4_24) warps(4) {
     ^bb0(%arg3: index):
-      %7 = tile.ring "A" {minor_dim = 1 : i64, swizzle = array<i32: 0, 0, 0, 0, 0, 0, 8, 16>} : memref<1x128x32xf16, #gpu.address_space<workgroup>>
+      %7 = tile.ring "A" {minor_dim = 1 : i64, swizzle = array<i32: 0, 0, 0, 0, 0, 0, 4, 8, 16>} : memref<1x128x32xf16, #gpu.address_space<workgroup>>
       %8 = tile.ring "A's aid" {minor_dim = 1 : i64, swizzle = array<i32: 0, 0, 0, 0, 0, 0, 0, 4>} : memref<1x128x8xi8, #gpu.address_space<workgroup>>
       %9 = tile.ring "B" {minor_dim = 0 : i64, swizzle = array<i32: 0, 0, 0, 0, 0, 0, 8, 16, 32>} : memref<1x64x128xf16, #gpu.address_space<workgroup>>
       %10 = arith.index_castui %arg3 : index to i32
@@ -76,33 +76,36 @@ module attributes {heddle.target = "gfx942"} {
       %c0_28 = arith.constant 0 : index
       %c160 = arith.constant 160 : index
       %c64 = arith.constant 64 : index
-      %27 = arith.muli %c0_28, %c-1 overflow<nsw> : index
+      %c128_29 = arith.constant 128 : index
+      %27 = arith.muli %c128_29, %c-1 overflow<nsw> : index
       %28 = arith.addi %27, %c160 : index
       %29 = arith.minsi %28, %c64 : index
-      %c2_29 = arith.constant 2 : index
-      %30 = arith.divsi %c0_28, %c2_29 : index
       %c2_30 = arith.constant 2 : index
-      %31 = arith.divsi %29, %c2_30 : index
+      %30 = arith.divsi %c128_29, %c2_30 : index
+      %c2_31 = arith.constant 2 : index
+      %31 = arith.divsi %29, %c2_31 : index
       %32 = tile.load %reinterpret_cast_3[%19, %30] bounds[%22, %31] {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x80xf16, strided<[80, 1]>>, vector<128x32xf16>
-      %33 = arith.muli %c0_28, %c-1 overflow<nsw> : index
+      %c128_32 = arith.constant 128 : index
+      %33 = arith.muli %c128_32, %c-1 overflow<nsw> : index
       %34 = arith.addi %33, %c160 : index
       %35 = arith.minsi %34, %c64 : index
-      %c8_31 = arith.constant 8 : index
-      %36 = arith.divsi %c0_28, %c8_31 : index
-      %c8_32 = arith.constant 8 : index
-      %37 = arith.divsi %35, %c8_32 : index
+      %c8_33 = arith.constant 8 : index
+      %36 = arith.divsi %c128_32, %c8_33 : index
+      %c8_34 = arith.constant 8 : index
+      %37 = arith.divsi %35, %c8_34 : index
       %38 = tile.load %reinterpret_cast_15[%19, %36] bounds[%22, %37] {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x20xi8, strided<[20, 1]>>, vector<128x8xi8>
-      %39 = arith.muli %c0_28, %c-1 overflow<nsw> : index
+      %c128_35 = arith.constant 128 : index
+      %39 = arith.muli %c128_35, %c-1 overflow<nsw> : index
       %40 = arith.addi %39, %c160 : index
       %41 = arith.minsi %40, %c64 : index
-      %42 = tile.load %reinterpret_cast[%23, %c0_28] bounds[%41, %26] {buffer, dims = array<i64: 1, 0>, minor_dim = 0 : i64, width = 8 : i64} : memref<136x160xf16, strided<[160, 1]>>, vector<64x128xf16>
+      %42 = tile.load %reinterpret_cast[%23, %c128_35] bounds[%41, %26] {buffer, dims = array<i64: 1, 0>, minor_dim = 0 : i64, width = 8 : i64} : memref<136x160xf16, strided<[160, 1]>>, vector<64x128xf16>
       %c0_i32 = arith.constant 0 : i32
-      %c0_i32_33 = arith.constant 0 : i32
-      %43:6 = scf.for %arg4 = %c0_28 to %c160 step %c64 iter_args(%arg5 = %cst_27, %arg6 = %c0_i32, %arg7 = %c0_i32_33, %arg8 = %32, %arg9 = %38, %arg10 = %42) -> (vector<128x128xf32>, i32, i32, vector<128x32xf16>, vector<128x8xi8>, vector<64x128xf16>) {
+      %c0_i32_36 = arith.constant 0 : i32
+      %43:6 = scf.for %arg4 = %c0_28 to %c160 step %c64 iter_args(%arg5 = %cst_27, %arg6 = %c0_i32, %arg7 = %c0_i32_36, %arg8 = %32, %arg9 = %38, %arg10 = %42) -> (vector<128x128xf32>, i32, i32, vector<128x32xf16>, vector<128x8xi8>, vector<64x128xf16>) {
         %c1_i32 = arith.constant 1 : i32
         %45 = arith.addi %arg6, %c1_i32 : i32
-        %c0_i32_34 = arith.constant 0 : i32
-        %46 = arith.andi %45, %c0_i32_34 : i32
+        %c0_i32_37 = arith.constant 0 : i32
+        %46 = arith.andi %45, %c0_i32_37 : i32
         tile.acquire %7[%arg7] : memref<1x128x32xf16, #gpu.address_space<workgroup>>
         tile.write %arg8, %7[%arg7] : memref<1x128x32xf16, #gpu.address_space<workgroup>>, vector<128x32xf16>
         tile.acquire %8[%arg7] : memref<1x128x8xi8, #gpu.address_space<workgroup>>
@@ -111,37 +114,34 @@ module attributes {heddle.target = "gfx942"} {
         tile.write %arg10, %9[%arg7] : memref<1x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
         tile.wait %7, %8, %9 : memref<1x128x32xf16, #gpu.address_space<workgroup>>, memref<1x128x8xi8, #gpu.address_space<workgroup>>, memref<1x64x128xf16, #gpu.address_space<workgroup>>
         %47 = arith.addi %arg4, %c64 : index
-        %48 = arith.muli %47, %c-1 overflow<nsw> : index
-        %49 = arith.addi %48, %c160 : index
-        %50 = arith.minsi %49, %c64 : index
-        %c2_35 = arith.constant 2 : index
-        %51 = arith.divsi %47, %c2_35 : index
-        %c2_36 = arith.constant 2 : index
-        %52 = arith.divsi %50, %c2_36 : index
-        %53 = arith.cmpi slt, %47, %c160 : index
-        %54 = tile.load %reinterpret_cast_3[%19, %51] bounds[%22, %52] if %53 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x80xf16, strided<[80, 1]>>, vector<128x32xf16>
-        %55 = arith.muli %47, %c-1 overflow<nsw> : index
-        %56 = arith.addi %55, %c160 : index
-        %57 = arith.minsi %56, %c64 : index
-        %c8_37 = arith.constant 8 : index
-        %58 = arith.divsi %47, %c8_37 : index
-        %c8_38 = arith.constant 8 : index
-        %59 = arith.divsi %57, %c8_38 : index
-        %60 = arith.cmpi slt, %47, %c160 : index
-        %61 = tile.load %reinterpret_cast_15[%19, %58] bounds[%22, %59] if %60 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x20xi8, strided<[20, 1]>>, vector<128x8xi8>
-        %62 = arith.muli %47, %c-1 overflow<nsw> : index
-        %63 = arith.addi %62, %c160 : index
-        %64 = arith.minsi %63, %c64 : index
-        %65 = arith.cmpi slt, %47, %c160 : index
-        %66 = tile.load %reinterpret_cast[%23, %47] bounds[%64, %26] if %65 {buffer, dims = array<i64: 1, 0>, minor_dim = 0 : i64, width = 8 : i64} : memref<136x160xf16, strided<[160, 1]>>, vector<64x128xf16>
-        %67 = tile.read %9[%arg6] at [0, 0] : memref<1x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
-        %68 = tile.read %7[%arg6] at [0, 0] : memref<1x128x32xf16, #gpu.address_space<workgroup>>, vector<128x32xf16>
-        %69 = tile.read %8[%arg6] at [0, 0] : memref<1x128x8xi8, #gpu.address_space<workgroup>>, vector<128x8xi8>
-        %70 = tile.mma "mfma.m32n32k16.f16.f16.f32.sparse" %68, %67, %arg5 warps [2, 2] : vector<128x32xf16>, vector<64x128xf16> into vector<128x128xf32> with %69 : vector<128x8xi8>
+        %c-64 = arith.constant -64 : index
+        %48 = arith.addi %47, %c-64 : index
+        %c2_38 = arith.constant 2 : index
+        %49 = arith.divsi %48, %c2_38 : index
+        %c2_39 = arith.constant 2 : index
+        %50 = arith.divsi %c64, %c2_39 : index
+        %51 = arith.cmpi slt, %47, %c160 : index
+        %52 = tile.load %reinterpret_cast_3[%19, %49] bounds[%22, %50] if %51 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x80xf16, strided<[80, 1]>>, vector<128x32xf16>
+        %c-64_40 = arith.constant -64 : index
+        %53 = arith.addi %47, %c-64_40 : index
+        %c8_41 = arith.constant 8 : index
+        %54 = arith.divsi %53, %c8_41 : index
+        %c8_42 = arith.constant 8 : index
+        %55 = arith.divsi %c64, %c8_42 : index
+        %56 = arith.cmpi slt, %47, %c160 : index
+        %57 = tile.load %reinterpret_cast_15[%19, %54] bounds[%22, %55] if %56 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x20xi8, strided<[20, 1]>>, vector<128x8xi8>
+        %c-64_43 = arith.constant -64 : index
+        %58 = arith.addi %47, %c-64_43 : index
+        %59 = arith.cmpi slt, %47, %c160 : index
+        %60 = tile.load %reinterpret_cast[%23, %58] bounds[%c64, %26] if %59 {buffer, dims = array<i64: 1, 0>, minor_dim = 0 : i64, width = 8 : i64} : memref<136x160xf16, strided<[160, 1]>>, vector<64x128xf16>
+        %61 = tile.read %9[%arg6] at [0, 0] : memref<1x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
+        %62 = tile.read %7[%arg6] at [0, 0] : memref<1x128x32xf16, #gpu.address_space<workgroup>>, vector<128x32xf16>
+        %63 = tile.read %8[%arg6] at [0, 0] : memref<1x128x8xi8, #gpu.address_space<workgroup>>, vector<128x8xi8>
+        %64 = tile.mma "mfma.m32n32k16.f16.f16.f32.sparse" %62, %61, %arg5 warps [2, 2] : vector<128x32xf16>, vector<64x128xf16> into vector<128x128xf32> with %63 : vector<128x8xi8>
         tile.release %7[%arg6] : memref<1x128x32xf16, #gpu.address_space<workgroup>>
         tile.release %8[%arg6] : memref<1x128x8xi8, #gpu.address_space<workgroup>>
         tile.release %9[%arg6] : memref<1x64x128xf16, #gpu.address_space<workgroup>>
-        scf.yield %70, %46, %arg6, %54, %61, %66 : vector<128x128xf32>, i32, i32, vector<128x32xf16>, vector<128x8xi8>, vector<64x128xf16>
+        scf.yield %64, %46, %arg6, %52, %57, %60 : vector<128x128xf32>, i32, i32, vector<128x32xf16>, vector<128x8xi8>, vector<64x128xf16>
       }
       %44 = tile.exchange %43#0 {minor_dim = 0 : i64, width = 4 : i64} : vector<128x128xf32>
       tile.store %44, %alloc[%23, %19] bounds[%22, %26] {buffer, dims = array<i64: 1, 0>, minor_dim = 0 : i64, width = 4 : i64} : memref<136x136xf32>, vector<128x128xf32>

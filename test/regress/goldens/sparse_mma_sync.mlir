@@ -77,107 +77,100 @@ module attributes {heddle.target = "sm_80"} {
       %c160 = arith.constant 160 : index
       %c64 = arith.constant 64 : index
       %c0_i32 = arith.constant 0 : i32
-      %27 = arith.muli %c0_28, %c-1 overflow<nsw> : index
+      %c128_29 = arith.constant 128 : index
+      %27 = arith.muli %c128_29, %c-1 overflow<nsw> : index
       %28 = arith.addi %27, %c160 : index
       %29 = arith.minsi %28, %c64 : index
-      %c2_29 = arith.constant 2 : index
-      %30 = arith.divsi %c0_28, %c2_29 : index
       %c2_30 = arith.constant 2 : index
-      %31 = arith.divsi %29, %c2_30 : index
+      %30 = arith.divsi %c128_29, %c2_30 : index
+      %c2_31 = arith.constant 2 : index
+      %31 = arith.divsi %29, %c2_31 : index
       tile.acquire %7[%c0_i32] : memref<3x128x32xf16, #gpu.address_space<workgroup>>
       tile.copy %reinterpret_cast_3[%19, %30] bounds[%22, %31] to %7[%c0_i32] {async, bypass_l1, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x80xf16, strided<[80, 1]>>, memref<3x128x32xf16, #gpu.address_space<workgroup>>
-      %32 = arith.muli %c0_28, %c-1 overflow<nsw> : index
+      %c128_32 = arith.constant 128 : index
+      %32 = arith.muli %c128_32, %c-1 overflow<nsw> : index
       %33 = arith.addi %32, %c160 : index
       %34 = arith.minsi %33, %c64 : index
-      %c8_31 = arith.constant 8 : index
-      %35 = arith.divsi %c0_28, %c8_31 : index
-      %c8_32 = arith.constant 8 : index
-      %36 = arith.divsi %34, %c8_32 : index
+      %c8_33 = arith.constant 8 : index
+      %35 = arith.divsi %c128_32, %c8_33 : index
+      %c8_34 = arith.constant 8 : index
+      %36 = arith.divsi %34, %c8_34 : index
       tile.acquire %8[%c0_i32] : memref<3x128x8xi8, #gpu.address_space<workgroup>>
       tile.copy %reinterpret_cast_15[%19, %35] bounds[%22, %36] to %8[%c0_i32] {async, bypass_l1, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x20xi8, strided<[20, 1]>>, memref<3x128x8xi8, #gpu.address_space<workgroup>>
-      %37 = arith.muli %c0_28, %c-1 overflow<nsw> : index
+      %c128_35 = arith.constant 128 : index
+      %37 = arith.muli %c128_35, %c-1 overflow<nsw> : index
       %38 = arith.addi %37, %c160 : index
       %39 = arith.minsi %38, %c64 : index
       tile.acquire %9[%c0_i32] : memref<3x64x128xf16, #gpu.address_space<workgroup>>
-      tile.copy %reinterpret_cast[%23, %c0_28] bounds[%39, %26] to %9[%c0_i32] {async, bypass_l1, dims = array<i64: 1, 0>, minor_dim = 0 : i64, width = 8 : i64} : memref<136x160xf16, strided<[160, 1]>>, memref<3x64x128xf16, #gpu.address_space<workgroup>>
+      tile.copy %reinterpret_cast[%23, %c128_35] bounds[%39, %26] to %9[%c0_i32] {async, bypass_l1, dims = array<i64: 1, 0>, minor_dim = 0 : i64, width = 8 : i64} : memref<136x160xf16, strided<[160, 1]>>, memref<3x64x128xf16, #gpu.address_space<workgroup>>
       tile.commit
-      %c64_33 = arith.constant 64 : index
       %c1_i32 = arith.constant 1 : i32
-      %40 = arith.muli %c64_33, %c-1 overflow<nsw> : index
-      %41 = arith.addi %40, %c160 : index
-      %42 = arith.minsi %41, %c64 : index
-      %c2_34 = arith.constant 2 : index
-      %43 = arith.divsi %c64_33, %c2_34 : index
-      %c2_35 = arith.constant 2 : index
-      %44 = arith.divsi %42, %c2_35 : index
+      %c0_36 = arith.constant 0 : index
+      %c2_37 = arith.constant 2 : index
+      %40 = arith.divsi %c0_36, %c2_37 : index
+      %c2_38 = arith.constant 2 : index
+      %41 = arith.divsi %c64, %c2_38 : index
       tile.acquire %7[%c1_i32] : memref<3x128x32xf16, #gpu.address_space<workgroup>>
-      tile.copy %reinterpret_cast_3[%19, %43] bounds[%22, %44] to %7[%c1_i32] {async, bypass_l1, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x80xf16, strided<[80, 1]>>, memref<3x128x32xf16, #gpu.address_space<workgroup>>
-      %45 = arith.muli %c64_33, %c-1 overflow<nsw> : index
-      %46 = arith.addi %45, %c160 : index
-      %47 = arith.minsi %46, %c64 : index
-      %c8_36 = arith.constant 8 : index
-      %48 = arith.divsi %c64_33, %c8_36 : index
-      %c8_37 = arith.constant 8 : index
-      %49 = arith.divsi %47, %c8_37 : index
+      tile.copy %reinterpret_cast_3[%19, %40] bounds[%22, %41] to %7[%c1_i32] {async, bypass_l1, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x80xf16, strided<[80, 1]>>, memref<3x128x32xf16, #gpu.address_space<workgroup>>
+      %c0_39 = arith.constant 0 : index
+      %c8_40 = arith.constant 8 : index
+      %42 = arith.divsi %c0_39, %c8_40 : index
+      %c8_41 = arith.constant 8 : index
+      %43 = arith.divsi %c64, %c8_41 : index
       tile.acquire %8[%c1_i32] : memref<3x128x8xi8, #gpu.address_space<workgroup>>
-      tile.copy %reinterpret_cast_15[%19, %48] bounds[%22, %49] to %8[%c1_i32] {async, bypass_l1, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x20xi8, strided<[20, 1]>>, memref<3x128x8xi8, #gpu.address_space<workgroup>>
-      %50 = arith.muli %c64_33, %c-1 overflow<nsw> : index
-      %51 = arith.addi %50, %c160 : index
-      %52 = arith.minsi %51, %c64 : index
+      tile.copy %reinterpret_cast_15[%19, %42] bounds[%22, %43] to %8[%c1_i32] {async, bypass_l1, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x20xi8, strided<[20, 1]>>, memref<3x128x8xi8, #gpu.address_space<workgroup>>
+      %c0_42 = arith.constant 0 : index
       tile.acquire %9[%c1_i32] : memref<3x64x128xf16, #gpu.address_space<workgroup>>
-      tile.copy %reinterpret_cast[%23, %c64_33] bounds[%52, %26] to %9[%c1_i32] {async, bypass_l1, dims = array<i64: 1, 0>, minor_dim = 0 : i64, width = 8 : i64} : memref<136x160xf16, strided<[160, 1]>>, memref<3x64x128xf16, #gpu.address_space<workgroup>>
+      tile.copy %reinterpret_cast[%23, %c0_42] bounds[%c64, %26] to %9[%c1_i32] {async, bypass_l1, dims = array<i64: 1, 0>, minor_dim = 0 : i64, width = 8 : i64} : memref<136x160xf16, strided<[160, 1]>>, memref<3x64x128xf16, #gpu.address_space<workgroup>>
       tile.commit
-      %c0_i32_38 = arith.constant 0 : i32
-      %c2_i32_39 = arith.constant 2 : i32
-      %53:3 = scf.for %arg4 = %c0_28 to %c160 step %c64 iter_args(%arg5 = %cst_27, %arg6 = %c0_i32_38, %arg7 = %c2_i32_39) -> (vector<128x128xf32>, i32, i32) {
-        %c1_i32_40 = arith.constant 1 : i32
-        %55 = arith.addi %arg6, %c1_i32_40 : i32
-        %c2_i32_41 = arith.constant 2 : i32
-        %56 = arith.cmpi eq, %arg6, %c2_i32_41 : i32
-        %c0_i32_42 = arith.constant 0 : i32
-        %57 = arith.select %56, %c0_i32_42, %55 : i32
+      %c0_i32_43 = arith.constant 0 : i32
+      %c2_i32_44 = arith.constant 2 : i32
+      %44:3 = scf.for %arg4 = %c0_28 to %c160 step %c64 iter_args(%arg5 = %cst_27, %arg6 = %c0_i32_43, %arg7 = %c2_i32_44) -> (vector<128x128xf32>, i32, i32) {
+        %c1_i32_45 = arith.constant 1 : i32
+        %46 = arith.addi %arg6, %c1_i32_45 : i32
+        %c2_i32_46 = arith.constant 2 : i32
+        %47 = arith.cmpi eq, %arg6, %c2_i32_46 : i32
+        %c0_i32_47 = arith.constant 0 : i32
+        %48 = arith.select %47, %c0_i32_47, %46 : i32
         tile.wait %7, %8, %9 pending(1) : memref<3x128x32xf16, #gpu.address_space<workgroup>>, memref<3x128x8xi8, #gpu.address_space<workgroup>>, memref<3x64x128xf16, #gpu.address_space<workgroup>>
-        %c128_43 = arith.constant 128 : index
-        %58 = arith.addi %arg4, %c128_43 : index
-        %59 = arith.muli %58, %c-1 overflow<nsw> : index
-        %60 = arith.addi %59, %c160 : index
-        %61 = arith.minsi %60, %c64 : index
-        %c2_44 = arith.constant 2 : index
-        %62 = arith.divsi %58, %c2_44 : index
-        %c2_45 = arith.constant 2 : index
-        %63 = arith.divsi %61, %c2_45 : index
-        %64 = arith.cmpi slt, %58, %c160 : index
+        %c128_48 = arith.constant 128 : index
+        %49 = arith.addi %arg4, %c128_48 : index
+        %c-64 = arith.constant -64 : index
+        %50 = arith.addi %49, %c-64 : index
+        %c2_49 = arith.constant 2 : index
+        %51 = arith.divsi %50, %c2_49 : index
+        %c2_50 = arith.constant 2 : index
+        %52 = arith.divsi %c64, %c2_50 : index
+        %53 = arith.cmpi slt, %49, %c160 : index
         tile.acquire %7[%arg7] : memref<3x128x32xf16, #gpu.address_space<workgroup>>
-        tile.copy %reinterpret_cast_3[%19, %62] bounds[%22, %63] if %64 to %7[%arg7] {async, bypass_l1, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x80xf16, strided<[80, 1]>>, memref<3x128x32xf16, #gpu.address_space<workgroup>>
-        %65 = arith.muli %58, %c-1 overflow<nsw> : index
-        %66 = arith.addi %65, %c160 : index
-        %67 = arith.minsi %66, %c64 : index
-        %c8_46 = arith.constant 8 : index
-        %68 = arith.divsi %58, %c8_46 : index
-        %c8_47 = arith.constant 8 : index
-        %69 = arith.divsi %67, %c8_47 : index
-        %70 = arith.cmpi slt, %58, %c160 : index
+        tile.copy %reinterpret_cast_3[%19, %51] bounds[%22, %52] if %53 to %7[%arg7] {async, bypass_l1, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x80xf16, strided<[80, 1]>>, memref<3x128x32xf16, #gpu.address_space<workgroup>>
+        %c-64_51 = arith.constant -64 : index
+        %54 = arith.addi %49, %c-64_51 : index
+        %c8_52 = arith.constant 8 : index
+        %55 = arith.divsi %54, %c8_52 : index
+        %c8_53 = arith.constant 8 : index
+        %56 = arith.divsi %c64, %c8_53 : index
+        %57 = arith.cmpi slt, %49, %c160 : index
         tile.acquire %8[%arg7] : memref<3x128x8xi8, #gpu.address_space<workgroup>>
-        tile.copy %reinterpret_cast_15[%19, %68] bounds[%22, %69] if %70 to %8[%arg7] {async, bypass_l1, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x20xi8, strided<[20, 1]>>, memref<3x128x8xi8, #gpu.address_space<workgroup>>
-        %71 = arith.muli %58, %c-1 overflow<nsw> : index
-        %72 = arith.addi %71, %c160 : index
-        %73 = arith.minsi %72, %c64 : index
-        %74 = arith.cmpi slt, %58, %c160 : index
+        tile.copy %reinterpret_cast_15[%19, %55] bounds[%22, %56] if %57 to %8[%arg7] {async, bypass_l1, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x20xi8, strided<[20, 1]>>, memref<3x128x8xi8, #gpu.address_space<workgroup>>
+        %c-64_54 = arith.constant -64 : index
+        %58 = arith.addi %49, %c-64_54 : index
+        %59 = arith.cmpi slt, %49, %c160 : index
         tile.acquire %9[%arg7] : memref<3x64x128xf16, #gpu.address_space<workgroup>>
-        tile.copy %reinterpret_cast[%23, %58] bounds[%73, %26] if %74 to %9[%arg7] {async, bypass_l1, dims = array<i64: 1, 0>, minor_dim = 0 : i64, width = 8 : i64} : memref<136x160xf16, strided<[160, 1]>>, memref<3x64x128xf16, #gpu.address_space<workgroup>>
+        tile.copy %reinterpret_cast[%23, %58] bounds[%c64, %26] if %59 to %9[%arg7] {async, bypass_l1, dims = array<i64: 1, 0>, minor_dim = 0 : i64, width = 8 : i64} : memref<136x160xf16, strided<[160, 1]>>, memref<3x64x128xf16, #gpu.address_space<workgroup>>
         tile.commit
-        %75 = tile.read %9[%arg6] at [0, 0] : memref<3x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
-        %76 = tile.read %7[%arg6] at [0, 0] : memref<3x128x32xf16, #gpu.address_space<workgroup>>, vector<128x32xf16>
-        %77 = tile.read %8[%arg6] at [0, 0] : memref<3x128x8xi8, #gpu.address_space<workgroup>>, vector<128x8xi8>
-        %78 = tile.mma "m16n8k32.f16.f16.f32.sparse" %76, %75, %arg5 warps [2, 4] : vector<128x32xf16>, vector<64x128xf16> into vector<128x128xf32> with %77 : vector<128x8xi8>
+        %60 = tile.read %9[%arg6] at [0, 0] : memref<3x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
+        %61 = tile.read %7[%arg6] at [0, 0] : memref<3x128x32xf16, #gpu.address_space<workgroup>>, vector<128x32xf16>
+        %62 = tile.read %8[%arg6] at [0, 0] : memref<3x128x8xi8, #gpu.address_space<workgroup>>, vector<128x8xi8>
+        %63 = tile.mma "m16n8k32.f16.f16.f32.sparse" %61, %60, %arg5 warps [2, 4] : vector<128x32xf16>, vector<64x128xf16> into vector<128x128xf32> with %62 : vector<128x8xi8>
         tile.release %7[%arg6] : memref<3x128x32xf16, #gpu.address_space<workgroup>>
         tile.release %8[%arg6] : memref<3x128x8xi8, #gpu.address_space<workgroup>>
         tile.release %9[%arg6] : memref<3x64x128xf16, #gpu.address_space<workgroup>>
-        scf.yield %78, %57, %arg6 : vector<128x128xf32>, i32, i32
+        scf.yield %63, %48, %arg6 : vector<128x128xf32>, i32, i32
       }
       tile.wait %7, %8, %9 pending(0) : memref<3x128x32xf16, #gpu.address_space<workgroup>>, memref<3x128x8xi8, #gpu.address_space<workgroup>>, memref<3x64x128xf16, #gpu.address_space<workgroup>>
-      %54 = tile.exchange %53#0 {minor_dim = 0 : i64, width = 4 : i64} : vector<128x128xf32>
-      tile.store %54, %alloc[%23, %19] bounds[%22, %26] {dims = array<i64: 1, 0>, minor_dim = 0 : i64, width = 4 : i64} : memref<136x136xf32>, vector<128x128xf32>
+      %45 = tile.exchange %44#0 {minor_dim = 0 : i64, width = 4 : i64} : vector<128x128xf32>
+      tile.store %45, %alloc[%23, %19] bounds[%22, %26] {dims = array<i64: 1, 0>, minor_dim = 0 : i64, width = 4 : i64} : memref<136x136xf32>, vector<128x128xf32>
     }
     %6 = bufferization.to_tensor %alloc restrict : memref<136x136xf32> to tensor<136x136xf32>
     return %6 : tensor<136x136xf32>

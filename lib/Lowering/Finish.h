@@ -1,0 +1,20 @@
+//===- Finish.h - Lowering whatever a schedule has left ---------*- C++ -*-===//
+
+#ifndef HEDDLE_LOWERING_FINISH_H
+#define HEDDLE_LOWERING_FINISH_H
+
+#include "Target/Chip.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace heddle {
+
+/// Distributes any tile kernels as they stand, so that every prefix of a
+/// schedule can run.
+llvm::Error distributeKernels(mlir::ModuleOp module);
+
+/// Takes a module at any level to kernels in LLVM's dialects.
+llvm::Error finishLowering(mlir::ModuleOp module, const Chip &chip);
+
+} // namespace heddle
+
+#endif // HEDDLE_LOWERING_FINISH_H
