@@ -141,7 +141,9 @@ Settings heddle::pickTile(const Chip &chip, const Problem &problem,
         });
     std::optional<Estimate> estimate =
         estimateTime(chip, problem, space.traits, knobs);
-    if (isSmaller && estimate && estimate->microseconds < least) {
+    bool isSame = knobs["tile_m"] == start["tile_m"] &&
+                  knobs["tile_n"] == start["tile_n"];
+    if (isSmaller && !isSame && estimate && estimate->microseconds < least) {
       least = estimate->microseconds;
       best = tile;
     }
