@@ -136,7 +136,15 @@ tile::CopyOp LoopExpander::cloneCopy(tile::CopyOp copy, Value iteration,
                         ? mapping.lookupOrDefault(copy.getPredicate())
                         : Value();
   if (mayNotExist) {
-    Value isThere = exists(iteration);
+    // One tile ahead, this would be the loop's own test, and AMD pays more to
+    // keep that to the end of the body than to compare twice.
+    bool isNext = copy.getBuffer() && table.stages == 2 && !isFirst &&
+                  isZeroInteger(loop.getLowerBound()) &&
+                  getConstantIntValue(loop.getUpperBound());
+    Value isThere = isNext ? b.createOrFold<arith::CmpIOp>(
+                                 arith::CmpIPredicate::ne,
+                                 advance(iteration, -1), getLastIteration())
+                           : exists(iteration);
     predicate =
         predicate ? arith::AndIOp::create(b, predicate, isThere) : isThere;
   }

@@ -90,19 +90,25 @@ module attributes {heddle.target = "gfx942"} {
         %35 = arith.addi %arg3, %c64 : index
         %c-64 = arith.constant -64 : index
         %36 = arith.addi %35, %c-64 : index
-        %37 = arith.cmpi slt, %35, %c288_19 : index
-        %38 = tile.load %2[%19, %36] bounds[%22, %c64] if %37 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<162x288xf16>, vector<128x64xf16>
         %c-64_26 = arith.constant -64 : index
-        %39 = arith.addi %35, %c-64_26 : index
-        %c40_27 = arith.constant 40 : index
-        %40 = arith.cmpi slt, %35, %c288_19 : index
-        %41 = tile.load %reinterpret_cast_7[%c0, %39] bounds[%c64, %c40_27] if %40 {buffer, dims = array<i64: 1, 0>, minor_dim = 1 : i64, width = 8 : i64} : memref<40x288xf16, strided<[1, 40]>>, vector<64x128xf16>
-        %42 = tile.read %10[%arg5] at [0, 0] : memref<1x128x64xf16, #gpu.address_space<workgroup>>, vector<128x64xf16>
-        %43 = tile.read %11[%arg5] at [0, 0] : memref<1x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
-        %44 = tile.mma "mfma.m32n32k8x2.f16.f16.f32.swapped" %42, %43, %arg4 warps [2, 2] : vector<128x64xf16>, vector<64x128xf16> into vector<128x128xf32>
+        %37 = arith.addi %35, %c-64_26 : index
+        %c256_27 = arith.constant 256 : index
+        %38 = arith.cmpi ne, %37, %c256_27 : index
+        %39 = tile.load %2[%19, %36] bounds[%22, %c64] if %38 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<162x288xf16>, vector<128x64xf16>
+        %c-64_28 = arith.constant -64 : index
+        %40 = arith.addi %35, %c-64_28 : index
+        %c40_29 = arith.constant 40 : index
+        %c-64_30 = arith.constant -64 : index
+        %41 = arith.addi %35, %c-64_30 : index
+        %c256_31 = arith.constant 256 : index
+        %42 = arith.cmpi ne, %41, %c256_31 : index
+        %43 = tile.load %reinterpret_cast_7[%c0, %40] bounds[%c64, %c40_29] if %42 {buffer, dims = array<i64: 1, 0>, minor_dim = 1 : i64, width = 8 : i64} : memref<40x288xf16, strided<[1, 40]>>, vector<64x128xf16>
+        %44 = tile.read %10[%arg5] at [0, 0] : memref<1x128x64xf16, #gpu.address_space<workgroup>>, vector<128x64xf16>
+        %45 = tile.read %11[%arg5] at [0, 0] : memref<1x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
+        %46 = tile.mma "mfma.m32n32k8x2.f16.f16.f32.swapped" %44, %45, %arg4 warps [2, 2] : vector<128x64xf16>, vector<64x128xf16> into vector<128x128xf32>
         tile.release %10[%arg5] : memref<1x128x64xf16, #gpu.address_space<workgroup>>
         tile.release %11[%arg5] : memref<1x64x128xf16, #gpu.address_space<workgroup>>
-        scf.yield %44, %34, %arg5, %38, %41 : vector<128x128xf32>, i32, i32, vector<128x64xf16>, vector<64x128xf16>
+        scf.yield %46, %34, %arg5, %39, %43 : vector<128x128xf32>, i32, i32, vector<128x64xf16>, vector<64x128xf16>
       }
       %c40_24 = arith.constant 40 : index
       %32 = tile.exchange %31#0 {minor_dim = 1 : i64, width = 4 : i64} : vector<128x128xf32>

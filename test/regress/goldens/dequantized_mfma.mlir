@@ -69,32 +69,38 @@ module attributes {heddle.target = "gfx942"} {
         %36 = arith.muli %35, %c-1 overflow<nsw> : index
         %37 = arith.addi %36, %c80 : index
         %38 = arith.minsi %37, %c64 : index
-        %39 = arith.cmpi slt, %35, %c80 : index
-        %40 = tile.load %2[%15, %35] bounds[%18, %38] if %39 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x80xf16>, vector<128x64xf16>
-        %41 = arith.muli %35, %c-1 overflow<nsw> : index
-        %42 = arith.addi %41, %c80 : index
-        %43 = arith.minsi %42, %c64 : index
-        %44 = arith.cmpi slt, %35, %c80 : index
-        %45 = tile.load %1[%19, %35] bounds[%43, %22] if %44 {buffer, dims = array<i64: 1, 0>, minor_dim = 0 : i64, width = 16 : i64} : memref<136x80xi8>, vector<64x128xi8>
-        %46 = arith.muli %arg4, %c-1 overflow<nsw> : index
-        %47 = arith.addi %46, %c80 : index
-        %48 = arith.minsi %47, %c64 : index
-        %49 = tile.load %0[%19] bounds[%48, %22] {buffer, dims = array<i64: -1, 0>, minor_dim = 1 : i64, width = 8 : i64} : memref<136xf16>, vector<64x128xf16>
-        %50 = tile.read %4[%arg6] at [0, 0] : memref<1x128x64xf16, #gpu.address_space<workgroup>>, vector<128x64xf16>
-        %51 = tile.read %5[%arg6] at [0, 0] : memref<1x64x128xi8, #gpu.address_space<workgroup>>, vector<64x128xi8>
-        %52 = arith.sitofp %51 : vector<64x128xi8> to vector<64x128xf16>
-        %53 = arith.mulf %52, %49 : vector<64x128xf16>
-        %54 = tile.coordinate 0 : vector<64x128xindex>
-        %55 = arith.index_cast %54 : vector<64x128xindex> to vector<64x128xi32>
-        %56 = arith.index_cast %48 : index to i32
-        %57 = vector.broadcast %56 : i32 to vector<64x128xi32>
-        %58 = arith.cmpi slt, %55, %57 : vector<64x128xi32>
-        %cst_10 = arith.constant dense<0.000000e+00> : vector<64x128xf16>
-        %59 = arith.select %58, %53, %cst_10 {heddle.past_end} : vector<64x128xi1>, vector<64x128xf16>
-        %60 = tile.mma "mfma.m32n32k8x2.f16.f16.f32.swapped" %50, %59, %arg5 warps [2, 2] : vector<128x64xf16>, vector<64x128xf16> into vector<128x128xf32>
+        %c-64 = arith.constant -64 : index
+        %39 = arith.addi %35, %c-64 : index
+        %c64_10 = arith.constant 64 : index
+        %40 = arith.cmpi ne, %39, %c64_10 : index
+        %41 = tile.load %2[%15, %35] bounds[%18, %38] if %40 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x80xf16>, vector<128x64xf16>
+        %42 = arith.muli %35, %c-1 overflow<nsw> : index
+        %43 = arith.addi %42, %c80 : index
+        %44 = arith.minsi %43, %c64 : index
+        %c-64_11 = arith.constant -64 : index
+        %45 = arith.addi %35, %c-64_11 : index
+        %c64_12 = arith.constant 64 : index
+        %46 = arith.cmpi ne, %45, %c64_12 : index
+        %47 = tile.load %1[%19, %35] bounds[%44, %22] if %46 {buffer, dims = array<i64: 1, 0>, minor_dim = 0 : i64, width = 16 : i64} : memref<136x80xi8>, vector<64x128xi8>
+        %48 = arith.muli %arg4, %c-1 overflow<nsw> : index
+        %49 = arith.addi %48, %c80 : index
+        %50 = arith.minsi %49, %c64 : index
+        %51 = tile.load %0[%19] bounds[%50, %22] {buffer, dims = array<i64: -1, 0>, minor_dim = 1 : i64, width = 8 : i64} : memref<136xf16>, vector<64x128xf16>
+        %52 = tile.read %4[%arg6] at [0, 0] : memref<1x128x64xf16, #gpu.address_space<workgroup>>, vector<128x64xf16>
+        %53 = tile.read %5[%arg6] at [0, 0] : memref<1x64x128xi8, #gpu.address_space<workgroup>>, vector<64x128xi8>
+        %54 = arith.sitofp %53 : vector<64x128xi8> to vector<64x128xf16>
+        %55 = arith.mulf %54, %51 : vector<64x128xf16>
+        %56 = tile.coordinate 0 : vector<64x128xindex>
+        %57 = arith.index_cast %56 : vector<64x128xindex> to vector<64x128xi32>
+        %58 = arith.index_cast %50 : index to i32
+        %59 = vector.broadcast %58 : i32 to vector<64x128xi32>
+        %60 = arith.cmpi slt, %57, %59 : vector<64x128xi32>
+        %cst_13 = arith.constant dense<0.000000e+00> : vector<64x128xf16>
+        %61 = arith.select %60, %55, %cst_13 {heddle.past_end} : vector<64x128xi1>, vector<64x128xf16>
+        %62 = tile.mma "mfma.m32n32k8x2.f16.f16.f32.swapped" %52, %61, %arg5 warps [2, 2] : vector<128x64xf16>, vector<64x128xf16> into vector<128x128xf32>
         tile.release %4[%arg6] : memref<1x128x64xf16, #gpu.address_space<workgroup>>
         tile.release %5[%arg6] : memref<1x64x128xi8, #gpu.address_space<workgroup>>
-        scf.yield %60, %34, %arg6, %40, %45 : vector<128x128xf32>, i32, i32, vector<128x64xf16>, vector<64x128xi8>
+        scf.yield %62, %34, %arg6, %41, %47 : vector<128x128xf32>, i32, i32, vector<128x64xf16>, vector<64x128xi8>
       }
       %32 = tile.exchange %31#0 {minor_dim = 1 : i64, width = 4 : i64} : vector<128x128xf32>
       tile.store %32, %alloc[%15, %19] bounds[%18, %22] {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x136xf32>, vector<128x128xf32>

@@ -65,18 +65,24 @@ module attributes {heddle.target = "gfx908"} {
         %32 = arith.addi %arg4, %c64 : index
         %c-64 = arith.constant -64 : index
         %33 = arith.addi %32, %c-64 : index
-        %34 = arith.cmpi slt, %32, %c72 : index
-        %35 = tile.load %arg0[%11, %33] bounds[%14, %c64] if %34 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, vector<128x64xf16>
         %c-64_11 = arith.constant -64 : index
-        %36 = arith.addi %32, %c-64_11 : index
-        %37 = arith.cmpi slt, %32, %c72 : index
-        %38 = tile.load %arg1[%36, %15] bounds[%c64, %18] if %37 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<64x128xf16>
-        %39 = tile.read %0[%arg6] at [0, 0] : memref<1x128x64xf16, #gpu.address_space<workgroup>>, vector<128x64xf16>
-        %40 = tile.read %1[%arg6] at [0, 0] : memref<1x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
-        %41 = tile.mma "mfma.m32n32k8x2.f16.f16.f32.swapped" %39, %40, %arg5 warps [2, 2] : vector<128x64xf16>, vector<64x128xf16> into vector<128x128xf32>
+        %34 = arith.addi %32, %c-64_11 : index
+        %c64_12 = arith.constant 64 : index
+        %35 = arith.cmpi ne, %34, %c64_12 : index
+        %36 = tile.load %arg0[%11, %33] bounds[%14, %c64] if %35 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, vector<128x64xf16>
+        %c-64_13 = arith.constant -64 : index
+        %37 = arith.addi %32, %c-64_13 : index
+        %c-64_14 = arith.constant -64 : index
+        %38 = arith.addi %32, %c-64_14 : index
+        %c64_15 = arith.constant 64 : index
+        %39 = arith.cmpi ne, %38, %c64_15 : index
+        %40 = tile.load %arg1[%37, %15] bounds[%c64, %18] if %39 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<64x128xf16>
+        %41 = tile.read %0[%arg6] at [0, 0] : memref<1x128x64xf16, #gpu.address_space<workgroup>>, vector<128x64xf16>
+        %42 = tile.read %1[%arg6] at [0, 0] : memref<1x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
+        %43 = tile.mma "mfma.m32n32k8x2.f16.f16.f32.swapped" %41, %42, %arg5 warps [2, 2] : vector<128x64xf16>, vector<64x128xf16> into vector<128x128xf32>
         tile.release %0[%arg6] : memref<1x128x64xf16, #gpu.address_space<workgroup>>
         tile.release %1[%arg6] : memref<1x64x128xf16, #gpu.address_space<workgroup>>
-        scf.yield %41, %31, %arg6, %35, %38 : vector<128x128xf32>, i32, i32, vector<128x64xf16>, vector<64x128xf16>
+        scf.yield %43, %31, %arg6, %36, %40 : vector<128x128xf32>, i32, i32, vector<128x64xf16>, vector<64x128xf16>
       }
       %29 = tile.exchange %28#0 {minor_dim = 1 : i64, width = 4 : i64} : vector<128x128xf32>
       tile.store %29, %arg2[%11, %15] bounds[%14, %18] {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x136xf32>, vector<128x128xf32>

@@ -75,18 +75,24 @@ module attributes {heddle.target = "gfx942"} {
         %38 = arith.addi %arg4, %c64 : index
         %c-64 = arith.constant -64 : index
         %39 = arith.addi %38, %c-64 : index
-        %40 = arith.cmpi slt, %38, %c72 : index
-        %41 = tile.load %arg0[%17, %39] bounds[%20, %c64] if %40 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, vector<128x64xf16>
         %c-64_14 = arith.constant -64 : index
-        %42 = arith.addi %38, %c-64_14 : index
-        %43 = arith.cmpi slt, %38, %c72 : index
-        %44 = tile.load %arg1[%42, %21] bounds[%c64, %24] if %43 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<64x128xf16>
-        %45 = tile.read %6[%arg6] at [0, 0] : memref<1x128x64xf16, #gpu.address_space<workgroup>>, vector<128x64xf16>
-        %46 = tile.read %7[%arg6] at [0, 0] : memref<1x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
-        %47 = tile.mma "mfma.m32n32k8x2.f16.f16.f32.swapped" %45, %46, %arg5 warps [2, 2] : vector<128x64xf16>, vector<64x128xf16> into vector<128x128xf32>
+        %40 = arith.addi %38, %c-64_14 : index
+        %c64_15 = arith.constant 64 : index
+        %41 = arith.cmpi ne, %40, %c64_15 : index
+        %42 = tile.load %arg0[%17, %39] bounds[%20, %c64] if %41 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, vector<128x64xf16>
+        %c-64_16 = arith.constant -64 : index
+        %43 = arith.addi %38, %c-64_16 : index
+        %c-64_17 = arith.constant -64 : index
+        %44 = arith.addi %38, %c-64_17 : index
+        %c64_18 = arith.constant 64 : index
+        %45 = arith.cmpi ne, %44, %c64_18 : index
+        %46 = tile.load %arg1[%43, %21] bounds[%c64, %24] if %45 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<64x128xf16>
+        %47 = tile.read %6[%arg6] at [0, 0] : memref<1x128x64xf16, #gpu.address_space<workgroup>>, vector<128x64xf16>
+        %48 = tile.read %7[%arg6] at [0, 0] : memref<1x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
+        %49 = tile.mma "mfma.m32n32k8x2.f16.f16.f32.swapped" %47, %48, %arg5 warps [2, 2] : vector<128x64xf16>, vector<64x128xf16> into vector<128x128xf32>
         tile.release %6[%arg6] : memref<1x128x64xf16, #gpu.address_space<workgroup>>
         tile.release %7[%arg6] : memref<1x64x128xf16, #gpu.address_space<workgroup>>
-        scf.yield %47, %37, %arg6, %41, %44 : vector<128x128xf32>, i32, i32, vector<128x64xf16>, vector<64x128xf16>
+        scf.yield %49, %37, %arg6, %42, %46 : vector<128x128xf32>, i32, i32, vector<128x64xf16>, vector<64x128xf16>
       }
       %35 = tile.exchange %34#0 {minor_dim = 1 : i64, width = 4 : i64} : vector<128x128xf32>
       tile.store %35, %arg2[%17, %21] bounds[%20, %24] {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x136xf32>, vector<128x128xf32>

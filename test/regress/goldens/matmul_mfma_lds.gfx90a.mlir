@@ -74,20 +74,26 @@ module attributes {heddle.target = "gfx90a"} {
         %34 = arith.addi %arg4, %c64 : index
         %c-64 = arith.constant -64 : index
         %35 = arith.addi %34, %c-64 : index
-        %36 = arith.cmpi slt, %34, %c72 : index
-        tile.acquire %0[%33] : memref<2x128x64xf16, #gpu.address_space<workgroup>>
-        tile.copy %arg0[%11, %35] bounds[%14, %c64] if %36 to %0[%33] {async, buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, memref<2x128x64xf16, #gpu.address_space<workgroup>>
         %c-64_17 = arith.constant -64 : index
-        %37 = arith.addi %34, %c-64_17 : index
-        %38 = arith.cmpi slt, %34, %c72 : index
-        %39 = tile.load %arg1[%37, %15] bounds[%c64, %18] if %38 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<64x128xf16>
+        %36 = arith.addi %34, %c-64_17 : index
+        %c64_18 = arith.constant 64 : index
+        %37 = arith.cmpi ne, %36, %c64_18 : index
+        tile.acquire %0[%33] : memref<2x128x64xf16, #gpu.address_space<workgroup>>
+        tile.copy %arg0[%11, %35] bounds[%14, %c64] if %37 to %0[%33] {async, buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, memref<2x128x64xf16, #gpu.address_space<workgroup>>
+        %c-64_19 = arith.constant -64 : index
+        %38 = arith.addi %34, %c-64_19 : index
+        %c-64_20 = arith.constant -64 : index
+        %39 = arith.addi %34, %c-64_20 : index
+        %c64_21 = arith.constant 64 : index
+        %40 = arith.cmpi ne, %39, %c64_21 : index
+        %41 = tile.load %arg1[%38, %15] bounds[%c64, %18] if %40 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<64x128xf16>
         tile.commit
-        %40 = tile.read %0[%arg6] at [0, 0] : memref<2x128x64xf16, #gpu.address_space<workgroup>>, vector<128x64xf16>
-        %41 = tile.read %1[%arg8] at [0, 0] : memref<1x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
-        %42 = tile.mma "mfma.m32n32k8x2.f16.f16.f32.swapped" %40, %41, %arg5 warps [2, 2] : vector<128x64xf16>, vector<64x128xf16> into vector<128x128xf32>
+        %42 = tile.read %0[%arg6] at [0, 0] : memref<2x128x64xf16, #gpu.address_space<workgroup>>, vector<128x64xf16>
+        %43 = tile.read %1[%arg8] at [0, 0] : memref<1x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
+        %44 = tile.mma "mfma.m32n32k8x2.f16.f16.f32.swapped" %42, %43, %arg5 warps [2, 2] : vector<128x64xf16>, vector<64x128xf16> into vector<128x128xf32>
         tile.release %0[%arg6] : memref<2x128x64xf16, #gpu.address_space<workgroup>>
         tile.release %1[%arg8] : memref<1x64x128xf16, #gpu.address_space<workgroup>>
-        scf.yield %42, %30, %arg6, %32, %arg8, %39 : vector<128x128xf32>, i32, i32, i32, i32, vector<64x128xf16>
+        scf.yield %44, %30, %arg6, %32, %arg8, %41 : vector<128x128xf32>, i32, i32, i32, i32, vector<64x128xf16>
       }
       tile.wait %0, %1 pending(0) : memref<2x128x64xf16, #gpu.address_space<workgroup>>, memref<1x64x128xf16, #gpu.address_space<workgroup>>
       %28 = tile.exchange %27#0 {minor_dim = 1 : i64, width = 4 : i64} : vector<128x128xf32>

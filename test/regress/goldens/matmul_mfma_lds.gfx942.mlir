@@ -84,20 +84,26 @@ module attributes {heddle.target = "gfx942"} {
         %40 = arith.addi %arg4, %c64 : index
         %c-64 = arith.constant -64 : index
         %41 = arith.addi %40, %c-64 : index
-        %42 = arith.cmpi slt, %40, %c72 : index
-        tile.acquire %6[%39] : memref<2x128x64xf16, #gpu.address_space<workgroup>>
-        tile.copy %arg0[%17, %41] bounds[%20, %c64] if %42 to %6[%39] {async, buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, memref<2x128x64xf16, #gpu.address_space<workgroup>>
         %c-64_20 = arith.constant -64 : index
-        %43 = arith.addi %40, %c-64_20 : index
-        %44 = arith.cmpi slt, %40, %c72 : index
-        %45 = tile.load %arg1[%43, %21] bounds[%c64, %24] if %44 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<64x128xf16>
+        %42 = arith.addi %40, %c-64_20 : index
+        %c64_21 = arith.constant 64 : index
+        %43 = arith.cmpi ne, %42, %c64_21 : index
+        tile.acquire %6[%39] : memref<2x128x64xf16, #gpu.address_space<workgroup>>
+        tile.copy %arg0[%17, %41] bounds[%20, %c64] if %43 to %6[%39] {async, buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, memref<2x128x64xf16, #gpu.address_space<workgroup>>
+        %c-64_22 = arith.constant -64 : index
+        %44 = arith.addi %40, %c-64_22 : index
+        %c-64_23 = arith.constant -64 : index
+        %45 = arith.addi %40, %c-64_23 : index
+        %c64_24 = arith.constant 64 : index
+        %46 = arith.cmpi ne, %45, %c64_24 : index
+        %47 = tile.load %arg1[%44, %21] bounds[%c64, %24] if %46 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<64x128xf16>
         tile.commit
-        %46 = tile.read %6[%arg6] at [0, 0] : memref<2x128x64xf16, #gpu.address_space<workgroup>>, vector<128x64xf16>
-        %47 = tile.read %7[%arg8] at [0, 0] : memref<1x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
-        %48 = tile.mma "mfma.m32n32k8x2.f16.f16.f32.swapped" %46, %47, %arg5 warps [2, 2] : vector<128x64xf16>, vector<64x128xf16> into vector<128x128xf32>
+        %48 = tile.read %6[%arg6] at [0, 0] : memref<2x128x64xf16, #gpu.address_space<workgroup>>, vector<128x64xf16>
+        %49 = tile.read %7[%arg8] at [0, 0] : memref<1x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
+        %50 = tile.mma "mfma.m32n32k8x2.f16.f16.f32.swapped" %48, %49, %arg5 warps [2, 2] : vector<128x64xf16>, vector<64x128xf16> into vector<128x128xf32>
         tile.release %6[%arg6] : memref<2x128x64xf16, #gpu.address_space<workgroup>>
         tile.release %7[%arg8] : memref<1x64x128xf16, #gpu.address_space<workgroup>>
-        scf.yield %48, %36, %arg6, %38, %arg8, %45 : vector<128x128xf32>, i32, i32, i32, i32, vector<64x128xf16>
+        scf.yield %50, %36, %arg6, %38, %arg8, %47 : vector<128x128xf32>, i32, i32, i32, i32, vector<64x128xf16>
       }
       tile.wait %6, %7 pending(0) : memref<2x128x64xf16, #gpu.address_space<workgroup>>, memref<1x64x128xf16, #gpu.address_space<workgroup>>
       %34 = tile.exchange %33#0 {minor_dim = 1 : i64, width = 4 : i64} : vector<128x128xf32>

@@ -77,21 +77,27 @@ module attributes {heddle.target = "gfx950"} {
         %37 = arith.addi %arg4, %c64 : index
         %c-64 = arith.constant -64 : index
         %38 = arith.addi %37, %c-64 : index
-        %39 = arith.cmpi slt, %37, %c72 : index
-        tile.acquire %6[%36] : memref<2x128x64xf16, #gpu.address_space<workgroup>>
-        tile.copy %arg0[%17, %38] bounds[%20, %c64] if %39 to %6[%36] {async, buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, memref<2x128x64xf16, #gpu.address_space<workgroup>>
         %c-64_16 = arith.constant -64 : index
-        %40 = arith.addi %37, %c-64_16 : index
-        %41 = arith.cmpi slt, %37, %c72 : index
+        %39 = arith.addi %37, %c-64_16 : index
+        %c64_17 = arith.constant 64 : index
+        %40 = arith.cmpi ne, %39, %c64_17 : index
+        tile.acquire %6[%36] : memref<2x128x64xf16, #gpu.address_space<workgroup>>
+        tile.copy %arg0[%17, %38] bounds[%20, %c64] if %40 to %6[%36] {async, buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, memref<2x128x64xf16, #gpu.address_space<workgroup>>
+        %c-64_18 = arith.constant -64 : index
+        %41 = arith.addi %37, %c-64_18 : index
+        %c-64_19 = arith.constant -64 : index
+        %42 = arith.addi %37, %c-64_19 : index
+        %c64_20 = arith.constant 64 : index
+        %43 = arith.cmpi ne, %42, %c64_20 : index
         tile.acquire %7[%36] : memref<2x64x128xf16, #gpu.address_space<workgroup>>
-        tile.copy %arg1[%40, %21] bounds[%c64, %24] if %41 to %7[%36] {async, buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, memref<2x64x128xf16, #gpu.address_space<workgroup>>
+        tile.copy %arg1[%41, %21] bounds[%c64, %24] if %43 to %7[%36] {async, buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, memref<2x64x128xf16, #gpu.address_space<workgroup>>
         tile.commit
-        %42 = tile.read %6[%arg6] at [0, 0] : memref<2x128x64xf16, #gpu.address_space<workgroup>>, vector<128x64xf16>
-        %43 = tile.read %7[%arg6] at [0, 0] : memref<2x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
-        %44 = tile.mma "mfma.m32n32k16.f16.f16.f32.swapped" %42, %43, %arg5 warps [2, 2] : vector<128x64xf16>, vector<64x128xf16> into vector<128x128xf32>
+        %44 = tile.read %6[%arg6] at [0, 0] : memref<2x128x64xf16, #gpu.address_space<workgroup>>, vector<128x64xf16>
+        %45 = tile.read %7[%arg6] at [0, 0] : memref<2x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
+        %46 = tile.mma "mfma.m32n32k16.f16.f16.f32.swapped" %44, %45, %arg5 warps [2, 2] : vector<128x64xf16>, vector<64x128xf16> into vector<128x128xf32>
         tile.release %6[%arg6] : memref<2x128x64xf16, #gpu.address_space<workgroup>>
         tile.release %7[%arg6] : memref<2x64x128xf16, #gpu.address_space<workgroup>>
-        scf.yield %44, %35, %arg6 : vector<128x128xf32>, i32, i32
+        scf.yield %46, %35, %arg6 : vector<128x128xf32>, i32, i32
       }
       tile.wait %6, %7 pending(0) : memref<2x128x64xf16, #gpu.address_space<workgroup>>, memref<2x64x128xf16, #gpu.address_space<workgroup>>
       %33 = tile.exchange %32#0 {minor_dim = 1 : i64, width = 4 : i64} : vector<128x128xf32>

@@ -65,18 +65,24 @@ module attributes {heddle.target = "gfx1201"} {
         %32 = arith.addi %arg4, %c32 : index
         %c-32 = arith.constant -32 : index
         %33 = arith.addi %32, %c-32 : index
-        %34 = arith.cmpi slt, %32, %c72 : index
-        %35 = tile.load %arg0[%11, %33] bounds[%14, %c32] if %34 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, vector<128x32xf16>
         %c-32_10 = arith.constant -32 : index
-        %36 = arith.addi %32, %c-32_10 : index
-        %37 = arith.cmpi slt, %32, %c72 : index
-        %38 = tile.load %arg1[%36, %15] bounds[%c32, %18] if %37 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<32x128xf16>
-        %39 = tile.read %0[%arg6] at [0, 0] : memref<1x128x32xf16, #gpu.address_space<workgroup>>, vector<128x32xf16>
-        %40 = tile.read %1[%arg6] at [0, 0] : memref<1x32x128xf16, #gpu.address_space<workgroup>>, vector<32x128xf16>
-        %41 = tile.mma "wmma4.m16n16k16x1.f16.f16.f32.swapped" %39, %40, %arg5 warps [2, 4] : vector<128x32xf16>, vector<32x128xf16> into vector<128x128xf32>
+        %34 = arith.addi %32, %c-32_10 : index
+        %c64_11 = arith.constant 64 : index
+        %35 = arith.cmpi ne, %34, %c64_11 : index
+        %36 = tile.load %arg0[%11, %33] bounds[%14, %c32] if %35 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, vector<128x32xf16>
+        %c-32_12 = arith.constant -32 : index
+        %37 = arith.addi %32, %c-32_12 : index
+        %c-32_13 = arith.constant -32 : index
+        %38 = arith.addi %32, %c-32_13 : index
+        %c64_14 = arith.constant 64 : index
+        %39 = arith.cmpi ne, %38, %c64_14 : index
+        %40 = tile.load %arg1[%37, %15] bounds[%c32, %18] if %39 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, vector<32x128xf16>
+        %41 = tile.read %0[%arg6] at [0, 0] : memref<1x128x32xf16, #gpu.address_space<workgroup>>, vector<128x32xf16>
+        %42 = tile.read %1[%arg6] at [0, 0] : memref<1x32x128xf16, #gpu.address_space<workgroup>>, vector<32x128xf16>
+        %43 = tile.mma "wmma4.m16n16k16x1.f16.f16.f32.swapped" %41, %42, %arg5 warps [2, 4] : vector<128x32xf16>, vector<32x128xf16> into vector<128x128xf32>
         tile.release %0[%arg6] : memref<1x128x32xf16, #gpu.address_space<workgroup>>
         tile.release %1[%arg6] : memref<1x32x128xf16, #gpu.address_space<workgroup>>
-        scf.yield %41, %31, %arg6, %35, %38 : vector<128x128xf32>, i32, i32, vector<128x32xf16>, vector<32x128xf16>
+        scf.yield %43, %31, %arg6, %36, %40 : vector<128x128xf32>, i32, i32, vector<128x32xf16>, vector<32x128xf16>
       }
       %29 = tile.exchange %28#0 {minor_dim = 1 : i64, width = 4 : i64} : vector<128x128xf32>
       tile.store %29, %arg2[%11, %15] bounds[%14, %18] {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x136xf32>, vector<128x128xf32>

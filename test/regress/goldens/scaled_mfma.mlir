@@ -94,30 +94,42 @@ module attributes {heddle.target = "gfx950"} {
         tile.write %arg12, %10[%arg8] : memref<1x4x128xf8E8M0FNU, #gpu.address_space<workgroup>>, vector<4x128xf8E8M0FNU>
         tile.wait %7, %9, %8, %10 : memref<1x128x128xf8E4M3FN, #gpu.address_space<workgroup>>, memref<1x128x4xf8E8M0FNU, #gpu.address_space<workgroup>>, memref<1x128x128xf8E4M3FN, #gpu.address_space<workgroup>>, memref<1x4x128xf8E8M0FNU, #gpu.address_space<workgroup>>
         %38 = arith.addi %arg5, %c128_19 : index
-        %39 = arith.cmpi slt, %38, %c384 : index
-        %40 = tile.load %reinterpret_cast[%20, %38] bounds[%23, %c128_19] if %39 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 16 : i64} : memref<136x384xf8E4M3FN, strided<[384, 1]>>, vector<128x128xf8E4M3FN>
+        %c-128 = arith.constant -128 : index
+        %39 = arith.addi %38, %c-128 : index
+        %c256 = arith.constant 256 : index
+        %40 = arith.cmpi ne, %39, %c256 : index
+        %41 = tile.load %reinterpret_cast[%20, %38] bounds[%23, %c128_19] if %40 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 16 : i64} : memref<136x384xf8E4M3FN, strided<[384, 1]>>, vector<128x128xf8E4M3FN>
         %c32_29 = arith.constant 32 : index
-        %41 = arith.divsi %38, %c32_29 : index
+        %42 = arith.divsi %38, %c32_29 : index
         %c4_30 = arith.constant 4 : index
-        %42 = arith.cmpi slt, %38, %c384 : index
-        %43 = tile.load %reinterpret_cast_2[%20, %41] bounds[%23, %c4_30] if %42 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x12xf8E8M0FNU, strided<[12, 1]>>, vector<128x4xf8E8M0FNU>
-        %44 = arith.cmpi slt, %38, %c384 : index
-        %45 = tile.load %reinterpret_cast_3[%24, %38] bounds[%c128_19, %27] if %44 {buffer, dims = array<i64: 1, 0>, minor_dim = 0 : i64, width = 16 : i64} : memref<136x384xf8E4M3FN, strided<[384, 1]>>, vector<128x128xf8E4M3FN>
-        %c32_31 = arith.constant 32 : index
-        %46 = arith.divsi %38, %c32_31 : index
-        %c4_32 = arith.constant 4 : index
-        %47 = arith.cmpi slt, %38, %c384 : index
-        %48 = tile.load %reinterpret_cast_11[%24, %46] bounds[%c4_32, %27] if %47 {buffer, dims = array<i64: 1, 0>, minor_dim = 0 : i64, width = 4 : i64} : memref<136x12xf8E8M0FNU, strided<[12, 1]>>, vector<4x128xf8E8M0FNU>
-        %49 = tile.read %7[%arg7] at [0, 0] : memref<1x128x128xf8E4M3FN, #gpu.address_space<workgroup>>, vector<128x128xf8E4M3FN>
-        %50 = tile.read %8[%arg7] at [0, 0] : memref<1x128x128xf8E4M3FN, #gpu.address_space<workgroup>>, vector<128x128xf8E4M3FN>
-        %51 = tile.read %9[%arg7] at [0, 0] : memref<1x128x4xf8E8M0FNU, #gpu.address_space<workgroup>>, vector<128x4xf8E8M0FNU>
-        %52 = tile.read %10[%arg7] at [0, 0] : memref<1x4x128xf8E8M0FNU, #gpu.address_space<workgroup>>, vector<4x128xf8E8M0FNU>
-        %53 = tile.mma "mfma.m32n32k64.e4m3.e4m3.f32.swapped.scaled" %49, %50, %arg6 warps [2, 2] : vector<128x128xf8E4M3FN>, vector<128x128xf8E4M3FN> into vector<128x128xf32> with %51, %52 : vector<128x4xf8E8M0FNU>, vector<4x128xf8E8M0FNU>
+        %c-128_31 = arith.constant -128 : index
+        %43 = arith.addi %38, %c-128_31 : index
+        %c256_32 = arith.constant 256 : index
+        %44 = arith.cmpi ne, %43, %c256_32 : index
+        %45 = tile.load %reinterpret_cast_2[%20, %42] bounds[%23, %c4_30] if %44 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x12xf8E8M0FNU, strided<[12, 1]>>, vector<128x4xf8E8M0FNU>
+        %c-128_33 = arith.constant -128 : index
+        %46 = arith.addi %38, %c-128_33 : index
+        %c256_34 = arith.constant 256 : index
+        %47 = arith.cmpi ne, %46, %c256_34 : index
+        %48 = tile.load %reinterpret_cast_3[%24, %38] bounds[%c128_19, %27] if %47 {buffer, dims = array<i64: 1, 0>, minor_dim = 0 : i64, width = 16 : i64} : memref<136x384xf8E4M3FN, strided<[384, 1]>>, vector<128x128xf8E4M3FN>
+        %c32_35 = arith.constant 32 : index
+        %49 = arith.divsi %38, %c32_35 : index
+        %c4_36 = arith.constant 4 : index
+        %c-128_37 = arith.constant -128 : index
+        %50 = arith.addi %38, %c-128_37 : index
+        %c256_38 = arith.constant 256 : index
+        %51 = arith.cmpi ne, %50, %c256_38 : index
+        %52 = tile.load %reinterpret_cast_11[%24, %49] bounds[%c4_36, %27] if %51 {buffer, dims = array<i64: 1, 0>, minor_dim = 0 : i64, width = 4 : i64} : memref<136x12xf8E8M0FNU, strided<[12, 1]>>, vector<4x128xf8E8M0FNU>
+        %53 = tile.read %7[%arg7] at [0, 0] : memref<1x128x128xf8E4M3FN, #gpu.address_space<workgroup>>, vector<128x128xf8E4M3FN>
+        %54 = tile.read %8[%arg7] at [0, 0] : memref<1x128x128xf8E4M3FN, #gpu.address_space<workgroup>>, vector<128x128xf8E4M3FN>
+        %55 = tile.read %9[%arg7] at [0, 0] : memref<1x128x4xf8E8M0FNU, #gpu.address_space<workgroup>>, vector<128x4xf8E8M0FNU>
+        %56 = tile.read %10[%arg7] at [0, 0] : memref<1x4x128xf8E8M0FNU, #gpu.address_space<workgroup>>, vector<4x128xf8E8M0FNU>
+        %57 = tile.mma "mfma.m32n32k64.e4m3.e4m3.f32.swapped.scaled" %53, %54, %arg6 warps [2, 2] : vector<128x128xf8E4M3FN>, vector<128x128xf8E4M3FN> into vector<128x128xf32> with %55, %56 : vector<128x4xf8E8M0FNU>, vector<4x128xf8E8M0FNU>
         tile.release %7[%arg7] : memref<1x128x128xf8E4M3FN, #gpu.address_space<workgroup>>
         tile.release %8[%arg7] : memref<1x128x128xf8E4M3FN, #gpu.address_space<workgroup>>
         tile.release %9[%arg7] : memref<1x128x4xf8E8M0FNU, #gpu.address_space<workgroup>>
         tile.release %10[%arg7] : memref<1x4x128xf8E8M0FNU, #gpu.address_space<workgroup>>
-        scf.yield %53, %37, %arg7, %40, %43, %45, %48 : vector<128x128xf32>, i32, i32, vector<128x128xf8E4M3FN>, vector<128x4xf8E8M0FNU>, vector<128x128xf8E4M3FN>, vector<4x128xf8E8M0FNU>
+        scf.yield %57, %37, %arg7, %41, %45, %48, %52 : vector<128x128xf32>, i32, i32, vector<128x128xf8E4M3FN>, vector<128x4xf8E8M0FNU>, vector<128x128xf8E4M3FN>, vector<4x128xf8E8M0FNU>
       }
       %35 = tile.exchange %34#0 {minor_dim = 1 : i64, width = 4 : i64} : vector<128x128xf32>
       tile.store %35, %alloc[%20, %24] bounds[%23, %27] {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x136xf32>, vector<128x128xf32>

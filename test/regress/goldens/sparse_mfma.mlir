@@ -120,28 +120,37 @@ module attributes {heddle.target = "gfx942"} {
         %49 = arith.divsi %48, %c2_38 : index
         %c2_39 = arith.constant 2 : index
         %50 = arith.divsi %c64, %c2_39 : index
-        %51 = arith.cmpi slt, %47, %c160 : index
-        %52 = tile.load %reinterpret_cast_3[%19, %49] bounds[%22, %50] if %51 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x80xf16, strided<[80, 1]>>, vector<128x32xf16>
         %c-64_40 = arith.constant -64 : index
-        %53 = arith.addi %47, %c-64_40 : index
-        %c8_41 = arith.constant 8 : index
-        %54 = arith.divsi %53, %c8_41 : index
-        %c8_42 = arith.constant 8 : index
-        %55 = arith.divsi %c64, %c8_42 : index
-        %56 = arith.cmpi slt, %47, %c160 : index
-        %57 = tile.load %reinterpret_cast_15[%19, %54] bounds[%22, %55] if %56 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x20xi8, strided<[20, 1]>>, vector<128x8xi8>
-        %c-64_43 = arith.constant -64 : index
-        %58 = arith.addi %47, %c-64_43 : index
-        %59 = arith.cmpi slt, %47, %c160 : index
-        %60 = tile.load %reinterpret_cast[%23, %58] bounds[%c64, %26] if %59 {buffer, dims = array<i64: 1, 0>, minor_dim = 0 : i64, width = 8 : i64} : memref<136x160xf16, strided<[160, 1]>>, vector<64x128xf16>
-        %61 = tile.read %9[%arg6] at [0, 0] : memref<1x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
-        %62 = tile.read %7[%arg6] at [0, 0] : memref<1x128x32xf16, #gpu.address_space<workgroup>>, vector<128x32xf16>
-        %63 = tile.read %8[%arg6] at [0, 0] : memref<1x128x8xi8, #gpu.address_space<workgroup>>, vector<128x8xi8>
-        %64 = tile.mma "mfma.m32n32k16.f16.f16.f32.sparse" %62, %61, %arg5 warps [2, 2] : vector<128x32xf16>, vector<64x128xf16> into vector<128x128xf32> with %63 : vector<128x8xi8>
+        %51 = arith.addi %47, %c-64_40 : index
+        %c128_41 = arith.constant 128 : index
+        %52 = arith.cmpi ne, %51, %c128_41 : index
+        %53 = tile.load %reinterpret_cast_3[%19, %49] bounds[%22, %50] if %52 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<136x80xf16, strided<[80, 1]>>, vector<128x32xf16>
+        %c-64_42 = arith.constant -64 : index
+        %54 = arith.addi %47, %c-64_42 : index
+        %c8_43 = arith.constant 8 : index
+        %55 = arith.divsi %54, %c8_43 : index
+        %c8_44 = arith.constant 8 : index
+        %56 = arith.divsi %c64, %c8_44 : index
+        %c-64_45 = arith.constant -64 : index
+        %57 = arith.addi %47, %c-64_45 : index
+        %c128_46 = arith.constant 128 : index
+        %58 = arith.cmpi ne, %57, %c128_46 : index
+        %59 = tile.load %reinterpret_cast_15[%19, %55] bounds[%22, %56] if %58 {buffer, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x20xi8, strided<[20, 1]>>, vector<128x8xi8>
+        %c-64_47 = arith.constant -64 : index
+        %60 = arith.addi %47, %c-64_47 : index
+        %c-64_48 = arith.constant -64 : index
+        %61 = arith.addi %47, %c-64_48 : index
+        %c128_49 = arith.constant 128 : index
+        %62 = arith.cmpi ne, %61, %c128_49 : index
+        %63 = tile.load %reinterpret_cast[%23, %60] bounds[%c64, %26] if %62 {buffer, dims = array<i64: 1, 0>, minor_dim = 0 : i64, width = 8 : i64} : memref<136x160xf16, strided<[160, 1]>>, vector<64x128xf16>
+        %64 = tile.read %9[%arg6] at [0, 0] : memref<1x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
+        %65 = tile.read %7[%arg6] at [0, 0] : memref<1x128x32xf16, #gpu.address_space<workgroup>>, vector<128x32xf16>
+        %66 = tile.read %8[%arg6] at [0, 0] : memref<1x128x8xi8, #gpu.address_space<workgroup>>, vector<128x8xi8>
+        %67 = tile.mma "mfma.m32n32k16.f16.f16.f32.sparse" %65, %64, %arg5 warps [2, 2] : vector<128x32xf16>, vector<64x128xf16> into vector<128x128xf32> with %66 : vector<128x8xi8>
         tile.release %7[%arg6] : memref<1x128x32xf16, #gpu.address_space<workgroup>>
         tile.release %8[%arg6] : memref<1x128x8xi8, #gpu.address_space<workgroup>>
         tile.release %9[%arg6] : memref<1x64x128xf16, #gpu.address_space<workgroup>>
-        scf.yield %64, %46, %arg6, %52, %57, %60 : vector<128x128xf32>, i32, i32, vector<128x32xf16>, vector<128x8xi8>, vector<64x128xf16>
+        scf.yield %67, %46, %arg6, %53, %59, %63 : vector<128x128xf32>, i32, i32, vector<128x32xf16>, vector<128x8xi8>, vector<64x128xf16>
       }
       %44 = tile.exchange %43#0 {minor_dim = 0 : i64, width = 4 : i64} : vector<128x128xf32>
       tile.store %44, %alloc[%23, %19] bounds[%22, %26] {buffer, dims = array<i64: 1, 0>, minor_dim = 0 : i64, width = 4 : i64} : memref<136x136xf32>, vector<128x128xf32>

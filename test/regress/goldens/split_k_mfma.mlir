@@ -64,17 +64,23 @@ module attributes {gpu.container_module, heddle.target = "gfx942"} {
         tile.wait %13, %14 : memref<1x16x64xf16, #gpu.address_space<workgroup>>, memref<1x64x128xf16, #gpu.address_space<workgroup>>
         %24 = arith.addi %arg3, %c64_14 : index
         %c13_21 = arith.constant 13 : index
-        %25 = arith.cmpi slt, %24, %c64_14 : index
-        %26 = tile.load %2[%17, %c0_13, %24] bounds[%c13_21, %c64_14] if %25 {buffer, dims = array<i64: 1, 2>, minor_dim = 1 : i64, width = 8 : i64} : memref<18x13x64xf16>, vector<16x64xf16>
-        %c72_22 = arith.constant 72 : index
-        %27 = arith.cmpi slt, %24, %c64_14 : index
-        %28 = tile.load %3[%17, %c0_13, %24] bounds[%c64_14, %c72_22] if %27 {buffer, dims = array<i64: 2, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<18x72x64xf16>, vector<64x128xf16>
-        %29 = tile.read %13[%arg5] at [0, 0] : memref<1x16x64xf16, #gpu.address_space<workgroup>>, vector<16x64xf16>
-        %30 = tile.read %14[%arg5] at [0, 0] : memref<1x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
-        %31 = tile.mma "mfma.m16n16k16x2.f16.f16.f32.swapped" %29, %30, %arg4 warps [1, 4] : vector<16x64xf16>, vector<64x128xf16> into vector<16x128xf32>
+        %c-64 = arith.constant -64 : index
+        %25 = arith.addi %24, %c-64 : index
+        %c0_22 = arith.constant 0 : index
+        %26 = arith.cmpi ne, %25, %c0_22 : index
+        %27 = tile.load %2[%17, %c0_13, %24] bounds[%c13_21, %c64_14] if %26 {buffer, dims = array<i64: 1, 2>, minor_dim = 1 : i64, width = 8 : i64} : memref<18x13x64xf16>, vector<16x64xf16>
+        %c72_23 = arith.constant 72 : index
+        %c-64_24 = arith.constant -64 : index
+        %28 = arith.addi %24, %c-64_24 : index
+        %c0_25 = arith.constant 0 : index
+        %29 = arith.cmpi ne, %28, %c0_25 : index
+        %30 = tile.load %3[%17, %c0_13, %24] bounds[%c64_14, %c72_23] if %29 {buffer, dims = array<i64: 2, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<18x72x64xf16>, vector<64x128xf16>
+        %31 = tile.read %13[%arg5] at [0, 0] : memref<1x16x64xf16, #gpu.address_space<workgroup>>, vector<16x64xf16>
+        %32 = tile.read %14[%arg5] at [0, 0] : memref<1x64x128xf16, #gpu.address_space<workgroup>>, vector<64x128xf16>
+        %33 = tile.mma "mfma.m16n16k16x2.f16.f16.f32.swapped" %31, %32, %arg4 warps [1, 4] : vector<16x64xf16>, vector<64x128xf16> into vector<16x128xf32>
         tile.release %13[%arg5] : memref<1x16x64xf16, #gpu.address_space<workgroup>>
         tile.release %14[%arg5] : memref<1x64x128xf16, #gpu.address_space<workgroup>>
-        scf.yield %31, %23, %arg5, %26, %28 : vector<16x128xf32>, i32, i32, vector<16x64xf16>, vector<64x128xf16>
+        scf.yield %33, %23, %arg5, %27, %30 : vector<16x128xf32>, i32, i32, vector<16x64xf16>, vector<64x128xf16>
       }
       %c13_18 = arith.constant 13 : index
       %c72_19 = arith.constant 72 : index
