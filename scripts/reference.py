@@ -324,6 +324,8 @@ def describe_bounds(holder: Record, kinds: list[str]) -> list[str]:
         "m": "M is {}",
         "n": "N is {}",
         "k": "K is {}",
+        "batch": "{} batches",
+        "keys": "{} keys",
         "outputs": "C has {} elements",
         "pitch_bytes": "the inputs' rows are aligned to {} bytes",
     }
@@ -364,9 +366,10 @@ def describe_rule(rule: Record, kinds: list[str]) -> list[str]:
 CATALOGUE_INTRO = """\
 `--schedule NAME` takes one of these. For each [layer](layers.md), `--schedule auto` takes the one
 of the highest priority that suits its kind, the chip, the types and the sizes. A preset replaces
-the knobs' defaults for its types, and `--set KNOB=VALUE` overrides both. A size known only at
-launch meets no "at most", and no bound in a table. `wide_weights` is a softmax's result in f32.
-[Schedules](schedules.md) says what the knobs mean."""
+the knobs' defaults for its types, and `--set KNOB=VALUE` overrides both. `auto` takes one of the
+smaller tiles where the [cost model](tuning.md#how-auto-uses-it) clearly prefers it. A size known
+only at launch meets no "at most", and no bound in a table. `wide_weights` is a softmax's result in
+f32. [Schedules](schedules.md) says what the knobs mean."""
 
 
 def write_catalogue(heddle: Path) -> str:
@@ -386,6 +389,9 @@ def write_catalogue(heddle: Path) -> str:
         source = path.relative_to(ROOT).with_suffix(".mlir")
         blocks += [f"## {name}", textwrap.fill(f"{entry['purpose']} [Source](../{source}).", WIDTH)]
         blocks += [f"Kinds: {', '.join(kinds)}. Chips: {chips}.", describe_auto(entry, kinds)]
+        if tiles := entry.get("tuning", {}).get("tiles"):
+            sizes = ", ".join(f"{m}x{n}/{warps}" for m, n, warps in tiles)
+            blocks.append(textwrap.fill(f"Smaller tiles, as MxN/warps: {sizes}.", WIDTH))
         if "types" in entry:
             rules = [describe_rule(rule, kinds) for rule in entry["types"]]
             blocks.append(table(["Inputs", "Accumulator", "Only with", "Preset"], rules))
