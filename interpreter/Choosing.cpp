@@ -59,7 +59,9 @@ Expected<Choice> Chooser::follow(const TunedEntry &tuned, StringRef path,
   };
   auto entry = workspace.getCatalog().lookup(tuned.schedule);
   if (!entry)
-    return blame(entry.takeError());
+    return blame(createStringError(
+        toString(entry.takeError()) +
+        "\nnote: a schedule in a file needs --schedule FILE too"));
   Expected<Schedule> schedule = workspace.link(*entry);
   if (!schedule)
     return schedule.takeError();

@@ -218,6 +218,8 @@ static Error checkUsage(const Arguments &arguments) {
       {arguments.has("--shapes") &&
            (arguments.has("--sizes") || arguments.has("--function")),
        "--shapes excludes --sizes and --function"},
+      {arguments.has("--sizes") && device != "gpu" && !arguments.has("--pack"),
+       "--sizes is for measuring; the cost model takes a dynamic size as 4096"},
       {arguments.has("--stop-after"), "tune needs all of a schedule's steps"}};
   for (auto [isMade, message] : mistakes)
     if (isMade)

@@ -261,6 +261,7 @@ def test_a_kit_goes_to_another_machine_and_back(tuned, tmp_path):
         ["-", "--pack=kit", "-o", "tuned.yaml"],
         ["--shapes=1x2"],
         ["-", "--device=gpu"],
+        ["-", "--sizes=8"],
         ["-", "--device=gpu", "--sizes=1,2"],
         ["--shapes=1x2x-3"],
     ],
