@@ -170,6 +170,10 @@ heddle_library(HeddleMachine
   Simulator/Machine/WaveUnit.cpp
   LINK HeddleChips Boost::context Threads::Threads)
 target_compile_options(HeddleMachine PRIVATE -O3)
+# A fiber's last frames never return, so ASan's marks on its stack would outlive them.
+if(CMAKE_CXX_COMPILER_ID MATCHES "Clang" AND CMAKE_CXX_FLAGS MATCHES "sanitize=address")
+  target_compile_options(HeddleMachine PRIVATE "SHELL:-mllvm -asan-stack=0")
+endif()
 
 if(TARGET MLIRExecutionEngineShared)
   set(execution_engine MLIRExecutionEngineShared)
