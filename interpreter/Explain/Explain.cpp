@@ -15,8 +15,10 @@ static std::string abbreviate(uint64_t count) {
     return std::to_string(count);
   auto scaled = static_cast<double>(count) / 1000;
   StringRef units = "kMGTPE";
-  for (; scaled >= 999.5; scaled /= 1000)
+  while (scaled >= 999.5) {
+    scaled /= 1000;
     units = units.drop_front();
+  }
   int decimals = scaled < 9.995 ? 2 : scaled < 99.95 ? 1 : 0;
   return formatv("{0}{1}", llvm::format("%.*f", decimals, scaled),
                  units.front());

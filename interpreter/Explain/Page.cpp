@@ -37,7 +37,7 @@ static json::Object describeCounts(const sim::Report &report) {
                       {"barriers", report.barriers},
                       {"matrix_instructions", report.matrixInstructions},
                       {"instructions", std::move(instructions)}};
-  for (auto [memory, traffic] :
+  for (const auto &[memory, traffic] :
        {std::pair<std::string, const sim::Traffic *>("global", &report.global),
         {"shared", &report.shared}}) {
     json::Object widths;

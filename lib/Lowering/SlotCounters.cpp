@@ -60,6 +60,7 @@ static SetVector<Instruction *> findCounter(Instruction *shift) {
   };
   add(shift->getOperand(0));
   bool wraps = false;
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile.
   for (size_t index = 0; index < parts.size(); ++index) {
     Instruction *part = parts[index];
     wraps |= !isa<PHINode>(part) && part->getOpcode() != Instruction::Add;

@@ -24,7 +24,7 @@ SmallVector<Operation *> heddle::expandSoftmax(RewriterBase &rewriter,
 
   SmallVector<Operation *> made;
   SmallVector<Value> rows;
-  auto addRow = [&](APFloat start) {
+  auto addRow = [&](const APFloat &start) {
     rows.push_back(memref::AllocOp::create(b, sizes, type));
     made.push_back(linalg::FillOp::create(
         b, Value(arith::ConstantFloatOp::create(b, type, start)), rows.back()));

@@ -61,6 +61,7 @@ static void forEachPoint(const Space &space,
   uint64_t points = 1;
   for (const Knob &axis : axes)
     points = std::min(points * axis.options.size(), kMaxPoints + 1);
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a search must repeat.
   std::mt19937_64 random(1);
   Settings knobs = space.getStart();
   for (uint64_t index = 0; index < points; ++index) {
