@@ -225,24 +225,23 @@ SharedLayout heddle::chooseSwizzle(SharedLayout shared,
                                    ArrayRef<SharedTransfer> transfers,
                                    int64_t elementBytes, int64_t granule) {
   int64_t widest = kMaxAccessBytes / elementBytes;
-  if (!searchSwizzle(shared, transfers, elementBytes, granule, widest) ||
-      llvm::all_of(transfers, [](const SharedTransfer &transfer) {
-        return transfer.banks == Banks::Plain;
-      }))
+  if (!searchSwizzle(shared, transfers, elementBytes, granule, widest))
     return shared;
+
   // CDNA reads 8 bytes from each of 16 rows at once, so those need all 16 such
   // places of a line. Two writes cost less than every read conflicting.
+  auto cdnaReads =
+      llvm::make_filter_range(transfers, [](const SharedTransfer &transfer) {
+        return transfer.banks != Banks::Plain;
+      });
+  auto isWidest = [&](const SharedTransfer &transfer) {
+    return planSharedAccess(transfer, shared, elementBytes).width >= widest;
+  };
+  if (granule >= widest || cdnaReads.empty() ||
+      llvm::any_of(cdnaReads, isWidest))
+    return shared;
   SharedLayout finer = shared;
-  return widest > 1 && granule < widest &&
-                 !searchSwizzle(finer, transfers, elementBytes, granule,
-                                widest / 2) &&
-                 llvm::all_of(
-                     transfers,
-                     [&](const SharedTransfer &transfer) {
-                       return transfer.banks == Banks::Plain ||
-                              planSharedAccess(transfer, shared, elementBytes)
-                                      .width < widest;
-                     })
-             ? finer
-             : shared;
+  return searchSwizzle(finer, transfers, elementBytes, granule, widest / 2)
+             ? shared
+             : finer;
 }
