@@ -208,6 +208,7 @@ endif()
 heddle_library(HeddleCatalog USES_MLIR
   Catalog/Catalog.cpp
   Catalog/Checks.cpp
+  Catalog/Fields.cpp
   Catalog/Knobs.cpp
   Catalog/Linker.cpp
   Catalog/Yaml.cpp

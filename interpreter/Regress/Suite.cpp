@@ -1,8 +1,7 @@
 //===- Suite.cpp - A regression suite's file ------------------------------===//
 
 #include "interpreter/Regress/Suite.h"
-#include "Catalog/Yaml.h"
-#include "Target/Chip.h"
+#include "Catalog/Fields.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/Path.h"
@@ -61,10 +60,7 @@ static Case readFixedPart(const yaml::Mapping &map) {
 static std::vector<Axis> readAxes(const yaml::Mapping &map) {
   std::vector<Axis> axes;
   if (map.has("target"))
-    axes.push_back({"--target=", "", map.getTexts("target")});
-  for (const std::string &name : map.getTexts("target"))
-    if (llvm::Error error = lookupChip(name).takeError())
-      yaml::fail(map["target"], toString(std::move(error)));
+    axes.push_back({"--target=", "", readChips(map, "target")});
   yaml::Mapping knobs(map["set"], "'set'");
   for (const std::string &knob : knobs.keys)
     axes.push_back({"--set=" + knob + "=", knob + "=", knobs.getTexts(knob)});

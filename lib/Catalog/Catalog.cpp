@@ -2,7 +2,7 @@
 
 #include "Catalog/Catalog.h"
 
-#include "Catalog/Yaml.h"
+#include "Catalog/Fields.h"
 #include "Support/TextFile.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -53,15 +53,6 @@ Settings CatalogEntry::addPresets(Settings settings, ArrayRef<Problem> problems,
   return settings;
 }
 
-static std::vector<std::string> readChips(const yaml::Mapping &map,
-                                          StringRef key) {
-  std::vector<std::string> names = map.getTexts(key);
-  for (const std::string &name : names)
-    if (llvm::Error error = lookupChip(name).takeError())
-      yaml::fail(map[key], toString(std::move(error)));
-  return names;
-}
-
 static Bounds readBounds(const yaml::Mapping &map) {
   Bounds bounds;
   for (auto [key, numbers] :
@@ -84,9 +75,7 @@ static TypeRule readRule(const YAML::Node &node) {
                 readChips(map, "targets"), readBounds(map)};
   if (rule.inputs.empty())
     yaml::fail(node, "a rule of types needs the key 'inputs'");
-  yaml::Mapping preset(map["preset"], "a preset");
-  for (const std::string &knob : preset.keys)
-    rule.preset[knob] = preset.getText(knob);
+  rule.preset = yaml::readSettings(map["preset"], "a preset");
   return rule;
 }
 
@@ -132,11 +121,7 @@ static void readEntry(const YAML::Node &node, CatalogEntry &entry) {
   entry.takesUnknownSizes = file.getFlag("dynamic", true);
   entry.bounds = readBounds(file);
   entry.traits = readTraits(file["tuning"]);
-  entry.kinds = file.getTexts("kinds");
-  for (const std::string &kind : entry.kinds)
-    if (!llvm::is_contained(Problem::kKinds, kind))
-      yaml::fail(file["kinds"], "unknown kind '" + kind + "'; the kinds are " +
-                                    llvm::join(Problem::kKinds, ", "));
+  entry.kinds = readKinds(file, "kinds");
   if (entry.kinds.empty())
     entry.kinds = {"matmul"};
   for (const YAML::Node &rule : file.getList("types"))

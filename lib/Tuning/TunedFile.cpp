@@ -2,7 +2,7 @@
 
 #include "Tuning/TunedFile.h"
 
-#include "Catalog/Yaml.h"
+#include "Catalog/Fields.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -30,24 +30,14 @@ std::string TunedKey::describe() const {
   return text + " on " + target;
 }
 
-static Settings readSettings(const YAML::Node &node, StringRef what) {
-  yaml::Mapping map(node, what);
-  Settings settings;
-  for (const std::string &name : map.keys)
-    settings[name] = map.getText(name);
-  return settings;
-}
-
 static TunedEntry readEntry(const YAML::Node &node) {
   yaml::Mapping map(node, "an entry",
                     {"target", "kind", "types", "shape", "k_major", "schedule",
                      "knobs", "found"});
   TunedKey key{map.getText("target"), map.getText("kind", "matmul")};
-  if (llvm::Error error = lookupChip(key.target).takeError())
-    yaml::fail(map["target"], toString(std::move(error)));
-  if (!llvm::is_contained(Problem::kKinds, key.kind))
-    yaml::fail(map["kind"], "unknown kind '" + key.kind + "'; the kinds are " +
-                                llvm::join(Problem::kKinds, ", "));
+  // Each is one name; these check that it is known.
+  readChips(map, "target");
+  readKinds(map, "kind");
   if (!map.has("types"))
     yaml::fail(node, "an entry needs the key 'types'");
   yaml::Mapping types(map["types"], "'types'", {"lhs", "rhs", "accumulator"});
@@ -60,8 +50,9 @@ static TunedEntry readEntry(const YAML::Node &node) {
       key.shape[name] = size;
   if (map.has("k_major"))
     key.isKMajor = map.getFlag("k_major", false);
-  return {key, map.getText("schedule"), readSettings(map["knobs"], "'knobs'"),
-          readSettings(map["found"], "'found'"), node.Mark().line + 1};
+  return {key, map.getText("schedule"),
+          yaml::readSettings(map["knobs"], "'knobs'"),
+          yaml::readSettings(map["found"], "'found'"), node.Mark().line + 1};
 }
 
 llvm::Expected<TunedFile> TunedFile::read(StringRef path) {
