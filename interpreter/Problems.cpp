@@ -157,6 +157,9 @@ static Problem describe(const Attention &attention) {
   else if (values.lhs != values.rhs)
     problem.rhs = values.lhs == "f32" ? "wide_weights" : "mixed";
   problem.measures = {{"n", attention.widthSize}, {"k", attention.depthSize}};
+  for (const Attention::Stage *stage : {&attention.scores, &attention.values})
+    problem.measures["computed"] +=
+        !isa<BlockArgument>(NarrowOperand(stage->factors[1].value).value);
   SmallVector<int> others;
   for (auto [own, loop, size] : llvm::enumerate(attention.scores.product.loops,
                                                 scores.getStaticLoopRanges())) {
@@ -212,7 +215,7 @@ heddle::findProblems(func::FuncOp function) {
   func::FuncOp copy = function.clone();
   module->push_back(copy);
   IRRewriter rewriter(function.getContext());
-  for (auto plan : {planFuseLayers, planBufferize}) {
+  for (auto plan : {planFuseLayers, planChannelsLast, planBufferize}) {
     PlannedRewrite rewrite = plan(copy);
     if (!rewrite)
       return rewrite.takeError();

@@ -124,11 +124,19 @@ Error Workspace::run(const Arguments &arguments,
 
   bool verifies = arguments.has("--verify-diagnostics"), sawError = false;
   std::vector<Diagnostic> emitted;
+  std::set<std::pair<const void *, std::string>> warnings;
   Error error = [&]() -> Error {
     SourceMgrDiagnosticHandler printer(workspace.sources, context);
     // Some of upstream's code reports an error and then carries on.
     ScopedDiagnosticHandler watcher(context, [&](Diagnostic &diagnostic) {
       sawError |= diagnostic.getSeverity() == DiagnosticSeverity::Error;
+      // A schedule is verified each time that it is linked.
+      if (diagnostic.getSeverity() == DiagnosticSeverity::Warning &&
+          !warnings
+               .emplace(diagnostic.getLocation().getAsOpaquePointer(),
+                        diagnostic.str())
+               .second)
+        return success();
       if (verifies)
         emitted.push_back(std::move(diagnostic));
       return success(verifies);

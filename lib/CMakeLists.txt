@@ -82,6 +82,7 @@ heddle_library(HeddleTransforms USES_MLIR
   Transforms/Distribute/MatrixOps.cpp
   Transforms/Distribute/Mbarriers.cpp
   Transforms/Distribute/Outline.cpp
+  Transforms/Distribute/PerElement.cpp
   Transforms/Distribute/SharedMemory.cpp
   Transforms/Distribute/Teams.cpp
   Transforms/Distribute/TensorCopy.cpp
@@ -101,12 +102,15 @@ heddle_library(HeddleTransforms USES_MLIR
   Transforms/HandWritten/Variables.cpp
   Transforms/HostViews.cpp
   Transforms/Instructions.cpp
+  Transforms/Layers/ChannelsLast.cpp
   Transforms/Layers/FuseLayers.cpp
   Transforms/Layers/Inline.cpp
   Transforms/Layers/Scales.cpp
   Transforms/Layers/Softmax.cpp
   Transforms/LibraryCall.cpp
   Transforms/NewKernel.cpp
+  Transforms/OnlineSoftmax.cpp
+  Transforms/PeelMasks.cpp
   Transforms/Pipeline.cpp
   Transforms/PrefetchFragments.cpp
   Transforms/SpecializeAlignment.cpp
@@ -192,6 +196,7 @@ heddle_library(HeddleSimulator USES_MLIR
   Simulator/Instrument/SiteBuilder.cpp
   Simulator/Instrument/WarpOps.cpp
   Simulator/Instrument/Wgmma.cpp
+  Simulator/Instrument/WgmmaAssembly.cpp
   Simulator/Program.cpp
   Simulator/Reference.cpp
   Simulator/Shapes.cpp

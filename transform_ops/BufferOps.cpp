@@ -46,6 +46,14 @@ DiagnosedSilenceableFailure FuseLayersOp::apply(TransformRewriter &rewriter,
   return runner.finish();
 }
 
+DiagnosedSilenceableFailure
+MoveChannelsLastOp::apply(TransformRewriter &rewriter,
+                          TransformResults &results, TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  runner.planEach(runner.getTargets(), planChannelsLast);
+  return runner.finish();
+}
+
 DiagnosedSilenceableFailure BufferizeOp::apply(TransformRewriter &rewriter,
                                                TransformResults &results,
                                                TransformState &state) {
@@ -121,13 +129,32 @@ DiagnosedSilenceableFailure ToTilesOp::apply(TransformRewriter &rewriter,
   return runner.finish();
 }
 
+/// Nothing is left over while a later schedule may yet fuse it.
+static SmallVector<Operation *> findLeftOver(StepRunner &runner) {
+  SmallVector<Operation *> ops = runner.find(isHostWork, "");
+  if (llvm::any_of(ops, [](Operation *op) { return op->hasAttr(kLaterAttr); }))
+    ops.clear();
+  return ops;
+}
+
+DiagnosedSilenceableFailure
+LaunchPerElementOp::apply(TransformRewriter &rewriter,
+                          TransformResults &results, TransformState &state) {
+  StepRunner runner(*this, rewriter, results, state);
+  runner.plan([&] {
+    return planPerElement(
+        llvm::filter_to_vector(findLeftOver(runner), lacksTileForm));
+  });
+  return runner.finish();
+}
+
 DiagnosedSilenceableFailure
 MatchUnscheduledOp::apply(TransformRewriter &rewriter,
                           TransformResults &results, TransformState &state) {
   StepRunner runner(*this, rewriter, results, state);
-  SmallVector<Operation *> ops = runner.find(isHostWork, "");
-  if (llvm::any_of(ops, [](Operation *op) { return op->hasAttr(kLaterAttr); }))
-    ops.clear();
+  SmallVector<Operation *> ops = findLeftOver(runner);
+  if (getTileable())
+    llvm::erase_if(ops, lacksTileForm);
   for (Operation *op : ops)
     if ((isReduction(op) || isa<linalg::SoftmaxOp>(op)) &&
         !op->hasAttr(kPartsAttr))

@@ -25,6 +25,27 @@ def FuseLayersOp : Heddle_Step<"fuse_layers", "consumes"> {
   let results = (outs Optional<Handle>:$result);
 }
 
+def MoveChannelsLastOp : Heddle_Step<"move_channels_last", "consumes"> {
+  let summary = "Gives convolutions operands whose channels lie together";
+  let description = [{
+    Such channels are copied 16 bytes at a time, where those of NCHW are
+    gathered one by one. Constant weights are permuted now, and an operand that
+    another op computes is stored permuted by that op's kernel. An argument
+    needs a launch to copy it, which only a convolution with a K of at least
+    1024 and 2^30 multiply-accumulates gets. Results keep their layout.
+
+    Needs: a function or a module, on tensors. A convolution is left alone unless
+    its channels are static and fill a multiple of 16 bytes.
+
+    Consumes: its target.
+
+    Returns: its target, in a new handle.
+
+    Refuses: nothing.
+  }];
+  let results = (outs Optional<Handle>:$result);
+}
+
 def BufferizeOp : Heddle_Step<"bufferize", "consumes"> {
   let summary = "Moves the bodies of functions from tensors to buffers";
   let description = [{
@@ -70,11 +91,13 @@ def MatchContractionOp
 }
 
 def MatchUnscheduledOp
-    : Heddle_Step<"match_unscheduled", "onlyReads", (ins), "",
+    : Heddle_Step<"match_unscheduled", "onlyReads", (ins UnitAttr:$tileable), "",
                   [MatchOpInterface], "onlyReads"> {
   let summary = "Finds the linalg that no kernel does yet";
   let description = [{
     Each reduction among them gets a remark, since a plain kernel will be slow.
+    With `tileable`, the ops that have no form on tiles are left out, for
+    `launch_per_element`.
 
     Needs: any op.
 

@@ -281,6 +281,12 @@ PrefetchFragmentsOp::apply(TransformRewriter &rewriter,
   return runner.finish();
 }
 
+DiagnosedSilenceableFailure PeelMasksOp::apply(TransformRewriter &rewriter,
+                                               TransformResults &results,
+                                               TransformState &state) {
+  return runOnKernels({*this, rewriter, results, state}, planPeelMasks);
+}
+
 DiagnosedSilenceableFailure
 SpecializeWarpsOp::apply(TransformRewriter &rewriter, TransformResults &results,
                          TransformState &state) {

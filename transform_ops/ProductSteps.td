@@ -106,14 +106,15 @@ def RewriteMatmulAsWmmaOp : Heddle_Step<"rewrite_matmul_as_wmma", "onlyReads",
 def RewriteMatmulAsWgmmaOp : Heddle_Step<"rewrite_matmul_as_wgmma",
     "onlyReads", !con(Number<"warps">.arguments, Number<"tf32">.arguments),
     Number<"warps">.format # Number<"tf32">.format, [AttrSizedOperandSegments]> {
-  let summary = "Runs a product on Hopper's warpgroups, from shared memory";
+  let summary = "Runs a product on Hopper's warpgroups";
   let description = [{
     Warpgroups of 4 warps divide the product's rows, in slabs of 64, and then
     its columns; `warps` changes the kernel's number of warps. The rings take
     the layout that wgmma reads; an operand of 8 or 32 bits whose K is not
     contiguous is then transposed by the threads that copy it.
 
-    Needs: a product whose operands are both staged, by `stage_in_shared`.
+    Needs: a product whose rhs is staged, by `stage_in_shared`. So must the lhs
+    be, unless it has 16 bits: then it may stay in registers.
 
     Consumes: nothing.
 
@@ -165,5 +166,23 @@ def PrefetchFragmentsOp : Heddle_Step<"prefetch_fragments", "onlyReads"> {
 
     Refuses: operands that are not staged, a product with no matrix instruction,
     and a wgmma, which reads shared memory itself.
+  }];
+}
+
+def PeelMasksOp : Heddle_Step<"peel_masks", "onlyReads"> {
+  let summary = "Gives the tiles that need a mask a loop of their own";
+  let description = [{
+    Attention masks scores only on a causal diagonal, and past the last key. The
+    tiles before those get a copy of the loop that tests nothing. A pipeline
+    runs on through both loops, so apply this step after it.
+
+    Needs: a `tile.kernel`. A loop is left alone unless it chooses between whole
+    tiles by `counter < bound`, as `attention_to_tiles` writes its masks.
+
+    Consumes: nothing.
+
+    Returns: nothing.
+
+    Refuses: a target that holds no `tile.kernel`.
   }];
 }

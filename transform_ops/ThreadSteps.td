@@ -25,3 +25,28 @@ def DistributeOp : Heddle_Step<"distribute", "consumes"> {
   }];
   let results = (outs Optional<Handle>:$function);
 }
+
+def LaunchPerElementOp : Heddle_Step<"launch_per_element", "onlyReads"> {
+  let summary = "Launches the linalg that has no form on tiles";
+  let description = [{
+    That is an op that looks elements up, such as an embedding, or one with
+    `floordiv` or `mod` in an index. A thread runs the body for each element of
+    the output, and nothing is fused. Each such op gets a remark.
+
+    Needs: any op, with linalg on buffers. It succeeds if there is no such op,
+    and waits while one is marked `heddle.later`.
+
+    Consumes: nothing.
+
+    Returns: a `gpu.func` for each such op.
+
+    Refuses:
+
+    - a body with more than arith, math, indices, loads, assertions, `scf.if`
+      and `scf.for`
+    - an output that is not indexed by each parallel loop, and no other
+    - an output that may overlap something else that the op uses
+    - elements that are not floats or signless integers
+  }];
+  let results = (outs Optional<Handle>:$functions);
+}

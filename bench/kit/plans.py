@@ -184,9 +184,8 @@ def plan_matmuls(schedule: Schedule) -> Iterator[Job]:
 
 def plan_convolutions(schedule: Schedule) -> Iterator[Job]:
     # wgmma needs the channels to lie together.
-    layouts: list[Literal["NHWC", "NCHW"]] = ["NHWC"]
-    if "wgmma" not in schedule.name:
-        layouts.append("NCHW")
+    every_layout: list[Literal["NHWC", "NCHW"]] = ["NHWC", "NCHW"]
+    layouts = every_layout[:1] if "wgmma" in schedule.name else every_layout
     is_dedicated = schedule.entry["kinds"] == ["convolution"]
     if schedule.is_small and not is_dedicated:
         return
@@ -204,7 +203,8 @@ def plan_convolutions(schedule: Schedule) -> Iterator[Job]:
                 yield schedule.make_job(label, "check", problem, rule["preset"])
 
     yield from schedule.sample(list_checks(), len(layouts))
-    for layout in layouts:
+    # Large ones have their channels moved last.
+    for layout in layouts if schedule.is_small else every_layout:
         for sizes in [(1, 6, 6, 16, 24)] if schedule.is_small else CONVOLUTIONS:
             yield from schedule.time(Convolution(layout, *sizes), [])
 
@@ -214,7 +214,9 @@ def plan_attention(schedule: Schedule) -> Iterator[Job]:
         yield schedule.make_job("stored", "stored", Attention(2, 75, 75, 64, causal=True))
         for rule in schedule.entry["types"] or ANY_TYPES[:2]:
             inputs, *wide = rule["inputs"]
-            head = rule["most"].get("k", 160 if schedule.entry["types"] else 40)
+            head = (schedule.entry["most"] | rule["most"]).get(
+                "k", 160 if schedule.entry["types"] else 40
+            )
             # Each tile is checked with the mask in one type, and without it in another.
             causal = inputs != "f16"
             problem = Attention(3, 333 if causal else 200, 333, head, causal, bool(wide))

@@ -47,6 +47,13 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 
+  // payload: nchw.mlir
+  // show: linalg\.(conv|generic)
+  transform.named_sequence @move_channels_last(%root: !op {transform.consumed}) {
+    %module = transform.heddle.move_channels_last %root : (!op) -> !op
+    transform.yield
+  }
+
   // payload: tensors.mlir
   // show: linalg|bufferization|alloc|copy|return
   transform.named_sequence @bufferize(%root: !op {transform.consumed}) {
@@ -278,12 +285,27 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 
+  // payload: attention.mlir
+  // show: scf.for|arith.select
+  transform.named_sequence @peel_masks(%root: !op {transform.readonly}) {
+    %kernel = transform.heddle.attention_to_tiles %root [64, 48] warps = 2 : (!op) -> !op
+    transform.heddle.peel_masks %kernel : (!op) -> ()
+    transform.yield
+  }
+
   // Steps to threads.
 
   // show: tile.(kernel|wait|mma)|gpu.(func|launch_func|barrier)|mma.sync
   transform.named_sequence @distribute(%root: !op {transform.readonly}) {
     %kernel = transform.include @with_mma_sync failures(propagate) (%root) : (!op) -> !op
     %function = transform.heddle.distribute %kernel : (!op) -> !op
+    transform.yield
+  }
+
+  // payload: embedding.mlir
+  // show: linalg.generic|memref.(load|store)|gpu.(func|launch_func)
+  transform.named_sequence @launch_per_element(%root: !op {transform.readonly}) {
+    transform.heddle.launch_per_element %root : (!op) -> ()
     transform.yield
   }
 

@@ -205,7 +205,7 @@ struct MaskFinder {
 
   bool addTo(Linear &sum, Value value, int64_t scale) const;
   std::optional<int64_t> findDistance(Value condition, bool masksIfTrue) const;
-  std::optional<int64_t> find(Value score) const;
+  std::optional<Attention::Mask> find(Value score) const;
 
   const Attention &attention;
   ArrayRef<int> loops;
@@ -258,18 +258,19 @@ std::optional<int64_t> MaskFinder::findDistance(Value condition,
   return sum[0] == -1 && sum[1] == 1 ? std::optional(-sum[2]) : std::nullopt;
 }
 
-std::optional<int64_t> MaskFinder::find(Value score) const {
+std::optional<Attention::Mask> MaskFinder::find(Value score) const {
   Operation *op = score.getDefiningOp();
   if (auto select = dyn_cast_if_present<arith::SelectOp>(op))
     for (bool ifTrue : {true, false})
       if (matchPattern(ifTrue ? select.getTrueValue() : select.getFalseValue(),
                        m_NegInfFloat()))
-        return findDistance(select.getCondition(), ifTrue);
+        if (auto distance = findDistance(select.getCondition(), ifTrue))
+          return Attention::Mask{select, *distance, ifTrue};
   if (isa_and_present<arith::ExtFOp, arith::TruncFOp>(op))
     return find(op->getOperand(0));
   if (isa_and_present<arith::AddFOp>(op)) {
-    std::optional<int64_t> distance = find(op->getOperand(1));
-    return distance ? distance : find(op->getOperand(0));
+    std::optional<Attention::Mask> mask = find(op->getOperand(1));
+    return mask ? mask : find(op->getOperand(0));
   }
   FloatAttr scale;
   if (isa_and_present<arith::MulFOp, arith::DivFOp>(op) &&
@@ -324,7 +325,7 @@ llvm::Expected<Attention> heddle::matchAttention(linalg::SoftmaxOp softmax) {
   for (Attention::Member member : attention.scores.members)
     for (OpOperand &output : member.op.getDpsInitsMutable())
       if (output.get() == softmax.getInput())
-        attention.maskedFrom = MaskFinder{attention, member.loops}.find(
+        attention.mask = MaskFinder{attention, member.loops}.find(
             member.op.getMatchingYieldValue(&output)->get());
   return attention;
 }

@@ -32,9 +32,15 @@ struct Attention {
   /// `queries` is -1 if there is only one.
   int queries = -1, keys = -1, depth = -1, width = -1;
   int64_t depthSize = 0, widthSize = 0;
-  /// If set, each score whose key is so far or further past its query is
-  /// minus infinity: 1 for the usual causal mask.
-  std::optional<int64_t> maskedFrom;
+  /// A select in the body of a member, which hides each score whose key is
+  /// `distance` or further past its query, and no other.
+  struct Mask {
+    mlir::Operation *select;
+    /// 1 for the usual causal mask.
+    int64_t distance;
+    bool hidesIfTrue;
+  };
+  std::optional<Mask> mask;
 
   /// In program order.
   llvm::SmallVector<mlir::Operation *> getOps() const;

@@ -21,6 +21,17 @@ static bool isLinear(AffineMap map) {
   });
 }
 
+llvm::Error heddle::checkOutputMap(linalg::LinalgOp op, AffineMap map) {
+  if (map.isProjectedPermutation(/*allowZeroInResults=*/true) &&
+      llvm::all_of(llvm::enumerate(op.getIteratorTypesArray()), [&](auto loop) {
+        return map.isFunctionOfDim(loop.index()) ==
+               linalg::isParallelIterator(loop.value());
+      }))
+    return llvm::Error::success();
+  return refuse(op, formatv("the output is indexed by {0}", map),
+                {"it must use each parallel loop, and no other"});
+}
+
 static llvm::Error checkOperands(linalg::LinalgOp op, LoopForm form) {
   for (OpOperand &operand : op->getOpOperands()) {
     Type type = operand.get().getType();
@@ -43,14 +54,9 @@ static llvm::Error checkOperands(linalg::LinalgOp op, LoopForm form) {
                          ? "flatten_loops makes each index one loop"
                          : "each index must be one loop, used once, or in an "
                            "input a sum of loops"});
-    if (isInit &&
-        llvm::any_of(llvm::enumerate(op.getIteratorTypesArray()),
-                     [&](auto loop) {
-                       return map.isFunctionOfDim(loop.index()) !=
-                              linalg::isParallelIterator(loop.value());
-                     }))
-      return refuse(op, formatv("the output is indexed by {0}", map),
-                    {"it must use each parallel loop, and no other"});
+    if (isInit)
+      if (llvm::Error error = checkOutputMap(op, map))
+        return error;
   }
   return llvm::Error::success();
 }
@@ -81,6 +87,12 @@ llvm::Error heddle::checkTileForm(linalg::LinalgOp op, LoopForm form) {
   if (llvm::Error error = checkOperands(op, form))
     return error;
   return checkBody(op);
+}
+
+bool heddle::lacksTileForm(Operation *op) {
+  auto structured = dyn_cast<linalg::LinalgOp>(op);
+  return structured &&
+         llvm::errorToBool(checkTileForm(structured, LoopForm::Linear));
 }
 
 bool Factor::isCast() const {

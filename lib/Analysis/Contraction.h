@@ -63,6 +63,10 @@ bool usesLoop(mlir::linalg::LinalgOp op, const Factor &factor, unsigned loop);
 
 /// Refuses an op whose operands or body have no form on tiles.
 llvm::Error checkTileForm(mlir::linalg::LinalgOp op, LoopForm form);
+/// Whether `op` is a linalg op that has none even once its loops are flattened.
+bool lacksTileForm(mlir::Operation *op);
+/// Refuses a `map` by which two iterations that run apart write one element.
+llvm::Error checkOutputMap(mlir::linalg::LinalgOp op, mlir::AffineMap map);
 
 /// An operand before the extension that the instruction will do itself.
 struct NarrowOperand {

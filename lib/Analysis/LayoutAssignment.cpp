@@ -215,6 +215,12 @@ RegisterLayout LayoutAssignment::getAidLayout(tile::MmaOp op, unsigned side) {
                                   /*sharedDim=*/1 - side);
 }
 
+RegisterLayout LayoutAssignment::getLhsLayout(tile::WgmmaOp op) {
+  return RegisterLayout::getTiled(
+      op.getTableRow().lhs, tile::getShape(op.getLhs()),
+      tile::toCoord(op.getGroupGrid()), /*sharedDim=*/1);
+}
+
 /// Whether each thread can simply repeat `op`.
 static bool isSameInAllThreads(Operation *op, bool usesTiles) {
   return isMemoryEffectFree(op) && !op->getNumRegions() &&
@@ -293,6 +299,11 @@ llvm::Error LayoutAssignment::pinWgmma(tile::WgmmaOp op) {
             warps, block.warps));
   if (llvm::Error error = checkAccumulatorFits(op, block.warps, *chip))
     return error;
+  if (op.hasLhsInRegisters()) {
+    matrixOperands.insert(getLeader(op.getLhs()));
+    if (llvm::Error error = pin(op.getLhs(), getLhsLayout(op)))
+      return error;
+  }
   return pin(op, RegisterLayout::getTiled(op.getTableRow().acc,
                                           tile::getShape(op), grid));
 }

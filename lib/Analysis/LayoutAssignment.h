@@ -36,6 +36,8 @@ public:
 
   /// That of the aid of its lhs (0) or rhs (1).
   static RegisterLayout getAidLayout(tile::MmaOp op, unsigned side);
+  /// That of an lhs in registers.
+  static RegisterLayout getLhsLayout(tile::WgmmaOp op);
 
   const Chip &getChip() const { return *chip; }
   /// The rule for reads of shared memory.

@@ -205,7 +205,7 @@ static bool onlySums(scf::ForOp loop) {
     for (Value link = sum; link != yielded;) {
       Operation *user = link.hasOneUse() ? *link.user_begin() : nullptr;
       if (!user || !isTileProduct(user) ||
-          (!isa<tile::WgmmaOp>(user) && user->getOperand(2) != link))
+          link != user->getOperand(isa<tile::WgmmaOp>(user) ? 0 : 2))
         return false;
       link = user->getResult(0);
     }

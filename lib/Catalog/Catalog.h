@@ -24,9 +24,10 @@ struct Problem {
 
   /// M, N, K, all batches together, the output's elements, and the alignment of
   /// the inputs' rows. Attention has keys too; M counts its queries, N is a
-  /// value's width and K a key's.
-  static constexpr std::array<llvm::StringRef, 7> kMeasures = {
-      "m", "n", "k", "batch", "outputs", "pitch_bytes", "keys"};
+  /// value's width and K a key's, and `computed` counts those of the keys and
+  /// the values that are not multiplied as they are stored.
+  static constexpr std::array<llvm::StringRef, 8> kMeasures = {
+      "m", "n", "k", "batch", "outputs", "pitch_bytes", "keys", "computed"};
   /// A convolution is any product that gathers an input, and a dequantized one
   /// any that computes a factor; it is also "sparse" or "scaled" if an
   /// instruction could do that. "other" is a function with none of these.

@@ -111,17 +111,17 @@ static MatrixInstruction sparseMmaSync(Scalar input) {
   return row;
 }
 
-/// Each of the four warps holds 16 rows of the accumulator, as mma.sync would.
+/// Each of the four warps holds 16 rows of the accumulator, as mma.sync would,
+/// and of an lhs that is in registers.
 static MatrixInstruction wgmma(int64_t k, Scalar lhs, Scalar rhs, Scalar acc) {
   constexpr int64_t kM = 64, kN = 8;
-  return {MatrixFamily::Wgmma,
-          lhs,
-          rhs,
-          acc,
-          {{kM, k}},
-          {{k, kN}},
-          RegisterLayout::getTiled(getMmaFragment({16, kN}, 1, 2), {kM, kN},
-                                   {Chip::kWarpsPerWarpgroup, 1})};
+  auto stack = [](int64_t columns, int64_t run) {
+    return RegisterLayout::getTiled(getMmaFragment({16, columns}, 1, run),
+                                    {kM, columns},
+                                    {Chip::kWarpsPerWarpgroup, 1});
+  };
+  return {MatrixFamily::Wgmma, lhs,       rhs,         acc,
+          stack(k, k / 8),     {{k, kN}}, stack(kN, 2)};
 }
 
 static std::vector<MatrixInstruction> getNvidiaInstructions() {

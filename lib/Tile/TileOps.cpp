@@ -269,12 +269,19 @@ Coord WgmmaOp::getInstructionShape() {
 }
 
 LogicalResult WgmmaOp::verify() {
-  if (failed(verifyProduct(*this, getInstruction(), MatrixFamily::Wgmma,
-                           {getSlotType(getLhs().getType()),
-                            getSlotType(getRhs().getType()), getType()},
-                           getGroupGrid())))
+  auto held = dyn_cast<VectorType>(getLhs().getType());
+  if (bool(held) != hasLhsInRegisters())
+    return emitOpError("needs a slot for each ring, and none for a tile");
+  if (failed(verifyProduct(
+          *this, getInstruction(), MatrixFamily::Wgmma,
+          {held ? held : getSlotType(cast<MemRefType>(getLhs().getType())),
+           getSlotType(getRhs().getType()), getType()},
+          getGroupGrid())))
     return failure();
-  for (unsigned index : {0, 1}) {
+  if (held && (getInFlight() || held.getElementTypeBitWidth() != 16))
+    return emitOpError(
+        "takes an lhs in registers only of 16 bits, and not in flight");
+  for (unsigned index : llvm::seq<unsigned>(hasLhsInRegisters(), 2)) {
     RingOp ring = getRingOp(index ? getRhs() : getLhs());
     if (!ring || !ring.getPanel())
       return emitOpError("needs panelled rings");

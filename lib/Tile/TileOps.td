@@ -298,19 +298,21 @@ def Tile_MmaOp : Tile_Op<"mma", [Pure, AllTypesMatch<["acc", "result"]>]> {
 }
 
 def Tile_WgmmaOp : Tile_Op<"wgmma", [AllTypesMatch<["acc", "result"]>]> {
-  let summary = "acc + lhs * rhs, by warpgroups that read two slots themselves";
+  let summary = "acc + lhs * rhs, by warpgroups that read slots themselves";
   let description = [{
     The block's warpgroups divide the result as `group_grid`. With `in_flight`,
     only the product before this one has finished afterwards. The result may
     then go only to the next `tile.wgmma` or to a `tile.wgmma_wait`, and the
-    slots may be released only after that.
+    slots may be released only after that. Without `in_flight`, an lhs of 16
+    bits may be a tile in registers, and then has no slot.
   }];
-  let arguments = (ins Tile_Ring:$lhs, I32:$lhs_slot, Tile_Ring:$rhs,
-                       I32:$rhs_slot, Tile_Value:$acc, StrAttr:$instruction,
+  let arguments = (ins Tile_Value:$acc, AnyTypeOf<[Tile_Ring, Tile_Value]>:$lhs,
+                       Optional<I32>:$lhs_slot, Tile_Ring:$rhs, I32:$rhs_slot,
+                       StrAttr:$instruction,
                        Tile_PairAttr:$group_grid, UnitAttr:$in_flight);
   let results = (outs Tile_Value:$result);
   let assemblyFormat = [{
-    $instruction $lhs `[` $lhs_slot `]` `,` $rhs `[` $rhs_slot `]` `,` $acc
+    $instruction $lhs (`[` $lhs_slot^ `]`)? `,` $rhs `[` $rhs_slot `]` `,` $acc
     `warpgroups` $group_grid attr-dict
     `:` type($lhs) `,` type($rhs) `into` type($acc)
   }];
@@ -318,6 +320,7 @@ def Tile_WgmmaOp : Tile_Op<"wgmma", [AllTypesMatch<["acc", "result"]>]> {
     const ::heddle::MatrixInstruction &getTableRow();
     /// The M and N of each instruction.
     ::heddle::Coord getInstructionShape();
+    bool hasLhsInRegisters() { return !getLhsSlot(); }
   }];
   let hasVerifier = 1;
 }

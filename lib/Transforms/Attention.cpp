@@ -12,6 +12,7 @@
 #include "Analysis/LayoutAssignment.h"
 #include "Support/ModuleTarget.h"
 #include "Transforms/NewKernel.h"
+#include "Transforms/OnlineSoftmax.h"
 #include "Transforms/Steps.h"
 #include "Transforms/VectorizeBody.h"
 #include "Transforms/Views.h"
@@ -24,7 +25,6 @@
 #include "Support/Softmax.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include <numbers>
 
 using namespace mlir;
 using namespace heddle;
@@ -39,7 +39,7 @@ using Sides = std::array<int, 2>;
 
 /// What the loop carries for each query.
 struct RunningSums {
-  Value most, weights, values;
+  Value peak, weights, values;
 };
 
 class AttentionBuilder {
@@ -80,7 +80,8 @@ private:
   void runStage(const Attention::Stage &stage, Sides sides,
                 function_ref<Value(Value)> addProduct);
   Value convert(Value tile, Type type);
-  Value exponentiate(Value tile, Value most);
+  Value findMaskedKeys();
+  Value unlessEarly(Value condition, bool early);
   RunningSums addKeys(Value queries, RunningSums sums);
   void finish(RunningSums sums);
 
@@ -94,6 +95,8 @@ private:
   /// The tiles of the buffers that have been written.
   DenseMap<Value, Value> held;
   Type sumType;
+  /// Whether no score of this tile of keys is masked; null if none ever is.
+  Value isEarly;
 };
 } // namespace
 
@@ -145,7 +148,7 @@ Value AttentionBuilder::placeBlock(Value block) {
     Value index = b.createOrFold<arith::IndexCastUIOp>(
         b.getIndexType(), b.createOrFold<arith::RemUIOp>(block, divisor));
     block = b.createOrFold<arith::DivUIOp>(block, divisor);
-    if (loop == attention.queries && attention.maskedFrom)
+    if (loop == attention.queries && attention.mask)
       index = b.createOrFold<arith::SubIOp>(
           b.createOrFold<arith::SubIOp>(count, getIndex(1)), index);
     enterTile(loop, b.createOrFold<arith::MulIOp>(index, step));
@@ -232,6 +235,14 @@ void AttentionBuilder::runStage(const Attention::Stage &stage, Sides sides,
         vectorizeBody(b, op, getShape(sides), mapping, [&](unsigned loop) {
           return getCoordinate(member.loops[loop], sides);
         });
+    if (attention.mask && op->isAncestor(attention.mask->select)) {
+      Operation *mask =
+          mapping.lookup(attention.mask->select->getResult(0)).getDefiningOp();
+      OpBuilder::InsertionGuard guard(b);
+      b.setInsertionPoint(mask);
+      mask->setOperand(
+          0, unlessEarly(mask->getOperand(0), !attention.mask->hidesIfTrue));
+    }
     for (auto [buffer, tile] : llvm::zip(op.getDpsInits(), tiles))
       held[buffer] = tile;
   }
@@ -247,18 +258,28 @@ Value AttentionBuilder::convert(Value tile, Type type) {
   return arith::TruncFOp::create(b, wanted, tile);
 }
 
-/// e to the power of `tile` less the column `most`.
-Value AttentionBuilder::exponentiate(Value tile, Value most) {
-  Value power = arith::SubFOp::create(
-      b, tile, b.createOrFold<vector::BroadcastOp>(tile.getType(), most));
-  if (!sumType.isF32())
-    return math::ExpOp::create(b, power);
-  return math::Exp2Op::create(
-      b,
-      arith::MulFOp::create(
-          b, power,
-          getSplat(tile::getShape(tile), sumType, std::numbers::log2e)),
-      arith::FastMathFlags::afn);
+/// The least origin of a tile of keys that may need a mask; null for none.
+Value AttentionBuilder::findMaskedKeys() {
+  int64_t step = steps.at(attention.keys);
+  Value first;
+  if (getConstantIntValue(extents[attention.keys]).value_or(1) % step)
+    first = extents[attention.keys];
+  if (attention.mask) {
+    Value hidden = b.createOrFold<arith::AddIOp>(
+        origins[attention.queries], getIndex(attention.mask->distance));
+    first = first ? b.createOrFold<arith::MinSIOp>(first, hidden) : hidden;
+  }
+  return first ? b.createOrFold<arith::SubIOp>(first, getIndex(step - 1))
+               : first;
+}
+
+/// Says that `condition` is `early` throughout an early tile, for peel_masks.
+Value AttentionBuilder::unlessEarly(Value condition, bool early) {
+  return arith::SelectOp::create(
+      b, isEarly,
+      asTile(b, arith::ConstantIntOp::create(b, early, 1),
+             tile::getShape(condition)),
+      condition);
 }
 
 RunningSums AttentionBuilder::addKeys(Value queries, RunningSums sums) {
@@ -273,18 +294,13 @@ RunningSums AttentionBuilder::addKeys(Value queries, RunningSums sums) {
   });
   Value scores = convert(held.at(softmax.getInput()), sumType);
   if (Value exists = isWithin(b, shape, 1, bounds[attention.keys]))
-    scores = arith::SelectOp::create(b, exists, scores,
+    scores = arith::SelectOp::create(b, unlessEarly(exists, true), scores,
                                      getSplat(shape, sumType, -INFINITY));
 
-  // The maximum starts finite, so a masked row gets weights of 0 and no NaN.
-  Type columnType = sums.most.getType();
-  Value most = arith::MaxNumFOp::create(
-      b, sums.most,
-      tile::ReduceOp::create(b, columnType, scores, /*maximum=*/true));
-  Value weights = exponentiate(scores, most),
-        shrink = exponentiate(sums.most, most);
-  Value total = math::FmaOp::create(
-      b, sums.weights, shrink, tile::ReduceOp::create(b, columnType, weights));
+  auto [peak, weights, shrink] = advanceSoftmax(b, scores, sums.peak);
+  Value total =
+      math::FmaOp::create(b, sums.weights, shrink,
+                          tile::ReduceOp::create(b, peak.getType(), weights));
 
   for (Value buffer : {Value(softmax.getOutput()), attention.getWeights()})
     held[buffer] = weights = convert(weights, getElementTypeOrSelf(buffer));
@@ -297,7 +313,7 @@ RunningSums AttentionBuilder::addKeys(Value queries, RunningSums sums) {
   Value values = arith::MulFOp::create(
       b, sums.values,
       vector::BroadcastOp::create(b, sums.values.getType(), shrink));
-  return {most, total,
+  return {peak, total,
           multiplyTiles(b, attention.values.product.op->getLoc(), lhs, rhs,
                         values)};
 }
@@ -309,9 +325,9 @@ void AttentionBuilder::finish(RunningSums sums) {
   Value one = getSplat(column, sumType, 1);
   Value hasKeys = b.createOrFold<arith::CmpIOp>(
       arith::CmpIPredicate::sgt, extents[attention.keys], getIndex(0));
-  // Any row that is not wholly hidden has a sum of at least 1.
   if (attention.softmax->hasAttr(kZeroRowsAttr))
-    sums.weights = arith::MaximumFOp::create(b, sums.weights, one);
+    sums.weights = arith::MaximumFOp::create(
+        b, sums.weights, getSplat(column, sumType, kLeastPeakWeight));
   Value scale = arith::DivFOp::create(
       b, one, b.createOrFold<arith::SelectOp>(hasKeys, sums.weights, one));
   Value mean = arith::MulFOp::create(
@@ -358,13 +374,14 @@ Operation *AttentionBuilder::run(RewriterBase &rewriter, int64_t warps) {
   Coord shape = getShape({attention.queries, attention.width}),
         column{shape.row, 1};
   Value end = extents[attention.keys];
-  if (attention.maskedFrom)
+  if (attention.mask)
     end = b.createOrFold<arith::MinSIOp>(
         end, b.createOrFold<arith::AddIOp>(
                  origins[attention.queries],
-                 getIndex(shape.row - 1 + *attention.maskedFrom)));
+                 getIndex(shape.row - 1 + attention.mask->distance)));
   double least = sumType.isF32() ? std::numeric_limits<float>::lowest()
                                  : std::numeric_limits<double>::lowest();
+  Value maskedKeys = findMaskedKeys();
   auto loop = scf::ForOp::create(
       b, getIndex(0), end, getIndex(steps.at(attention.keys)),
       ValueRange{getSplat(column, sumType, least), getSplat(column, sumType, 0),
@@ -372,10 +389,13 @@ Operation *AttentionBuilder::run(RewriterBase &rewriter, int64_t warps) {
       [](OpBuilder &, Location, Value, ValueRange) {});
   b.setInsertionPointToStart(loop.getBody());
   enterTile(attention.keys, loop.getInductionVar());
+  if (maskedKeys)
+    isEarly = arith::CmpIOp::create(b, arith::CmpIPredicate::slt,
+                                    loop.getInductionVar(), maskedKeys);
   RunningSums next =
       addKeys(queries, {loop.getRegionIterArg(0), loop.getRegionIterArg(1),
                         loop.getRegionIterArg(2)});
-  scf::YieldOp::create(b, ValueRange{next.most, next.weights, next.values});
+  scf::YieldOp::create(b, ValueRange{next.peak, next.weights, next.values});
   b.setInsertionPointAfter(loop);
   finish({loop.getResult(0), loop.getResult(1), loop.getResult(2)});
 

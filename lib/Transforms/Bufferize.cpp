@@ -148,6 +148,13 @@ static LogicalResult bufferize(func::FuncOp function) {
       rewriter.eraseOp(copy);
   });
   function.walk([](bufferization::ToTensorOp op) { op.setRestrict(true); });
+  // Among the ops that use its buffer, a result would keep them from fusing.
+  function.walk([](func::ReturnOp end) {
+    for (Value result : end.getOperands())
+      if (auto op = result.getDefiningOp<bufferization::ToTensorOp>();
+          op && result.hasOneUse())
+        op->moveBefore(end);
+  });
   function.walk([](bufferization::ToBufferOp op) {
     if (isa<BlockArgument>(op.getTensor()))
       op.setReadOnly(true);

@@ -20,6 +20,7 @@ namespace heddle {
 //===----------------------------------------------------------------------===//
 
 PlannedRewrite planFuseLayers(mlir::Operation *scope);
+PlannedRewrite planChannelsLast(mlir::Operation *scope);
 
 /// Works on a copy, since upstream's bufferization can fail half-way.
 PlannedRewrite planBufferize(mlir::Operation *scope);
@@ -124,6 +125,8 @@ PlannedRewrite planPipeline(mlir::scf::ForOp loop, PipelineOptions options);
 
 PlannedRewrite planPrefetchFragments(mlir::Operation *product);
 
+PlannedRewrite planPeelMasks(tile::KernelOp kernel);
+
 PlannedRewrite planCoalesceStores(tile::KernelOp kernel);
 
 //===----------------------------------------------------------------------===//
@@ -131,6 +134,8 @@ PlannedRewrite planCoalesceStores(tile::KernelOp kernel);
 //===----------------------------------------------------------------------===//
 
 PlannedRewrite planDistribute(tile::KernelOp kernel);
+/// Takes linalg ops, all at once since they may share buffers.
+PlannedRewrite planPerElement(llvm::ArrayRef<mlir::Operation *> ops);
 } // namespace heddle
 
 #endif // HEDDLE_TRANSFORMS_STEPS_H

@@ -1,4 +1,4 @@
-//===- Wgmma.cpp - A product by warpgroups, from shared memory ------------===//
+//===- Wgmma.cpp - A product by warpgroups --------------------------------===//
 
 #include "Analysis/LayoutAssignment.h"
 #include "Support/ModuleTarget.h"
@@ -44,6 +44,7 @@ findWarpgroupGrid(Operation *op, Coord tile, Coord instruction, int64_t warps) {
 namespace {
 /// An operand in shared memory, and the layout that its ring must take.
 struct SharedOperand {
+  /// Null for an lhs that stays in registers.
   tile::ReadOp read;
   unsigned minorDim;
   int64_t panel;
@@ -62,20 +63,33 @@ static bool staysUntil(tile::ReadOp read, Operation *product) {
   return true;
 }
 
+/// The read that gives `operand`, if wgmma could as well make it itself.
+static tile::ReadOp findWholeSlot(Value operand, Operation *product) {
+  auto read = NarrowOperand(operand).value.getDefiningOp<tile::ReadOp>();
+  return read &&
+                 read.getType() ==
+                     tile::getRingOp(read.getRing()).getTileType() &&
+                 staysUntil(read, product)
+             ? read
+             : nullptr;
+}
+
 /// `width` is one instruction's extent along the operand's M or N.
 static llvm::Expected<SharedOperand>
 planOperand(vector::ContractionOp op, unsigned index, int64_t width) {
   StringRef label = index ? "B" : "A";
-  auto read =
-      NarrowOperand(op->getOperand(index)).value.getDefiningOp<tile::ReadOp>();
-  tile::RingOp ring = read ? tile::getRingOp(read.getRing()) : nullptr;
-  if (!read || read.getType() != ring.getTileType() || !staysUntil(read, op))
+  tile::ReadOp read = findWholeSlot(op->getOperand(index), op);
+  if (!read && !index &&
+      getByteWidth(NarrowOperand(op.getLhs()).getType()) == 2)
+    return SharedOperand{};
+  if (!read)
     return refuse(op,
                   "wgmma reads " + label +
                       " as it lies in shared memory, and this one is not a "
                       "whole slot there",
                   {"apply stage_in_shared first; a cast that is no extension "
                    "needs rewrite_matmul_as_mma_sync"});
+  tile::RingOp ring = tile::getRingOp(read.getRing());
   if (llvm::any_of(ring->getUsers(), llvm::IsaPred<tile::WgmmaOp>))
     return refuse(op, "another wgmma has already fixed the layout of " + label);
 
@@ -126,6 +140,13 @@ PlannedRewrite heddle::planWgmma(Operation *product, MatrixOptions options) {
       findWarpgroupGrid(op, shape, row->acc.shape, warps);
   if (!grid)
     return grid.takeError();
+  if (grid->col > 1 && reducesRows(kernel))
+    return refuse(
+        op,
+        formatv("each of {0} warpgroups needs a multiple of {1} whole "
+                "rows, and this tile has {2}",
+                grid->product(), row->getM(), shape.row),
+        {formatv("{0} warps would work", grid->row * kWarps)});
   if (llvm::Error error =
           checkAccumulatorFits(op, warps, *chip, kWgmmaSpareRegisters))
     return error;
@@ -140,12 +161,15 @@ PlannedRewrite heddle::planWgmma(Operation *product, MatrixOptions options) {
           name = row->getName()](RewriterBase &rewriter) mutable {
     keepTarget(op, chip);
     for (auto [read, minorDim, panel] : operands)
-      tile::getRingOp(read.getRing()).setPanelled(minorDim, panel);
+      if (read)
+        tile::getRingOp(read.getRing()).setPanelled(minorDim, panel);
     rewriter.setInsertionPoint(op);
     auto [lhs, rhs] = std::pair(operands[0].read, operands[1].read);
     Operation *wgmma = tile::WgmmaOp::create(
-        rewriter, op.getLoc(), lhs.getRing(), lhs.getSlot(), rhs.getRing(),
-        rhs.getSlot(), op.getAcc(), name, ArrayRef{grid.row, grid.col});
+        rewriter, op.getLoc(), op.getAcc(),
+        lhs ? Value(lhs.getRing()) : NarrowOperand(op.getLhs()).value,
+        lhs ? lhs.getSlot() : Value(), rhs.getRing(), rhs.getSlot(), name,
+        ArrayRef{grid.row, grid.col});
     replaceWithSuccessor(rewriter, op, wgmma);
     kernel.setWarps(warps);
     eraseDeadOps(rewriter, kernel);

@@ -86,7 +86,7 @@ Work::Work(const Chip &chip, const Problem &problem, const Traits &traits,
     iterations = std::ceil(keys / columns);
     products = std::max(rows, 16 * warps) * columns * (k + n);
     fetched = copied = columns * (k + n) * lhs;
-    read = warps * copied;
+    read = (traits.unit == Unit::Warpgroup ? warps / 4 : warps) * copied;
     held = rows * ((columns + n) * sum + k * lhs);
     stored = rows * n * lhs;
     operands = batch * (m + keys) * (k + n) * lhs;

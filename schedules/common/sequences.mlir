@@ -64,7 +64,8 @@ module attributes {transform.with_named_sequence} {
 
   transform.named_sequence @prepare_layers(%root: !op {transform.consumed}) -> !op {
     %fused = transform.heddle.fuse_layers %root : (!op) -> !op
-    %func = transform.heddle.bufferize %fused : (!op) -> !op
+    %moved = transform.heddle.move_channels_last %fused : (!op) -> !op
+    %func = transform.heddle.bufferize %moved : (!op) -> !op
     transform.yield %func : !op
   }
 
@@ -83,11 +84,12 @@ module attributes {transform.with_named_sequence} {
   // Gives each op that is still on the host a plain kernel, in which a thread
   // does the whole reduction, if any, of each of its elements.
   transform.named_sequence @launch_elementwise(%func: !op {transform.readonly}) {
-    %found = transform.heddle.match_unscheduled %func : (!op) -> !op
+    %found = transform.heddle.match_unscheduled %func {tileable} : (!op) -> !op
     %ops = transform.heddle.flatten_loops %found : (!op) -> !op
     %grid = transform.heddle.tile_to_blocks %ops [16, 64] : (!op) -> !op
     transform.heddle.tile_reduction %grid [1] {if_any} : (!op) -> ()
     %kernel = transform.heddle.to_tiles %grid [16, 64, 1] : (!op) -> !op
+    transform.heddle.launch_per_element %func : (!op) -> ()
     transform.heddle.distribute %kernel : (!op) -> ()
     transform.yield
   }

@@ -16,6 +16,7 @@ module attributes {transform.with_named_sequence} {
     transform.heddle.rewrite_matmul_as_mma_sync %kernel : (!op) -> ()
     transform.heddle.create_async_groups %kernel {bypass_l1} : (!op) -> ()
     transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages : (!op, !n) -> ()
+    transform.heddle.peel_masks %kernel : (!op) -> ()
     transform.include @finish_kernels failures(propagate) (%kernel) : (!op) -> ()
     transform.yield
   }

@@ -105,6 +105,14 @@ cases:
     target: [sm_86, sm_89, sm_90, sm_90a, sm_120]
     verify: true
     limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: attention_wgmma[sm_90a]
+    payload: attention.mlir
+    schedule: attention_wgmma
+    library: stay_in_tiles.mlir
+    target: sm_90a
+    golden: goldens/attention_wgmma.mlir
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
   - name: attention_plain[sm_80]
     payload: attention.mlir
     schedule: attention_plain

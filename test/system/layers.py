@@ -91,7 +91,7 @@ class Graph:
         self.sizes, self.dynamic, self.container = sizes, dynamic, container
         self.inputs, self.results, self.lines, self.count = [], [], [], 0
         self.rng = np.random.default_rng(0)
-        self.tolerance = 0
+        self.tolerance, self.resources = 0, []
 
     def shape(self, dims):
         return [self.sizes[d] for d in dims]
@@ -122,6 +122,17 @@ class Graph:
         value = self.value(dims, element, array)
         self.inputs.append(value)
         self.measure(value)
+        return value
+
+    def weights(self, dims, element="f16", as_resource=False):
+        """A constant. A resource is how torch-mlir writes one."""
+        value = self.value(dims, element, self.rng.standard_normal(self.shape(dims)))
+        data = value.array.tobytes().hex()
+        text = f'dense<"0x{data}">'
+        if as_resource:
+            text = f"dense_resource<blob{self.count}>"
+            self.resources.append(f'blob{self.count}: "0x04000000{data}"')
+        self.lines.append(f"{value.name} = arith.constant {text} : {value.type}")
         return value
 
     def measure(self, value):
@@ -335,7 +346,10 @@ class Graph:
         if self.container == "memref":
             given = tuple(f"{x.name} = memref.alloc" for x in self.results)
             signature, lines = "", [*(x for x in self.lines if not x.startswith(given)), "return"]
-        return f"func.func @layer({arguments}){signature} {{\n  " + "\n  ".join(lines) + "\n}\n"
+        text = f"func.func @layer({arguments}){signature} {{\n  " + "\n  ".join(lines) + "\n}\n"
+        if self.resources:
+            text += "{-# dialect_resources: {builtin: {" + ", ".join(self.resources) + "}} #-}\n"
+        return text
 
 
 def ins(*values):
@@ -369,11 +383,21 @@ IMAGE = dict(n=2, d=4, h=9, w=11, c=16, f=24, g=3, t=2, r=3, s=3)
 
 
 def convolution(
-    named, stride=1, dilation=1, pad=None, border=0, inputs="f16", epilogue=False, **graph
+    named,
+    stride=1,
+    dilation=1,
+    pad=None,
+    border=0,
+    inputs="f16",
+    epilogue=False,
+    prepare=None,
+    **graph,
 ):
     """The stride and the dilation are those of w; other dimensions have at most 2."""
     g, (image, weights, dims) = Graph(**IMAGE | graph), CONVOLUTIONS[named].split()
     x, weights = g.input(image, inputs), g.input(weights, inputs)
+    if prepare:
+        x, weights = prepare(g, x), prepare(g, weights)
     windows = {
         dim: (place, tap, *(x if dim == "w" else min(x, 2) for x in (stride, dilation)))
         for dim, place, tap in ("dot", "hpr", "wqs")

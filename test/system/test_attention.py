@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-from harness import knobs, verify
+from harness import count, heddle, knobs, verify
 from layers import CHIPS, Graph, attention, causal, check, count_products, rotate, run, schedule
 
 SMALL = knobs(tile_m=32, tile_n=32, warps=1)
+WGMMA = ["--schedule=attention_wgmma", *knobs(tile_m=64, tile_n=32, warps=4)]
 
 
 def assert_fused(graph, chip, *flags):
@@ -85,7 +86,55 @@ def test_one_kernel(case, chip):
 
 @pytest.mark.parametrize(("case", "chip"), rotate(MORE_CASES))
 def test_forms(case, chip):
-    assert_fused(attention(**MORE_CASES[case]), chip, *SMALL)
+    is_wide = MORE_CASES[case].get("inputs") in ("f32", "f64")
+    flags = WGMMA if chip == "sm_90a" and not is_wide else SMALL
+    assert_fused(attention(**MORE_CASES[case]), chip, *flags)
+
+
+@pytest.mark.parametrize("case", [*CASES, "odd_heads", "transposed", "bias", "capped_scores"])
+def test_hopper_takes_many_queries_to_wgmma(case, tmp_path):
+    graph = attention(**dict(q=150, k=270, h=1) | (CASES | MORE_CASES)[case])
+    assert "attention_wgmma" in check(graph, "sm_90a")
+    # This fails if ptxas serialises the products.
+    flags = ["--schedule=auto", "--target=sm_90a"]
+    heddle("apply", "-", *flags, "--emit=bin", "-o", tmp_path / "bin", stdin=str(graph))
+    report = verify(graph, *flags)
+    assert count(report, "wgmma.mma_async") > count(report, "mma.sync") == 0
+
+
+def test_each_warpgroup_needs_whole_rows():
+    flags = ["--schedule=attention_wgmma", "--target=sm_90a", *knobs(tile_m=64)]
+    done = heddle("apply", "-", *flags, stdin=str(attention()), status=1)
+    assert "each of 2 warpgroups needs a multiple of 64 whole rows" in done.stderr
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(
+    ("inputs", "size", "scale"),
+    [("f16", 2**14, 1), ("f16", 2**14, 100), ("bf16", 2**40, 1), ("bf16", 2**58, 100)],
+)
+def test_huge_scores_neither_overflow_nor_vanish(inputs, size, scale, sign):
+    g = Graph(q=20, k=70, d=1, e=8)
+    query = g.input("qd", inputs, size * (1 + np.arange(20)[:, None] / 32))
+    key = g.input("kd", inputs, sign * size * (1 + g.rng.permutation(70)[:, None] / 128))
+    scores = g.apply("arith.mulf", g.contract(query, key, "qk"), 0.3 * scale)
+    weights = g.cast(g.softmax(scores, "k"), inputs)
+    assert_fused(g.returning(g.contract(weights, g.input("ke", inputs), "qe")), "sm_80", *SMALL)
+
+
+def test_a_finite_mask_may_hide_a_whole_row():
+    def mask(g, scores):
+        array = np.where(np.indices(g.shape("qk"))[0] % 3, 0, np.finfo("f4").min)
+        return g.apply("arith.addf", scores, g.input("qk", "f32", array))
+
+    assert_fused(attention(mask=mask, h=1), "sm_80", *SMALL)
+
+
+@pytest.mark.parametrize(
+    ("form", "loops"), [(dict(k=64), 1), (dict(k=75), 2), (dict(k=64, mask=causal()), 2)]
+)
+def test_only_masked_tiles_get_a_second_loop(form, loops):
+    assert schedule(attention(**form), "sm_80", *SMALL).text.count("scf.for ") == loops
 
 
 @pytest.mark.parametrize("chip", ["gfx950", "gfx1100", "sm_75"])
@@ -134,10 +183,11 @@ CAUSAL = {
 
 @pytest.mark.parametrize(("spelling", "chip"), rotate(CAUSAL))
 def test_a_causal_mask_skips_tiles(spelling, chip):
-    graphs = [attention(h=1, q=96, k=96, d=32, e=32, mask=x) for x in (CAUSAL[spelling], None)]
-    check(graphs[0], chip, *SMALL)
+    graphs = [attention(h=1, q=192, k=192, d=32, e=32, mask=x) for x in (CAUSAL[spelling], None)]
+    flags = knobs(tile_m=64, tile_n=64, warps=4 if chip == "sm_90a" else 2)
+    check(graphs[0], chip, *flags)
     masked, whole = (
-        count_products(verify(graph, "--schedule=auto", f"--target={chip}", *SMALL))
+        count_products(verify(graph, "--schedule=auto", f"--target={chip}", *flags))
         for graph in graphs
     )
     assert masked * 9 == whole * 6 > 0
@@ -258,14 +308,15 @@ def test_weights_times_two_tensors_of_values():
     check(g.returning(*(g.contract(weights, g.input("ke"), "qe") for _ in range(2))), "sm_80")
 
 
-def test_quantised_keys_and_values():
-    g = Graph(q=20, k=75, d=40, e=24)
+@pytest.mark.parametrize("chip", ["sm_80", "sm_90a"])
+def test_quantised_keys_and_values(chip):
+    g = Graph(q=70, k=75, d=40, e=24)
     key, value = (
         g.apply("arith.mulf", g.cast(g.input(dims, "i8"), "f16"), g.input("k", array=1 / 128))
         for dims in ("kd", "ke")
     )
     weights = g.cast(g.softmax(g.contract(g.input("qd"), key, "qk"), "k"), "f16")
-    assert_fused(g.returning(g.contract(weights, value, "qe")), "sm_80")
+    assert_fused(g.returning(g.contract(weights, value, "qe")), chip)
 
 
 @pytest.mark.parametrize("spelled", [False, True])

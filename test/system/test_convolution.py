@@ -1,8 +1,10 @@
 """Convolution is an implicit matmul, and is checked against NumPy."""
 
+import re
+
 import numpy as np
 import pytest
-from harness import verify
+from harness import heddle, verify
 from layers import (
     CHIPS,
     CONVOLUTIONS,
@@ -17,6 +19,7 @@ from layers import (
 
 NHWC, NCHW = "conv_2d_nhwc_hwcf", "conv_2d_nchw_fchw"
 PADDED = {"H": ("p", "r", 1, 1), "W": ("q", "s", 1, 1)}
+STRIDED = {"h": ("p", "r", 2, 1), "w": ("q", "s", 1, 1)}
 BORDER = {"h": (1, 1), "w": (1, 1)}
 
 
@@ -130,3 +133,60 @@ def test_a_padded_matmul(chip):
     g = Graph(m=21, n=40, k=29)
     a, b = g.pad(g.input("mk"), {"m": (2, 1), "k": (0, 3)}), g.pad(g.input("kn"), {"k": (3, 0)})
     check(g.returning(g.contract(a, b, "Mn", named="matmul")), chip)
+
+
+def has_wide_copies(graph, chip):
+    """Whether the last kernel has cp.async copy both of its tiles, 16 bytes at a time."""
+    text = schedule(graph, chip).text
+    copies = re.findall(r"device_async_copy (%\w+)\[.*\], (\d+)", text[text.rindex("gpu.func") :])
+    return len(set(copies)) == 2 and {width for _, width in copies} == {"8"}
+
+
+@pytest.mark.parametrize("chip", CHIPS)
+@pytest.mark.parametrize("dynamic", ["", "nhw"])
+def test_a_layer_stores_channels_last_for_the_next(chip, dynamic):
+    g = Graph(dynamic, **IMAGE | {"f": 16})
+    first = g.convolve(g.input("nchw"), g.weights("fcrs"), "nfpq", STRIDED, NCHW)
+    x = g.cast(first, "f16").named("ncpq")
+    padded = g.pad(x, {"p": (1, 1), "q": (2, 0)})
+    windows = {"P": ("u", "r", 1, 1), "Q": ("v", "s", 1, 1)}
+    g.returning(g.convolve(padded, g.weights("fcrs", as_resource=True), "nfuv", windows, NCHW), x)
+    check(g, chip)
+    if not dynamic:
+        assert schedule(g, chip).launches == 2
+        assert chip == "gfx942" or has_wide_copies(g, chip)
+
+
+@pytest.mark.parametrize(
+    ("named", "pad"), [(name, pad) for name in CONVOLUTIONS for pad in (None, (1, 2))][1::3]
+)
+def test_any_convolution_of_computed_operands(named, pad):
+    graph = convolution(named, pad=pad, prepare=lambda g, x: g.apply("math.tanh", x), border=1)
+    check(graph, "sm_80")
+
+
+@pytest.mark.parametrize(("batch", "launches"), [(1, 1), (32, 3)])
+def test_only_a_large_convolution_has_its_arguments_copied(batch, launches):
+    image, weights = f"tensor<{batch}x128x30x30xf16>", "tensor<128x128x3x3xf16>"
+    sums = f"tensor<{batch}x128x28x28xf16>"
+    payload = f"""func.func @f(%x: {image}, %w: {weights}, %y: {sums}) -> {sums} {{
+      %r = linalg.{NCHW} ins(%x, %w : {image}, {weights}) outs(%y : {sums}) -> {sums}
+      return %r : {sums}
+    }}"""
+    assert schedule(payload, "sm_80").launches == launches
+
+
+def test_a_large_convolution_with_copied_arguments():
+    sizes = dict(n=1, h=60, w=61, c=128, f=256)
+    graph = convolution(NCHW, pad=(1, 1), **sizes)
+    check(graph, "sm_90a")
+    assert has_wide_copies(graph, "sm_90a")
+
+
+def test_hopper_stores_channels_first_without_serialising(tmp_path):
+    g = Graph(n=2, h=8, w=8, c=128, f=128, r=3, s=3)
+    x = g.pad(g.apply("math.tanh", g.input("nchw")), BORDER)
+    g.returning(g.cast(g.convolve(x, g.weights("fcrs"), "nfpq", PADDED, NCHW), "f16"))
+    flags = ["--schedule=conv_wgmma", "--target=sm_90a", "--emit=bin", "-o", tmp_path / "bin"]
+    heddle("apply", "-", *flags, stdin=str(g))
+    assert (tmp_path / "bin").read_bytes().startswith(b"\x7fELF")

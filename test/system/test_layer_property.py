@@ -61,7 +61,7 @@ def draw_convolution(rng):
     return graph, []
 
 
-def draw_attention(rng):
+def draw_attention(rng, tiles=((16, 1), (32, 1), (32, 2), (64, 2), (64, 4), (96, 2))):
     heads = some(rng, "bh")
     shared = some(rng, heads, 0.7)
     operands = (heads + "qd", shared + "kd", shared + "ke", heads + "qe")
@@ -76,7 +76,7 @@ def draw_attention(rng):
         d=rng.choice([8, 20, 64, 80]),
         e=rng.choice([7, 32, 64]),
     )
-    tile_m, warps = rng.choice([(16, 1), (32, 1), (32, 2), (64, 2), (64, 4), (96, 2)])
+    tile_m, warps = rng.choice(tiles)
     tile_n, stages = rng.choice([16, 32, 48, 64]), rng.randint(1, 3)
     return graph, knobs(tile_m=tile_m, tile_n=tile_n, warps=warps, stages=stages)
 
@@ -121,4 +121,13 @@ def draw_model(rng):
 )
 def test_random_layer(draw, seed):
     graph, settings = draw(random.Random(seed))
-    check(graph, CHIPS[seed % len(CHIPS)], *settings)
+    chip = CHIPS[seed % len(CHIPS)]
+    if draw is draw_attention and chip == "sm_90a":
+        settings.append("--schedule=attention_mma_sync")
+    check(graph, chip, *settings)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_attention_by_warpgroups(seed):
+    graph, settings = draw_attention(random.Random(seed), [(64, 4), (128, 4), (128, 8)])
+    check(graph, "sm_90a", "--schedule=attention_wgmma", *settings)

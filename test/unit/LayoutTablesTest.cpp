@@ -95,15 +95,15 @@ TEST_F(LayoutTablesTest, PlannedLoadMatrixDeliversTheFragment) {
   }
 }
 
-TEST_F(LayoutTablesTest, WgmmaHasTheVendorsAccumulator) {
+TEST_F(LayoutTablesTest, WgmmaHasTheVendorsFragments) {
   const MatrixInstruction &row = *lookupMatrixInstruction("m64k16.f16.f16.f32");
   for (int64_t n : {64, 128}) {
     RegisterLayout layout = RegisterLayout::getTiled(row.acc, {64, n}, {1, 1});
     for (const auto &[operand, cells] :
          readTable(llvm::formatv("sm90/wgmma_m64n{0}k16_f16", n)))
-      if (operand == 'D')
-        ASSERT_EQ(layout.getPosition(cells[1], cells[0]),
-                  (Coord{cells[2], cells[3]}));
+      ASSERT_EQ(
+          (operand == 'D' ? layout : row.lhs).getPosition(cells[1], cells[0]),
+          (Coord{cells[2], cells[3]}));
   }
 }
 

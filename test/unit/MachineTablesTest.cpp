@@ -211,26 +211,40 @@ TEST_F(MachineTablesTest, WgmmaMultipliesTilesLaidOutByTheTables) {
     descriptors.try_emplace(row["tile"],
                             std::stoull(row["descriptor"], nullptr, 16));
 
-  std::vector<std::array<float, 64>> sums(kWarpgroupThreads);
-  std::vector<std::byte *> accumulators;
-  for (std::array<float, 64> &own : sums) {
-    own.fill(1);
-    accumulators.push_back(reinterpret_cast<std::byte *>(own.data()));
-  }
-  MmaForm form{.m = 64, .k = 16, .n = 128, .isMnMajor = {false, true}};
-  ASSERT_TRUE(isWgmmaForm(form));
-  runWgmma(
-      form, descriptors["a_k_sw64_128x32"],
-      descriptors["b_mn_sw128_128x64_kfirst"] + kSecond / 16,
-      [&](uint32_t address) {
-        return reinterpret_cast<const std::byte *>(&memory[address / 2]);
-      },
-      accumulators);
-  for (const auto &[operand, n] : readTable("sm90/wgmma_m64n128k16_f16")) {
-    int sum = 1;
-    for (int k = 0; k < 16; ++k)
-      sum += getValue(n[2], k) * getValue(n[3] + 1, k);
-    if (operand == 'D')
-      ASSERT_EQ(sums[n[0]][n[1]], sum);
+  struct Registers {
+    std::array<uint16_t, kWgmmaLhsBytes / 2> lhs;
+    std::array<float, 64> sums;
+  };
+  for (bool hasLhsInRegisters : {false, true}) {
+    std::vector<Registers> threads(kWarpgroupThreads);
+    std::vector<std::byte *> accumulators;
+    for (Registers &own : threads) {
+      own.sums.fill(1);
+      accumulators.push_back(reinterpret_cast<std::byte *>(own.sums.data()));
+    }
+    auto fragments = readTable("sm90/wgmma_m64n128k16_f16");
+    for (const auto &[operand, n] : fragments)
+      if (operand == 'A' && hasLhsInRegisters)
+        threads[n[0]].lhs[n[1]] = encode(Element::F16, getValue(n[2], n[3]));
+    MmaForm form{.m = 64,
+                 .k = 16,
+                 .n = 128,
+                 .isMnMajor = {false, true},
+                 .hasLhsInRegisters = hasLhsInRegisters};
+    ASSERT_TRUE(isWgmmaForm(form));
+    runWgmma(
+        form, hasLhsInRegisters ? 0 : descriptors["a_k_sw64_128x32"],
+        descriptors["b_mn_sw128_128x64_kfirst"] + kSecond / 16,
+        [&](uint32_t address) {
+          return reinterpret_cast<const std::byte *>(&memory[address / 2]);
+        },
+        accumulators);
+    for (const auto &[operand, n] : fragments) {
+      int sum = 1;
+      for (int k = 0; k < 16; ++k)
+        sum += getValue(n[2], k) * getValue(n[3] + 1, k);
+      if (operand == 'D')
+        ASSERT_EQ(threads[n[0]].sums[n[1]], sum);
+    }
   }
 }

@@ -298,6 +298,14 @@ Error Instrumenter::rewrite(Operation *op) {
         return rewriteAccess(atomic, Site::Kind::Store,
                              atomic.getVal().getType(), true);
       })
+      .Case([&](LLVM::Trap trap) -> Error {
+        auto named = dyn_cast<NameLoc>(trap.getLoc());
+        Site site{Site::Kind::FailAssertion};
+        site.message = named ? named.getName().str() : "trap";
+        site.text = kernel.location;
+        b.replace(trap, site);
+        return Error::success();
+      })
       .Case([&](LLVM::FenceOp fence) -> Error {
         b.replace(fence, {Site::Kind::Hint, "fence"});
         return Error::success();
@@ -392,6 +400,7 @@ llvm::Expected<Kernel> Instrumenter::run(StringRef entryName) {
     return error;
 
   scalarizeMaskedAccesses(b, entry.getBody());
+  HeldLhs held = raiseWgmmaAssembly(b, entry.getBody());
   // Instrumenting wgmmas adds ops that are not the kernel's, and erases only
   // themselves and the moves of their accumulators.
   SmallVector<Operation *> ops;
@@ -409,7 +418,7 @@ llvm::Expected<Kernel> Instrumenter::run(StringRef entryName) {
   auto calls = llvm::filter_to_vector(ops, llvm::IsaPred<LLVM::CallOp>);
   llvm::erase_if(ops, llvm::IsaPred<LLVM::AllocaOp, LLVM::CallOp>);
   ops.insert(ops.begin(), calls.begin(), calls.end());
-  if (Error error = instrumentWgmmas(b, entry.getBody()))
+  if (Error error = instrumentWgmmas(b, entry.getBody(), held))
     return error;
   for (Operation *op : ops)
     if (Error error = rewrite(op))

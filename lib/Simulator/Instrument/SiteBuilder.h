@@ -75,8 +75,13 @@ llvm::Error instrumentCall(SiteBuilder &b, mlir::LLVM::CallOp op,
 llvm::Error instrumentRocdl(SiteBuilder &b, mlir::Operation *op);
 /// AMD's pointers into raw buffers have the address space of NVIDIA's clusters.
 constexpr unsigned kFatBufferSpace = 7;
+/// The registers of A, for each wgmma that has them.
+using HeldLhs =
+    llvm::DenseMap<mlir::Operation *, llvm::SmallVector<mlir::Value, 4>>;
+HeldLhs raiseWgmmaAssembly(SiteBuilder &b, mlir::Region &body);
 /// Replaces every wgmma of `body`, and watches the uses of their results.
-llvm::Error instrumentWgmmas(SiteBuilder &b, mlir::Region &body);
+llvm::Error instrumentWgmmas(SiteBuilder &b, mlir::Region &body,
+                             const HeldLhs &held);
 /// The element that PTX calls `name`.
 std::optional<Element> lookupElement(llvm::StringRef name);
 

@@ -10,10 +10,11 @@ using namespace mlir;
 using namespace heddle::sim;
 using Wgmma = NVVM::WgmmaMmaAsyncOp;
 
-/// An accumulator's registers follow the two descriptors.
-static constexpr uint64_t kAccumulatorOffset = 16, kRegisterBytes = 4;
+/// The two descriptors come first, then A's registers, and then the sums.
+static constexpr uint64_t kLhsOffset = 16, kRegisterBytes = 4,
+                          kAccumulatorOffset = kLhsOffset + kWgmmaLhsBytes;
 
-static std::optional<Site> getSite(Wgmma op) {
+static std::optional<Site> getSite(Wgmma op, bool hasLhsInRegisters) {
   std::optional<Element> lhs = lookupElement(stringifyEnum(op.getTypeA()));
   std::optional<Element> rhs = lookupElement(stringifyEnum(op.getTypeB()));
   std::optional<Element> acc = lookupElement(stringifyEnum(op.getTypeD()));
@@ -30,7 +31,8 @@ static std::optional<Site> getSite(Wgmma op) {
               {op.getLayoutA() == NVVM::MMALayout::col,
                op.getLayoutB() == NVVM::MMALayout::row},
               op.getScaleD() == NVVM::WGMMAScaleOut::zero,
-              op.getScaleA() != op.getScaleB()};
+              op.getScaleA() != op.getScaleB(),
+              hasLhsInRegisters};
   site.name = llvm::formatv("wgmma.mma_async.m64n{0}k{1}.{2}.{3}", site.mma.n,
                             site.mma.k, stringifyEnum(op.getTypeD()),
                             stringifyEnum(op.getTypeA()));
@@ -133,13 +135,14 @@ void AccumulatorSpace::replaceResult(Wgmma op) const {
         LLVM::LoadOp::create(b, op.getType(), getRegister(0), kRegisterBytes));
 }
 
-llvm::Error heddle::sim::instrumentWgmmas(SiteBuilder &b, Region &body) {
+llvm::Error heddle::sim::instrumentWgmmas(SiteBuilder &b, Region &body,
+                                          const HeldLhs &held) {
   SmallVector<Wgmma> ops(body.getOps<Wgmma>());
   size_t firstSite = b.kernel.sites.size();
   SmallVector<Value> sites;
   DenseMap<Operation *, Value> spaces;
   for (Wgmma op : ops) {
-    std::optional<Site> site = getSite(op);
+    std::optional<Site> site = getSite(op, held.contains(op));
     uint64_t bytes = b.dataLayout.getTypeSize(op.getType());
     if (!site ||
         bytes != cast<LLVM::LLVMStructType>(op.getType()).getBody().size() *
@@ -161,7 +164,11 @@ llvm::Error heddle::sim::instrumentWgmmas(SiteBuilder &b, Region &body) {
     LLVM::StoreOp::create(b, op.getDescriptorA(), space);
     LLVM::StoreOp::create(b, op.getDescriptorB(),
                           b.advance(space, sizeof(uint64_t)));
-    AccumulatorSpace{b, space}.store(op.getInouts(), spaces);
+    for (auto [index, word] : llvm::enumerate(held.lookup(op)))
+      LLVM::StoreOp::create(
+          b, word, b.advance(space, kLhsOffset + index * kRegisterBytes));
+    if (op.getScaleD() == NVVM::WGMMAScaleOut::one)
+      AccumulatorSpace{b, space}.store(op.getInouts(), spaces);
     b.call(symbols::kExecute, nullptr, {site, space});
   }
   for (Wgmma op : ops) {

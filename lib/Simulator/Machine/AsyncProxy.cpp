@@ -177,14 +177,14 @@ void Cluster::issueWgmma(uint32_t site) {
   if (!meet(group.arrivals, kWarpgroupThreads))
     return;
 
-  // Two descriptors come before the accumulator.
+  // Two descriptors, and room for A, come before the accumulator.
   std::array<uint64_t, 2> descriptors;
   std::memcpy(descriptors.data(), self().operands, sizeof(descriptors));
   unsigned first = running & -kWarpgroupThreads;
   std::span members(&threads[first], kWarpgroupThreads);
   std::array<std::byte *, kWarpgroupThreads> accumulators;
   for (auto [member, accumulator] : llvm::zip(members, accumulators)) {
-    accumulator = member.operands + sizeof(descriptors);
+    accumulator = member.operands + sizeof(descriptors) + kWgmmaLhsBytes;
     if (std::memcmp(member.operands, descriptors.data(), sizeof(descriptors)) !=
         0)
       reportIllegal(site, "gives wgmma other descriptors than the rest of its "

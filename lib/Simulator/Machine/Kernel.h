@@ -50,7 +50,7 @@ struct MmaForm {
   int n = 8;
   /// Whether A's M and B's N are contiguous, rather than K.
   std::array<bool, 2> isMnMajor{};
-  bool discardsAccumulator = false, negates = false;
+  bool discardsAccumulator = false, negates = false, hasLhsInRegisters = false;
   /// For mma.sp, which lanes of each quad give the metadata, and for smfmac
   /// which
   /// byte has the positions; otherwise -1.

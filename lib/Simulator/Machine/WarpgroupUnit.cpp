@@ -23,6 +23,7 @@ bool heddle::sim::isWgmmaForm(const MmaForm &form) {
           ? form.c == F32 || form.c == F16
           : (both(BF16, BF16) || both(TF32, TF32)) && form.c == F32;
   return takesTypes && form.m == kM && form.n >= 8 && form.n <= kMaxN &&
+         (!form.hasLhsInRegisters || getBytes(form.a) == 2) &&
          form.n % 8 == 0 && form.k * getBytes(form.a) == kDepthBytes &&
          (getBytes(form.a) == 2 || (!form.isMnMajor[0] && !form.isMnMajor[1]));
 }
@@ -68,6 +69,20 @@ static void readOperand(Element type, bool isMnMajor, uint32_t width,
   }
 }
 
+/// Fills `values` with a 16-bit A, as K rows of M. Its elements lie as those of
+/// an accumulator with 16 columns.
+static void gatherLhs(Element type, std::span<std::byte *const> accumulators,
+                      std::span<float> values) {
+  for (size_t thread = 0; thread < kWarpgroupThreads; ++thread) {
+    for (size_t e = 0; e < 8; ++e) {
+      size_t row = thread / 32 * 16 + thread % 32 / 4 + e / 2 % 2 * 8,
+             k = e / 4 * 8 + thread % 4 * 2 + e % 2;
+      values[k * kM + row] =
+          widen(type, accumulators[thread] - kWgmmaLhsBytes + 2 * e);
+    }
+  }
+}
+
 /// Adds `products`, one row's, to the registers that hold that row. With
 /// g = lane / 4 and t = lane % 4, element e of a lane of warp w is at
 ///   row 16 w + g + 8 (e / 2 % 2), column 8 (e / 4) + 2 t + e % 2.
@@ -92,7 +107,10 @@ void heddle::sim::runWgmma(const MmaForm &form, uint64_t lhs, uint64_t rhs,
                            std::span<std::byte *const> accumulators) {
   std::array<float, size_t{kDepthBytes} * kM> a;
   std::array<float, size_t{kDepthBytes} * kMaxN> b;
-  readOperand(form.a, form.isMnMajor[0], kM, MatrixDescriptor(lhs), read, a);
+  if (form.hasLhsInRegisters)
+    gatherLhs(form.a, accumulators, a);
+  else
+    readOperand(form.a, form.isMnMajor[0], kM, MatrixDescriptor(lhs), read, a);
   readOperand(form.b, form.isMnMajor[1], form.n, MatrixDescriptor(rhs), read,
               b);
   if (form.negates)

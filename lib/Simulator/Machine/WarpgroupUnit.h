@@ -33,8 +33,12 @@ struct MatrixDescriptor {
   uint32_t start, leadingBytes, strideBytes, baseOffset, swizzleBytes;
 };
 
-/// `accumulators` holds each thread's registers of D, which are updated.
-/// `read` gives the 16 bytes at an address.
+/// A thread's registers of A, if the instruction has any.
+constexpr int kWgmmaLhsBytes = 16;
+
+/// `accumulators` holds each thread's registers of D, which are updated. Its
+/// registers of A lie just before them. `read` gives the 16 bytes at an
+/// address.
 void runWgmma(const MmaForm &form, uint64_t lhs, uint64_t rhs,
               llvm::function_ref<const std::byte *(uint32_t)> read,
               std::span<std::byte *const> accumulators);

@@ -193,9 +193,12 @@ void Distributor::emit(tile::WaitOp op) {
 
 void Distributor::emit(tile::WgmmaOp op) {
   const RegisterLayout &layout = layouts.get(op.getResult());
-  auto getSource = [&](Value ring, Value slot) {
-    return WgmmaSource{shared.offsets.at(ring.getDefiningOp()),
-                       scalars.lookup(slot)};
+  auto getSource = [&](Value source, Value slot) -> WgmmaSource {
+    if (slot)
+      return {shared.offsets.at(source.getDefiningOp()), scalars.lookup(slot)};
+    RegisterLayout held = isUniform(source) ? LayoutAssignment::getLhsLayout(op)
+                                            : layouts.get(source);
+    return {.fragment = getFragment(source, held), .layout = held};
   };
   Fragment result = emitWgmma(b, op,
                               {getSource(op.getLhs(), op.getLhsSlot()),
@@ -316,19 +319,11 @@ void Distributor::emitOther(Operation *op) {
   auto types = llvm::map_to_vector(op->getResultTypes(), [](Type type) {
     return getElementTypeOrSelf(type);
   });
-  // One instruction narrows two floats. Left to pair them itself, ptxas reads a
-  // wgmma's sums before their wait, and then serialises the whole loop.
   if (isa<arith::TruncFOp>(op) && layouts.getChip().hasWarpgroups() &&
       inputs[0].front().getType().isF32() && getByteWidth(types[0]) == 2 &&
       inputs[0].size() % 2 == 0) {
-    for (ArrayRef<Value> rest = inputs[0]; !rest.empty();
-         rest = rest.drop_front(2))
-      fragments[op->getResult(0)].append(b.unpack(
-          b.OpBuilder::create(
-               op->getLoc(), op->getName().getIdentifier(),
-               b.pack(VectorType::get(2, b.getF32Type()), rest.take_front(2)),
-               VectorType::get(2, types[0]), op->getAttrs())
-              ->getResult(0)));
+    fragments[op->getResult(0)] =
+        narrowInPairs(b, cast<arith::TruncFOp>(op), inputs[0]);
     return;
   }
   for (int64_t reg : llvm::seq(layout.getNumRegisters())) {

@@ -4,6 +4,7 @@
 
 #include "Support/ModuleTarget.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace heddle;
@@ -11,15 +12,16 @@ using namespace heddle;
 /// A descriptor counts addresses in these bytes, and keeps 14 bits of that.
 static constexpr int64_t kUnitBytes = 16, kStartMask = (1 << 14) - 1;
 
-/// Packs halves in pairs; the other accumulators fill a register each.
+/// Packs 16-bit numbers in pairs; the other accumulators fill a register each.
 static Fragment toRegisters(ThreadBuilder &b, ArrayRef<Value> scalars) {
-  if (!scalars.front().getType().isF16())
+  Type element = scalars.front().getType();
+  if (getByteWidth(element) != 2)
     return Fragment(scalars);
   Fragment words;
   for (; !scalars.empty(); scalars = scalars.drop_front(2))
     words.push_back(LLVM::BitcastOp::create(
         b, b.getI32Type(),
-        b.pack(VectorType::get(2, b.getF16Type()), scalars.take_front(2))));
+        b.pack(VectorType::get(2, element), scalars.take_front(2))));
   return words;
 }
 
@@ -33,16 +35,25 @@ static Fragment fromRegisters(ThreadBuilder &b, Fragment words, Type element) {
   return scalars;
 }
 
+static StringRef getConstraint(Value word) {
+  return word.getType().isF32() ? "f" : "r";
+}
+
+/// `word` again, through empty assembly that LLVM cannot see into.
+static Value hide(ThreadBuilder &b, Value word, bool staysInOrder) {
+  return LLVM::InlineAsmOp::create(b, word.getType(), word, "",
+                                   ("=" + getConstraint(word) + ",0").str(),
+                                   /*has_side_effects=*/staysInOrder,
+                                   /*is_align_stack=*/false,
+                                   LLVM::TailCallKind::None, nullptr, nullptr)
+      .getRes();
+}
+
 /// LLVM does not know that fences and waits concern these registers, and would
-/// move their uses across; it does keep assembly in order.
+/// move their uses across.
 static Fragment pin(ThreadBuilder &b, Fragment words) {
   for (Value &word : words)
-    word = LLVM::InlineAsmOp::create(b, word.getType(), word, "",
-                                     word.getType().isF32() ? "=f,0" : "=r,0",
-                                     /*has_side_effects=*/true,
-                                     /*is_align_stack=*/false,
-                                     LLVM::TailCallKind::None, nullptr, nullptr)
-               .getRes();
+    word = hide(b, word, /*staysInOrder=*/true);
   return words;
 }
 
@@ -51,12 +62,29 @@ Fragment heddle::emitWgmmaWait(ThreadBuilder &b, const Fragment &acc) {
   return fromRegisters(b, pin(b, toRegisters(b, acc)), acc.front().getType());
 }
 
+Fragment heddle::narrowInPairs(ThreadBuilder &b, arith::TruncFOp op,
+                               ArrayRef<Value> floats) {
+  auto type = VectorType::get(2, getElementTypeOrSelf(op.getType()));
+  Fragment narrowed;
+  for (; !floats.empty(); floats = floats.drop_front(2)) {
+    Value pair = arith::TruncFOp::create(
+        b, type,
+        b.pack(VectorType::get(2, b.getF32Type()), floats.take_front(2)),
+        op->getAttrs());
+    // Or LLVM would split the pairs that are then used apart.
+    Value word = hide(b, LLVM::BitcastOp::create(b, b.getI32Type(), pair),
+                      /*staysInOrder=*/false);
+    narrowed.append(b.unpack(LLVM::BitcastOp::create(b, type, word)));
+  }
+  return narrowed;
+}
+
 namespace {
 /// The descriptors of one operand, for the thread's own warpgroup.
 class Descriptors {
 public:
   Descriptors(ThreadBuilder &b, tile::WgmmaOp op, unsigned operand,
-              WgmmaSource source);
+              const WgmmaSource &source);
 
   /// `origin` is in the operand, relative to the warpgroup's part.
   Value get(Coord origin);
@@ -78,7 +106,7 @@ private:
 } // namespace
 
 Descriptors::Descriptors(ThreadBuilder &b, tile::WgmmaOp op, unsigned operand,
-                         WgmmaSource source)
+                         const WgmmaSource &source)
     : b(b) {
   tile::RingOp ring = tile::getRingOp(operand ? op.getRhs() : op.getLhs());
   layout = ring.getLayout();
@@ -135,30 +163,95 @@ getInstructionGroups(tile::WgmmaOp op, const RegisterLayout &layout) {
   return groups;
 }
 
-Fragment heddle::emitWgmma(ThreadBuilder &b, tile::WgmmaOp op,
-                           std::array<WgmmaSource, 2> sources,
-                           const Fragment &acc, const RegisterLayout &layout) {
+static Type getStructType(ValueRange words) {
+  return LLVM::LLVMStructType::getLiteral(words.front().getContext(),
+                                          llvm::to_vector(words.getTypes()));
+}
+
+static Fragment getMembers(ThreadBuilder &b, Value packed) {
+  Fragment words;
+  for (int64_t index : llvm::seq(
+           std::ssize(cast<LLVM::LLVMStructType>(packed.getType()).getBody())))
+    words.push_back(LLVM::ExtractValueOp::create(b, packed, index));
+  return words;
+}
+
+/// NVVM's op takes no lhs from registers. Without `adds`, `sums` are not read.
+static Fragment emitFromRegisters(ThreadBuilder &b, tile::WgmmaOp op,
+                                  const Fragment &sums, bool adds,
+                                  ArrayRef<Value> lhs, Value rhs,
+                                  bool transposesRhs) {
+  SmallVector<Value> operands(lhs);
+  operands.push_back(rhs);
+  SmallVector<std::string> constraints(
+      sums.size(), ("=" + getConstraint(sums.front())).str());
+  constraints.append(lhs.size(), "r");
+  constraints.push_back("l");
+  for (size_t index = 0; adds && index < sums.size(); ++index) {
+    operands.push_back(sums[index]);
+    constraints.push_back(std::to_string(index));
+  }
+  auto list = [](size_t first, size_t count) {
+    return llvm::join(llvm::map_range(llvm::seq(first, first + count),
+                                      [](size_t index) {
+                                        return "$" + std::to_string(index);
+                                      }),
+                      ", ");
+  };
+  const MatrixInstruction &row = op.getTableRow();
+  std::string text = llvm::formatv(
+      "wgmma.mma_async.sync.aligned.m64n{0}k{1}.{2}.{3}.{4} "
+      "{{{5}}, {{{6}}, ${7}, {8}, 1, 1, {9};",
+      op.getInstructionShape().col, row.getK(), getName(row.accType),
+      getName(row.lhsType), getName(row.rhsType), list(0, sums.size()),
+      list(sums.size(), lhs.size()), sums.size() + lhs.size(), int{adds},
+      int{transposesRhs});
+  return getMembers(b, LLVM::InlineAsmOp::create(
+                           b, getStructType(sums), operands, text,
+                           llvm::join(constraints, ","),
+                           /*has_side_effects=*/true, /*is_align_stack=*/false,
+                           LLVM::TailCallKind::None, nullptr, nullptr)
+                           .getRes());
+}
+
+static void multiplyRegisters(ThreadBuilder &b, tile::WgmmaOp op,
+                              const std::array<WgmmaSource, 2> &sources,
+                              ArrayRef<RegisterGroup> groups,
+                              MutableArrayRef<Fragment> sums, bool adds) {
+  const MatrixInstruction &row = op.getTableRow();
+  const WgmmaSource &lhs = sources[0];
+  Descriptors rhs(b, op, 1, sources[1]);
+  DenseMap<uint32_t, Fragment> words;
+  for (const RegisterGroup &group : getGroups(lhs.layout, row.lhs.registers))
+    words[group.origin.pack()] =
+        pin(b, toRegisters(b, gather(lhs.fragment, group)));
+  NVVM::WgmmaFenceAlignedOp::create(b);
+  for (int64_t k = 0; k < lhs.layout.shape.col; k += row.getK())
+    for (auto [group, sum] : llvm::zip(groups, sums))
+      sum = emitFromRegisters(b, op, sum, adds || k > 0,
+                              words.at(Coord{group.origin.row, k}.pack()),
+                              rhs.get({k, group.origin.col}),
+                              rhs.getMajor() == NVVM::MMALayout::row);
+}
+
+static void multiplySlots(ThreadBuilder &b, tile::WgmmaOp op,
+                          const std::array<WgmmaSource, 2> &sources,
+                          ArrayRef<RegisterGroup> groups,
+                          MutableArrayRef<Fragment> sums) {
   const MatrixInstruction &row = op.getTableRow();
   Descriptors lhs(b, op, 0, sources[0]), rhs(b, op, 1, sources[1]);
-  SmallVector<RegisterGroup> groups = getInstructionGroups(op, layout);
-  auto sums = llvm::map_to_vector(groups, [&](const RegisterGroup &group) {
-    Fragment words = toRegisters(b, gather(acc, group));
-    if (!op.getInFlight())
-      words = pin(b, words);
-    Value packed = LLVM::PoisonOp::create(
-        b, LLVM::LLVMStructType::getLiteral(
-               b.getContext(), llvm::to_vector(ValueRange(words).getTypes())));
+  auto structs = llvm::map_to_vector(sums, [&](const Fragment &words) {
+    Value packed = LLVM::PoisonOp::create(b, getStructType(words));
     for (auto [index, word] : llvm::enumerate(words))
       packed = LLVM::InsertValueOp::create(
           b, packed, word, ArrayRef{static_cast<int64_t>(index)});
     return packed;
   });
-
   auto shape = b.getAttr<NVVM::MMAShapeAttr>(
       row.getM(), op.getInstructionShape().col, row.getK());
   NVVM::WgmmaFenceAlignedOp::create(b);
-  for (int64_t k = 0; k < op.getLhs().getType().getDimSize(2); k += row.getK())
-    for (auto [group, sum] : llvm::zip(groups, sums))
+  for (int64_t k = 0; k < op.getRhs().getType().getDimSize(1); k += row.getK())
+    for (auto [group, sum] : llvm::zip(groups, structs))
       sum = NVVM::WgmmaMmaAsyncOp::create(
           b, sum.getType(), sum, lhs.get({group.origin.row, k}),
           rhs.get({k, group.origin.col}), shape, getPtxType(row.lhsType),
@@ -166,18 +259,31 @@ Fragment heddle::emitWgmma(ThreadBuilder &b, tile::WgmmaOp op,
           NVVM::WGMMAScaleOut::one, NVVM::WGMMAScaleIn::one,
           NVVM::WGMMAScaleIn::one, lhs.getMajor(), rhs.getMajor(),
           /*satfinite=*/nullptr);
+  for (auto [words, packed] : llvm::zip(sums, structs))
+    words = getMembers(b, packed);
+}
+
+Fragment heddle::emitWgmma(ThreadBuilder &b, tile::WgmmaOp op,
+                           const std::array<WgmmaSource, 2> &sources,
+                           const Fragment &acc, const RegisterLayout &layout) {
+  bool adds =
+      !op.hasLhsInRegisters() || !matchPattern(op.getAcc(), m_PosZeroFloat());
+  SmallVector<RegisterGroup> groups = getInstructionGroups(op, layout);
+  auto sums = llvm::map_to_vector(groups, [&](const RegisterGroup &group) {
+    Fragment words = toRegisters(b, gather(acc, group));
+    return adds && !op.getInFlight() ? pin(b, words) : words;
+  });
+  if (op.hasLhsInRegisters())
+    multiplyRegisters(b, op, sources, groups, sums, adds);
+  else
+    multiplySlots(b, op, sources, groups, sums);
   NVVM::WgmmaGroupSyncAlignedOp::create(b);
   NVVM::WgmmaWaitGroupSyncOp::create(b, op.getInFlight());
 
   Fragment result(acc.size());
-  for (auto [group, sum] : llvm::zip(groups, sums)) {
-    Fragment words;
-    for (int64_t index : llvm::seq(
-             std::ssize(cast<LLVM::LLVMStructType>(sum.getType()).getBody())))
-      words.push_back(LLVM::ExtractValueOp::create(b, sum, index));
+  for (auto [group, words] : llvm::zip(groups, sums))
     scatter(fromRegisters(b, op.getInFlight() ? words : pin(b, words),
                           acc.front().getType()),
             group, result);
-  }
   return result;
 }

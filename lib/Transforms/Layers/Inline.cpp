@@ -260,8 +260,7 @@ bool heddle::inlineProducers(RewriterBase &rewriter, Operation *scope) {
         // Into a loop, a producer would run on every trip.
         GenericOp generic = dyn_cast<GenericOp>(producer);
         if (generic &&
-            (producer->getBlock() != op->getBlock() ||
-             llvm::errorToBool(checkTileForm(generic, LoopForm::Linear))))
+            (producer->getBlock() != op->getBlock() || lacksTileForm(generic)))
           continue;
         bool dies = producer->hasOneUse();
         GenericOp fused = inlineProducer(rewriter, *input);

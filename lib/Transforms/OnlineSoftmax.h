@@ -1,0 +1,28 @@
+//===- OnlineSoftmax.h - A softmax's weights, a tile at a time --*- C++ -*-===//
+
+#ifndef HEDDLE_TRANSFORMS_ONLINESOFTMAX_H
+#define HEDDLE_TRANSFORMS_ONLINESOFTMAX_H
+
+#include "mlir/IR/Builders.h"
+
+namespace heddle {
+
+/// Each row's largest weight so far is at least this, unless all are 0.
+constexpr double kLeastPeakWeight = 0.5;
+
+struct SoftmaxStep {
+  /// The column that the weights are relative to, for the next step to take.
+  mlir::Value peak;
+  mlir::Value weights;
+  /// The column that makes earlier sums relative to the new peak.
+  mlir::Value shrink;
+};
+
+/// The first `peak` is the lowest finite number, so that a masked row gets
+/// weights of 0 and no NaN.
+SoftmaxStep advanceSoftmax(mlir::ImplicitLocOpBuilder &b, mlir::Value scores,
+                           mlir::Value peak);
+
+} // namespace heddle
+
+#endif // HEDDLE_TRANSFORMS_ONLINESOFTMAX_H
