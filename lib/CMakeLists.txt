@@ -78,6 +78,7 @@ heddle_library(HeddleTransforms USES_MLIR
   Transforms/CoalesceStores.cpp
   Transforms/Distribute/Distribute.cpp
   Transforms/Distribute/GlobalMemory.cpp
+  Transforms/Distribute/Halves.cpp
   Transforms/Distribute/Interleave.cpp
   Transforms/Distribute/MatrixOps.cpp
   Transforms/Distribute/Mbarriers.cpp
@@ -127,6 +128,7 @@ heddle_library(HeddleTransforms USES_MLIR
   LINK HeddleAnalysis HeddleRewrite)
 
 heddle_library(HeddleLowering USES_MLIR
+  Lowering/Activations.cpp
   Lowering/Assemble.cpp
   Lowering/ChipSupport.cpp
   Lowering/CodeGen.cpp

@@ -157,8 +157,8 @@ RegisterLayout LayoutAssignment::get(tile::WriteOp write) const {
 }
 
 SharedTransfer LayoutAssignment::getTransfer(tile::ReadOp read) const {
-  bool isOperand = matrixOperands.contains(getLeader(read)) &&
-                   fillsItsBytes(read.getType().getElementType());
+  bool isOperand =
+      isMatrixOperand(read) && fillsItsBytes(read.getType().getElementType());
   return {get(read.getResult()), isOperand && chip->hasLoadMatrix(), getBanks(),
           isOperand && chip->canTransposeReads(
                            getByteWidth(read.getType().getElementType()))};

@@ -23,6 +23,10 @@ public:
   RegisterLayout get(tile::GlobalAccess access) const;
   /// The layout in which the threads perform `write`.
   RegisterLayout get(tile::WriteOp write) const;
+  /// Whether `tile` is laid out for a matrix instruction to multiply.
+  bool isMatrixOperand(mlir::Value tile) const {
+    return matrixOperands.contains(getLeader(tile));
+  }
   /// How `read` may be performed.
   SharedTransfer getTransfer(tile::ReadOp read) const;
   /// How threads read or fill a ring by `op`; none if no thread picks the

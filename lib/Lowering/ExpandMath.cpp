@@ -2,6 +2,7 @@
 
 #include "Lowering/ExpandMath.h"
 
+#include "Lowering/Activations.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -194,6 +195,7 @@ static void useFastPowers(gpu::GPUModuleOp module, const Chip &chip) {
 }
 
 void heddle::expandMath(gpu::GPUModuleOp module, const Chip &chip) {
+  expandActivations(module);
   useFastPowers(module, chip);
   if (chip.vendor == Vendor::Amd)
     expandDoubles(module);

@@ -25,6 +25,8 @@ namespace heddle::tile {
 /// The longest side of a tile, and the most elements in one.
 constexpr int64_t kMaxTileSide = 4096;
 constexpr int64_t kMaxTileElements = 1 << 17;
+/// Two numbers below this add up within an i32.
+constexpr int64_t kMaxShortLoop = 1 << 30;
 
 inline Coord toCoord(llvm::ArrayRef<int64_t> pair) {
   return {pair[0], pair[1]};

@@ -41,11 +41,12 @@ def Tile_KernelOp : Tile_Op<"kernel", [NoTerminator, SingleBlock,
       TMA fills, and keep so many registers. `warps` counts the others.
     - With `interleaved`, AMD's back end spreads the memory instructions of each
       loop among its matrix instructions.
+    - `short_loops` promises that every loop counts within 0 to 2^30.
   }];
   let arguments = (ins Variadic<Index>:$grid, Optional<Index>:$resident,
                        I64Attr:$warps, StrAttr:$label, UnitAttr:$clustered,
                        OptionalAttr<I64Attr>:$producer_registers,
-                       UnitAttr:$interleaved);
+                       UnitAttr:$interleaved, UnitAttr:$short_loops);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
     $label `blocks` `(` $grid `)` (`resident` `(` $resident^ `)`)?

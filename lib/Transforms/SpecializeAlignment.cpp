@@ -54,6 +54,22 @@ static SmallVector<LaunchFact> getRangeFacts(tile::GlobalAccess access) {
              : SmallVector<LaunchFact>();
 }
 
+/// The dynamic bounds of the kernel's loops; none unless the host knows all.
+static llvm::SetVector<Value> findLoopBounds(tile::KernelOp kernel) {
+  llvm::SetVector<Value> bounds;
+  bool areKnown = true;
+  kernel.walk([&](scf::ForOp loop) {
+    Value bound = loop.getUpperBound();
+    areKnown &= isZeroInteger(loop.getLowerBound()) &&
+                getConstantIntValue(loop.getStep()).value_or(INT64_MAX) <=
+                    tile::kMaxTileSide &&
+                bound.getType().isIndex() && !getConstantIntValue(bound) &&
+                !kernel->isAncestor(bound.getParentBlock()->getParentOp());
+    bounds.insert(bound);
+  });
+  return areKnown ? bounds : llvm::SetVector<Value>();
+}
+
 PlannedRewrite heddle::planSpecializeAlignment(tile::KernelOp kernel) {
   llvm::Expected<const Chip &> chip = getTarget(kernel);
   if (!chip)
@@ -84,18 +100,30 @@ PlannedRewrite heddle::planSpecializeAlignment(tile::KernelOp kernel) {
   });
   if (facts.empty())
     return keep(kernel);
+  // AMD's back end makes shorter loops of a 64-bit counter.
+  llvm::SetVector<Value> bounds;
+  if (chip->vendor == Vendor::Nvidia)
+    bounds = findLoopBounds(kernel);
 
   return [=](RewriterBase &rewriter) mutable {
     ImplicitLocOpBuilder b(kernel.getLoc(), kernel);
     Value aligned = arith::ConstantIntOp::create(b, 1, 1);
     for (const LaunchFact &fact : facts)
       aligned = b.createOrFold<arith::AndIOp>(buildTest(b, fact), aligned);
+    for (Value bound : bounds)
+      aligned = arith::AndIOp::create(
+          b,
+          arith::CmpIOp::create(
+              b, arith::CmpIPredicate::ule, bound,
+              arith::ConstantIndexOp::create(b, tile::kMaxShortLoop)),
+          aligned);
     auto choice = scf::IfOp::create(b, aligned, /*withElseRegion=*/true);
 
     b.setInsertionPoint(choice.elseYield());
     auto general = cast<tile::KernelOp>(b.clone(*kernel));
     general.setLabel((kernel.getLabel() + "_general").str());
     rewriter.moveOpBefore(kernel, choice.thenYield());
+    kernel.setShortLoops(!bounds.empty());
     for (tile::GlobalAccess access : near)
       access.setNear(true);
     for (auto [access, best] : widened) {

@@ -73,6 +73,8 @@ private:
   Value load(const Window &window);
   Value read(OpOperand &operand);
   Value read(Output &output);
+  /// Reads a scale or the like, and only once if K does not change it.
+  Value readSideInput(OpOperand &operand, unsigned depthDim);
   Output &getOutput(OpOperand &operand) {
     return outputs.find(windows.at(&operand).buffer)->second;
   }
@@ -258,12 +260,44 @@ Value TileConverter::read(OpOperand &operand) {
                                                  : load(window->second);
 }
 
+/// Moves `op` out of `loop`, with the arithmetic that it needs, if all of that
+/// is the same on every trip.
+static bool hoist(Operation *op, scf::ForOp loop) {
+  if (!llvm::all_of(op->getOperands(), [&](Value operand) {
+        Operation *maker = operand.getDefiningOp();
+        return loop.isDefinedOutsideOfLoop(operand) ||
+               (maker && isPure(maker) && hoist(maker, loop));
+      }))
+    return false;
+  op->moveBefore(loop);
+  return true;
+}
+
+Value TileConverter::readSideInput(OpOperand &operand, unsigned depthDim) {
+  auto window = windows.find(&operand);
+  auto loop = dyn_cast<scf::ForOp>(b.getBlock()->getParentOp());
+  if (!loop || window == windows.end() || window->second.dims[depthDim] >= 0 ||
+      outputs.contains(window->second.buffer))
+    return read(operand);
+  // The factor is masked past the end of K anyway.
+  Window whole = window->second;
+  whole.bounds[depthDim] = b.getIndexAttr(depth);
+  Value loaded = load(whole);
+  hoist(loaded.getDefiningOp(), loop);
+  return loaded;
+}
+
 void TileConverter::convertContraction(LinalgOp op) {
   Contraction contraction = llvm::cantFail(matchContraction(op));
-  for (const Factor &factor : contraction.factors)
-    for (unsigned input : factor.inputs)
+  for (auto [side, factor] : llvm::enumerate(contraction.factors)) {
+    for (unsigned input : factor.inputs) {
+      OpOperand &operand = op->getOpOperand(input);
       mapping.map(op.getBlock()->getArgument(input),
-                  read(op->getOpOperand(input)));
+                  input == factor.inputs.front()
+                      ? read(operand)
+                      : readSideInput(operand, 1 - side));
+    }
+  }
 
   std::array<Value, 2> tiles;
   for (auto [side, factor] : llvm::enumerate(contraction.factors)) {

@@ -11,14 +11,14 @@ using namespace mlir;
 using namespace heddle;
 using llvm::formatv;
 
-/// The grid that gives each warp the squarest part, and so the fewest operand
-/// elements to read.
+/// The grid that leaves each warp the least work on its operands, where an
+/// element of the lhs costs `costs.row`, and one of the rhs `costs.col`.
 static std::optional<Coord> findWarpGrid(Coord tile, Coord instruction,
-                                         int64_t warps,
-                                         bool keepsRows = false) {
+                                         int64_t warps, bool keepsRows = false,
+                                         Coord costs = {1, 1}) {
   std::optional<Coord> best;
   auto getCost = [&](Coord grid) {
-    return tile.row / grid.row + tile.col / grid.col;
+    return tile.row / grid.row * costs.row + tile.col / grid.col * costs.col;
   };
   for (int64_t rows = keepsRows ? warps : 1; rows <= warps; rows *= 2) {
     Coord grid{rows, warps / rows};
@@ -181,8 +181,16 @@ PlannedRewrite heddle::planWarpProduct(Operation *product,
       types, *chip, options, keepsRows || storesRows(kernel), divides);
   if (!row)
     return row.takeError();
-  std::optional<Coord> grid =
-      findWarpGrid(shape, row->acc.shape, warps, keepsRows);
+  // Converting an element takes several times as long as reading one.
+  auto getCost = [&](unsigned side) -> int64_t {
+    Value operand = narrow[side].value;
+    bool isComputed =
+        !isa_and_present<tile::ReadOp, tile::LoadOp>(operand.getDefiningOp()) ||
+        (wide && narrow[side].getType() != wide);
+    return isComputed && !aided ? 4 : 1;
+  };
+  std::optional<Coord> grid = findWarpGrid(shape, row->acc.shape, warps,
+                                           keepsRows, {getCost(0), getCost(1)});
   if (!grid && keepsRows && shape.col % row->getN() == 0)
     return refuse(op,
                   formatv("each of {0} warps needs a multiple of {1} whole "

@@ -134,3 +134,15 @@ def test_integers_with_zero_points_on_both_sides(chip):
     g = Graph(**SIZES | {"k": 45})
     a, b = (g.apply("arith.subi", g.cast(g.input(d, "i8"), "i32"), 7) for d in ("mk", "kn"))
     check(g.returning(g.contract(a, b, "mn", "i32")), chip)
+
+
+@pytest.mark.parametrize("chip", ["sm_80", "gfx942"])
+@pytest.mark.parametrize("dims", ["kn", "nk"])
+@pytest.mark.parametrize("unsigned", [False, True])
+def test_every_byte_is_converted_exactly(unsigned, dims, chip):
+    g = Graph(m=32, k=32, n=64)
+    weights = g.input(dims, "i8", (np.arange(2048) * 7 % 2039).reshape(g.shape(dims)))
+    sums = g.contract(g.input("mk", array=np.eye(32)), g.cast(weights, "f16", unsigned), "mn")
+    assert len(np.unique(weights.array)) == 256
+    g.tolerance = 0
+    assert "dequantized_" in check(g.returning(sums), chip)

@@ -87,13 +87,34 @@ static int64_t countElements(Type type) {
 /// Whether two such numbers add up within an i32.
 static bool isSmallConstant(Value value) {
   return static_cast<uint64_t>(getConstantIntValue(value).value_or(-1)) <
-         1 << 30;
+         tile::kMaxShortLoop;
 }
 
 /// A 64-bit counter takes two instructions for every one.
 static void narrow(ThreadBuilder &b, std::array<Value, 3> &bounds) {
   for (Value &bound : bounds)
     bound = b.createOrFold<arith::IndexCastOp>(b.getI32Type(), bound);
+}
+
+/// Whether `test` compares a loop's counter, a few steps on, with its bound.
+static bool looksAhead(arith::CmpIOp test) {
+  auto loop = test->getParentOfType<scf::ForOp>();
+  auto ahead = test.getLhs().getDefiningOp<arith::AddIOp>();
+  return loop && ahead && test.getRhs() == loop.getUpperBound() &&
+         test.getRhs().getType().isIndex() &&
+         ahead.getLhs() == loop.getInductionVar() &&
+         isSmallConstant(ahead.getRhs());
+}
+
+void Distributor::emitScalar(Operation *op) {
+  Operation *copy = b.clone(*op, scalars);
+  auto test = dyn_cast<arith::CmpIOp>(op);
+  if (!test || !kernel.getShortLoops() || !looksAhead(test))
+    return;
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPoint(copy);
+  for (OpOperand &operand : copy->getOpOperands())
+    operand.set(arith::IndexCastOp::create(b, b.getI32Type(), operand.get()));
 }
 
 scf::ForOp Distributor::openLoop(Value counter, std::array<Value, 3> bounds,
@@ -142,8 +163,9 @@ void Distributor::bind(ValueRange values, ValueRange pieces) {
 
 void Distributor::emit(scf::ForOp op) {
   std::array bounds = {op.getLowerBound(), op.getUpperBound(), op.getStep()};
-  bool isShort = op.getInductionVar().getType().isIndex() &&
-                 llvm::all_of(bounds, isSmallConstant);
+  bool isShort =
+      op.getInductionVar().getType().isIndex() &&
+      (kernel.getShortLoops() || llvm::all_of(bounds, isSmallConstant));
   std::optional<APInt> trips = op.getStaticTripCount();
   for (Value &bound : bounds)
     bound = scalars.lookup(bound);
@@ -158,6 +180,10 @@ void Distributor::emit(scf::ForOp op) {
     bounds[1] = outliner.passOpaquely(*getConstantIntValue(op.getUpperBound()));
   if (isShort)
     narrow(b, bounds);
+  // This shows LLVM that the counter cannot wrap, so that addresses step too.
+  if (isShort && kernel.getShortLoops())
+    bounds[1] = b.createOrFold<arith::MinSIOp>(bounds[1],
+                                               b.getI32(tile::kMaxShortLoop));
   scf::IfOp guard;
   if (multiplies && (*wgmmas.begin()).getInFlight() &&
       (!trips || trips->ule(1))) {
@@ -353,7 +379,7 @@ void Distributor::setUpTma() {
   int64_t offset = shared.barrierOffset;
   for (const Handoff &handoff : shared.handoffs) {
     mbarriers.emplace_back(b, handoff, offset, roles.consumers,
-                           kernel.getClusterSize());
+                           kernel.getClusterSize(), roles.producers > 0);
     offset += handoff.getBarrierBytes();
   }
   b.asLeader([&] {

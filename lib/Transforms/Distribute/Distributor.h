@@ -33,6 +33,7 @@ private:
   void emit(mlir::Block &block);
   void emit(mlir::scf::ForOp op);
   void emit(mlir::scf::IfOp op);
+  void emitScalar(mlir::Operation *op);
   /// Starts a loop that `counter` is mapped to, and that counts as `bounds` do.
   mlir::scf::ForOp openLoop(mlir::Value counter,
                             std::array<mlir::Value, 3> bounds,

@@ -11,10 +11,11 @@ using namespace heddle;
 
 // A fresh mbarrier passes a wait on parity 1, which makes every slot free.
 Mbarriers::Mbarriers(ThreadBuilder &b, Handoff handoff, int64_t offset,
-                     int64_t readers, int64_t clusterSize)
+                     int64_t readers, int64_t clusterSize, bool hasProducer)
     : fullParities(b.getI32(0)), emptyParities(b.getI32(-1)), b(b),
       handoff(std::move(handoff)), offset(offset), readers(readers),
-      fillers(this->handoff.isMulticast ? clusterSize : 1) {}
+      fillers(this->handoff.isMulticast ? clusterSize : 1),
+      hasProducer(hasProducer) {}
 
 Value Mbarriers::getAddress(int64_t first, Value slot) {
   return b.addScaled(
@@ -74,8 +75,19 @@ void Mbarriers::waitForParity(Value address, Value parity) {
   waitForMbarrier(b, b.toPointer(address), parity);
 }
 
+// A thread that also reads has awaited each earlier fill of a slot, and no
+// later one, by the time that it takes the slot again. So one count serves
+// both.
+Value Mbarriers::getEmptyParities() {
+  return hasProducer
+             ? emptyParities
+             : b.createOrFold<arith::XOrIOp>(fullParities, b.getI32(-1));
+}
+
 void Mbarriers::acquire(Value slot) {
-  Value parity = takeParity(emptyParities, slot);
+  Value parities = getEmptyParities(), parity = takeParity(parities, slot);
+  if (hasProducer)
+    emptyParities = parities;
   b.inLeadingWarp([&] { waitForParity(getEmpty(slot), parity); });
   b.asLeader([&] {
     NVVM::MBarrierArriveExpectTxOp::create(
@@ -114,7 +126,7 @@ void Mbarriers::drain() {
   if (fillers == 1)
     return;
   b.inLeadingWarp([&] {
-    Value parities = emptyParities;
+    Value parities = getEmptyParities();
     for (int64_t slot : llvm::seq(handoff.slots))
       waitForParity(getEmpty(b.getI32(slot)),
                     takeParity(parities, b.getI32(slot)));

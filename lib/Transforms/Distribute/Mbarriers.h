@@ -14,7 +14,7 @@ public:
   /// They start `offset` bytes into shared memory. `readers` counts the warps
   /// of one block that release a slot.
   Mbarriers(ThreadBuilder &b, Handoff handoff, int64_t offset, int64_t readers,
-            int64_t clusterSize);
+            int64_t clusterSize, bool hasProducer);
 
   const Handoff &getHandoff() const { return handoff; }
   /// The address of the mbarrier that a slot's copies complete on.
@@ -38,6 +38,7 @@ private:
   mlir::Value getEmpty(mlir::Value slot) {
     return getAddress(handoff.slots, slot);
   }
+  mlir::Value getEmptyParities();
   /// Returns the parity of `slot`, and flips it for the next time.
   mlir::Value takeParity(mlir::Value &parities, mlir::Value slot);
   void waitForParity(mlir::Value address, mlir::Value parity);
@@ -47,6 +48,7 @@ private:
   int64_t offset, readers;
   /// The blocks that must hear of a release.
   int64_t fillers;
+  bool hasProducer;
 };
 
 /// Waits until the phase of that parity is over.

@@ -4,6 +4,7 @@
 #include "Analysis/TensorAccess.h"
 #include "Support/ModuleTarget.h"
 #include "Transforms/Distribute/Distributor.h"
+#include "Transforms/Distribute/Halves.h"
 #include "Transforms/Distribute/MatrixOps.h"
 #include "Transforms/Distribute/Warpgroups.h"
 #include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
@@ -304,7 +305,7 @@ void Distributor::emitProduct(Operation *op) {
 
 void Distributor::emitOther(Operation *op) {
   if (llvm::none_of(op->getResultTypes(), llvm::IsaPred<VectorType>)) {
-    b.clone(*op, scalars);
+    emitScalar(op);
     return;
   }
   if (isUniform(op->getResult(0)))
@@ -319,6 +320,12 @@ void Distributor::emitOther(Operation *op) {
   auto types = llvm::map_to_vector(op->getResultTypes(), [](Type type) {
     return getElementTypeOrSelf(type);
   });
+  if (layouts.isMatrixOperand(op->getResult(0))) {
+    if (Fragment paired = emitOnHalfPairs(b, op, inputs); !paired.empty()) {
+      fragments[op->getResult(0)] = std::move(paired);
+      return;
+    }
+  }
   if (isa<arith::TruncFOp>(op) && layouts.getChip().hasWarpgroups() &&
       inputs[0].front().getType().isF32() && getByteWidth(types[0]) == 2 &&
       inputs[0].size() % 2 == 0) {

@@ -1,0 +1,106 @@
+//===- Activations.cpp - erf and tanh in few instructions -----------------===//
+//
+// An epilogue does one for each of a thread's 128 sums. Upstream's forms divide
+// exactly, which on a GPU is a call, and the sums then spill around it.
+//
+// Each is an odd polynomial near 0, and further out 1 less a tail that takes
+// one exp2. The coefficients are minimax fits, the highest power first.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Lowering/Activations.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
+#include <numbers>
+
+using namespace mlir;
+
+namespace {
+class FloatMath : public ImplicitLocOpBuilder {
+public:
+  explicit FloatMath(Operation *op) : ImplicitLocOpBuilder(op->getLoc(), op) {}
+
+  Value erf(Value x);
+  Value tanh(Value x);
+
+private:
+  Value get(double number) {
+    return arith::ConstantOp::create(*this, getFloatAttr(getF32Type(), number));
+  }
+  Value exp2(Value x) {
+    return math::Exp2Op::create(*this, x, arith::FastMathFlags::afn);
+  }
+  Value getPolynomial(Value x, ArrayRef<double> coefficients);
+  /// x + x * near(x^2) below `border`, and from there 1 - tail(|x|). The tail
+  /// vanishes by `limit`.
+  Value join(Value x, ArrayRef<double> near, double border, double limit,
+             function_ref<Value(Value)> tail);
+};
+} // namespace
+
+Value FloatMath::getPolynomial(Value x, ArrayRef<double> coefficients) {
+  Value sum = get(coefficients.front());
+  for (double coefficient : coefficients.drop_front())
+    sum = math::FmaOp::create(*this, sum, x, get(coefficient));
+  return sum;
+}
+
+Value FloatMath::join(Value x, ArrayRef<double> near, double border,
+                      double limit, function_ref<Value(Value)> tail) {
+  Value size = math::AbsFOp::create(*this, x);
+  Value small = math::FmaOp::create(
+      *this, getPolynomial(arith::MulFOp::create(*this, x, x), near), size,
+      size);
+  Value large = arith::SubFOp::create(
+      *this, get(1), tail(arith::MinNumFOp::create(*this, size, get(limit))));
+  // A NaN is not large, and so stays a NaN.
+  Value isLarge = arith::CmpFOp::create(*this, arith::CmpFPredicate::OGE, size,
+                                        get(border));
+  return math::CopySignOp::create(
+      *this, arith::SelectOp::create(*this, isLarge, large, small), x);
+}
+
+Value FloatMath::erf(Value x) {
+  constexpr std::array kNear = {7.8538098e-05, -0.000801017974, 0.00518832635,
+                                -0.026853811,  0.112835854,     -0.37612626,
+                                0.128379166};
+  // The logarithm of erfc, to base 2.
+  constexpr std::array kTail = {0.000240476642, -0.00398277445, 0.0304605868,
+                                -0.146636337,   -0.923009813,   -1.62466609,
+                                -0.000822775124};
+  return join(x, kNear, 1, 4,
+              [&](Value size) { return exp2(getPolynomial(size, kTail)); });
+}
+
+Value FloatMath::tanh(Value x) {
+  constexpr std::array kNear = {-0.00570493378, 0.0206390414, -0.0537397005,
+                                0.133314416,    -0.333332807, 0.0};
+  return join(x, kNear, 0.625, 10, [&](Value size) -> Value {
+    Value power =
+        exp2(arith::MulFOp::create(*this, size, get(2 * std::numbers::log2e)));
+    return arith::DivFOp::create(*this, get(2),
+                                 arith::AddFOp::create(*this, power, get(1)),
+                                 arith::FastMathFlags::afn);
+  });
+}
+
+void heddle::expandActivations(Operation *scope) {
+  scope->walk([](Operation *op) {
+    if (!isa<math::ErfOp, math::TanhOp>(op))
+      return;
+    Value x = op->getOperand(0);
+    Type type = x.getType();
+    if (!isa<Float32Type, Float16Type, BFloat16Type>(type))
+      return;
+    FloatMath b(op);
+    if (!type.isF32())
+      x = arith::ExtFOp::create(b, b.getF32Type(), x);
+    Value y = isa<math::ErfOp>(op) ? b.erf(x) : b.tanh(x);
+    if (!type.isF32())
+      y = arith::TruncFOp::create(b, type, y);
+    op->getResult(0).replaceAllUsesWith(y);
+    op->erase();
+  });
+}
