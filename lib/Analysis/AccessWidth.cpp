@@ -154,7 +154,7 @@ AccessWidth heddle::proveAccessWidth(tile::GlobalAccess access,
   result.minorDim = getRank(0) < getRank(1) ? 0 : 1;
   int64_t minor = dims[result.minorDim];
 
-  Type element = type.getElementType();
+  Type element = access.getTileType().getElementType();
   int64_t bytes = getByteWidth(element);
   if (minor < 0 || !hasAlignedBase(memref) || !fillsItsBytes(element))
     return result;

@@ -129,7 +129,8 @@ static Error checkAlignment(tile::GlobalAccess access) {
   AccessWidth loose = proveAccessWidth(access, {.ignoresBound = true});
   if (isa<tile::CopyOp>(access) && loose.minorDim == access.getMinorDim())
     width = std::max(width, loose.width);
-  if (width * bytes < kMaxAccessBytes || !fillsItsBytes(type.getElementType()))
+  if (width * bytes < kMaxAccessBytes ||
+      !fillsItsBytes(access.getTileType().getElementType()))
     return refuse(access,
                   formatv("its tiles' rows are known to be aligned to only {0} "
                           "byte{1}, and TMA "

@@ -103,7 +103,10 @@ static LogicalResult verifyGlobalAccess(GlobalAccess access) {
           access.getIndices().getTypes(),
           SmallVector<Type>(type.getRank(), IndexType::get(type.getContext()))))
     return access.emitOpError("needs one index per dimension of the memref");
-  if (type.getElementType() != access.getTileType().getElementType())
+  Type element = access.getTileType().getElementType();
+  bool readsBytes = type.getElementType().isInteger(4) &&
+                    element.isInteger(8) && !isa<StoreOp>(access);
+  if (type.getElementType() != element && !readsBytes)
     return access.emitOpError("cannot change the element type");
   for (int64_t dim : access.getDims())
     if (dim < -1 || dim >= type.getRank())
@@ -122,7 +125,7 @@ static LogicalResult verifyGlobalAccess(GlobalAccess access) {
           "cannot be TMA's: that takes a copy or a store with no predicate, "
           "and two extents from outside its kernel");
   }
-  return verifyWidth(access, access.getWidth(), type.getElementType());
+  return verifyWidth(access, access.getWidth(), element);
 }
 
 VectorType LoadOp::getTileType() { return getType(); }

@@ -111,6 +111,7 @@ def Tile_GlobalAccess : OpInterface<"GlobalAccess"> {
       if `predicate` is false. The others read as zero and are not written.
     - `width` promises that aligned runs of so many elements along `minor_dim`
       are contiguous, aligned to their size, and wholly in or out of bounds.
+    - A tile of i8 may be read from a memref of i4: each element has a byte.
     - With two `extents`, a copy or a store is TMA's. They come from outside the
       kernel, and promise that the bounds are where a tensor of that size ends.
     - `buffer` makes it an access to an AMD raw buffer that starts at the tile.

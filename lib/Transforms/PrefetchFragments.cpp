@@ -2,6 +2,7 @@
 
 #include "Support/Refusal.h"
 #include "Transforms/Steps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Dominance.h"
 
 using namespace mlir;
@@ -14,7 +15,12 @@ using ReadPair = std::array<tile::ReadOp, 2>;
 static std::optional<ReadPair> getReads(tile::MmaOp mma) {
   ReadPair reads;
   for (unsigned i : {0, 1}) {
-    reads[i] = mma->getOperand(i).getDefiningOp<tile::ReadOp>();
+    // An i4 is read as a byte.
+    Value operand = mma->getOperand(i);
+    if (auto narrowed = operand.getDefiningOp<arith::TruncIOp>();
+        narrowed && operand.hasOneUse())
+      operand = narrowed.getIn();
+    reads[i] = operand.getDefiningOp<tile::ReadOp>();
     if (!reads[i] || !reads[i]->hasOneUse() ||
         reads[i]->getBlock() != mma->getBlock())
       return std::nullopt;
@@ -76,6 +82,8 @@ private:
                       function_ref<Value(BlockArgument)> getSlot = nullptr);
   Fragments startBeforeLoop(scf::ForOp &loop, tile::WaitOp wait);
   void readNextIteration(scf::ForOp loop, tile::WaitOp wait);
+  static void setOperands(Operation *product, ArrayRef<Value> fragments,
+                          Value acc);
 
   RewriterBase &rewriter;
   tile::MmaOp mma;
@@ -137,6 +145,21 @@ void Slicer::readNextIteration(scf::ForOp loop, tile::WaitOp wait) {
                         }));
 }
 
+void Slicer::setOperands(Operation *product, ArrayRef<Value> fragments,
+                         Value acc) {
+  OpBuilder b(product);
+  for (auto [index, fragment] : llvm::enumerate(fragments)) {
+    Type element = getElementTypeOrSelf(product->getOperand(index));
+    auto type = cast<VectorType>(fragment.getType());
+    product->setOperand(
+        index, type.getElementType() == element
+                   ? fragment
+                   : arith::TruncIOp::create(b, product->getLoc(),
+                                             type.clone(element), fragment));
+  }
+  product->setOperand(2, acc);
+}
+
 void Slicer::run() {
   auto loop = dyn_cast<scf::ForOp>(mma->getParentOp());
   tile::WaitOp wait = loop ? getLeadingWait(loop, reads) : nullptr;
@@ -149,15 +172,18 @@ void Slicer::run() {
   for (int64_t slice = 1; slice < slices; ++slice) {
     Fragments next = readSlice(slice);
     Operation *step = rewriter.clone(*mma);
-    step->setOperands({current[0], current[1], acc});
+    setOperands(step, current, acc);
     acc = step->getResult(0);
     current = next;
   }
   if (wait)
     readNextIteration(loop, wait);
-  mma->setOperands({current[0], current[1], acc});
-  for (tile::ReadOp read : reads)
+  setOperands(mma, current, acc);
+  for (tile::ReadOp read : reads) {
+    if (!read->use_empty())
+      rewriter.eraseOp(*read->user_begin());
     rewriter.eraseOp(read);
+  }
 }
 
 PlannedRewrite heddle::planPrefetchFragments(Operation *product) {

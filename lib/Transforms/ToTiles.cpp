@@ -241,9 +241,13 @@ SmallVector<Value> TileConverter::getIndices(const Window &window) {
 Value TileConverter::load(const Window &window) {
   auto type = VectorType::get({window.shape.row, window.shape.col},
                               getElementTypeOrSelf(window.buffer));
-  return tile::LoadOp::create(b, type, window.buffer, getIndices(window),
-                              get(window.bounds[0]), get(window.bounds[1]),
-                              Value(), ValueRange(), window.dims, 1, 1);
+  // Only whole bytes move in runs.
+  bool isNibble = type.getElementType().isInteger(4);
+  Value loaded = tile::LoadOp::create(
+      b, isNibble ? type.clone(b.getI8Type()) : type, window.buffer,
+      getIndices(window), get(window.bounds[0]), get(window.bounds[1]), Value(),
+      ValueRange(), window.dims, 1, 1);
+  return isNibble ? arith::TruncIOp::create(b, type, loaded) : loaded;
 }
 
 Value TileConverter::read(Output &output) {

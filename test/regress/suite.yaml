@@ -240,14 +240,14 @@ cases:
     target: gfx942
     golden: goldens/sparse_mfma.mlir
     verify: true
-    limits: {stack_bytes: 0, bank_conflicts: 1536}  # Still to be removed.
+    limits: {stack_bytes: 0, bank_conflicts: 0}
   - name: sparse_mfma[gfx950]
     payload: sparse.mlir
     schedule: sparse_mfma
     library: stay_in_tiles.mlir
     target: gfx950
     verify: true
-    limits: {stack_bytes: 0, bank_conflicts: 768}  # Still to be removed.
+    limits: {stack_bytes: 0, bank_conflicts: 0}
   - name: sparse_mma_sync[sm_80]
     payload: sparse.mlir
     schedule: sparse_mma_sync

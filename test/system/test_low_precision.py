@@ -1,5 +1,7 @@
 """Scaled fp8, and narrow weights that are dequantised in registers."""
 
+import re
+
 import numpy as np
 import pytest
 from harness import knobs, verify
@@ -146,3 +148,19 @@ def test_every_byte_is_converted_exactly(unsigned, dims, chip):
     assert len(np.unique(weights.array)) == 256
     g.tolerance = 0
     assert "dequantized_" in check(g.returning(sums), chip)
+
+
+@pytest.mark.parametrize("chip", CHIPS)
+@pytest.mark.parametrize("activations", ["i4", "f16"])
+def test_i4_moves_in_runs_without_bank_conflicts(activations, chip):
+    g = Graph(m=64, n=64, k=256)
+    weights = g.cast(g.input("nk", "i4"), activations)
+    g.returning(
+        g.contract(
+            g.input("mk", activations), weights, "mn", "i32" if "i" in activations else "f32"
+        )
+    )
+    check(g, chip)
+    report = verify(g, "--schedule=auto", f"--target={chip}")
+    assert report["bank_conflicts"] == 0
+    assert not [name for name in report["instructions"] if re.match(r"ld.(global|buffer).b8", name)]

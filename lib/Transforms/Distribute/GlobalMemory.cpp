@@ -30,6 +30,12 @@ GlobalWindow::GlobalWindow(ThreadBuilder &b, tile::GlobalAccess access,
                      layout.getRunLength(minorDim))),
       isRaw(access.getBuffer()), walked(access.getDims()), buffer(flat.buffer),
       base(flat.offset) {
+  // No op retypes a memref. Both types lower alike, and the cast then goes.
+  if (auto type = cast<MemRefType>(buffer.getType());
+      type.getElementType() != element)
+    buffer =
+        UnrealizedConversionCastOp::create(b, Type(type.clone(element)), buffer)
+            .getResult(0);
   if (access.getPredicate())
     predicate = scalars.lookup(access.getPredicate());
 
