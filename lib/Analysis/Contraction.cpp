@@ -28,8 +28,9 @@ llvm::Error heddle::checkOutputMap(linalg::LinalgOp op, AffineMap map) {
                linalg::isParallelIterator(loop.value());
       }))
     return llvm::Error::success();
-  return refuse(op, formatv("the output is indexed by {0}", map),
-                {"it must use each parallel loop, and no other"});
+  return refuse(
+      op, formatv("the output is indexed by {0}", map),
+      {"its indices must be the parallel loops, each once and alone"});
 }
 
 static llvm::Error checkOperands(linalg::LinalgOp op, LoopForm form) {

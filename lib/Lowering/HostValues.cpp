@@ -156,6 +156,16 @@ llvm::Expected<std::string> HostValues::express(Value integer) {
   while (isa_and_present<bufferization::ToBufferOp, bufferization::ToTensorOp,
                          memref::CastOp>(source.getDefiningOp()))
     source = source.getDefiningOp()->getOperand(0);
+  auto view = source.getDefiningOp<memref::ReinterpretCastOp>();
+  if (view && isa<memref::DimOp>(op)) {
+    SmallVector<OpFoldResult> sizes = view.getMixedSizes();
+    size_t dim = getConstantIntValue(op->getOperand(1)).value_or(-1);
+    if (dim >= sizes.size())
+      return refuseValue(integer);
+    if (std::optional<int64_t> size = getConstantIntValue(sizes[dim]))
+      return std::to_string(*size);
+    return express(cast<Value>(sizes[dim]));
+  }
   if (!buffers.contains(source))
     return refuseValue(source);
   const HostBuffer &buffer = buffers[source];

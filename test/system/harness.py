@@ -8,6 +8,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 HEDDLE = ROOT / "build/bin/heddle"
+LAUNCH = ROOT / "build/bin/heddle-launch"
 
 
 def execute(command, stdin=None, status=0, env=None):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from harness import heddle
+from harness import LAUNCH, execute, heddle, stand_in
 
 CHIPS = ["sm_80", "sm_90a", "gfx942"]
 
@@ -447,8 +447,8 @@ def assert_close(actual, expected, tolerance):
     np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance * finite.max(initial=0))
 
 
-def run(graph, text, *flags):
-    """Runs `text` against the graph's arrays, and returns what the tool said."""
+def compare(graph, start):
+    """`start` takes the flags for the graph's arrays and the results. Returns what it said."""
     with tempfile.TemporaryDirectory() as name:
         folder, files = Path(name), []
         for index, x in enumerate(graph.arguments()):
@@ -457,13 +457,28 @@ def run(graph, text, *flags):
                 x.array if index < len(graph.inputs) else np.ones_like(x.array),
             )
             files.append(f"--input={folder}/{index}.npy")
-        said = heddle("run", "-", *files, f"--output-dir={folder}", *flags, stdin=text).stderr
+        said = start(*files, f"--output-dir={folder}").stderr
         for index, x in enumerate(graph.results):
             file = f"result{index}"
             if graph.container == "memref":
                 file = f"arg{len(graph.inputs) + index}"
             assert_close(np.load(folder / f"{file}.npy"), x.array, graph.tolerance)
     return said
+
+
+def run(graph, text, *flags):
+    return compare(graph, lambda *files: heddle("run", "-", *files, *flags, stdin=text))
+
+
+def check_bundle(graph, chip, *flags):
+    """Compiles the graph, and launches it through the stand-in driver."""
+    with tempfile.TemporaryDirectory() as name:
+        bundle = Path(name) / "bundle"
+        heddle(
+            "apply", "-", *with_auto(chip, flags), "--emit=bundle", "-o", bundle, stdin=str(graph)
+        )
+        driver = stand_in(bundles=name, chip=chip)
+        compare(graph, lambda *files: execute([LAUNCH, bundle, *files], env=driver))
 
 
 def check(graph, chip, *flags):

@@ -11,6 +11,7 @@ from layers import (
     IMAGE,
     Graph,
     check,
+    check_bundle,
     convolution,
     count_products,
     rotate,
@@ -91,6 +92,7 @@ def test_pooling(named, image, chip, border):
     x = g.pad(g.input(image, "f32"), BORDER, border)
     windows = {"H": ("p", "r", 2, 1), "W": ("q", "s", 2, 1)}
     check(g.returning(g.pool(x, image.replace("hw", "pq"), windows, named)), chip)
+    check_bundle(g, chip)
 
 
 def test_two_convolutions_with_a_residual():
@@ -151,7 +153,7 @@ def test_a_layer_stores_channels_last_for_the_next(chip, dynamic):
     padded = g.pad(x, {"p": (1, 1), "q": (2, 0)})
     windows = {"P": ("u", "r", 1, 1), "Q": ("v", "s", 1, 1)}
     g.returning(g.convolve(padded, g.weights("fcrs", as_resource=True), "nfuv", windows, NCHW), x)
-    check(g, chip)
+    check_bundle(g, chip)
     if not dynamic:
         assert schedule(g, chip).launches == 2
         assert chip == "gfx942" or has_wide_copies(g, chip)

@@ -11,10 +11,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import ROOT, Matmul, execute, heddle, make_bundle, stand_in
+from harness import LAUNCH, ROOT, Matmul, execute, heddle, make_bundle, stand_in
 from test_payloads import CHAIN, IN_A_LOOP, ONE_KERNEL, PRODUCT, C, function
 
-LAUNCH = ROOT / "build/bin/heddle-launch"
 DYNAMIC = Matmul(None, None, None)
 
 

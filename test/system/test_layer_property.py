@@ -8,7 +8,17 @@ import random
 
 import pytest
 from harness import knobs
-from layers import CHIPS, CONVOLUTIONS, Graph, attention, causal, check, contraction, convolution
+from layers import (
+    CHIPS,
+    CONVOLUTIONS,
+    Graph,
+    attention,
+    causal,
+    check,
+    check_bundle,
+    contraction,
+    convolution,
+)
 
 SEEDS = range(*map(int, os.environ.get("HEDDLE_PROPERTY_SEEDS", "0:6").split(":")))
 
@@ -125,6 +135,7 @@ def test_random_layer(draw, seed):
     if draw is draw_attention and chip == "sm_90a":
         settings.append("--schedule=attention_mma_sync")
     check(graph, chip, *settings)
+    check_bundle(graph, chip, *settings)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -8,9 +8,9 @@ import shutil
 
 import numpy as np
 import pytest
-from harness import ROOT, Matmul, execute, heddle, stand_in, verify
+from harness import LAUNCH, ROOT, Matmul, execute, heddle, stand_in, verify
 from layers import Graph, assert_close, check, contraction
-from test_launcher import LAUNCH, draw, launch, read_function, save
+from test_launcher import draw, launch, read_function, save
 
 LIBRARY = "--schedule=matmul_library"
 CHIPS = ["sm_80", "gfx942"]

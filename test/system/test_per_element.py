@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from harness import ROOT, heddle, make_bundle, verify
-from layers import CHIPS, Graph, check, run, schedule
+from harness import ROOT, heddle, verify
+from layers import CHIPS, Graph, check, check_bundle, run, schedule
 
 REMARK = "no tiles can hold this op"
 
@@ -32,10 +32,10 @@ def embedding_then_linear(stray=None, **graph):
 
 @pytest.mark.parametrize("chip", CHIPS)
 @pytest.mark.parametrize("dynamic", ["", "m"])
-def test_an_embedding(chip, dynamic, tmp_path):
+def test_an_embedding(chip, dynamic):
     graph = embedding_then_linear(dynamic=dynamic)
     assert REMARK in check(graph, chip)
-    assert (make_bundle(graph, tmp_path / "b", f"--target={chip}") / "manifest.json").exists()
+    check_bundle(graph, chip)
 
 
 def test_no_elements():
@@ -71,11 +71,12 @@ def test_a_remainder_and_an_index():
     g = Graph(m=6, n=300, p=7)
     x = g.input("mp", "i32")
     body = [
-        "%at = linalg.index 1 : index",
+        "%own = linalg.index 1 : index",
+        "%at = affine.min affine_map<(i) -> (i, 200)>(%own)",
         "%place = arith.index_cast %at : index to i32",
         "%y = arith.addi %x0, %place : i32",
     ]
-    array = x.array[:, np.arange(300) % 7] + np.arange(300)
+    array = x.array[:, np.arange(300) % 7] + np.minimum(np.arange(300), 200)
     indices = [["m", "n mod 7"], "mn"]
     check(g.returning(g.generic([x], g.empty("mn", "i32"), body, array, "mn", indices)), "sm_80")
 

@@ -9,6 +9,7 @@
 #include "Transforms/Distribute/Interleave.h"
 #include "Transforms/Distribute/Warpgroups.h"
 #include "Transforms/Steps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
@@ -400,6 +401,11 @@ Operation *Distributor::run(RewriterBase &rewriter) {
   Operation *host = kernel->getParentWithTrait<OpTrait::IsIsolatedFromAbove>();
   Operation *function = outliner.finish(rewriter);
   eraseDeadOps(rewriter, host);
+  // Such as a pooling's window, which is there only for its shape.
+  SmallVector<Value> allocations;
+  host->walk([&](memref::AllocOp alloc) { allocations.push_back(alloc); });
+  for (Value allocation : allocations)
+    eraseIfUnused(rewriter, allocation);
   expandDecompression(rewriter, function);
   eraseDeadOps(rewriter, function);
   return function;

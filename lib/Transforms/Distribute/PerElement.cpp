@@ -31,6 +31,8 @@ static llvm::Error checkBody(LinalgOp op) {
   Operation *stray = nullptr;
   op.getBlock()->walk([&](Operation *inner) {
     if (!isa<linalg::IndexOp, linalg::YieldOp, affine::AffineApplyOp,
+             affine::AffineMinOp, affine::AffineMaxOp,
+             affine::AffineDelinearizeIndexOp, affine::AffineLinearizeIndexOp,
              memref::LoadOp, memref::DimOp, cf::AssertOp, scf::IfOp, scf::ForOp,
              scf::YieldOp>(inner) &&
         !llvm::is_contained({"arith", "math"},
