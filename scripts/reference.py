@@ -326,7 +326,7 @@ def describe_bounds(holder: Record, kinds: list[str]) -> list[str]:
         "k": "K is {}",
         "batch": "{} batches",
         "keys": "{} keys",
-        "computed": "{} of the keys and the values are computed",
+        "computed": "{} dequantised inputs",
         "outputs": "C has {} elements",
         "pitch_bytes": "the inputs' rows are aligned to {} bytes",
     }

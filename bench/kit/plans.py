@@ -214,9 +214,7 @@ def plan_attention(schedule: Schedule) -> Iterator[Job]:
         yield schedule.make_job("stored", "stored", Attention(2, 75, 75, 64, causal=True))
         for rule in schedule.entry["types"] or ANY_TYPES[:2]:
             inputs, *wide = rule["inputs"]
-            head = (schedule.entry["most"] | rule["most"]).get(
-                "k", 160 if schedule.entry["types"] else 40
-            )
+            head = rule["most"].get("k", 160 if schedule.entry["types"] else 40)
             # Each tile is checked with the mask in one type, and without it in another.
             causal = inputs != "f16"
             problem = Attention(3, 333 if causal else 200, 333, head, causal, bool(wide))

@@ -105,7 +105,7 @@ cases:
     target: [sm_86, sm_89, sm_90, sm_90a, sm_120]
     verify: true
     limits: {stack_bytes: 0, bank_conflicts: 0}
-  - name: attention_wgmma[sm_90a]
+  - name: attention_wgmma
     payload: attention.mlir
     schedule: attention_wgmma
     library: stay_in_tiles.mlir

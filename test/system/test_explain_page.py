@@ -376,10 +376,11 @@ def test_no_field_becomes_markup(visit, report, tmp_path):
 
 def test_a_wrong_step_is_shown_first(visit, report, tmp_path):
     data = copy.deepcopy(report.data)
-    data["steps"][4] |= {"result": "wrong", "findings": ["a race"], "diff_lines_omitted": 9}
+    index = report.find_step("to_tiles")
+    data["steps"][index] |= {"result": "wrong", "findings": ["a race"], "diff_lines_omitted": 9}
     page = visit(report.with_data(data, tmp_path))
-    assert shown_step(page) == 4
-    expect(page.locator(".verdict")).to_contain_text("First wrong at step 4")
+    assert shown_step(page) == index
+    expect(page.locator(".verdict")).to_contain_text(f"First wrong at step {index}")
     expect(page.locator("#step .message.wrong")).to_have_text("a race")
     expect(page.locator("#step h4")).to_contain_text("9 more lines left out")
 
