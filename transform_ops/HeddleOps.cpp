@@ -284,7 +284,10 @@ PrefetchFragmentsOp::apply(TransformRewriter &rewriter,
 DiagnosedSilenceableFailure PeelMasksOp::apply(TransformRewriter &rewriter,
                                                TransformResults &results,
                                                TransformState &state) {
-  return runOnKernels({*this, rewriter, results, state}, planPeelMasks);
+  StepRunner runner(*this, rewriter, results, state);
+  if (runner.getNumber(getEnableParam(), getEnable()) == 0)
+    return runner.finish();
+  return runOnKernels(std::move(runner), planPeelMasks);
 }
 
 DiagnosedSilenceableFailure

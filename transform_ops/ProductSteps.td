@@ -169,12 +169,14 @@ def PrefetchFragmentsOp : Heddle_Step<"prefetch_fragments", "onlyReads"> {
   }];
 }
 
-def PeelMasksOp : Heddle_Step<"peel_masks", "onlyReads"> {
+def PeelMasksOp : Heddle_Step<"peel_masks", "onlyReads",
+    Number<"enable">.arguments, Number<"enable">.format> {
   let summary = "Gives the tiles that need a mask a loop of their own";
   let description = [{
     Attention masks scores only on a causal diagonal, and past the last key. The
     tiles before those get a copy of the loop that tests nothing. A pipeline
-    runs on through both loops, so apply this step after it.
+    runs on through both loops, so apply this step after it. Two loops can take
+    more registers than one, so a knob may turn the step off through `enable`.
 
     Needs: a `tile.kernel`. A loop is left alone unless it chooses between whole
     tiles by `counter < bound`, as `attention_to_tiles` writes its masks.
