@@ -65,7 +65,7 @@ struct ScaledScores {
   /// No finite element of `source` is larger.
   double limit = FLT_MAX;
   /// The uses by which the masks take the scores, the last mask first.
-  SmallVector<OpOperand *> masked = {};
+  SmallVector<OpOperand *> masked;
 };
 } // namespace
 

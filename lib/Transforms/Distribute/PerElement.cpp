@@ -90,7 +90,7 @@ struct ElementBuilder {
   ThreadBuilder &b;
   LinalgOp op;
   IRMapping &mapping;
-  SmallVector<Value> loops = {};
+  SmallVector<Value> loops;
 };
 } // namespace
 

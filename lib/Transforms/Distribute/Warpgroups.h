@@ -13,9 +13,9 @@ namespace heddle {
 /// tile in registers.
 struct WgmmaSource {
   int64_t offset = 0;
-  mlir::Value slot = {};
-  Fragment fragment = {};
-  RegisterLayout layout = {};
+  mlir::Value slot;
+  Fragment fragment;
+  RegisterLayout layout;
 };
 
 /// `layout` is that of `acc`.
