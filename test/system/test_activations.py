@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 import pytest
+from graph import Graph
 from harness import heddle
-from layers import Graph
 
 EXACT = {"erf": np.vectorize(math.erf), "tanh": np.tanh}
 SPECIAL = [0.0, -0.0, np.inf, -np.inf, np.nan, 1e30, -1e30, 0.625, 1, 4, 10]

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+from graph import Graph
 from harness import count, heddle, knobs, verify
-from layers import CHIPS, Graph, attention, causal, check, count_products, rotate, run, schedule
+from layers import CHIPS, attention, causal, check, count_products, rotate, run, schedule
 
 SMALL = knobs(tile_m=32, tile_n=32, warps=1)
 WGMMA = ["--schedule=attention_wgmma", *knobs(tile_m=64, tile_n=32, warps=4)]

@@ -4,8 +4,9 @@ import random
 
 import numpy as np
 import pytest
+from graph import Graph
 from harness import Matmul, count, heddle, knobs, verify
-from layers import Graph, check, rotate, schedule
+from layers import check, rotate, schedule
 
 E4M3, E5M2, SCALE = "f8E4M3FN", "f8E5M2", "f8E8M0FNU"
 SMALL = knobs(tile_m=64, tile_n=64, warps=4)

@@ -1,8 +1,9 @@
 """Batched and general contractions are one kernel, on the matrix units."""
 
 import pytest
+from graph import Graph
 from harness import knobs, verify
-from layers import CHIPS, Graph, check, contraction, count_products, rotate, schedule
+from layers import CHIPS, check, contraction, count_products, rotate, schedule
 
 SIZES = dict(a=2, b=3, m=21, i=3, n=40, j=2, k=24, l=3)
 SMALL = knobs(tile_m=64, tile_n=64)

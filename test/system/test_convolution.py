@@ -4,12 +4,12 @@ import re
 
 import numpy as np
 import pytest
+from graph import Graph
 from harness import heddle, verify
 from layers import (
     CHIPS,
     CONVOLUTIONS,
     IMAGE,
-    Graph,
     check,
     check_bundle,
     convolution,

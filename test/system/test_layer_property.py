@@ -7,11 +7,11 @@ import os
 import random
 
 import pytest
+from graph import Graph
 from harness import knobs
 from layers import (
     CHIPS,
     CONVOLUTIONS,
-    Graph,
     attention,
     causal,
     check,

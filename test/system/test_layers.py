@@ -6,10 +6,10 @@ import shutil
 
 import numpy as np
 import pytest
+from graph import Graph
 from harness import ROOT, Matmul, execute, heddle, knobs, make_bundle
 from layers import (
     CHIPS,
-    Graph,
     assert_close,
     attention,
     causal,

@@ -8,8 +8,9 @@ import shutil
 
 import numpy as np
 import pytest
+from graph import Graph
 from harness import LAUNCH, ROOT, Matmul, execute, heddle, stand_in, verify
-from layers import Graph, assert_close, check, contraction
+from layers import assert_close, check, contraction
 from test_launcher import draw, launch, read_function, save
 
 LIBRARY = "--schedule=matmul_library"

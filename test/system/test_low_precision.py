@@ -4,8 +4,9 @@ import re
 
 import numpy as np
 import pytest
+from graph import Graph
 from harness import knobs, verify
-from layers import CHIPS, Graph, check, count_products, rotate, schedule
+from layers import CHIPS, check, count_products, rotate, schedule
 
 SIZES = dict(m=21, n=40, k=96, g=3, l=32)
 SMALL = knobs(tile_m=64, tile_n=64, warps=4)

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+from graph import Graph
 from harness import ROOT, heddle, verify
-from layers import CHIPS, Graph, check, check_bundle, run, schedule
+from layers import CHIPS, check, check_bundle, run, schedule
 
 REMARK = "no tiles can hold this op"
 

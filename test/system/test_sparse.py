@@ -6,8 +6,9 @@ import sys
 
 import numpy as np
 import pytest
+from graph import Graph
 from harness import ROOT, count, execute, heddle, knobs, verify
-from layers import Graph, check, rotate, schedule
+from layers import check, rotate, schedule
 
 CHIPS = ["sm_80", "gfx942", "sm_90a", "gfx950"]
 SMALL = knobs(tile_m=64, tile_n=64, warps=4)

@@ -3,8 +3,9 @@
 import re
 
 import pytest
+from graph import Graph
 from harness import Matmul, count, knobs, verify
-from layers import CHIPS, Graph, check, contraction, convolution, get_schedules, rotate, schedule
+from layers import CHIPS, check, contraction, convolution, get_schedules, rotate, schedule
 
 MATMUL = "mk,kn->mn"
 SKINNY = dict(m=5, n=72, k=1024)
