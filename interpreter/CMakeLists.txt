@@ -8,6 +8,7 @@ add_executable(heddle
   Explain/Page.cpp
   Explain/Pictures.cpp
   Explain/Recorder.cpp
+  Files.cpp
   List.cpp
   Lsp.cpp
   Main.cpp

@@ -134,7 +134,8 @@ static Error runIn(Workspace &workspace, const Arguments &arguments) {
   if (!outputs)
     return outputs.takeError();
   return catchFailure([&] {
-    runtime::writeNpyFiles(arguments.get("--output-dir", ".").str(), *outputs);
+    runtime::writeNpyFiles(arguments.get("--output-dir", ".").str(), *outputs,
+                           listInputs(arguments));
   });
 }
 

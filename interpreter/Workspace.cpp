@@ -2,6 +2,7 @@
 
 #include "interpreter/Workspace.h"
 #include "Catalog/Checks.h"
+#include "Import/TmTensor.h"
 #include "Support/Refusal.h"
 #include "Support/Registry.h"
 #include "Support/TextFile.h"
@@ -33,6 +34,7 @@ Error heddle::fillRegistry(DialectRegistry &registry,
                            const Arguments &arguments) {
   getUpstreamRegistry().appendTo(registry);
   registerHeddle(registry);
+  registry.insert<tm_tensor::TmTensorDialect>();
   for (StringRef path : arguments.getAll("--load-dialect-plugin")) {
     llvm::Expected<DialectPlugin> plugin = DialectPlugin::load(path.str());
     if (!plugin)
@@ -190,6 +192,7 @@ llvm::Expected<Source> Workspace::parse(StringRef contents, StringRef path) {
       return error;
   if (failed(verify(*source.payload)))
     return make_error<ReportedError>();
+  expandTmTensorOps(*source.payload);
   return source;
 }
 
@@ -267,30 +270,4 @@ llvm::Expected<Schedule> Workspace::link(OwningOpRef<ModuleOp> sequences,
 
 llvm::Expected<Schedule> Workspace::link(const CatalogEntry &entry) {
   return link(nullptr, entry.isLibrary ? "" : entry.name);
-}
-
-Error heddle::writeFile(StringRef path,
-                        function_ref<void(raw_ostream &)> write) {
-  // A device or a pipe cannot be replaced by a rename.
-  bool isSpecial = false;
-  if (!llvm::sys::fs::is_other(path, isSpecial) && isSpecial) {
-    std::error_code code;
-    llvm::raw_fd_ostream os(path, code);
-    if (code)
-      return llvm::createFileError(path, code);
-    write(os);
-    return Error::success();
-  }
-  // Nor should a link be.
-  llvm::SmallString<0> linked;
-  if (llvm::sys::fs::is_symlink_file(path) &&
-      !llvm::sys::fs::real_path(path, linked))
-    path = linked;
-  Error error = llvm::writeToOutput(path, [&](raw_ostream &os) {
-    write(os);
-    return Error::success();
-  });
-  return !error || error.isA<llvm::FileError>()
-             ? std::move(error)
-             : llvm::createFileError(path, std::move(error));
 }

@@ -6,6 +6,7 @@
 #include "Catalog/Catalog.h"
 #include "Catalog/Linker.h"
 #include "interpreter/CommandLine.h"
+#include "interpreter/Files.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/Support/SourceMgr.h"
@@ -77,11 +78,6 @@ private:
   std::vector<Library> libraries;
   std::map<std::string, mlir::OwningOpRef<mlir::ModuleOp>> libraryModules;
 };
-
-/// Writes by rename, so that a failure leaves any old file whole. "-" is
-/// standard output.
-llvm::Error writeFile(llvm::StringRef path,
-                      llvm::function_ref<void(llvm::raw_ostream &)> write);
 
 } // namespace heddle
 

@@ -117,6 +117,8 @@ static Error explainIn(Workspace &workspace, const Arguments &arguments,
   if (!payload->hasSchedule(arguments))
     return llvm::make_error<UsageError>(
         "there is no schedule to explain; give --schedule");
+  if (Error error = checkIsNoInput(arguments.get("-o"), listInputs(arguments)))
+    return error;
   auto explanation = recordSteps(workspace, arguments, *payload, options);
   if (!explanation)
     return explanation.takeError();

@@ -6,6 +6,8 @@
 #include "interpreter/Workspace.h"
 #include "llvm/Support/Path.h"
 
+#include <filesystem>
+#include <set>
 #include <unistd.h>
 
 using namespace heddle;
@@ -65,6 +67,30 @@ static Expected<std::vector<Outcome>> runCases(ArrayRef<Case> cases,
   return outcomes;
 }
 
+/// No golden or report may take the place of a file that any case reads.
+static Error checkOutputs(const Arguments &arguments, const Options &options,
+                          ArrayRef<Case> cases) {
+  auto locate = [&](const std::string &path) {
+    return (std::filesystem::path(options.folder) / path).string();
+  };
+  std::set<std::string> read = {arguments.getOperand().str()}, goldens;
+  for (const Case &one : cases) {
+    // A case that cannot be parsed fails on its own.
+    if (auto own = expectedToOptional(Arguments::parse(
+            getApplyCommand(), to_vector_of<StringRef>(one.words))))
+      copy(listInputs(*own, options.folder), std::inserter(read, read.end()));
+    read.insert(locate(one.patterns));
+    goldens.insert(locate(one.golden));
+  }
+  std::vector inputs(read.begin(), read.end());
+  for (const std::string &golden : goldens)
+    if (options.updates)
+      if (Error error = checkIsNoInput(golden, inputs))
+        return error;
+  append_range(inputs, goldens);
+  return checkIsNoInput(arguments.get("--junit"), inputs);
+}
+
 static Error runSuite(const Arguments &arguments) {
   Expected<Options> options = parseOptions(arguments);
   if (!options)
@@ -72,6 +98,8 @@ static Error runSuite(const Arguments &arguments) {
   Expected<std::vector<Case>> all = readSuite(arguments.getOperand());
   if (!all)
     return all.takeError();
+  if (Error error = checkOutputs(arguments, *options, *all))
+    return error;
   StringRef only = arguments.get("--only");
   erase_if(*all, [&](const Case &one) {
     return !StringRef(one.name).contains(only);

@@ -204,7 +204,8 @@ Error LayerSearch::compile(const Point &point) const {
 
   std::optional<Usage> usage;
   if (Error error = search.makesBundles
-                        ? writeBundle(*payload, getFolder(point) + "/bundle")
+                        ? writeBundle(*payload, getFolder(point) + "/bundle",
+                                      listInputs(search.arguments))
                         : measureUsage(*payload).moveInto(usage))
     return error;
   std::optional<Estimate> estimate = estimateTime(

@@ -39,7 +39,14 @@ for layer in */; do
 done
 )sh";
 
-Error tune::startKit(StringRef kit) {
+Error tune::startKit(StringRef kit, ArrayRef<std::string> inputs) {
+  for (StringRef name : {"/run.sh", "/heddle-launch"})
+    if (Error error = checkIsNoInput((kit + name).str(), inputs))
+      return error;
+  std::string script = (kit + "/run.sh").str();
+  if (sys::fs::exists(script) && !sys::fs::exists(kit + "/heddle-launch"))
+    return createStringError("cannot write " + script +
+                             ": a file that is no part of a kit is there");
   if (Error error = writeText(kit, "run.sh", kScript))
     return error;
   std::string launcher = getToolFolder() + "/heddle-launch";
@@ -51,7 +58,8 @@ Error tune::startKit(StringRef kit) {
 
 Error tune::packReference(const Payload &plain, const Subject &subject,
                           const Arguments &arguments, StringRef layer) {
-  if (Error error = writeBundle(plain, (layer + "/reference").str()))
+  if (Error error = writeBundle(plain, (layer + "/reference").str(),
+                                listInputs(arguments)))
     return error;
   // The plain kernel rounds such a sum after every product.
   bool isRough = StringRef(subject.problem.accumulator).ends_with("f16");

@@ -14,7 +14,7 @@
 namespace heddle::tune {
 
 /// Writes the script and the launcher.
-llvm::Error startKit(llvm::StringRef kit);
+llvm::Error startKit(llvm::StringRef kit, llvm::ArrayRef<std::string> inputs);
 
 /// Writes what the candidates of a layer are checked against, and how.
 llvm::Error packReference(const Payload &plain, const Subject &subject,

@@ -125,7 +125,7 @@ static Error runSearch(const Search &search, ArrayRef<Subject> subjects) {
                 "not seen\n";
     }
   if (search.makesBundles)
-    if (Error error = startKit(search.folder))
+    if (Error error = startKit(search.folder, listInputs(arguments)))
       return error;
   std::vector<std::string> layers;
   bool hasFailed = false;

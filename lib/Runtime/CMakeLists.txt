@@ -8,6 +8,7 @@ add_library(HeddleRuntime STATIC
   Driver.cpp
   ElementType.cpp
   Expression.cpp
+  Files.cpp
   Manifest.cpp
   Npy.cpp)
 heddle_declare_layer(HeddleRuntime)

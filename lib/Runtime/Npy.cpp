@@ -7,10 +7,9 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
+#include <cmath>
 #include <cstring>
-#include <fstream>
 #include <iostream>
-#include <unistd.h>
 
 using namespace heddle::runtime;
 namespace fs = std::filesystem;
@@ -72,16 +71,6 @@ std::string heddle::runtime::describeShape(std::span<const int64_t> shape) {
   for (int64_t size : shape)
     text.append(text.empty() ? "" : "x").append(std::to_string(size));
   return shape.empty() ? "scalar" : text;
-}
-
-std::string heddle::runtime::readFile(const fs::path &path) {
-  std::ifstream file(path, std::ios::binary);
-  if ((!file && path != "-") || fs::is_directory(path))
-    fail("cannot read ", path.string(), ": ",
-         std::strerror(file ? EISDIR : errno));
-  std::ostringstream contents;
-  contents << (path == "-" ? std::cin : file).rdbuf();
-  return std::move(contents).str();
 }
 
 namespace {
@@ -165,6 +154,38 @@ static Header parseHeader(std::string_view &contents) {
   return header;
 }
 
+/// `word` is an element of the file, and the result one of `type`. A float is
+/// rounded, but not out of the type's range.
+static uint64_t convert(uint64_t word, NumpyType stored,
+                        const ElementType &type, int64_t index) {
+  auto reject = [&](auto value) {
+    fail("element ", index, " is ", value, ", which does not fit ", type.name);
+  };
+  if (type.isFloat()) {
+    if (stored.bytes == type.getBytes())
+      return word;
+    double value = std::bit_cast<float>(static_cast<uint32_t>(word));
+    word = type.encode(value);
+    double kept = type.decode(word);
+    if (type.isPowerOfTwo() ? kept != value && !std::isnan(value)
+        : std::fpclassify(value) == FP_INFINITE
+            ? kept != value
+            : std::isfinite(value) != std::isfinite(kept))
+      reject(value);
+    return word;
+  }
+  // MLIR's integers have no sign, so either reading of the bits will do.
+  int64_t unused = 64 - 8 * stored.bytes;
+  int64_t value = static_cast<int64_t>(word << unused) >> unused;
+  if (stored.kind != 'i' || value >= 0) {
+    if (type.bits < 64 && word >> type.bits)
+      reject(word);
+  } else if (value >> (type.bits - 1) != -1) {
+    reject(value);
+  }
+  return type.bits == 1 ? word & 1 : word;
+}
+
 static HostArray parseNpy(std::string_view contents, const ElementType &type) {
   Header header = parseHeader(contents);
   NumpyType wanted = NumpyType::of(type);
@@ -184,8 +205,7 @@ static HostArray parseNpy(std::string_view contents, const ElementType &type) {
     std::memcpy(&word, &contents[i * wanted.bytes], wanted.bytes);
     if (header.isBigEndian)
       word = __builtin_bswap64(word) >> (64 - 8 * wanted.bytes);
-    if (bytes != wanted.bytes)
-      word = type.encode(std::bit_cast<float>(static_cast<uint32_t>(word)));
+    word = convert(word, header.type, type, i);
     std::memcpy(&array.data[i * bytes], &word, bytes);
   }
   if (header.isFortranOrder && !array.data.empty()) {
@@ -229,22 +249,18 @@ static void writeNpy(const HostArray &array, std::ostream &os) {
 }
 
 void heddle::runtime::writeNpyFiles(const fs::path &folder,
-                                    std::span<const NamedArray> arrays) {
+                                    std::span<const NamedArray> arrays,
+                                    std::span<const std::string> inputs) {
+  auto getPath = [&](const NamedArray &one) {
+    return folder / (one.name + ".npy");
+  };
+  for (const NamedArray &one : arrays)
+    checkIsNoInput(getPath(one), inputs);
   fs::create_directories(folder);
-  for (const auto &[name, array] : arrays) {
-    fs::path path = folder / (name + ".npy");
-    fs::path partial = fs::path(path) += ".part" + std::to_string(getpid());
-    std::ofstream file(partial, std::ios::binary);
-    writeNpy(array, file);
-    file.close();
-    std::error_code error(file ? 0 : errno, std::generic_category());
-    if (file)
-      fs::rename(partial, path, error);
-    if (!file || error) {
-      std::remove(partial.c_str());
-      fail("cannot write ", path.string(), ": ", error.message());
-    }
-    std::cout << path.string() << ": " << describeShape(array.shape) << " "
-              << array.type.name << "\n";
+  for (const NamedArray &one : arrays) {
+    replaceFile(getPath(one),
+                [&](std::ostream &os) { writeNpy(one.array, os); });
+    std::cout << getPath(one).string() << ": " << describeShape(one.array.shape)
+              << " " << one.array.type.name << "\n";
   }
 }

@@ -4,6 +4,7 @@
 #define HEDDLE_RUNTIME_NPY_H
 
 #include "Runtime/ElementType.h"
+#include "Runtime/Files.h"
 
 #include <filesystem>
 #include <span>
@@ -40,9 +41,8 @@ struct NamedArray {
 
 /// Writes each as NAME.npy, by rename, and lists them on standard output.
 void writeNpyFiles(const std::filesystem::path &folder,
-                   std::span<const NamedArray> arrays);
-
-std::string readFile(const std::filesystem::path &path);
+                   std::span<const NamedArray> arrays,
+                   std::span<const std::string> inputs);
 
 } // namespace heddle::runtime
 
