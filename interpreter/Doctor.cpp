@@ -45,6 +45,7 @@ static Error diagnose(const Arguments &) {
         findPtxas());
   print("libdevice", "NVIDIA kernels have only the common maths functions",
         findLibdevice());
+  print("ocml", "AMD kernels have only the common maths functions", findOcml());
   print("ld.lld", "there is no hsaco or AMD bundle", findLinker());
   print("runner libraries", "simulated host code cannot print",
         findPrintLibraries());

@@ -142,7 +142,9 @@ heddle_library(HeddleLowering USES_MLIR
   Lowering/LowerKernels.cpp
   Lowering/Manifest.cpp
   Lowering/ManifestFunction.cpp
+  Lowering/MathLibrary.cpp
   Lowering/NvgpuOps.cpp
+  Lowering/Powers.cpp
   Lowering/Resources.cpp
   Lowering/SlotCounters.cpp
   Lowering/Toolchain.cpp

@@ -1,10 +1,11 @@
-//===- Activations.cpp - erf and tanh in few instructions -----------------===//
+//===- Activations.cpp - exp, erf and tanh in few instructions ------------===//
 //
 // An epilogue does one for each of a thread's 128 sums. Upstream's forms divide
 // exactly, which on a GPU is a call, and the sums then spill around it.
 //
-// Each is an odd polynomial near 0, and further out 1 less a tail that takes
-// one exp2. The coefficients are minimax fits, the highest power first.
+// erf and tanh are each an odd polynomial near 0, and further out 1 less a tail
+// that takes one exp2. The coefficients are minimax fits, the highest power
+// first.
 //
 //===----------------------------------------------------------------------===//
 
@@ -20,8 +21,9 @@ using namespace mlir;
 namespace {
 class FloatMath : public ImplicitLocOpBuilder {
 public:
-  explicit FloatMath(Operation *op) : ImplicitLocOpBuilder(op->getLoc(), op) {}
+  explicit FloatMath(ImplicitLocOpBuilder &b) : ImplicitLocOpBuilder(b) {}
 
+  Value exp(Value x);
   Value erf(Value x);
   Value tanh(Value x);
 
@@ -62,6 +64,27 @@ Value FloatMath::join(Value x, ArrayRef<double> near, double border,
       *this, arith::SelectOp::create(*this, isLarge, large, small), x);
 }
 
+Value FloatMath::exp(Value x) {
+  // 2^n * 2^(x log2(e) - n). With n no less than a normal number's exponent,
+  // the last product makes the subnormals, which exp2 would flush.
+  constexpr float kHigh = std::numbers::log2e_v<float>;
+  Value n = math::RoundEvenOp::create(
+      *this, arith::MulFOp::create(*this, x, get(kHigh)));
+  n = arith::MaxNumFOp::create(*this, n, get(-126));
+  n = arith::MinNumFOp::create(*this, n, get(127));
+  Value rest = math::FmaOp::create(*this, x, get(kHigh),
+                                   arith::NegFOp::create(*this, n));
+  rest = math::FmaOp::create(*this, x, get(std::numbers::log2e - kHigh), rest);
+  // Added to 2^23, a whole number lies in the low bits.
+  Value biased = arith::BitcastOp::create(
+      *this, getI32Type(), arith::AddFOp::create(*this, n, get(0x1p23 + 127)));
+  Value power = arith::BitcastOp::create(
+      *this, getF32Type(),
+      arith::ShLIOp::create(*this, biased,
+                            arith::ConstantIntOp::create(*this, 23, 32)));
+  return arith::MulFOp::create(*this, exp2(rest), power);
+}
+
 Value FloatMath::erf(Value x) {
   constexpr std::array kNear = {7.8538098e-05, -0.000801017974, 0.00518832635,
                                 -0.026853811,  0.112835854,     -0.37612626,
@@ -86,21 +109,13 @@ Value FloatMath::tanh(Value x) {
   });
 }
 
-void heddle::expandActivations(Operation *scope) {
-  scope->walk([](Operation *op) {
-    if (!isa<math::ErfOp, math::TanhOp>(op))
-      return;
-    Value x = op->getOperand(0);
-    Type type = x.getType();
-    if (!isa<Float32Type, Float16Type, BFloat16Type>(type))
-      return;
-    FloatMath b(op);
-    if (!type.isF32())
-      x = arith::ExtFOp::create(b, b.getF32Type(), x);
-    Value y = isa<math::ErfOp>(op) ? b.erf(x) : b.tanh(x);
-    if (!type.isF32())
-      y = arith::TruncFOp::create(b, type, y);
-    op->getResult(0).replaceAllUsesWith(y);
-    op->erase();
-  });
+Value heddle::expandActivation(ImplicitLocOpBuilder &b, Operation *op) {
+  if (!isa<math::ExpOp, math::ErfOp, math::TanhOp>(op) ||
+      !op->getResult(0).getType().isF32())
+    return {};
+  FloatMath forms(b);
+  Value x = op->getOperand(0);
+  return isa<math::ExpOp>(op)   ? forms.exp(x)
+         : isa<math::ErfOp>(op) ? forms.erf(x)
+                                : forms.tanh(x);
 }

@@ -1,15 +1,16 @@
-//===- Activations.h - erf and tanh in few instructions ---------*- C++ -*-===//
+//===- Activations.h - exp, erf and tanh in few instructions ----*- C++ -*-===//
 
 #ifndef HEDDLE_LOWERING_ACTIVATIONS_H
 #define HEDDLE_LOWERING_ACTIVATIONS_H
 
-#include "mlir/IR/Operation.h"
+#include "mlir/IR/Builders.h"
 
 namespace heddle {
 
-/// Expands each scalar erf and tanh of f32 or narrower into arithmetic and an
-/// approximate exp2, good to a few units of an f32.
-void expandActivations(mlir::Operation *scope);
+/// Computes an exp, erf or tanh of f32 with no call and no branch. Null for any
+/// other op.
+mlir::Value expandActivation(mlir::ImplicitLocOpBuilder &b,
+                             mlir::Operation *op);
 
 } // namespace heddle
 

@@ -3,23 +3,20 @@
 #include "Lowering/CodeGen.h"
 
 #include "Lowering/CopyLoops.h"
+#include "Lowering/MathLibrary.h"
 #include "Lowering/SlotCounters.h"
-#include "Lowering/Toolchain.h"
 #include "Support/Passes.h"
 #include "Support/Refusal.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
-#include "llvm/IRReader/IRReader.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
-#include "llvm/Transforms/IPO/Internalize.h"
 
 using namespace heddle;
 using llvm::Error;
@@ -48,46 +45,6 @@ createTargetMachine(const Chip &chip, llvm::StringRef features) {
                                    ": " + problem);
   return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
       triple, chip.name, features, {}, llvm::Reloc::PIC_));
-}
-
-static const llvm::Function *findUndefined(const llvm::Module &module) {
-  for (const llvm::Function &function : module)
-    if (function.isDeclaration() && !function.use_empty() &&
-        (function.getName().starts_with("__nv_") ||
-         function.getName().starts_with("__ocml_")))
-      return &function;
-  return nullptr;
-}
-
-/// Without this, the PTX would be emitted and then fail to load.
-static Error linkMathLibrary(llvm::Module &module, const Chip &chip) {
-  const llvm::Function *missing = findUndefined(module);
-  if (!missing)
-    return Error::success();
-  std::string need = ("a kernel calls " + missing->getName()).str();
-  if (chip.vendor == Vendor::Amd)
-    return llvm::createStringError(need + ", from ROCm's device libraries, "
-                                          "which Heddle does not link");
-  Expected<std::string> path = findLibdevice();
-  if (!path)
-    return llvm::createStringError(need + ", and " +
-                                   toString(path.takeError()));
-  llvm::SMDiagnostic problem;
-  std::unique_ptr<llvm::Module> library =
-      llvm::getLazyIRFileModule(*path, problem, module.getContext());
-  if (!library)
-    return llvm::createStringError(*path + ": " + problem.getMessage());
-  library->setTargetTriple(module.getTargetTriple());
-  library->setDataLayout(module.getDataLayout());
-  auto internalize = [](llvm::Module &linked, const llvm::StringSet<> &added) {
-    llvm::internalizeModule(linked, [&](const llvm::GlobalValue &value) {
-      return !added.contains(value.getName());
-    });
-  };
-  if (llvm::Linker::linkModules(module, std::move(library),
-                                llvm::Linker::LinkOnlyNeeded, internalize))
-    return llvm::createStringError("cannot link " + *path);
-  return Error::success();
 }
 
 static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
@@ -168,6 +125,9 @@ Expected<std::string> heddle::generateCode(mlir::ModuleOp module,
     return code.takeError();
   if (Error error = linkMathLibrary(**code, chip))
     return error;
+  if (chip.vendor == Vendor::Amd)
+    (*code)->setModuleFlag(llvm::Module::Error, "amdhsa_code_object_version",
+                           kCodeObjectVersion);
   optimize(**code, **machine);
 
   llvm::SmallString<0> text;

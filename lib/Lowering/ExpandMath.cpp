@@ -1,204 +1,227 @@
-//===- ExpandMath.cpp - Maths without a vendor's library ------------------===//
+//===- ExpandMath.cpp - Maths in the forms that a chip has ----------------===//
+//
+// Upstream's conversions call some functions with the wrong types, and for AMD
+// compute others by formulas that cancel. So every op is rewritten here.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Lowering/ExpandMath.h"
 
 #include "Lowering/Activations.h"
+#include "Lowering/Powers.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/Math/Transforms/Passes.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
-
-#include <numbers>
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace heddle;
+using Values = SmallVector<Value, 2>;
 
-namespace {
-/// Upstream approximates in f32 only. These are good to a few units of an f64.
-class DoubleMath : public ImplicitLocOpBuilder {
-public:
-  explicit DoubleMath(Operation *op) : ImplicitLocOpBuilder(op->getLoc(), op) {}
-
-  Value exp(Value x);
-  Value tanh(Value x);
-  Value erf(Value x);
-
-private:
-  Value get(double number) {
-    return arith::ConstantOp::create(*this, getF64FloatAttr(number));
-  }
-  Value fma(Value a, Value b, Value c) {
-    return math::FmaOp::create(*this, a, b, c);
-  }
-  Value mul(Value a, Value b) { return arith::MulFOp::create(*this, a, b); }
-  /// Keeps a NaN.
-  Value atMost(Value x, double limit) {
-    return arith::MinimumFOp::create(*this, x, get(limit));
-  }
-  /// Splits e^x into 2^n (1 + m), and returns n and m.
-  std::pair<Value, Value> reduce(Value x);
-  Value scale(Value x, Value exponent);
-};
-} // namespace
-
-std::pair<Value, Value> DoubleMath::reduce(Value x) {
-  constexpr double kRestOfLn2 = 2.3190468138462996e-17;
-  Value n = math::RoundEvenOp::create(*this, mul(x, get(std::numbers::log2e)));
-  Value r = fma(n, get(-kRestOfLn2), fma(n, get(-std::numbers::ln2), x));
-  // Taylor's series, for |r| below 0.35.
-  Value sum = get(1);
-  for (int term = 14; term > 1; --term)
-    sum = fma(mul(r, get(1.0 / term)), sum, get(1));
-  return {n, mul(r, sum)};
+/// Replaces each op for which `expand` returns values.
+static void
+replaceEach(Operation *scope,
+            function_ref<Values(ImplicitLocOpBuilder &, Operation *)> expand) {
+  scope->walk([&](Operation *op) {
+    if (!isa_and_present<math::MathDialect>(op->getDialect()) &&
+        !isa<arith::MaxNumFOp, arith::MinNumFOp>(op))
+      return;
+    ImplicitLocOpBuilder b(op->getLoc(), op);
+    if (Values values = expand(b, op); !values.empty() && values.front()) {
+      op->replaceAllUsesWith(values);
+      op->erase();
+    }
+  });
 }
 
-Value DoubleMath::scale(Value x, Value exponent) {
-  Value whole = LLVM::FreezeOp::create(
-      *this,
-      arith::FPToSIOp::create(*this, getI32Type(), exponent).getResult());
-  return LLVM::CallIntrinsicOp::create(*this, x.getType(),
-                                       getStringAttr("llvm.ldexp"),
-                                       ValueRange{x, whole})
+static ResultRange rebuild(ImplicitLocOpBuilder &b, Operation *op,
+                           ValueRange operands, Type type) {
+  return b
+      .OpBuilder::create(op->getLoc(), op->getName().getIdentifier(), operands,
+                         SmallVector(op->getNumResults(), type), op->getAttrs())
+      ->getResults();
+}
+
+static Values takeApart(ImplicitLocOpBuilder &b, Operation *op) {
+  auto type = dyn_cast<VectorType>(op->getResult(0).getType());
+  if (!type || type.isScalable())
+    return {};
+  Values results(op->getNumResults(),
+                 arith::ConstantOp::create(b, b.getZeroAttr(type)));
+  SmallVector<int64_t> strides = computeStrides(type.getShape());
+  for (int64_t index : llvm::seq(type.getNumElements())) {
+    SmallVector<int64_t> place = delinearize(index, strides);
+    auto scalars = llvm::map_to_vector(op->getOperands(), [&](Value vector) {
+      return b.createOrFold<vector::ExtractOp>(vector, place);
+    });
+    for (auto [result, scalar] :
+         llvm::zip(results, rebuild(b, op, scalars, type.getElementType())))
+      result = vector::InsertOp::create(b, scalar, result, place);
+  }
+  return results;
+}
+
+/// The conversions reject the LLVM dialect's own ops for these, but not a call.
+static Value callIntrinsic(ImplicitLocOpBuilder &b, StringRef name,
+                           ValueRange operands) {
+  return LLVM::CallIntrinsicOp::create(b, operands.front().getType(),
+                                       b.getStringAttr(name), operands)
       .getResult(0);
 }
 
-Value DoubleMath::exp(Value x) {
-  auto [n, m] =
-      reduce(arith::MaximumFOp::create(*this, atMost(x, 800), get(-800)));
-  return scale(arith::AddFOp::create(*this, m, get(1)), n);
+static Value countBits(ImplicitLocOpBuilder &b, Operation *op) {
+  Value x = op->getOperand(0);
+  Type type = x.getType();
+  if (type.isIndex())
+    x = arith::IndexCastOp::create(b, b.getI64Type(), x);
+  Value count;
+  if (isa<math::CtPopOp>(op))
+    count = LLVM::CtPopOp::create(b, x);
+  else if (isa<math::CountLeadingZerosOp>(op))
+    count = LLVM::CountLeadingZerosOp::create(b, x, /*is_zero_poison=*/false);
+  else
+    count = LLVM::CountTrailingZerosOp::create(b, x, /*is_zero_poison=*/false);
+  return type.isIndex() ? arith::IndexCastOp::create(b, type, count) : count;
 }
 
-Value DoubleMath::tanh(Value x) {
-  // With e = e^2|x| - 1, which keeps its precision near 0, it is e / (e + 2).
-  auto [n, m] = reduce(mul(atMost(math::AbsFOp::create(*this, x), 20), get(2)));
-  Value power = scale(get(1), n);
-  Value e = fma(power, m, arith::SubFOp::create(*this, power, get(1)));
-  return math::CopySignOp::create(
-      *this,
-      arith::DivFOp::create(*this, e, arith::AddFOp::create(*this, e, get(2))),
-      x);
-}
-
-Value DoubleMath::erf(Value x) {
-  // 2/sqrt(pi) e^-x^2 times the sum of x (2x^2)^n / (2n+1)!!, whose terms are
-  // all positive. From 6 on, erf rounds to 1, and 100 terms reach that far.
-  Value size = atMost(math::AbsFOp::create(*this, x), 6),
-        square = mul(size, size);
-  auto getCount = [&](int number) {
-    return arith::ConstantIntOp::create(*this, number, 32);
+/// The ops that are a few others.
+static Values spellOut(ImplicitLocOpBuilder &b, Operation *op) {
+  using namespace arith;
+  using enum CmpFPredicate;
+  Value x = op->getOperand(0);
+  auto compareSize = [&](CmpFPredicate test, auto getNumber) -> Value {
+    APFloat number =
+        getNumber(cast<FloatType>(x.getType()).getFloatSemantics(), false);
+    return CmpFOp::create(
+        b, test, math::AbsFOp::create(b, x),
+        ConstantOp::create(b, b.getFloatAttr(x.getType(), number)));
   };
-  auto series = scf::ForOp::create(
-      *this, getCount(0), getCount(100), getCount(1), ValueRange{get(1)},
-      [](OpBuilder &, Location, Value, ValueRange) {});
-  setInsertionPointToStart(series.getBody());
-  Value half = arith::SubFOp::create(
-      *this, get(100.5),
-      arith::SIToFPOp::create(*this, getF64Type(), series.getInductionVar()));
-  scf::YieldOp::create(*this, fma(arith::DivFOp::create(*this, square, half),
-                                  series.getRegionIterArg(0), get(1)));
-  setInsertionPointAfter(series);
-  Value factor = mul(mul(size, get(2 * std::numbers::inv_sqrtpi)),
-                     exp(arith::NegFOp::create(*this, square)));
-  return math::CopySignOp::create(
-      *this, atMost(mul(factor, series.getResult(0)), 1), x);
+  auto isFinite = [&] { return compareSize(OLE, APFloat::getLargest); };
+  if (isa<math::SincosOp>(op))
+    return {math::SinOp::create(b, x), math::CosOp::create(b, x)};
+  return {
+      TypeSwitch<Operation *, Value>(op)
+          .Case([&](math::IsNaNOp) { return CmpFOp::create(b, UNO, x, x); })
+          .Case([&](math::IsInfOp) {
+            return compareSize(OGT, APFloat::getLargest);
+          })
+          .Case([&](math::IsFiniteOp) { return isFinite(); })
+          .Case([&](math::IsNormalOp) {
+            Value finite = isFinite();
+            return AndIOp::create(
+                b, finite, compareSize(OGE, APFloat::getSmallestNormalized));
+          })
+          .Case([&](math::ClampFOp clamp) {
+            return MaximumFOp::create(
+                b, MinimumFOp::create(b, x, clamp.getMax()), clamp.getMin());
+          })
+          .Case([&](math::AbsIOp) {
+            Value zero = ConstantOp::create(b, b.getZeroAttr(x.getType()));
+            return MaxSIOp::create(b, x, SubIOp::create(b, zero, x));
+          })
+          .Case<math::CtPopOp, math::CountLeadingZerosOp,
+                math::CountTrailingZerosOp>(
+              [&](Operation *) { return countBits(b, op); })
+          .Default(Value())};
 }
 
-static void expandDoubles(gpu::GPUModuleOp module) {
-  module.walk([](Operation *op) {
-    if (!isa<math::ExpOp, math::TanhOp, math::ErfOp>(op) ||
-        !op->getResult(0).getType().isF64())
-      return;
-    DoubleMath b(op);
-    Value x = op->getOperand(0);
-    op->getResult(0).replaceAllUsesWith(isa<math::ExpOp>(op)    ? b.exp(x)
-                                        : isa<math::TanhOp>(op) ? b.tanh(x)
-                                                                : b.erf(x));
-    op->erase();
-  });
+/// The intrinsic for an op that is an instruction or two. Upstream would send
+/// it to the vendor's library.
+static StringRef getIntrinsic(Operation *op) {
+  return llvm::StringSwitch<StringRef>(op->getName().getStringRef())
+      .Case("math.fma", "llvm.fma")
+      .Case("math.absf", "llvm.fabs")
+      .Case("math.sqrt", "llvm.sqrt")
+      .Case("math.floor", "llvm.floor")
+      .Case("math.trunc", "llvm.trunc")
+      .Case("math.ceil", "llvm.ceil")
+      .Case("math.round", "llvm.round")
+      .Case("math.roundeven", "llvm.roundeven")
+      .Case("math.copysign", "llvm.copysign")
+      .Case("arith.maxnumf", "llvm.maxnum")
+      .Case("arith.minnumf", "llvm.minnum")
+      .Default("");
 }
 
-/// Expands the functions that epilogues commonly use into arithmetic, so that
-/// they need no vendor's maths library.
-static void approximateMath(gpu::GPUModuleOp module, bool takesAll) {
-  auto isCommon = [&](StringRef name) {
-    return (takesAll && name.starts_with("math.")) ||
-           llvm::is_contained({"math.exp", "math.expm1", "math.tanh",
-                               "math.erf", "math.log", "math.log1p",
-                               "math.log2"},
-                              name);
-  };
-  SmallVector<Operation *> ops;
-  module.walk([&](Operation *op) {
-    if (isCommon(op->getName().getStringRef()))
-      ops.push_back(op);
+static Values computeInSingle(ImplicitLocOpBuilder &b, Operation *op) {
+  Type type = op->getResult(0).getType();
+  if (!isa<Float16Type, BFloat16Type>(type) || !getIntrinsic(op).empty())
+    return {};
+  auto operands = llvm::map_to_vector(op->getOperands(), [&](Value operand) {
+    return operand.getType() == type
+               ? b.createOrFold<arith::ExtFOp>(b.getF32Type(), operand)
+               : operand;
   });
-  if (ops.empty())
-    return;
-  RewritePatternSet patterns(module.getContext());
-  populateMathF32ExpansionPatterns(patterns, isCommon);
-  populateMathPolynomialApproximationPatterns(patterns, isCommon);
-  if (takesAll)
-    math::populateExpansionPatterns(patterns, {"sinh", "cosh", "tan", "asinh",
-                                               "acosh", "atanh", "exp2",
-                                               "rsqrt", "round", "fpowi"});
-  (void)applyOpPatternsGreedily(
-      ops, std::move(patterns),
-      GreedyRewriteConfig().setStrictness(
-          GreedyRewriteStrictness::ExistingAndNewOps));
+  return {arith::TruncFOp::create(
+      b, type, rebuild(b, op, operands, b.getF32Type()).front())};
 }
 
-/// Upstream sends these to the vendor's library, though each is an instruction.
-static void useNativeMath(gpu::GPUModuleOp module) {
-  IRRewriter rewriter(module.getContext());
-  module.walk([&](Operation *op) {
-    StringRef intrinsic =
-        llvm::StringSwitch<StringRef>(op->getName().getStringRef())
-            .Case("math.fma", "llvm.fma")
-            .Case("math.absf", "llvm.fabs")
-            .Case("math.sqrt", "llvm.sqrt")
-            .Case("math.floor", "llvm.floor")
-            .Case("math.trunc", "llvm.trunc")
-            .Case("math.ceil", "llvm.ceil")
-            .Case("math.roundeven", "llvm.roundeven")
-            .Case("math.copysign", "llvm.copysign")
-            .Case("arith.maxnumf", "llvm.maxnum")
-            .Case("arith.minnumf", "llvm.minnum")
-            .Default("");
-    if (intrinsic.empty() ||
-        !LLVM::isCompatibleFloatingPointType(op->getResult(0).getType()))
-      return;
-    rewriter.setInsertionPoint(op);
-    // The conversions reject the dialect's own ops for these, but not a call.
-    rewriter.replaceOpWithNewOp<LLVM::CallIntrinsicOp>(
-        op, op->getResult(0).getType(), rewriter.getStringAttr(intrinsic),
-        op->getOperands());
-  });
+static Value useIntrinsic(ImplicitLocOpBuilder &b, Operation *op,
+                          const Chip &chip) {
+  Type type = op->getResult(0).getType();
+  StringRef name = getIntrinsic(op);
+  // An exp2 that may be approximate is one instruction.
+  if (auto power = dyn_cast<math::Exp2Op>(op);
+      power && type.isF32() &&
+      bitEnumContainsAll(power.getFastmath(), arith::FastMathFlags::afn))
+    name = chip.vendor == Vendor::Amd ? "llvm.amdgcn.exp2"
+                                      : "llvm.nvvm.ex2.approx.ftz";
+  // AMD's back end has these as its library does.
+  else if (chip.vendor == Vendor::Amd && type.isF32() && name.empty())
+    name = llvm::StringSwitch<StringRef>(op->getName().stripDialect())
+               .Case("exp2", "llvm.exp2")
+               .Case("log", "llvm.log")
+               .Case("log2", "llvm.log2")
+               .Case("log10", "llvm.log10")
+               .Default("");
+  return name.empty() || !LLVM::isCompatibleFloatingPointType(type)
+             ? Value()
+             : callIntrinsic(b, name, op->getOperands());
 }
 
-/// An exp2 that may be approximate is one instruction.
-static void useFastPowers(gpu::GPUModuleOp module, const Chip &chip) {
-  IRRewriter rewriter(module.getContext());
-  module.walk([&](math::Exp2Op op) {
-    if (!op.getType().isF32() ||
-        !bitEnumContainsAll(op.getFastmath(), arith::FastMathFlags::afn))
-      return;
-    rewriter.setInsertionPoint(op);
-    rewriter.replaceOpWithNewOp<LLVM::CallIntrinsicOp>(
-        op, op.getType(),
-        rewriter.getStringAttr(chip.vendor == Vendor::Amd
-                                   ? "llvm.amdgcn.exp2"
-                                   : "llvm.nvvm.ex2.approx.ftz"),
-        op->getOperands());
-  });
+static Value callLibrary(ImplicitLocOpBuilder &b, Operation *op,
+                         const Chip &chip, SymbolTable &symbols) {
+  Type type = op->getResult(0).getType();
+  bool isAmd = chip.vendor == Vendor::Amd;
+  // Upstream knows which of libdevice's functions have an approximate twin.
+  auto flags = dyn_cast<arith::ArithFastMathInterface>(op);
+  if ((!type.isF32() && !type.isF64()) ||
+      (!isAmd && flags &&
+       bitEnumContainsAll(flags.getFastMathFlagsAttr().getValue(),
+                          arith::FastMathFlags::afn)))
+    return {};
+  StringRef stem = isa<math::PowFOp>(op) ? "pow" : op->getName().stripDialect();
+  std::string name =
+      isAmd ? ("__ocml_" + stem + (type.isF32() ? "_f32" : "_f64")).str()
+            : ("__nv_" + stem + (type.isF32() ? "f" : "")).str();
+  auto callee = symbols.lookup<LLVM::LLVMFuncOp>(name);
+  if (!callee) {
+    OpBuilder detached(b.getContext());
+    callee = LLVM::LLVMFuncOp::create(
+        detached, b.getLoc(), name,
+        LLVM::LLVMFunctionType::get(type,
+                                    llvm::to_vector(op->getOperandTypes())));
+    symbols.insert(callee);
+  }
+  return LLVM::CallOp::create(b, callee, op->getOperands()).getResult();
+}
+
+void heddle::simplifyMath(gpu::GPUModuleOp module) {
+  replaceEach(module, takeApart);
+  replaceEach(module, spellOut);
 }
 
 void heddle::expandMath(gpu::GPUModuleOp module, const Chip &chip) {
-  expandActivations(module);
-  useFastPowers(module, chip);
-  if (chip.vendor == Vendor::Amd)
-    expandDoubles(module);
-  approximateMath(module, chip.vendor == Vendor::Amd);
-  useNativeMath(module);
+  replaceEach(module, computeInSingle);
+  for (auto expand : {expandPower, expandActivation})
+    replaceEach(module, [&](ImplicitLocOpBuilder &b, Operation *op) {
+      return Values{expand(b, op)};
+    });
+  SymbolTable symbols(module);
+  replaceEach(module, [&](ImplicitLocOpBuilder &b, Operation *op) {
+    Value result = useIntrinsic(b, op, chip);
+    return Values{result ? result : callLibrary(b, op, chip, symbols)};
+  });
 }

@@ -1,4 +1,4 @@
-//===- ExpandMath.h - Maths without a vendor's library ----------*- C++ -*-===//
+//===- ExpandMath.h - Maths in the forms that a chip has --------*- C++ -*-===//
 
 #ifndef HEDDLE_LOWERING_EXPANDMATH_H
 #define HEDDLE_LOWERING_EXPANDMATH_H
@@ -8,8 +8,12 @@
 
 namespace heddle {
 
-/// Turns maths into arithmetic and instructions: the common functions on
-/// NVIDIA's chips, and on AMD's as many as can be.
+/// Makes every math op scalar, and spells out those that are a few comparisons.
+/// What counts as normal depends on the type, so this precedes any widening.
+void simplifyMath(mlir::gpu::GPUModuleOp module);
+
+/// Rewrites math ops as arithmetic, intrinsics, and calls of the vendor's
+/// library.
 void expandMath(mlir::gpu::GPUModuleOp module, const Chip &chip);
 
 } // namespace heddle

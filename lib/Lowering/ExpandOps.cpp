@@ -5,6 +5,7 @@
 #include "Analysis/HandWritten/BlockCopy.h"
 #include "Lowering/KernelMemory.h"
 #include "Support/Passes.h"
+#include "Support/Reshapes.h"
 #include "Transforms/HandWritten/Teams.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -188,6 +189,7 @@ Error heddle::expandOps(gpu::GPUModuleOp module, const Chip &chip) {
     if (Error error = expandVectorOps(module))
       return error;
   stateAlignments(module);
+  expandDynamicReshapes(module);
   if (holdsOpOf(module,
                 {"memref.subview", "memref.expand_shape",
                  "memref.collapse_shape", "memref.extract_strided", "affine."}))

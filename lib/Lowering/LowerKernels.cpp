@@ -95,6 +95,15 @@ static void retypeSparseInputs(Operation *op) {
         input.get()));
 }
 
+/// An access that must miss an AMD buffer has an offset far outside it. The
+/// conversion promises that none is, and LLVM could then drop the guard.
+static void allowOutOfRange(LLVM::GEPOp op) {
+  constexpr unsigned kBufferSpace = 7;
+  auto pointer = dyn_cast<LLVM::LLVMPointerType>(op.getType());
+  if (pointer && pointer.getAddressSpace() == kBufferSpace)
+    op.setNoWrapFlags(LLVM::GEPNoWrapFlags::none);
+}
+
 static llvm::Error lowerModule(gpu::GPUModuleOp module, const Chip &chip) {
   bool isNvidia = chip.vendor == Vendor::Nvidia;
   module.getContext()
@@ -104,6 +113,7 @@ static llvm::Error lowerModule(gpu::GPUModuleOp module, const Chip &chip) {
   placeKernelMemory(module);
   if (llvm::Error error = expandOps(module, chip))
     return error;
+  simplifyMath(module);
   expandSmallFloats(module);
   expandMath(module, chip);
   if (llvm::Error error = lowerNvgpuProducts(module))
@@ -129,6 +139,7 @@ static llvm::Error lowerModule(gpu::GPUModuleOp module, const Chip &chip) {
 
   module.walk(trustLoadCounts);
   module.walk(retypeSparseInputs);
+  module.walk(allowOutOfRange);
   for (auto [name, place] : maps) {
     auto kernel = module.lookupSymbol<FunctionOpInterface>(name);
     markAsTensorMap(kernel, place);

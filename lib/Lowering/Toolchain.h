@@ -16,6 +16,8 @@ llvm::Expected<std::string> findPtxas();
 
 /// Looks in the same toolkits as findPtxas.
 llvm::Expected<std::string> findLibdevice();
+/// The maths of ROCm's device libraries.
+llvm::Expected<std::string> findOcml();
 
 /// Looks beside the LLVM that Heddle was built with, then in PATH.
 llvm::Expected<std::string> findLinker();

@@ -6,6 +6,7 @@
 #include "Support/ModuleTarget.h"
 #include "Support/Passes.h"
 #include "Support/Refusal.h"
+#include "Support/Reshapes.h"
 #include "Support/RuntimeCalls.h"
 #include "Support/SmallFloats.h"
 #include "Support/Softmax.h"
@@ -332,6 +333,7 @@ llvm::Expected<LoweredHost> sim::lowerHost(func::FuncOp function,
   module.getContext()->loadDialect<LLVM::LLVMDialect, linalg::LinalgDialect>();
   if (Error error = isolate(function))
     return error;
+  resetUnitStrides(module);
   if (usesTensors(module))
     if (Error error = runPasses(
             module,
@@ -356,6 +358,7 @@ llvm::Expected<LoweredHost> sim::lowerHost(func::FuncOp function,
           runPasses(module, "scf-forall-to-for,convert-linalg-to-loops"))
     return error;
   expandSmallFloats(module);
+  expandDynamicReshapes(module);
   if (Error error = runPasses(
           module, "convert-vector-to-scf,fold-memref-alias-ops,"
                   "expand-strided-metadata,affine-expand-index-ops,lower-"

@@ -161,7 +161,40 @@ static void expandScale(arith::ExtFOp op) {
   op.erase();
 }
 
+/// The scale counts only by its exponent. It is applied in f32 or f64, where
+/// that is exact for any narrower type.
+static void expandScaledCast(Operation *op) {
+  using namespace arith;
+  Type type = op->getResult(0).getType();
+  if (isa<VectorType>(type))
+    return;
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  Value x = op->getOperand(0), scale = op->getOperand(1);
+  Type wide =
+      type.isF64() || x.getType().isF64() ? b.getF64Type() : b.getF32Type();
+  bool isPower = isa<Float8E8M0FNUType>(scale.getType());
+  scale = resize(b, scale, b.getF32Type());
+  if (!isPower) {
+    Value bits = ShRUIOp::create(b, BitcastOp::create(b, b.getI32Type(), scale),
+                                 ConstantIntOp::create(b, 23, 32));
+    scale = resize(b,
+                   BitcastOp::create(b, b.getType<Float8E8M0FNUType>(),
+                                     TruncIOp::create(b, b.getI8Type(), bits)),
+                   b.getF32Type());
+  }
+  x = resize(b, x, wide);
+  scale = resize(b, scale, wide);
+  Value scaled = isa<ScalingExtFOp>(op) ? Value(MulFOp::create(b, x, scale))
+                                        : DivFOp::create(b, x, scale);
+  op->getResult(0).replaceAllUsesWith(resize(b, scaled, type));
+  op->erase();
+}
+
 void heddle::expandSmallFloats(Operation *scope) {
+  scope->walk([](Operation *op) {
+    if (isa<arith::ScalingExtFOp, arith::ScalingTruncFOp>(op))
+      expandScaledCast(op);
+  });
   scope->walk([](arith::ExtFOp op) {
     if (isa<Float8E8M0FNUType>(op.getIn().getType()))
       expandScale(op);
