@@ -155,6 +155,11 @@ MatchUnscheduledOp::apply(TransformRewriter &rewriter,
   SmallVector<Operation *> ops = findLeftOver(runner);
   if (getTileable())
     llvm::erase_if(ops, lacksTileForm);
+  if (getExceptVectors())
+    llvm::erase_if(ops, [](Operation *op) {
+      auto structured = dyn_cast<linalg::LinalgOp>(op);
+      return structured && structured.getNumLoops() == 1 && !isReduction(op);
+    });
   for (Operation *op : ops)
     if ((isReduction(op) || isa<linalg::SoftmaxOp>(op)) &&
         !op->hasAttr(kPartsAttr))
@@ -208,15 +213,22 @@ AttentionToTilesOp::apply(TransformRewriter &rewriter,
                 "linalg.softmax; fuse_layers finds one that is spelled out");
   llvm::SmallPtrSet<Operation *, 16> taken;
   llvm::erase_if(found, [&](Operation *op) {
-    return !llvm::cantFail(matchAttention(cast<linalg::SoftmaxOp>(op)))
-                .claim(taken);
+    Attention attention =
+        llvm::cantFail(matchAttention(cast<linalg::SoftmaxOp>(op)));
+    return llvm::any_of(
+               attention.getOps(),
+               [](Operation *part) { return part->hasAttr(kLaterAttr); }) ||
+           !attention.claim(taken);
   });
   bool narrows = runner.getNumber(getNarrowWeightsParam(), getNarrowWeights())
                      .value_or(0) != 0;
+  AttentionWeights weights = narrows             ? AttentionWeights::Narrow
+                             : getSplitWeights() ? AttentionWeights::Split
+                                                 : AttentionWeights::Wide;
   runner.planEach(found, [&](Operation *op) {
     return planAttentionKernel(cast<linalg::SoftmaxOp>(op),
                                {sizes[0].value_or(0), sizes[1].value_or(0)},
-                               warps, narrows);
+                               warps, weights);
   });
   return runner.finish();
 }

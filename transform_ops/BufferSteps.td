@@ -7,11 +7,17 @@
 def FuseLayersOp : Heddle_Step<"fuse_layers", "consumes"> {
   let summary = "Folds an exported model's small ops into its large ones";
   let description = [{
+    First all work on data becomes linalg. Loops with static trip counts are
+    unrolled, equal dynamic sizes become one value, and packs, splats and the
+    like are spelled out. An element that the host would read from a tensor is
+    read by the ops that use it, and ops with nothing to do are erased.
+
     Reshapes move to the function's edges. Transposes, broadcasts, widening
     casts and dequantisation move into the contractions that read them, and
     other elementwise ops into one another. A softmax that is spelled out
     becomes `linalg.softmax`. A scale that is the same all along K, and is
-    applied in the accumulator's type, moves from a factor to the sums.
+    applied in the accumulator's type, moves from a factor to the sums, if no
+    sum can then leave that type's range.
 
     Needs: a function or a module, on tensors. A function with nothing to fold
     is left alone.
@@ -91,13 +97,15 @@ def MatchContractionOp
 }
 
 def MatchUnscheduledOp
-    : Heddle_Step<"match_unscheduled", "onlyReads", (ins UnitAttr:$tileable), "",
+    : Heddle_Step<"match_unscheduled", "onlyReads",
+                  (ins UnitAttr:$tileable, UnitAttr:$except_vectors), "",
                   [MatchOpInterface], "onlyReads"> {
   let summary = "Finds the linalg that no kernel does yet";
   let description = [{
     Each reduction among them gets a remark, since a plain kernel will be slow.
     With `tileable`, the ops that have no form on tiles are left out, for
-    `launch_per_element`.
+    `launch_per_element`. With `except_vectors`, so are the elementwise ops with
+    one loop, which want tiles of one row.
 
     Needs: any op.
 
@@ -185,7 +193,7 @@ def RewriteMatmulAsLibraryCallOp
 
 def AttentionToTilesOp : Heddle_Step<"attention_to_tiles", "onlyReads",
     !con(TileSizes, Number<"warps">.arguments,
-         Number<"narrow_weights">.arguments),
+         Number<"narrow_weights">.arguments, (ins UnitAttr:$split_weights)),
     TileSizesFormat # Number<"warps">.format # Number<"narrow_weights">.format,
     [AttrSizedOperandSegments]> {
   let summary = "Turns attention into one kernel on [queries, keys] tiles";
@@ -194,8 +202,12 @@ def AttentionToTilesOp : Heddle_Step<"attention_to_tiles", "onlyReads",
     sum, so the scores stay in registers. Elementwise ops on the scores and on
     the result are fused. Where a mask is a comparison of indices that gives
     minus infinity, the tiles that it hides whole are skipped. The kernel has
-    `warps` warps (default 4). With `narrow_weights`, the softmax's result is
-    rounded to the type of the values, so that a matrix instruction takes both.
+    `warps` warps (default 4).
+
+    A matrix instruction needs the softmax's result in the type of the values.
+    With `split_weights`, a result of f32 meets 16-bit values as a high and a
+    low part, in two products. With `narrow_weights` it is rounded, and takes
+    one.
 
     Needs: a `linalg.softmax` on buffers between two contractions, as
     `fuse_layers` and `bufferize` leave it.

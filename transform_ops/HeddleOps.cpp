@@ -122,6 +122,8 @@ RewriteMatmulAsWgmmaOp::apply(TransformRewriter &rewriter,
   MatrixOptions options{
       MatrixFamily::Wgmma, runner.getNumber(getWarpsParam(), getWarps()),
       runner.getNumber(getTf32Param(), getTf32()).value_or(0) != 0};
+  options.promotesSums =
+      !runner.getNumber(getFastSumsParam(), getFastSums()).value_or(0);
   runner.planEach(findProducts(runner), [&](Operation *product) {
     return planWgmma(product, options);
   });

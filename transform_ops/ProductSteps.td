@@ -104,14 +104,20 @@ def RewriteMatmulAsWmmaOp : Heddle_Step<"rewrite_matmul_as_wmma", "onlyReads",
 }
 
 def RewriteMatmulAsWgmmaOp : Heddle_Step<"rewrite_matmul_as_wgmma",
-    "onlyReads", !con(Number<"warps">.arguments, Number<"tf32">.arguments),
-    Number<"warps">.format # Number<"tf32">.format, [AttrSizedOperandSegments]> {
+    "onlyReads", !con(Number<"warps">.arguments, Number<"tf32">.arguments,
+                      Number<"fast_sums">.arguments),
+    Number<"warps">.format # Number<"tf32">.format # Number<"fast_sums">.format,
+    [AttrSizedOperandSegments]> {
   let summary = "Runs a product on Hopper's warpgroups";
   let description = [{
     Warpgroups of 4 warps divide the product's rows, in slabs of 64, and then
     its columns; `warps` changes the kernel's number of warps. The rings take
     the layout that wgmma reads; an operand of 8 or 32 bits whose K is not
     contiguous is then transposed by the threads that copy it.
+
+    wgmma keeps only 14 bits of a sum of fp8 products. So after every four
+    instructions, threads add that sum to one of f32. `fast_sums` leaves the
+    whole sum to wgmma, whose error then grows with K.
 
     Needs: a product whose rhs is staged, by `stage_in_shared`. So must the lhs
     be, unless it has 16 bits: then it may stay in registers.

@@ -164,7 +164,8 @@ static tile::WgmmaOp findOverlappable(StageTable table) {
   };
   bool isChain =
       next && next->get() == op && acc.hasOneUse() && op->hasOneUse();
-  return isChain && isPipelined(op.getLhs()) && isPipelined(op.getRhs())
+  return isChain && !op.getPromotes() && isPipelined(op.getLhs()) &&
+                 isPipelined(op.getRhs())
              ? op
              : tile::WgmmaOp();
 }

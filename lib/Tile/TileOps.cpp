@@ -267,8 +267,22 @@ const MatrixInstruction &WgmmaOp::getTableRow() {
 }
 
 Coord WgmmaOp::getInstructionShape() {
-  return {getTableRow().getM(),
-          getTableRow().getWidestN(getType().getDimSize(1), getGroupGrid()[1])};
+  const MatrixInstruction &row = getTableRow();
+  int64_t widest = row.getWidestN(getType().getDimSize(1), getGroupGrid()[1]);
+  if (!getPromotes())
+    return {row.getM(), widest};
+  // One instruction's sums must fit beside the accumulator, in the registers
+  // that a producer leaves.
+  constexpr int64_t kThreads = 128, kOfBlock = 480, kOfThread = 232,
+                    kSpare = 32;
+  int64_t groups = getGroupGrid()[0] * getGroupGrid()[1];
+  int64_t room = std::min(kOfThread, kOfBlock / groups) - kSpare -
+                 getType().getNumElements() / groups / kThreads;
+  int64_t step = row.acc.shape.col, width = widest;
+  while (width > step &&
+         (widest % width || row.getM() * width / kThreads > room))
+    width -= step;
+  return {row.getM(), width};
 }
 
 LogicalResult WgmmaOp::verify() {
@@ -284,6 +298,9 @@ LogicalResult WgmmaOp::verify() {
   if (held && (getInFlight() || held.getElementTypeBitWidth() != 16))
     return emitOpError(
         "takes an lhs in registers only of 16 bits, and not in flight");
+  if (getPromotes() &&
+      (held || getInFlight() || !getType().getElementType().isF32()))
+    return emitOpError("promotes only sums of f32, from slots, not in flight");
   for (unsigned index : llvm::seq<unsigned>(hasLhsInRegisters(), 2)) {
     RingOp ring = getRingOp(index ? getRhs() : getLhs());
     if (!ring || !ring.getPanel())

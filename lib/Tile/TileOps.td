@@ -307,11 +307,15 @@ def Tile_WgmmaOp : Tile_Op<"wgmma", [AllTypesMatch<["acc", "result"]>]> {
     then go only to the next `tile.wgmma` or to a `tile.wgmma_wait`, and the
     slots may be released only after that. Without `in_flight`, an lhs of 16
     bits may be a tile in registers, and then has no slot.
+
+    With `promotes`, a few instructions at a time sum from zero, and ordinary
+    additions take that to `acc`. Such a product is never in flight.
   }];
   let arguments = (ins Tile_Value:$acc, AnyTypeOf<[Tile_Ring, Tile_Value]>:$lhs,
                        Optional<I32>:$lhs_slot, Tile_Ring:$rhs, I32:$rhs_slot,
                        StrAttr:$instruction,
-                       Tile_PairAttr:$group_grid, UnitAttr:$in_flight);
+                       Tile_PairAttr:$group_grid, UnitAttr:$in_flight,
+                       UnitAttr:$promotes);
   let results = (outs Tile_Value:$result);
   let assemblyFormat = [{
     $instruction $lhs (`[` $lhs_slot^ `]`)? `,` $rhs `[` $rhs_slot `]` `,` $acc

@@ -44,8 +44,9 @@ struct RunningSums {
 
 class AttentionBuilder {
 public:
-  AttentionBuilder(const Attention &attention, Coord tile, bool narrowsWeights)
-      : attention(attention), narrowsWeights(narrowsWeights),
+  AttentionBuilder(const Attention &attention, Coord tile,
+                   AttentionWeights form)
+      : attention(attention), form(form),
         b(attention.softmax->getLoc(), attention.getOps().back()),
         origins(attention.width + 1), bounds(origins) {
     steps = {{attention.queries, tile.row},
@@ -80,13 +81,17 @@ private:
   void runStage(const Attention::Stage &stage, Sides sides,
                 function_ref<Value(Value)> addProduct);
   Value convert(Value tile, Type type);
+  int getHeadroom();
   Value findMaskedKeys();
   Value unlessEarly(Value condition, bool early);
+  SmallVector<Value, 2> cutWeights(Value weights, Type narrow);
   RunningSums addKeys(Value queries, RunningSums sums);
   void finish(RunningSums sums);
 
   const Attention &attention;
-  bool narrowsWeights;
+  AttentionWeights form;
+  /// What the sums of the values have been multiplied by.
+  double valueScale = 1;
   ImplicitLocOpBuilder b;
   std::map<int, int64_t> steps;
   /// For each shared loop: its length, and where the tile starts and how much
@@ -258,6 +263,23 @@ Value AttentionBuilder::convert(Value tile, Type type) {
   return arith::TruncFOp::create(b, wanted, tile);
 }
 
+/// The weights add up to 1 only at the end. Until then they must be small
+/// enough that the sum of values that fill their type's range cannot overflow.
+int AttentionBuilder::getHeadroom() {
+  auto isShort = [](Type type) {
+    return type.isF16() || type.getIntOrFloatBitWidth() <= 8;
+  };
+  const Attention::Stage &stage = attention.values;
+  if (isShort(NarrowOperand(stage.factors[1].value, /*takesConversion=*/true)
+                  .getType()) ||
+      isShort(NarrowOperand(stage.factors[0].value).getType()) ||
+      isShort(getElementTypeOrSelf(attention.softmax->getOperand(1))))
+    return 0;
+  return 1 + static_cast<int>(llvm::Log2_64_Ceil(std::max<int64_t>(
+                 getConstantIntValue(extents[attention.keys]).value_or(1 << 24),
+                 1)));
+}
+
 /// The least origin of a tile of keys that may need a mask; null for none.
 Value AttentionBuilder::findMaskedKeys() {
   int64_t step = steps.at(attention.keys);
@@ -282,6 +304,26 @@ Value AttentionBuilder::unlessEarly(Value condition, bool early) {
       condition);
 }
 
+/// The tiles that add up to `weights`, given the type of the values.
+SmallVector<Value, 2> AttentionBuilder::cutWeights(Value weights, Type narrow) {
+  auto round = [&](Value tile) {
+    return convert(convert(tile, narrow), sumType);
+  };
+  if (form == AttentionWeights::Narrow)
+    return {round(NarrowOperand(weights).value)};
+  if (form == AttentionWeights::Wide || getByteWidth(narrow) != 2 ||
+      !NarrowOperand(weights).getType().isF32() || !sumType.isF32())
+    return {weights};
+  // Weights are below 2. At the top of f16's range, the small ones survive.
+  if (narrow.isF16()) {
+    valueScale = 1 << 14;
+    weights = arith::MulFOp::create(
+        b, weights, getSplat(tile::getShape(weights), sumType, valueScale));
+  }
+  Value high = round(weights);
+  return {high, round(arith::SubFOp::create(b, weights, high))};
+}
+
 RunningSums AttentionBuilder::addKeys(Value queries, RunningSums sums) {
   Sides sides = {attention.queries, attention.keys};
   Coord shape = getShape(sides);
@@ -297,7 +339,8 @@ RunningSums AttentionBuilder::addKeys(Value queries, RunningSums sums) {
     scores = arith::SelectOp::create(b, unlessEarly(exists, true), scores,
                                      getSplat(shape, sumType, -INFINITY));
 
-  auto [peak, weights, shrink] = advanceSoftmax(b, scores, sums.peak);
+  auto [peak, weights, shrink] =
+      advanceSoftmax(b, scores, sums.peak, getHeadroom());
   Value total =
       math::FmaOp::create(b, sums.weights, shrink,
                           tile::ReduceOp::create(b, peak.getType(), weights));
@@ -308,14 +351,14 @@ RunningSums AttentionBuilder::addKeys(Value queries, RunningSums sums) {
   Value rhs = convert(
       buildFactor(attention.values, 1, {attention.keys, attention.width}),
       sumType);
-  if (Type narrow = NarrowOperand(rhs).getType(); narrowsWeights)
-    lhs = convert(convert(NarrowOperand(lhs).value, narrow), sumType);
+  SmallVector<Value, 2> parts = cutWeights(lhs, NarrowOperand(rhs).getType());
   Value values = arith::MulFOp::create(
       b, sums.values,
       vector::BroadcastOp::create(b, sums.values.getType(), shrink));
-  return {peak, total,
-          multiplyTiles(b, attention.values.product.op->getLoc(), lhs, rhs,
-                        values)};
+  for (Value part : parts)
+    values = multiplyTiles(b, attention.values.product.op->getLoc(), part, rhs,
+                           values);
+  return {peak, total, values};
 }
 
 void AttentionBuilder::finish(RunningSums sums) {
@@ -327,9 +370,12 @@ void AttentionBuilder::finish(RunningSums sums) {
       arith::CmpIPredicate::sgt, extents[attention.keys], getIndex(0));
   if (attention.softmax->hasAttr(kZeroRowsAttr))
     sums.weights = arith::MaximumFOp::create(
-        b, sums.weights, getSplat(column, sumType, kLeastPeakWeight));
+        b, sums.weights,
+        getSplat(column, sumType,
+                 std::ldexp(kLeastPeakWeight, -getHeadroom())));
   Value scale = arith::DivFOp::create(
-      b, one, b.createOrFold<arith::SelectOp>(hasKeys, sums.weights, one));
+      b, valueScale == 1 ? one : getSplat(column, sumType, 1 / valueScale),
+      b.createOrFold<arith::SelectOp>(hasKeys, sums.weights, one));
   Value mean = arith::MulFOp::create(
       b, sums.values,
       vector::BroadcastOp::create(b, sums.values.getType(), scale));
@@ -406,11 +452,13 @@ Operation *AttentionBuilder::run(RewriterBase &rewriter, int64_t warps) {
 
 PlannedRewrite heddle::planAttentionKernel(linalg::SoftmaxOp softmax,
                                            Coord tile, int64_t warps,
-                                           bool narrowsWeights) {
+                                           AttentionWeights weights) {
   llvm::Expected<const Chip &> chip = getTarget(softmax);
   if (!chip)
     return chip.takeError();
   if (llvm::Error error = checkWarps(softmax, warps, *chip))
+    return error;
+  if (llvm::Error error = checkArgumentsApart(softmax))
     return error;
   llvm::Expected<Attention> attention = matchAttention(softmax);
   if (!attention)
@@ -422,6 +470,6 @@ PlannedRewrite heddle::planAttentionKernel(linalg::SoftmaxOp softmax,
       return error;
   return [=, attention = *attention](RewriterBase &rewriter) {
     return SmallVector<Operation *>{
-        AttentionBuilder(attention, tile, narrowsWeights).run(rewriter, warps)};
+        AttentionBuilder(attention, tile, weights).run(rewriter, warps)};
   };
 }

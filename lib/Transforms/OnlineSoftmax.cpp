@@ -13,12 +13,12 @@
 #include "Transforms/OnlineSoftmax.h"
 
 #include "Analysis/Contraction.h"
+#include "Support/Evaluate.h"
 #include "Tile/TileOps.h"
 #include "Transforms/VectorizeBody.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "mlir/IR/Matchers.h"
 
 #include <cfloat>
 #include <numbers>
@@ -26,26 +26,7 @@
 using namespace mlir;
 using namespace heddle;
 
-/// The number that `value`, a scalar or a tile, is everywhere.
-static std::optional<double> getNumber(Value value) {
-  APFloat number(0.0);
-  if (matchPattern(value, m_ConstantFloat(&number)))
-    return number.convertToDouble();
-  Operation *op = value.getDefiningOp();
-  if (!isa_and_present<vector::BroadcastOp, arith::ExtFOp, arith::TruncFOp>(op))
-    return std::nullopt;
-  std::optional<double> source = getNumber(op->getOperand(0));
-  if (!source)
-    return std::nullopt;
-  bool isInexact = false;
-  number = APFloat(*source);
-  number.convert(
-      cast<FloatType>(getElementTypeOrSelf(value)).getFloatSemantics(),
-      APFloat::rmNearestTiesToEven, &isInexact);
-  return number.convertToDouble();
-}
-
-static bool hides(Value value) { return getNumber(value) == -INFINITY; }
+static bool hides(Value value) { return findNumber(value) == -INFINITY; }
 
 /// Whether each element is 0 or minus infinity, which no scale changes.
 static bool isMask(Value value) {
@@ -54,7 +35,7 @@ static bool isMask(Value value) {
     return isMask(op->getOperand(0));
   if (auto select = dyn_cast_if_present<arith::SelectOp>(op))
     return isMask(select.getTrueValue()) && isMask(select.getFalseValue());
-  return hides(value) || getNumber(value) == 0.0;
+  return hides(value) || findNumber(value) == 0.0;
 }
 
 namespace {
@@ -86,9 +67,9 @@ static std::pair<Value, double> findScaled(Operation *op) {
   if (!isa<arith::MulFOp, arith::DivFOp>(op))
     return {};
   bool divides = isa<arith::DivFOp>(op);
-  if (std::optional<double> number = getNumber(op->getOperand(1)))
+  if (std::optional<double> number = findNumber(op->getOperand(1)))
     return {op->getOperand(0), divides ? 1 / *number : *number};
-  std::optional<double> number = getNumber(op->getOperand(0));
+  std::optional<double> number = findNumber(op->getOperand(0));
   return {number && !divides ? op->getOperand(1) : Value(), number.value_or(0)};
 }
 
@@ -108,8 +89,8 @@ static std::optional<ScaledScores> findScaledScores(Value scores) {
     if (auto product = dyn_cast<vector::ContractionOp>(op)) {
       if (isHalf(product.getLhs()) && isHalf(product.getRhs()))
         found.limit = kLargestHalf * kLargestHalf * tile::kMaxTileSide;
-      return getNumber(product.getAcc()) == 0.0 ? std::optional(found)
-                                                : std::nullopt;
+      return findNumber(product.getAcc()) == 0.0 ? std::optional(found)
+                                                 : std::nullopt;
     }
     if (OpOperand *use = findMasked(op)) {
       found.masked.push_back(use);
@@ -141,7 +122,7 @@ static Value raiseTwo(ImplicitLocOpBuilder &b, Value power) {
 
 static SoftmaxStep advanceScaled(ImplicitLocOpBuilder &b,
                                  const ScaledScores &scaled, double factor,
-                                 double exactFactor, Value peak) {
+                                 double exactFactor, Value peak, int headroom) {
   Value scores = scaled.source;
   for (OpOperand *use : llvm::reverse(scaled.masked)) {
     Operation *mask = b.clone(*use->getOwner());
@@ -161,8 +142,10 @@ static SoftmaxStep advanceScaled(ImplicitLocOpBuilder &b,
                               math::AbsFOp::create(b, most),
                               getSplatLike(b, most, large)),
         factors, getSplatLike(b, most, exactFactor));
-  Value next = arith::MaxNumFOp::create(
-      b, peak, arith::MulFOp::create(b, most, factors));
+  Value own = headroom ? Value(math::FmaOp::create(
+                             b, most, factors, getSplatLike(b, most, headroom)))
+                       : arith::MulFOp::create(b, most, factors);
+  Value next = arith::MaxNumFOp::create(b, peak, own);
   Value power = math::FmaOp::create(
       b, scores, spreadOver(b, factors, scores),
       spreadOver(b, arith::NegFOp::create(b, next), scores));
@@ -171,14 +154,14 @@ static SoftmaxStep advanceScaled(ImplicitLocOpBuilder &b,
 }
 
 SoftmaxStep heddle::advanceSoftmax(ImplicitLocOpBuilder &b, Value scores,
-                                   Value peak) {
+                                   Value peak, int headroom) {
   bool isSingle = getElementTypeOrSelf(scores).isF32();
   if (std::optional<ScaledScores> scaled =
           isSingle ? findScaledScores(scores) : std::nullopt) {
     double factor = scaled->scale * std::numbers::log2e,
            exactFactor = std::exp2(std::ceil(std::log2(factor)));
     if (factor >= FLT_EPSILON && exactFactor * scaled->limit <= FLT_MAX)
-      return advanceScaled(b, *scaled, factor, exactFactor, peak);
+      return advanceScaled(b, *scaled, factor, exactFactor, peak, headroom);
   }
 
   Value next = arith::MaxNumFOp::create(
@@ -192,5 +175,9 @@ SoftmaxStep heddle::advanceSoftmax(ImplicitLocOpBuilder &b, Value scores,
         b, arith::MulFOp::create(b, power,
                                  getSplatLike(b, tile, std::numbers::log2e)));
   };
-  return {next, exponentiate(scores), exponentiate(peak)};
+  Value weights = exponentiate(scores);
+  if (headroom)
+    weights = arith::MulFOp::create(
+        b, weights, getSplatLike(b, weights, std::exp2(-headroom)));
+  return {next, weights, exponentiate(peak)};
 }

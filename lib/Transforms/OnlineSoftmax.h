@@ -7,7 +7,8 @@
 
 namespace heddle {
 
-/// Each row's largest weight so far is at least this, unless all are 0.
+/// Each row's largest weight so far is at least this over 2^headroom, unless
+/// all are 0.
 constexpr double kLeastPeakWeight = 0.5;
 
 struct SoftmaxStep {
@@ -19,9 +20,9 @@ struct SoftmaxStep {
 };
 
 /// The first `peak` is the lowest finite number, so that a masked row gets
-/// weights of 0 and no NaN.
+/// weights of 0 and no NaN. Weights are below 2, and 2^headroom times smaller.
 SoftmaxStep advanceSoftmax(mlir::ImplicitLocOpBuilder &b, mlir::Value scores,
-                           mlir::Value peak);
+                           mlir::Value peak, int headroom);
 
 } // namespace heddle
 

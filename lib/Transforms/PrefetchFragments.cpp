@@ -143,6 +143,13 @@ void Slicer::readNextIteration(scf::ForOp loop, tile::WaitOp wait) {
                         readSlice(0, [&](BlockArgument slot) {
                           return loop.getTiedLoopYieldedValue(slot)->get();
                         }));
+  // The last iteration reads ahead too, from slots that must also be released.
+  OpBuilder::InsertionGuard guard(rewriter);
+  rewriter.setInsertionPointAfter(loop);
+  for (tile::ReadOp read : reads)
+    tile::ReleaseOp::create(
+        rewriter, read.getLoc(), read.getRing(),
+        loop.getTiedLoopResult(cast<BlockArgument>(read.getSlot())));
 }
 
 void Slicer::setOperands(Operation *product, ArrayRef<Value> fragments,

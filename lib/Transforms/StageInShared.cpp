@@ -149,7 +149,19 @@ PlannedRewrite heddle::planStageInShared(Operation *product, bool lhs,
                  llvm::bit_floor<uint64_t>(depth * chip->sharedBytesPerBlock /
                                            bytes))});
   }
-  return [=](RewriterBase &rewriter) {
+  return [=](RewriterBase &rewriter) mutable {
+    // An earlier product may have staged a tile that both take.
+    llvm::erase_if(operands, [&](StagedOperand operand) {
+      auto read = operand.use->get().getDefiningOp<tile::ReadOp>();
+      if (!read)
+        return false;
+      for (Operation *user : llvm::to_vector(read.getRing().getUsers()))
+        if (isa<tile::ReleaseOp>(user) && user->isBeforeInBlock(product))
+          rewriter.moveOpAfter(user, product);
+      return true;
+    });
+    if (operands.empty())
+      return SmallVector<Operation *>();
     return stage(rewriter, product, operands);
   };
 }

@@ -44,9 +44,13 @@ PlannedRewrite planSplitReduction(mlir::linalg::LinalgOp op,
 
 PlannedRewrite planLibraryCall(mlir::linalg::LinalgOp op);
 
+/// How weights of f32 meet values of 16 bits: as they are, as a high and a low
+/// part of the values' type, or rounded to that type.
+enum class AttentionWeights : uint8_t { Wide, Split, Narrow };
+
 /// `tile` is so many queries by so many keys.
 PlannedRewrite planAttentionKernel(mlir::linalg::SoftmaxOp softmax, Coord tile,
-                                   int64_t warps, bool narrowsWeights);
+                                   int64_t warps, AttentionWeights weights);
 
 struct BlockOrder {
   /// The rows of clusters that blocks go down before moving right.
@@ -82,6 +86,9 @@ struct MatrixOptions {
   bool widens = false;
   /// Whether to use a sparse or a block-scaled instruction.
   bool isAided = false;
+  /// Whether sums of fp8 products leave wgmma, which keeps too few of their
+  /// bits, every few instructions.
+  bool promotesSums = true;
 };
 /// For every family but wgmma.
 PlannedRewrite planWarpProduct(mlir::Operation *product, MatrixOptions options);

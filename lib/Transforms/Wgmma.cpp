@@ -157,6 +157,9 @@ PlannedRewrite heddle::planWgmma(Operation *product, MatrixOptions options) {
             planOperand(op, index, widths[index]).moveInto(operands[index]))
       return error;
 
+  Type input = NarrowOperand(op.getRhs()).getType();
+  bool promotes = options.promotesSums && input.isFloat(8) &&
+                  getElementTypeOrSelf(op.getAcc()).isF32();
   return [=, &chip = *chip, grid = *grid,
           name = row->getName()](RewriterBase &rewriter) mutable {
     keepTarget(op, chip);
@@ -169,7 +172,7 @@ PlannedRewrite heddle::planWgmma(Operation *product, MatrixOptions options) {
         rewriter, op.getLoc(), op.getAcc(),
         lhs ? Value(lhs.getRing()) : NarrowOperand(op.getLhs()).value,
         lhs ? lhs.getSlot() : Value(), rhs.getRing(), rhs.getSlot(), name,
-        ArrayRef{grid.row, grid.col});
+        ArrayRef{grid.row, grid.col}, /*in_flight=*/false, promotes);
     replaceWithSuccessor(rewriter, op, wgmma);
     kernel.setWarps(warps);
     eraseDeadOps(rewriter, kernel);

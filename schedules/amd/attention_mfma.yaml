@@ -11,10 +11,12 @@ types:
   - {inputs: [f16], accumulator: f32, preset: {tile_n: 32}}
   - {inputs: [bf16], accumulator: f32, preset: {tile_n: 32}}
   # The payload multiplies the values by weights of f32.
-  - {inputs: [f16, wide_weights], accumulator: f32, needs: narrow_weights, most: {n: 128, k: 128},
+  - {inputs: [f16, wide_weights], accumulator: f32, most: {n: 128, k: 128},
      preset: {tile_n: 64}}
-  - {inputs: [bf16, wide_weights], accumulator: f32, needs: narrow_weights, most: {n: 128, k: 128},
+  - {inputs: [bf16, wide_weights], accumulator: f32, most: {n: 128, k: 128},
      preset: {tile_n: 64}}
+  - {inputs: [f16, wide_weights], accumulator: f32, preset: {tile_n: 32}}
+  - {inputs: [bf16, wide_weights], accumulator: f32, preset: {tile_n: 32}}
 tuning:
   copies: registers
   percent: 85

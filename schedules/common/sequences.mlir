@@ -55,7 +55,13 @@ module attributes {transform.with_named_sequence} {
     %func = transform.include @prepare_layers failures(propagate) (%root) : (!op) -> !op
     %narrow = transform.tune.knob<"narrow_weights"> = false from options = [false, true] -> !n
     %kernel = transform.heddle.attention_to_tiles %func [%m, %n] warps = %warps narrow_weights = %narrow
-        : (!op, !n, !n, !n, !n) -> !op
+        {split_weights} : (!op, !n, !n, !n, !n) -> !op
+    %variants = transform.include @stage_keys failures(propagate) (%func, %kernel) : (!op, !op) -> !op
+    transform.yield %variants : !op
+  }
+
+  transform.named_sequence @stage_keys(
+      %func: !op {transform.readonly}, %kernel: !op {transform.consumed}) -> !op {
     %variants = transform.heddle.specialize_alignment %kernel : (!op) -> !op
     transform.heddle.stage_in_shared %variants {only_rhs} : (!op) -> ()
     transform.include @launch_elementwise failures(propagate) (%func) : (!op) -> ()
@@ -84,13 +90,19 @@ module attributes {transform.with_named_sequence} {
   // Gives each op that is still on the host a plain kernel, in which a thread
   // does the whole reduction, if any, of each of its elements.
   transform.named_sequence @launch_elementwise(%func: !op {transform.readonly}) {
-    %found = transform.heddle.match_unscheduled %func {tileable} : (!op) -> !op
+    %found = transform.heddle.match_unscheduled %func {tileable, except_vectors} : (!op) -> !op
     %ops = transform.heddle.flatten_loops %found : (!op) -> !op
     %grid = transform.heddle.tile_to_blocks %ops [16, 64] : (!op) -> !op
     transform.heddle.tile_reduction %grid [1] {if_any} : (!op) -> ()
     %kernel = transform.heddle.to_tiles %grid [16, 64, 1] : (!op) -> !op
+    // A vector has one row, and would leave the others' threads idle.
+    %rest = transform.heddle.match_unscheduled %func {tileable} : (!op) -> !op
+    %vectors = transform.heddle.flatten_loops %rest : (!op) -> !op
+    %line = transform.heddle.tile_to_blocks %vectors [1, 1024] : (!op) -> !op
+    %flat = transform.heddle.to_tiles %line [1, 1024] : (!op) -> !op
     transform.heddle.launch_per_element %func : (!op) -> ()
     transform.heddle.distribute %kernel : (!op) -> ()
+    transform.heddle.distribute %flat : (!op) -> ()
     transform.yield
   }
 

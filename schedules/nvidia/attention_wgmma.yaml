@@ -10,8 +10,8 @@ types:
   - {inputs: [f16], accumulator: f32, most: {n: 128, k: 128}}
   - {inputs: [bf16], accumulator: f32, most: {n: 128, k: 128}}
   # The payload multiplies the values by weights of f32.
-  - {inputs: [f16, wide_weights], accumulator: f32, needs: narrow_weights, most: {n: 128, k: 128}}
-  - {inputs: [bf16, wide_weights], accumulator: f32, needs: narrow_weights, most: {n: 128, k: 128}}
+  - {inputs: [f16, wide_weights], accumulator: f32, most: {n: 128, k: 128}}
+  - {inputs: [bf16, wide_weights], accumulator: f32, most: {n: 128, k: 128}}
 tuning:
   unit: warpgroup
   copies: producer

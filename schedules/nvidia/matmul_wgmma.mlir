@@ -21,8 +21,9 @@ module attributes {transform.with_named_sequence} {
 
   transform.named_sequence @matmul_wgmma_products(%kernel: !op {transform.readonly}) {
     %tf32 = transform.tune.knob<"tf32"> = false from options = [false, true] -> !n
+    %fast = transform.tune.knob<"fast_sums"> = false from options = [false, true] -> !n
     transform.heddle.stage_in_shared %kernel : (!op) -> ()
-    transform.heddle.rewrite_matmul_as_wgmma %kernel tf32 = %tf32 : (!op, !n) -> ()
+    transform.heddle.rewrite_matmul_as_wgmma %kernel tf32 = %tf32 fast_sums = %fast : (!op, !n, !n) -> ()
     transform.yield
   }
 

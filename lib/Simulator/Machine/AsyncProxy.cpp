@@ -135,21 +135,36 @@ void Cluster::waitForBulkGroups(uint32_t site) {
     thread.bulk->writes.finish(thread.bulkGroups - wait.count, thread.known);
 }
 
-void Cluster::checkProxyFence(const Observer &read, const Access &write,
-                              uint64_t offset) {
-  const std::vector<uint32_t> &fences = threads[write.thread].proxyFences;
-  auto fence = std::ranges::upper_bound(fences, write.time);
-  if (fence != fences.end() &&
-      (write.thread == read.thread || (*read.known)[write.agent] >= *fence))
+void Cluster::checkProxyFence(const Observer &async, const Access &earlier,
+                              uint64_t offset, bool overwrites) {
+  const std::vector<uint32_t> &fences = threads[earlier.thread].proxyFences;
+  auto fence = std::ranges::upper_bound(fences, earlier.time);
+  if (fence != fences.end() && (earlier.thread == async.thread ||
+                                (*async.known)[earlier.agent] >= *fence))
     return;
-  report(HazardKind::MissingFence, read.site, read.thread, [&] {
-    return formatv("reads shared address {0:x} by {1}, but {2} wrote it at {3} "
+  report(HazardKind::MissingFence, async.site, async.thread, [&] {
+    return formatv("{0} shared address {1:x} by {2}, but {3} {4} it at {5} "
                    "with no fence.proxy.async before the barrier",
-                   offset, kernel.sites[read.site].name,
-                   describeThread(index, write.thread),
-                   kernel.sites[write.site].location)
+                   overwrites ? "overwrites" : "reads", offset,
+                   kernel.sites[async.site].name,
+                   describeThread(index, earlier.thread),
+                   overwrites ? "read" : "wrote",
+                   kernel.sites[earlier.site].location)
         .str();
   });
+}
+
+void Cluster::checkRefill(const Observer &write, const Shadow &shadow,
+                          const std::vector<Access> *moreReads,
+                          uint64_t offset) {
+  auto check = [&](const Access &read) {
+    // One that is not even ordered is a race.
+    if (read && !read.isAsync() && write.follows(read))
+      checkProxyFence(write, read, offset, /*overwrites=*/true);
+  };
+  llvm::for_each(shadow.reads, check);
+  if (moreReads)
+    llvm::for_each(*moreReads, check);
 }
 
 /// What all of `threads` know.

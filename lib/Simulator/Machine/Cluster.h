@@ -142,8 +142,11 @@ private:
   void issueWgmma(uint32_t site);
   void waitForWgmmas(uint32_t site);
   void touchAccumulator(uint32_t site);
-  void checkProxyFence(const Observer &read, const Access &write,
-                       uint64_t offset);
+  void checkProxyFence(const Observer &async, const Access &earlier,
+                       uint64_t offset, bool overwrites);
+  /// TMA may overwrite only what threads have read before a fence.
+  void checkRefill(const Observer &write, const Shadow &shadow,
+                   const std::vector<Access> *moreReads, uint64_t offset);
 
   // Memory.cpp
   Observer makeAccess(uint32_t site, unsigned thread) const;

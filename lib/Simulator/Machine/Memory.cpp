@@ -116,12 +116,14 @@ std::byte *Cluster::touchShared(const Observer &access, unsigned rank,
     } else {
       auto *more =
           kernel.hasPartialOrder ? &memory->moreReads[at >> shift] : nullptr;
+      if (writes && access.isAsync())
+        checkRefill(access, shadow, more, at);
       if (Access rival = writes ? shadow.addWrite(access, more)
                                 : shadow.addRead(access, more))
         reportRace(access, rival, writes, /*isShared=*/true,
                    [&] { return formatv("shared address {0:x}", at).str(); });
       else if (!writes && access.isAsync() && !shadow.write.isAsync())
-        checkProxyFence(access, shadow.write, at);
+        checkProxyFence(access, shadow.write, at, /*overwrites=*/false);
       use = touch == Touch::BeginCopy  ? Use::AwaitsCopy
             : touch == Touch::Mbarrier ? Use::Mbarrier
                                        : Use::Data;

@@ -102,9 +102,12 @@ void Mbarriers::wait(Value slot) {
 }
 
 void Mbarriers::release(Value slot) {
-  // One lane speaks for its warp to each block that fills the slot.
-  if (handoff.isReadByThreads)
+  // One lane speaks for its warp to each block that fills the slot. Without the
+  // fence, TMA could overwrite what a read has yet to fetch.
+  if (handoff.isReadByThreads) {
+    b.fenceAsyncProxy();
     NVVM::SyncWarpOp::create(b, b.getI32(-1));
+  }
   Value lane = b.applyToThread({1, 2, 4, 8, 16});
   Value speaks = b.atStart([&] {
     return arith::CmpIOp::create(b, arith::CmpIPredicate::ult, lane,

@@ -1,7 +1,8 @@
 //===- PerElement.cpp - A thread for each element of an op's output -------===//
 //
 // The last resort, for linalg that has no form on tiles: a look-up, say, or an
-// index that divides. Each thread runs the body as it is written.
+// index that divides. Each thread runs the body as it is written. One with no
+// outputs, such as a scatter, may store for itself.
 //
 //===----------------------------------------------------------------------===//
 
@@ -35,6 +36,7 @@ static llvm::Error checkBody(LinalgOp op) {
              affine::AffineDelinearizeIndexOp, affine::AffineLinearizeIndexOp,
              memref::LoadOp, memref::DimOp, cf::AssertOp, scf::IfOp, scf::ForOp,
              scf::YieldOp>(inner) &&
+        (op.getNumDpsInits() || !isa<memref::StoreOp>(inner)) &&
         !llvm::is_contained({"arith", "math"},
                             inner->getName().getDialectNamespace()))
       stray = inner;
@@ -48,9 +50,11 @@ static llvm::Error checkBody(LinalgOp op) {
 
 /// Refuses unless each thread can have its elements to itself.
 static llvm::Error checkIndependent(LinalgOp op) {
-  if (!op.hasPureBufferSemantics() || !op.getNumDpsInits())
+  if (llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>))
     return refuse(op, "this op writes no buffer",
                   {"on tensors, apply transform.heddle.bufferize first"});
+  if (llvm::Error error = checkArgumentsApart(op))
+    return error;
   llvm::SetVector<Value> captures;
   getUsedValuesDefinedAbove(op->getRegions(), captures);
   SmallVector<Value> used(op->getOperands());
@@ -130,7 +134,12 @@ scf::ValueVector ElementBuilder::emitBody(ValueRange outputs) {
 void ElementBuilder::emit(ValueRange extents, Value place) {
   // Neighbouring threads write neighbouring elements.
   loops.assign(extents.size(), b.getIndex(0));
-  AffineMap output = op.getMatchingIndexingMap(op.getDpsInitOperand(0));
+  SmallVector<unsigned> parallel;
+  op.getParallelDims(parallel);
+  AffineMap output = op.getNumDpsInits()
+                         ? op.getMatchingIndexingMap(op.getDpsInitOperand(0))
+                         : AffineMap::getMultiDimMapWithTargets(
+                               loops.size(), parallel, b.getContext());
   for (AffineExpr index : llvm::reverse(output.getResults())) {
     if (auto dim = dyn_cast<AffineDimExpr>(index)) {
       Value extent = extents[dim.getPosition()];

@@ -63,6 +63,25 @@ void heddle::prefetchTensorMap(ThreadBuilder &b, Value map) {
   NVVM::PrefetchOp::create(b, nullptr, nullptr, map, Value(), b.getUnitAttr());
 }
 
+unsigned heddle::getTensorLoadSpace(const Chip &chip, int64_t blocks) {
+  // There a cluster's address makes the binary call into the driver. The other
+  // form needs PTX 8.6, which earlier chips do not ask of their drivers.
+  constexpr int kEmulatesClusters = 120;
+  return blocks == 1 && chip.smVersion >= kEmulatesClusters
+             ? ThreadBuilder::kSharedSpace
+             : ThreadBuilder::kClusterSpace;
+}
+
+void heddle::createTensorLoad(ImplicitLocOpBuilder &b, Value to, Value map,
+                              ValueRange coordinates, Value mbarrier,
+                              Value mask) {
+  bool isOwn = cast<LLVM::LLVMPointerType>(to.getType()).getAddressSpace() ==
+               ThreadBuilder::kSharedSpace;
+  NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp::create(
+      b, to, map, coordinates, mbarrier, ValueRange(), mask, Value(),
+      NVVM::TMALoadMode::TILE, isOwn, nullptr, Value());
+}
+
 TensorWindow::TensorWindow(ThreadBuilder &b, tile::GlobalAccess access,
                            Value map, const IRMapping &scalars)
     : b(b), map(map),
@@ -108,10 +127,9 @@ void TensorWindow::load(Value address, const SharedLayout &shared,
             coordinates.front(), b.getI32(llvm::Log2_64(shared.panel))));
         coordinates.front() = b.getI32(0);
       }
-      NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp::create(
-          b, b.toPointer(to, ThreadBuilder::kClusterSpace), map, coordinates,
-          b.toPointer(mbarrier), ValueRange(), mask, Value(),
-          NVVM::TMALoadMode::TILE, /*isCTAOnly=*/false, nullptr, Value());
+      Value pointer = b.toPointer(to, getTensorLoadSpace(b.getChip(), blocks));
+      createTensorLoad(b, pointer, map, coordinates, b.toPointer(mbarrier),
+                       mask);
     }
   });
 }

@@ -19,6 +19,13 @@ TensorMapCall buildTensorMap(mlir::ImplicitLocOpBuilder &host,
 /// Starts to fetch a map, which its first copy would otherwise wait for.
 void prefetchTensorMap(ThreadBuilder &b, mlir::Value map);
 
+/// The address space in which TMA is told where to load a box for `blocks`.
+unsigned getTensorLoadSpace(const Chip &chip, int64_t blocks = 1);
+/// `mask`, which may be null, names the blocks to multicast to.
+void createTensorLoad(mlir::ImplicitLocOpBuilder &b, mlir::Value to,
+                      mlir::Value map, mlir::ValueRange coordinates,
+                      mlir::Value mbarrier, mlir::Value mask = {});
+
 /// A tile of a tensor, as TMA addresses it.
 class TensorWindow {
 public:

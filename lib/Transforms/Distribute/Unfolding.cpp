@@ -14,29 +14,43 @@ using namespace heddle;
 /// The bit of a word of taps that stands for a false predicate.
 static constexpr int64_t kOffBit = 31;
 
+/// Whether a static size leaves 32 bits too few for indices and guards. The
+/// host checks the dynamic ones.
+static bool isLong(tile::UnfoldOp view) {
+  auto isLarge = [](int64_t size) { return size > tile::kMaxShortLoop; };
+  return llvm::any_of(view.getType().getShape(), isLarge) ||
+         llvm::any_of(view.getLimits(), [&](Value limit) {
+           return isLarge(getConstantIntValue(limit).value_or(0));
+         });
+}
+
 Value Unfolding::narrow(Value index) {
-  return b.createOrFold<arith::IndexCastOp>(b.getI32Type(),
-                                            scalars.lookup(index));
+  return b.createOrFold<arith::IndexCastOp>(numberType, scalars.lookup(index));
+}
+
+Value Unfolding::getNumber(int64_t number) {
+  return b.getConstant(b.getIntegerAttr(numberType, number));
 }
 
 Unfolding::Part Unfolding::getZero() {
   return {b.getConstant(b.getZeroAttr(offsetType)),
-          SmallVector<Value>(factors.size(), b.getI32(0))};
+          SmallVector<Value>(factors.size(), getNumber(0))};
 }
 
 Unfolding::Unfolding(ThreadBuilder &b, tile::GlobalAccess access,
                      const IRMapping &scalars)
     : b(b), view(tile::getUnfoldOp(access)), scalars(scalars),
       factors(view.getGuardFactors()),
-      dims{access.getDims()[0], access.getDims()[1]} {
+      dims{access.getDims()[0], access.getDims()[1]},
+      numberType(b.getIntegerType(isLong(view) ? 64 : 32)) {
   MemRefType source = view.getSource().getType();
   bool isSmall = source.hasStaticShape() && source.getLayout().isIdentity() &&
                  source.getNumElements() <= INT32_MAX;
-  offsetType = isSmall ? Type(b.getI32Type()) : b.getIndexType();
+  offsetType = isSmall ? numberType : b.getIndexType();
   shared.offset =
       isSmall ? narrow(view.getOffset()) : scalars.lookup(view.getOffset());
   for (ArrayRef<int64_t> row : factors)
-    shared.guards.push_back(b.getI32(row.back()));
+    shared.guards.push_back(getNumber(row.back()));
   for (auto [dim, index] : llvm::enumerate(access.getIndices())) {
     const int64_t *walker = llvm::find(dims, static_cast<int64_t>(dim));
     if (walker != dims.end() && view.getDigits()[dim] > 1) {
@@ -51,7 +65,8 @@ Unfolding::Unfolding(ThreadBuilder &b, tile::GlobalAccess access,
     }
     addIndex(shared, static_cast<int64_t>(dim), narrow(index));
   }
-  findTaps(access);
+  if (!isLong(view))
+    findTaps(access);
 }
 
 void Unfolding::findTaps(tile::GlobalAccess access) {
@@ -126,7 +141,9 @@ void Unfolding::addDigit(Part &part, int64_t digit, Value number) {
             isWide ? scalars.lookup(stride) : narrow(stride)),
         part.offset);
   for (auto [guard, row] : llvm::zip(part.guards, factors))
-    guard = b.addScaled(guard, number, row[digit]);
+    if (row[digit] && !isZeroInteger(number))
+      guard = b.createOrFold<arith::AddIOp>(
+          guard, b.createOrFold<arith::MulIOp>(number, getNumber(row[digit])));
 }
 
 void Unfolding::addIndex(Part &part, int64_t dim, Value index) {
@@ -135,7 +152,7 @@ void Unfolding::addIndex(Part &part, int64_t dim, Value index) {
        --digit) {
     // A prologue works out addresses even where there is nothing to read.
     Value extent = b.createOrFold<arith::MaxUIOp>(
-        narrow(view.getExtents()[digit]), b.getI32(1));
+        narrow(view.getExtents()[digit]), getNumber(1));
     addDigit(part, digit, b.createOrFold<arith::RemUIOp>(index, extent));
     index = b.createOrFold<arith::DivUIOp>(index, extent);
   }
@@ -150,16 +167,19 @@ Unfolding::Part Unfolding::getPart(unsigned side, Place place) {
     return known->second;
   Part part = getZero();
   int64_t last = *view.getDigitsOf(dims[side]).rbegin();
+  Value own = numberType == place.own.getType()
+                  ? place.own
+                  : b.createOrFold<arith::ExtUIOp>(numberType, place.own);
   if (origins[side]) {
     addIndex(part, dims[side],
              b.createOrFold<arith::AddIOp>(
-                 b.createOrFold<arith::AddIOp>(origins[side], place.own),
-                 b.getI32(place.rest)));
+                 b.createOrFold<arith::AddIOp>(origins[side], own),
+                 getNumber(place.rest)));
   } else if (place.rest) {
     part = getPart(side, {place.own, 0});
-    addDigit(part, last, b.getI32(place.rest));
+    addDigit(part, last, getNumber(place.rest));
   } else {
-    addDigit(part, last, place.own);
+    addDigit(part, last, own);
   }
   return parts[side][{place.own, place.rest}] = part;
 }

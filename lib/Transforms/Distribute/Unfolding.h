@@ -41,6 +41,7 @@ private:
   void addIndex(Part &part, int64_t dim, mlir::Value index);
   Part getPart(unsigned side, Place place);
   mlir::Value narrow(mlir::Value index);
+  mlir::Value getNumber(int64_t number);
   void findTaps(tile::GlobalAccess access);
   mlir::Value testTaps(llvm::ArrayRef<mlir::Value> own, mlir::Value predicate);
 
@@ -49,6 +50,8 @@ private:
   const mlir::IRMapping &scalars;
   llvm::SmallVector<llvm::SmallVector<int64_t>> factors;
   std::array<int64_t, 2> dims;
+  /// Of indices, digits and guards.
+  mlir::Type numberType;
   /// Unless a side stays within its last digit, the index where it starts.
   std::array<mlir::Value, 2> origins;
   /// What all of the threads' elements share.

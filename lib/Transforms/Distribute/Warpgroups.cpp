@@ -234,33 +234,84 @@ static void multiplyRegisters(ThreadBuilder &b, tile::WgmmaOp op,
                               rhs.getMajor() == NVVM::MMALayout::row);
 }
 
-static void multiplySlots(ThreadBuilder &b, tile::WgmmaOp op,
-                          const std::array<WgmmaSource, 2> &sources,
-                          ArrayRef<RegisterGroup> groups,
-                          MutableArrayRef<Fragment> sums) {
-  const MatrixInstruction &row = op.getTableRow();
-  Descriptors lhs(b, op, 0, sources[0]), rhs(b, op, 1, sources[1]);
-  auto structs = llvm::map_to_vector(sums, [&](const Fragment &words) {
-    Value packed = LLVM::PoisonOp::create(b, getStructType(words));
-    for (auto [index, word] : llvm::enumerate(words))
-      packed = LLVM::InsertValueOp::create(
-          b, packed, word, ArrayRef{static_cast<int64_t>(index)});
-    return packed;
-  });
-  auto shape = b.getAttr<NVVM::MMAShapeAttr>(
-      row.getM(), op.getInstructionShape().col, row.getK());
+static Value toStruct(ThreadBuilder &b, const Fragment &words) {
+  Value packed = LLVM::PoisonOp::create(b, getStructType(words));
+  for (auto [index, word] : llvm::enumerate(words))
+    packed = LLVM::InsertValueOp::create(b, packed, word,
+                                         ArrayRef{static_cast<int64_t>(index)});
+  return packed;
+}
+
+namespace {
+/// The instructions of a product whose operands are both in slots.
+struct SlotProduct {
+  SlotProduct(ThreadBuilder &b, tile::WgmmaOp op,
+              const std::array<WgmmaSource, 2> &sources)
+      : b(b), row(op.getTableRow()), width(op.getInstructionShape().col),
+        depth(op.getRhs().getType().getDimSize(1)), lhs(b, op, 0, sources[0]),
+        rhs(b, op, 1, sources[1]) {}
+
+  /// Without `adds`, `sums` are not read.
+  Value issue(Value sums, Coord origin, int64_t k, bool adds);
+  void accumulate(ArrayRef<RegisterGroup> groups,
+                  MutableArrayRef<Fragment> sums);
+  void promote(Coord origin, Fragment &sums);
+
+  ThreadBuilder &b;
+  const MatrixInstruction &row;
+  int64_t width, depth;
+  Descriptors lhs, rhs;
+};
+} // namespace
+
+Value SlotProduct::issue(Value sums, Coord origin, int64_t k, bool adds) {
+  return NVVM::WgmmaMmaAsyncOp::create(
+      b, sums.getType(), sums, lhs.get({origin.row, k}),
+      rhs.get({k, origin.col}),
+      b.getAttr<NVVM::MMAShapeAttr>(row.getM(), width, row.getK()),
+      getPtxType(row.lhsType), getPtxType(row.rhsType), getPtxType(row.accType),
+      adds ? NVVM::WGMMAScaleOut::one : NVVM::WGMMAScaleOut::zero,
+      NVVM::WGMMAScaleIn::one, NVVM::WGMMAScaleIn::one, lhs.getMajor(),
+      rhs.getMajor(), /*satfinite=*/nullptr);
+}
+
+void SlotProduct::accumulate(ArrayRef<RegisterGroup> groups,
+                             MutableArrayRef<Fragment> sums) {
+  auto structs = llvm::map_to_vector(
+      sums, [&](const Fragment &words) { return toStruct(b, words); });
   NVVM::WgmmaFenceAlignedOp::create(b);
-  for (int64_t k = 0; k < op.getRhs().getType().getDimSize(1); k += row.getK())
+  for (int64_t k = 0; k < depth; k += row.getK())
     for (auto [group, sum] : llvm::zip(groups, structs))
-      sum = NVVM::WgmmaMmaAsyncOp::create(
-          b, sum.getType(), sum, lhs.get({group.origin.row, k}),
-          rhs.get({k, group.origin.col}), shape, getPtxType(row.lhsType),
-          getPtxType(row.rhsType), getPtxType(row.accType),
-          NVVM::WGMMAScaleOut::one, NVVM::WGMMAScaleIn::one,
-          NVVM::WGMMAScaleIn::one, lhs.getMajor(), rhs.getMajor(),
-          /*satfinite=*/nullptr);
+      sum = issue(sum, group.origin, k, /*adds=*/true);
   for (auto [words, packed] : llvm::zip(sums, structs))
     words = getMembers(b, packed);
+}
+
+void SlotProduct::promote(Coord origin, Fragment &sums) {
+  constexpr int64_t kInstructions = 4;
+  int64_t run = kInstructions * row.getK();
+  for (int64_t first = 0; first < depth; first += run) {
+    Value part = LLVM::UndefOp::create(b, getStructType(sums));
+    NVVM::WgmmaFenceAlignedOp::create(b);
+    for (int64_t k = first; k < std::min(first + run, depth); k += row.getK())
+      part = issue(part, origin, k, /*adds=*/k > first);
+    NVVM::WgmmaGroupSyncAlignedOp::create(b);
+    NVVM::WgmmaWaitGroupSyncOp::create(b, 0);
+    for (auto [sum, term] : llvm::zip(sums, pin(b, getMembers(b, part))))
+      sum = arith::AddFOp::create(b, sum, term);
+    // So that the next part can have this one's registers.
+    sums = pin(b, sums);
+  }
+}
+
+static Fragment emitPromoted(SlotProduct product,
+                             ArrayRef<RegisterGroup> groups, Fragment acc) {
+  for (const RegisterGroup &group : groups) {
+    Fragment sums = gather(acc, group);
+    product.promote(group.origin, sums);
+    scatter(sums, group, acc);
+  }
+  return acc;
 }
 
 Fragment heddle::emitWgmma(ThreadBuilder &b, tile::WgmmaOp op,
@@ -269,6 +320,8 @@ Fragment heddle::emitWgmma(ThreadBuilder &b, tile::WgmmaOp op,
   bool adds =
       !op.hasLhsInRegisters() || !matchPattern(op.getAcc(), m_PosZeroFloat());
   SmallVector<RegisterGroup> groups = getInstructionGroups(op, layout);
+  if (op.getPromotes())
+    return emitPromoted({b, op, sources}, groups, acc);
   auto sums = llvm::map_to_vector(groups, [&](const RegisterGroup &group) {
     Fragment words = toRegisters(b, gather(acc, group));
     return adds && !op.getInFlight() ? pin(b, words) : words;
@@ -276,7 +329,7 @@ Fragment heddle::emitWgmma(ThreadBuilder &b, tile::WgmmaOp op,
   if (op.hasLhsInRegisters())
     multiplyRegisters(b, op, sources, groups, sums, adds);
   else
-    multiplySlots(b, op, sources, groups, sums);
+    SlotProduct(b, op, sources).accumulate(groups, sums);
   NVVM::WgmmaGroupSyncAlignedOp::create(b);
   NVVM::WgmmaWaitGroupSyncOp::create(b, op.getInFlight());
 

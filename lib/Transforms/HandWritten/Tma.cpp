@@ -13,6 +13,7 @@
 #include "Support/Refusal.h"
 #include "Support/RuntimeCalls.h"
 #include "Transforms/Distribute/Mbarriers.h"
+#include "Transforms/Distribute/TensorCopy.h"
 #include "Transforms/HandWritten/Outline.h"
 #include "Transforms/HandWritten/Steps.h"
 #include "Transforms/HandWritten/Teams.h"
@@ -161,21 +162,19 @@ void TensorCopier::emitBoxes(const BlockCopy &copy) {
       coordinates[dim] =
           b.createOrFold<arith::AddIOp>(origin[dim], getI32(step));
     std::ranges::reverse(coordinates);
-    Value address =
-        getAddress(copy.tile,
-                   linearize(position, type.getStridesAndOffset().first) *
-                       getByteWidth(type.getElementType()),
-                   copy.isStore ? ThreadBuilder::kSharedSpace
-                                : ThreadBuilder::kClusterSpace);
+    Value address = getAddress(
+        copy.tile,
+        linearize(position, type.getStridesAndOffset().first) *
+            getByteWidth(type.getElementType()),
+        copy.isStore
+            ? ThreadBuilder::kSharedSpace
+            : getTensorLoadSpace(llvm::cantFail(getTmaTarget(kernel))));
     if (copy.isStore)
       NVVM::CpAsyncBulkTensorSharedCTAToGlobalOp::create(
           b, map, address, coordinates, Value(), NVVM::TMAStoreMode::TILE,
           Value());
     else
-      NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp::create(
-          b, address, map, coordinates, mbarrier, ValueRange(), Value(),
-          Value(), NVVM::TMALoadMode::TILE, /*isCTAOnly=*/false, nullptr,
-          Value());
+      createTensorLoad(b, address, map, coordinates, mbarrier);
   }
 }
 
