@@ -22,6 +22,7 @@ add_executable(heddle
   Show.cpp
   Simulation.cpp
   StepTracer.cpp
+  Summary.cpp
   Tune/Candidates.cpp
   Tune/Kit.cpp
   Tune/Subjects.cpp
@@ -30,7 +31,7 @@ add_executable(heddle
   Workers.cpp
   Workspace.cpp)
 target_link_libraries(heddle PRIVATE
-  HeddleLowering HeddleSimulator HeddleTransformOps HeddleTuning)
+  HeddleImport HeddleLowering HeddleSimulator HeddleTransformOps HeddleTuning)
 # `tune` puts it in its kits.
 add_dependencies(heddle heddle-launch)
 # An executable's code is compiled as -fPIE, which the header was not.

@@ -3,10 +3,12 @@
 #include "interpreter/Problems.h"
 
 #include "Analysis/Aids.h"
+#include "Analysis/Aliasing.h"
 #include "Analysis/Attention.h"
 #include "Analysis/Contraction.h"
 #include "Analysis/HostWork.h"
 #include "Support/ModuleTarget.h"
+#include "Support/Refusal.h"
 #include "Transforms/Steps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Transform/IR/TransformDialect.h"
@@ -96,7 +98,7 @@ static Problem describeTypes(StringRef kind, Value lhs, Value rhs,
           llvm::formatv("{0}", getElementTypeOrSelf(output))};
 }
 
-static Problem describe(LinalgOp op) {
+static Problem describeLayer(LinalgOp op) {
   Contraction contraction = llvm::cantFail(matchContraction(op));
   auto isComputed = [](const Factor &factor) {
     return !isa<BlockArgument>(
@@ -143,7 +145,7 @@ static Problem describe(LinalgOp op) {
   return aided;
 }
 
-static Problem describe(const Attention &attention) {
+static Problem describeLayer(const Attention &attention) {
   LinalgOp scores = attention.scores.product.op;
   auto describeStage = [&](const Attention::Stage &stage) {
     return describeTypes("attention", stage.factors[0].value,
@@ -183,7 +185,7 @@ SmallVector<Layer> heddle::findLayers(func::FuncOp function) {
     if (!attention || !isHostWork(op) || !attention->claim(taken))
       return;
     layers.push_back(
-        {describe(*attention),
+        {describeLayer(*attention),
          {attention->scores.product.op, op, attention->values.product.op}});
   });
 
@@ -196,18 +198,50 @@ SmallVector<Layer> heddle::findLayers(func::FuncOp function) {
   IRRewriter rewriter(function.getContext());
   for (Operation *op : llvm::cantFail(planFlattenLoops(products))(rewriter))
     if (isContraction(op))
-      layers.push_back({describe(cast<LinalgOp>(op)), {op}});
+      layers.push_back({describeLayer(cast<LinalgOp>(op)), {op}});
   return layers;
 }
 
+/// Whether a product gives `buffer` its values, or with `isLater` takes them,
+/// through a few ops at most.
+static bool meetsProduct(Value buffer, bool isLater, int reach = 4) {
+  SmallVector<Value> views = {getRootBuffer(buffer)};
+  for (size_t index = 0; reach && index < views.size(); ++index) {
+    for (OpOperand &use : views[index].getUses()) {
+      if (isa<ViewLikeOpInterface>(use.getOwner()))
+        views.push_back(use.getOwner()->getResult(0));
+      auto op = dyn_cast<LinalgOp>(use.getOwner());
+      if (!op || op.isDpsInit(&use) == isLater)
+        continue;
+      SmallVector<Value> next = op.getDpsInputs();
+      if (isLater)
+        next = op.getDpsInits();
+      if (isContraction(op, LoopForm::Linear) ||
+          llvm::any_of(next, [&](Value other) {
+            return meetsProduct(other, isLater, reach - 1);
+          }))
+        return true;
+    }
+  }
+  return false;
+}
+
+/// A softmax between two products looks like attention to its author.
+static void explainUnfused(linalg::SoftmaxOp op,
+                           std::vector<Diagnostic> &remarks) {
+  if (!isHostWork(op) || !meetsProduct(op.getInput(), /*isLater=*/false) ||
+      !meetsProduct(op.getOutput(), /*isLater=*/true))
+    return;
+  if (llvm::Error error = matchAttention(op).takeError())
+    remarks.emplace_back(op.getLoc(), DiagnosticSeverity::Remark)
+        << "this attention is not one kernel, because "
+        << toDiagnostic(std::move(error), op.getLoc()).str();
+}
+
 llvm::Expected<SmallVector<Problem>>
-heddle::findProblems(func::FuncOp function) {
+heddle::findProblems(func::FuncOp function, std::vector<Diagnostic> *unfused) {
   SmallVector<Problem> problems;
-  if (!function
-           .walk([](Operation *op) {
-             return WalkResult(failure(isHostWork(op)));
-           })
-           .wasInterrupted())
+  if (!holdsHostWork(function))
     return problems;
   // Loading our extension's dialect loads those that its steps produce.
   function.getContext()->loadDialect<transform::TransformDialect>();
@@ -221,6 +255,8 @@ heddle::findProblems(func::FuncOp function) {
       return rewrite.takeError();
     (*rewrite)(rewriter);
   }
+  if (unfused)
+    copy.walk([&](linalg::SoftmaxOp op) { explainUnfused(op, *unfused); });
   for (const Layer &layer : findLayers(copy))
     problems.push_back(layer.problem);
   if (problems.empty())

@@ -20,8 +20,10 @@ llvm::SmallVector<Layer> findLayers(mlir::func::FuncOp function);
 
 /// The problems that `function` would have once fused and bufferized; it stays
 /// as it is. With linalg but no product, it has one of the kind "other".
+/// `unfused`, if given, gets a remark for each attention that is in pieces.
 llvm::Expected<llvm::SmallVector<Problem>>
-findProblems(mlir::func::FuncOp function);
+findProblems(mlir::func::FuncOp function,
+             std::vector<mlir::Diagnostic> *unfused = nullptr);
 /// Those of all `functions`, in order.
 llvm::Expected<llvm::SmallVector<Problem>>
 findProblems(llvm::ArrayRef<mlir::func::FuncOp> functions);

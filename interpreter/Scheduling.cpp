@@ -8,9 +8,11 @@
 #include "Support/Calls.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
+#include "Transforms/InlineCalls.h"
 #include "Transforms/Steps.h"
 #include "interpreter/Choosing.h"
 #include "interpreter/Problems.h"
+#include "interpreter/Summary.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Transform/IR/TransformOps.h"
 #include "mlir/IR/Verifier.h"
@@ -35,6 +37,7 @@ std::vector<Flag> heddle::withPayloadFlags(std::vector<Flag> own) {
       flags.end(),
       {{"--transform", "FILE", "the schedule, whatever its file is called"},
        {"--transform-entry-point", "NAME", "the sequence to start with"},
+       {"--all-remarks", "", "show each remark, not a model's summary"},
        {"--allow-unregistered-dialect", "", "accept ops of unknown dialects"}});
   llvm::append_range(flags, StepTracer::getFlags());
   return flags;
@@ -227,10 +230,18 @@ Error Scheduler::applyToEachLayer(func::FuncOp function) {
     std::erase_if(choice.settings, std::not_fn(isOwn));
   }
   turns.front().first.settings.merge(unknown);
-  for (auto &[choice, ops] : turns) {
-    for (Operation *op : ops)
-      op->removeAttr(kLaterAttr);
-    if (Error error = applyEntry(function, choice))
+  // A step may put copies in the ops' places, so each mark names its turn.
+  Builder b(function.getContext());
+  for (auto [index, turn] : llvm::enumerate(turns))
+    for (Operation *op : turn.second)
+      op->setAttr(kLaterAttr, b.getIndexAttr(static_cast<int64_t>(index)));
+  for (auto [index, turn] : llvm::enumerate(turns)) {
+    Attribute mark = b.getIndexAttr(static_cast<int64_t>(index));
+    function.walk([&](Operation *op) {
+      if (op->getAttr(kLaterAttr) == mark)
+        op->removeAttr(kLaterAttr);
+    });
+    if (Error error = applyEntry(function, turn.first))
       return error;
   }
   return Error::success();
@@ -314,8 +325,10 @@ Error Scheduler::applyToEachFunction() {
     takesOthers = llvm::is_contained(entry->kinds, "other");
   }
   SmallVector<std::pair<func::FuncOp, SmallVector<Problem>>> jobs;
+  DenseMap<Operation *, std::vector<Diagnostic>> unfused;
   for (func::FuncOp function : functions) {
-    auto problems = findProblems(function);
+    auto problems =
+        findProblems(function, named ? nullptr : &unfused[function]);
     if (!problems && takesAny) {
       llvm::consumeError(problems.takeError());
       continue;
@@ -332,9 +345,26 @@ Error Scheduler::applyToEachFunction() {
         jobs.push_back({function, {}});
   if (jobs.empty())
     return refuseAsEmpty(payload.getModule(), functions);
-  for (auto &[function, problems] : jobs)
-    if (Error error = applyFromCatalog(function, problems))
+  for (auto &[function, problems] : jobs) {
+    // A schedule may replace its function.
+    StringAttr symbol = function.getSymNameAttr();
+    Operation *parent = function->getParentOp();
+    std::optional<Summary> summary;
+    if (!arguments.has("--all-remarks") &&
+        !arguments.has("--verify-diagnostics"))
+      summary.emplace(symbol.getContext());
+    for (Diagnostic &remark : unfused[function])
+      symbol.getContext()->getDiagEngine().emit(std::move(remark));
+    Error error = applyFromCatalog(function, problems);
+    if (summary)
+      summary->print(error ? nullptr
+                           : SymbolTable::lookupSymbolIn(parent, symbol),
+                     llvm::count_if(problems, [](const Problem &problem) {
+                       return problem.kind != "other";
+                     }));
+    if (error)
       return error;
+  }
   return Error::success();
 }
 
@@ -391,6 +421,8 @@ Error Payload::schedule(Workspace &workspace, const Arguments &arguments) {
   if (isCatalogName && arguments.has("--transform-entry-point"))
     return make_error<UsageError>(
         "--transform-entry-point is for a schedule in a file");
+  inlineCalls(getModule(), /*takesAll=*/isCatalogName,
+              arguments.get("--function"));
   if (Error error = isCatalogName ? scheduler.applyToEachFunction()
                                   : scheduler.applyToModule())
     return error;

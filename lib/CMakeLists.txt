@@ -19,16 +19,24 @@ heddle_library(HeddleSupport USES_MLIR
   Support/Calls.cpp
   Support/Diff.cpp
   Support/Evaluate.cpp
+  Support/Generate.cpp
   Support/ModuleTarget.cpp
   Support/Passes.cpp
   Support/Refusal.cpp
   Support/Registry.cpp
+  Support/Reshapes.cpp
   Support/RuntimeCalls.cpp
   Support/SmallFloats.cpp
   Support/Softmax.cpp
   Support/TemporaryFolder.cpp
   Support/TextFile.cpp
   LINK HeddleChips)
+
+heddle_library(HeddleImport USES_MLIR Import/ExpandTmTensor.cpp Import/TmTensor.cpp
+  LINK HeddleSupport)
+heddle_tablegen(HeddleImport Import/TmTensor.td
+  dialect-decls:Import/TmTensorDialect.h.inc dialect-defs:Import/TmTensorDialect.cpp.inc
+  op-decls:Import/TmTensor.h.inc op-defs:Import/TmTensor.cpp.inc)
 
 heddle_library(HeddleTile USES_MLIR Tile/TileOps.cpp
   LINK HeddleSupport HeddleTarget)
@@ -61,6 +69,7 @@ heddle_library(HeddleAnalysis USES_MLIR
   Analysis/LayoutAssignment.cpp
   Analysis/SharedMemory.cpp
   Analysis/StageTable.cpp
+  Analysis/SymbolicSizes.cpp
   Analysis/TensorAccess.cpp
   Analysis/WarpRoles.cpp
   LINK HeddleTile)
@@ -102,12 +111,17 @@ heddle_library(HeddleTransforms USES_MLIR
   Transforms/HandWritten/Tma.cpp
   Transforms/HandWritten/Variables.cpp
   Transforms/HostViews.cpp
+  Transforms/InlineCalls.cpp
   Transforms/Instructions.cpp
   Transforms/Layers/ChannelsLast.cpp
   Transforms/Layers/FuseLayers.cpp
   Transforms/Layers/Inline.cpp
   Transforms/Layers/Scales.cpp
   Transforms/Layers/Softmax.cpp
+  Transforms/Legalize/Legalize.cpp
+  Transforms/Legalize/Scalars.cpp
+  Transforms/Legalize/Sizes.cpp
+  Transforms/Legalize/TensorOps.cpp
   Transforms/LibraryCall.cpp
   Transforms/NewKernel.cpp
   Transforms/OnlineSoftmax.cpp

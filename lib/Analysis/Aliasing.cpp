@@ -2,6 +2,7 @@
 
 #include "Analysis/Aliasing.h"
 
+#include "Support/Refusal.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -134,4 +135,42 @@ bool heddle::isTemporary(Value buffer, ArrayRef<Operation *> ops) {
                   llvm::any_of(
                       ops, [&](Operation *op) { return op->isAncestor(user); });
          });
+}
+
+bool heddle::passesOverlap(func::CallOp call) {
+  auto buffers = llvm::filter_to_vector(call.getOperands(), [](Value operand) {
+    return isa<BaseMemRefType>(operand.getType());
+  });
+  for (auto [index, a] : llvm::enumerate(buffers))
+    for (Value b : ArrayRef(buffers).take_front(index))
+      if (mayAlias(a, b))
+        return true;
+  return false;
+}
+
+llvm::Error heddle::checkArgumentsApart(Operation *op) {
+  auto function = op->getParentOfType<func::FuncOp>();
+  auto module = op->getParentOfType<ModuleOp>();
+  if (!function || !module ||
+      llvm::count_if(function.getArgumentTypes(),
+                     llvm::IsaPred<BaseMemRefType>) < 2)
+    return llvm::Error::success();
+  // An overlap may be passed on, so the callers' callers count too.
+  llvm::SetVector<StringRef> callees;
+  callees.insert(function.getName());
+  func::CallOp culprit;
+  for (size_t index = 0; index < callees.size() && !culprit; ++index)
+    for (auto caller : module.getOps<func::FuncOp>())
+      caller.walk([&](func::CallOp call) {
+        if (call.getCallee() != callees[index])
+          return;
+        callees.insert(caller.getName());
+        culprit = passesOverlap(call) ? call : culprit;
+      });
+  if (!culprit)
+    return llvm::Error::success();
+  return refuse(culprit,
+                "this call passes buffers that may overlap, so kernels of @" +
+                    function.getName() + " would race",
+                {"inline the call first"});
 }

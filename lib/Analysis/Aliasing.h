@@ -3,6 +3,7 @@
 #ifndef HEDDLE_ANALYSIS_ALIASING_H
 #define HEDDLE_ANALYSIS_ALIASING_H
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Operation.h"
 
@@ -32,6 +33,14 @@ bool mayConflict(mlir::Operation *a, mlir::Operation *b);
 /// The loop whose induction variable `value` is; null for any other value.
 /// Upstream's getForInductionVarOwner takes an iter_arg for one too.
 mlir::scf::ForOp getLoopCountedBy(mlir::Value value);
+
+/// Whether two buffers that `call` passes may overlap, as far as the calls in
+/// the module show.
+bool passesOverlap(mlir::func::CallOp call);
+
+/// Refuses an op whose function some call passes such buffers: every step takes
+/// a function's arguments to be apart.
+llvm::Error checkArgumentsApart(mlir::Operation *op);
 
 } // namespace heddle
 

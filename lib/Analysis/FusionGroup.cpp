@@ -10,6 +10,9 @@ using namespace mlir;
 using namespace heddle;
 using linalg::LinalgOp;
 
+/// A kernel has only so many parameters and registers.
+static constexpr size_t kMaxAccesses = 96;
+
 FusionGroup::FusionGroup(LinalgOp root, Operation *scope)
     : root(root), scope(scope) {
   rootLoops[root] = llvm::to_vector(llvm::seq(root.getNumLoops()));
@@ -49,6 +52,7 @@ bool FusionGroup::hasCrossing(ArrayRef<Access> added) const {
 
 bool FusionGroup::tryAdd(LinalgOp op) {
   if (contains(op) || !op.hasPureBufferSemantics() ||
+      accesses.size() + op->getNumOperands() > kMaxAccesses ||
       op.getNumLoops() != root.getNumParallelLoops() ||
       llvm::errorToBool(matchElementwise(op).takeError()))
     return false;
@@ -86,6 +90,22 @@ bool FusionGroup::tryAdd(LinalgOp op) {
 }
 
 void FusionGroup::addNeighbors() {
+  // Only an op that reads what a member writes, or the reverse, could join. The
+  // search ends with those, or it would cross the whole function for each root.
+  llvm::SmallPtrSet<Operation *, 8> candidates;
+  size_t seen = 0;
+  auto isCandidate = [&](Operation *op) { return candidates.contains(op); };
+  auto hasCandidateFrom = [&](Operation *op, bool goesOn) {
+    for (; seen < accesses.size(); ++seen)
+      for (OpOperand &use : accesses[seen].buffer.getUses())
+        if (auto user = dyn_cast<LinalgOp>(use.getOwner());
+            user && user->getBlock() == root->getBlock() &&
+            (accesses[seen].writes || user.isDpsInit(&use)))
+          candidates.insert(user);
+    return llvm::any_of(candidates, [&](Operation *other) {
+      return other == op || op->isBeforeInBlock(other) == goesOn;
+    });
+  };
   auto tryToTake = [&](Operation *op) {
     return isa<LinalgOp>(op) && tryAdd(cast<LinalgOp>(op));
   };
@@ -96,15 +116,18 @@ void FusionGroup::addNeighbors() {
 
   // Members sink to the last consumer, so stop at an op that they cannot pass.
   Operation *last = root;
-  for (Operation *op = root->getNextNode(); op; op = op->getNextNode()) {
+  for (Operation *op = root->getNextNode(); op && hasCandidateFrom(op, true);
+       op = op->getNextNode()) {
     if (tryToTake(op))
       last = op;
     else if (conflictsWithAny(op, rootLoops.keys()))
       break;
   }
   SmallVector<Operation *> passed;
-  for (Operation *op = last; op; op = op->getPrevNode())
-    if (!contains(op) && (conflictsWithAny(op, passed) || !tryToTake(op)))
+  for (Operation *op = last; op && hasCandidateFrom(op, false);
+       op = op->getPrevNode())
+    if (!contains(op) &&
+        (!isCandidate(op) || conflictsWithAny(op, passed) || !tryToTake(op)))
       passed.push_back(op);
 }
 

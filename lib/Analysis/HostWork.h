@@ -14,6 +14,12 @@ constexpr llvm::StringLiteral kLaterAttr = "heddle.later";
 /// Whether `op` is a structured op or a softmax, outside any grid or kernel.
 bool isHostWork(mlir::Operation *op);
 
+/// Whether `scope` makes or returns a tensor that is not just a buffer's.
+bool holdsTensorWork(mlir::Operation *scope);
+
+/// Whether `scope` holds work of either kind.
+bool holdsHostWork(mlir::Operation *scope);
+
 } // namespace heddle
 
 #endif // HEDDLE_ANALYSIS_HOSTWORK_H

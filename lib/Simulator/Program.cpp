@@ -137,13 +137,13 @@ static void *allocate(uint64_t bytes) {
   return data;
 }
 
-/// LLVM calls this to make a bf16, and expects it in the low bits of a float.
-template <typename Wide>
-static float truncateToBf16(Wide value) {
+/// LLVM calls this to make a float of 16 bits, and expects it in the low bits
+/// of one of 32.
+template <typename Wide, auto getFormat>
+static float narrowFloat(Wide value) {
   APFloat number(value);
   bool inexact = false;
-  number.convert(APFloat::BFloat(), llvm::RoundingMode::NearestTiesToEven,
-                 &inexact);
+  number.convert(getFormat(), llvm::RoundingMode::NearestTiesToEven, &inexact);
   return llvm::bit_cast<float>(
       static_cast<uint32_t>(number.bitcastToAPInt().getZExtValue()));
 }
@@ -198,8 +198,9 @@ static llvm::orc::SymbolMap getRuntime(llvm::orc::MangleAndInterner intern) {
   // A failed cf.assert prints its message with this.
   bind("puts", abandonRun);
 
-  bind("__truncsfbf2", truncateToBf16<float>);
-  bind("__truncdfbf2", truncateToBf16<double>);
+  bind("__truncsfbf2", narrowFloat<float, APFloat::BFloat>);
+  bind("__truncdfbf2", narrowFloat<double, APFloat::BFloat>);
+  bind("__truncdfhf2", narrowFloat<double, APFloat::IEEEhalf>);
   bind("powif", [](float base, int power) {
     return std::pow(base, static_cast<float>(power));
   });

@@ -13,6 +13,10 @@ namespace heddle {
 mlir::Attribute evaluate(mlir::Value value,
                          llvm::DenseMap<mlir::Value, mlir::Attribute> &known);
 
+/// The number that `value`, a scalar or a tile, is everywhere, if it is a
+/// constant or a cast of one.
+std::optional<double> findNumber(mlir::Value value);
+
 } // namespace heddle
 
 #endif // HEDDLE_SUPPORT_EVALUATE_H

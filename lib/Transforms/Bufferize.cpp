@@ -1,6 +1,9 @@
 //===- Bufferize.cpp - From tensors to buffers ----------------------------===//
 
+#include "Analysis/HostWork.h"
 #include "Support/Refusal.h"
+#include "Support/Reshapes.h"
+#include "Transforms/Legalize/Legalize.h"
 #include "Transforms/Steps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
@@ -92,6 +95,40 @@ static bool isOnlyComputedOn(Operation *buffer) {
   });
 }
 
+/// A caller allocates each result on its own. So one that is an argument, a
+/// constant, a part of a buffer or another result gets a copy.
+static void copySharedResults(func::ReturnOp end) {
+  ImplicitLocOpBuilder b(end.getLoc(), end);
+  DenseSet<Value> returned;
+  for (OpOperand &result : end->getOpOperands()) {
+    auto type = dyn_cast<RankedTensorType>(result.get().getType());
+    if (!type || type.getEncoding())
+      continue;
+    auto dense = MemRefType::get(type.getShape(), type.getElementType());
+    auto wrapped = result.get().getDefiningOp<bufferization::ToTensorOp>();
+    if (!wrapped && !isa<BlockArgument>(result.get()))
+      continue;
+    Value buffer =
+        wrapped ? Value(wrapped.getBuffer())
+                : bufferization::ToBufferOp::create(b, dense, result.get());
+    Value whole = buffer;
+    while (isa_and_present<memref::CastOp, memref::ExpandShapeOp,
+                           memref::CollapseShapeOp>(whole.getDefiningOp()))
+      whole = whole.getDefiningOp()->getOperand(0);
+    if (whole.getDefiningOp<memref::AllocOp>() && returned.insert(whole).second)
+      continue;
+    SmallVector<Value> sizes;
+    for (int64_t dim : llvm::seq(type.getRank()))
+      if (type.isDynamicDim(dim))
+        sizes.push_back(b.createOrFold<memref::DimOp>(buffer, dim));
+    Value copy = memref::AllocOp::create(b, dense, sizes);
+    linalg::CopyOp::create(b, buffer, copy);
+    result.set(bufferization::ToTensorOp::create(b, type, copy));
+    if (wrapped && wrapped->use_empty())
+      wrapped.erase();
+  }
+}
+
 static LogicalResult bufferize(func::FuncOp function) {
   RewritePatternSet toLinalg(function.getContext());
   linalg::populateElementwiseToLinalgConversionPatterns(toLinalg);
@@ -99,6 +136,7 @@ static LogicalResult bufferize(func::FuncOp function) {
   toLinalg.add<linalg::DecomposePadOpPattern>(function.getContext());
   walkAndApplyPatterns(function, std::move(toLinalg));
 
+  resetUnitStrides(function);
   IRRewriter rewriter(function.getContext());
   SmallVector<linalg::LinalgOp> ops;
   function.walk([&](linalg::LinalgOp op) {
@@ -138,7 +176,9 @@ static LogicalResult bufferize(func::FuncOp function) {
   bufferization::BufferizationState state;
   if (failed(bufferization::runOneShotBufferize(function, options, state)))
     return failure();
+  function.walk(copySharedResults);
   resolveDims(function);
+  eraseIdleWork(rewriter, function);
 
   // Inserting a slice where it was taken from leaves a copy onto itself.
   DominanceInfo dominance;
@@ -168,17 +208,6 @@ static LogicalResult bufferize(func::FuncOp function) {
   return success();
 }
 
-/// Whether `function` computes with tensors, beyond wrapping its buffers.
-static bool hasTensorOps(func::FuncOp function) {
-  return function
-      .walk([](DestinationStyleOpInterface op) {
-        return WalkResult(
-            success(!isa<linalg::LinalgOp, linalg::SoftmaxOp>(*op) ||
-                    op.hasPureBufferSemantics()));
-      })
-      .wasInterrupted();
-}
-
 PlannedRewrite heddle::planBufferize(Operation *scope) {
   struct Trial {
     func::FuncOp function;
@@ -190,7 +219,7 @@ PlannedRewrite heddle::planBufferize(Operation *scope) {
 
   std::vector<Trial> trials;
   for (func::FuncOp function :
-       llvm::make_filter_range(functions, hasTensorOps)) {
+       llvm::make_filter_range(functions, holdsTensorWork)) {
     Trial &trial = trials.emplace_back(
         Trial{function, ModuleOp::create(function.getLoc()), function.clone()});
     trial.module->push_back(trial.copy);

@@ -321,7 +321,6 @@ DenseMap<Operation *, Operation *> Flattener::run(RewriterBase &rewriter) {
         rebuildOnLoops(b, member, group.getRootLoops(member), getLoops(member),
                        member == root ? reductions : 0, own);
 
-  Operation *scope = root->getParentOp();
   for (LinalgOp member : members)
     rewriter.eraseOp(member);
   for (auto &[buffer, padding] : paddings) {
@@ -335,7 +334,6 @@ DenseMap<Operation *, Operation *> Flattener::run(RewriterBase &rewriter) {
   buffers.insert_range(llvm::make_first_range(views.keys()));
   for (Value buffer : buffers)
     eraseIfUnused(rewriter, buffer);
-  eraseDeadOps(rewriter, scope);
   return successors;
 }
 
@@ -366,17 +364,32 @@ PlannedRewrite heddle::planFlattenLoops(ArrayRef<Operation *> targets) {
     }
     // From the last, so that a padding is taken before its copy joins the layer
     // before.
-    for (Operation *&root : llvm::reverse(roots)) {
-      nameSparseFactors(rewriter, cast<LinalgOp>(root));
-      DenseMap<Operation *, Operation *> successors =
-          Flattener(cast<LinalgOp>(root)).run(rewriter);
-      root = successors.lookup_or(root, root);
-      for (Operation *&op : others)
-        op = successors.lookup_or(op, op);
-    }
+    size_t count = roots.size();
     // Tiling fuses around whichever comes first.
-    llvm::erase(others, nullptr);
     roots.append(others);
+    DenseMap<Operation *, size_t> places;
+    for (auto [place, op] : llvm::enumerate(roots))
+      places[op] = place;
+    llvm::SetVector<Operation *> scopes;
+    for (Operation *root : llvm::reverse(ArrayRef(roots).take_front(count))) {
+      if (!root)
+        continue;
+      scopes.insert(root->getParentOp());
+      nameSparseFactors(rewriter, cast<LinalgOp>(root));
+      // Any target may be rebuilt, or erased, with another.
+      SmallVector<std::pair<Operation *, size_t>> moved;
+      for (auto [old, successor] :
+           Flattener(cast<LinalgOp>(root)).run(rewriter)) {
+        if (auto found = places.find(old); found != places.end()) {
+          moved.emplace_back(roots[found->second] = successor, found->second);
+          places.erase(found);
+        }
+      }
+      places.insert_range(moved);
+    }
+    for (Operation *scope : scopes)
+      eraseDeadOps(rewriter, scope);
+    llvm::erase(roots, nullptr);
     return roots;
   };
 }

@@ -1,5 +1,6 @@
 //===- Tiling.cpp - Tiling linalg on buffers ------------------------------===//
 
+#include "Analysis/Aliasing.h"
 #include "Analysis/Contraction.h"
 #include "Analysis/FusionGroup.h"
 #include "Support/Refusal.h"
@@ -229,6 +230,7 @@ PlannedRewrite heddle::planTileToBlocks(ArrayRef<Operation *> roots, Coord tile,
   // Each tiling is planned again when its turn comes, since those before it
   // move ops. Only which neighbours it takes can change, and that never fails.
   SmallVector<std::pair<LinalgOp, LoopRoles>> work;
+  llvm::SmallPtrSet<Operation *, 2> checked;
   for (Operation *op : roots) {
     llvm::Expected<LoopRoles> roles = checkTileable(op);
     if (!roles)
@@ -250,6 +252,9 @@ PlannedRewrite heddle::planTileToBlocks(ArrayRef<Operation *> roots, Coord tile,
       if (isa<gpu::LaunchOp, gpu::GPUModuleOp, scf::ForallOp>(parent))
         return refuse(
             op, formatv("this op is already inside '{0}'", parent->getName()));
+    if (checked.insert(op->getParentOp()).second)
+      if (llvm::Error error = checkArgumentsApart(op))
+        return error;
     BlockTiling tiling(cast<LinalgOp>(op), *roles, tile, order);
     if (!tiling.group.isRootParallel())
       return refuse(op, "this op's output may overlap another of its operands, "

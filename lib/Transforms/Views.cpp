@@ -191,6 +191,18 @@ static AffineMap findDirectMap(const IndexedBuffer &operand,
                                                                  : AffineMap();
 }
 
+/// A kernel indexes a tile.unfold in 32 bits, unless a static size says not to.
+static void assertShort(ImplicitLocOpBuilder &b, ArrayRef<OpFoldResult> sizes) {
+  for (OpFoldResult size : sizes)
+    if (!getConstantIntValue(size))
+      cf::AssertOp::create(
+          b,
+          arith::CmpIOp::create(b, arith::CmpIPredicate::sle, toIndex(b, size),
+                                arith::ConstantIndexOp::create(b, INT32_MAX)),
+          "a dynamic size that is gathered, split or merged must be below "
+          "2^31");
+}
+
 std::pair<Value, AffineMap> heddle::createView(ImplicitLocOpBuilder &b,
                                                const IndexedBuffer &operand,
                                                ArrayRef<NewLoop> loops,
@@ -243,6 +255,8 @@ std::pair<Value, AffineMap> heddle::createView(ImplicitLocOpBuilder &b,
   auto limits = llvm::map_to_vector(operand.guarded, [&](unsigned dim) {
     return b.createOrFold<memref::DimOp>(operand.buffer, dim);
   });
+  assertShort(b, sizes);
+  assertShort(b, getAsOpFoldResult(limits));
   auto type = cast<MemRefType>(operand.buffer.getType());
   return {tile::UnfoldOp::create(
               b,

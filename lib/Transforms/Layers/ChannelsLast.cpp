@@ -40,8 +40,7 @@ static ArrayRef<char> getConstantBytes(Value tensor) {
 /// The pad that makes `tensor`, if it has one number all round.
 static tensor::PadOp getPad(Value tensor) {
   auto pad = tensor.getDefiningOp<tensor::PadOp>();
-  Value border = pad ? pad.getConstantPaddingValue() : Value();
-  return border && border.getParentRegion() != &pad.getRegion() ? pad : nullptr;
+  return pad && pad.getConstantPaddingValue() ? pad : nullptr;
 }
 
 /// Whether `tensor` can be had in another layout without a launch.
@@ -81,12 +80,16 @@ static Value permute(RewriterBase &rewriter, Value tensor,
     return permuteConstant(b, tensor, order);
   auto type = cast<RankedTensorType>(tensor.getType());
   type = type.clone(applyPermutation(type.getShape(), order));
-  if (tensor::PadOp pad = getPad(tensor))
-    return tensor::PadOp::create(b, type,
-                                 permute(rewriter, pad.getSource(), order),
-                                 applyPermutation(pad.getMixedLowPad(), order),
-                                 applyPermutation(pad.getMixedHighPad(), order),
-                                 pad.getConstantPaddingValue());
+  if (tensor::PadOp pad = getPad(tensor)) {
+    // A constant may be inside the pad's own region.
+    Value border = pad.getConstantPaddingValue();
+    if (border.getParentRegion() == &pad.getRegion())
+      border = b.clone(*border.getDefiningOp())->getResult(0);
+    return tensor::PadOp::create(
+        b, type, permute(rewriter, pad.getSource(), order),
+        applyPermutation(pad.getMixedLowPad(), order),
+        applyPermutation(pad.getMixedHighPad(), order), border);
+  }
 
   Value empty = tensor::EmptyOp::create(
       b, applyPermutation(tensor::getMixedSizes(b, b.getLoc(), tensor), order),

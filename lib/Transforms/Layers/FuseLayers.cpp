@@ -1,7 +1,9 @@
 //===- FuseLayers.cpp - Tidying an exported model on tensors --------------===//
 
 #include "Analysis/Contraction.h"
+#include "Analysis/HostWork.h"
 #include "Transforms/Layers/Layers.h"
+#include "Transforms/Legalize/Legalize.h"
 #include "Transforms/Steps.h"
 
 #include "Support/Softmax.h"
@@ -73,6 +75,15 @@ static bool skipUnitDims(GenericOp op) {
   return hasChanged;
 }
 
+static void applyPatterns(func::FuncOp function, RewritePatternSet patterns) {
+  constexpr int64_t kMaxRewrites = 1 << 20;
+  (void)applyPatternsGreedily(
+      function, std::move(patterns),
+      GreedyRewriteConfig()
+          .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled)
+          .setMaxNumRewrites(kMaxRewrites));
+}
+
 /// Drops the operands and results that nothing needs, and with `expands` gives
 /// ops more loops until no reshape stands between two of them.
 static bool simplify(func::FuncOp function, bool expands) {
@@ -99,13 +110,32 @@ static bool simplify(func::FuncOp function, bool expands) {
         hasExpanded |= expands && isBetween;
         return expands && isBetween;
       });
-  constexpr int64_t kMaxRewrites = 1 << 16;
-  (void)applyPatternsGreedily(
-      function, std::move(patterns),
-      GreedyRewriteConfig()
-          .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled)
-          .setMaxNumRewrites(kMaxRewrites));
+  applyPatterns(function, std::move(patterns));
   return hasExpanded;
+}
+
+static bool hasReshapeBetweenOps(func::FuncOp function) {
+  auto isReshape =
+      llvm::IsaPred<tensor::ExpandShapeOp, tensor::CollapseShapeOp>;
+  return llvm::any_of(findOnTensors<GenericOp>(function), [&](GenericOp op) {
+    return llvm::any_of(op.getDpsInputs(), [&](Value input) {
+      Operation *maker = input.getDefiningOp();
+      while (maker && isReshape(maker))
+        maker = maker->getOperand(0).getDefiningOp();
+      return maker != input.getDefiningOp() &&
+             isa_and_present<GenericOp>(maker);
+    });
+  });
+}
+
+/// A reshape cannot pass an op that indexes a dimension of size 1 by 0, and two
+/// do not cancel if they disagree about such dimensions.
+static void dropUnitDims(func::FuncOp function) {
+  RewritePatternSet patterns(function.getContext());
+  linalg::ControlDropUnitDims options;
+  linalg::populateFoldUnitExtentDimsPatterns(patterns, options);
+  linalg::populateFoldUnitExtentDimsCanonicalizationPatterns(patterns, options);
+  applyPatterns(function, std::move(patterns));
 }
 
 static bool fuseLayers(func::FuncOp function) {
@@ -119,8 +149,16 @@ static bool fuseLayers(func::FuncOp function) {
   generalize(rewriter, function);
   bool hasChanged = forEach(skipUnitDims);
   hasChanged |= simplify(function, /*expands=*/true);
+  if (hasReshapeBetweenOps(function)) {
+    dropUnitDims(function);
+    simplify(function, /*expands=*/true);
+    hasChanged = true;
+  }
+  // Asking a result for its size would count as a use of it.
+  simplifySizes(rewriter, function);
   hasChanged |=
       forEach([&](GenericOp op) { return raiseSoftmax(rewriter, op); });
+  simplifySizes(rewriter, function);
   simplify(function, /*expands=*/false);
   if (forEach([&](GenericOp op) { return absorbRowGuard(rewriter, op); }))
     simplify(function, /*expands=*/false);
@@ -130,6 +168,7 @@ static bool fuseLayers(func::FuncOp function) {
     inlineProducers(rewriter, function);
     hasChanged = true;
   }
+  simplifySizes(rewriter, function);
   DominanceInfo dominance;
   eliminateCommonSubExpressions(rewriter, dominance, function);
   simplify(function, /*expands=*/false);
@@ -139,15 +178,20 @@ static bool fuseLayers(func::FuncOp function) {
 PlannedRewrite heddle::planFuseLayers(Operation *scope) {
   return [scope](RewriterBase &) {
     scope->walk([](func::FuncOp function) {
+      if (!holdsHostWork(function))
+        return;
+      auto tryOnCopy = [&](auto change) {
+        OwningOpRef<func::FuncOp> copy = function.clone();
+        if (change(*copy))
+          function.getBody().takeBody(copy->getBody());
+      };
+      tryOnCopy(legalize);
       // A lone product has nothing to fuse, and keeps its name.
       auto ops = findOnTensors<DestinationStyleOpInterface>(function);
       llvm::erase_if(ops, llvm::IsaPred<linalg::FillOp>);
-      if (ops.empty() || (ops.size() == 1 && isContraction(ops.front()) &&
-                          ops.front().getNumDpsInputs() == 2))
-        return;
-      OwningOpRef<func::FuncOp> copy = function.clone();
-      if (fuseLayers(*copy))
-        function.getBody().takeBody(copy->getBody());
+      if (!ops.empty() && (ops.size() > 1 || !isContraction(ops.front()) ||
+                           ops.front().getNumDpsInputs() != 2))
+        tryOnCopy(fuseLayers);
     });
     return SmallVector<Operation *>{scope};
   };

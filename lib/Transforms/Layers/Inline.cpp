@@ -79,7 +79,10 @@ static GenericOp inlineProducer(RewriterBase &rewriter, OpOperand &operand) {
   auto maps = llvm::to_vector(llvm::make_second_range(keys));
   llvm::append_range(maps, llvm::drop_begin(consumer.getIndexingMapsArray(),
                                             consumer.getNumDpsInputs()));
-  if (!inversePermutation(concatAffineMaps(maps, rewriter.getContext())))
+  // A kernel has only so many parameters.
+  constexpr size_t kMaxInputs = 24;
+  if (keys.size() > std::max<size_t>(kMaxInputs, consumer.getNumDpsInputs()) ||
+      !inversePermutation(concatAffineMaps(maps, rewriter.getContext())))
     return {};
 
   GenericOp fused = withInputs(rewriter, consumer, keys);
@@ -171,8 +174,24 @@ static bool isUniform(GenericOp op, Value value) {
                        [&](Value operand) { return isUniform(op, operand); }));
 }
 
-/// Whether `op` multiplies its one input, perhaps widened, by a number.
-static bool onlyScales(GenericOp op) {
+/// The scalar that `value` of the body of `op` is, before any op that only
+/// moves or widens it.
+static Value findNarrowest(GenericOp op, Value value) {
+  GenericOp producer = getElementwiseProducer(op->getOperand(0));
+  if (NarrowOperand(value).value != op.getBody()->getArgument(0) || !producer)
+    return value;
+  Value made = producer.getBody()->getTerminator()->getOperand(
+      cast<OpResult>(op->getOperand(0)).getResultNumber());
+  return producer.getNumDpsInputs() == 1 &&
+                 (onlyMoves(producer) || onlyWidens(producer) ||
+                  dequantizes(producer))
+             ? findNarrowest(producer, made)
+             : value;
+}
+
+/// Whether `op` multiplies its one input, perhaps widened, by a number that
+/// could as well multiply a product's sums.
+static bool onlyScales(GenericOp op, GenericOp product) {
   auto multiply = op.getBody()
                       ->getTerminator()
                       ->getOperand(0)
@@ -184,7 +203,9 @@ static bool onlyScales(GenericOp op) {
   if (auto widen = scaled.getDefiningOp<arith::ExtFOp>())
     scaled = widen.getIn();
   return scaled == op.getBody()->getArgument(0) &&
-         isUniform(op, multiply->getOperand(!isLeft));
+         isUniform(op, multiply->getOperand(!isLeft)) &&
+         canHoistScale(product, findNarrowest(op, multiply->getOperand(isLeft)),
+                       multiply->getOperand(!isLeft));
 }
 
 /// Whether `op` reads no memory, but computes all from its indices.
@@ -215,8 +236,8 @@ static bool suitsContraction(OpOperand &operand) {
   if (onlyCounts(producer))
     return !isMatrix(operand);
   // hoistScales takes this on to the sums.
-  if (onlyScales(producer) && getElementTypeOrSelf(operand.get()) ==
-                                  getElementTypeOrSelf(user.getResult(0)))
+  if (onlyScales(producer, user) && getElementTypeOrSelf(operand.get()) ==
+                                        getElementTypeOrSelf(user.getResult(0)))
     return true;
   // The kernel before can as well store it permuted, and K then stays strided.
   if (onlyMoves(producer))
@@ -244,11 +265,11 @@ bool heddle::inlineProducers(RewriterBase &rewriter, Operation *scope) {
   // Contractions choose first: a cast that another op has taken is lost to
   // them.
   for (bool wantsContractions : {true, false}) {
-    SmallVector<GenericOp> ops;
+    llvm::SetVector<GenericOp> ops;
     scope->walk([&](GenericOp op) {
       if (op.hasPureTensorSemantics() &&
           isContraction(op, LoopForm::Linear) == wantsContractions)
-        ops.push_back(op);
+        ops.insert(op);
     });
     while (!ops.empty()) {
       GenericOp op = ops.pop_back_val();
@@ -267,8 +288,8 @@ bool heddle::inlineProducers(RewriterBase &rewriter, Operation *scope) {
         if (!fused)
           continue;
         if (dies)
-          llvm::erase(ops, generic);
-        ops.push_back(fused);
+          ops.remove(generic);
+        ops.insert(fused);
         hasChanged = true;
         break;
       }

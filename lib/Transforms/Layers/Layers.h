@@ -33,6 +33,11 @@ bool absorbRowGuard(mlir::RewriterBase &rewriter, mlir::linalg::GenericOp op);
 /// a pass over memory.
 bool inlineProducers(mlir::RewriterBase &rewriter, mlir::Operation *scope);
 
+/// Whether hoistScales could take `scale` from `factor`, once the contraction
+/// `op` has these two scalars in its body.
+bool canHoistScale(mlir::linalg::GenericOp op, mlir::Value factor,
+                   mlir::Value scale);
+
 /// Moves a scale that does not vary along K from a factor to the sums.
 bool hoistScales(mlir::RewriterBase &rewriter, mlir::linalg::GenericOp op);
 

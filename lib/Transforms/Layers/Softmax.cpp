@@ -215,7 +215,8 @@ bool heddle::absorbRowGuard(RewriterBase &rewriter, GenericOp op) {
         weight.getInput()
             ? weight.getInput()->get().getDefiningOp<linalg::SoftmaxOp>()
             : nullptr;
-    std::optional<APFloat> other = getConstant({select.getTrueValue(), loops});
+    std::optional<APFloat> other =
+        getConstant(Scalar{select.getTrueValue(), loops}.trace());
     if (!softmax || !softmax->hasOneUse() || !weight.value.hasOneUse() ||
         !other || !other->isPosZero() ||
         !isRowHidden(Scalar{select.getCondition(), loops}.trace(), weight,

@@ -1,0 +1,28 @@
+//===- Summary.h - What became of a whole function --------------*- C++ -*-===//
+
+#ifndef HEDDLE_INTERPRETER_SUMMARY_H
+#define HEDDLE_INTERPRETER_SUMMARY_H
+
+#include "mlir/IR/Diagnostics.h"
+
+namespace heddle {
+
+/// Holds back the remarks that are made while it lives. A layer's few are then
+/// shown as they were, and a model's many are counted by their reasons.
+class Summary {
+public:
+  explicit Summary(mlir::MLIRContext *context);
+
+  /// `layers` is how many products and attentions `function` had. It is null if
+  /// scheduling failed, and every remark is then shown.
+  void print(mlir::Operation *function, size_t layers);
+
+private:
+  mlir::MLIRContext *context;
+  std::vector<mlir::Diagnostic> remarks;
+  std::optional<mlir::ScopedDiagnosticHandler> handler;
+};
+
+} // namespace heddle
+
+#endif // HEDDLE_INTERPRETER_SUMMARY_H
