@@ -29,7 +29,7 @@ static Error applyTo(Workspace &workspace, const Arguments &arguments,
   if (Error error = payload->schedule(workspace, arguments))
     return error;
   if (emit == "bundle")
-    return writeBundle(*payload, arguments.get("-o"));
+    return writeBundle(*payload, arguments.get("-o"), listInputs(arguments));
   ModuleOp module = payload->getModule();
   if (!kind) {
     output = printModule(module);
@@ -82,6 +82,8 @@ static Error apply(const Arguments &arguments) {
     return make_error<UsageError>(
         "--split-input-file joins text, so it excludes --emit " + emit);
 
+  if (Error error = checkIsNoInput(output, listInputs(arguments)))
+    return error;
   llvm::Expected<std::string> contents = readIr(arguments.getOperand());
   if (!contents)
     return contents.takeError();

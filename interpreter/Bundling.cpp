@@ -6,6 +6,7 @@
 #include "Lowering/Finish.h"
 #include "Lowering/LowerKernels.h"
 #include "Lowering/Manifest.h"
+#include "Lowering/MergeKernels.h"
 #include "Runtime/Manifest.h"
 #include "llvm/Support/FileSystem.h"
 
@@ -13,41 +14,62 @@ using namespace mlir;
 using namespace heddle;
 using llvm::Error;
 
-Error heddle::catchFailure(function_ref<void()> body) {
-  try {
-    body();
-    return Error::success();
-  } catch (const std::exception &failure) {
-    return llvm::createStringError(Twine(failure.what()));
+/// A bundle may replace an earlier one, but no other file.
+static Error checkFolder(StringRef folder, const BundleFiles &files,
+                         ArrayRef<std::string> inputs) {
+  std::set<std::string> earlier = runtime::listBundleFiles(folder.str());
+  for (const std::string &name : llvm::make_first_range(files)) {
+    std::string path = (folder + "/" + name).str();
+    if (Error error = checkIsNoInput(path, inputs))
+      return error;
+    if (llvm::sys::fs::exists(path) && !earlier.contains(name))
+      return llvm::createStringError(
+          "cannot write " + path +
+          ": a file that is no part of a bundle is there; choose another -o");
   }
+  return Error::success();
 }
 
-Error heddle::writeBundle(const Payload &payload, StringRef folder) {
+Error heddle::writeBundle(const Payload &payload, StringRef folder,
+                          ArrayRef<std::string> inputs) {
   ModuleOp module = payload.getModule();
   const Chip &chip = *payload.chip;
   if (Error error = distributeKernels(module))
     return error;
   if (Error error = outlineLaunches(module))
     return error;
-  llvm::Expected<BundleFiles> files =
-      makeBundle(module, chip, [&]() -> llvm::Expected<std::string> {
+  mergeEqualKernels(module);
+  llvm::Expected<BundleFiles> files = makeBundle(
+      module, chip, [&](CodeKind kind) -> llvm::Expected<std::string> {
         OwningOpRef<ModuleOp> lowered = module.clone();
         if (Error error = lowerKernels(*lowered, chip))
           return error;
-        return generateCode(*lowered, chip, CodeKind::Binary);
+        return generateCode(*lowered, chip, kind);
       });
   if (!files)
     return files.takeError();
-
+  if (Error error = catchFailure([&] { runtime::checkBundle(*files); }))
+    return llvm::createStringError("the launcher would refuse this bundle: " +
+                                   toString(std::move(error)));
   if (std::error_code code = llvm::sys::fs::create_directories(folder))
     return llvm::createFileError(folder, code);
-  // The manifest goes last, and its checksums catch a write that was cut short.
-  for (bool isManifest : {false, true})
+  if (Error error = checkFolder(folder, *files, inputs))
+    return error;
+  // The manifest goes first, to say whose the other files are. Its checksums
+  // catch a write that was cut short.
+  std::set<std::string> stale = runtime::listBundleFiles(folder.str());
+  for (bool isManifest : {true, false})
     for (const auto &file : *files)
       if ((file.first == runtime::kManifestFile) == isManifest)
         if (Error error =
                 writeFile((folder + "/" + file.first).str(),
                           [&](raw_ostream &os) { os << file.second; }))
           return error;
+  // Left there, they would later pass for somebody else's.
+  for (const std::string &name : stale)
+    if (std::string path = (folder + "/" + name).str();
+        !files->contains(name) &&
+        !llvm::errorToBool(checkIsNoInput(path, inputs)))
+      std::ignore = llvm::sys::fs::remove(path);
   return Error::success();
 }

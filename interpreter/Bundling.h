@@ -7,12 +7,10 @@
 
 namespace heddle {
 
-/// Compiles `payload`, and writes its bundle into `folder`. Other files there
-/// are left alone.
-llvm::Error writeBundle(const Payload &payload, llvm::StringRef folder);
-
-/// Runs code of the launcher's, which reports failure by throwing.
-llvm::Error catchFailure(llvm::function_ref<void()> body);
+/// Compiles `payload`, and writes its bundle into `folder`. It replaces only
+/// the files of an earlier bundle there, and none of `inputs`.
+llvm::Error writeBundle(const Payload &payload, llvm::StringRef folder,
+                        llvm::ArrayRef<std::string> inputs = {});
 
 } // namespace heddle
 

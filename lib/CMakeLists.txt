@@ -157,9 +157,11 @@ heddle_library(HeddleLowering USES_MLIR
   Lowering/Manifest.cpp
   Lowering/ManifestFunction.cpp
   Lowering/MathLibrary.cpp
+  Lowering/MergeKernels.cpp
   Lowering/NvgpuOps.cpp
   Lowering/Powers.cpp
   Lowering/Resources.cpp
+  Lowering/ScratchPlan.cpp
   Lowering/SlotCounters.cpp
   Lowering/Toolchain.cpp
   LINK HeddleTransforms HeddleRuntime nlohmann_json::nlohmann_json)

@@ -2,10 +2,11 @@
 
 #include "Lowering/HostValues.h"
 
+#include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
 #include "Support/RuntimeCalls.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
 
 using namespace mlir;
 using namespace heddle;
@@ -14,6 +15,10 @@ using llvm::formatv;
 std::string heddle::makeCall(StringRef function, StringRef a, StringRef b) {
   if ((function == "mul" || function == "and") && a == "1")
     return b.str();
+  if (function == "mul" && b == "0")
+    return "0";
+  if (function == "add" && (a == "0" || b == "0"))
+    return (a == "0" ? b : a).str();
   return formatv("{0}({1}, {2})", function, a, b);
 }
 
@@ -96,6 +101,54 @@ llvm::Expected<HostBuffer &> HostValues::getBuffer(Value value) {
   return buffers[value];
 }
 
+std::optional<HostBuffer>
+HostValues::describeReshape(Value view, const HostBuffer &buffer) {
+  if (view == buffer.root)
+    return buffer;
+  auto type = dyn_cast<MemRefType>(view.getType());
+  auto cast = view.getDefiningOp<memref::ReinterpretCastOp>();
+  if (!type || !type.getLayout().isIdentity() ||
+      (!cast && !type.hasStaticShape()))
+    return std::nullopt;
+  // A dynamic part of a buffer would have strides in its type.
+  auto whole = dyn_cast<MemRefType>(buffer.root.getType());
+  if (whole && whole.hasStaticShape() && type.hasStaticShape() &&
+      whole.getNumElements() != type.getNumElements())
+    return std::nullopt;
+  HostBuffer reshaped{view};
+  for (auto [dim, size] : llvm::enumerate(type.getShape())) {
+    std::optional<std::string> text = std::to_string(size);
+    if (ShapedType::isDynamic(size))
+      text = llvm::expectedToOptional(express(cast.getDynamicSize(dim)));
+    if (!text)
+      return std::nullopt;
+    reshaped.shape.push_back(*text);
+  }
+  setLayout(reshaped);
+  return reshaped;
+}
+
+llvm::Expected<std::string> heddle::getConstantBytes(memref::GlobalOp global) {
+  ElementsAttr value = global.getConstantInitValue();
+  std::string bytes;
+  auto dense = dyn_cast_if_present<DenseIntOrFPElementsAttr>(value);
+  if (dense && dense.getElementType().isInteger(1)) {
+    llvm::append_range(bytes, dense.getValues<bool>());
+  } else if (dense) {
+    for (int64_t copies = dense.isSplat() ? dense.size() : 1; copies > 0;
+         --copies)
+      bytes.append(dense.getRawData().begin(), dense.getRawData().end());
+  } else if (auto resource =
+                 dyn_cast_if_present<DenseResourceElementsAttr>(value)) {
+    bytes.assign(resource.getData().begin(), resource.getData().end());
+  }
+  if (!value || std::ssize(bytes) != value.getNumElements() *
+                                         getByteWidth(value.getElementType()))
+    return refuse(global, "a bundle can hold only dense constants, whose data "
+                          "is in the file");
+  return bytes;
+}
+
 llvm::Expected<std::string> HostValues::expressArithmetic(Operation *op) {
   SmallVector<std::string> operands;
   for (Value operand : op->getOperands())
@@ -105,7 +158,8 @@ llvm::Expected<std::string> HostValues::expressArithmetic(Operation *op) {
   Type type = op->getResult(0).getType();
   if (!type.isIndex() && !type.isInteger(64) && !type.isInteger(1))
     return refuseValue(op->getResult(0));
-  if (isa<arith::IndexCastOp>(op))
+  if (isa<arith::IndexCastOp>(op) ||
+      (isa<arith::ExtUIOp>(op) && op->getOperand(0).getType().isInteger(1)))
     return operands[0];
   if (isa<arith::SelectOp>(op))
     return makeCall("add", operands[2],
@@ -119,6 +173,12 @@ llvm::Expected<std::string> HostValues::expressArithmetic(Operation *op) {
       return makeCall(("l" + test).str(), operands[1], operands[0]);
     return makeCall(test, operands[0], operands[1]);
   }
+  if (isa<arith::XOrIOp>(op) && type.isInteger(1))
+    return makeCall("eq", makeCall("eq", operands[0], operands[1]), "0");
+  if (isa<arith::FloorDivSIOp>(op))
+    return makeCall(
+        "sub", "0",
+        makeCall("ceildiv", makeCall("sub", "0", operands[0]), operands[1]));
   StringRef name = op->getName().stripDialect();
   if (!name.consume_back("si") && !name.consume_back("ui"))
     name.consume_back("i");

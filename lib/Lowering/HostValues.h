@@ -4,6 +4,7 @@
 #define HEDDLE_LOWERING_HOSTVALUES_H
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Support/Error.h"
 
@@ -20,6 +21,10 @@ struct HostBuffer {
   bool isRead = false, isWritten = false;
   /// What it must be aligned to, if that is more than usual.
   int64_t alignment = 0;
+  /// The launches that use it lie between these, both included.
+  size_t firstLaunch = SIZE_MAX, lastLaunch = 0;
+  /// Its place in the scratch space, in bytes, if it is there.
+  std::string start;
 };
 
 /// Expresses the values of a function's host code in terms of its arguments.
@@ -34,6 +39,10 @@ public:
   /// The arguments first, then the others in order.
   auto getBuffers() { return llvm::make_second_range(buffers); }
 
+  /// The shape of `view`, if that is all of `buffer`, in order.
+  std::optional<HostBuffer> describeReshape(mlir::Value view,
+                                            const HostBuffer &buffer);
+
   llvm::Expected<std::string> express(mlir::Value integer);
 
 private:
@@ -42,6 +51,9 @@ private:
   llvm::MapVector<mlir::Value, HostBuffer> buffers;
   llvm::DenseMap<mlir::Value, std::string> expressions;
 };
+
+/// A constant's elements, each in whole bytes.
+llvm::Expected<std::string> getConstantBytes(mlir::memref::GlobalOp global);
 
 /// The text of a call of one of the manifest's functions.
 std::string makeCall(llvm::StringRef function, llvm::StringRef a,

@@ -7,10 +7,12 @@
 #include "Support/ModuleTarget.h"
 #include "Support/Passes.h"
 #include "Support/Refusal.h"
+#include "Support/Reshapes.h"
 #include "Support/RuntimeCalls.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -53,21 +55,41 @@ static Error checkSignature(func::FuncOp function) {
   return Error::success();
 }
 
-llvm::Expected<BundleFiles>
-heddle::makeBundle(ModuleOp module, const Chip &chip,
-                   function_ref<llvm::Expected<std::string>()> compile) {
+/// NVIDIA's bundles also get the PTX, for a driver that refuses the cubin.
+static Error
+addCode(Json &manifest, BundleFiles &files, const Chip &chip,
+        function_ref<llvm::Expected<std::string>(CodeKind)> compile) {
+  auto add = [&](const char *key, const char *name,
+                 llvm::Expected<std::string> contents) -> Error {
+    if (!contents)
+      return contents.takeError();
+    manifest[key] = {{"file", name},
+                     {"checksum", runtime::getChecksum(*contents)}};
+    files[name] = std::move(*contents);
+    return Error::success();
+  };
+  if (chip.vendor == Vendor::Amd)
+    return add("binary", "kernels.hsaco", compile(CodeKind::Binary));
+  if (Error error = add("ptx", "kernels.ptx", compile(CodeKind::Assembly)))
+    return error;
+  return add("binary", "kernels.cubin", assemble(files["kernels.ptx"], chip));
+}
+
+llvm::Expected<BundleFiles> heddle::makeBundle(
+    ModuleOp module, const Chip &chip,
+    function_ref<llvm::Expected<std::string>(CodeKind)> compile) {
+  module.getContext()->loadDialect<LLVM::LLVMDialect>();
   BundleFiles files;
-  files["program.mlir"] = printModule(module);
-  std::string binaryName =
-      chip.vendor == Vendor::Nvidia ? "kernels.cubin" : "kernels.hsaco";
+  files[runtime::kProgramFile] = printModule(module);
   Json manifest = {
       {"format", runtime::kManifestFormat},
-      {"version", 1},
+      {"version", runtime::kManifestVersion},
       {"target", chip.name.str()},
-      {"binary", {{"file", binaryName}}},
+      {"binary", nullptr},
       {"assumes", "what a function writes overlaps none of its other buffers"}};
 
   OwningOpRef<ModuleOp> copy = module.clone();
+  expandDynamicReshapes(*copy);
   if (Error error = runPasses(
           *copy,
           "func.func(expand-strided-metadata,resolve-shaped-type-result-dims,"
@@ -80,16 +102,13 @@ heddle::makeBundle(ModuleOp module, const Chip &chip,
       launches |= isa<gpu::LaunchFuncOp>(op);
       callsLibrary |= GemmCall::match(op).has_value();
     });
-    if (!launches && !callsLibrary)
+    // Scheduled work on empty tensors needs neither.
+    if (!launches && !callsLibrary && !function->hasAttr(kScheduleAttr))
       continue;
     hasKernels |= launches;
-    // Only what needs the newer format says so, and older launchers run the
-    // rest.
-    if (callsLibrary)
-      manifest["version"] = runtime::kLibraryVersion;
     if (Error error = checkSignature(function))
       return error;
-    llvm::Expected<Json> entry = describeFunction(function, files);
+    llvm::Expected<Json> entry = describeFunction(function, chip, files);
     if (!entry)
       return entry.takeError();
     manifest["functions"].push_back(*entry);
@@ -97,13 +116,9 @@ heddle::makeBundle(ModuleOp module, const Chip &chip,
   if (!manifest.contains("functions"))
     return refuse(
         module, "no function launches a kernel, so there is nothing to bundle");
-  if (hasKernels) {
-    if (Error error = compile().moveInto(files[binaryName]))
+  if (hasKernels)
+    if (Error error = addCode(manifest, files, chip, compile))
       return error;
-    manifest["binary"]["checksum"] = runtime::getChecksum(files[binaryName]);
-  } else {
-    manifest["binary"] = nullptr;
-  }
   files[runtime::kManifestFile] =
       manifest.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
   return files;

@@ -3,24 +3,22 @@
 #ifndef HEDDLE_LOWERING_MANIFEST_H
 #define HEDDLE_LOWERING_MANIFEST_H
 
-#include "Target/Chip.h"
+#include "Lowering/CodeGen.h"
+#include "Runtime/Manifest.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-
-#include <map>
 
 namespace heddle {
 
-/// A bundle's files, by name.
-using BundleFiles = std::map<std::string, std::string>;
+using runtime::BundleFiles;
 
 /// Makes a bundle of each function of `module` that launches kernels. They must
-/// not be lowered yet. `compile` gives their binary, if nothing is refused.
+/// not be lowered yet. `compile` gives their code, if nothing is refused.
 ///
 /// The host code is the only source: the manifest restates its allocations,
 /// tests and launches. A function that does anything else is refused.
 llvm::Expected<BundleFiles>
 makeBundle(mlir::ModuleOp module, const Chip &chip,
-           llvm::function_ref<llvm::Expected<std::string>()> compile);
+           llvm::function_ref<llvm::Expected<std::string>(CodeKind)> compile);
 
 /// Records on `op` the schedule and the knobs that a manifest will name.
 void recordSchedule(mlir::Operation *op, llvm::StringRef name,

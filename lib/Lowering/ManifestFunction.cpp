@@ -3,6 +3,7 @@
 #include "Lowering/ManifestFunction.h"
 
 #include "Lowering/HostValues.h"
+#include "Lowering/ScratchPlan.h"
 #include "Runtime/Manifest.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Passes.h"
@@ -73,8 +74,8 @@ using Launches = std::vector<std::vector<Json>>;
 
 class FunctionDescriber {
 public:
-  FunctionDescriber(func::FuncOp function, BundleFiles &files)
-      : function(function), files(files), values(function) {}
+  FunctionDescriber(func::FuncOp function, const Chip &chip, BundleFiles &files)
+      : function(function), chip(chip), files(files), values(function) {}
 
   llvm::Expected<Json> describe();
 
@@ -87,32 +88,39 @@ private:
   llvm::Expected<Json> describeParameter(Value operand, BlockArgument inKernel);
   llvm::Expected<Json> describeTensorMap(Value operand, Value inKernel);
   llvm::Expected<Json> describeGemm(const GemmCall &call, StringRef when);
+  /// The buffer, which the current launch is then known to use.
+  llvm::Expected<HostBuffer &> useBuffer(Value value);
   llvm::Expected<HostBuffer &> getBufferAt(Value address);
   llvm::Expected<Json> express(ValueRange integers);
   llvm::Expected<Json> describeBuffer(const HostBuffer &buffer);
   Error addConstant(memref::GetGlobalOp op, Json &entry);
 
   func::FuncOp function;
+  const Chip &chip;
   BundleFiles &files;
   HostValues values;
+  SymbolTableCollection symbols;
+  /// How many launches and library calls have been described.
+  size_t launchCount = 0;
   Json requirements = Json::array();
+  std::set<std::string> required;
   /// The sizes that must equal earlier ones, or a constant.
   llvm::StringMap<std::string> boundSizes;
   SmallVector<HostBuffer *> results;
-  /// The shape in which an allocation is returned, where that may not be its
-  /// own.
-  DenseMap<Value, ArrayRef<int64_t>> resultShapes;
+  /// The shape in which an allocation is returned, which may not be its own.
+  DenseMap<Value, HostBuffer> resultShapes;
 };
 } // namespace
 
 Error FunctionDescriber::collectBuffers() {
   for (Operation &op : function.front()) {
-    if (isa<gpu::AllocOp, memref::GetGlobalOp>(op))
-      if (Error error = values.addBuffer(
-              op.getResult(0), isa<gpu::AllocOp>(op)
-                                   ? cast<gpu::AllocOp>(op).getDynamicSizes()
-                                   : ValueRange()))
-        return error;
+    // An empty result may be an allocation that no kernel has.
+    if (!isa<gpu::AllocOp, memref::AllocOp, memref::GetGlobalOp>(op))
+      continue;
+    auto sizes = llvm::filter_to_vector(
+        op.getOperands(), [](Value size) { return size.getType().isIndex(); });
+    if (Error error = values.addBuffer(op.getResult(0), sizes))
+      return error;
   }
   if (Error error = nameResults())
     return error;
@@ -136,14 +144,10 @@ Error FunctionDescriber::nameResults() {
     while (isa_and_present<bufferization::ToTensorOp, memref::CastOp>(
         whole.getDefiningOp()))
       whole = whole.getDefiningOp()->getOperand(0);
-    auto type = dyn_cast<MemRefType>(whole.getType());
-    auto allocated = dyn_cast<MemRefType>(buffer->root.getType());
-    bool isReshaped = type && allocated && type.hasStaticShape() &&
-                      allocated.hasStaticShape() &&
-                      type.getLayout().isIdentity() &&
-                      type.getNumElements() == allocated.getNumElements();
-    if (!buffer->root.getDefiningOp<gpu::AllocOp>() || !buffer->name.empty() ||
-        (whole != buffer->root && !isReshaped))
+    std::optional<HostBuffer> shape = values.describeReshape(whole, *buffer);
+    if (!isa_and_present<gpu::AllocOp, memref::AllocOp>(
+            buffer->root.getDefiningOp()) ||
+        !buffer->name.empty() || !shape)
       return refuse(
           returned.getOwner(),
           formatv(
@@ -152,8 +156,7 @@ Error FunctionDescriber::nameResults() {
               returned.getOperandNumber()));
     buffer->name = formatv("result{0}", returned.getOperandNumber());
     results.push_back(&*buffer);
-    if (isReshaped)
-      resultShapes[buffer->root] = type.getShape();
+    resultShapes[buffer->root] = *shape;
   }
   return Error::success();
 }
@@ -184,8 +187,9 @@ Error FunctionDescriber::addRequirement(cf::AssertOp op) {
       return Error::success();
     }
   }
-  requirements.push_back(
-      {{"holds", toJson(holds)}, {"message", op.getMsg().str()}});
+  if (required.insert(holds).second)
+    requirements.push_back(
+        {{"holds", toJson(holds)}, {"message", op.getMsg().str()}});
   return Error::success();
 }
 
@@ -200,6 +204,15 @@ llvm::Expected<Json> FunctionDescriber::express(ValueRange integers) {
   return list;
 }
 
+llvm::Expected<HostBuffer &> FunctionDescriber::useBuffer(Value value) {
+  llvm::Expected<HostBuffer &> buffer = values.getBuffer(value);
+  if (buffer) {
+    buffer->firstLaunch = std::min(buffer->firstLaunch, launchCount);
+    buffer->lastLaunch = launchCount;
+  }
+  return buffer;
+}
+
 llvm::Expected<HostBuffer &> FunctionDescriber::getBufferAt(Value address) {
   auto pointer =
       address.getDefiningOp<memref::ExtractAlignedPointerAsIndexOp>();
@@ -207,7 +220,7 @@ llvm::Expected<HostBuffer &> FunctionDescriber::getBufferAt(Value address) {
     return refuse(
         address.getLoc(),
         "in a bundle, this address must be a memref's aligned pointer");
-  return values.getBuffer(pointer.getSource());
+  return useBuffer(pointer.getSource());
 }
 
 llvm::Expected<Json> FunctionDescriber::describeGemm(const GemmCall &call,
@@ -287,7 +300,7 @@ FunctionDescriber::describeParameter(Value operand, BlockArgument inKernel) {
                   "a bundle passes a memref as a bare pointer, so a "
                   "kernel's must be static and dense");
   if (memref || isa<BlockArgument>(operand)) {
-    llvm::Expected<HostBuffer &> buffer = values.getBuffer(operand);
+    llvm::Expected<HostBuffer &> buffer = useBuffer(operand);
     if (!buffer)
       return buffer.takeError();
     if (memref)
@@ -302,7 +315,7 @@ FunctionDescriber::describeParameter(Value operand, BlockArgument inKernel) {
 
 llvm::Expected<Json> FunctionDescriber::describeLaunch(gpu::LaunchFuncOp launch,
                                                        StringRef when) {
-  auto kernel = SymbolTable::lookupNearestSymbolFrom<gpu::GPUFuncOp>(
+  auto kernel = symbols.lookupNearestSymbolFrom<gpu::GPUFuncOp>(
       launch, launch.getKernel());
   Value shared = launch.getDynamicSharedMemorySize();
   std::optional<int64_t> sharedBytes = shared ? getConstantIntValue(shared) : 0;
@@ -316,6 +329,13 @@ llvm::Expected<Json> FunctionDescriber::describeLaunch(gpu::LaunchFuncOp launch,
     if (Error error =
             express({sizes.x, sizes.y, sizes.z}).moveInto(variant[key]))
       return error;
+
+  // AMD counts a grid in threads, in 32 bits.
+  if (const Json &blocks = variant["grid"][0], &threads = variant["block"][0];
+      chip.vendor == Vendor::Amd && blocks.is_number() && threads.is_number() &&
+      blocks.get<double>() * threads.get<double>() > UINT32_MAX)
+    return refuse(launch, "this launch has 2^32 threads or more, which AMD's "
+                          "runtime refuses");
 
   // The launcher leaves it to the kernel to say what its cluster is.
   std::vector<int32_t> cluster;
@@ -348,10 +368,12 @@ llvm::Expected<Launches> FunctionDescriber::describeBlock(Block &block,
   bool isTopLevel = block.getParentOp() == function;
   for (Operation &op : block.without_terminator()) {
     if (auto launch = dyn_cast<gpu::LaunchFuncOp>(op)) {
+      ++launchCount;
       if (Error error = describeLaunch(launch, when)
                             .moveInto(launches.emplace_back().emplace_back()))
         return error;
     } else if (std::optional<GemmCall> gemm = GemmCall::match(&op)) {
+      ++launchCount;
       if (Error error = describeGemm(*gemm, when)
                             .moveInto(launches.emplace_back().emplace_back()))
         return error;
@@ -380,7 +402,8 @@ llvm::Expected<Launches> FunctionDescriber::describeBlock(Block &block,
         return error;
     } else if (!isMemoryEffectFree(&op) && !isRuntimeCall(&op) &&
                !(isTopLevel &&
-                 isa<gpu::AllocOp, gpu::DeallocOp, bufferization::ToTensorOp,
+                 isa<gpu::AllocOp, gpu::DeallocOp, memref::AllocOp,
+                     memref::DeallocOp, bufferization::ToTensorOp,
                      bufferization::ToBufferOp>(op))) {
       return refuse(
           &op, formatv("a bundle cannot do '{0}' on the host", op.getName()),
@@ -391,24 +414,13 @@ llvm::Expected<Launches> FunctionDescriber::describeBlock(Block &block,
 }
 
 Error FunctionDescriber::addConstant(memref::GetGlobalOp op, Json &entry) {
-  auto global = SymbolTable::lookupNearestSymbolFrom<memref::GlobalOp>(
-      op, op.getNameAttr());
   std::string name = formatv("constant{0}.bin", files.size() - 1);
   std::string &contents = files[name];
-  ElementsAttr value = global.getConstantInitValue();
-  if (auto data = dyn_cast_if_present<DenseIntOrFPElementsAttr>(value)) {
-    for (int64_t copies = data.isSplat() ? data.size() : 1; copies > 0;
-         --copies)
-      contents.append(data.getRawData().begin(), data.getRawData().end());
-  } else if (auto resource =
-                 dyn_cast_if_present<DenseResourceElementsAttr>(value)) {
-    contents.assign(resource.getData().begin(), resource.getData().end());
-  }
-  if (!value || !fillsItsBytes(value.getElementType()) ||
-      std::ssize(contents) !=
-          value.getNumElements() * getByteWidth(value.getElementType()))
-    return refuse(op, "a bundle can hold only dense constants of whole bytes, "
-                      "whose data is in the file");
+  if (Error error =
+          getConstantBytes(symbols.lookupNearestSymbolFrom<memref::GlobalOp>(
+                               op, op.getNameAttr()))
+              .moveInto(contents))
+    return error;
   entry["file"] = name;
   entry["checksum"] = runtime::getChecksum(contents);
   return Error::success();
@@ -424,16 +436,16 @@ FunctionDescriber::describeBuffer(const HostBuffer &buffer) {
                                             : "scalar";
   entry["type"] = formatv("{0}", getElementTypeOrSelf(type)).str();
   entry["shape"] = entry["strides"] = Json::array();
-  for (auto [size, stride] : llvm::zip(buffer.shape, buffer.strides)) {
+  auto returned = resultShapes.find(buffer.root);
+  const HostBuffer &seen =
+      returned == resultShapes.end() ? buffer : returned->second;
+  for (auto [size, stride] : llvm::zip(seen.shape, seen.strides)) {
     entry["shape"].push_back(
         toJson(boundSizes.lookup(size).empty() ? size : boundSizes[size]));
     entry["strides"].push_back(toJson(stride));
   }
-  if (ArrayRef<int64_t> shape = resultShapes.lookup(buffer.root);
-      !shape.empty()) {
-    entry["shape"] = shape.vec();
-    entry["strides"] = ArrayRef(computeStrides(shape)).vec();
-  }
+  if (!buffer.start.empty())
+    entry["start_bytes"] = toJson(buffer.start);
   entry["offset"] = toJson(buffer.offset);
   entry["alignment"] =
       isa<ShapedType>(type)
@@ -455,8 +467,17 @@ llvm::Expected<Json> FunctionDescriber::describe() {
   if (!launches)
     return launches.takeError();
 
+  SmallVector<HostBuffer *> scratch;
+  for (HostBuffer &buffer : values.getBuffers())
+    if (StringRef(buffer.name).starts_with("scratch"))
+      scratch.push_back(&buffer);
+  llvm::Expected<std::string> scratchBytes = planScratch(scratch);
+  if (!scratchBytes)
+    return scratchBytes.takeError();
+
   Json entry = {{"name", function.getName().str()},
-                {"schedule", describeSchedule(function)}};
+                {"schedule", describeSchedule(function)},
+                {"scratch_bytes", toJson(*scratchBytes)}};
   for (const char *key :
        {"arguments", "results", "scratch", "constants", "requires", "launches"})
     entry[key] = Json::array();
@@ -480,6 +501,7 @@ llvm::Expected<Json> FunctionDescriber::describe() {
 }
 
 llvm::Expected<Json> heddle::describeFunction(func::FuncOp function,
+                                              const Chip &chip,
                                               BundleFiles &files) {
-  return FunctionDescriber(function, files).describe();
+  return FunctionDescriber(function, chip, files).describe();
 }

@@ -15,7 +15,8 @@ constexpr llvm::StringLiteral kScheduleAttr = "heddle.schedule";
 
 /// Adds the function's constants to `files`.
 llvm::Expected<nlohmann::ordered_json>
-describeFunction(mlir::func::FuncOp function, BundleFiles &files);
+describeFunction(mlir::func::FuncOp function, const Chip &chip,
+                 BundleFiles &files);
 
 } // namespace heddle
 

@@ -44,7 +44,7 @@ void Blas::check(const char *what, int status) const {
 
 void Blas::multiply(const GemmSpec &spec,
                     std::span<const HeddleTensor> arguments,
-                    std::span<const uintptr_t> buffers, void *stream) const {
+                    std::array<uintptr_t, 3> buffers, void *stream) const {
   auto get = [&](const Expression &number) {
     int64_t value = number.evaluate(arguments);
     if (value < 0 || value > INT32_MAX)
@@ -55,8 +55,8 @@ void Blas::multiply(const GemmSpec &spec,
   std::array<int, 3> pitches;
   for (size_t i = 0; i < data.size(); ++i) {
     const GemmSpec::Matrix &matrix = spec.matrices[i];
-    data[i] = std::bit_cast<void *>(buffers[matrix.buffer] +
-                                    matrix.offset.evaluate(arguments));
+    data[i] =
+        std::bit_cast<void *>(buffers[i] + matrix.offset.evaluate(arguments));
     pitches[i] = get(matrix.pitch);
   }
   const BlasNumbers &numbers = isCuda ? kCublas : kRocblas;

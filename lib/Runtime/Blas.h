@@ -39,9 +39,9 @@ class Blas {
 public:
   explicit Blas(bool isCuda);
 
-  /// Queues the product. `buffers` has the address of each of the manifest's.
+  /// Queues the product. `buffers` has the addresses of those of A, B and C.
   void multiply(const GemmSpec &spec, std::span<const HeddleTensor> arguments,
-                std::span<const uintptr_t> buffers, void *stream) const;
+                std::array<uintptr_t, 3> buffers, void *stream) const;
 
 private:
   void check(const char *what, int status) const;

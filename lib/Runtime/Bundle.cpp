@@ -70,54 +70,92 @@ void heddle::runtime::checkShapes(const Manifest &manifest, Tensors tensors) {
       fail(message);
 }
 
+static std::array<unsigned, 3>
+evaluateSizes(const std::array<Expression, 3> &sizes, Tensors arguments) {
+  std::array<unsigned, 3> result;
+  for (size_t dim = 0; dim < sizes.size(); ++dim) {
+    int64_t size = sizes[dim].evaluate(arguments);
+    if (size < 1 || size > INT32_MAX)
+      fail("a grid or a block cannot have a size of ", size);
+    result[dim] = size;
+  }
+  return result;
+}
+
+void *Bundle::loadKernel(Variant &variant) const {
+  void *function = nullptr;
+  if (!variant.gemm) {
+    driver.call(driver.getFunction, &function, module.get(),
+                variant.kernel.c_str());
+    driver.allowSharedBytes(function, variant.sharedBytes);
+  }
+  auto count = [&] {
+    auto isFixed = [](const std::array<Expression, 3> &sizes) {
+      return std::ranges::all_of(sizes, &Expression::isNumber);
+    };
+    if (!function || !isFixed(variant.block) || !isFixed(variant.cluster))
+      return driver.countMultiprocessors();
+    return driver.countMultiprocessors(
+        function,
+        {evaluateSizes(variant.cluster, {}), evaluateSizes(variant.block, {}),
+         static_cast<unsigned>(variant.sharedBytes)});
+  };
+  variant.when.bindMultiprocessors(count);
+  for (Expression &size : variant.grid)
+    size.bindMultiprocessors(count);
+  return function;
+}
+
 Bundle::Bundle(Manifest loaded)
     : manifest(std::move(loaded)), driver(manifest.target) {
-  void *handle = nullptr;
   if (!manifest.binary.empty())
-    driver.call(driver.loadModule, &handle, manifest.binary.data());
-  module = Handle(handle, {driver.unloadModule.function});
+    module = driver.load(manifest.binary, manifest.readPtx);
   for (std::vector<Variant> &variants : manifest.launches) {
     functions.emplace_back();
     for (Variant &variant : variants) {
-      for (Expression *number : {&variant.when, &variant.grid[0],
-                                 &variant.grid[1], &variant.grid[2]})
-        number->bindMultiprocessors(
-            [&] { return driver.countMultiprocessors(); });
-      if (!variant.gemm) {
-        driver.call(driver.getFunction, &handle, module.get(),
-                    variant.kernel.c_str());
-        driver.allowSharedBytes(handle, variant.sharedBytes);
-      } else if (!blas) {
+      functions.back().push_back(loadKernel(variant));
+      if (variant.gemm && !blas)
         blas.emplace(manifest.target.starts_with("sm_"));
-      }
-      functions.back().push_back(handle);
     }
   }
-  for (const BufferSpec &spec : manifest.buffers)
+  for (const BufferSpec &spec : manifest.buffers) {
     constants.push_back(
         spec.kind == Kind::Constant
             ? driver.createBuffer(spec.contents.size(), spec.contents.data())
             : Handle());
+    if (spec.kind == Kind::Scratch)
+      scratchAlignment = std::max(scratchAlignment, spec.alignment);
+  }
 }
 
-size_t Bundle::placeOwnBuffers(Tensors arguments, void *scratch,
-                               Pointers &pointers) const {
-  int64_t used = 0;
-  for (size_t i = 0; i < manifest.buffers.size(); ++i) {
-    const BufferSpec &spec = manifest.buffers[i];
-    if (spec.kind == Kind::Constant)
-      pointers[i] = reinterpret_cast<uintptr_t>(constants[i].get());
+uintptr_t Bundle::getPointer(size_t buffer, Tensors tensors,
+                             void *scratch) const {
+  const BufferSpec &spec = manifest.buffers[buffer];
+  if (spec.kind == Kind::Constant)
+    return reinterpret_cast<uintptr_t>(constants[buffer].get());
+  if (spec.kind == Kind::Scratch)
+    return reinterpret_cast<uintptr_t>(scratch) + spec.start.evaluate(tensors);
+  return reinterpret_cast<uintptr_t>(tensors[buffer].data) -
+         checkedMultiply(spec.offset.evaluate(tensors), spec.type.getBytes());
+}
+
+size_t Bundle::getScratchBytes(Tensors arguments) const {
+  int64_t total = manifest.scratchBytes.evaluate(arguments);
+  for (const BufferSpec &spec : manifest.buffers) {
     if (spec.kind != Kind::Scratch)
       continue;
-    pointers[i] = reinterpret_cast<uintptr_t>(scratch) + used;
-    int64_t bytes =
-        checkedMultiply(checkedAdd(spec.offset.evaluate(arguments),
-                                   getSpan(describe(spec, arguments))),
-                        spec.type.getBytes());
-    used = checkedAdd(used, checkedAdd(bytes, kMaxAlignment - 1) /
-                                kMaxAlignment * kMaxAlignment);
+    int64_t bytes = spec.type.getBytes(),
+            start = spec.start.evaluate(arguments);
+    for (const Expression &dim : spec.shape) {
+      int64_t size = dim.evaluate(arguments);
+      if (size < 0)
+        fail(spec.name, " has a negative size");
+      bytes = checkedMultiply(bytes, size);
+    }
+    if (start < 0 || start % spec.alignment || checkedAdd(start, bytes) > total)
+      fail(spec.name, " has no place in the scratch space");
   }
-  return used;
+  return std::max<int64_t>(total, 0);
 }
 
 size_t Bundle::prepare(Tensors arguments,
@@ -130,8 +168,7 @@ size_t Bundle::prepare(Tensors arguments,
   checkShapes(manifest, arguments);
   for (size_t i = 0; i < results.size(); ++i)
     results[i] = describe(manifest.buffers[arguments.size() + i], arguments);
-  Pointers unused;
-  return placeOwnBuffers(arguments, nullptr, unused);
+  return getScratchBytes(arguments);
 }
 
 /// Kernels assume that what they write overlaps nothing else that they touch.
@@ -156,18 +193,6 @@ static void checkDisjoint(const Manifest &manifest, Tensors tensors,
           getSpan(tensors[i]))
         fail(spec.name, " is written, and overlaps itself");
   }
-}
-
-static std::array<unsigned, 3>
-evaluateSizes(const std::array<Expression, 3> &sizes, Tensors arguments) {
-  std::array<unsigned, 3> result;
-  for (size_t dim = 0; dim < sizes.size(); ++dim) {
-    int64_t size = sizes[dim].evaluate(arguments);
-    if (size < 1 || size > INT32_MAX)
-      fail("a grid or a block cannot have a size of ", size);
-    result[dim] = size;
-  }
-  return result;
 }
 
 static TensorMapLayout layOut(const TensorMapSpec &spec, uintptr_t pointer,
@@ -196,26 +221,21 @@ void Bundle::launch(Tensors tensors, void *scratch, size_t scratchBytes,
          " arguments and ", manifest.resultCount, " results, not ",
          tensors.size(), " tensors");
   checkShapes(manifest, tensors);
-  Pointers pointers;
-  size_t needed = placeOwnBuffers(tensors, scratch, pointers);
-  int64_t alignment = kBufferAlignment;
-  for (const BufferSpec &spec : manifest.buffers)
-    if (spec.kind == Kind::Scratch)
-      alignment = std::max(alignment, spec.alignment);
+  auto locate = [&](size_t buffer) {
+    return getPointer(buffer, tensors, scratch);
+  };
+  size_t needed = getScratchBytes(tensors);
   if (needed && (!scratch || scratchBytes < needed ||
-                 reinterpret_cast<uintptr_t>(scratch) % alignment))
+                 reinterpret_cast<uintptr_t>(scratch) % scratchAlignment))
     fail(manifest.function, " needs ", needed,
-         " bytes of scratch space, aligned to ", alignment);
+         " bytes of scratch space, aligned to ", scratchAlignment);
   for (size_t i = 0; i < tensors.size(); ++i) {
     const BufferSpec &spec = manifest.buffers[i];
-    pointers[i] =
-        reinterpret_cast<uintptr_t>(tensors[i].data) -
-        checkedMultiply(spec.offset.evaluate(tensors), spec.type.getBytes());
     if (!getSpan(tensors[i]))
       continue;
     if (!tensors[i].data)
       fail(spec.name, " has no data");
-    if (pointers[i] % spec.alignment)
+    if (locate(i) % spec.alignment)
       fail(spec.name, " is not aligned to ", spec.alignment, " bytes");
   }
   checkDisjoint(manifest, tensors, scratch, needed);
@@ -228,7 +248,10 @@ void Bundle::launch(Tensors tensors, void *scratch, size_t scratchBytes,
     if (variant == variants.end())
       continue;
     if (variant->gemm) {
-      blas->multiply(*variant->gemm, tensors, pointers, stream);
+      const auto &[a, b, c] = variant->gemm->matrices;
+      blas->multiply(*variant->gemm, tensors,
+                     {locate(a.buffer), locate(b.buffer), locate(c.buffer)},
+                     stream);
       continue;
     }
     // The driver reads as many low bytes of a word as its parameter has.
@@ -239,11 +262,11 @@ void Bundle::launch(Tensors tensors, void *scratch, size_t scratchBytes,
     for (size_t i = 0; i < variant->parameters.size(); ++i) {
       const auto &[kind, buffer, value, map] = variant->parameters[i];
       words[i] = kind == Parameter::Kind::Integer ? value.evaluate(tensors)
-                                                  : pointers[buffer];
+                                                  : locate(buffer);
       addresses[i] =
           kind == Parameter::Kind::Scalar ? tensors[buffer].data : &words[i];
       if (kind == Parameter::Kind::TensorMap) {
-        driver.encode(layOut(map, pointers[buffer], tensors), *nextMap);
+        driver.encode(layOut(map, words[i], tensors), *nextMap);
         addresses[i] = nextMap++;
       }
     }

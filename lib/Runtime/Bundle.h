@@ -27,11 +27,11 @@ public:
               size_t scratchBytes, void *stream) const;
 
 private:
-  using Pointers = std::array<uintptr_t, kMaxBuffers>;
-  /// Gives each buffer that the caller does not pass its place, and returns the
-  /// scratch bytes used.
-  size_t placeOwnBuffers(std::span<const HeddleTensor> arguments, void *scratch,
-                         Pointers &pointers) const;
+  /// The address that kernels get for a buffer.
+  uintptr_t getPointer(size_t buffer, std::span<const HeddleTensor> tensors,
+                       void *scratch) const;
+  size_t getScratchBytes(std::span<const HeddleTensor> arguments) const;
+  void *loadKernel(Variant &variant) const;
 
   Manifest manifest;
   Driver driver;
@@ -42,6 +42,7 @@ private:
   std::vector<std::vector<void *>> functions;
   /// For each buffer, its memory if it is a constant.
   std::vector<Handle> constants;
+  int64_t scratchAlignment = kBufferAlignment;
 };
 
 /// Fails unless `tensors`, the arguments and perhaps the results, have the

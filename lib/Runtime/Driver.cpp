@@ -43,9 +43,11 @@ void Driver::bindEntryPoints() {
     void *address = dlsym(library, (std::string(name) + suffix).c_str());
     if (!address)
       address = dlsym(library, name);
-    // A bundle that uses neither of these runs without them.
-    bool isOptional = std::string_view(name) == "cuTensorMapEncodeTiled" ||
-                      std::string_view(name) == "hipDeviceGetAttribute";
+    // A bundle that uses none of these runs without them.
+    bool isOptional =
+        std::string_view(name) == "cuTensorMapEncodeTiled" ||
+        std::string_view(name) == "cuOccupancyMaxActiveClusters" ||
+        std::string_view(name) == "hipDeviceGetAttribute";
     if (!address && !isOptional)
       fail("the GPU driver lacks ", name);
     entry = {name, reinterpret_cast<decltype(entry.function)>(address)};
@@ -113,13 +115,36 @@ Driver::Driver(const std::string &target) : isCuda(target.starts_with("sm_")) {
          "; make one with --target ", chip);
 }
 
-void Driver::reportFailure(const char *name, int status) const {
+std::string Driver::describeFailure(const char *name, int status) const {
   const char *reason = nullptr;
   if (isCuda)
     cuGetErrorString.function(status, &reason);
   else
     reason = hipGetErrorString.function(status);
-  fail(name, " failed with error ", status, ": ", reason ? reason : "unknown");
+  return name + (" failed with error " + std::to_string(status)) + ": " +
+         (reason ? reason : "unknown");
+}
+
+Handle Driver::load(const std::string &binary,
+                    const std::function<std::string()> &readPtx) const {
+  void *module = nullptr;
+  int status = loadModule.function(&module, binary.data());
+  if (!status)
+    return {module, {unloadModule.function}};
+  std::string problem = describeFailure(loadModule.name, status);
+  if (!isCuda)
+    fail(problem, "\nnote: Heddle's binaries need ROCm 5.3 or later, and those "
+                  "of bundle versions 1 and 2 need 6.3");
+  if (readPtx && !within(problem, [&] {
+        return loadModule.function(&module, readPtx().c_str());
+      }))
+    return {module, {unloadModule.function}};
+  int version = 0;
+  call(cuDriverGetVersion, &version);
+  fail(problem, readPtx ? ", and so did the PTX" : "",
+       "\nnote: this driver is for CUDA ", version / 1000, ".",
+       version % 1000 / 10,
+       ", and loads no cubin from a ptxas of a later major version");
 }
 
 void Driver::checkCurrent() const {
@@ -150,6 +175,16 @@ int64_t Driver::countMultiprocessors() const {
   else
     call(hipDeviceGetAttribute, &count, kHipMultiprocessors, device);
   return count;
+}
+
+int64_t Driver::countMultiprocessors(void *function,
+                                     const LaunchShape &cluster) const {
+  int64_t blocks = int64_t{cluster.grid[0]} * cluster.grid[1] * cluster.grid[2];
+  if (!isCuda || blocks == 1)
+    return countMultiprocessors();
+  int clusters = 0;
+  call(cuOccupancyMaxActiveClusters, &clusters, function, &cluster);
+  return std::min(countMultiprocessors(), clusters * blocks);
 }
 
 void Driver::encode(const TensorMapLayout &layout, TensorMap &map) const {

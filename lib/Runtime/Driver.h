@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -42,6 +43,13 @@ struct TensorMapLayout {
 struct alignas(128) TensorMap {
   std::array<std::byte, 128> bytes;
 };
+/// CUlaunchConfig.
+struct LaunchShape {
+  std::array<unsigned, 3> grid, block;
+  unsigned sharedBytes;
+  void *stream = nullptr, *attributes = nullptr;
+  unsigned attributeCount = 0;
+};
 /// hipDeviceAttributeMultiprocessorCount.
 constexpr int kHipMultiprocessors = 63;
 
@@ -65,7 +73,7 @@ public:
       fail("the GPU driver lacks ",
            entry.name ? entry.name : "a call of another vendor");
     if (int status = entry.function(arguments...))
-      reportFailure(entry.name, status);
+      fail(describeFailure(entry.name, status));
   }
 
   /// Fails if this thread has moved to another device.
@@ -73,6 +81,13 @@ public:
   /// Lets `function` be launched with so much dynamic shared memory.
   void allowSharedBytes(void *function, int64_t bytes) const;
   int64_t countMultiprocessors() const;
+  /// Those that `function` can fill at once, given one `cluster` of it. A
+  /// cluster must fit in one group of multiprocessors, which leaves some over.
+  int64_t countMultiprocessors(void *function,
+                               const LaunchShape &cluster) const;
+  /// If the driver refuses the binary, it gets the PTX, unless that is null.
+  Handle load(const std::string &binary,
+              const std::function<std::string()> &readPtx) const;
   /// An empty tensor, which the driver would refuse, gets a blank map.
   void encode(const TensorMapLayout &layout, TensorMap &map) const;
   /// Allocates device memory, and fills it from `contents` unless that is null.
@@ -90,7 +105,7 @@ private:
   /// Each returns the name of the device's chip.
   std::string attachToCuda();
   std::string attachToHip();
-  [[noreturn]] void reportFailure(const char *name, int status) const;
+  std::string describeFailure(const char *name, int status) const;
 
   bool isCuda, isBlackwell = false;
   void *context = nullptr;

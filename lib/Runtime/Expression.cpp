@@ -118,14 +118,11 @@ private:
     for (auto [name, function] : kFunctions) {
       if (!consume(std::string(name) + "("))
         continue;
-      Expression call;
-      call.kind = Kind::Call;
-      call.function = function;
-      for (std::string_view after : {",", ")"}) {
-        call.operands.push_back(parse(depth + 1));
-        expect(after);
-      }
-      return call;
+      Expression first = parse(depth + 1);
+      expect(",");
+      Expression second = parse(depth + 1);
+      expect(")");
+      return call(name, std::move(first), std::move(second));
     }
     return Expression(parseNumber());
   }
@@ -137,6 +134,19 @@ private:
 Expression Expression::parse(std::string_view text,
                              std::span<const Argument> arguments) {
   return Parser(text, arguments).parseAll();
+}
+
+Expression Expression::call(std::string_view name, Expression a, Expression b) {
+  Expression result;
+  for (auto [known, function] : kFunctions)
+    result.function = known == name ? function : result.function;
+  // A division by 0 is an error only if a launch comes to it.
+  if (a.kind == Kind::Number && b.kind == Kind::Number && b.number > 0)
+    return Expression(result.function(a.number, b.number));
+  result.kind = Kind::Call;
+  result.operands.push_back(std::move(a));
+  result.operands.push_back(std::move(b));
+  return result;
 }
 
 void Expression::bindMultiprocessors(const std::function<int64_t()> &count) {

@@ -30,6 +30,8 @@ public:
   explicit Expression(int64_t number) : number(number) {}
   static Expression parse(std::string_view text,
                           std::span<const Argument> arguments);
+  /// A call of a function that exists, folded if it is of two numbers.
+  static Expression call(std::string_view name, Expression a, Expression b);
 
   /// `arguments` must have the ranks that `parse` was given.
   int64_t evaluate(std::span<const HeddleTensor> arguments) const;
@@ -37,6 +39,7 @@ public:
   /// only if the expression uses it.
   void bindMultiprocessors(const std::function<int64_t()> &count);
 
+  bool isNumber() const { return kind == Kind::Number; }
   /// Whether this is just the size of that dimension.
   bool isSizeOf(size_t argument, int64_t dim) const {
     return kind == Kind::Dim && subject == argument && number == dim;

@@ -106,6 +106,11 @@ static void launch(const Options &options) {
   for (const std::string &path : options.inputs)
     arguments.push_back(readNpy(path, manifest.buffers[arguments.size()].type));
 
+  std::vector<std::string> inputs = options.inputs;
+  for (const std::string &bundle : {options.bundle, options.reference})
+    for (const std::string &name : listBundleFiles(bundle))
+      inputs.push_back(std::filesystem::path(bundle) / name);
+
   std::vector<NamedArray> expected;
   if (!options.reference.empty()) {
     Manifest reference = Manifest::read(options.reference, options.function);
@@ -120,7 +125,7 @@ static void launch(const Options &options) {
     std::cout << manifest.function
               << " ran; --output-dir would keep its outputs\n";
   else
-    writeNpyFiles(options.outputFolder, outputs);
+    writeNpyFiles(options.outputFolder, outputs, inputs);
   if (!options.reference.empty())
     checkAgreement(outputs, expected, options.tolerance);
   if (options.measures) {

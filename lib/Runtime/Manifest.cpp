@@ -8,11 +8,17 @@
 #include <nlohmann/json.hpp>
 
 #include <bit>
+#include <fstream>
+#include <unordered_map>
 
 using namespace heddle::runtime;
 using Json = nlohmann::json;
 using Kind = BufferSpec::Kind;
 namespace fs = std::filesystem;
+
+/// The first versions with calls of the vendor's BLAS, and with places for the
+/// buffers of scratch space. Before that, they lie end to end.
+static constexpr int kLibraryVersion = 2, kSharedScratchVersion = 3;
 
 std::string heddle::runtime::getChecksum(std::string_view contents) {
   uint64_t hash = 0xCBF29CE484222325;
@@ -66,20 +72,34 @@ static void forEach(const Json &object, const char *key, Reader read) {
     within(key + ("[" + std::to_string(index++)) + "]", [&] { read(item); });
 }
 
+/// Gives the contents of a bundle's file.
+using FileReader = std::function<std::string(const std::string &name)>;
+
+static std::string readCheckedFile(const FileReader &read, const Json &entry) {
+  std::string name = getText(entry, "file");
+  if (name.find('/') != std::string::npos)
+    fail("'", name, "' is not a file of the bundle");
+  // A driver may crash on a damaged binary.
+  std::string contents = read(name);
+  if (getChecksum(contents) != getText(entry, "checksum"))
+    fail(name, " is damaged, or belongs to another manifest");
+  return contents;
+}
+
 namespace {
 class ManifestReader {
 public:
-  explicit ManifestReader(fs::path folder) : folder(std::move(folder)) {}
+  explicit ManifestReader(FileReader files) : files(std::move(files)) {}
 
   Manifest read(const Json &root, std::string_view name);
 
 private:
-  std::string readCheckedFile(const Json &entry) const;
   Expression readExpression(const Json &value) const;
   Expression getExpression(const Json &object, const char *key) const {
     return readExpression(
         get(object, key, &Json::is_primitive, "an expression"));
   }
+  void placeAtEnd(BufferSpec &buffer);
   void readBuffer(const Json &entry, Kind kind);
   TensorMapSpec readTensorMap(const Json &entry) const;
   Parameter readParameter(const Json &entry) const;
@@ -88,22 +108,13 @@ private:
   Variant readVariant(const Json &entry) const;
   void readFunction(const Json &function);
 
-  fs::path folder;
+  FileReader files;
+  int64_t version = 0;
+  std::unordered_map<std::string, size_t> bufferIndices;
   std::vector<Expression::Argument> arguments;
   Manifest manifest;
 };
 } // namespace
-
-std::string ManifestReader::readCheckedFile(const Json &entry) const {
-  std::string name = getText(entry, "file");
-  if (name.find('/') != std::string::npos)
-    fail("'", name, "' is not a file of the bundle");
-  // A driver may crash on a damaged binary.
-  std::string contents = readFile(folder / name);
-  if (getChecksum(contents) != getText(entry, "checksum"))
-    fail(name, " is damaged, or belongs to another manifest");
-  return contents;
-}
 
 Expression ManifestReader::readExpression(const Json &value) const {
   if (value.is_number_integer())
@@ -111,6 +122,19 @@ Expression ManifestReader::readExpression(const Json &value) const {
   if (!value.is_string())
     fail("an expression must be an integer or a string");
   return Expression::parse(value.get<std::string>(), arguments);
+}
+
+void ManifestReader::placeAtEnd(BufferSpec &buffer) {
+  constexpr size_t kMaxBuffers = 128;
+  if (manifest.buffers.size() >= kMaxBuffers)
+    fail("a function of this version has at most ", kMaxBuffers, " buffers");
+  Expression bytes(buffer.type.getBytes()), unit(kMaxAlignment);
+  for (const Expression &size : buffer.shape)
+    bytes = Expression::call("mul", bytes, size);
+  buffer.start = manifest.scratchBytes;
+  manifest.scratchBytes = Expression::call(
+      "add", buffer.start,
+      Expression::call("mul", Expression::call("ceildiv", bytes, unit), unit));
 }
 
 void ManifestReader::readBuffer(const Json &entry, Kind kind) {
@@ -123,18 +147,24 @@ void ManifestReader::readBuffer(const Json &entry, Kind kind) {
     buffer.strides.push_back(readExpression(stride));
   });
   if (buffer.shape.size() != buffer.strides.size() ||
-      buffer.shape.size() > (kind == Kind::Scalar ? 0 : HEDDLE_MAX_RANK))
-    fail("a buffer needs as many strides as sizes, and at most ",
-         HEDDLE_MAX_RANK);
+      (kind == Kind::Scalar && !buffer.shape.empty()))
+    fail("a buffer needs as many strides as sizes, and a scalar has none");
+  if (kind != Kind::Scratch && kind != Kind::Constant &&
+      buffer.shape.size() > HEDDLE_MAX_RANK)
+    fail("an argument or a result may have at most ", HEDDLE_MAX_RANK,
+         " dimensions");
   buffer.offset = getExpression(entry, "offset");
   buffer.alignment = getCount(entry, "alignment");
   if (!std::has_single_bit(static_cast<uint64_t>(buffer.alignment)))
     fail("'alignment' must be a power of two");
   buffer.isWritten = getChoice(entry, "direction", {"in", "out", "inout"}) != 0;
   if (kind == Kind::Constant)
-    buffer.contents = readCheckedFile(entry);
-  if (manifest.buffers.size() == kMaxBuffers)
-    fail("a function may have at most ", kMaxBuffers, " buffers");
+    buffer.contents = readCheckedFile(files, entry);
+  if (kind == Kind::Scratch && version < kSharedScratchVersion)
+    placeAtEnd(buffer);
+  else if (kind == Kind::Scratch)
+    buffer.start = getExpression(entry, "start_bytes");
+  bufferIndices.emplace(buffer.name, manifest.buffers.size());
   manifest.buffers.push_back(std::move(buffer));
 }
 
@@ -165,13 +195,13 @@ TensorMapSpec ManifestReader::readTensorMap(const Json &entry) const {
 
 size_t ManifestReader::findBuffer(const Json &entry, bool isScalar) const {
   std::string name = getText(entry, "of");
-  auto buffer = std::ranges::find(manifest.buffers, name, &BufferSpec::name);
-  if (buffer == manifest.buffers.end() ||
-      (buffer->kind == Kind::Scalar) != isScalar)
+  auto found = bufferIndices.find(name);
+  if (found == bufferIndices.end() ||
+      (manifest.buffers[found->second].kind == Kind::Scalar) != isScalar)
     fail("there is no ",
          entry.contains("kind") ? getText(entry, "kind") : "matrix", " of '",
          name, "'");
-  return buffer - manifest.buffers.begin();
+  return found->second;
 }
 
 GemmSpec ManifestReader::readGemm(const Json &entry) const {
@@ -256,6 +286,8 @@ void ManifestReader::readFunction(const Json &function) {
                            {"constants", Kind::Constant}})
     forEach(function, key,
             [&, kind = kind](const Json &entry) { readBuffer(entry, kind); });
+  if (version >= kSharedScratchVersion)
+    manifest.scratchBytes = getExpression(function, "scratch_bytes");
   forEach(function, "requires", [&](const Json &entry) {
     manifest.requirements.emplace_back(getExpression(entry, "holds"),
                                        getText(entry, "message"));
@@ -271,15 +303,19 @@ void ManifestReader::readFunction(const Json &function) {
 Manifest ManifestReader::read(const Json &root, std::string_view name) {
   if (!root.contains("format") || root["format"] != kManifestFormat)
     fail("this is not a Heddle manifest");
-  int64_t version = getCount(root, "version");
+  version = getCount(root, "version");
   if (version < 1 || version > kManifestVersion)
     fail("this bundle has format version ", version,
          ", and this launcher reads 1 to ", kManifestVersion,
          "; use a newer Heddle");
   manifest.target = getText(root, "target");
   if (version < kLibraryVersion || !root.value("binary", Json()).is_null())
-    manifest.binary =
-        readCheckedFile(get(root, "binary", &Json::is_object, "an object"));
+    manifest.binary = readCheckedFile(
+        files, get(root, "binary", &Json::is_object, "an object"));
+  if (root.contains("ptx"))
+    manifest.readPtx = [files = files, entry = root["ptx"]] {
+      return readCheckedFile(files, entry);
+    };
 
   const Json &functions = getList(root, "functions");
   std::string names;
@@ -297,6 +333,37 @@ Manifest ManifestReader::read(const Json &root, std::string_view name) {
 Manifest Manifest::read(const fs::path &folder, std::string_view function) {
   std::string text = readFile(folder / kManifestFile);
   return within(folder / kManifestFile, [&] {
-    return ManifestReader(folder).read(Json::parse(text), function);
+    auto read = [folder](const std::string &name) {
+      return readFile(folder / name);
+    };
+    return ManifestReader(read).read(Json::parse(text), function);
   });
+}
+
+void heddle::runtime::checkBundle(const BundleFiles &files) {
+  Json root = Json::parse(files.at(kManifestFile));
+  for (const Json &function : getList(root, "functions"))
+    ManifestReader([&](const std::string &name) {
+      return files.at(name);
+    }).read(root, getText(function, "name"));
+}
+
+std::set<std::string> heddle::runtime::listBundleFiles(const fs::path &folder) {
+  std::ifstream file(folder / kManifestFile);
+  if (std::error_code absent;
+      !fs::is_regular_file(folder / kManifestFile, absent))
+    return {};
+  std::set<std::string> names = {kManifestFile, kProgramFile};
+  bool isName = false;
+  auto note = [&](int, Json::parse_event_t event, Json &item) {
+    if (isName && item.is_string() &&
+        item.get<std::string>().find('/') == std::string::npos)
+      names.insert(item);
+    isName = event == Json::parse_event_t::key && item == "file";
+    return true;
+  };
+  Json root = Json::parse(file, note, /*allow_exceptions=*/false);
+  if (!root.contains("format") || root["format"] != kManifestFormat)
+    return {};
+  return names;
 }

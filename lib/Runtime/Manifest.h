@@ -12,17 +12,18 @@
 
 #include <array>
 #include <filesystem>
+#include <map>
 #include <optional>
+#include <set>
 
 namespace heddle::runtime {
 
 constexpr const char *kManifestFile = "manifest.json";
+constexpr const char *kProgramFile = "program.mlir";
 constexpr const char *kManifestFormat = "heddle-bundle";
-constexpr int kManifestVersion = 2;
-/// The first with calls of the vendor's BLAS.
-constexpr int kLibraryVersion = 2;
+constexpr int kManifestVersion = 3;
 /// Limits that let a launch keep everything on its stack.
-constexpr size_t kMaxBuffers = 128, kMaxParameters = 256, kMaxTensorMaps = 24;
+constexpr size_t kMaxParameters = 256, kMaxTensorMaps = 24;
 
 /// The 64-bit FNV-1a hash of a file of the bundle, in hexadecimal.
 std::string getChecksum(std::string_view contents);
@@ -46,6 +47,8 @@ struct BufferSpec {
   bool isWritten;
   /// A constant's bytes.
   std::string contents;
+  /// The bytes before a buffer of scratch space.
+  Expression start;
 };
 
 /// A tensor map for TMA. Dimensions are listed fastest first.
@@ -95,6 +98,9 @@ struct Manifest {
   /// The arguments, then the results, then the rest.
   std::vector<BufferSpec> buffers;
   size_t argumentCount = 0, resultCount = 0;
+  Expression scratchBytes;
+  /// Reads the PTX that the binary was made from; null if there is none.
+  std::function<std::string()> readPtx;
   /// Each must be true of the arguments; the text says why.
   std::vector<std::pair<Expression, std::string>> requirements;
   /// In order. Of each, the first variant that applies runs, if any does.
@@ -104,6 +110,15 @@ struct Manifest {
   static Manifest read(const std::filesystem::path &folder,
                        std::string_view function);
 };
+
+/// The contents of a bundle's files, by name.
+using BundleFiles = std::map<std::string, std::string>;
+
+/// Fails unless each function of the bundle could be read.
+void checkBundle(const BundleFiles &files);
+
+/// The names of the files of the bundle in `folder`; none if there is none.
+std::set<std::string> listBundleFiles(const std::filesystem::path &folder);
 
 } // namespace heddle::runtime
 

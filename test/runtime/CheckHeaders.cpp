@@ -55,6 +55,10 @@ static_assert(!matches(std::add_pointer_t<int(int *)>(),
 #define CUDA_CONSTANT(ours, theirs, value) static_assert(theirs == value);
 static_assert(sizeof(CUtensorMap) == sizeof(heddle::runtime::TensorMap) &&
               alignof(CUtensorMap) <= alignof(heddle::runtime::TensorMap));
+using heddle::runtime::LaunchShape;
+static_assert(sizeof(CUlaunchConfig) == sizeof(LaunchShape) &&
+              offsetof(CUlaunchConfig, sharedMemBytes) ==
+                  offsetof(LaunchShape, sharedBytes));
 static_assert(CUDA_SUCCESS == 0 && CU_EVENT_DEFAULT == 0);
 
 #if __has_include(<cublas_v2.h>)

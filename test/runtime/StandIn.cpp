@@ -5,8 +5,11 @@
 //
 //   STAND_IN_CHIP      the device: sm_80 by default, or gfx942 for HIP
 //   STAND_IN_SMS       its multiprocessors; 4 by default
+//   STAND_IN_CLUSTERS  the clusters that fit at once; 1000 by default
+//   STAND_IN_IS_OLD    it loads PTX, and refuses a cubin
 //   STAND_IN_BUNDLES   a folder of bundles, whose kernels it then simulates
 //   STAND_IN_LOG       a file to list the calls in
+//   STAND_IN_GRIDS     a file to list the first size of each grid in
 //   STAND_IN_FAIL      CALL=STATUS, CALL=hang or CALL=crash
 //   STAND_IN_FAIL_IN   fail only in a bundle whose path has this in it
 //   STAND_IN_STREAM    the stream that launches must use; 0 by default
@@ -19,6 +22,7 @@
 #include "Simulator/Machine/TensorMap.h"
 
 #include <cstring>
+#include <fstream>
 #include <list>
 #include <set>
 #include <unistd.h>
@@ -71,15 +75,16 @@ struct Device {
 static Device device;
 static thread_local void *currentContext;
 
+static void log(std::string_view line, const char *setting) {
+  if (std::string path(getSetting(setting)); !path.empty())
+    std::ofstream(path, std::ios::app) << line << "\n";
+}
+
 /// Logs a call, checks its place in the order, and runs `body` unless told to
 /// fail.
 template <typename Body>
 static int enter(std::string_view name, bool needsContext, Body body) {
-  if (std::string_view path = getSetting("STAND_IN_LOG"); !path.empty()) {
-    FILE *log = std::fopen(std::string(path).c_str(), "a");
-    std::fprintf(log, "%.*s\n", static_cast<int>(name.size()), name.data());
-    std::fclose(log);
-  }
+  log(name, "STAND_IN_LOG");
   require(device.isInitialized || name.ends_with("Init"), "initialise first");
   require(!needsContext || !device.isCuda || currentContext,
           "make a context current");
@@ -105,8 +110,14 @@ static int initialize(const char *name, unsigned flags) {
 }
 
 static int loadModule(const char *name, Module **module, const void *image) {
+  constexpr int kInvalidImage = 200;
+  bool isBinary = std::memcmp(image, "\177ELF", 4) == 0;
+  if (isBinary && !getSetting("STAND_IN_IS_OLD").empty())
+    return kInvalidImage;
   return enter(name, true, [&] {
-    require(std::memcmp(image, "\177ELF", 4) == 0, "a module is an ELF file");
+    require(isBinary ||
+                std::strstr(static_cast<const char *>(image), "\n.target sm_"),
+            "a module is an ELF file, or PTX");
     device.modules.insert(*module = new Module);
     if (std::string_view root = getSetting("STAND_IN_BUNDLES"); !root.empty()) {
       (*module)->kernels = test::StandInKernels::find(root, image);
@@ -182,6 +193,7 @@ static int launchKernel(const char *name, Function *function,
                           nullptr, 0),
         "use the caller's stream");
     device.isBusy = true;
+    log(std::to_string(config.grid[0]), "STAND_IN_GRIDS");
     if (function->kernel)
       simulate(*function, config, parameters);
   });
@@ -332,6 +344,16 @@ int cuFuncSetAttribute(Function *function, int attribute, int value) {
     require(attribute == 8, "set only the dynamic shared size");
     function->sharedLimit = value;
   });
+}
+int cuOccupancyMaxActiveClusters(int *count, Function *function,
+                                 const unsigned *config) {
+  return enter(__func__, true, [&] {
+    require(config[6] <= function->sharedLimit, "ask for large shared memory");
+    *count = std::stoi(std::string(getSetting("STAND_IN_CLUSTERS", "1000")));
+  });
+}
+int cuDriverGetVersion(int *version) {
+  return enter(__func__, false, [&] { *version = 12040; });
 }
 int cuTensorMapEncodeTiled(sim::TensorMap *map, unsigned type, unsigned rank,
                            void *base, const uint64_t *extents,
