@@ -2,11 +2,14 @@
 
 import json
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import problems
+
+KIT = Path(__file__).resolve().parent
+AUTO = "auto"
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,8 @@ class Case:
     kind: Literal["check", "stored", "speed"]
     bundle: str
     problem: problems.Problem
-    uses_tf32: bool = False
+    schedule: str
+    knobs: dict[str, Any] = field(default_factory=dict)
 
     @property
     def tolerance(self) -> float:
@@ -33,7 +37,7 @@ class Case:
         if problem.accumulator == "f16":
             return 1.5e-2
         # Hopper sums fp8 products with fewer bits than an f32 has.
-        if self.uses_tf32 or problem.inputs.startswith("f8"):
+        if self.knobs.get("tf32") or problem.inputs.startswith("f8"):
             return 3e-3
         return {"f16": 2e-3, "f32": 2e-5, "f64": 1e-13, "i32": 0}[problem.result]
 
@@ -42,16 +46,23 @@ class Case:
         return math.inf if math.isnan(error) else error
 
 
-def write_cases(kit: Path, target: str, cases: list[Case]) -> None:
-    records = [asdict(case) | {"class": type(case.problem).__name__} for case in cases]
-    listing = {"target": target, "cases": records}
-    (kit / "cases.json").write_text(json.dumps(listing, indent=1) + "\n")
+class Listing(NamedTuple):
+    target: str
+    cases: list[Case]
+    # The names of networks.py that have bundles.
+    models: list[str]
 
 
-def read_cases(kit: Path) -> tuple[str, list[Case]]:
+def write_kit(kit: Path, listing: Listing) -> None:
+    records = [asdict(case) | {"class": type(case.problem).__name__} for case in listing.cases]
+    text = json.dumps(listing._asdict() | {"cases": records}, indent=1)
+    (kit / "cases.json").write_text(text + "\n")
+
+
+def read_kit(kit: Path) -> Listing:
     def to_case(record: dict[str, Any]) -> Case:
         problem = getattr(problems, record.pop("class"))(**record.pop("problem"))
         return Case(problem=problem, **record)
 
     listing = json.loads((kit / "cases.json").read_text())
-    return listing["target"], [to_case(record) for record in listing["cases"]]
+    return Listing(listing["target"], [*map(to_case, listing["cases"])], listing["models"])

@@ -1,6 +1,7 @@
 """Pack everything that one run on a GPU needs into a folder."""
 
 import argparse
+import gzip
 import json
 import math
 import os
@@ -10,15 +11,18 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
+import functions
 import npy
-from cases import Case, write_cases
+from cases import AUTO, Case, Listing, write_kit
 from payloads import write_payload
 from plans import Job, list_jobs
 from problems import EXPONENTS, SCALE, Tensor
 
 ROOT = Path(__file__).resolve().parents[2]
 HEDDLE = ROOT / "build/bin/heddle"
+MODELS = ROOT / "bench/models"
 MAX_BYTES = 40_000_000
 
 # The rest of this folder is what runs on the card.
@@ -47,24 +51,68 @@ def store_simulation(case: Case, folder: Path) -> None:
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
 
-def make_bundle(job: Job, target: str, kit: Path) -> list[Case]:
-    case = job.cases[0]
-    folder = kit / "bundles" / case.bundle
+def apply(
+    payload: str, schedule: str, knobs: dict[str, Any], target: str, folder: Path
+) -> str | None:
+    """Makes a bundle, or returns why not."""
+    settings = [f"--set={knob}={json.dumps(value)}" for knob, value in knobs.items()]
+    flags = [f"--schedule={schedule}", *settings, f"--target={target}", "--emit=bundle"]
     done = subprocess.run(
-        [HEDDLE, "apply", "-", *job.flags, f"--target={target}", "--emit=bundle", "-o", folder],
-        input=write_payload(case.problem),
+        [HEDDLE, "apply", "-", *flags, "-o", folder],
+        input=payload,
         capture_output=True,
         text=True,
         check=False,
     )
-    if done.returncode and job.is_optional and " bytes of shared memory" in done.stderr:
+    return done.stderr if done.returncode else None
+
+
+def make_bundle(job: Job, target: str, kit: Path) -> list[Case]:
+    case = job.cases[0]
+    folder = kit / "bundles" / case.bundle
+    refusal = apply(write_payload(case.problem), case.schedule, case.knobs, target, folder)
+    if refusal and job.is_optional and " bytes of shared memory" in refusal:
         print(f"left out {case.bundle}: it does not fit {target}")
         return []
-    if done.returncode:
-        sys.exit(f"cannot make {case.bundle}:\n{done.stderr}")
+    if refusal is not None:
+        sys.exit(f"cannot make {case.bundle}:\n{refusal}")
     if case.kind == "stored":
         store_simulation(case, folder)
     return job.cases
+
+
+def make_by_auto(payload: str, knobs: dict[str, Any], target: str, folder: Path) -> None:
+    if (refusal := apply(payload, AUTO, knobs, target, folder)) is not None:
+        sys.exit(f"cannot make {folder.name}:\n{refusal}")
+
+
+def make_model(name: str, target: str, kit: Path) -> str:
+    payload = gzip.decompress((MODELS / f"{name}.mlir.gz").read_bytes()).decode()
+    make_by_auto(payload, {}, target, kit / f"bundles/{AUTO}-model-{name}")
+    # PyTorch's own kernels round attention's weights.
+    if "math.exp" in payload:
+        make_by_auto(
+            payload, {"narrow_weights": True}, target, kit / f"bundles/narrow-model-{name}"
+        )
+    return name
+
+
+def list_models(is_small: bool) -> list[str]:
+    names = sorted(path.name.removesuffix(".mlir.gz") for path in MODELS.glob("*.mlir.gz"))
+    return [name for name in names if (name == "tiny") == is_small]
+
+
+def copy_tools(kit: Path) -> None:
+    scripts = [
+        path for path in Path(__file__).parent.glob("*.py") if path.name not in PACKING_SCRIPTS
+    ]
+    tools = [
+        "python/heddle_runtime.py",
+        "build/bin/heddle-launch",
+        "build/lib/libheddle-runtime.so",
+    ]
+    for path in [*scripts, *(ROOT / tool for tool in tools)]:
+        shutil.copy(path, kit)
 
 
 def main() -> None:
@@ -87,30 +135,29 @@ def main() -> None:
     except ValueError as problem:
         sys.exit(str(problem))
     jobs = [job for job in jobs if args.only in job.cases[0].bundle]
-    if not jobs:
+    models = [name for name in list_models(args.small) if args.only in f"model-{name}"]
+    has_maths = args.only in functions.BUNDLE
+    if not jobs and not models and not has_maths:
         sys.exit(f"no bundle has '{args.only}' in its name")
 
     shutil.rmtree(kit / "bundles", ignore_errors=True)
     kit.mkdir(parents=True, exist_ok=True)
-    write_cases(kit, args.target, [])
+    write_kit(kit, Listing(args.target, [], []))
+    if has_maths:
+        make_by_auto(
+            functions.write_functions(), {}, args.target, kit / "bundles" / functions.BUNDLE
+        )
     with ThreadPoolExecutor(os.cpu_count()) as pool:
+        made_models = pool.map(lambda name: make_model(name, args.target, kit), models)
         made = pool.map(lambda job: make_bundle(job, args.target, kit), jobs)
         cases = [case for some in made for case in some]
-    write_cases(kit, args.target, cases)
-    # The IR would be most of the kit, and only the simulator and the stand-in driver read it.
-    for case in cases:
-        if not args.small and case.kind != "stored":
-            (kit / "bundles" / case.bundle / "program.mlir").unlink(missing_ok=True)
-    scripts = [
-        path for path in Path(__file__).parent.glob("*.py") if path.name not in PACKING_SCRIPTS
-    ]
-    tools = [
-        "python/heddle_runtime.py",
-        "build/bin/heddle-launch",
-        "build/lib/libheddle-runtime.so",
-    ]
-    for path in [*scripts, *(ROOT / tool for tool in tools)]:
-        shutil.copy(path, kit)
+        write_kit(kit, Listing(args.target, cases, list(made_models)))
+    # The IR and the PTX would be most of the kit. Only the stand-in, or an old driver, reads them.
+    stored = {case.bundle for case in cases if case.kind == "stored"}
+    for text in [*kit.glob("bundles/*/program.mlir"), *kit.glob("bundles/*/kernels.ptx")]:
+        if not args.small and text.parent.name not in stored:
+            text.unlink()
+    copy_tools(kit)
 
     size = sum(path.stat().st_size for path in kit.rglob("*") if path.is_file())
     print(f"{kit}: {len(cases)} cases for {args.target}, {size / 1e6:.1f} MB")

@@ -4,12 +4,11 @@ PLANS has a function for each kind of payload that a schedule may name.
 """
 
 import itertools
-import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from cases import Case
+from cases import AUTO, Case
 from problems import (
     Attention,
     Batched,
@@ -39,6 +38,8 @@ SHAPES = [
     (4000, 4000, 4000, False),
     (1024, 50257, 768, True),
 ]
+# Of BERT-base and GPT-2, and one token of Llama 3 8B.
+LINEAR_LAYERS = [(4096, 768, 768), (4096, 768, 3072), (1024, 2304, 768), (1, 14336, 4096)]
 SMALL_SHAPES = [(64, 128, 64, False), (16, 77, 48, True)]
 # Layers of ResNet-50: batch, height, width, channels and filters.
 CONVOLUTIONS = [(32, 28, 28, 128, 128), (128, 14, 14, 256, 256)]
@@ -59,9 +60,19 @@ class Job:
     """One bundle to make, and the cases that use it."""
 
     cases: list[Case]
-    flags: list[str]
     # A tuning may not fit the chip; anything else must.
     is_optional: bool = False
+
+
+def make_job(
+    schedule: str,
+    label: str,
+    kind: Literal["check", "stored", "speed"],
+    problem: Problem,
+    knobs: dict[str, Any],
+) -> Job:
+    name = f"{schedule}-{label}".replace(",", "").replace(" ", "-")
+    return Job([Case(name, kind, name, problem, schedule, knobs)])
 
 
 @dataclass(frozen=True)
@@ -98,10 +109,7 @@ class Schedule:
         problem: Problem,
         knobs: dict[str, Any] | None = None,
     ) -> Job:
-        name, knobs = f"{self.name}-{label}".replace(" ", "-"), knobs or {}
-        settings = (f"--set={knob}={json.dumps(value)}" for knob, value in knobs.items())
-        case = Case(name, kind, name, problem, uses_tf32="tf32" in knobs)
-        return Job([case], [f"--schedule={self.name}", *settings])
+        return make_job(self.name, label, kind, problem, knobs or {})
 
     def time(self, problem: Problem, tunings: Iterable[tuple[str, dict[str, int]]]) -> list[Job]:
         """The defaults, and each labelled set of knobs."""
@@ -136,6 +144,9 @@ def check_matmuls(schedule: Schedule) -> Iterator[Job]:
         if not rule["k_major"]:
             problem = with_types(Matmul(40, 48, 80, True, adds_c=True), rule, inputs)
             yield schedule.make_job(f"{label}-stored", "stored", problem, rule["preset"])
+            if "fast_sums" in schedule.entry["knobs"] and label.startswith("f8E4M3FN-f32"):
+                knobs = rule["preset"] | {"fast_sums": True}
+                yield schedule.make_job(f"{label}-fast-stored", "stored", problem, knobs)
     sizes = {"aligned": (200, 136, 328), "odd": (131, 77, 45), "one-row": (1, 256, 8)}
     # More tiles than a card has multiprocessors, so that a persistent block takes several.
     if "blocks" in schedule.entry["knobs"] and not schedule.is_small:
@@ -293,6 +304,23 @@ PLANS: dict[str, Callable[[Schedule], Iterable[Job]]] = {
 
 def list_jobs(entries: list[Entry], is_small: bool) -> Iterator[Job]:
     """Raises ValueError for a kind with no plan, so that no schedule is left out unseen."""
+    jobs = list(plan_schedules(entries, is_small))
+    timed = [case.problem for job in jobs for case in job.cases if case.kind == "speed"]
+    for problem in dict.fromkeys([*timed, *([] if is_small else list_extras(entries))]):
+        yield make_job(AUTO, problem.label, "speed", problem, {})
+    yield from jobs
+
+
+def list_extras(entries: list[Entry]) -> Iterator[Problem]:
+    """Problems on which `auto` alone is timed."""
+    yield from (Matmul(m, n, k, transposed_b=True) for m, n, k in LINEAR_LAYERS)
+    yield from (Attention(32, 4096, 4096, head, wide_weights=True) for head in (64, 128))
+    yield BiasGelu(4096, 3072, 768, transposed_b=True)
+    if any("wgmma" in entry["name"] for entry in entries):
+        yield Matmul(4096, 4096, 4096, transposed_b=True, inputs="f8E4M3FN")
+
+
+def plan_schedules(entries: list[Entry], is_small: bool) -> Iterator[Job]:
     has_wgmma = any("wgmma" in entry["name"] for entry in entries)
     for entry in entries:
         if unknown := [kind for kind in entry["kinds"] if kind not in PLANS]:

@@ -65,7 +65,8 @@ class Product(Problem):
 
     @property
     def label(self) -> str:
-        return f"{self.m}x{self.n}x{self.k}" + ("T" if self.transposed_b else "")
+        types = "" if self.inputs == "f16" else f" {self.inputs}"
+        return f"{self.m}x{self.n}x{self.k}{'T' if self.transposed_b else ''}{types}"
 
     @property
     def arguments(self) -> list[Tensor]:
@@ -257,7 +258,8 @@ class Attention(Problem):
     @property
     def label(self) -> str:
         sizes = f"{self.heads}x{self.queries}x{self.keys}x{self.head}"
-        return f"{'causal ' if self.causal else ''}attention {sizes}"
+        weights = ", f32 weights" if self.wide_weights else ""
+        return f"{'causal ' if self.causal else ''}attention {sizes}{weights}"
 
     @property
     def arguments(self) -> list[Tensor]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import torch
@@ -112,25 +113,45 @@ def compute(problem: Problem, inputs: list[torch.Tensor]) -> torch.Tensor:
     return REFERENCES[type(problem)](problem, *inputs)
 
 
-def bind_pytorch(problem: Problem, inputs: list[torch.Tensor], out: torch.Tensor) -> Call:
+def bind_attention(p: Attention, inputs: list[torch.Tensor]) -> dict[str, Call]:
+    """Each fused back end apart, since PyTorch's own choice need not be the fastest."""
+    # They take only tensors with a batch.
+    q, k, v = (tensor[None] for tensor in inputs)
+
+    def call(backend: Any) -> torch.Tensor:
+        with torch.nn.attention.sdpa_kernel(backend):
+            return functional.scaled_dot_product_attention(q, k, v, is_causal=p.causal)[0]
+
+    backends = torch.nn.attention.SDPBackend
+    calls: dict[str, Call] = {"flash": partial(call, backends.FLASH_ATTENTION)}
+    if not torch.version.hip:
+        calls["cuDNN"] = partial(call, backends.CUDNN_ATTENTION)
+    return calls
+
+
+def bind_pytorch(
+    problem: Problem, inputs: list[torch.Tensor], out: torch.Tensor
+) -> dict[str, Call]:
     """What a model would do once, such as converting its weights, is done here and not timed."""
     match problem:
+        case Convolution():
+            return {"conv2d": bind_convolution(problem, *inputs)}
+        case Attention():
+            return bind_attention(problem, inputs)
+        case BiasGelu():
+            a, b, bias = inputs[0], as_k_by_n(problem, inputs[1]), inputs[2]
+            return {"addmm, gelu": lambda: functional.gelu(torch.addmm(bias, a, b))}
+        case Matmul() if problem.inputs in FP8_NAMES:
+            a, b, one = inputs[0], as_k_by_n(problem, inputs[1]), out.new_ones(()).float()
+            return {"_scaled_mm": lambda: torch._scaled_mm(a, b, one, one, out_dtype=out.dtype)}
         case Matmul():
             a, b = inputs[0], as_k_by_n(problem, inputs[1])
-            return lambda: torch.matmul(a, b, out=out)
         case Dequantized():
             a, b = inputs[0], dequantize(problem, *inputs[1:])
-            return lambda: torch.matmul(a, b, out=out)
         case Sparse():
             a, b = inputs[0], decompress(*inputs[1:])
-            return lambda: torch.matmul(a, b, out=out)
         case BlockScaled():
             a, b = apply_scales(inputs, torch.float16)
-            return lambda: torch.matmul(a, b, out=out)
-        case Convolution():
-            return bind_convolution(problem, *inputs)
-        case Attention(causal=causal):
-            # The fused kernels take only tensors with a batch.
-            q, k, v = (tensor[None] for tensor in inputs)
-            return lambda: functional.scaled_dot_product_attention(q, k, v, is_causal=causal)[0]
-    raise NotImplementedError(f"{problem.label} has no PyTorch call to be timed beside")
+        case _:
+            raise NotImplementedError(f"{problem.label} has no PyTorch call to be timed beside")
+    return {"matmul": lambda: torch.matmul(a, b, out=out)}

@@ -5,56 +5,83 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
+from cases import AUTO
+from functions import BUNDLE
+
 Results = dict[str, Any]
-COLOURS = ["#0072b2", "#999999", "#e69f00"]
+COLUMNS = ["auto", "Heddle's best", "PyTorch", "Triton"]
+COLOURS = ["#0072b2", "#56b4e9", "#999999", "#e69f00"]
 
 
-def get_best(timing: Results) -> tuple[str, Results]:
-    """Our fastest kernel for a shape, by name."""
-    timed = {name: ours for name, ours in timing.get("heddle", {}).items() if "ms" in ours}
-    return min(timed.items(), key=lambda item: item[1]["ms"], default=("", {}))
+def get_best(records: Results) -> tuple[str, float | None]:
+    """The fastest contender's name and microseconds."""
+    timed = [(name, record["ms"] * 1000) for name, record in records.items() if "ms" in record]
+    return min(timed, key=lambda pair: pair[1], default=("", None))
 
 
-def get_rates(timing: Results) -> list[float | None]:
-    """TFLOP/s of Heddle, PyTorch and Triton."""
-    contenders = [get_best(timing)[1], timing.get("vendor", {}), timing.get("triton", {})]
-    return [timing["flop"] / c["ms"] / 1e9 if "ms" in c else None for c in contenders]
+def get_columns(timing: Results) -> list[tuple[str, float | None]]:
+    """The best of each of COLUMNS."""
+    ours = timing.get("heddle", {})
+    auto = {name: record for name, record in ours.items() if name.startswith(f"{AUTO}-")}
+    return [get_best(x) for x in (auto, ours, timing.get("pytorch", {}), timing.get("triton", {}))]
+
+
+def get_shares(timing: Results) -> list[float | None]:
+    """Each column's speed, as a share of PyTorch's."""
+    times = [time for _, time in get_columns(timing)]
+    pytorch = times[COLUMNS.index("PyTorch")]
+    return [pytorch / time if pytorch and time else None for time in times]
 
 
 def list_problems(results: Results) -> list[str]:
     jobs = dict(results["checks"])
-    for shape, timing in results["timings"].items():
-        jobs[f"timing {shape}"] = timing
-        jobs |= {f"timing {name}": ours for name, ours in timing.get("heddle", {}).items()}
-        jobs |= {f"{peer} on {shape}": timing.get(peer, {}) for peer in ("vendor", "triton")}
+    for label, timing in results["timings"].items():
+        jobs[f"timing {label}"] = timing
+        for side in ("heddle", "pytorch", "triton"):
+            jobs |= {f"{side} {name} on {label}": x for name, x in timing.get(side, {}).items()}
     return [f"{name}: {job['problem']}" for name, job in jobs.items() if "problem" in job]
+
+
+def make_row(label: str, timing: Results) -> str:
+    (_, auto), (kernel, _), (call, _), _ = columns = get_columns(timing)
+    share = get_shares(timing)[0]
+    cells = [
+        label,
+        *(f"{time:.1f}" if time else "-" for _, time in columns),
+        f"{share:.0%}" if share else "-",
+        f"{timing['flop'] / auto / 1e6:.0f}" if auto and "flop" in timing else "-",
+        kernel.removesuffix(f"-{label}".replace(",", "").replace(" ", "-")),
+        call,
+    ]
+    return f"| {' | '.join(cells)} |"
 
 
 def make_table(results: Results) -> str:
     checks = [check for check in results["checks"].values() if "skipped" not in check]
-    vendor = results["vendor_library"]
     stored = [check["simulator"] for check in checks if "simulator" in check]
+    headings = ["Problem", *COLUMNS, "auto's share of PyTorch's speed", "auto's TFLOP/s"]
+    headings += ["Heddle's best kernel", "PyTorch's best call"]
     lines = [
         f"# {results['device']}, {results['target']}",
         "",
         f"PyTorch {results['torch']}, Triton {results['triton']}. "
-        f"{sum('problem' not in check for check in checks)} of {len(checks)} checks passed. "
+        f"{sum('problem' not in check for check in checks)} of {len(checks)} checks passed, in "
+        f"{sum(check.get('launches', 1) for check in checks)} launches. "
         f"{sum('problem' not in check for check in stored)} of {len(stored)} outputs agree with "
         f"the simulator's, {sum(check.get('identical', False) for check in stored)} bit for bit.",
         "",
-        "TFLOP/s, for f16 in and out with f32 sums. A matmul is MxNxK, and T marks a transposed B. "
-        "Attention is heads x queries x keys x head size. "
-        f"PyTorch's matmul calls {vendor}, on weights that are already f16.",
+        "Microseconds, for f16 in and out with f32 sums. A matmul is MxNxK, and T marks a "
+        "transposed B. Attention is heads x queries x keys x head size. "
+        f"PyTorch's matmul calls {results['vendor_library']}, on weights that are already f16.",
         "",
-        "| Problem | Heddle | PyTorch | Triton | Heddle / PyTorch | Heddle's kernel |",
-        "|---|---|---|---|---|---|",
+        f"| {' | '.join(headings)} |",
+        "|---" * len(headings) + "|",
+        *(make_row(label, timing) for label, timing in results["timings"].items()),
     ]
-    for shape, timing in results["timings"].items():
-        rates = get_rates(timing)
-        share = f"{rates[0] / rates[1]:.0%}" if rates[0] and rates[1] else "-"
-        cells = [f"{rate:.4g}" if rate else "-" for rate in rates]
-        kernel = get_best(timing)[0].removesuffix(f"-{shape}".replace(" ", "-"))
-        lines.append(f"| {' | '.join([shape, *cells, share, kernel])} |")
+    if units := results["checks"].get(BUNDLE, {}).get("units"):
+        lines += ["", "The largest errors in f32, in units of the last place.", ""]
+        lines += ["| Function | Heddle | PyTorch |", "|---|---|---|"]
+        lines += [f"| {k} | {x['heddle']:.2f} | {x['pytorch']:.2f} |" for k, x in units.items()]
     problems = [f"- FAILED {' '.join(problem.split())}" for problem in list_problems(results)]
     problems += [
         f"- skipped {name}: {check['skipped']}"
@@ -66,8 +93,8 @@ def make_table(results: Results) -> str:
 
 def make_plot(results: Results) -> str:
     left, width, bar, top = 250, 520, 13, 60
-    rates = {shape: get_rates(timing) for shape, timing in results["timings"].items()}
-    most = max((rate or 0 for some in rates.values() for rate in some), default=0) or 1
+    shares = {shape: get_shares(timing) for shape, timing in results["timings"].items()}
+    most = max((share or 0 for some in shares.values() for share in some), default=0) or 1
 
     def text(x: float, y: float, words: str, anchor: str = "start") -> str:
         return f'<text x="{x:.0f}" y="{y}" text-anchor="{anchor}">{escape(words)}</text>'
@@ -75,19 +102,19 @@ def make_plot(results: Results) -> str:
     def box(x: float, y: float, length: float, colour: str) -> str:
         return f'<rect x="{x}" y="{y}" width="{length:.1f}" height="{bar - 1}" fill="{colour}"/>'
 
-    parts = [text(left, 18, f"TFLOP/s on {results['device']}")]
-    for index, name in enumerate(["Heddle", "PyTorch", "Triton"]):
+    parts = [text(left, 18, f"Share of PyTorch's speed on {results['device']}")]
+    for index, name in enumerate(COLUMNS):
         x = left + 100 * index
         parts += [box(x, 30, bar, COLOURS[index]), text(x + bar + 5, 40, name)]
-    for row, (shape, some) in enumerate(rates.items()):
-        y = top + 4 * bar * row
+    for row, (shape, some) in enumerate(shares.items()):
+        y = top + 5 * bar * row
         parts.append(text(left - 8, y + 2 * bar - 3, shape, "end"))
-        for index, rate in enumerate(some):
-            length = width * (rate or 0) / most
-            label = f"{rate:.4g}" if rate else "-"
+        for index, share in enumerate(some):
+            length = width * (share or 0) / most
+            label = f"{share:.0%}" if share else "-"
             parts.append(box(left, y + bar * index, length, COLOURS[index]))
             parts.append(text(left + length + 4, y + bar * index + 10, label))
-    size = f'width="{left + width + 80}" height="{top + 4 * bar * len(rates)}"'
+    size = f'width="{left + width + 80}" height="{top + 5 * bar * len(shares)}"'
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="11">\n'
         '<rect width="100%" height="100%" fill="white"/>\n' + "\n".join(parts) + "\n</svg>\n"

@@ -1,73 +1,53 @@
-"""Check every kernel of this kit on the GPU, then time it beside PyTorch and Triton.
+"""Check every kernel of this kit on the GPU, and time it beside PyTorch and Triton.
 
-Each job is a process of its own with a time limit, so a hang or a fault loses
-only that job. Exits with 1 unless every job ran and every check passed.
+What matters most comes first, and the results are saved as they come. Exits with 1 unless every job
+ran and every check passed.
 """
 
 import argparse
-import json
 import os
 import shutil
-import signal
-import subprocess
 import sys
 import time
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
-from typing import Any
 
+import functions
 import npy
 import report
-from cases import Case, read_cases
+from cases import AUTO, KIT, Case, read_kit
+from processes import Processes, Result
 
-KIT = Path(__file__).resolve().parent
-Result = dict[str, Any]
+# The limit for the first kernel of each schedule, which includes starting PyTorch.
+FIRST_LIMIT = 40
+SAVE_SECONDS = 2
 
 
-class Runner:
-    def __init__(self, output: Path, budget: float, job_limit: float) -> None:
-        self.output = output
-        self.deadline = time.monotonic() + budget
-        self.job_limit = job_limit
+class Run:
+    def __init__(self, args: argparse.Namespace, processes: Processes, results: Result) -> None:
+        self.args, self.processes, self.results = args, processes, results
+        # The float64 reference of the largest shape takes several GB.
+        self.jobs = max(min(args.jobs, int(results["memory_bytes"] / 7e9)), 1)
+        self.started = self.saved = time.monotonic()
 
-    def execute(self, command: list[str | Path]) -> tuple[str, str | None]:
-        """Return the command's output, and what went wrong if anything did."""
-        limit = min(self.job_limit, self.deadline - time.monotonic())
-        if limit <= 0:
-            return "", "not run: the kit's time was up"
-        process = subprocess.Popen(
-            command,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-            errors="replace",
-            start_new_session=True,
-        )
-        try:
-            output, errors = process.communicate(timeout=limit)
-        except subprocess.TimeoutExpired as expired:
-            # Not waited for: a process inside a hung driver may never end.
-            os.killpg(process.pid, signal.SIGKILL)
-            return (expired.stdout or b"").decode(
-                errors="replace"
-            ), f"timed out after {limit:.0f} s"
-        if process.returncode:
-            return output, f"exit status {process.returncode}: {errors.strip()[-500:]}"
-        return output, None
+    def note(self, table: str, name: str, result: Result) -> None:
+        self.results[table][name] = result
+        outcome = result.get("problem", result.get("skipped", "ok"))
+        print(f"{time.monotonic() - self.started:3.0f} s {name}: {outcome}", file=sys.stderr)
+        if table == "timings" or time.monotonic() > self.saved + SAVE_SECONDS:
+            self.save()
 
-    def work(self, *arguments: str) -> Result:
-        output, problem = self.execute([sys.executable, KIT / "worker.py", *arguments])
-        records = [line for line in output.splitlines() if line[:1] + line[-1:] == "{}"]
-        result: Result = json.loads(records[-1]) if records else {}
-        if problem or not records:
-            result["problem"] = problem or "it printed nothing"
-        return result
+    def save(self) -> None:
+        report.write(self.results, self.args.output)
+        self.saved = time.monotonic()
 
-    def compare_with_simulator(self, case: Case) -> Result:
-        folder, kept = KIT / "bundles" / case.bundle, self.output / "card-outputs" / case.name
+    def compare_with_simulator(self, case: Case, limit: float) -> Result:
+        folder, kept = KIT / "bundles" / case.bundle, self.args.output / "card-outputs" / case.name
         inputs = [f"--input={folder}/input{i}.npy" for i in range(len(case.problem.arguments))]
-        _, problem = self.execute([KIT / "heddle-launch", folder, *inputs, "--output-dir", kept])
-        if problem:
+        command: list[str | Path] = [KIT / "heddle-launch", folder, *inputs, "--output-dir", kept]
+        if problem := self.processes.execute(limit, command):
             return {"problem": problem}
         card, simulator = npy.read(kept / "result0.npy"), npy.read(folder / "result0.npy")
         error = max(case.get_error(*pair) for pair in zip(card, simulator, strict=True))
@@ -76,56 +56,100 @@ class Runner:
             result["problem"] = f"differs from the simulator by {error:.3g}"
         return result
 
-    def check(self, case: Case) -> Result:
-        result = self.work("check", case.name)
+    def check_one(self, limit: float, case: Case) -> Result:
+        result = self.processes.work(limit, "check", case.name, self.args.repeats)
         if case.kind == "stored":
-            result["simulator"] = self.compare_with_simulator(case)
+            result["simulator"] = self.compare_with_simulator(case, limit)
             if "problem" in result["simulator"]:
                 result.setdefault("problem", result["simulator"]["problem"])
-        outcome = result.get("problem", result.get("skipped", "ok"))
-        print(f"{case.name}: {outcome}", file=sys.stderr, flush=True)
         return result
+
+    def check(
+        self, cases: list[Case], limit: float, chores: Iterable[Callable[[], object]]
+    ) -> None:
+        """The chores run beside the checks. One that fails does so again where it counts."""
+        cases = [case for case in cases if case.name not in self.results["checks"]]
+        with ThreadPoolExecutor(self.jobs) as pool:
+            for chore in chores:
+                pool.submit(chore)
+            checks = pool.map(partial(self.check_one, limit), cases)
+            for case, result in zip(cases, checks, strict=True):
+                self.note("checks", case.name, result)
+        if (outputs := self.args.output / "card-outputs").exists():
+            shutil.make_archive(str(outputs), "zip", outputs)
+        self.save()
+
+    def time(self, cases: list[Case], with_triton: bool) -> None:
+        """One at a time, so that nothing else is on the card. A wrong kernel is not timed."""
+        checks = self.results["checks"]
+        right = [case for case in cases if not {"problem", "skipped"} & checks[case.name].keys()]
+        for label, group in group_by_problem(right).items():
+            job = "time", [case.name for case in group], self.args.rotation, with_triton
+            timing = self.processes.work(self.args.job_limit, *job)
+            # An earlier, shorter race stands if this one is lost.
+            self.note("timings", label, self.results["timings"].get(label, {}) | timing)
+
+    def do_all(self, cases: list[Case], models: list[str], has_maths: bool) -> None:
+        work, limit = self.processes.work, self.args.job_limit
+        headlines = [case for case in cases if case.schedule == AUTO]
+        firsts = {case.schedule: case for case in reversed(cases)}
+        self.check([*firsts.values()], min(FIRST_LIMIT, limit), [])
+        self.check(headlines, limit, [])
+        self.time([case for case in headlines if case.kind == "speed"], with_triton=False)
+
+        timed = [case for case in cases if case.kind == "speed"]
+        chores = [partial(work, 2 * limit, "compile model", name) for name in models]
+        if self.args.triton:
+            groups = group_by_problem(timed).values()
+            chores += [partial(work, limit, "compile", group[0].name) for group in groups]
+        self.check(cases, limit, chores)
+        self.time(timed, self.args.triton)
+        for name in models:
+            self.note("timings", f"model {name}", work(limit, "model", name, self.args.repeats))
+        if has_maths:
+            self.note("checks", functions.BUNDLE, work(limit, "maths", self.args.float_step))
+            self.save()
+
+
+def group_by_problem(cases: list[Case]) -> dict[str, list[Case]]:
+    groups: dict[str, list[Case]] = {}
+    for case in cases:
+        groups.setdefault(case.problem.label, []).append(case)
+    return groups
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("-o", "--output", type=Path, default=Path(os.getenv("OUT", "results")))
+    parser.add_argument("-o", "--output", type=Path, default=Path("results"))
     parser.add_argument("--budget", type=float, default=460, help="seconds for the whole run")
-    parser.add_argument("--job-limit", type=float, default=90, help="seconds for one process")
+    parser.add_argument("--job-limit", type=float, default=90, help="seconds for one job")
     parser.add_argument("--jobs", type=int, default=min(8, os.cpu_count() or 1))
     parser.add_argument("--rotation", type=int, default=64, help="the most input sets to rotate")
+    parser.add_argument("--repeats", type=int, default=200, help="the most launches to compare")
+    parser.add_argument("--float-step", type=int, default=7, help="1 tries maths on every f32")
+    parser.add_argument("--triton", action=argparse.BooleanOptionalAction, default=True)
     parser.add_argument("--only", default="", help="only the cases with this in their name")
     args = parser.parse_args()
-    runner = Runner(args.output, args.budget, args.job_limit)
-    target, cases = read_cases(KIT)
-    cases = [case for case in cases if args.only in case.name]
-    if not cases:
+    kit = read_kit(KIT)
+    cases = [case for case in kit.cases if args.only in case.name]
+    models = [name for name in kit.models if args.only in f"model-{name}"]
+    has_maths = args.only in functions.BUNDLE and (KIT / "bundles" / functions.BUNDLE).exists()
+    if not cases and not models and not has_maths:
         sys.exit(f"no case has '{args.only}' in its name")
-    machine = runner.work("describe")
-    if "problem" in machine:
-        sys.exit(f"cannot use the GPU: {machine['problem']}")
-    args.output.mkdir(parents=True, exist_ok=True)
-    # Copying a kit may drop its permissions.
-    if not os.access(KIT / "heddle-launch", os.X_OK):
-        (KIT / "heddle-launch").chmod(0o755)
 
-    # The float64 reference of the largest shape takes several GB.
-    with ThreadPoolExecutor(max(min(args.jobs, int(machine["memory_bytes"] / 7e9)), 1)) as pool:
-        checks = dict(zip((c.name for c in cases), pool.map(runner.check, cases), strict=True))
-    if (outputs := args.output / "card-outputs").exists():
-        shutil.make_archive(str(outputs), "zip", outputs)
-        shutil.rmtree(outputs)
-    results: Result = {"target": target, **machine, "checks": checks, "timings": {}}
-    report.write(results, args.output)
-
-    # One at a time, so that nothing else is on the card. A wrong kernel is not timed.
-    right = {name for name, check in checks.items() if not {"problem", "skipped"} & check.keys()}
-    passed = [case for case in cases if case.kind == "speed" and case.name in right]
-    for shape in dict.fromkeys(case.problem.label for case in passed):
-        names = [case.name for case in passed if case.problem.label == shape]
-        timing = results["timings"][shape] = runner.work("time", str(args.rotation), *names)
-        print(f"{shape}: {timing.get('problem', 'timed')}", file=sys.stderr, flush=True)
-        report.write(results, args.output)
+    with Processes(args.budget) as processes:
+        machine = processes.work(args.job_limit, "describe")
+        if "problem" in machine:
+            sys.exit(f"cannot use the GPU: {machine['problem']}")
+        folders = [os.getenv("LD_LIBRARY_PATH"), *machine.pop("library_folders")]
+        os.environ["LD_LIBRARY_PATH"] = ":".join(filter(None, folders))
+        args.output.mkdir(parents=True, exist_ok=True)
+        # Copying a kit may drop its permissions.
+        if not os.access(KIT / "heddle-launch", os.X_OK):
+            (KIT / "heddle-launch").chmod(0o755)
+        results: Result = {"target": kit.target, **machine, "checks": {}, "timings": {}}
+        Run(args, processes, results).do_all(cases, models, has_maths)
+    shutil.rmtree(args.output / "card-outputs", ignore_errors=True)
     print(report.make_table(results))
     return int(bool(report.list_problems(results)))
 

@@ -1,12 +1,24 @@
-"""The Triton matmul that the kit times: f16 in and out, sums in f32."""
+"""The Triton matmuls that the kit times: f16 in and out, sums in f32.
 
-from typing import Any, NamedTuple
+As in our kernels, sizes are compile-time constants. Offsets have 32 bits.
+"""
+
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import triton
 import triton.language as tl
-from triton.runtime.errors import OutOfResources
+from problems import Matmul
+from triton.tools.tensor_descriptor import TensorDescriptor
 
-__all__ = ["Config", "OutOfResources", "get_configs", "matmul"]
+# bench/triton_layers.py compiles the kit's kernels without PyTorch.
+if TYPE_CHECKING:
+    from torch import Tensor
+
+# TMA wants rows that start at multiples of 16 bytes, which is this many f16.
+TMA_PITCH = 8
+# About as many blocks as a large card has multiprocessors.
+WAVE = 128
+SUM_TILE = 512
 
 
 class Config(NamedTuple):
@@ -15,65 +27,225 @@ class Config(NamedTuple):
     tile_k: int
     warps: int
     stages: int
+    # K is split into at most this many, which a second kernel adds.
+    parts: int = 1
+    # Whether blocks are persistent, and load through descriptors.
+    tma: bool = False
+    # With TMA, storing half of a tile at a time leaves shared memory for another stage.
+    halves: bool = False
+    # With TMA, the blocks on each multiprocessor.
+    residents: int = 1
 
 
-def get_configs(m: int) -> list[Config]:
-    if m <= 128:
-        tiles = [(16, 32, 256, 4, 4), (16, 64, 128, 4, 4), (64, 32, 128, 4, 4), (64, 64, 64, 4, 4)]
-        tiles += [(64, 32, 256, 4, 4), (128, 32, 128, 4, 5), (128, 64, 64, 4, 6)]
+def get_platform() -> Literal["interpreter", "rocm", "cuda", "cuda with tma"]:
+    import torch
+
+    if triton.knobs.runtime.interpret:
+        return "interpreter"
+    if torch.version.hip is not None:
+        return "rocm"
+    return "cuda with tma" if torch.cuda.get_device_capability()[0] >= 9 else "cuda"
+
+
+def list_skinny_configs(p: Matmul, has_tma: bool) -> list[Config]:
+    """Reading B takes the time, so every multiprocessor must have loads in flight."""
+
+    def split(config: Config, waves: int = 1) -> Config:
+        tiles = triton.cdiv(p.m, config.tile_m) * triton.cdiv(p.n, config.tile_n)
+        most = min(waves * WAVE // tiles, p.k // (2 * config.tile_k))
+        return config._replace(parts=max(most, 1))
+
+    if p.m <= 32:
+        m = 16 if p.m <= 16 else 32
+        plain = [Config(m, 32, 256, 4, 6), Config(m, 32, 512, 4, 4), Config(m, 16, 256, 2, 5)]
+        plain += [split(Config(m, 64, 128, 4, 5), 2), split(Config(m, 128, 128, 4, 4))]
+        plain += [split(Config(m, 64, 64, 4, 5), 4), split(Config(m, 128, 64, 4, 5), 2)]
+        tma = [Config(m, 32, 256, 4, 8), split(Config(m, 64, 256, 4, 5))]
+        tma += [split(Config(m, 128, 128, 4, 5))]
     else:
-        tiles = [(128, 256, 64, 8, 3), (256, 128, 64, 8, 4), (128, 128, 64, 4, 4)]
-        tiles += [(128, 128, 32, 4, 4), (64, 128, 64, 4, 4)]
-    return [Config(*tile) for tile in tiles]
+        m = 64 if p.m <= 64 else 128
+        plain = [split(Config(m, 128, 64, 8, 5)), split(Config(m, 64, 128, 4, 4))]
+        plain += [split(Config(m, 128, 64, 4, 3), 2), split(Config(m, 64, 64, 4, 6))]
+        plain += [Config(64, 64, 128, 4, 5), Config(m, 32, 128, 4, 5)]
+        tma = [split(Config(m, 128, 64, 8, 6)), split(Config(m, 64, 128, 4, 4))]
+        tma += [split(Config(m, 256, 64, 8, 4, halves=True)), Config(64, 64, 128, 4, 6)]
+    return [config._replace(tma=True) for config in tma if has_tma] + plain
 
 
-# An `int` annotation would keep Triton from specialising on a stride of 1.
+def list_wide_configs(p: Matmul, has_tma: bool) -> list[Config]:
+    plain = [Config(128, 256, 64, 8, 3), Config(128, 128, 64, 4, 3), Config(256, 128, 64, 8, 3)]
+    plain += [Config(128, 128, 32, 4, 4), Config(64, 128, 64, 4, 4), Config(128, 64, 64, 4, 4)]
+    if not has_tma:
+        return plain
+    tma = [Config(128, 256, 64, 8, 4, halves=True), Config(128, 256, 64, 8, 3)]
+    tma += [Config(256, 128, 64, 8, 4, halves=True), Config(128, 128, 64, 4, 5)]
+    # One block's epilogue overlaps the other's products.
+    tma += [Config(128, 128, 64, 4, 3, halves=True, residents=2), Config(128, 128, 64, 8, 5)]
+    plain.insert(0, Config(128, 256, 64, 8, 4))
+    if p.m * p.n < WAVE * 128 * 128:
+        # Large tiles would leave most multiprocessors idle.
+        tma = [Config(64, 128, 64, 4, 6), Config(128, 64, 64, 4, 6), Config(64, 128, 128, 4, 4)]
+        tma += [Config(128, 64, 128, 8, 4), Config(64, 64, 64, 4, 5, residents=2)]
+        tma += [Config(128, 128, 64, 8, 5)]
+        plain = [Config(64, 128, 64, 4, 5), Config(128, 64, 64, 4, 5), Config(128, 64, 128, 8, 4)]
+        plain += [Config(64, 64, 64, 4, 4)]
+    return [config._replace(tma=True) for config in tma] + plain
+
+
+def list_configs(problem: Matmul) -> list[Config]:
+    """The most promising come first."""
+    platform, is_skinny = get_platform(), problem.m <= 128
+    if platform == "interpreter":
+        return [Config(64, 64, 32, 4, 2, parts) for parts in ((1, 2) if is_skinny else (1,))]
+    pitches = problem.k, problem.k if problem.transposed_b else problem.n
+    has_tma = platform == "cuda with tma" and all(pitch % TMA_PITCH == 0 for pitch in pitches)
+    configs = (list_skinny_configs if is_skinny else list_wide_configs)(problem, has_tma)
+    if platform == "rocm":
+        # Its pipelines go through registers, and it may have only 64 KiB of shared memory.
+        configs = [one._replace(stages=2, tile_k=min(one.tile_k, 256)) for one in configs]
+    return list(dict.fromkeys(configs))[:10]
+
+
 @triton.jit
-def kernel(
+def locate(
+    work: tl.tensor, M: tl.constexpr, N: tl.constexpr, BM: tl.constexpr, BN: tl.constexpr
+) -> tuple[tl.tensor, tl.tensor, tl.tensor]:
+    """A part of K, a row and a column. Tiles go down eight rows before moving right, as ours do."""
+    down, across = (M + BM - 1) // BM, (N + BN - 1) // BN
+    tile = work % (down * across)
+    top, place = tile // (8 * across) * 8, tile % (8 * across)
+    height = tl.minimum(down - top, 8)
+    return work // (down * across), (top + place % height) * BM, place // height * BN
+
+
+@triton.jit
+def store(
+    out: tl.tensor,
+    tile: tl.tensor,
+    part: tl.tensor,
+    row: tl.tensor,
+    column: tl.tensor,
+    M: tl.constexpr,
+    N: tl.constexpr,
+    TMA: tl.constexpr,
+) -> None:
+    if TMA:
+        out.store([row, column], tile.to(tl.float16))
+    else:
+        rows = row + tl.arange(0, tile.shape[0])[:, None]
+        columns = column + tl.arange(0, tile.shape[1])[None, :]
+        tl.store(out + ((part * M + rows) * N + columns), tile, mask=(rows < M) & (columns < N))
+
+
+@triton.jit
+def plain_matmul(
     a: tl.tensor,
     b: tl.tensor,
     out: tl.tensor,
-    m: tl.tensor,
-    n: tl.tensor,
-    k: tl.tensor,
-    b_row_stride: tl.tensor,
-    b_column_stride: tl.tensor,
-    TILE_M: tl.constexpr,
-    TILE_N: tl.constexpr,
-    TILE_K: tl.constexpr,
-    RAGGED_K: tl.constexpr,
+    M: tl.constexpr,
+    N: tl.constexpr,
+    K: tl.constexpr,
+    TRANSPOSED: tl.constexpr,
+    BM: tl.constexpr,
+    BN: tl.constexpr,
+    BK: tl.constexpr,
+    STEPS: tl.constexpr,
 ) -> None:
-    # Blocks go down eight rows of tiles before moving right, as ours do.
-    group_size = 8 * tl.cdiv(n, TILE_N)
-    first_row = tl.program_id(0) // group_size * 8
-    height = tl.minimum(tl.cdiv(m, TILE_M) - first_row, 8)
-    place = tl.program_id(0) % group_size
-    rows = (first_row + place % height) * TILE_M + tl.arange(0, TILE_M)
-    columns = place // height * TILE_N + tl.arange(0, TILE_N)
-    depths = tl.arange(0, TILE_K)
-
+    """A block for each tile and each part of K, which is STEPS tiles deep."""
+    part, row, column = locate(tl.program_id(0), M, N, BM, BN)
     # Rows and columns past the edge wrap round, so that only K needs a mask.
-    a_tile = a + (rows % m)[:, None] * k + depths[None, :]
-    b_tile = b + depths[:, None] * b_row_stride + (columns % n)[None, :] * b_column_stride
-    total = tl.zeros((TILE_M, TILE_N), tl.float32)
-    for done in range(0, k, TILE_K):
-        if RAGGED_K:
-            lhs = tl.load(a_tile, mask=depths[None, :] < k - done, other=0.0)
-            rhs = tl.load(b_tile, mask=depths[:, None] < k - done, other=0.0)
+    rows, columns = (row + tl.arange(0, BM)) % M, (column + tl.arange(0, BN)) % N
+    depths = part * (STEPS * BK) + tl.arange(0, BK)
+    a += rows[:, None] * K + depths[None, :]
+    if TRANSPOSED:
+        b += depths[:, None] + columns[None, :] * K
+    else:
+        b += depths[:, None] * N + columns[None, :]
+    total = tl.zeros((BM, BN), tl.float32)
+    for step in range(STEPS):
+        if K % (STEPS * BK):
+            inside = depths < K - step * BK
+            lhs = tl.load(a, mask=inside[None, :], other=0.0)
+            rhs = tl.load(b, mask=inside[:, None], other=0.0)
         else:
-            lhs = tl.load(a_tile)
-            rhs = tl.load(b_tile)
+            lhs, rhs = tl.load(a), tl.load(b)
         total = tl.dot(lhs, rhs, total)
-        a_tile += TILE_K
-        b_tile += TILE_K * b_row_stride
-    inside = (rows < m)[:, None] & (columns < n)[None, :]
-    tl.store(out + rows[:, None] * n + columns[None, :], total.to(tl.float16), mask=inside)
+        a += BK
+        b += BK if TRANSPOSED else BK * N
+    store(out, total, part, row, column, M, N, False)
 
 
-def matmul(config: Config, a: Any, b: Any, out: Any) -> None:
-    """`b` is K by N, with any strides."""
-    (m, k), n = a.shape, b.shape[1]
-    blocks = triton.cdiv(m, config.tile_m) * triton.cdiv(n, config.tile_n)
-    constants = (*config[:3], k % config.tile_k != 0)
-    options = {"num_warps": config.warps, "num_stages": config.stages}
-    kernel[(blocks,)](a, b, out, m, n, k, *b.stride(), *constants, **options)
+@triton.jit
+def persistent_matmul(
+    a: tl.tensor_descriptor,
+    b: tl.tensor_descriptor,
+    out: tl.tensor,
+    M: tl.constexpr,
+    N: tl.constexpr,
+    TRANSPOSED: tl.constexpr,
+    BM: tl.constexpr,
+    BN: tl.constexpr,
+    BK: tl.constexpr,
+    STEPS: tl.constexpr,
+    WORK: tl.constexpr,
+    BLOCKS: tl.constexpr,
+    HALVES: tl.constexpr,
+    TMA_STORE: tl.constexpr,
+) -> None:
+    """Flattened, the loops load the next tile's operands during this one's epilogue."""
+    # The epilogue counts for itself: values shared with the loads would tie their stages together.
+    finished = tl.program_id(0) - BLOCKS
+    for work in tl.range(tl.program_id(0), WORK, BLOCKS, flatten=WORK > BLOCKS):
+        part, row, column = locate(work, M, N, BM, BN)
+        total = tl.zeros((BM, BN), tl.float32)
+        for step in range(STEPS):
+            depth = (part * STEPS + step) * BK
+            lhs = a.load([row, depth])
+            rhs = tl.trans(b.load([column, depth])) if TRANSPOSED else b.load([depth, column])
+            total = tl.dot(lhs, rhs, total)
+        finished += BLOCKS
+        part, row, column = locate(finished, M, N, BM, BN)
+        if HALVES:
+            left, right = total.reshape(BM, 2, BN // 2).permute(0, 2, 1).split()
+            store(out, left, part, row, column, M, N, TMA_STORE)
+            store(out, right, part, row, column + BN // 2, M, N, TMA_STORE)
+        else:
+            store(out, total, part, row, column, M, N, TMA_STORE)
+
+
+@triton.jit
+def add_parts(
+    sums: tl.tensor, out: tl.tensor, SIZE: tl.constexpr, PARTS: tl.constexpr, TILE: tl.constexpr
+) -> None:
+    places = tl.program_id(0) * TILE + tl.arange(0, TILE)
+    total = tl.zeros((TILE,), tl.float32)
+    for part in tl.static_range(PARTS):
+        total += tl.load(sums + part * SIZE + places, mask=places < SIZE)
+    tl.store(out + places, total, mask=places < SIZE)
+
+
+def run(config: Config, problem: Matmul, inputs: "list[Tensor]", out: "Tensor") -> None:
+    import torch
+
+    a, b = inputs
+    m, n, k, transposed = problem.m, problem.n, problem.k, problem.transposed_b
+    bm, bn, bk = config[:3]
+    steps = triton.cdiv(k, config.parts * bk)
+    parts = triton.cdiv(k, steps * bk)
+    work = triton.cdiv(m, bm) * triton.cdiv(n, bn) * parts
+    sums = out if parts == 1 else out.new_empty((parts, m, n), dtype=torch.float32)
+    settings = {"M": m, "N": n, "TRANSPOSED": transposed, "BM": bm, "BN": bn, "BK": bk}
+    settings |= {"STEPS": steps, "num_warps": config.warps, "num_stages": config.stages}
+    if config.tma:
+        multiprocessors = torch.cuda.get_device_properties(out.device).multi_processor_count
+        blocks = min(work, multiprocessors * config.residents)
+        tma_store = parts == 1 and n % TMA_PITCH == 0
+        describe = TensorDescriptor.from_tensor
+        lhs, rhs = describe(a, [bm, bk]), describe(b, [bn, bk] if transposed else [bk, bn])
+        result = describe(out, [bm, bn // 2 if config.halves else bn]) if tma_store else sums
+        settings |= {"WORK": work, "BLOCKS": blocks, "HALVES": config.halves}
+        persistent_matmul[(blocks,)](lhs, rhs, result, TMA_STORE=tma_store, **settings)
+    else:
+        plain_matmul[(work,)](a, b, sums, K=k, **settings)
+    if parts > 1:
+        add_parts[(triton.cdiv(m * n, SUM_TILE),)](sums, out, m * n, parts, SUM_TILE)

@@ -130,7 +130,7 @@ def test_weights_are_unpacked_in_the_kernel(kit, name):
 
 
 def run_kit(kit, output, *flags, status=0, chip="sm_90", **settings):
-    command = [kit / "run.py", "-o", output, *flags]
+    command = [kit / "run.py", "-o", output, "--repeats=2", "--float-step=4000037", *flags]
     done = with_fake_gpu(*command, bundles=kit, status=status, chip=chip, **settings)
     return done.stdout, json.loads((output / "results.json").read_text())
 
@@ -142,7 +142,7 @@ def assert_layers_ran(results, unit):
         assert results["checks"][f"{name.format(unit)}-stored"]["simulator"]["identical"]
     for name in ("split_k_{}-atomic", "matmul_{}-batched", "matmul_{}-bias-gelu"):
         assert "error" in results["checks"][name.format(unit)]
-    assert results["timings"].keys() == TIMED
+    assert results["timings"].keys() >= TIMED
     assert f"split_k_{unit}-default-16x77x48T" in results["timings"]["16x77x48T"]["heddle"]
 
 
@@ -161,8 +161,13 @@ def test_the_whole_kit_runs(kit, tmp_path):
     assert "simulator" in checks["matmul_library-f16-f32-stored"]
     assert not any("library" in name for t in results["timings"].values() for name in t["heddle"])
     for timing in results["timings"].values():
-        assert all("ms" in t for t in (timing["vendor"], *timing["heddle"].values()))
-    assert all("ms" in results["timings"][shape]["triton"] for shape in ("64x128x64", "16x77x48T"))
+        assert timing["heddle"] and timing["pytorch"]
+        assert all("ms" in t for side in ("heddle", "pytorch") for t in timing[side].values())
+    for shape in ("64x128x64", "16x77x48T", "causal attention 2x40x40x64"):
+        assert any("ms" in config for config in results["timings"][shape]["triton"].values())
+    assert results["timings"]["model tiny"]["pytorch"].keys() == {"eager", "compiled"}
+    assert results["timings"]["model tiny"]["heddle"]["auto-model-tiny"]["launches"] == 2
+    assert checks["maths"]["units"]["exp"]["heddle"] > 0
     assert len(list(tmp_path.iterdir())) == 4 and (tmp_path / "card-outputs.zip").exists()
     assert table == (tmp_path / "results.md").read_text() + "\n"
     assert "<no GPU>" in "".join(ElementTree.parse(tmp_path / "results.svg").getroot().itertext())
@@ -231,19 +236,27 @@ def test_a_disagreement_with_the_simulator_is_reported(kit, tmp_path):
 
 
 @needs_torch
-def test_a_store_past_the_output_is_reported(kit):
+@pytest.mark.parametrize(
+    ("fault", "phrase"),
+    [
+        ("out[0].as_strided([1], [1], out[0].storage_offset() + 64).zero_()", "outside the output"),
+        ("out[0].view(torch.int32)[0, 0] ^= next(launches) == 3", "1 of 5 launches differ"),
+    ],
+)
+def test_a_fault_that_one_comparison_misses_is_reported(kit, fault, phrase):
     script = f"""
 import sys, torch
 sys.path.insert(0, "{kit}")
-import problems, worker
-def overrun(a, b, c, out):
+import checks, problems
+launches = iter(range(100))
+def kernel(a, b, c, out):
     out[0].copy_(a.double() @ b.double() + c)
-    torch.as_strided(out[0], [1], [1], out[0].storage_offset() + out[0].numel()).zero_()
-worker.heddle_runtime.Bundle = lambda folder: overrun
+    {fault}
+checks.heddle_runtime.Bundle = lambda folder: kernel
 problem = problems.Matmul(8, 8, 8, adds_c=True, result="f32")
-print(worker.check(worker.Case("", "check", "", problem))["problem"])
+print(checks.check(checks.Case("", "check", "", problem, ""), repeats=5)["problem"])
 """
-    assert "outside the output" in with_fake_gpu("-", stdin=script, bundles=kit).stdout
+    assert phrase in with_fake_gpu("-", stdin=script, bundles=kit).stdout
 
 
 def test_a_schedule_of_an_unknown_kind_is_not_left_out():

@@ -54,12 +54,17 @@ def scaled_dot_product_attention(q, k, v, is_causal):
     return (shares @ v.float() / shares.sum(3, keepdim=True)).to(q.dtype)
 
 
-for name in ("randn", "randint", "full"):
+for name in ("randn", "randint", "full", "zeros", "arange"):
     setattr(torch, name, on_cpu(getattr(torch, name)))
 torch.Tensor.to = on_cpu(torch.Tensor.to)
 torch.matmul = matmul
 torch.nn.functional.conv2d = conv2d
 torch.nn.functional.scaled_dot_product_attention = scaled_dot_product_attention
+torch.nn.attention = SimpleNamespace(
+    sdpa_kernel=lambda backend: contextlib.nullcontext(),
+    SDPBackend=SimpleNamespace(FLASH_ATTENTION=0, CUDNN_ATTENTION=1),
+)
+torch.compile = lambda module: module
 torch.Tensor.cuda = lambda tensor: tensor
 torch.Tensor.is_cuda = property(lambda tensor: not getattr(tensor, "stays_on_host", False))
 if not hasattr(torch.Tensor, "untyped_storage"):
