@@ -40,6 +40,15 @@ def cpu_seconds(command: Command, repeats: int) -> float:
     return statistics.median(once() for _ in range(repeats))
 
 
+def measure_once(command: Command) -> tuple[float, float]:
+    """The CPU seconds of the process and its children, and the largest one's peak GB."""
+    process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise Failure(f"{' '.join(map(str, command))} failed")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9
+
+
 def find_llvm_tool(name: str) -> str:
     return shutil.which(f"{name}-22") or name
 

@@ -1,16 +1,14 @@
 """Time `heddle verify` beside plain loops, and `heddle apply` on ever more kernels."""
 
 import os
-import subprocess
-import sys
 from pathlib import Path
 
 from common import (
     HEDDLE,
     ROOT,
-    Command,
     cpu_seconds,
     find_llvm_tool,
+    measure_once,
     print_table,
     run,
     write_matmul,
@@ -39,20 +37,8 @@ def compare_scale(folder: Path) -> list[str]:
     for kernels in (100, 1000):
         path = folder / f"kernels{kernels}.mlir"
         path.write_text("".join(function.replace("@matmul", f"@f{n}") for n in range(kernels)))
-        command: Command = [
-            HEDDLE,
-            "apply",
-            path,
-            "--schedule=auto",
-            "--emit=asm",
-            "-o",
-            os.devnull,
-        ]
-        process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"{kernels} kernels failed to compile")
-        usages[kernels] = usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9
+        flags = ["--schedule=auto", "--emit=asm", "-o", os.devnull]
+        usages[kernels] = measure_once([HEDDLE, "apply", path, *flags])
     rows: list[list[object]] = [[n, f"{s:.1f}", f"{gb:.2f}"] for n, (s, gb) in usages.items()]
     print_table(["kernels", "CPU s", "peak GB"], rows)
     targets = {

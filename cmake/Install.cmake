@@ -26,7 +26,7 @@ install(DIRECTORY lib/Layout lib/Target lib/Support lib/Tile lib/Analysis lib/Tr
 install(FILES lib/Runtime/heddle_runtime.h DESTINATION include)
 install(DIRECTORY schedules examples python DESTINATION share/heddle
   PATTERN "__pycache__" EXCLUDE REGEX "schedules/CMakeLists" EXCLUDE)
-install(FILES LICENSE README.md DESTINATION share/doc/heddle)
+install(FILES CHANGELOG.md LICENSE README.md DESTINATION share/doc/heddle)
 install(DIRECTORY docs DESTINATION share/doc/heddle)
 
 include(CMakePackageConfigHelpers)
@@ -44,6 +44,6 @@ set(CPACK_PACKAGE_DESCRIPTION "The heddle tool, its catalogue, launcher and head
 set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS lld-22)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "lld-22, rocm-device-libs")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libmlir-22-dev, llvm-22-dev, mlir-22-tools")
 include(CPack)

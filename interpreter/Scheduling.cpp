@@ -130,6 +130,7 @@ struct Scheduler {
   Error applyToModule();
   /// Applies the entry that --schedule names, or picks one.
   Error applyFromCatalog(func::FuncOp function, ArrayRef<Problem> problems);
+  Error applyPlain(func::FuncOp function);
   Error applyEntry(func::FuncOp function, const Choice &choice);
   llvm::Expected<Choice> choose(const Problem &problem);
   SmallVector<func::FuncOp> getFunctions() const;
@@ -267,6 +268,11 @@ Error Scheduler::applyFromCatalog(func::FuncOp function,
                    : applyToEachLayer(function);
 }
 
+Error Scheduler::applyPlain(func::FuncOp function) {
+  llvm::Expected<Choice> choice = chooser.choose({"other"});
+  return choice ? applyEntry(function, *choice) : choice.takeError();
+}
+
 Error Scheduler::applyEntry(func::FuncOp function, const Choice &choice) {
   const Chip &chip = *payload.chip;
   const CatalogEntry *entry = choice.entry;
@@ -310,6 +316,15 @@ static Error refuseAsEmpty(ModuleOp module, ArrayRef<func::FuncOp> functions) {
                  "linalg.generic or linalg.contract, in a func.func"});
 }
 
+static bool holdsProduct(func::FuncOp function) {
+  return function
+      .walk([](Operation *op) {
+        return WalkResult(
+            failure(isHostWork(op) && isContraction(op, LoopForm::Linear)));
+      })
+      .wasInterrupted();
+}
+
 Error Scheduler::applyToEachFunction() {
   SmallVector<func::FuncOp> functions = getFunctions();
 
@@ -326,6 +341,7 @@ Error Scheduler::applyToEachFunction() {
   }
   SmallVector<std::pair<func::FuncOp, SmallVector<Problem>>> jobs;
   DenseMap<Operation *, std::vector<Diagnostic>> unfused;
+  DenseSet<Operation *> idle;
   for (func::FuncOp function : functions) {
     auto problems =
         findProblems(function, named ? nullptr : &unfused[function]);
@@ -335,8 +351,13 @@ Error Scheduler::applyToEachFunction() {
     }
     if (!problems)
       return problems.takeError();
-    if (!problems->empty() &&
-        (takesOthers || problems->front().kind != "other"))
+    if (problems->empty())
+      continue;
+    // A product that is empty or unused leaves no layer, and only plain work.
+    bool isTaken = takesOthers || problems->front().kind != "other";
+    if (!isTaken && !takesAny && holdsProduct(function))
+      idle.insert(function);
+    if (isTaken || idle.contains(function))
       jobs.emplace_back(function, *problems);
   }
   if (jobs.empty() && takesAny)
@@ -355,7 +376,9 @@ Error Scheduler::applyToEachFunction() {
       summary.emplace(symbol.getContext());
     for (Diagnostic &remark : unfused[function])
       symbol.getContext()->getDiagEngine().emit(std::move(remark));
-    Error error = applyFromCatalog(function, problems);
+    Error error = idle.contains(function)
+                      ? applyPlain(function)
+                      : applyFromCatalog(function, problems);
     if (summary)
       summary->print(error ? nullptr
                            : SymbolTable::lookupSymbolIn(parent, symbol),

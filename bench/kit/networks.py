@@ -47,13 +47,13 @@ class BertLayer(nn.Module):
 class Bert(nn.Module):
     """BERT-base on sequences without padding, so without a mask."""
 
-    def __init__(self, width: int = 768) -> None:
+    def __init__(self, width: int = 768, depth: int = 12) -> None:
         super().__init__()
         self.tokens = nn.Embedding(30522, width)
         self.segments = nn.Embedding(2, width)
         self.positions = nn.Embedding(512, width)
         self.norm = nn.LayerNorm(width, eps=1e-12)
-        self.layers = nn.Sequential(*(BertLayer(width, heads=12) for _ in range(12)))
+        self.layers = nn.Sequential(*(BertLayer(width, heads=12) for _ in range(depth)))
 
     def forward(self, tokens: Tensor, segments: Tensor) -> Tensor:
         positions = torch.arange(tokens.shape[1], device=tokens.device)
@@ -146,12 +146,13 @@ class LlamaBlock(nn.Module):
 
 
 class Llama(nn.Module):
-    """Two blocks of Llama 3 8B, from hidden states to hidden states."""
+    """Blocks of Llama 3 8B, from hidden states to hidden states."""
 
-    def __init__(self) -> None:
+    def __init__(self, depth: int = 2) -> None:
         super().__init__()
         self.rotary = Rotary(length=2048, head_size=128)
-        self.blocks = nn.ModuleList(LlamaBlock(4096, 14336, heads=32, groups=8) for _ in range(2))
+        blocks = (LlamaBlock(4096, 14336, heads=32, groups=8) for _ in range(depth))
+        self.blocks = nn.ModuleList(blocks)
 
     def forward(self, x: Tensor) -> Tensor:
         for block in self.blocks:
@@ -203,6 +204,10 @@ NETWORKS = {
     "llama": Network(Llama, (1, 2048, 4096)),
     "resnet": Network(resnet18, (32, 3, 224, 224)),
     "tiny": Network(partial(GptBlock, width=64, heads=2), (1, 16, 64)),
+    # Only compiled, to see how costs grow with depth.
+    "depth/bert-1": Network(partial(Bert, depth=1), (8, 512), vocabularies=(30522, 2)),
+    "depth/llama-1": Network(partial(Llama, depth=1), (1, 2048, 4096)),
+    "depth/llama-32": Network(partial(Llama, depth=32), (1, 2048, 4096)),
 }
 
 

@@ -1,5 +1,4 @@
-// As matmul_wgmma_specialized, but each block stays for many tiles, and loads the
-// next while it stores the last. The blocks of a cluster share their loads of B.
+// As matmul_wgmma_specialized, but blocks stay for many tiles, and a cluster shares its loads of B.
 !op = !transform.any_op
 !n = !transform.any_param
 #columns = [8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112, 120, 128, 136, 144, 152,

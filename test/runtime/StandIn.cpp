@@ -200,10 +200,13 @@ static int launchKernel(const char *name, Function *function,
 }
 
 static int allocate(const char *name, void **data, size_t bytes) {
-  return enter(name, true, [&] {
+  constexpr int kOutOfMemory = 2;
+  int status = enter(name, true, [&] {
     require(bytes > 0, "allocate something");
-    device.allocations.insert(*data = device.memory.allocate(bytes));
+    if ((*data = device.memory.allocate(bytes)))
+      device.allocations.insert(*data);
   });
+  return status || *data ? status : kOutOfMemory;
 }
 
 static int release(const char *name, void *data) {

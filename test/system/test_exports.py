@@ -412,7 +412,8 @@ def test_equal_layers_share_their_scratch_and_their_kernels(tmp_path):
             ".entry"
         )
 
-    assert measure(8) == measure(3) == (2 * 16 * 32 * 2, 1)
+    # The first layer's kernel takes its input first, since that is an argument.
+    assert measure(8) == measure(3) == (2 * 16 * 32 * 2, 2)
 
 
 def test_scratch_of_dynamic_sizes_is_shared_safely(tmp_path):

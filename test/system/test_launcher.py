@@ -117,11 +117,13 @@ A_B_C = draw(40, 56, 48)
         (CHAIN, [*A_B_C, draw(56, 1, 56)[0]], "scratch"),
         (WITH_CONSTANT, A_B_C, "constants"),
         (RESHAPED, A_B_C, "results"),
+        (SLICED, A_B_C, "results"),
+        (IN_A_LOOP, A_B_C, "results"),
         (ONE_KERNEL["scalar argument"], [*A_B_C, np.float32(3)], "results"),
         (ONE_KERNEL["strided"], A_B_C, "arguments"),
         (str(Matmul(None, 56, 48, container="memref")), A_B_C, "arguments"),
     ],
-    ids=["two launches", "constant", "reshaped", "scalar", "strided", "in place"],
+    ids=["two launches", "constant", "reshaped", "slice", "loop", "scalar", "strided", "in place"],
 )
 def test_run_on_the_gpu_gives_what_the_simulator_does(tmp_path, payload, arrays, section):
     flags = ["--schedule=auto", *save(tmp_path, arrays), "--output-dir"]
@@ -136,11 +138,11 @@ def test_run_on_the_gpu_gives_what_the_simulator_does(tmp_path, payload, arrays,
 @pytest.mark.parametrize(
     ("payload", "phrase"),
     [
-        (IN_A_LOOP, "a launch depends on 'scf.for'"),
-        (SLICED, "result 0 is not"),
         (
-            function(PRODUCT, f"({C}, {C})").replace(f"%r : ({C}, {C})", f"%m, %c : {C}, {C}"),
-            "result 1 is not",
+            IN_A_LOOP.replace("%three = arith.constant 3 : index", "").replace(
+                "%a:", "%three: index, %a:"
+            ),
+            "'scf.for'",
         ),
         (
             str(Matmul(8, 8, 8, container="memref")).replace(
@@ -149,7 +151,7 @@ def test_run_on_the_gpu_gives_what_the_simulator_does(tmp_path, payload, arrays,
             "cannot do 'memref.store' on the host",
         ),
     ],
-    ids=range(4),
+    ids=range(2),
 )
 def test_host_work_is_refused(tmp_path, payload, phrase):
     flags = ["--schedule=auto", "--emit=bundle", "-o", tmp_path / "bundle"]
@@ -239,7 +241,7 @@ def test_wrong_usage(flags):
 @pytest.mark.parametrize(
     ("old", "new", "phrase"),
     [
-        ('"version": 1', '"version": 3', "format version 3, and this launcher reads 1 to 2"),
+        ('"version": 3', '"version": 4', "format version 4, and this launcher reads 1 to 3"),
         ('"heddle-bundle"', '"other"', "not a Heddle manifest"),
         ('"launches"', '"lunches"', "'launches' must be a list"),
         ('"kernels.cubin"', '"../cuda/kernels.cubin"', "not a file of the bundle"),

@@ -76,7 +76,6 @@ IN_PLACE = str(Matmul(64, 64, 64, "f32", container="memref"))
         (IN_PLACE.replace("outs(%c", "outs(%a"), [], "output may overlap"),
         (Matmul(8, 8, 8, "complex<f32>", "complex<f32>"), [], "floats and signless integers"),
         (Matmul(2**30, 2**30, 8, container="memref"), [], "a grid has at most 2147483647"),
-        (Matmul(8, 8, 0), [], "static size of 0"),
         ("func.func @f() { return }", [], "there is no contraction"),
         ("", [], "holds no payload"),
         ("func.func @f( {", [], "expected"),

@@ -101,14 +101,18 @@ def test_fp8_casts_agree_with_the_npy_reader(run, fp8):
     # The .npy reader and writer have conversions of their own, which a unit test checks.
     exact = np.ldexp(np.arange(-63, 64)[:, None] / 32, np.arange(-20, 18)).ravel()
     values = np.append(exact, [np.inf, -np.inf, np.nan]).astype(np.float32)
+    # The reader refuses what is out of range.
+    largest = {"f8E4M3FN": 448, "f8E4M3FNUZ": 240}.get(fp8, 57344)
+    fits = abs(values) <= largest
     wide, narrow = f"tensor<{values.size}xf32>", f"tensor<{values.size}x{fp8}>"
     payload = f"""func.func @f(%x: {wide}, %y: {narrow}) -> ({narrow}, {wide}, {narrow}) {{
       %cut = arith.truncf %x : {wide} to {narrow}
       %extended = arith.extf %y : {narrow} to {wide}
       return %cut, %extended, %y : {narrow}, {wide}, {narrow}
     }}"""
-    outputs = run(payload, [values, values])
-    np.testing.assert_array_equal(outputs["result0"], outputs["result2"])
+    outputs = run(payload, [values, np.where(fits, values, np.float32("nan"))])
+    np.testing.assert_array_equal(outputs["result0"][fits], outputs["result2"][fits])
+    assert not np.isfinite(outputs["result0"][abs(values) > 1.1 * largest]).any()
     np.testing.assert_array_equal(outputs["result1"], outputs["result2"])
 
 

@@ -123,10 +123,10 @@ def test_without_ptxas_only_a_cubin_is_out_of_reach(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("function", "kind", "needs_library"),
-    [*((name, "f32", False) for name in ("tanh", "erf", "exp", "atan")), ("atan", "f64", True)],
+    ("function", "kind"),
+    [*((name, "f32") for name in ("tanh", "erf", "exp", "atan")), ("atan", "f64")],
 )
-def test_epilogue_functions(function, kind, needs_library):
+def test_epilogue_functions(function, kind):
     inputs = "f16" if kind == "f32" else kind
     payload = str(Matmul(48, 40, 32, inputs, kind, fill=True, epilogue=kind)).replace(
         "arith.maximumf %s, %zero", f"math.{function} %s"
@@ -135,7 +135,7 @@ def test_epilogue_functions(function, kind, needs_library):
     ptx = heddle("apply", "-", "--schedule=auto", "--emit=asm", stdin=payload).stdout
     assert ".extern .func" not in ptx
     flags = ["--schedule=auto", "--emit=asm", "--target=gfx942"]
-    heddle("apply", "-", *flags, stdin=payload, status=int(needs_library))
+    assert "s_swappc" not in heddle("apply", "-", *flags, stdin=payload).stdout
 
 
 @pytest.mark.parametrize("example", sorted((ROOT / "examples").glob("*.mlir")), ids=str)

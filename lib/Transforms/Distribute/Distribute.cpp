@@ -393,6 +393,27 @@ void Distributor::setUpTma() {
     publishMbarriers(b, kernel.getClustered());
 }
 
+/// Erases what no launch needs. Looking into the other kernels too would make a
+/// model's time quadratic in its layers.
+static void tidyHost(RewriterBase &rewriter, Operation *host) {
+  SmallVector<Operation *> ops;
+  host->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (!op->getNumRegions())
+      ops.push_back(op);
+    return isa<tile::KernelOp>(op) ? WalkResult::skip() : WalkResult::advance();
+  });
+  SmallVector<Value> allocations;
+  for (Operation *op : llvm::reverse(ops)) {
+    if (isOpTriviallyDead(op))
+      rewriter.eraseOp(op);
+    else if (isa<memref::AllocOp>(op))
+      allocations.push_back(op->getResult(0));
+  }
+  // Such as a pooling's window, which is there only for its shape.
+  for (Value allocation : allocations)
+    eraseIfUnused(rewriter, allocation);
+}
+
 Operation *Distributor::run(RewriterBase &rewriter) {
   outliner.bindCaptures(b, scalars, buffers);
   setUpTma();
@@ -400,12 +421,7 @@ Operation *Distributor::run(RewriterBase &rewriter) {
   gpu::ReturnOp::create(b);
   Operation *host = kernel->getParentWithTrait<OpTrait::IsIsolatedFromAbove>();
   Operation *function = outliner.finish(rewriter);
-  eraseDeadOps(rewriter, host);
-  // Such as a pooling's window, which is there only for its shape.
-  SmallVector<Value> allocations;
-  host->walk([&](memref::AllocOp alloc) { allocations.push_back(alloc); });
-  for (Value allocation : allocations)
-    eraseIfUnused(rewriter, allocation);
+  tidyHost(rewriter, host);
   expandDecompression(rewriter, function);
   eraseDeadOps(rewriter, function);
   return function;

@@ -108,6 +108,8 @@ module attributes {heddle.target = "sm_80"} {
         %31 = tile.mma "m16n8k16.f16.f16.f32" %26, %27, %28 warps [2, 2] : vector<128x16xf16>, vector<16x128xf16> into vector<128x128xf32>
         scf.yield %31, %22, %arg5, %29, %30 : vector<128x128xf32>, i32, i32, vector<128x16xf16>, vector<16x128xf16>
       }
+      tile.release %4[%19#1] : memref<4x128x32xf16, #gpu.address_space<workgroup>>
+      tile.release %5[%19#1] : memref<4x32x128xf16, #gpu.address_space<workgroup>>
       tile.wait %4, %5 pending(0) : memref<4x128x32xf16, #gpu.address_space<workgroup>>, memref<4x32x128xf16, #gpu.address_space<workgroup>>
       %c40_25 = arith.constant 40 : index
       %20 = tile.exchange %19#0 {minor_dim = 1 : i64, width = 4 : i64} : vector<128x128xf32>

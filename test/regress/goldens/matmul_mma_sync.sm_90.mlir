@@ -104,6 +104,8 @@ module attributes {heddle.target = "sm_90"} {
         %42 = tile.mma "m16n8k16.f16.f16.f32" %37, %38, %39 warps [2, 2] : vector<128x16xf16>, vector<16x128xf16> into vector<128x128xf32>
         scf.yield %42, %31, %arg6, %40, %41 : vector<128x128xf32>, i32, i32, vector<128x16xf16>, vector<16x128xf16>
       }
+      tile.release %0[%28#1] : memref<4x128x32xf16, #gpu.address_space<workgroup>>
+      tile.release %1[%28#1] : memref<4x32x128xf16, #gpu.address_space<workgroup>>
       tile.wait %0, %1 pending(0) : memref<4x128x32xf16, #gpu.address_space<workgroup>>, memref<4x32x128xf16, #gpu.address_space<workgroup>>
       %29 = tile.exchange %28#0 {minor_dim = 1 : i64, width = 4 : i64} : vector<128x128xf32>
       tile.store %29, %arg2[%11, %15] bounds[%14, %18] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x136xf32>, vector<128x128xf32>

@@ -1,5 +1,5 @@
 module attributes {heddle.target = "sm_90a"} {
-  func.func @matmul(%arg0: memref<136x72xf16>, %arg1: memref<72x136xf16>, %arg2: memref<136x136xf32>) attributes {heddle.schedule = {knobs = {stages = "3", tf32 = "false", tile_k = "64", tile_m = "128", tile_n = "128", warps = "8"}, name = "matmul_wgmma"}} {
+  func.func @matmul(%arg0: memref<136x72xf16>, %arg1: memref<72x136xf16>, %arg2: memref<136x136xf32>) attributes {heddle.schedule = {knobs = {fast_sums = "false", stages = "3", tf32 = "false", tile_k = "64", tile_m = "128", tile_n = "128", warps = "8"}, name = "matmul_wgmma"}} {
     %c1 = arith.constant 1 : index
     %c136 = arith.constant 136 : index
     %c128 = arith.constant 128 : index

@@ -1,6 +1,6 @@
 module attributes {heddle.target = "sm_90a"} {
   func.func private @heddle_multiprocessors() -> index
-  func.func @matmul(%arg0: memref<136x72xf16>, %arg1: memref<72x136xf16>, %arg2: memref<136x136xf32>) attributes {heddle.schedule = {knobs = {blocks = "0", cluster = "2", stages = "4", tf32 = "false", tile_k = "64", tile_m = "128", tile_n = "256", warps = "8"}, name = "matmul_wgmma_persistent"}} {
+  func.func @matmul(%arg0: memref<136x72xf16>, %arg1: memref<72x136xf16>, %arg2: memref<136x136xf32>) attributes {heddle.schedule = {knobs = {blocks = "0", cluster = "2", fast_sums = "false", stages = "4", tf32 = "false", tile_k = "64", tile_m = "128", tile_n = "256", warps = "8"}, name = "matmul_wgmma_persistent"}} {
     %c1 = arith.constant 1 : index
     %c136 = arith.constant 136 : index
     %c256 = arith.constant 256 : index

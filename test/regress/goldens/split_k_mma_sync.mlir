@@ -102,6 +102,8 @@ module attributes {gpu.container_module, heddle.target = "sm_80"} {
         %30 = tile.mma "m16n8k16.f16.f16.f32" %25, %26, %27 warps [1, 4] : vector<16x16xf16>, vector<16x128xf16> into vector<16x128xf32>
         scf.yield %30, %15, %arg5, %28, %29 : vector<16x128xf32>, i32, i32, vector<16x16xf16>, vector<16x128xf16>
       }
+      tile.release %5[%12#1] : memref<4x16x64xf16, #gpu.address_space<workgroup>>
+      tile.release %6[%12#1] : memref<4x64x128xf16, #gpu.address_space<workgroup>>
       tile.wait %5, %6 pending(0) : memref<4x16x64xf16, #gpu.address_space<workgroup>>, memref<4x64x128xf16, #gpu.address_space<workgroup>>
       %c13_25 = arith.constant 13 : index
       %c72_26 = arith.constant 72 : index

@@ -54,6 +54,17 @@ def scaled_dot_product_attention(q, k, v, is_causal):
     return (shares @ v.float() / shares.sum(3, keepdim=True)).to(q.dtype)
 
 
+def in_single(function):
+    """Old releases have few f16 ops on the CPU."""
+
+    def widen(x):
+        return x.float() if isinstance(x, torch.Tensor) else x
+
+    return lambda x, *rest, **options: function(widen(x), *map(widen, rest), **options).to(x.dtype)
+
+
+for name in ("layer_norm", "linear", "gelu"):
+    setattr(torch.nn.functional, name, in_single(getattr(torch.nn.functional, name)))
 for name in ("randn", "randint", "full", "zeros", "arange"):
     setattr(torch, name, on_cpu(getattr(torch, name)))
 torch.Tensor.to = on_cpu(torch.Tensor.to)
