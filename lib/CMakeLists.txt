@@ -118,6 +118,7 @@ heddle_library(HeddleTransforms USES_MLIR
   Transforms/Layers/Inline.cpp
   Transforms/Layers/Scales.cpp
   Transforms/Layers/Softmax.cpp
+  Transforms/Layers/WideSums.cpp
   Transforms/Legalize/Legalize.cpp
   Transforms/Legalize/Scalars.cpp
   Transforms/Legalize/Sizes.cpp

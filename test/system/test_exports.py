@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 from graph import Graph, rounded
-from harness import ROOT, heddle
+from harness import ROOT, heddle, verify
 from layers import CHIPS, assert_close, attention, get_schedules, rotate, schedule
 from test_launcher import launch, read_function, save
 from test_layers import read_export
@@ -437,3 +437,15 @@ def test_apply_refuses_what_the_launcher_would(tmp_path):
     assert not list(tmp_path.iterdir())
     (x,) = draw("f4", (2,) * 8)
     assert np.array_equal(compute(negation(8), [x], "sm_80", tmp_path), [-x])
+
+
+@pytest.mark.parametrize("element", ["f16", "bf16"])
+@pytest.mark.parametrize("dynamic", ["", "mk"])
+def test_a_long_sum_of_short_floats_does_not_stall(element, dynamic, tmp_path):
+    g = Graph(dynamic=dynamic, m=3, k=4096)
+    ones = np.ones((3, 4096), "f2" if element == "f16" else "f4")
+    terms = g.apply("arith.maximumf", g.input("mk", element), 1.0)
+    payload = g.returning(g.reduce("arith.addf", terms, "m"))
+    (total,) = compute(payload, [ones], "sm_80", tmp_path)
+    assert (total == 4096).all()
+    assert verify(payload, "--schedule=auto", *(["--sizes=3,4096"] if dynamic else []))["ok"]

@@ -3,6 +3,7 @@
 #include "Analysis/Contraction.h"
 #include "Analysis/HostWork.h"
 #include "Transforms/Layers/Layers.h"
+#include "Transforms/Layers/WideSums.h"
 #include "Transforms/Legalize/Legalize.h"
 #include "Transforms/Steps.h"
 
@@ -162,6 +163,11 @@ static bool fuseLayers(func::FuncOp function) {
   simplify(function, /*expands=*/false);
   if (forEach([&](GenericOp op) { return absorbRowGuard(rewriter, op); }))
     simplify(function, /*expands=*/false);
+  // Only now, since a softmax is recognised by its sum.
+  if (widenSums(function)) {
+    simplify(function, /*expands=*/false);
+    hasChanged = true;
+  }
   hasChanged |= inlineProducers(rewriter, function);
   if (forEach([&](GenericOp op) { return hoistScales(rewriter, op); })) {
     simplify(function, /*expands=*/false);
