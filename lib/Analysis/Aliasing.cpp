@@ -97,14 +97,29 @@ bool heddle::mayAlias(Value a, Value b) {
   return !isDistinctBuffer(rootA) || !isDistinctBuffer(rootB);
 }
 
+/// Nothing if they are unknown. An assertion has an effect only so that it is
+/// not erased, which does not count.
+static std::optional<SmallVector<MemoryEffects::EffectInstance>>
+getAccesses(Operation *op) {
+  SmallVector<MemoryEffects::EffectInstance> effects;
+  WalkResult walk = op->walk<WalkOrder::PreOrder>([&](Operation *inner) {
+    auto known = dyn_cast<MemoryEffectOpInterface>(inner);
+    if (known && !isa<cf::AssertOp>(inner))
+      known.getEffects(effects);
+    if (inner->hasTrait<OpTrait::HasRecursiveMemoryEffects>())
+      return WalkResult::advance();
+    return known ? WalkResult::skip() : WalkResult::interrupt();
+  });
+  return walk.wasInterrupted() ? std::nullopt : std::optional(effects);
+}
+
 bool heddle::mayConflict(Operation *a, Operation *b) {
-  // An assertion has an effect only so that it is not erased.
   auto isInert = [](Operation *op) {
     return isMemoryEffectFree(op) || isa<cf::AssertOp>(op);
   };
   if (isInert(a) || isInert(b))
     return false;
-  auto effectsA = getEffectsRecursively(a), effectsB = getEffectsRecursively(b);
+  auto effectsA = getAccesses(a), effectsB = getAccesses(b);
   if (!effectsA || !effectsB)
     return true;
   using namespace MemoryEffects;

@@ -173,9 +173,22 @@ static LogicalResult bufferize(func::FuncOp function) {
     linalg::CopyOp::create(builder, loc, from, to);
     return success();
   };
+  // Upstream's new softmax has the old one's location, but not its attributes.
+  function.walk([](linalg::SoftmaxOp op) {
+    op->setLoc(FusedLoc::get(op.getContext(), op.getLoc(),
+                             op->getDiscardableAttrDictionary()));
+  });
   bufferization::BufferizationState state;
   if (failed(bufferization::runOneShotBufferize(function, options, state)))
     return failure();
+  function.walk([](Operation *op) {
+    auto carrier = dyn_cast<FusedLocWith<DictionaryAttr>>(op->getLoc());
+    if (!carrier || carrier.getLocations().size() != 1)
+      return;
+    op->setLoc(carrier.getLocations().front());
+    if (isa<linalg::SoftmaxOp>(op))
+      op->setDiscardableAttrs(carrier.getMetadata());
+  });
   function.walk(copySharedResults);
   resolveDims(function);
   eraseIdleWork(rewriter, function);

@@ -43,10 +43,24 @@ def draw(dtype, *shapes):
     return [RNG.standard_normal(shape).astype(dtype) for shape in shapes]
 
 
-def attend(q, kt, v):
-    scores = q @ kt
+def attend(q, kt, v, bias=0):
+    scores = q @ kt + bias
     weights = np.exp(scores - scores.max(-1, keepdims=True))
     return weights / weights.sum(-1, keepdims=True) @ v
+
+
+def attend_in_windows(x):
+    w = x.reshape(2, 4, 2, 4, 32).transpose(0, 2, 1, 3, 4).reshape(4, 16, 32)
+    return [attend(w, w.mT, w)]
+
+
+def attend_if_seen(q, k, v, mask):
+    with np.errstate(invalid="ignore"):
+        return [np.nan_to_num(attend(q / 32**0.5, k.mT, v, np.where(mask, 0, -np.inf)))]
+
+
+def decode(q, k, v, k1, v1):
+    return [attend(q / 32**0.5, np.concatenate([k, k1], 2).mT, np.concatenate([v, v1], 2))]
 
 
 def in_single(x, scale):
@@ -55,7 +69,25 @@ def in_single(x, scale):
 
 A_B = draw("f2", (24, 32), (32, 16))
 # The arguments, what is written given those in f64, and the error allowed.
-CASES = {
+ATTENTIONS = {
+    "attention-in-windows": (draw("f2", (8, 8, 32)), attend_in_windows, 1e-2),
+    "attention-with-a-looked-up-bias": (
+        [*draw("f2", *[(2, 21, 32)] * 3, (9, 2)), RNG.integers(0, 9, (21, 21))],
+        lambda q, k, v, table, at: [attend(q, k.mT, v, table[at].transpose(2, 0, 1))],
+        1e-2,
+    ),
+    "decode-with-a-dynamic-cache": (
+        draw("f2", *[(2, 2, n, 32) for n in (1, 70, 70, 1, 1)]),
+        decode,
+        2e-3,
+    ),
+    "sdpa-with-hidden-rows": (
+        [*draw("f2", *[(1, 2, 21, 32)] * 3), np.tril(np.ones((21, 21), bool), -2)],
+        attend_if_seen,
+        2e-3,
+    ),
+}
+CASES = ATTENTIONS | {
     "amd-sine-of-a-long-position": (draw("f4", (1, 8)), lambda a: [np.sin(a * 131072)], 3e-7),
     "amd-square-by-powf": (draw("f4", (4, 32)), lambda a: [(a * a).astype("f4")], 0),
     "bool-mask-constant": (draw("f4", (2, 4)), lambda a: [np.tril(a)], 0),
@@ -157,6 +189,18 @@ def test_payload(name, chip, tmp_path):
     for actual, expected in zip(compute(read(name), arrays, chip, tmp_path), wanted, strict=True):
         assert_close(actual, expected, tolerance)
         assert tolerance or np.array_equal(actual, expected)
+
+
+@pytest.mark.parametrize(("name", "chip"), rotate(ATTENTIONS))
+def test_exported_attention_reaches_the_matrix_units(name, chip):
+    said = heddle("apply", PAYLOADS / f"{name}.mlir", "--schedule=auto", f"--target={chip}").stderr
+    assert re.search(r"@main: attention_(mma_sync|wgmma|mfma) ", said) and "matmul_" not in said
+
+
+def test_a_cache_of_fewer_values_than_keys_is_refused(tmp_path):
+    bundle(read("decode-with-a-dynamic-cache"), "sm_80", tmp_path)
+    arrays = draw("f2", *[(2, 2, n, 32) for n in (1, 9, 8, 1, 1)])
+    assert "is 2x2x8x32, but must be 2x2x9x32" in start(arrays, "sm_80", tmp_path, status=1).stderr
 
 
 def list_variants(function):

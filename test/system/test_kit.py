@@ -202,8 +202,10 @@ def test_block_scaled_cases_run(tmp_path):
     execute([sys.executable, ROOT / "bench/kit/pack.py", *flags, "-o", kit])
     _, results = run_kit(kit, tmp_path, "--rotation=2", chip="gfx950")
     assert results["checks"]["scaled_mfma-f8E4M3FN-f8E4M3FN-stored"]["simulator"]["identical"]
-    is_skipped = "skipped" in results["checks"]["scaled_mfma-default-block-scaled-64x64x64T"]
-    assert list(results["timings"]) == ([] if is_skipped else ["block-scaled 64x64x64T"])
+    is_skipped = (
+        "skipped" in results["checks"]["scaled_mfma-default-block-scaled-64x64x64T-f8E4M3FN"]
+    )
+    assert list(results["timings"]) == ([] if is_skipped else ["block-scaled 64x64x64T f8E4M3FN"])
 
 
 @needs_torch

@@ -85,6 +85,30 @@ static void applyPatterns(func::FuncOp function, RewritePatternSet patterns) {
           .setMaxNumRewrites(kMaxRewrites));
 }
 
+/// Whether expanding would give a batched product several loops where its
+/// right operand has one. A softmax along such keys would not be recognised.
+static bool splitsKeys(OpOperand &use) {
+  auto op = cast<GenericOp>(use.getOwner());
+  auto collapse = use.get().getDefiningOp<tensor::CollapseShapeOp>();
+  if (!collapse || use.getOperandNumber() != 1 || !isContraction(op))
+    return false;
+  auto isBatch = [&](unsigned dim) {
+    AffineExpr loop = op.getMatchingIndexingMap(&use).getResult(dim);
+    return llvm::all_of(op.getIndexingMapsArray(), [&](AffineMap map) {
+      return llvm::is_contained(map.getResults(), loop);
+    });
+  };
+  auto isSplit = [&](unsigned dim) {
+    return !isBatch(dim) &&
+           llvm::count_if(collapse.getReassociationIndices()[dim],
+                          [&](int64_t part) {
+                            return collapse.getSrcType().getDimSize(part) != 1;
+                          }) > 1;
+  };
+  auto dims = llvm::seq<unsigned>(collapse.getType().getRank());
+  return llvm::any_of(dims, isBatch) && llvm::any_of(dims, isSplit);
+}
+
 /// Drops the operands and results that nothing needs, and with `expands` gives
 /// ops more loops until no reshape stands between two of them.
 static bool simplify(func::FuncOp function, bool expands) {
@@ -107,7 +131,8 @@ static bool simplify(func::FuncOp function, bool expands) {
                 ? isa<GenericOp>(maker) &&
                       llvm::any_of(user->getUsers(), llvm::IsaPred<GenericOp>)
                 : isa<GenericOp>(user) &&
-                      maker->getOperand(0).getDefiningOp<GenericOp>();
+                      maker->getOperand(0).getDefiningOp<GenericOp>() &&
+                      !splitsKeys(*use);
         hasExpanded |= expands && isBetween;
         return expands && isBetween;
       });

@@ -1,5 +1,6 @@
 //===- Scalars.cpp - Elements of tensors, read where they are used --------===//
 
+#include "Analysis/Contraction.h"
 #include "Analysis/HostWork.h"
 #include "Analysis/SymbolicSizes.h"
 #include "Transforms/Layers/Layers.h"
@@ -120,15 +121,43 @@ bool heddle::sinkScalars(RewriterBase &rewriter, func::FuncOp function) {
   return hasChanged;
 }
 
-/// The loop or the constant that `index` is, if `size` bounds it rightly.
-static AffineExpr findIndex(GenericOp op, Value index, const Polynomial &size,
-                            SymbolicSizes &sizes) {
-  if (std::optional<int64_t> number = getConstantIntValue(index))
-    return *number >= 0 && *number < size.getNumber().value_or(0)
-               ? getAffineConstantExpr(*number, op.getContext())
-               : AffineExpr();
+/// Whether a contraction takes `op`'s result, through a few ops at most.
+static bool feedsProduct(Operation *op, int reach = 8) {
+  return reach && llvm::any_of(op->getUsers(), [&](Operation *user) {
+           return isContraction(user) ||
+                  (!isa<tensor::DimOp>(user) && feedsProduct(user, reach - 1));
+         });
+}
+
+namespace {
+/// Makes an operand of one tensor.extract.
+struct ExtractRaiser {
+  AffineExpr findIndex(Value index, int64_t dim);
+  bool run();
+
+  GenericOp op;
+  tensor::ExtractOp read;
+  SymbolicSizes &sizes;
+  /// The dimensions that must be as long as their loops, though they might not.
+  SmallVector<std::pair<int64_t, unsigned>> assumed = {};
+};
+} // namespace
+
+/// The loop or the constant that `index` is, if it stays within `dim`.
+AffineExpr ExtractRaiser::findIndex(Value index, int64_t dim) {
+  Polynomial size = sizes.getSize(read.getTensor(), dim);
+  if (std::optional<int64_t> number = getConstantIntValue(index)) {
+    if (*number < 0 || *number >= size.getNumber().value_or(0))
+      return {};
+    // A copy stays one, whatever its sizes of 1.
+    bool isLoop = size == 1 && read.getIndices().size() == op.getNumLoops() &&
+                  op.getStaticLoopRanges()[dim] == 1;
+    return isLoop ? getAffineDimExpr(dim, op.getContext())
+                  : getAffineConstantExpr(*number, op.getContext());
+  }
   // A broadcast picks 0 where the size is 1, but so does a loop that long.
-  if (auto select = index.getDefiningOp<arith::SelectOp>()) {
+  auto select = index.getDefiningOp<arith::SelectOp>();
+  if (select) {
     auto test = select.getCondition().getDefiningOp<arith::CmpIOp>();
     if (test && test.getPredicate() == arith::CmpIPredicate::eq &&
         isOneInteger(test.getRhs()) && sizes.get(test.getLhs()) == size &&
@@ -137,25 +166,40 @@ static AffineExpr findIndex(GenericOp op, Value index, const Polynomial &size,
   }
   auto loop = index.getDefiningOp<linalg::IndexOp>();
   Value operand;
-  unsigned dim = 0;
-  return loop &&
-                 succeeded(op.mapIterationSpaceDimToOperandDim(loop.getDim(),
-                                                               operand, dim)) &&
-                 sizes.getSize(operand, dim) == size
-             ? getAffineDimExpr(loop.getDim(), op.getContext())
-             : AffineExpr();
+  unsigned own = 0;
+  if (!loop ||
+      failed(op.mapIterationSpaceDimToOperandDim(loop.getDim(), operand, own)))
+    return {};
+  if (Polynomial extent = sizes.getSize(operand, own); extent != size) {
+    // PyTorch exports a size of 1 as static. So two dynamic ones that meet in a
+    // product are equal, though the export may read them from two arguments.
+    if (!select || extent.getNumber() || size.getNumber() || !feedsProduct(op))
+      return {};
+    assumed.emplace_back(dim, loop.getDim());
+  }
+  return getAffineDimExpr(loop.getDim(), op.getContext());
 }
 
-static bool raise(GenericOp op, tensor::ExtractOp read, SymbolicSizes &sizes) {
+bool ExtractRaiser::run() {
   if (read.getTensor().getParentBlock() == op.getBody())
     return false;
   SmallVector<AffineExpr> indices;
   for (auto [dim, index] : llvm::enumerate(read.getIndices())) {
-    indices.push_back(findIndex(
-        op, index, sizes.getSize(read.getTensor(), static_cast<int64_t>(dim)),
-        sizes));
+    indices.push_back(findIndex(index, static_cast<int64_t>(dim)));
     if (!indices.back())
       return false;
+  }
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  for (auto [dim, loop] : assumed) {
+    Value operand;
+    unsigned own = 0;
+    (void)op.mapIterationSpaceDimToOperandDim(loop, operand, own);
+    Value size = tensor::DimOp::create(b, read.getTensor(), dim);
+    cf::AssertOp::create(
+        b,
+        arith::CmpIOp::create(b, arith::CmpIPredicate::eq, size,
+                              tensor::DimOp::create(b, operand, own)),
+        "the dynamic sizes of a product's operands must be equal");
   }
   int64_t place = op.getNumDpsInputs();
   SmallVector<AffineMap> maps = op.getIndexingMapsArray();
@@ -174,7 +218,7 @@ bool heddle::raiseExtracts(RewriterBase &rewriter, func::FuncOp function) {
   function.walk([&](GenericOp op) {
     if (op.hasPureTensorSemantics())
       for (auto read : op.getBody()->getOps<tensor::ExtractOp>())
-        hasChanged |= raise(op, read, sizes);
+        hasChanged |= ExtractRaiser{op, read, sizes}.run();
   });
   eraseDeadOps(rewriter, function);
   return hasChanged;

@@ -80,12 +80,14 @@ bool SizeSimplifier::joinSizes(cf::AssertOp op, SymbolicSizes &before) {
   if (!test || test.getPredicate() != arith::CmpIPredicate::eq)
     return false;
   SmallVector<std::pair<Value, int64_t>, 2> sides;
-  for (Value side : test->getOperands()) {
-    Polynomial size = before.get(side);
-    if (size.terms.size() != 1 || size.terms.begin()->first.size() != 1 ||
-        size.terms.begin()->second != 1)
+  Polynomial gap = before.get(test.getLhs()) - before.get(test.getRhs());
+  if (gap.terms.size() != 2 ||
+      gap.terms.begin()->second != -gap.terms.rbegin()->second)
+    return false;
+  for (const Polynomial::Product &side : llvm::make_first_range(gap.terms)) {
+    if (side.size() != 1)
       return false;
-    auto [tensor, dim] = before.getUnknown(size.terms.begin()->first.front());
+    auto [tensor, dim] = before.getUnknown(side.front());
     if (dim < 0 || !llvm::is_contained(function.getArguments(), tensor))
       return false;
     sides.emplace_back(tensor, dim);

@@ -19,7 +19,7 @@ def align(tensor):
     """As a device allocator would; the CPU's stops at 64 bytes."""
     if tensor.data_ptr() % 256 == 0:
         return tensor
-    room = torch.empty(tensor.numel() + 256, dtype=tensor.dtype)
+    room = tensor.new_empty(tensor.numel() + 256)
     start = -room.data_ptr() % 256 // tensor.element_size()
     return room[start : start + tensor.numel()].view(tensor.shape).copy_(tensor)
 
@@ -65,7 +65,7 @@ def in_single(function):
 
 for name in ("layer_norm", "linear", "gelu"):
     setattr(torch.nn.functional, name, in_single(getattr(torch.nn.functional, name)))
-for name in ("randn", "randint", "full", "zeros", "arange"):
+for name in ("randn", "randint", "full", "zeros", "empty", "arange"):
     setattr(torch, name, on_cpu(getattr(torch, name)))
 torch.Tensor.to = on_cpu(torch.Tensor.to)
 torch.matmul = matmul
