@@ -84,9 +84,18 @@ static void narrowTo(int &bits, TypeRange types) {
       bits = std::min<int>(bits, element.getFPMantissaWidth());
 }
 
+static bool sumsFp8ByWgmma(const Kernel &kernel) {
+  return llvm::any_of(kernel.sites, [](const Site &site) {
+    return site.kind == Site::Kind::Wgmma &&
+           (site.mma.a == Element::E4M3 || site.mma.a == Element::E5M2);
+  });
+}
+
 Arithmetic Trial::surveyArithmetic() {
-  constexpr int kTf32Bits = 11;
+  constexpr int kTf32Bits = 11, kShortSumBits = 14;
   Arithmetic found;
+  if (llvm::any_of(subject.getKernels(), sumsFp8ByWgmma))
+    found.accumulatorBits = kShortSumBits;
   if (subject.usesTf32())
     found.inputBits = kTf32Bits;
   bool hasUnknownDepth = false;

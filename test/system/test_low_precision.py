@@ -5,8 +5,9 @@ import re
 import numpy as np
 import pytest
 from graph import Graph
-from harness import knobs, verify
+from harness import heddle, knobs, verify
 from layers import CHIPS, check, count_products, rotate, schedule
+from test_launcher import save
 
 SIZES = dict(m=21, n=40, k=96, g=3, l=32)
 SMALL = knobs(tile_m=64, tile_n=64, warps=4)
@@ -165,3 +166,16 @@ def test_i4_moves_in_runs_without_bank_conflicts(activations, chip):
     report = verify(g, "--schedule=auto", f"--target={chip}")
     assert report["bank_conflicts"] == 0
     assert not [name for name in report["instructions"] if re.match(r"ld.(global|buffer).b8", name)]
+
+
+@pytest.mark.parametrize(("is_fast", "total"), [("false", 2**14 + 896), ("true", 2**14)])
+def test_hopper_promotes_its_short_sums_of_fp8(is_fast, total, tmp_path):
+    """Beside 2^14, wgmma drops each product of 1. A promoted sum starts afresh every 128."""
+    a = np.ones((64, 1024), "f4")
+    a[:, 0] = 128
+    g = Graph(m=64, n=64, k=1024)
+    g.returning(g.contract(g.input("mk", "f8E4M3FN"), g.input("nk", "f8E4M3FN"), "mn"))
+    flags = ["--schedule=matmul_wgmma", "--target=sm_90a", *SMALL, f"--set=fast_sums={is_fast}"]
+    heddle("run", "-", *flags, *save(tmp_path, [a, a]), "--output-dir", tmp_path, stdin=str(g))
+    assert (np.load(tmp_path / "result0.npy") == total).all()
+    assert verify(g, *flags)["ok"]

@@ -6,7 +6,9 @@
 #include "Simulator/Machine/TensorMap.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
+#include <numeric>
 
 using namespace heddle::sim;
 using enum Element;
@@ -83,22 +85,76 @@ static void gatherLhs(Element type, std::span<std::byte *const> accumulators,
   }
 }
 
-/// Adds `products`, one row's, to the registers that hold that row. With
+/// Replaces each sum of a row by what `add` makes of it and its column. With
 /// g = lane / 4 and t = lane % 4, element e of a lane of warp w is at
 ///   row 16 w + g + 8 (e / 2 % 2), column 8 (e / 4) + 2 t + e % 2.
 template <typename Bits>
-static void accumulateRow(const MmaForm &form, int row, const float *products,
-                          std::span<std::byte *const> accumulators, auto add) {
+static void updateRow(const MmaForm &form, int row,
+                      std::span<std::byte *const> accumulators, auto add) {
   for (int t = 0; t < 4; ++t) {
     auto *elements =
         reinterpret_cast<Bits *>(accumulators[row / 16 * 32 + row % 8 * 4 + t]);
     for (int group = 0; group < form.n / 8; ++group) {
       for (int i : {0, 1}) {
         Bits &sum = elements[4 * group + row / 8 % 2 * 2 + i];
-        sum = add(form.discardsAccumulator ? Bits() : sum,
-                  products[8 * group + 2 * t + i]);
+        sum =
+            add(form.discardsAccumulator ? Bits() : sum, 8 * group + 2 * t + i);
       }
     }
+  }
+}
+
+/// The power of two that a float's exponent field stands for.
+static float getPower(float number) {
+  return std::bit_cast<float>(std::bit_cast<uint32_t>(number) & 0x7F800000U);
+}
+
+/// A card aligns the fp8 products and the old sum to the largest exponent among
+/// them, and keeps 13 fractional bits of each, and then of the total. Products
+/// are not normalised first. These facts are from Microsoft's MMA-Sim.
+static void addShortSums(const MmaForm &form, const float *a, const float *b,
+                         std::span<std::byte *const> accumulators) {
+  constexpr int kFractionBits = 13;
+  constexpr float kLeastPeak = 0x1p-100F, kUnits = 1 << kFractionBits;
+  auto getInputPower = [](Element type, float number) {
+    float least = type == E4M3 ? 0x1p-6F : 0x1p-14F;
+    return number == 0 ? 0 : std::max(getPower(number), least);
+  };
+  using Run = std::array<float, kDepthBytes>;
+  std::array<Run, kMaxN> columns, columnPowers;
+  for (int k = 0; k < kDepthBytes; ++k)
+    for (int n = 0; n < form.n; ++n)
+      columnPowers[n][k] =
+          getInputPower(form.b, columns[n][k] = b[k * form.n + n]);
+
+  for (int m = 0; m < kM; ++m) {
+    Run row, powers;
+    for (int k = 0; k < kDepthBytes; ++k)
+      powers[k] = getInputPower(form.a, row[k] = a[k * kM + m]);
+    auto add = [&](float sum, int n) {
+      // Positive floats order as their bits do, and integers vectorise.
+      auto most = std::bit_cast<int32_t>(std::max(getPower(sum), kLeastPeak));
+      for (int k = 0; k < kDepthBytes; ++k)
+        most = std::max(most, std::bit_cast<int32_t>(
+                                  std::abs(powers[k] * columnPowers[n][k])));
+      float peak = std::bit_cast<float>(most), scale = kUnits / peak;
+      if (!std::isfinite(peak))
+        return std::inner_product(row.begin(), row.end(), columns[n].begin(),
+                                  sum);
+      auto units = static_cast<int32_t>(sum * scale);
+      for (int k = 0; k < kDepthBytes; ++k)
+        units += static_cast<int32_t>(row[k] * columns[n][k] * scale);
+      return static_cast<float>(units) / scale;
+    };
+    if (form.c == F16)
+      updateRow<uint16_t>(form, m, accumulators, [&](uint16_t sum, int n) {
+        return narrowToHalf(add(widenHalf(sum), n));
+      });
+    else
+      updateRow<float>(form, m, accumulators, [&](float sum, int n) {
+        return std::bit_cast<float>(std::bit_cast<uint32_t>(add(sum, n)) &
+                                    ~0U << (23 - kFractionBits));
+      });
   }
 }
 
@@ -116,6 +172,11 @@ void heddle::sim::runWgmma(const MmaForm &form, uint64_t lhs, uint64_t rhs,
   if (form.negates)
     for (int i = 0; i < form.k * kM; ++i)
       a[i] = -a[i];
+
+  if (form.a == E4M3 || form.a == E5M2) {
+    addShortSums(form, a.data(), b.data(), accumulators);
+    return;
+  }
 
   // A float holds any sum of 32 products of bytes exactly.
   using Floats __attribute__((vector_size(8 * sizeof(float)))) = float;
@@ -136,16 +197,17 @@ void heddle::sim::runWgmma(const MmaForm &form, uint64_t lhs, uint64_t rhs,
     for (int i = 0; i < kRows; ++i) {
       const float *row = products[i].data();
       if (form.c == F32)
-        accumulateRow<float>(form, first + i, row, accumulators, std::plus());
+        updateRow<float>(form, first + i, accumulators,
+                         [&](float sum, int n) { return sum + row[n]; });
       else if (form.c == F16)
-        accumulateRow<uint16_t>(form, first + i, row, accumulators,
-                                [](uint16_t sum, float term) {
-                                  return narrowToHalf(widenHalf(sum) + term);
-                                });
+        updateRow<uint16_t>(form, first + i, accumulators,
+                            [&](uint16_t sum, int n) {
+                              return narrowToHalf(widenHalf(sum) + row[n]);
+                            });
       else
-        accumulateRow<int32_t>(
-            form, first + i, row, accumulators, [&](int64_t sum, float term) {
-              sum += static_cast<int64_t>(term);
+        updateRow<int32_t>(
+            form, first + i, accumulators, [&](int64_t sum, int n) {
+              sum += static_cast<int64_t>(row[n]);
               return static_cast<int32_t>(
                   form.saturates
                       ? std::clamp<int64_t>(sum, INT32_MIN, INT32_MAX)
