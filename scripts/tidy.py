@@ -37,9 +37,8 @@ def get_key(setup: bytes, command: str, inputs: list[Path]) -> str:
 
 
 def check(source: Path, stamp: Path) -> bool:
-    done = subprocess.run(
-        [TIDY, "--quiet", "-p", BUILD, source], capture_output=True, text=True, check=False
-    )
+    flags = ["--quiet", f"--load={BUILD}/tidy-scope.so", f"-p={BUILD}"]
+    done = subprocess.run([TIDY, *flags, source], capture_output=True, text=True, check=False)
     if done.returncode:
         print(done.stdout or done.stderr, flush=True)
     else:

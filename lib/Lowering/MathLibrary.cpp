@@ -96,7 +96,8 @@ Error heddle::linkMathLibrary(Module &module, const Chip &chip) {
                              toString(path.takeError()));
   if (Error error = link(module, *path))
     return error;
-  if ((missing = findUndefined(module)))
+  missing = findUndefined(module);
+  if (missing)
     return createStringError("a kernel calls " + missing->getName() +
                              ", which " + *path + " lacks");
   answerOcml(module, chip);

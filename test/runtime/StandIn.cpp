@@ -203,7 +203,8 @@ static int allocate(const char *name, void **data, size_t bytes) {
   constexpr int kOutOfMemory = 2;
   int status = enter(name, true, [&] {
     require(bytes > 0, "allocate something");
-    if ((*data = device.memory.allocate(bytes)))
+    *data = device.memory.allocate(bytes);
+    if (*data)
       device.allocations.insert(*data);
   });
   return status || *data ? status : kOutOfMemory;

@@ -36,8 +36,8 @@ static llvm::SetVector<Operation *> findSlice(ArrayRef<Value> values) {
       slice.insert(value.getDefiningOp());
   };
   llvm::for_each(values, add);
-  for (size_t index = 0; index < slice.size(); ++index)
-    llvm::for_each(slice[index]->getOperands(), add);
+  for (size_t done = 0; done < slice.size();)
+    llvm::for_each(slice[done++]->getOperands(), add);
   return topologicalSort(slice);
 }
 
@@ -139,7 +139,7 @@ struct ExtractRaiser {
   tensor::ExtractOp read;
   SymbolicSizes &sizes;
   /// The dimensions that must be as long as their loops, though they might not.
-  SmallVector<std::pair<int64_t, unsigned>> assumed = {};
+  SmallVector<std::pair<int64_t, unsigned>> assumed;
 };
 } // namespace
 
