@@ -254,7 +254,14 @@ void Flattener::chooseLoops() {
 }
 
 bool Flattener::isFlatAlready() {
-  return paddings.empty() && loops.size() == root.getNumLoops() &&
+  // A tile.unfold has no strides, whatever its type says, for another view.
+  bool isUnfolded = llvm::any_of(members, [](LinalgOp member) {
+    return llvm::any_of(member->getOperands(), [](Value operand) {
+      return operand.getDefiningOp<tile::UnfoldOp>();
+    });
+  });
+  return (isUnfolded ||
+          (paddings.empty() && loops.size() == root.getNumLoops())) &&
          !llvm::errorToBool(checkTileForm(root, LoopForm::Flat));
 }
 

@@ -242,6 +242,7 @@ static bool suitsContraction(OpOperand &operand) {
   // The kernel before can as well store it permuted, and K then stays strided.
   if (onlyMoves(producer))
     return user.getNumReductionLoops() == 1 ||
+           !producer.getIndexingMapsArray().front().isPermutation() ||
            !getElementwiseProducer(source) || !source.hasOneUse() ||
            dequantizes(producer);
   bool isQuantizing = isNarrow(getElementTypeOrSelf(operand.get())) &&
