@@ -85,6 +85,21 @@ static void applyPatterns(func::FuncOp function, RewritePatternSet patterns) {
           .setMaxNumRewrites(kMaxRewrites));
 }
 
+/// Whether a few elementwise ops make `tensor` from numbers of 8 bits or fewer.
+static bool isUnpacked(Value tensor, int reach = 8) {
+  Type element = getElementTypeOrSelf(tensor);
+  if (element.isIntOrFloat() && !element.isInteger(1) &&
+      element.getIntOrFloatBitWidth() <= 8)
+    return true;
+  if (auto reshape = tensor.getDefiningOp<tensor::ExpandShapeOp>())
+    return isUnpacked(reshape.getSrc(), reach);
+  GenericOp producer = getElementwiseProducer(tensor);
+  return reach && producer &&
+         llvm::any_of(producer.getDpsInputs(), [&](Value input) {
+           return isUnpacked(input, reach - 1);
+         });
+}
+
 /// Whether expanding would give a batched product several loops where its
 /// right operand has one. A softmax along such keys would not be recognised.
 static bool splitsKeys(OpOperand &use) {
@@ -106,7 +121,9 @@ static bool splitsKeys(OpOperand &use) {
                           }) > 1;
   };
   auto dims = llvm::seq<unsigned>(collapse.getType().getRank());
-  return llvm::any_of(dims, isBatch) && llvm::any_of(dims, isSplit);
+  // Packed weights need those loops, to be unpacked inside the product.
+  return llvm::any_of(dims, isBatch) && llvm::any_of(dims, isSplit) &&
+         !isUnpacked(collapse.getSrc());
 }
 
 /// Drops the operands and results that nothing needs, and with `expands` gives
