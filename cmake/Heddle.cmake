@@ -38,7 +38,7 @@ if(TARGET MLIR AND TARGET LLVM)
 else()
   # An MLIR built without its shared library.
   llvm_map_components_to_libnames(llvm_libraries
-    ${LLVM_TARGETS_TO_BUILD} irreader linker passes support)
+    ${LLVM_TARGETS_TO_BUILD} analysis asmparser irreader linker passes support)
   target_link_libraries(HeddleLLVM INTERFACE ${llvm_libraries})
   target_link_libraries(HeddleMLIR INTERFACE HeddleLLVM MLIRRegisterAllDialects
     MLIRRegisterAllExtensions MLIRRegisterAllPasses MLIRToLLVMIRTranslationRegistration)

@@ -6,7 +6,6 @@
 #include "Lowering/Finish.h"
 #include "Lowering/LowerKernels.h"
 #include "Lowering/Manifest.h"
-#include "Lowering/MergeKernels.h"
 #include "Runtime/Manifest.h"
 #include "llvm/Support/FileSystem.h"
 
@@ -34,11 +33,8 @@ Error heddle::writeBundle(const Payload &payload, StringRef folder,
                           ArrayRef<std::string> inputs) {
   ModuleOp module = payload.getModule();
   const Chip &chip = *payload.chip;
-  if (Error error = distributeKernels(module))
+  if (Error error = settleKernels(module))
     return error;
-  if (Error error = outlineLaunches(module))
-    return error;
-  mergeEqualKernels(module);
   llvm::Expected<BundleFiles> files = makeBundle(
       module, chip, [&](CodeKind kind) -> llvm::Expected<std::string> {
         OwningOpRef<ModuleOp> lowered = module.clone();

@@ -20,6 +20,7 @@ add_executable(heddle
   Run.cpp
   Scheduling.cpp
   Show.cpp
+  Simulate.cpp
   Simulation.cpp
   StepTracer.cpp
   Summary.cpp
@@ -27,6 +28,7 @@ add_executable(heddle
   Tune/Kit.cpp
   Tune/Subjects.cpp
   Tune/Tune.cpp
+  Verdicts.cpp
   Verify.cpp
   Workers.cpp
   Workspace.cpp)

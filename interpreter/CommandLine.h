@@ -84,6 +84,7 @@ Command getLspCommand();
 Command getRegressCommand();
 Command getRunCommand();
 Command getShowCommand();
+Command getSimulateCommand();
 Command getTuneCommand();
 Command getVerifyCommand();
 

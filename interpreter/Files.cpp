@@ -25,7 +25,7 @@ std::vector<std::string> heddle::listInputs(const Arguments &arguments,
   std::string catalog = getCatalogFolder();
   SmallVector<StringRef> names = {arguments.getOperand(), catalog};
   for (StringRef flag : {"--transform", "--tuned", "--library", "--input",
-                         "--against", "--load-dialect-plugin"})
+                         "--expected", "--against", "--load-dialect-plugin"})
     append_range(names, arguments.getAll(flag));
   // Any other is a name in the catalogue.
   if (StringRef schedule = arguments.get("--schedule");

@@ -58,7 +58,7 @@ static Error dispatch(ArrayRef<StringRef> words) {
   std::array commands = {getApplyCommand(),  getVerifyCommand(),
                          getRunCommand(),    getExplainCommand(),
                          getTuneCommand(),   getRegressCommand(),
-                         getListCommand(),   getShowCommand(),
+                         getSimulateCommand(), getListCommand(),   getShowCommand(),
                          getDoctorCommand(), getLspCommand()};
   auto asksForHelp = [](StringRef word) {
     return word == "--help" || word == "-h";

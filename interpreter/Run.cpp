@@ -1,7 +1,9 @@
 //===- Run.cpp - heddle run -----------------------------------------------===//
 
+#include "Lowering/Manifest.h"
 #include "Runtime/DeviceRun.h"
-#include "Simulator/Shapes.h"
+#include "Simulator/Load.h"
+#include "Simulator/SimulatedDevice.h"
 #include "Support/ModuleTarget.h"
 #include "Support/TemporaryFolder.h"
 #include "interpreter/Bundling.h"
@@ -22,36 +24,10 @@ static runtime::ElementType getElementType(Type type) {
       formatv("{0}", getElementTypeOrSelf(type)));
 }
 
-static SmallVector<sim::Shape> getShapes(ArrayRef<HostArray> arrays) {
-  return llvm::map_to_vector(arrays, [](const HostArray &array) {
-    return sim::Shape(ArrayRef(array.shape));
-  });
-}
-
-static llvm::Expected<std::vector<HostArray>>
-readInputs(const Arguments &arguments, func::FuncOp function) {
-  ArrayRef<StringRef> paths = arguments.getAll("--input");
-  if (paths.size() != function.getNumArguments())
-    return llvm::createStringError(formatv(
-        "@{0} has {1} arguments and needs an --input for each; {2} given",
-        function.getName(), function.getNumArguments(), paths.size()));
-  if (Error error = sim::checkSignature(function))
-    return error;
-  std::vector<HostArray> inputs;
-  if (Error error = catchFailure([&] {
-        for (auto [path, type] : llvm::zip(paths, function.getArgumentTypes()))
-          inputs.push_back(runtime::readNpy(path.str(), getElementType(type)));
-      }))
-    return error;
-  if (Error error = sim::ShapeClasses(function).check(getShapes(inputs)))
-    return error;
-  return inputs;
-}
-
 /// `type` is the function's before scheduling, which tells its memrefs.
 static llvm::Expected<Outputs> simulate(const Payload &payload, StringRef name,
                                         FunctionType type,
-                                        ArrayRef<HostArray> inputs) {
+                                        ArrayRef<sim::Values> inputs) {
   auto program = compileForSimulator(payload.getModule(), name, *payload.chip);
   if (!program)
     return program.takeError();
@@ -59,17 +35,19 @@ static llvm::Expected<Outputs> simulate(const Payload &payload, StringRef name,
     return llvm::createStringError("the schedule changed the arguments of @" +
                                    name);
   sim::GlobalMemory memory;
-  auto arrays = program->allocateArguments(memory, getShapes(inputs));
+  auto arrays = program->allocateArguments(memory, llvm::map_to_vector(inputs, [](const sim::Values &input) { return input.shape; }));
   if (!arrays)
     return arrays.takeError();
   auto getFirst = [](const sim::Array &array) {
     return array.base + array.offset * getByteWidth(array.element);
   };
   for (auto [input, array] : llvm::zip_equal(inputs, *arrays))
-    input.copyTo(getFirst(array), array.strides);
+    input.copyTo(array);
 
   sim::RunResult result = program->run(memory, *arrays);
   printHazards(result.report);
+  if (result.failure)
+    return llvm::createStringError(*result.failure);
   if (!result.report.hazards.empty())
     return make_error<ReportedError>();
   Outputs outputs;
@@ -90,7 +68,7 @@ static llvm::Expected<Outputs> simulate(const Payload &payload, StringRef name,
 }
 
 static llvm::Expected<Outputs> runOnGpu(const Payload &payload, StringRef name,
-                                        std::vector<HostArray> inputs) {
+                                        std::vector<sim::Values> values) {
   llvm::Expected<TemporaryFolder> temporary = TemporaryFolder::create();
   if (!temporary)
     return temporary.takeError();
@@ -99,6 +77,9 @@ static llvm::Expected<Outputs> runOnGpu(const Payload &payload, StringRef name,
     return error;
   Outputs outputs;
   if (Error error = catchFailure([&] {
+        std::vector<HostArray> inputs;
+        for (sim::Values &input : values)
+          inputs.emplace_back(getElementType(input.element), input.shape).data = std::move(input.bytes);
         outputs =
             runtime::DeviceRun(runtime::Manifest::read(folder.c_str(), name),
                                std::move(inputs))
@@ -139,9 +120,64 @@ static Error runIn(Workspace &workspace, const Arguments &arguments) {
   });
 }
 
+/// The simulator, with the code that the bundle in `folder` carries.
+static llvm::Expected<std::shared_ptr<sim::SimulatedDevice>> loadBundle(const runtime::Manifest &manifest, StringRef folder) {
+  llvm::Expected<const Chip &> chip = lookupChip(manifest.target);
+  if (!chip)
+    return chip.takeError();
+  std::string code;
+  std::vector<sim::Kernel> kernels;
+  if (!manifest.binary.empty()) {
+    if (Error error = manifest.readCode ? catchFailure([&] { code = manifest.readCode(); })
+                                        : compileStoredProgram(folder, *chip).moveInto(code))
+      return error;
+    std::string path = (folder + (chip->vendor == Vendor::Amd ? "/kernels.ll" : "/kernels.ptx")).str();
+    if (Error error = sim::loadKernels(code, path, *chip).moveInto(kernels))
+      return error;
+  }
+  return std::make_shared<sim::SimulatedDevice>(*chip, std::move(kernels));
+}
+
+static Error runBundle(const Arguments &arguments) {
+  std::string folder = arguments.getOperand().str();
+  for (const Flag &flag : withPayloadFlags({}))
+    if (arguments.has(flag.name) && flag.name != "--function" && flag.name != "--target")
+      return make_error<UsageError>("a bundle is compiled already, so it excludes " + flag.name);
+  runtime::Manifest manifest;
+  std::vector<HostArray> inputs;
+  if (Error error = catchFailure([&] {
+        manifest = runtime::Manifest::read(folder, arguments.get("--function"));
+        if (arguments.get("--target", manifest.target) != manifest.target)
+          runtime::fail("this bundle is for ", manifest.target);
+        if (arguments.getAll("--input").size() != manifest.argumentCount)
+          runtime::fail(manifest.function, " has ", manifest.argumentCount, " arguments and needs an --input for each; ",
+                        arguments.getAll("--input").size(), " given");
+        for (StringRef path : arguments.getAll("--input"))
+          inputs.push_back(runtime::readNpy(path.str(), manifest.buffers[inputs.size()].type));
+      }))
+    return error;
+  std::shared_ptr<sim::SimulatedDevice> device;
+  if (arguments.get("--device") != "gpu")
+    if (Error error = loadBundle(manifest, folder).moveInto(device))
+      return error;
+  Outputs outputs;
+  if (Error error = catchFailure([&] { outputs = runtime::DeviceRun(manifest, std::move(inputs), device).run(); }))
+    return error;
+  if (device && !device->getReport().hazards.empty()) {
+    printHazards(device->getReport());
+    return make_error<ReportedError>();
+  }
+  std::vector<std::string> files = listInputs(arguments);
+  for (const std::string &name : runtime::listBundleFiles(folder))
+    files.push_back(std::filesystem::path(folder) / name);
+  return catchFailure([&] { runtime::writeNpyFiles(arguments.get("--output-dir", ".").str(), outputs, files); });
+}
+
 static Error run(const Arguments &arguments) {
   if (!llvm::is_contained({"sim", "gpu"}, arguments.get("--device", "sim")))
     return make_error<UsageError>("--device takes sim or gpu");
+  if (llvm::sys::fs::exists(arguments.getOperand() + "/" + runtime::kManifestFile))
+    return runBundle(arguments);
   return Workspace::run(arguments, [&](Workspace &workspace) {
     return runIn(workspace, arguments);
   });
@@ -150,7 +186,7 @@ static Error run(const Arguments &arguments) {
 Command heddle::getRunCommand() {
   return {
       "run",
-      "PAYLOAD",
+      "PAYLOAD|BUNDLE",
       "Run a program on arrays from .npy files.",
       "matmul.mlir --schedule auto --input a.npy --input b.npy --input c.npy",
       withPayloadFlags(

@@ -2,10 +2,16 @@
 
 #include "interpreter/Simulation.h"
 
+#include "Lowering/CodeGen.h"
 #include "Lowering/Finish.h"
+#include "Lowering/LowerKernels.h"
+#include "Runtime/Npy.h"
+#include "Simulator/Shapes.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
-#include "Transforms/Layers/WideSums.h"
+#include "Support/Softmax.h"
+#include "interpreter/Files.h"
+#include "mlir/AsmParser/AsmParser.h"
 #include "llvm/ADT/StringSet.h"
 
 using namespace mlir;
@@ -15,9 +21,11 @@ llvm::Expected<sim::Program> heddle::compileForSimulator(ModuleOp module,
                                                          StringRef function,
                                                          const Chip &chip) {
   OwningOpRef<ModuleOp> copy = module.clone();
-  if (llvm::Error error = finishLowering(*copy, chip))
+  if (llvm::Error error = settleKernels(*copy))
     return error;
-  return sim::Program::compile(std::move(copy), function, chip);
+  if (llvm::Error error = lowerKernels(*copy, chip))
+    return error;
+  return sim::Program::compile(std::move(copy), function, chip, generateSimulatedCode);
 }
 
 llvm::Expected<SmallVector<func::FuncOp>>
@@ -40,10 +48,50 @@ heddle::findEntryFunctions(ModuleOp module, const Arguments &arguments) {
   return SmallVector<func::FuncOp>(entries);
 }
 
-void heddle::printHazards(const sim::Report &report) {
-  for (const sim::Hazard &hazard : report.hazards)
-    llvm::errs() << hazard.location << ": error: " << getName(hazard.kind)
-                 << ": " << hazard.message << "\n";
+/// With `keepsFloats`, they have the type that the file has.
+static llvm::Expected<sim::Values> readValues(StringRef path, Type element, bool keepsFloats) {
+  std::optional<runtime::HostArray> array;
+  if (llvm::Error error = catchFailure([&] {
+        array = keepsFloats && isa<FloatType>(element) ? runtime::readNpy(path.str())
+                                                       : runtime::readNpy(path.str(), runtime::ElementType::parse(llvm::formatv("{0}", element)));
+      }))
+    return error;
+  runtime::HostArray &read = *array; // NOLINT(bugprone-unchecked-optional-access)
+  sim::Values values(parseType(read.type.name, element.getContext()), read.shape);
+  values.bytes = std::move(read.data);
+  return values;
+}
+
+llvm::Expected<std::vector<sim::Values>> heddle::readInputs(const Arguments &arguments, func::FuncOp function) {
+  ArrayRef<StringRef> paths = arguments.getAll("--input");
+  if (paths.size() != function.getNumArguments())
+    return llvm::createStringError(llvm::formatv("@{0} has {1} arguments and needs an --input for each; {2} given",
+                                                 function.getName(), function.getNumArguments(), paths.size()));
+  if (llvm::Error error = sim::checkSignature(function))
+    return error;
+  std::vector<sim::Values> inputs;
+  SmallVector<sim::Shape> shapes;
+  for (auto [path, type] : llvm::zip(paths, function.getArgumentTypes())) {
+    llvm::Expected<sim::Values> input = readValues(path, getElementTypeOrSelf(type), /*keepsFloats=*/false);
+    if (!input)
+      return input.takeError();
+    shapes.push_back(input->shape);
+    inputs.push_back(std::move(*input));
+  }
+  if (llvm::Error error = sim::ShapeClasses(function).check(shapes))
+    return error;
+  return inputs;
+}
+
+/// The precision that a knob has had some value of `module` rounded to.
+static int findRoundedBits(ModuleOp module) {
+  int bits = std::numeric_limits<double>::digits;
+  module.walk([&](func::FuncOp function) {
+    if (auto narrow = function->getAttrOfType<TypeAttr>(kNarrowWeightsAttr))
+      if (auto type = dyn_cast<FloatType>(narrow.getValue()))
+        bits = std::min<int>(bits, type.getFPMantissaWidth());
+  });
+  return bits;
 }
 
 llvm::Expected<sim::Verdict>
@@ -56,23 +104,26 @@ heddle::verifyModule(ModuleOp original, ModuleOp subject, bool compares,
   llvm::Expected<const Chip &> chip = getTarget(subject);
   if (!chip)
     return chip.takeError();
+  ArrayRef<StringRef> expected = arguments.getAll("--expected");
+  bool hasArrays = arguments.has("--input") || !expected.empty();
+  if (hasArrays && functions->size() > 1)
+    return llvm::make_error<UsageError>("the payload has several functions; choose the one that the arrays are for with --function");
+
   sim::Verdict total;
   for (func::FuncOp function : *functions) {
-    auto actual = compileForSimulator(subject, function.getName(), *chip);
-    if (!actual)
-      return actual.takeError();
-    auto compare = [&](ModuleOp reference) -> llvm::Expected<sim::Verdict> {
-      auto expected = compileForSimulator(reference, function.getName(), *chip);
-      if (!expected)
-        return expected.takeError();
-      return sim::verify(function, *actual, &*expected, options);
-    };
-    auto verdict = compares ? compare(original)
-                            : sim::verify(function, *actual, nullptr, options);
-    // A sum of 16-bit floats is right with either accumulator.
-    if (verdict && !verdict->mismatches.empty())
-      if (OwningOpRef<ModuleOp> wide = original.clone(); widenSums(*wide))
-        verdict = compare(*wide);
+    auto compile = [&](ModuleOp module) { return compileForSimulator(module, function.getName(), *chip); };
+    auto readExpected = [&](size_t index, Type element) { return readValues(expected[index], element, /*keepsFloats=*/true); };
+    std::optional<std::vector<sim::Values>> inputs;
+    if (hasArrays)
+      if (llvm::Error error = readInputs(arguments, function).moveInto(inputs))
+        return error;
+    llvm::Expected<sim::Program> program = compile(subject);
+    if (!program)
+      return program.takeError();
+    sim::VerifyTask task{function, *program, nullptr, findRoundedBits(subject), std::move(inputs), expected.size(), readExpected};
+    if (compares || !expected.empty())
+      task.compile = compile;
+    llvm::Expected<sim::Verdict> verdict = sim::verify(task, options);
     if (!verdict)
       return verdict.takeError();
     total.merge(*verdict);
@@ -80,12 +131,13 @@ heddle::verifyModule(ModuleOp original, ModuleOp subject, bool compares,
   return total;
 }
 
-void heddle::printFindings(const sim::Verdict &verdict) {
-  for (const std::string &note : verdict.notes)
-    llvm::errs() << "note: " << note << "\n";
-  printHazards(verdict.report);
-  for (const std::string &mismatch : verdict.mismatches)
-    llvm::errs() << "error: mismatch: " << mismatch << "\n";
+void heddle::doubtIfIdle(sim::Verdict &verdict, bool isScheduled) {
+  if (verdict.report.launches || verdict.report.instructions.contains("library.gemm") || !verdict.isOk())
+    return;
+  if (isScheduled && !verdict.isEmpty)
+    verdict.doubts.emplace_back("no kernel ran, though a schedule was applied; only the host's loops were compared");
+  else if (!verdict.maxError)
+    verdict.doubts.emplace_back("no kernel ran and nothing was compared; give a --schedule, --against or --expected");
 }
 
 std::vector<Flag> heddle::withRunFlags(std::vector<Flag> own) {
@@ -93,7 +145,8 @@ std::vector<Flag> heddle::withRunFlags(std::vector<Flag> own) {
       own.end(),
       {{"--seed", "N", "seed the random data; 0 by default"},
        {"--sizes", "N,N,...", "the dynamic sizes, in order of appearance"},
-       {"--all-blocks", "", "run every block, however large the problem"}});
+       {"--all-blocks", "", "run every block, however large the problem"},
+       {"--input", "FILE.npy", "one for each argument, in place of random data", true}});
   return own;
 }
 
@@ -103,6 +156,8 @@ heddle::parseRunOptions(const Arguments &arguments) {
   options.runsAllBlocks = arguments.has("--all-blocks");
   if (arguments.get("--seed", "0").getAsInteger(10, options.seed))
     return llvm::make_error<UsageError>("--seed takes a whole number");
+  if (arguments.has("--input") && (arguments.has("--sizes") || arguments.has("--seed")))
+    return llvm::make_error<UsageError>("--input gives the data, so it excludes --sizes and --seed");
   if (arguments.has("--sizes"))
     for (StringRef word : llvm::split(arguments.get("--sizes"), ','))
       if (int64_t &size = options.dynamicSizes.emplace_back();

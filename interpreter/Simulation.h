@@ -3,8 +3,9 @@
 #ifndef HEDDLE_INTERPRETER_SIMULATION_H
 #define HEDDLE_INTERPRETER_SIMULATION_H
 
-#include "Simulator/Verify.h"
+#include "Simulator/Verify/Verify.h"
 #include "interpreter/Scheduling.h"
+#include "interpreter/Verdicts.h"
 
 namespace heddle {
 
@@ -21,15 +22,19 @@ llvm::Expected<sim::Program> compileForSimulator(mlir::ModuleOp module,
 llvm::Expected<llvm::SmallVector<mlir::func::FuncOp>>
 findEntryFunctions(mlir::ModuleOp module, const Arguments &arguments);
 
-/// Checks each entry function of `subject`, against `original` if `compares`.
+/// Reads each --input, as the type of its argument of `function`.
+llvm::Expected<std::vector<sim::Values>> readInputs(const Arguments &arguments, mlir::func::FuncOp function);
+
+/// Checks each entry function of `subject`, against `original` if `compares`, and
+/// against any --expected.
 llvm::Expected<sim::Verdict> verifyModule(mlir::ModuleOp original,
                                           mlir::ModuleOp subject, bool compares,
                                           const Arguments &arguments,
                                           const sim::VerifyOptions &options);
 
-/// These write to standard error.
-void printHazards(const sim::Report &report);
-void printFindings(const sim::Verdict &verdict);
+/// Adds a doubt if `verdict` rests on no kernel, though the program `isScheduled`, or
+/// though nothing was compared either.
+void doubtIfIdle(sim::Verdict &verdict, bool isScheduled);
 
 } // namespace heddle
 

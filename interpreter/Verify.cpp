@@ -1,6 +1,6 @@
 //===- Verify.cpp - heddle verify -----------------------------------------===//
 
-#include "Simulator/Verify.h"
+#include "Simulator/Verify/Verify.h"
 #include "Support/Refusal.h"
 #include "Support/TextFile.h"
 #include "interpreter/Simulation.h"
@@ -34,54 +34,6 @@ struct BrokenStep {
 };
 } // namespace
 
-static void printJson(const sim::Verdict &verdict,
-                      const std::optional<BrokenStep> &step) {
-  const sim::Report &report = verdict.report;
-  llvm::json::OStream json(llvm::outs());
-  json.object([&] {
-    json.attribute("ok", verdict.isOk());
-    // JSON has no infinity.
-    json.attribute("max_error", verdict.maxError
-                                    ? llvm::json::Value(std::min(
-                                          *verdict.maxError,
-                                          std::numeric_limits<double>::max()))
-                                    : nullptr);
-    json.attributeArray("hazards", [&] {
-      for (const sim::Hazard &hazard : report.hazards)
-        json.value(llvm::json::Object{{"kind", StringRef(getName(hazard.kind))},
-                                      {"location", toUtf8(hazard.location)},
-                                      {"message", toUtf8(hazard.message)}});
-    });
-    if (step)
-      json.attribute("step",
-                     llvm::json::Object{{"name", toUtf8(step->name)},
-                                        {"location", toUtf8(step->location)}});
-    json.attribute("bank_conflicts", report.bankConflicts);
-    json.attribute("blocks_run", report.blocksRun);
-    json.attribute("blocks_total", report.blocksTotal);
-    json.attributeObject("instructions", [&] {
-      for (const auto &[name, count] : report.instructions)
-        json.attribute(name, count);
-    });
-  });
-  llvm::outs() << "\n";
-}
-
-static void printSummary(const sim::Verdict &verdict) {
-  const sim::Report &report = verdict.report;
-  raw_ostream &os = llvm::outs();
-  os << (verdict.isOk() ? "ok" : "FAILED") << ": ";
-  if (verdict.maxError)
-    os << llvm::format("largest error %.3g", *verdict.maxError);
-  else
-    os << "nothing compared";
-  os << formatv(", {0} hazard{1}, {2} bank conflicts, {3} of {4} blocks run\n",
-                report.hazards.size(), report.hazards.size() == 1 ? "" : "s",
-                report.bankConflicts, report.blocksRun, report.blocksTotal);
-  for (const auto &[name, count] : report.instructions)
-    os << formatv("{0,12}  {1}\n", count, name);
-}
-
 /// Schedules `payload`, and checks it after each step until one breaks it.
 static Error followSteps(Workspace &workspace, const Arguments &arguments,
                          Payload &payload, ModuleOp original,
@@ -98,6 +50,8 @@ static Error followSteps(Workspace &workspace, const Arguments &arguments,
     if (!verdict) {
       llvm::errs() << place << ": note: not checked after " << name << ": "
                    << toDiagnostic(verdict.takeError(), location).str() << "\n";
+    } else if (!verdict->isWrong() && !verdict->isOk()) {
+      llvm::errs() << place << ": note: inconclusive after " << name << ": " << verdict->doubts.front() << "\n";
     } else if (verdict->isOk()) {
       llvm::errs() << place << ": note: ok "
                    << (name == "no step" ? "before any step"
@@ -143,9 +97,10 @@ static Error verifyIn(Workspace &workspace, const Arguments &arguments,
                             arguments, options);
   if (!total)
     return total.takeError();
+  doubtIfIdle(*total, compares && !arguments.has("--against") && !arguments.has("--stop-after"));
   printFindings(*total);
   if (arguments.has("--json"))
-    printJson(*total, broken);
+    printJson(*total, broken ? std::optional(llvm::json::Object{{"name", toUtf8(broken->name)}, {"location", toUtf8(broken->location)}}) : std::nullopt);
   else
     printSummary(*total);
   return total->isOk() ? Error::success() : make_error<ReportedError>();
@@ -166,6 +121,7 @@ Command heddle::getVerifyCommand() {
           "Simulate the scheduled program, and compare it with the original.",
           "matmul.mlir --schedule auto --target sm_80",
           withPayloadFlags(withRunFlags({
+              {"--expected", "FILE.npy", "with --input: one for each result, then each memref that is written", true},
               {"--against", "FILE", "check this scheduled program instead"},
               {"--each-step", "",
                "check after every step, and name the first that breaks it"},

@@ -173,18 +173,23 @@ set_source_files_properties(Lowering/Toolchain.cpp PROPERTIES COMPILE_DEFINITION
 # in the compiler's layouts cannot cancel against the same mistake here.
 heddle_library(HeddleMachine
   Simulator/Machine/AsyncProxy.cpp
+  Simulator/Machine/Atomics.cpp
   Simulator/Machine/BankConflicts.cpp
   Simulator/Machine/Barriers.cpp
-  Simulator/Machine/Buffers.cpp
   Simulator/Machine/Clock.cpp
   Simulator/Machine/Cluster.cpp
   Simulator/Machine/Device.cpp
   Simulator/Machine/Fiber.cpp
   Simulator/Machine/Findings.cpp
+  Simulator/Machine/Floats.cpp
   Simulator/Machine/Fragments.cpp
   Simulator/Machine/Gemm.cpp
   Simulator/Machine/GlobalMemory.cpp
+  Simulator/Machine/Integers.cpp
+  Simulator/Machine/Interpreter.cpp
   Simulator/Machine/Issues.cpp
+  Simulator/Machine/KernelBuilder.cpp
+  Simulator/Machine/KernelSurvey.cpp
   Simulator/Machine/Lanes.cpp
   Simulator/Machine/MatrixUnit.cpp
   Simulator/Machine/Memory.cpp
@@ -200,6 +205,28 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "Clang" AND CMAKE_CXX_FLAGS MATCHES "sanitize=a
   target_compile_options(HeddleMachine PRIVATE "SHELL:-mllvm -asan-stack=0")
 endif()
 
+heddle_library(HeddlePtx
+  Simulator/Ptx/CopyInstructions.cpp
+  Simulator/Ptx/FloatInstructions.cpp
+  Simulator/Ptx/IntegerInstructions.cpp
+  Simulator/Ptx/MatrixInstructions.cpp
+  Simulator/Ptx/MemoryInstructions.cpp
+  Simulator/Ptx/Modifiers.cpp
+  Simulator/Ptx/Operands.cpp
+  Simulator/Ptx/Parser.cpp
+  Simulator/Ptx/SyncInstructions.cpp
+  Simulator/Ptx/Translator.cpp
+  LINK HeddleMachine)
+
+heddle_library(HeddleAmdIr
+  Simulator/AmdIr/Accesses.cpp
+  Simulator/AmdIr/Instructions.cpp
+  Simulator/AmdIr/MathIntrinsics.cpp
+  Simulator/AmdIr/Translator.cpp
+  Simulator/AmdIr/Values.cpp
+  Simulator/AmdIr/WaveIntrinsics.cpp
+  LINK HeddleMachine)
+
 if(TARGET MLIRExecutionEngineShared)
   set(execution_engine MLIRExecutionEngineShared)
 else()
@@ -207,22 +234,27 @@ else()
 endif()
 heddle_library(HeddleSimulator USES_MLIR
   Simulator/Array.cpp
-  Simulator/Compare.cpp
+  Simulator/HostExpansions.cpp
   Simulator/HostLowering.cpp
-  Simulator/Instrument/Calls.cpp
-  Simulator/Instrument/Instrument.cpp
-  Simulator/Instrument/Masks.cpp
-  Simulator/Instrument/Nvvm.cpp
-  Simulator/Instrument/Rocdl.cpp
-  Simulator/Instrument/SiteBuilder.cpp
-  Simulator/Instrument/WarpOps.cpp
-  Simulator/Instrument/Wgmma.cpp
-  Simulator/Instrument/WgmmaAssembly.cpp
+  Simulator/Load.cpp
   Simulator/Program.cpp
   Simulator/Reference.cpp
   Simulator/Shapes.cpp
-  Simulator/Verify.cpp
-  LINK HeddleMachine HeddleSupport ${execution_engine})
+  Simulator/SimulatedDevice.cpp
+  Simulator/Verify/Arithmetic.cpp
+  Simulator/Verify/Compare.cpp
+  Simulator/Verify/Data.cpp
+  Simulator/Verify/Dataflow.cpp
+  Simulator/Verify/Guards.cpp
+  Simulator/Verify/Needs.cpp
+  Simulator/Verify/Oracle.cpp
+  Simulator/Verify/Probe.cpp
+  Simulator/Verify/Runs.cpp
+  Simulator/Verify/Trial.cpp
+  Simulator/Verify/Twin.cpp
+  Simulator/Verify/Values.cpp
+  Simulator/Verify/Verify.cpp
+  LINK HeddleAmdIr HeddlePtx HeddleRuntime HeddleSupport ${execution_engine})
 set_source_files_properties(Simulator/Program.cpp PROPERTIES
   COMPILE_DEFINITIONS "HEDDLE_LLVM_LIBRARIES=\"${LLVM_LIBRARY_DIR}\"")
 

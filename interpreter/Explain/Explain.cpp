@@ -55,7 +55,7 @@ static void printTable(const Explanation &explanation, raw_ostream &os) {
       continue;
     os << formatv("{0,3} ", number) << llvm::left_justify(getName(step), width)
        << " ";
-    StringRef result = !step.verdict ? "-" : step.isWrong() ? "WRONG" : "ok";
+    StringRef result = !step.isChecked() ? "-" : step.isWrong() ? "WRONG" : "ok";
     const sim::Report *counts = step.getCounts();
     if (counts && !step.diff.empty())
       os << formatv(
@@ -94,7 +94,7 @@ static void printNotes(const Explanation &explanation) {
     llvm::errs() << "note: " << note << "\n";
   StringRef last;
   for (auto [number, step] : llvm::enumerate(explanation.steps)) {
-    if (!step.verdict && step.obstacle != last)
+    if (!step.isChecked() && step.obstacle != last)
       llvm::errs() << "note: not checked from step " << number << ": "
                    << step.obstacle << "\n";
     last = step.obstacle;

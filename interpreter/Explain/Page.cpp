@@ -51,7 +51,7 @@ static json::Object describeCounts(const sim::Report &report) {
 }
 
 static json::Array listFindings(const ExplainedStep &step) {
-  if (!step.verdict)
+  if (!step.verdict || !step.isChecked())
     return json::Array{toUtf8(step.obstacle)};
   json::Array findings(llvm::map_range(step.verdict->mismatches, toUtf8));
   for (const sim::Hazard &hazard : step.verdict->report.hazards)
@@ -93,7 +93,7 @@ static json::Object describeStep(const ExplainedStep &step,
       {"diff", std::move(diff)},
       {"diff_lines_omitted", omitted},
       {"remarks", json::Array(llvm::map_range(step.remarks, toUtf8))},
-      {"result", !step.verdict    ? "unchecked"
+      {"result", !step.isChecked() ? "unchecked"
                  : step.isWrong() ? "wrong"
                                   : "ok"},
       {"findings", listFindings(step)},

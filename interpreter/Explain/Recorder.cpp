@@ -128,6 +128,8 @@ void Recorder::record(ArrayRef<Operation *> chain) {
               .moveInto(step.verdict)) {
     std::string why = toDiagnostic(std::move(error), module.getLoc()).str();
     step.obstacle = step.obstacle.empty() ? why : step.obstacle;
+  } else if (step.verdict && !step.isChecked()) {
+    step.obstacle = step.verdict->doubts.front();
   }
   result.steps.push_back(std::move(step));
 }

@@ -26,7 +26,9 @@ struct ExplainedStep {
   /// Whether its handle was empty.
   bool isIdle = false;
 
-  bool isWrong() const { return verdict && !verdict->isOk(); }
+  bool isWrong() const { return verdict && verdict->isWrong(); }
+  /// Whether it has a verdict, and one that is not inconclusive.
+  bool isChecked() const { return verdict && (verdict->isOk() || isWrong()); }
   /// Null until something is launched.
   const sim::Report *getCounts() const {
     return verdict && verdict->report.launches ? &verdict->report : nullptr;

@@ -77,19 +77,41 @@ static Error checkLimit(const Case &one, const std::string &name,
                                          name, value, limit->second));
 }
 
-static Error simulate(const Case &one, ModuleOp original,
-                      const Payload &payload, const Arguments &arguments) {
-  auto verdict = verifyModule(original, payload.getModule(),
-                              one.verifies && payload.hasSchedule(arguments),
-                              arguments, {.isSerial = true});
+/// A name of instructions covers all that begin with it, as mma.sync does.
+static Error checkCount(const Case &one, const std::string &name, const std::map<std::string, uint64_t> &counts) {
+  std::optional<uint64_t> total;
+  for (const auto &[counted, count] : counts)
+    if (counted == name || counted.starts_with(name + "."))
+      total = total.value_or(0) + count;
+  // Only a limit of 0 can mean that there should be none; any other is a slip.
+  if (!total && one.limits.at(name))
+    return createStringError("the run has no count named " + name + "; `heddle verify --json` lists those that it has");
+  return checkLimit(one, name, static_cast<int64_t>(total.value_or(0)));
+}
+
+static Error simulate(const Case &one, ModuleOp original, const Payload &payload, const Arguments &arguments) {
+  SmallVector<StringRef> words = {arguments.getOperand()};
+  llvm::append_range(words, one.dataWords);
+  if (arguments.has("--function"))
+    words.append({"--function", arguments.get("--function")});
+  llvm::Expected<Arguments> data = Arguments::parse(getVerifyCommand(), words);
+  if (!data)
+    return data.takeError();
+  llvm::Expected<sim::VerifyOptions> options = parseRunOptions(*data);
+  if (!options)
+    return options.takeError();
+  options->isSerial = true;
+  bool compares = one.verifies && payload.hasSchedule(arguments);
+  auto verdict = verifyModule(original, payload.getModule(), compares, *data, *options);
   if (!verdict)
     return verdict.takeError();
+  doubtIfIdle(*verdict, compares && !arguments.has("--stop-after"));
   printFindings(*verdict);
-  return joinErrors(
-      verdict->isOk() ? Error::success()
-                      : createStringError("the simulation failed"),
-      checkLimit(one, "bank_conflicts",
-                 static_cast<int64_t>(verdict->report.bankConflicts)));
+  Error errors = verdict->isOk() ? Error::success() : createStringError(verdict->isWrong() ? "the simulation failed" : "the simulation is inconclusive");
+  std::map<std::string, uint64_t> counts = listCounts(verdict->report);
+  for (const std::string &name : llvm::make_filter_range(llvm::make_first_range(one.limits), isCountName))
+    errors = joinErrors(std::move(errors), checkCount(one, name, counts));
+  return errors;
 }
 
 static Error checkResources(const Case &one, const Payload &payload) {
@@ -127,12 +149,12 @@ static Error checkIn(Workspace &workspace, const Arguments &arguments,
   auto note = [&](Error error) {
     errors = joinErrors(std::move(errors), std::move(error));
   };
-  bool limitsConflicts = one.limits.contains("bank_conflicts");
+  auto limits = llvm::make_first_range(one.limits);
   if (!one.patterns.empty())
     note(matchPatterns(one, text));
-  if (one.verifies || limitsConflicts)
+  if (one.verifies || llvm::any_of(limits, isCountName))
     note(simulate(one, *original, *payload, arguments));
-  if (one.limits.size() > size_t{limitsConflicts})
+  if (!llvm::all_of(limits, isCountName))
     note(checkResources(one, *payload));
   if (!one.golden.empty() && (!updates || !errors))
     note(compareWithGolden(one, text, updates));

@@ -2,6 +2,7 @@
 
 #include "interpreter/Regress/Suite.h"
 #include "Catalog/Fields.h"
+#include "interpreter/Verdicts.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/Path.h"
@@ -34,9 +35,9 @@ static std::string toPath(std::string path) {
 static Case readFixedPart(const yaml::Mapping &map) {
   Case fixed{map.getText("name"),
              {toPath(map.getText("payload"))},
+             {},
              toPath(map.getText("golden", "")),
-             toPath(map.getText("check", "")),
-             map.getFlag("verify", false)};
+             toPath(map.getText("check", ""))};
   for (const std::string &library : map.getTexts("library"))
     fixed.words.push_back("--library=" + toPath(library));
   for (const std::string &plugin : map.getTexts("plugin"))
@@ -50,9 +51,24 @@ static Case readFixedPart(const yaml::Mapping &map) {
   if (map.has("stop_after"))
     fixed.words.push_back("--stop-after=" +
                           std::to_string(map.getNumber("stop_after")));
-  yaml::Mapping limits(map["limits"], "'limits'", Case::kLimits);
-  for (const std::string &limit : limits.keys)
+  for (const std::string &input : map.getTexts("inputs"))
+    fixed.dataWords.push_back("--input=" + toPath(input));
+  for (const std::string &expected : map.getTexts("expected"))
+    fixed.dataWords.push_back("--expected=" + toPath(expected));
+  if (map.has("sizes"))
+    fixed.dataWords.push_back("--sizes=" + llvm::join(map.getTexts("sizes"), ","));
+  if (map.has("sizes") && map.has("inputs"))
+    yaml::fail(map["sizes"], "'inputs' have sizes of their own, so they exclude 'sizes'");
+  fixed.verifies = map.getFlag("verify", !fixed.dataWords.empty());
+  yaml::Mapping limits(map["limits"], "'limits'");
+  for (const std::string &limit : limits.keys) {
+    if (!llvm::is_contained(Case::kResources, limit) && !isCountName(limit))
+      yaml::fail(limits[limit], "unknown key '" + limit + "' in 'limits'; it takes " + llvm::join(Case::kResources, ", ") +
+                                    ", and the counts of `heddle verify --json`, such as bank_conflicts, launches and traffic.arg0.read");
     fixed.limits[limit] = limits.getNumber(limit);
+  }
+  if (!fixed.verifies && map.has("expected"))
+    yaml::fail(map["verify"], "'expected' needs 'verify'");
   fixed.timeoutSeconds = map.getNumber("timeout", 0, 1);
   return fixed;
 }
@@ -84,7 +100,7 @@ static void expand(const YAML::Node &node, std::vector<Case> &cases) {
   yaml::Mapping map(node, "a case",
                     {"name", "payload", "schedule", "target", "set", "tuned",
                      "library", "plugin", "function", "stop_after", "golden",
-                     "check", "verify", "limits", "timeout"});
+                     "check", "verify", "inputs", "expected", "sizes", "limits", "timeout"});
   Case fixed = readFixedPart(map);
   std::vector<Axis> axes = readAxes(map);
   size_t count = 1;
@@ -121,9 +137,9 @@ static void checkGoldens(const YAML::Node &suite, llvm::ArrayRef<Case> cases) {
   llvm::StringSet<> taken;
   for (const Case &one : cases) {
     taken.insert(normalize(one.patterns));
-    for (StringRef word : one.words)
+    for (StringRef word : llvm::concat<const std::string>(one.words, one.dataWords))
       if (!word.starts_with("-") || word.consume_front("--schedule=") ||
-          word.consume_front("--library="))
+          word.consume_front("--library=") || word.consume_front("--input=") || word.consume_front("--expected="))
         taken.insert(normalize(word));
   }
   for (const Case &one : cases)

@@ -16,16 +16,17 @@ struct Case {
   std::string name;
   /// What `heddle apply` would be given.
   std::vector<std::string> words;
+  /// What `heddle verify` would be given besides: arrays and sizes.
+  std::vector<std::string> dataWords;
   /// Each is empty if there is none.
   std::string golden, patterns;
   bool verifies = false;
-  /// By the names in kLimits.
+  /// By the names in kResources, and those of listCounts.
   std::map<std::string, int64_t> limits;
   /// 0 for the command line's.
   int64_t timeoutSeconds = 0;
 
-  static constexpr std::array<llvm::StringRef, 4> kLimits = {
-      "registers", "stack_bytes", "shared_bytes", "bank_conflicts"};
+  static constexpr std::array<llvm::StringRef, 3> kResources = {"registers", "stack_bytes", "shared_bytes"};
 };
 
 llvm::Expected<std::vector<Case>> readSuite(llvm::StringRef path);

@@ -8,7 +8,9 @@
 #include "Support/Passes.h"
 #include "Support/Refusal.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/BinaryFormat/Dwarf.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Linker/Linker.h"
@@ -72,15 +74,44 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   }
 }
 
+/// Gives each op the place in a file that a diagnostic would, in a scope.
+static void addLineTables(mlir::gpu::GPUModuleOp kernels) {
+  using namespace mlir;
+  using namespace mlir::LLVM;
+  MLIRContext *context = kernels.getContext();
+  auto getPlace = [&](Operation *op) {
+    auto place = op->getLoc()->findInstanceOf<FileLineColLoc>();
+    return place ? place : FileLineColLoc::get(context, "unknown", 0, 0);
+  };
+  auto getFile = [&](Operation *op) { return DIFileAttr::get(context, getPlace(op).getFilename(), ""); };
+  auto makeId = [&] { return DistinctAttr::create(UnitAttr::get(context)); };
+  auto unit = DICompileUnitAttr::get(makeId(), llvm::dwarf::DW_LANG_C, getFile(kernels), {}, /*isOptimized=*/true,
+                                     DIEmissionKind::DebugDirectivesOnly);
+  for (auto function : kernels.getOps<LLVMFuncOp>()) {
+    if (function.isExternal())
+      continue;
+    unsigned line = getPlace(function).getLine();
+    auto scope = DISubprogramAttr::get(context, makeId(), unit, getFile(function), function.getNameAttr(), {},
+                                       getFile(function), line, line, DISubprogramFlags::Definition,
+                                       DISubroutineTypeAttr::get(context, {}), {}, {});
+    function.walk([&](Operation *op) {
+      Attribute own = op == function ? Attribute(scope) : DILexicalBlockFileAttr::get(context, scope, getFile(op), 0);
+      op->setLoc(FusedLoc::get(context, {getPlace(op)}, own));
+    });
+  }
+}
+
 static Expected<std::unique_ptr<llvm::Module>>
 translate(mlir::ModuleOp module, llvm::LLVMContext &context,
-          llvm::TargetMachine &machine) {
+          llvm::TargetMachine &machine, bool hasLineTables) {
   std::unique_ptr<llvm::Module> all;
   for (auto kernels : module.getOps<mlir::gpu::GPUModuleOp>()) {
-    // Some NVVM ops become inline assembly, which the simulator could not read.
+    // Some NVVM ops become inline assembly.
     if (machine.getTargetTriple().isNVPTX())
       if (Error error = runPasses(kernels, "convert-nvvm-to-llvm"))
         return error;
+    if (hasLineTables)
+      addLineTables(kernels);
     kernels->setAttr("llvm.data_layout",
                      mlir::StringAttr::get(
                          module.getContext(),
@@ -109,8 +140,7 @@ translate(mlir::ModuleOp module, llvm::LLVMContext &context,
   return all;
 }
 
-Expected<std::string> heddle::generateCode(mlir::ModuleOp module,
-                                           const Chip &chip, CodeKind kind) {
+static Expected<std::string> generate(mlir::ModuleOp module, const Chip &chip, CodeKind kind, bool isSimulated) {
   // The oldest PTX that will do suits the most drivers. Ordered metadata came
   // with 8.5.
   llvm::StringRef features = chip.features;
@@ -120,10 +150,10 @@ Expected<std::string> heddle::generateCode(mlir::ModuleOp module,
   if (!machine)
     return machine.takeError();
   llvm::LLVMContext context;
-  auto code = translate(module, context, **machine);
+  auto code = translate(module, context, **machine, isSimulated);
   if (!code)
     return code.takeError();
-  if (Error error = linkMathLibrary(**code, chip))
+  if (Error error = linkMathLibrary(**code, chip, /*isOptional=*/isSimulated))
     return error;
   if (chip.vendor == Vendor::Amd)
     (*code)->setModuleFlag(llvm::Module::Error, "amdhsa_code_object_version",
@@ -148,4 +178,12 @@ Expected<std::string> heddle::generateCode(mlir::ModuleOp module,
   if (kind == CodeKind::Assembly)
     return std::string(text);
   return assemble(text, chip);
+}
+
+Expected<std::string> heddle::generateCode(mlir::ModuleOp module, const Chip &chip, CodeKind kind) {
+  return generate(module, chip, kind, /*isSimulated=*/false);
+}
+
+Expected<std::string> heddle::generateSimulatedCode(mlir::ModuleOp module, const Chip &chip) {
+  return generate(module, chip, getSimulatedKind(chip), /*isSimulated=*/true);
 }

@@ -15,6 +15,15 @@ enum class CodeKind : uint8_t { LlvmIr, Assembly, Binary };
 llvm::Expected<std::string> generateCode(mlir::ModuleOp module,
                                          const Chip &chip, CodeKind kind);
 
+/// What the simulator reads: PTX for NVIDIA's chips, and LLVM IR for AMD's.
+inline CodeKind getSimulatedKind(const Chip &chip) {
+  return chip.vendor == Vendor::Amd ? CodeKind::LlvmIr : CodeKind::Assembly;
+}
+
+/// As generateCode, of that kind and with line tables. If the vendor's maths
+/// library is not installed, its functions stay undefined, with a note.
+llvm::Expected<std::string> generateSimulatedCode(mlir::ModuleOp module, const Chip &chip);
+
 /// Turns PTX into a cubin with ptxas, or an AMD object file into an hsaco with
 /// ld.lld. The tool's warnings go to standard error, but serialised wgmmas and
 /// an ignored setmaxnreg are errors. `report`, if given, gets them instead,

@@ -3,6 +3,7 @@
 #include "Lowering/Finish.h"
 
 #include "Lowering/LowerKernels.h"
+#include "Lowering/MergeKernels.h"
 #include "Transforms/Aids.h"
 #include "Transforms/Steps.h"
 #include "Transforms/Views.h"
@@ -31,6 +32,15 @@ Error heddle::distributeKernels(ModuleOp module) {
     if (view->use_empty())
       view.erase();
   });
+  return Error::success();
+}
+
+Error heddle::settleKernels(ModuleOp module) {
+  if (Error error = distributeKernels(module))
+    return error;
+  if (Error error = outlineLaunches(module))
+    return error;
+  mergeEqualKernels(module);
   return Error::success();
 }
 

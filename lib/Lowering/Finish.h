@@ -15,6 +15,10 @@ llvm::Error distributeKernels(mlir::ModuleOp module);
 /// Takes a module at any level to kernels in LLVM's dialects.
 llvm::Error finishLowering(mlir::ModuleOp module, const Chip &chip);
 
+/// Distributes and outlines every kernel, and merges those that are equal. What
+/// is left are the kernels that ship.
+llvm::Error settleKernels(mlir::ModuleOp module);
+
 } // namespace heddle
 
 #endif // HEDDLE_LOWERING_FINISH_H

@@ -3,10 +3,12 @@
 #include "Lowering/Manifest.h"
 
 #include "Lowering/HostValues.h"
+#include "Lowering/LowerKernels.h"
 #include "Runtime/Manifest.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Passes.h"
 #include "Support/Refusal.h"
+#include "Support/Registry.h"
 #include "Support/Reshapes.h"
 #include "Support/RuntimeCalls.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -16,6 +18,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/Parser/Parser.h"
 
 #include "Lowering/ManifestFunction.h"
 #include <nlohmann/json.hpp>
@@ -55,7 +58,8 @@ static Error checkSignature(func::FuncOp function) {
   return Error::success();
 }
 
-/// NVIDIA's bundles also get the PTX, for a driver that refuses the cubin.
+/// A bundle also gets what its binary was made from, for the simulator and for a
+/// driver that refuses the cubin.
 static Error
 addCode(Json &manifest, BundleFiles &files, const Chip &chip,
         function_ref<llvm::Expected<std::string>(CodeKind)> compile) {
@@ -68,11 +72,28 @@ addCode(Json &manifest, BundleFiles &files, const Chip &chip,
     files[name] = std::move(*contents);
     return Error::success();
   };
-  if (chip.vendor == Vendor::Amd)
+  if (chip.vendor == Vendor::Amd) {
+    if (Error error = add("llvm_ir", "kernels.ll", compile(CodeKind::LlvmIr)))
+      return error;
     return add("binary", "kernels.hsaco", compile(CodeKind::Binary));
+  }
   if (Error error = add("ptx", "kernels.ptx", compile(CodeKind::Assembly)))
     return error;
   return add("binary", "kernels.cubin", assemble(files["kernels.ptx"], chip));
+}
+
+llvm::Expected<std::string> heddle::compileStoredProgram(StringRef folder, const Chip &chip) {
+  MLIRContext context(getUpstreamRegistry(), MLIRContext::Threading::DISABLED);
+  std::string path = (folder + "/" + runtime::kProgramFile).str();
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(path, &context);
+  if (!module)
+    return llvm::createStringError("cannot read " + path + ", which has this bundle's only code to simulate");
+  Error error = lowerKernels(*module, chip);
+  llvm::Expected<std::string> code = error ? std::move(error) : generateSimulatedCode(*module, chip);
+  // A refusal must not outlive its context.
+  if (!code)
+    return llvm::createStringError(toString(code.takeError()));
+  return code;
 }
 
 llvm::Expected<BundleFiles> heddle::makeBundle(

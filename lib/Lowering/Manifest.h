@@ -20,6 +20,10 @@ llvm::Expected<BundleFiles>
 makeBundle(mlir::ModuleOp module, const Chip &chip,
            llvm::function_ref<llvm::Expected<std::string>(CodeKind)> compile);
 
+/// Bundles of versions 1 and 2 have only a binary and their program. This makes
+/// the code that the simulator reads from the latter.
+llvm::Expected<std::string> compileStoredProgram(llvm::StringRef folder, const Chip &chip);
+
 /// Records on `op` the schedule and the knobs that a manifest will name.
 void recordSchedule(mlir::Operation *op, llvm::StringRef name,
                     llvm::ArrayRef<std::pair<std::string, std::string>> knobs);

@@ -83,19 +83,14 @@ evaluateSizes(const std::array<Expression, 3> &sizes, Tensors arguments) {
 }
 
 void *Bundle::loadKernel(Variant &variant) const {
-  void *function = nullptr;
-  if (!variant.gemm) {
-    driver.call(driver.getFunction, &function, module.get(),
-                variant.kernel.c_str());
-    driver.allowSharedBytes(function, variant.sharedBytes);
-  }
+  void *function = device->prepare(variant);
   auto count = [&] {
     auto isFixed = [](const std::array<Expression, 3> &sizes) {
       return std::ranges::all_of(sizes, &Expression::isNumber);
     };
     if (!function || !isFixed(variant.block) || !isFixed(variant.cluster))
-      return driver.countMultiprocessors();
-    return driver.countMultiprocessors(
+      return device->countMultiprocessors(nullptr, {});
+    return device->countMultiprocessors(
         function,
         {evaluateSizes(variant.cluster, {}), evaluateSizes(variant.block, {}),
          static_cast<unsigned>(variant.sharedBytes)});
@@ -106,22 +101,17 @@ void *Bundle::loadKernel(Variant &variant) const {
   return function;
 }
 
-Bundle::Bundle(Manifest loaded)
-    : manifest(std::move(loaded)), driver(manifest.target) {
-  if (!manifest.binary.empty())
-    module = driver.load(manifest.binary, manifest.readPtx);
+Bundle::Bundle(Manifest loaded, std::shared_ptr<Device> given)
+    : manifest(std::move(loaded)), device(given ? std::move(given) : openGpu(manifest)) {
   for (std::vector<Variant> &variants : manifest.launches) {
     functions.emplace_back();
-    for (Variant &variant : variants) {
+    for (Variant &variant : variants)
       functions.back().push_back(loadKernel(variant));
-      if (variant.gemm && !blas)
-        blas.emplace(manifest.target.starts_with("sm_"));
-    }
   }
   for (const BufferSpec &spec : manifest.buffers) {
     constants.push_back(
         spec.kind == Kind::Constant
-            ? driver.createBuffer(spec.contents.size(), spec.contents.data())
+            ? device->createBuffer(spec.contents.size(), spec.contents.data())
             : Handle());
     if (spec.kind == Kind::Scratch)
       scratchAlignment = std::max(scratchAlignment, spec.alignment);
@@ -239,7 +229,7 @@ void Bundle::launch(Tensors tensors, void *scratch, size_t scratchBytes,
       fail(spec.name, " is not aligned to ", spec.alignment, " bytes");
   }
   checkDisjoint(manifest, tensors, scratch, needed);
-  driver.checkCurrent();
+  device->checkCurrent();
 
   for (size_t step = 0; step < manifest.launches.size(); ++step) {
     const std::vector<Variant> &variants = manifest.launches[step];
@@ -249,7 +239,7 @@ void Bundle::launch(Tensors tensors, void *scratch, size_t scratchBytes,
       continue;
     if (variant->gemm) {
       const auto &[a, b, c] = variant->gemm->matrices;
-      blas->multiply(*variant->gemm, tensors,
+      device->multiply(*variant->gemm, tensors,
                      {locate(a.buffer), locate(b.buffer), locate(c.buffer)},
                      stream);
       continue;
@@ -266,7 +256,7 @@ void Bundle::launch(Tensors tensors, void *scratch, size_t scratchBytes,
       addresses[i] =
           kind == Parameter::Kind::Scalar ? tensors[buffer].data : &words[i];
       if (kind == Parameter::Kind::TensorMap) {
-        driver.encode(layOut(map, words[i], tensors), *nextMap);
+        device->encode(layOut(map, words[i], tensors), *nextMap);
         addresses[i] = nextMap++;
       }
     }
@@ -276,10 +266,8 @@ void Bundle::launch(Tensors tensors, void *scratch, size_t scratchBytes,
     std::array cluster = evaluateSizes(variant->cluster, tensors);
     if (grid[0] % cluster[0] || grid[1] % cluster[1] || grid[2] % cluster[2])
       fail("the grid of ", variant->kernel, " is not made of whole clusters");
-    driver.call(driver.launchKernel,
-                functions[step][variant - variants.begin()], grid[0], grid[1],
-                grid[2], block[0], block[1], block[2],
-                static_cast<unsigned>(variant->sharedBytes), stream,
-                addresses.data(), nullptr);
+    device->launch(functions[step][variant - variants.begin()],
+                   {grid, block, static_cast<unsigned>(variant->sharedBytes), stream},
+                   std::span(addresses).first(variant->parameters.size()));
   }
 }

@@ -3,9 +3,7 @@
 #ifndef HEDDLE_RUNTIME_BUNDLE_H
 #define HEDDLE_RUNTIME_BUNDLE_H
 
-#include "Runtime/Blas.h"
-#include "Runtime/Driver.h"
-#include "Runtime/Manifest.h"
+#include "Runtime/Device.h"
 
 namespace heddle::runtime {
 
@@ -14,10 +12,11 @@ int64_t getSpan(const HeddleTensor &tensor);
 
 class Bundle {
 public:
-  explicit Bundle(Manifest manifest);
+  /// Without a `device`, it runs on the GPU.
+  explicit Bundle(Manifest manifest, std::shared_ptr<Device> device = nullptr);
 
   const Manifest &getManifest() const { return manifest; }
-  const Driver &getDriver() const { return driver; }
+  Device &getDevice() const { return *device; }
 
   /// See heddlePrepare. Returns the scratch bytes.
   size_t prepare(std::span<const HeddleTensor> arguments,
@@ -34,10 +33,7 @@ private:
   void *loadKernel(Variant &variant) const;
 
   Manifest manifest;
-  Driver driver;
-  Handle module;
-  /// Set if a launch calls it.
-  std::optional<Blas> blas;
+  std::shared_ptr<Device> device;
   /// For each launch, each variant's function.
   std::vector<std::vector<void *>> functions;
   /// For each buffer, its memory if it is a constant.

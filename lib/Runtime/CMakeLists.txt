@@ -9,6 +9,7 @@ add_library(HeddleRuntime STATIC
   ElementType.cpp
   Expression.cpp
   Files.cpp
+  Gpu.cpp
   Manifest.cpp
   Npy.cpp)
 heddle_declare_layer(HeddleRuntime)

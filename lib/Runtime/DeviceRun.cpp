@@ -99,14 +99,14 @@ Handle DeviceRun::upload(size_t index, const HostArray *contents) {
   if (contents)
     contents->copyTo(staging.data.data() + offset, tensor.strides);
   Handle buffer =
-      bundle.getDriver().createBuffer(staging.data.size(), staging.data.data());
+      bundle.getDevice().createBuffer(staging.data.size(), staging.data.data());
   tensor.data = static_cast<std::byte *>(buffer.get()) + offset;
   return buffer;
 }
 
-DeviceRun::DeviceRun(const Manifest &manifest, std::vector<HostArray> arrays)
+DeviceRun::DeviceRun(const Manifest &manifest, std::vector<HostArray> arrays, std::shared_ptr<Device> device)
     : arguments(std::move(arrays)), tensors(layOut(manifest, arguments)),
-      bundle(manifest) {
+      bundle(manifest, std::move(device)) {
   size_t count = arguments.size();
   tensors.resize(count + manifest.resultCount);
   scratchBytes = bundle.prepare(std::span(tensors).first(count),
@@ -114,7 +114,7 @@ DeviceRun::DeviceRun(const Manifest &manifest, std::vector<HostArray> arrays)
   for (size_t i = 0; i < tensors.size(); ++i)
     buffers.push_back(upload(i, i < count ? &arguments[i] : nullptr));
   if (scratchBytes)
-    scratch = bundle.getDriver().createBuffer(scratchBytes, nullptr);
+    scratch = bundle.getDevice().createBuffer(scratchBytes, nullptr);
 }
 
 void DeviceRun::launch() {
@@ -122,9 +122,8 @@ void DeviceRun::launch() {
 }
 
 std::vector<NamedArray> DeviceRun::run() {
-  const Driver &driver = bundle.getDriver();
   launch();
-  driver.call(driver.waitForStream, nullptr);
+  bundle.getDevice().finish();
 
   std::vector<NamedArray> outputs;
   for (size_t i = 0; i < tensors.size(); ++i) {
@@ -134,7 +133,7 @@ std::vector<NamedArray> DeviceRun::run() {
     const HeddleTensor &tensor = tensors[i];
     HostArray staging(spec.type, std::array{getSpan(tensor)});
     if (!staging.data.empty())
-      driver.call(driver.copyToHost, staging.data.data(), tensor.data,
+      bundle.getDevice().copyToHost(staging.data.data(), tensor.data,
                   staging.data.size());
     HostArray array(spec.type, std::span(tensor.shape, tensor.rank));
     array.copyFrom(staging.data.data(), tensor.strides);
@@ -148,25 +147,5 @@ std::vector<NamedArray> DeviceRun::run() {
 }
 
 double DeviceRun::measure() {
-  constexpr int kWarmUps = 5, kRuns = 25;
-  const Driver &driver = bundle.getDriver();
-  std::array<Handle, kRuns + 1> events;
-  for (Handle &event : events) {
-    void *handle = nullptr;
-    driver.call(driver.createEvent, &handle, 0U);
-    event = Handle(handle, {driver.destroyEvent.function});
-  }
-  // Nothing waits in between, so the queue stays ahead of the device.
-  for (int i = -kWarmUps; i <= kRuns; ++i) {
-    launch();
-    if (i >= 0)
-      driver.call(driver.recordEvent, events[i].get(), nullptr);
-  }
-  driver.call(driver.waitForStream, nullptr);
-  std::array<float, kRuns> times;
-  for (int i = 0; i < kRuns; ++i)
-    driver.call(driver.getElapsedTime, &times[i], events[i].get(),
-                events[i + 1].get());
-  std::ranges::sort(times);
-  return times[kRuns / 2];
+  return bundle.getDevice().measure([&] { launch(); });
 }

@@ -99,8 +99,9 @@ struct Manifest {
   std::vector<BufferSpec> buffers;
   size_t argumentCount = 0, resultCount = 0;
   Expression scratchBytes;
-  /// Reads the PTX that the binary was made from; null if there is none.
-  std::function<std::string()> readPtx;
+  /// Reads the PTX or the LLVM IR that the binary was made from; null if there
+  /// is none.
+  std::function<std::string()> readCode;
   /// Each must be true of the arguments; the text says why.
   std::vector<std::pair<Expression, std::string>> requirements;
   /// In order. Of each, the first variant that applies runs, if any does.

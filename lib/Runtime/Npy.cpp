@@ -223,6 +223,16 @@ HostArray heddle::runtime::readNpy(const fs::path &path,
   return within(path, [&] { return parseNpy(contents, type); });
 }
 
+HostArray heddle::runtime::readNpy(const fs::path &path) {
+  std::string contents = readFile(path);
+  return within(path, [&] {
+    std::string_view rest = contents;
+    NumpyType stored = parseHeader(rest).type;
+    std::string prefix = stored.kind == 'u' ? "ui" : std::string(1, stored.kind);
+    return parseNpy(contents, ElementType::parse(stored.kind == 'b' ? "i1" : prefix + std::to_string(8 * stored.bytes)));
+  });
+}
+
 static void writeNpy(const HostArray &array, std::ostream &os) {
   NumpyType type = NumpyType::of(array.type);
   std::string header = "{'descr': '";
@@ -250,7 +260,7 @@ static void writeNpy(const HostArray &array, std::ostream &os) {
 
 void heddle::runtime::writeNpyFiles(const fs::path &folder,
                                     std::span<const NamedArray> arrays,
-                                    std::span<const std::string> inputs) {
+                                    std::span<const std::string> inputs, bool lists) {
   auto getPath = [&](const NamedArray &one) {
     return folder / (one.name + ".npy");
   };
@@ -260,6 +270,7 @@ void heddle::runtime::writeNpyFiles(const fs::path &folder,
   for (const NamedArray &one : arrays) {
     replaceFile(getPath(one),
                 [&](std::ostream &os) { writeNpy(one.array, os); });
+    if (lists)
     std::cout << getPath(one).string() << ": " << describeShape(one.array.shape)
               << " " << one.array.type.name << "\n";
   }

@@ -33,16 +33,19 @@ std::string describeShape(std::span<const int64_t> shape);
 /// or unsigned. "-" is standard input.
 HostArray readNpy(const std::filesystem::path &path, const ElementType &type);
 
+/// The same, as the type that the file has.
+HostArray readNpy(const std::filesystem::path &path);
+
 /// An array that a run leaves, and the name of its file.
 struct NamedArray {
   std::string name;
   HostArray array;
 };
 
-/// Writes each as NAME.npy, by rename, and lists them on standard output.
+/// Writes each as NAME.npy, by rename, and `lists` them on standard output.
 void writeNpyFiles(const std::filesystem::path &folder,
                    std::span<const NamedArray> arrays,
-                   std::span<const std::string> inputs);
+                   std::span<const std::string> inputs, bool lists = true);
 
 } // namespace heddle::runtime
 

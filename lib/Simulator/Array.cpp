@@ -5,7 +5,6 @@
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "llvm/Support/Endian.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -108,35 +107,4 @@ void Array::forEachElement(function_ref<void(std::byte *)> visit) const {
     for (int64_t i : llvm::seq(getRowLength()))
       visit(first + i * step);
   });
-}
-
-ElementCodec::ElementCodec(Type element)
-    : bytes(getByteWidth(element)),
-      bits(element.isIndex() ? 64 : element.getIntOrFloatBitWidth()) {
-  auto type = dyn_cast<FloatType>(element);
-  if (!type)
-    return;
-  format = &type.getFloatSemantics();
-  if (bits <= 16)
-    for (uint64_t pattern : llvm::seq(1U << bits))
-      table.push_back(APFloat(*format, APInt(bits, pattern)).convertToFloat());
-}
-
-uint64_t ElementCodec::readBits(const std::byte *element) const {
-  using namespace llvm::support::endian;
-  uint64_t word = bytes == 1   ? static_cast<uint64_t>(*element)
-                  : bytes == 2 ? read16le(element)
-                  : bytes == 4 ? read32le(element)
-                               : read64le(element);
-  return word & llvm::maxUIntN(bits);
-}
-
-double ElementCodec::read(const std::byte *element) const {
-  uint64_t word = readBits(element);
-  if (!format)
-    return static_cast<double>(llvm::SignExtend64(word, bits));
-  if (!table.empty())
-    return table[word];
-  return bits == 32 ? llvm::bit_cast<float>(static_cast<uint32_t>(word))
-                    : llvm::bit_cast<double>(word);
 }

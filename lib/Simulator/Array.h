@@ -39,25 +39,6 @@ llvm::ArrayRef<int64_t> getStaticShape(mlir::Type type);
 /// For example "128x64"; "scalar" for rank 0.
 std::string toString(llvm::ArrayRef<int64_t> shape);
 
-/// Reads elements of one type.
-class ElementCodec {
-public:
-  explicit ElementCodec(mlir::Type element);
-
-  int64_t getBytes() const { return bytes; }
-  /// The element's bits, zero-extended.
-  uint64_t readBits(const std::byte *element) const;
-  /// Integers count as signed.
-  double read(const std::byte *element) const;
-
-private:
-  int64_t bytes;
-  unsigned bits;
-  const llvm::fltSemantics *format = nullptr;
-  /// The value of each bit pattern of a narrow float.
-  std::vector<float> table;
-};
-
 } // namespace heddle::sim
 
 #endif // HEDDLE_SIMULATOR_ARRAY_H

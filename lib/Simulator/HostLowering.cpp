@@ -2,14 +2,13 @@
 
 #include "Simulator/HostLowering.h"
 
-#include "Simulator/Instrument/SiteBuilder.h"
+#include "Simulator/HostExpansions.h"
+#include "Simulator/Machine/Code.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Passes.h"
 #include "Support/Refusal.h"
 #include "Support/Reshapes.h"
 #include "Support/RuntimeCalls.h"
-#include "Support/SmallFloats.h"
-#include "Support/Softmax.h"
 #include "mlir/Dialect/Async/IR/Async.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -180,7 +179,8 @@ static Error lowerGpuOps(ModuleOp module, LoweredHost &host) {
                                           op->getResultTypes(),
                                           spill(b, values)));
     } else if (std::optional<GemmCall> gemm = GemmCall::match(op)) {
-      Element input = *lookupElement(StringRef(gemm->types).split('_').first);
+      Element input = llvm::StringSwitch<Element>(StringRef(gemm->types).split('_').first)
+                          .Case("f16", Element::F16).Case("bf16", Element::BF16).Case("f64", Element::F64).Default(Element::F32);
       SmallVector<Value> values = {
           arith::ConstantIndexOp::create(b, llvm::to_underlying(input))};
       llvm::append_range(values, op->getOperands());
@@ -343,8 +343,7 @@ llvm::Expected<LoweredHost> sim::lowerHost(func::FuncOp function,
       return error;
   if (Error error = checkConstants(module))
     return error;
-  IRRewriter rewriter(module.getContext());
-  module.walk([&](linalg::SoftmaxOp op) { expandSoftmax(rewriter, op); });
+  expandSoftmaxOnHost(module);
   onBuffers();
 
   LoweredHost host{ModuleOp::create(module.getLoc())};
@@ -357,7 +356,7 @@ llvm::Expected<LoweredHost> sim::lowerHost(func::FuncOp function,
   if (Error error =
           runPasses(module, "scf-forall-to-for,convert-linalg-to-loops"))
     return error;
-  expandSmallFloats(module);
+  expandByteFloatsOnHost(module);
   expandDynamicReshapes(module);
   if (Error error = runPasses(
           module, "convert-vector-to-scf,fold-memref-alias-ops,"

@@ -2,19 +2,22 @@
 
 #include "Simulator/Program.h"
 
+#include "Simulator/HostExpansions.h"
 #include "Simulator/HostLowering.h"
-#include "Simulator/Instrument/Instrument.h"
-#include "Simulator/Machine/Cluster.h"
-#include "Simulator/Machine/Device.h"
+#include "Simulator/Load.h"
 #include "Simulator/Machine/Gemm.h"
 #include "Simulator/Reference.h"
+#include "Simulator/SimulatedDevice.h"
 #include "Support/Refusal.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/ExecutionEngine/ExecutionEngine.h"
 #include "mlir/ExecutionEngine/OptUtils.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/TargetSelect.h"
+#include <csetjmp>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -31,6 +34,9 @@ struct ActiveRun {
   const RunOptions &options;
   Report report;
   std::deque<TensorMap> tensorMaps;
+  /// Where a failed assertion goes. Compiled frames have nothing to unwind.
+  std::jmp_buf exit;
+  std::optional<std::string> failure;
 };
 /// Sends standard output nowhere while it lives, if asked. Either way, what
 /// the program has printed is flushed before anything else is.
@@ -63,45 +69,36 @@ private:
 
 static thread_local ActiveRun *active;
 
-static const TensorMap *encodeTensorMap(const uint64_t *words) {
-  auto narrow = [](uint64_t word) -> uint32_t {
-    return std::min<uint64_t>(word, UINT32_MAX);
-  };
-  TensorMap &map = active->tensorMaps.emplace_back();
-  map.rank = *words++;
-  map.base = words[0] + words[1];
-  map.elementBytes = narrow(words[2]);
-  map.swizzleBytes = narrow(words[3]);
-  map.promotionBytes = narrow(words[4]);
-  std::span extents(words + 5, map.rank);
-  const uint64_t *pitches = extents.data() + map.rank,
-                 *box = pitches + map.rank - 1;
-  std::ranges::copy(extents, map.extents.begin());
-  std::copy(pitches, box, map.pitches.begin());
-  std::transform(box, box + map.rank, map.box.begin(), narrow);
-  // The driver takes no empty tensor, so the launcher leaves its map blank.
-  if (llvm::is_contained(extents, 0))
-    map = {.magic = 0};
-  return &map;
+static const TensorMap *addTensorMap(const uint64_t *words) {
+  auto rank = static_cast<unsigned>(*words++);
+  runtime::TensorMapLayout layout{std::bit_cast<void *>(words[0] + words[1]), rank, static_cast<int64_t>(words[2]),
+                                  static_cast<int64_t>(words[3]), static_cast<int64_t>(words[4])};
+  const uint64_t *extents = words + 5, *pitches = extents + rank, *box = pitches + rank - 1;
+  std::copy(extents, pitches, layout.extents.begin());
+  std::copy(pitches, box, layout.pitches.begin());
+  std::transform(box, box + rank, layout.box.begin(), [](uint64_t side) { return std::min<uint64_t>(side, UINT32_MAX); });
+  return &active->tensorMaps.emplace_back(encodeTensorMap(layout));
 }
 
 static void launchKernel(const uint64_t *words) {
   const Kernel &kernel = active->kernels[words[0]];
+  // Each argument has a word. That of a tensor map is its address.
+  SmallVector<const void *> parameters;
+  for (auto [index, parameter] : llvm::enumerate(kernel.parameters)) {
+    const uint64_t *word = words + 11 + index;
+    parameters.push_back(parameter.bytes <= sizeof(*word) ? word : std::bit_cast<const void *>(*word));
+    if (parameters.back() != word &&
+        llvm::none_of(active->tensorMaps, [&](const TensorMap &map) { return &map == parameters.back(); }))
+      abandonRun("a kernel's tensor map does not come from @heddle_tensor_map");
+  }
   LaunchConfig config{{words[1], words[2], words[3]},
                       {words[4], words[5], words[6]},
                       words[10],
-                      words + 11,
+                      parameters.data(),
                       {words[7], words[8], words[9]},
                       active->options.isSerial};
-  for (auto [index, argument] : llvm::enumerate(kernel.arguments))
-    if (argument.kind == Kernel::Argument::Kind::TensorMap &&
-        llvm::none_of(active->tensorMaps,
-                      [word = config.arguments[index]](const TensorMap &map) {
-                        return reinterpret_cast<uint64_t>(&map) == word;
-                      }))
-      abandonRun("a kernel's tensor map does not come from @heddle_tensor_map");
   active->report.merge(launch(active->chip, active->memory, kernel, config,
-                              active->options.blockShare));
+                              active->options.sampling));
 }
 
 static void runGemm(const uint64_t *words) {
@@ -116,16 +113,8 @@ static void runGemm(const uint64_t *words) {
             words[13] != 0,
             words[14] != 0,
             words[15] != 0};
-  if (!gemm.isLegal())
-    abandonRun("the library's product is given a pitch shorter than a column, "
-               "or a size of 2^31 or more");
-  for (auto [matrix, address] : llvm::enumerate(gemm.addresses))
-    if (uint64_t span = gemm.getSpan(matrix);
-        span && (!active->memory.find(address) ||
-                 active->memory.find(address) !=
-                     active->memory.find(address + span - 1)))
-      abandonRun("the library's product is given a matrix that is not within "
-                 "one buffer");
+  if (const char *problem = gemm.check(active->memory))
+    abandonRun(problem);
   gemm.run();
   ++active->report.instructions["library.gemm"];
 }
@@ -154,35 +143,11 @@ static llvm::orc::SymbolMap getRuntime(llvm::orc::MangleAndInterner intern) {
     map[intern(name)] = {llvm::orc::ExecutorAddr::fromPtr(+function),
                          llvm::JITSymbolFlags::Exported};
   };
-  bind(symbols::kReadSpecial, [](uint32_t special, uint32_t dim) {
-    return Cluster::getCurrent().readSpecial(static_cast<Special>(special),
-                                             dim);
-  });
-  bind(symbols::kAccess, [](uint32_t site, uint64_t address) {
-    return Cluster::getCurrent().access(site, address);
-  });
-  bind(symbols::kCopyAsync,
-       [](uint32_t site, uint64_t to, uint64_t from, uint32_t bytes) {
-         Cluster::getCurrent().copyAsync(site, to, from, bytes);
-       });
-  bind(symbols::kMakeBuffer, [](uint64_t base, uint64_t bytes) {
-    return Cluster::getCurrent().makeBuffer(base, bytes);
-  });
-  bind(symbols::kAccessBuffer,
-       [](uint32_t site, uint64_t pointer, uint32_t offset) {
-         return Cluster::getCurrent().accessBuffer(site, pointer, offset);
-       });
-  bind(symbols::kLoadToShared,
-       [](uint32_t site, uint64_t to, uint64_t from, uint32_t isBuffer) {
-         Cluster::getCurrent().loadToShared(site, to, from, isBuffer);
-       });
-  bind(symbols::kExecute, [](uint32_t site, std::byte *operands) {
-    if (site != kNoSite)
-      Cluster::getCurrent().execute(site, operands);
-  });
-  bind(symbols::kEncodeTensorMap, encodeTensorMap);
+  bind(symbols::kEncodeTensorMap, addTensorMap);
+  // With room for all its tiles at once, a persistent grid ends at the last.
   bind(symbols::kCountMultiprocessors,
-       [] { return active->chip.multiprocessors; });
+       [] { return active->chip.multiprocessors << (active->options.sampling.seeksEnds ? 12 : 0); });
+  bind(symbols::kNarrowFloat, narrowToByte);
   bind(symbols::kLaunch, launchKernel);
   bind(symbols::kGemm, runGemm);
   bind(symbols::kAdopt,
@@ -196,15 +161,14 @@ static llvm::orc::SymbolMap getRuntime(llvm::orc::MangleAndInterner intern) {
        [](void *data) { active->memory.release(data); });
 
   // A failed cf.assert prints its message with this.
-  bind("puts", abandonRun);
+  bind("puts", [](const char *message) {
+    active->failure = message;
+    std::longjmp(active->exit, 1); // NOLINT(modernize-avoid-setjmp-longjmp)
+  });
 
   bind("__truncsfbf2", narrowFloat<float, APFloat::BFloat>);
   bind("__truncdfbf2", narrowFloat<double, APFloat::BFloat>);
   bind("__truncdfhf2", narrowFloat<double, APFloat::IEEEhalf>);
-  bind("powif", [](float base, int power) {
-    return std::pow(base, static_cast<float>(power));
-  });
-  bind("powi", [](double base, int power) { return std::pow(base, power); });
   bind("rsqrtf", [](float value) { return 1 / std::sqrt(value); });
   bind("rsqrt", [](double value) { return 1 / std::sqrt(value); });
   return map;
@@ -252,8 +216,46 @@ Program::Program(const Chip &chip) : chip(&chip) {}
 Program::Program(Program &&) noexcept = default;
 Program::~Program() = default;
 
-llvm::Expected<Program> Program::compile(OwningOpRef<ModuleOp> module,
-                                         StringRef name, const Chip &chip) {
+/// The kernels that `host` launches, in its order.
+static llvm::Expected<std::vector<Kernel>> compileKernels(LoweredHost &host, const Chip &chip, GenerateCode generate) {
+  // Outlining gives two launches in one function the same kernel name.
+  llvm::StringSet<> taken;
+  std::map<std::string, std::string> trapMessages;
+  host.kernelModules->walk([&](LLVM::LLVMFuncOp function) {
+    while (llvm::is_contained(host.kernels, function) && !taken.insert(function.getName()).second)
+      function.setName((function->getParentOfType<gpu::GPUModuleOp>().getName() + "_" + function.getName()).str());
+    function.walk([&](LLVM::Trap trap) {
+      if (auto named = dyn_cast<NameLoc>(trap.getLoc()))
+        trapMessages[describe(named)] = named.getName().str();
+    });
+  });
+  auto sources = llvm::map_to_vector(host.kernels, [](LLVM::LLVMFuncOp kernel) {
+    return std::pair(kernel.getName().str(), describe(kernel.getLoc()));
+  });
+  llvm::Expected<std::string> code = generate(*host.kernelModules, chip);
+  if (!code)
+    return code.takeError();
+  auto loaded = loadKernels(*code, "the generated code", chip, [&](StringRef name) { return taken.contains(name); });
+  if (!loaded)
+    return loaded.takeError();
+
+  std::vector<Kernel> kernels;
+  for (const auto &[name, location] : sources) {
+    auto found = std::ranges::find(*loaded, name, &Kernel::name);
+    if (found == loaded->end())
+      return llvm::createStringError("the generated code has no kernel " + name);
+    Kernel &kernel = kernels.emplace_back(std::move(*found));
+    kernel.location = location;
+    for (Site &site : kernel.sites)
+      if (site.kind == Site::Kind::FailAssertion && trapMessages.contains(site.location))
+        site.message = trapMessages[site.location];
+    kernel.runsInStep |= host.prints;
+    kernel.runsInOrder |= host.prints;
+  }
+  return kernels;
+}
+
+llvm::Expected<Program> Program::compile(OwningOpRef<ModuleOp> module, StringRef name, const Chip &chip, GenerateCode generate) {
   auto function = module->lookupSymbol<func::FuncOp>(name);
   if (!function || function.isExternal())
     return refuse(*module, "this module has no function @" + name);
@@ -267,16 +269,9 @@ llvm::Expected<Program> Program::compile(OwningOpRef<ModuleOp> module,
       function, [&] { isLongRunning = restructureReductions(*module); });
   if (!host)
     return host.takeError();
-  auto getEntryName = [](size_t index) {
-    return "heddle_kernel_" + std::to_string(index);
-  };
-  for (auto [index, lowered] : llvm::enumerate(host->kernels)) {
-    llvm::Expected<Kernel> kernel =
-        instrumentKernel(lowered, *module, getEntryName(index), chip);
-    if (!kernel)
-      return kernel.takeError();
-    program.kernels.push_back(std::move(*kernel));
-  }
+  if (!host->kernels.empty())
+    if (llvm::Error error = compileKernels(*host, chip, generate).moveInto(program.kernels))
+      return error;
 
   if (llvm::Error error = createEngine(*module, isLongRunning, host->prints)
                               .moveInto(program.engine))
@@ -286,31 +281,7 @@ llvm::Expected<Program> Program::compile(OwningOpRef<ModuleOp> module,
               ->lookupPacked(("_mlir_ciface_" + symbols::kEntry).str())
               .moveInto(program.entry))
     return error;
-  for (auto [index, kernel] : llvm::enumerate(program.kernels)) {
-    llvm::Expected<void *> address =
-        program.engine->lookup(getEntryName(index));
-    if (!address)
-      return address.takeError();
-    kernel.entry = reinterpret_cast<decltype(kernel.entry)>(*address);
-    for (Kernel::Global &global : kernel.globals)
-      if (llvm::Error error =
-              program.engine->lookup(global.symbol).moveInto(global.address))
-        return error;
-    kernel.runsInStep =
-        host->prints || llvm::any_of(kernel.sites, [](const Site &site) {
-          return site.kind == Site::Kind::Print;
-        });
-    kernel.runsInOrder |= kernel.runsInStep;
-  }
   return program;
-}
-
-bool Program::usesTf32() const {
-  return llvm::any_of(kernels, [](const Kernel &kernel) {
-    return llvm::any_of(kernel.sites, [](const Site &site) {
-      return site.mma.a == Element::TF32;
-    });
-  });
 }
 
 llvm::Expected<SmallVector<Array>>
@@ -321,6 +292,11 @@ Program::allocateArguments(GlobalMemory &memory, ArrayRef<Shape> shapes) const {
                                 .moveInto(arguments.emplace_back()))
       return error;
   return arguments;
+}
+
+static void callEntry(void (*entry)(void **), void **arguments) {
+  if (!setjmp(active->exit)) // NOLINT(modernize-avoid-setjmp-longjmp)
+    entry(arguments);
 }
 
 RunResult Program::run(GlobalMemory &memory, ArrayRef<Array> arguments,
@@ -345,11 +321,13 @@ RunResult Program::run(GlobalMemory &memory, ArrayRef<Array> arguments,
   active = &run;
   {
     MutedOutput muted(options.mutesPrinting);
-    entry(packed.data());
+    callEntry(entry, packed.data());
   }
   active = nullptr;
 
-  RunResult result{{}, std::move(run.report)};
+  RunResult result{{}, std::move(run.report), std::move(run.failure)};
+  if (result.failure)
+    return result;
   for (auto [resultType, words] :
        llvm::zip(type.getResults(),
                  llvm::drop_begin(descriptors, arguments.size()))) {
@@ -359,5 +337,14 @@ RunResult Program::run(GlobalMemory &memory, ArrayRef<Array> arguments,
                               Shape(ArrayRef(words).take_back(rank)), words[2],
                               llvm::bit_cast<std::byte *>(words[1])});
   }
+  // A result that is an argument too keeps the argument's name.
+  std::map<uint64_t, std::string> names;
+  for (auto [prefix, arrays] : {std::pair("arg", arguments), std::pair("result", ArrayRef(result.results))})
+    for (auto [index, array] : llvm::enumerate(arrays))
+      if (Buffer *buffer = memory.find(reinterpret_cast<uint64_t>(array.base)); buffer && buffer->number)
+        names.emplace(buffer->number, prefix + std::to_string(index));
+  if (result.report.trafficByBuffer.contains(0))
+    names[0] = "constants";
+  result.report.nameTraffic(names);
   return result;
 }

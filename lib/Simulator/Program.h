@@ -4,8 +4,7 @@
 #define HEDDLE_SIMULATOR_PROGRAM_H
 
 #include "Simulator/Array.h"
-#include "Simulator/Machine/Kernel.h"
-#include "Simulator/Machine/Report.h"
+#include "Simulator/Machine/Device.h"
 #include "Target/Chip.h"
 #include "mlir/IR/BuiltinOps.h"
 
@@ -19,11 +18,10 @@ namespace heddle::sim {
 llvm::ArrayRef<llvm::StringRef> getPrintLibraries();
 
 struct RunOptions {
-  /// The share of each launch's blocks to run.
-  double blockShare = 1;
+  Sampling sampling;
   /// Whether the host must compute the patch at this origin of a large
   /// reduction; null for all of them.
-  llvm::function_ref<bool(int64_t, int64_t)> needsPatch;
+  std::function<bool(int64_t, int64_t)> needsPatch;
   bool mutesPrinting = false;
   bool isSerial = false;
 };
@@ -31,14 +29,19 @@ struct RunOptions {
 struct RunResult {
   llvm::SmallVector<Array> results;
   Report report;
+  /// The message of an assertion that ended the host's code, with no results.
+  std::optional<std::string> failure;
 };
+
+/// Compiles the gpu.modules of a module to what loadKernels reads.
+using GenerateCode = llvm::function_ref<llvm::Expected<std::string>(mlir::ModuleOp, const Chip &)>;
 
 class Program {
 public:
   /// Compiles `function` of `module`, whose kernels must be lowered already.
   static llvm::Expected<Program>
   compile(mlir::OwningOpRef<mlir::ModuleOp> module, llvm::StringRef function,
-          const Chip &chip);
+          const Chip &chip, GenerateCode generate);
   Program(Program &&) noexcept;
   ~Program();
 
@@ -46,8 +49,6 @@ public:
   mlir::FunctionType getType() const { return type; }
   /// The kernels that the function may launch.
   llvm::ArrayRef<Kernel> getKernels() const { return kernels; }
-  /// Whether a kernel cuts f32 inputs to tf32.
-  bool usesTf32() const;
 
   llvm::Expected<llvm::SmallVector<Array>>
   allocateArguments(GlobalMemory &memory, llvm::ArrayRef<Shape> shapes) const;

@@ -4,7 +4,6 @@
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -33,6 +32,14 @@ void ShapeClasses::join(Operation *op) {
     for (int dim : llvm::seq(std::min(getRank(a), getRank(b))))
       joinDims(a, dim, b, dim);
   };
+  // `sizes` are those that the type of the op's result leaves dynamic.
+  auto joinSizes = [&](ValueRange sizes) {
+    ArrayRef<int64_t> shape = getStaticShape(op->getResult(0).getType());
+    auto size = sizes.begin();
+    for (auto [dim, extent] : llvm::enumerate(shape))
+      if (ShapedType::isDynamic(extent) && llvm::count_if(shape, ShapedType::isDynamic) == std::ssize(sizes))
+        joinDims(op->getResult(0), static_cast<int>(dim), *size++, -1);
+  };
   if (auto linalgOp = dyn_cast<linalg::LinalgOp>(op)) {
     for (unsigned loop : llvm::seq(linalgOp.getNumLoops())) {
       SmallVector<std::pair<Value, unsigned>> dims;
@@ -46,6 +53,31 @@ void ShapeClasses::join(Operation *op) {
   } else if (isa<tensor::CastOp, memref::CastOp, bufferization::ToBufferOp>(
                  op)) {
     joinShapes(op->getResult(0), op->getOperand(0));
+  } else if (isa<tensor::ExpandShapeOp, memref::ExpandShapeOp, tensor::CollapseShapeOp, memref::CollapseShapeOp>(op)) {
+    // A size passes through where ones are all that is added or dropped.
+    Value folded = op->getOperand(0), whole = op->getResult(0);
+    if (getRank(folded) > getRank(whole))
+      std::swap(folded, whole);
+    for (auto [dim, group] : llvm::enumerate(op->getAttrOfType<ArrayAttr>("reassociation"))) {
+      SmallVector<int> parts;
+      for (const APInt &part : cast<ArrayAttr>(group).getAsValueRange<IntegerAttr>())
+        if (getStaticShape(whole.getType())[part.getZExtValue()] != 1)
+          parts.push_back(static_cast<int>(part.getZExtValue()));
+      if (parts.size() == 1)
+        joinDims(folded, static_cast<int>(dim), whole, parts.front());
+    }
+    if (whole == op->getResult(0))
+      joinSizes(op->getOperands().drop_front());
+  } else if (isa<arith::IndexCastOp, arith::IndexCastUIOp>(op)) {
+    joinDims(op->getResult(0), -1, op->getOperand(0), -1);
+  } else if (auto concat = dyn_cast<tensor::ConcatOp>(op)) {
+    for (Value part : concat.getInputs())
+      for (int dim : llvm::seq(getRank(part)))
+        if (std::cmp_not_equal(dim, concat.getDim()))
+          joinDims(concat, dim, part, dim);
+  } else if (op->hasTrait<OpTrait::Elementwise>() && op->getNumResults()) {
+    for (Value operand : op->getOperands())
+      joinShapes(op->getResult(0), operand);
   } else if (auto pad = dyn_cast<tensor::PadOp>(op)) {
     for (int dim : llvm::seq(getRank(pad)))
       if (!pad.getPaddedDims().test(dim))
@@ -64,11 +96,9 @@ void ShapeClasses::join(Operation *op) {
     if (test && test.getPredicate() == arith::CmpIPredicate::eq)
       joinDims(test.getLhs(), -1, test.getRhs(), -1);
   } else if (isa<tensor::EmptyOp, memref::AllocOp>(op)) {
-    auto size = op->getOperands().begin();
-    for (auto [dim, extent] :
-         llvm::enumerate(getStaticShape(op->getResult(0).getType())))
-      if (ShapedType::isDynamic(extent))
-        joinDims(op->getResult(0), static_cast<int>(dim), *size++, -1);
+    joinSizes(op->getOperands());
+  } else if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op)) {
+    joinSizes(slice.getSizes());
   }
 }
 
@@ -128,6 +158,8 @@ llvm::Error ShapeClasses::check(ArrayRef<Shape> shapes) const {
 
 std::optional<int64_t> ShapeClasses::getSize(Value value, unsigned dim,
                                              ArrayRef<Shape> shapes) const {
+  if (ArrayRef<int64_t> shape = getStaticShape(value.getType()); dim < shape.size() && ShapedType::isStatic(shape[dim]))
+    return shape[dim];
   if (!ids.contains({value, dim}))
     return std::nullopt;
   unsigned id = getClass(value, static_cast<int>(dim));
@@ -138,4 +170,21 @@ std::optional<int64_t> ShapeClasses::getSize(Value value, unsigned dim,
       if (getClass(argument, static_cast<int>(index)) == id)
         return size;
   return std::nullopt;
+}
+
+int64_t ShapeClasses::getExtent(linalg::LinalgOp op, unsigned loop, ArrayRef<Shape> shapes) const {
+  SmallVector<std::pair<Value, unsigned>> dims;
+  op.mapIterationSpaceDimToAllOperandDims(loop, dims);
+  for (auto [operand, dim] : dims)
+    if (std::optional<int64_t> size = getSize(operand, dim, shapes))
+      return *size;
+  return 1;
+}
+
+double ShapeClasses::getWork(linalg::LinalgOp op, utils::IteratorType kind, ArrayRef<Shape> shapes) const {
+  double work = 1;
+  for (auto [loop, iterator] : llvm::enumerate(op.getIteratorTypesArray()))
+    if (iterator == kind)
+      work *= static_cast<double>(getExtent(op, loop, shapes));
+  return work;
 }

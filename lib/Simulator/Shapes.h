@@ -5,6 +5,7 @@
 
 #include "Simulator/Array.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "llvm/ADT/IntEqClasses.h"
 
 namespace heddle::sim {
@@ -25,6 +26,10 @@ public:
   /// The size of a dimension of `value`, where the arguments' shapes tell.
   std::optional<int64_t> getSize(mlir::Value value, unsigned dim,
                                  llvm::ArrayRef<Shape> shapes) const;
+  /// The length of one of `op`'s loops; 1 where they do not tell.
+  int64_t getExtent(mlir::linalg::LinalgOp op, unsigned loop, llvm::ArrayRef<Shape> shapes) const;
+  /// The length of all its loops of one kind, together.
+  double getWork(mlir::linalg::LinalgOp op, mlir::utils::IteratorType kind, llvm::ArrayRef<Shape> shapes) const;
 
 private:
   /// Dimension -1 of an index is its value.

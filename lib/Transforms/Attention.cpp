@@ -309,8 +309,11 @@ SmallVector<Value, 2> AttentionBuilder::cutWeights(Value weights, Type narrow) {
   auto round = [&](Value tile) {
     return convert(convert(tile, narrow), sumType);
   };
-  if (form == AttentionWeights::Narrow)
+  if (form == AttentionWeights::Narrow) {
+    if (auto function = attention.softmax->getParentOfType<func::FuncOp>(); function && narrow != sumType)
+      function->setAttr(kNarrowWeightsAttr, TypeAttr::get(narrow));
     return {round(NarrowOperand(weights).value)};
+  }
   if (form == AttentionWeights::Wide || getByteWidth(narrow) != 2 ||
       !NarrowOperand(weights).getType().isF32() || !sumType.isF32())
     return {weights};

@@ -151,18 +151,15 @@ static int getFunction(const char *name, Function **function, Module *module,
 static void simulate(const Function &function, sim::LaunchConfig config,
                      void **parameters) {
   const sim::Kernel &kernel = *function.kernel;
-  std::vector<uint64_t> words(kernel.arguments.size());
   std::set<uint64_t, std::greater<>> pointers;
-  for (size_t i = 0; i < words.size(); ++i) {
-    using Kind = sim::Kernel::Argument::Kind;
-    std::memcpy(&words[i], parameters[i], kernel.arguments[i].bytes);
-    if (kernel.arguments[i].kind == Kind::Pointer)
-      pointers.insert(words[i]);
-    if (kernel.arguments[i].kind == Kind::TensorMap) {
-      words[i] = reinterpret_cast<uint64_t>(parameters[i]);
+  for (size_t i = 0; i < kernel.parameters.size(); ++i) {
+    if (kernel.parameters[i].bytes == sizeof(sim::TensorMap))
       pointers.insert(static_cast<sim::TensorMap *>(parameters[i])->base);
-    }
+    else if (kernel.parameters[i].bytes == sizeof(uint64_t))
+      pointers.insert(*static_cast<uint64_t *>(parameters[i]));
   }
+  // Smaller words are sizes.
+  std::erase_if(pointers, [](uint64_t word) { return word < 1 << 20; });
   // The extent of host memory is unknown, so each buffer reaches to the next.
   sim::GlobalMemory host;
   uint64_t next = UINT64_MAX;
@@ -170,11 +167,11 @@ static void simulate(const Function &function, sim::LaunchConfig config,
     host.adopt(
         std::bit_cast<void *>(pointer),
         std::min<uint64_t>(std::exchange(next, pointer) - pointer, 1 << 24));
-  config.arguments = words.data();
+  config.parameters = parameters;
   sim::Report report =
       sim::launch(*function.chip,
                   getSetting("STAND_IN_HOST").empty() ? device.memory : host,
-                  kernel, config, 1);
+                  kernel, config);
   require(report.hazards.empty(),
           report.hazards.empty() ? "" : report.hazards.front().message.c_str());
 }
@@ -375,7 +372,7 @@ int cuTensorMapEncodeTiled(sim::TensorMap *map, unsigned type, unsigned rank,
             .elementBytes = std::array{1U, 2U, 4U, 4U, 8U, 8U}[type],
             .base = reinterpret_cast<uint64_t>(base),
             .swizzleBytes = swizzle ? 16U << swizzle : 0,
-            .promotionBytes = promotion ? 32U << promotion : 0};
+            .promotionBytes = static_cast<uint16_t>(promotion ? 32U << promotion : 0)};
     std::copy_n(extents, rank, map->extents.begin());
     std::copy_n(pitches, rank - 1, map->pitches.begin());
     std::copy_n(box, rank, map->box.begin());

@@ -2,38 +2,23 @@
 
 #include "test/runtime/StandInKernels.h"
 
-#include "Lowering/LowerKernels.h"
-#include "Runtime/Npy.h"
-#include "Simulator/Program.h"
-#include "Support/ModuleTarget.h"
-#include "Support/Registry.h"
-#include "mlir/Interfaces/FunctionInterfaces.h"
-#include "mlir/Parser/Parser.h"
+#include "Lowering/Manifest.h"
+#include "Runtime/Files.h"
+#include "Simulator/Load.h"
+#include "llvm/Support/JSON.h"
 
-using namespace mlir;
 using namespace heddle;
 using test::StandInKernels;
 namespace fs = std::filesystem;
 
-struct StandInKernels::Compiled {
-  MLIRContext context{getUpstreamRegistry(), MLIRContext::Threading::DISABLED};
-  std::vector<sim::Program> programs;
-};
-
-StandInKernels::StandInKernels(const fs::path &bundle)
-    : compiled(std::make_unique<Compiled>()), folder(bundle) {
+StandInKernels::StandInKernels(const fs::path &bundle) : folder(bundle) {
   llvm::ExitOnError check("stand-in: ");
-  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(
-      (bundle / "program.mlir").string(), &compiled->context);
-  chip = &check(getTarget(*module));
-  check(lowerKernels(*module, *chip));
-  for (auto function : module->getOps<FunctionOpInterface>())
-    if (!function.isExternal())
-      compiled->programs.push_back(check(
-          sim::Program::compile(module->clone(), function.getName(), *chip)));
+  llvm::json::Value manifest = check(llvm::json::parse(runtime::readFile(bundle / runtime::kManifestFile)));
+  chip = &check(lookupChip(*manifest.getAsObject()->getString("target")));
+  fs::path file = bundle / (chip->vendor == Vendor::Amd ? "kernels.ll" : "kernels.ptx");
+  std::string code = fs::exists(file) ? runtime::readFile(file) : check(compileStoredProgram(folder, *chip));
+  kernels = check(sim::loadKernels(code, file.string(), *chip));
 }
-
-StandInKernels::~StandInKernels() = default;
 
 std::unique_ptr<StandInKernels> StandInKernels::find(const fs::path &root,
                                                      const void *image) {
@@ -53,9 +38,6 @@ std::unique_ptr<StandInKernels> StandInKernels::find(const fs::path &root,
 }
 
 const sim::Kernel *StandInKernels::lookup(const std::string &name) const {
-  for (const sim::Program &program : compiled->programs)
-    for (const sim::Kernel &kernel : program.getKernels())
-      if (kernel.name == name)
-        return &kernel;
-  return nullptr;
+  auto found = std::ranges::find(kernels, name, &sim::Kernel::name);
+  return found == kernels.end() ? nullptr : &*found;
 }

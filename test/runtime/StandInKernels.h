@@ -15,7 +15,6 @@ public:
   /// Looks under `root` for the bundle whose binary `image` is; null if none.
   static std::unique_ptr<StandInKernels> find(const std::filesystem::path &root,
                                               const void *image);
-  ~StandInKernels();
 
   const std::string &getFolder() const { return folder; }
   const Chip &getChip() const { return *chip; }
@@ -25,8 +24,7 @@ public:
 private:
   explicit StandInKernels(const std::filesystem::path &bundle);
 
-  struct Compiled;
-  std::unique_ptr<Compiled> compiled;
+  std::vector<sim::Kernel> kernels;
   std::string folder;
   const Chip *chip;
 };

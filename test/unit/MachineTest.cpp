@@ -5,6 +5,7 @@
 #include "Simulator/Machine/Elements.h"
 #include "Simulator/Machine/MatrixUnit.h"
 #include "Simulator/Machine/Shadow.h"
+#include "llvm/ADT/APFloat.h"
 
 #include <gtest/gtest.h>
 
@@ -66,7 +67,7 @@ static void checkShadow(bool meetsInPairs) {
                        .agent = thread,
                        .thread = thread},
                       &clocks[thread]};
-      bool writes = random() % 4 == 0;
+      bool writes = access.isWrite = random() % 4 == 0;
       bool isRace = std::ranges::any_of(history, [&](const auto &earlier) {
         return (writes || earlier.second) && !access.follows(earlier.first);
       });
@@ -120,7 +121,7 @@ TEST(Elements, EveryFp8HasItsValue) {
 
 TEST(Sampling, KeepsBothEndsAndStaysSmall) {
   for (uint64_t total : {1, 5, 1024, 100003}) {
-    std::vector<uint64_t> sample = sampleBlocks(total, 1.0 / 64);
+    std::vector<uint64_t> sample = sampleBlocks(total, {1.0 / 64});
     EXPECT_EQ(sample.front(), 0U);
     EXPECT_EQ(sample.back(), total - 1);
     EXPECT_LE(sample.size(), total / 64 + 12);

@@ -8,6 +8,7 @@
 
 #include "Simulator/Machine/Cluster.h"
 
+#include "Simulator/Machine/Elements.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -27,38 +28,59 @@ static Coordinates toCoordinates(const uint64_t *words, unsigned rank) {
   return coordinates;
 }
 
-/// Returns the map of a TMA instruction, unless the instruction is illegal.
-const TensorMap *Cluster::checkBox(uint32_t site, Words words,
-                                   Words coordinates) {
-  bool isArgument = false;
-  for (auto [i, argument] : llvm::enumerate(kernel.arguments))
-    isArgument |= argument.kind == Kernel::Argument::Kind::TensorMap &&
-                  launch.arguments[i] == words[0];
-  const auto *map = std::bit_cast<const TensorMap *>(words[0]);
-  if (!isArgument || map->magic != TensorMap::kMagic) {
-    reportIllegal(site, isArgument ? "uses the tensor map of an empty tensor"
-                                   : "uses a tensor map that is no argument");
-    return nullptr;
+/// Reads the map of a TMA instruction. Returns false if that is illegal.
+bool Cluster::checkBox(uint32_t site, Words words, Words coordinates, TensorMap &map) {
+  std::span<std::byte> stored = peek(words[0]);
+  if (stored.size() < sizeof(map) || words[0] % alignof(TensorMap)) {
+    reportIllegal(site, "uses a tensor map that is not aligned, or not in a parameter or in global memory");
+    return false;
   }
-  if (map->rank != kernel.sites[site].count) {
+  std::memcpy(&map, stored.data(), sizeof(map));
+  std::string problem = map.rank ? map.check() : "";
+  if (!map.rank || !problem.empty()) {
+    reportIllegal(site, map.rank ? "uses a tensor map that is not valid: " + problem
+                                 : "uses the tensor map of an empty tensor");
+    return false;
+  }
+  if (map.rank != kernel.sites[site].count) {
     reportIllegal(site, formatv("gives {0} coordinates to a map of rank {1}",
-                                kernel.sites[site].count, map->rank));
-    return nullptr;
+                                kernel.sites[site].count, map.rank));
+    return false;
+  }
+  if (kernel.sites[site].kind == Site::Kind::TensorStore &&
+      std::ranges::min(toCoordinates(coordinates, map.rank)) < 0) {
+    reportIllegal(site, "stores a box that starts at a negative coordinate");
+    return false;
   }
   constexpr uint64_t kBoxAlignment = 128;
   Observer access = makeAccess(site, running);
-  uint64_t column = coordinates[0] * map->elementBytes;
-  return checkAlignment(access, "shared", words[1], getSharedOffset(words[1]),
-                        kBoxAlignment) &&
-                 checkAlignment(access, "global", column, column, kPieceBytes)
-             ? map
-             : nullptr;
+  uint64_t column = coordinates[0] * map.elementBytes;
+  return checkAlignment(access, "shared", words[1], getSharedOffset(words[1]), kBoxAlignment) &&
+         checkAlignment(access, "global", column, column, kPieceBytes);
 }
 
-void Cluster::loadTensor(uint32_t site, Words words) {
-  const TensorMap *map = checkBox(site, words, words + 4);
-  if (!map)
-    return;
+uint64_t Cluster::forEachPiece(uint32_t site, Words words, uint64_t sharedAddress, TensorMap &map, VisitPiece visit) {
+  using enum Site::Kind;
+  Site::Kind kind = kernel.sites[site].kind;
+  Words rest = words + (kind == TensorLoad || kind == BulkLoad ? 4 : 2);
+  if (kind == BulkLoad || kind == BulkStore) {
+    if (rest[0] % kPieceBytes || rest[0] > SharedVariable::kSpacing) {
+      reportIllegal(site, formatv("copies {0} bytes, which is no multiple of 16 that shared memory could hold", rest[0]));
+      return 0;
+    }
+    for (uint64_t at = 0; at < rest[0]; at += kPieceBytes)
+      visit(sharedAddress + at, words[0] + at, kPieceBytes);
+    return rest[0];
+  }
+  if (!checkBox(site, words, rest, map))
+    return 0;
+  map.forEachPiece(toCoordinates(rest, map.rank), [&](uint32_t offset, uint64_t global, uint32_t bytes) {
+    visit(applySwizzle(sharedAddress + offset, map.swizzleBytes), global, bytes);
+  });
+  return map.getBoxBytes();
+}
+
+void Cluster::loadBulk(uint32_t site, Words words) {
   uint64_t to = words[1], barrierAddress = words[2];
   takeRank(site, barrierAddress);
   uint64_t targets = 1U << takeRank(site, to);
@@ -76,52 +98,57 @@ void Cluster::loadTensor(uint32_t site, Words words) {
     if (!barrier)
       continue;
     Observer access = makeAccess(site, running);
+    access.isAsync = true;
     access.agent = barrier->agent;
     access.time = barrier->completions + 1;
-    map->forEachPiece(
-        toCoordinates(words + 4, map->rank),
-        [&](uint32_t offset, uint64_t from, uint32_t bytes) {
-          std::array<std::byte, kPieceBytes> piece{};
-          if (bytes)
-            std::memcpy(piece.data(), touchGlobal(access, from, bytes, false),
-                        bytes);
-          std::ranges::copy(
-              piece, touchShared(access, rank,
-                                 applySwizzle(to + offset, map->swizzleBytes),
-                                 Touch::Write));
-        });
+    TensorMap map;
+    uint64_t total = forEachPiece(site, words, to, map, [&](uint64_t own, uint64_t from, uint32_t bytes) {
+      std::array<std::byte, kPieceBytes> piece;
+      piece.fill(map.fillsWithNan ? std::byte{0xFF} : std::byte{0});
+      if (bytes) {
+        std::memcpy(piece.data(), touchGlobal(access, from, bytes, false), bytes);
+        issues.addToRequest(touched);
+      }
+      std::ranges::copy(piece, touchShared(access, rank, own, Touch::Write));
+    });
     blocks[rank].obligations[access.agent] = access;
-    barrier->receivedBytes += static_cast<int64_t>(map->getBoxBytes());
+    barrier->receivedBytes += static_cast<int64_t>(total);
     completeIfReady(*barrier);
   }
+  // A multicast reads each sector once.
+  issues.endRequest(/*reads=*/true, /*writes=*/false);
 }
 
-void Cluster::storeTensor(uint32_t site, Words words) {
-  const TensorMap *map = checkBox(site, words, words + 2);
-  if (!map)
-    return;
-  Coordinates coordinates = toCoordinates(words + 2, map->rank);
-  if (std::ranges::min(coordinates) < 0) {
-    reportIllegal(site, "stores a box that starts at a negative coordinate");
-    return;
-  }
+void Cluster::storeBulk(uint32_t site, Words words) {
+  const Site &copy = kernel.sites[site];
   std::optional<BulkQueues> &queues = self().bulk;
   if (!queues)
     queues = {Queue(addAgent()), Queue(addAgent())};
   Observer read = makeAccess(site, running);
+  read.isAsync = true;
   read.time = self().bulkGroups + 1;
   Observer write = read;
   read.agent = queues->reads.getAgent();
   write.agent = queues->writes.getAgent();
-  map->forEachPiece(
-      coordinates, [&](uint32_t offset, uint64_t to, uint32_t bytes) {
-        if (!bytes)
-          return;
-        const std::byte *piece = touchShared(
-            read, runningRank,
-            applySwizzle(words[1] + offset, map->swizzleBytes), Touch::Read);
-        std::memmove(touchGlobal(write, to, bytes, true), piece, bytes);
-      });
+  write.isAtomic = copy.isAtomic;
+  uint64_t from = words[1];
+  takeRank(site, from);
+  TensorMap map;
+  forEachPiece(site, words, from, map, [&](uint64_t own, uint64_t to, uint32_t bytes) {
+    if (!bytes)
+      return;
+    const std::byte *piece = touchShared(read, runningRank, own, Touch::Read);
+    std::byte *held = touchGlobal(write, to, bytes, true);
+    issues.addToRequest(touched);
+    if (!copy.function) {
+      std::memmove(held, piece, bytes);
+      return;
+    }
+    auto [function, mode] = map.rank ? map.getReduction(copy.function) : std::pair(copy.function, copy.mode);
+    for (unsigned at = 0, size = mode.bits / 8; at < bytes; at += size)
+      storeWord(held + at, size, function({loadWord(held + at, size), loadWord(piece + at, size), 0, mode}));
+  });
+  issues.endRequest(copy.isAtomic, /*writes=*/true);
   getOwnBlock().obligations[read.agent] = read;
 }
 
@@ -139,8 +166,13 @@ void Cluster::checkProxyFence(const Observer &async, const Access &earlier,
                               uint64_t offset, bool overwrites) {
   const std::vector<uint32_t> &fences = threads[earlier.thread].proxyFences;
   auto fence = std::ranges::upper_bound(fences, earlier.time);
-  if (fence != fences.end() && (earlier.thread == async.thread ||
-                                (*async.known)[earlier.agent] >= *fence))
+  Access fenced = earlier;
+  fenced.isWarpWide = false;
+  fenced.time = fence == fences.end() ? 0 : *fence;
+  if (fenced && (earlier.thread == async.thread || async.follows(fenced)))
+    return;
+  // A fence after the barrier serves too, if it is the issuing thread's own.
+  if (earlier.time <= (*threads[async.thread].knownAtProxyFence)[earlier.agent])
     return;
   report(HazardKind::MissingFence, async.site, async.thread, [&] {
     return formatv("{0} shared address {1:x} by {2}, but {3} {4} it at {5} "
@@ -159,7 +191,7 @@ void Cluster::checkRefill(const Observer &write, const Shadow &shadow,
                           uint64_t offset) {
   auto check = [&](const Access &read) {
     // One that is not even ordered is a race.
-    if (read && !read.isAsync() && write.follows(read))
+    if (read && !read.isAsync && !read.isWrite && write.follows(read))
       checkProxyFence(write, read, offset, /*overwrites=*/true);
   };
   llvm::for_each(shadow.reads, check);
@@ -184,16 +216,15 @@ static Clock getCommonKnowledge(std::span<const ThreadState> threads) {
 void Cluster::issueWgmma(uint32_t site) {
   if (std::exchange(self().needsWgmmaFence, false))
     report(HazardKind::MissingFence, site, running, [] {
-      return "issues a wgmma with no wgmma.fence since its accumulator was "
-             "last "
-             "used";
+      return "issues a wgmma with no wgmma.fence since its accumulator was last used";
     });
+  self().hasWgmmaSinceFence = true;
   WarpgroupState &group = warpgroups[running / kWarpgroupThreads];
   if (!meet(group.arrivals, kWarpgroupThreads))
     return;
 
-  // Two descriptors, and room for A, come before the accumulator.
-  std::array<uint64_t, 2> descriptors;
+  // Two descriptors, whether to add, and room for A come before the accumulator.
+  std::array<uint64_t, 3> descriptors;
   std::memcpy(descriptors.data(), self().operands, sizeof(descriptors));
   unsigned first = running & -kWarpgroupThreads;
   std::span members(&threads[first], kWarpgroupThreads);
@@ -205,7 +236,7 @@ void Cluster::issueWgmma(uint32_t site) {
       reportIllegal(site, "gives wgmma other descriptors than the rest of its "
                           "warpgroup");
   }
-  for (uint64_t descriptor : descriptors)
+  for (uint64_t descriptor : std::span(descriptors).first(2))
     if (MatrixDescriptor(descriptor).baseOffset)
       reportIllegal(site, "gives wgmma a base offset, which the simulator does "
                           "not model; align the tile to its swizzle");
@@ -215,9 +246,10 @@ void Cluster::issueWgmma(uint32_t site) {
   Clock known = getCommonKnowledge(members);
   Observer access = makeAccess(site, first);
   access.known = known.get();
-  access.isWarpWide = true;
+  access.isWarpWide = access.isAsync = true;
   access.agent = group.wgmmas->getAgent();
-  access.time = group.latestGroups[site] = self().wgmmaGroups + 1;
+  access.time = self().wgmmaGroups + 1;
+  group.latestSite = site;
   auto read = [&](uint32_t offset) -> const std::byte * {
     uint64_t address = offset;
     for (const SharedMemory &memory : shared[runningRank])
@@ -225,7 +257,9 @@ void Cluster::issueWgmma(uint32_t site) {
         address = (memory.address & ~MatrixDescriptor::kAddressMask) | offset;
     return touchShared(access, runningRank, address, Touch::Read);
   };
-  runWgmma(kernel.sites[site].mma, descriptors[0], descriptors[1], read,
+  MmaForm form = kernel.sites[site].mma;
+  form.discardsAccumulator = !descriptors[2];
+  runWgmma(form, descriptors[0], descriptors[1], read,
            accumulators);
   leave(kWarpgroupThreads);
 }
@@ -240,13 +274,11 @@ void Cluster::waitForWgmmas(uint32_t site) {
                std::max(self().wgmmaGroups, pending) - pending);
 }
 
-void Cluster::touchAccumulator(uint32_t site) {
-  uint32_t wgmma = kernel.sites[site].count;
-  self().needsWgmmaFence = true;
-  if (warpgroups[running / kWarpgroupThreads].latestGroups[wgmma] >
-      self().retiredWgmmaGroups)
+void Cluster::touchAccumulator(uint32_t site, uint32_t group) {
+  self().needsWgmmaFence |= self().hasWgmmaSinceFence;
+  if (group > self().retiredWgmmaGroups)
     report(HazardKind::UnfinishedWgmma, site, running, [&] {
-      return "uses the accumulator of the wgmma at " +
-             kernel.sites[wgmma].location + " before a wait has covered it";
+      return "uses an accumulator before a wait has covered its wgmma; the latest is at " +
+             kernel.sites[warpgroups[running / kWarpgroupThreads].latestSite].location;
     });
 }

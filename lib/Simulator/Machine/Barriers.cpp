@@ -12,40 +12,50 @@ using llvm::formatv;
 /// An mbarrier's counts have 20 bits.
 static constexpr int64_t kMaxCount = (1 << 20) - 1;
 
-void Cluster::arriveAtBarrier(uint32_t site, uint64_t id, uint64_t count,
-                              bool waits) {
+void Cluster::arriveAtBarrier(uint32_t site, uint64_t *words) {
+  const Site &instruction = kernel.sites[site];
+  uint64_t id = words[0], count = words[1];
+  bool waits = instruction.kind == Site::Kind::Barrier;
   if (id >= BlockState::kBarriers || count % launch.lanesPerWarp) {
     reportIllegal(site, formatv("uses barrier {0} for {1} threads; there are "
                                 "16, each for whole warps",
                                 id, count));
     return;
   }
-  if (std::exchange(self().isWritingShared, false) &&
-      !kernel.sites[site].coversShared)
+  if (std::exchange(self().isWritingShared, false) && !instruction.coversShared)
     report(HazardKind::MissingFence, site, running, [] {
       return "enters s_barrier without waiting for its writes to LDS; use "
              "amdgpu.lds_barrier, or wait for lgkmcnt(0)";
     });
   BarrierState &barrier = getOwnBlock().barriers[id];
-  release(barrier.arrivals);
+  release(barrier.arrivals, running);
+  barrier.votes += waits && words[2];
   // Without a count, threads that come to different barriers stay there.
   auto isElsewhere = [&](unsigned other) {
-    return threads[other].site != site;
+    Site::Alignment alignment = kernel.sites[threads[other].site].alignment;
+    return alignment != Site::Alignment::None &&
+           threads[other].site != (alignment == Site::Alignment::Warp ? threads[other & -launch.lanesPerWarp].site : site);
   };
   if (++barrier.count < (count ? count : blockThreads) ||
-      (!count && std::ranges::any_of(barrier.waiters, isElsewhere))) {
+      (!count && (isElsewhere(running) || std::ranges::any_of(barrier.waiters, isElsewhere)))) {
     if (waits) {
       barrier.waiters.push_back(running);
       suspend();
     }
     return;
   }
-  barrier.count = 0;
   Clock known = barrier.arrivals.take();
+  auto pass = [&](ThreadState &thread) {
+    thread.known = known;
+    auto *results = reinterpret_cast<uint64_t *>(thread.operands);
+    results[0] = barrier.votes;
+    results[1] = barrier.count - barrier.votes;
+  };
   for (unsigned waiter : barrier.waiters)
-    threads[waiter].known = known;
+    pass(threads[waiter]);
   if (waits)
-    self().known = known;
+    pass(self());
+  barrier.count = barrier.votes = 0;
   if (!count && blocks.size() == 1)
     issues.flush();
   std::ranges::sort(barrier.waiters);
@@ -55,9 +65,12 @@ void Cluster::arriveAtBarrier(uint32_t site, uint64_t id, uint64_t count,
 void Cluster::arriveAtCluster(uint32_t site) {
   if (self().clusterArrivals++ > clusterBarrier.completions)
     reportIllegal(site, "arrives at the cluster's barrier twice in one round");
-  // A relaxed arrival still publishes what a fence for mbarriers covers, which
-  // is all that it is used for; this errs on the side of silence.
-  release(clusterBarrier.arrivals);
+  if (kernel.sites[site].releases) {
+    release(clusterBarrier.arrivals, running);
+  } else if (self().knownAtFence) {
+    clusterBarrier.arrivals.add(self().knownAtFence);
+    clusterBarrier.arrivals.add(running, self().fenceTime);
+  }
   if (++clusterBarrier.count < blocks.size() * blockThreads)
     return;
   clusterBarrier.count = 0;
@@ -79,6 +92,7 @@ void Cluster::waitForCluster(uint32_t site) {
 }
 
 void Cluster::initMbarrier(uint32_t site, uint64_t address, int64_t count) {
+  takeRank(site, address);
   if (count < 1 || count > kMaxCount ||
       getOwnBlock().mbarriers.contains(address)) {
     reportIllegal(site,
@@ -92,10 +106,12 @@ void Cluster::initMbarrier(uint32_t site, uint64_t address, int64_t count) {
   Mbarrier &barrier = getOwnBlock().mbarriers[address];
   barrier.agent = addAgent();
   barrier.init = access;
+  barrier.init.isWrite = true;
   barrier.expected = barrier.pending = count;
 }
 
 void Cluster::invalidateMbarrier(uint32_t site, uint64_t address) {
+  takeRank(site, address);
   Mbarrier *barrier = findMbarrier(site, runningRank, address);
   if (!barrier)
     return;
@@ -120,7 +136,7 @@ Mbarrier *Cluster::findMbarrier(uint32_t site, unsigned rank,
   }
   Observer access = makeAccess(site, running);
   if (!access.follows(found->second.init))
-    reportRace(access, found->second.init, false, true, describe);
+    reportRace(access, found->second.init, describe);
   return &found->second;
 }
 
@@ -160,24 +176,54 @@ uint64_t Cluster::arriveAtMbarrier(uint32_t site, Words words) {
     });
   if (rank != runningRank)
     blocks[rank].obligations[running] = makeAccess(site, running);
-  if (count)
-    release(barrier->arrivals);
+  if (count && kernel.sites[site].releases)
+    release(barrier->arrivals, running);
+  if (kernel.sites[site].drops)
+    barrier->expected -= count;
   barrier->expectedBytes += bytes;
   barrier->pending -= count;
   completeIfReady(*barrier);
   return phase;
 }
 
-void Cluster::waitForMbarrier(uint32_t site, uint64_t address,
-                              uint32_t parity) {
-  Mbarrier *barrier = nullptr;
-  while ((barrier = findMbarrier(site, runningRank, address)) &&
-         barrier->completions % 2 == parity) {
-    barrier->waiters.push_back(running);
-    suspend();
-  }
+void Cluster::arriveAfterCopies(uint32_t site, Words words) {
+  uint64_t address = words[0];
+  takeRank(site, address);
+  Mbarrier *barrier = findMbarrier(site, runningRank, address);
   if (!barrier)
     return;
+  // The copies land now, but only for those who see this phase end.
+  for (const PendingCopy &copy : std::exchange(self().copies, {})) {
+    Observer landing = makeAccess(copy.site, running);
+    landing.isAsync = true;
+    landing.agent = barrier->agent;
+    landing.time = barrier->completions + 1;
+    finishCopy(copy, landing);
+  }
+  arriveAtMbarrier(site, words);
+}
+
+bool Cluster::waitForMbarrier(uint32_t site, uint64_t address, uint32_t parity) {
+  // A thread that goes on testing is waiting, and so can be seen to deadlock.
+  constexpr uint32_t kMaxTests = 64;
+  takeRank(site, address);
+  Mbarrier *barrier = findMbarrier(site, runningRank, address);
+  if (barrier && barrier->completions % 2 == parity) {
+    if (kernel.sites[site].kind == Site::Kind::MbarrierTest && self().failedTests < kMaxTests) {
+      yield();
+    } else {
+      barrier->waiters.push_back(running);
+      suspend();
+    }
+    barrier = findMbarrier(site, runningRank, address);
+    if (barrier && barrier->completions % 2 == parity) {
+      ++self().failedTests;
+      return false;
+    }
+  }
+  self().failedTests = 0;
+  if (!barrier)
+    return true;
   // A parity names every other phase. With other timing, this wait would pass
   // on an earlier one, unless the thread knows the phase between to be over.
   uint32_t seen = (*self().known)[barrier->agent];
@@ -192,19 +238,6 @@ void Cluster::waitForMbarrier(uint32_t site, uint64_t address,
     });
   barrier->isObserved = true;
   barrier->completion.addTo(self().known);
-}
-
-bool Cluster::testMbarrier(uint32_t site, uint64_t address, uint32_t parity) {
-  // A thread that goes on asking is waiting, and so can be seen to deadlock.
-  constexpr uint32_t kMaxTests = 64;
-  Mbarrier *barrier = findMbarrier(site, runningRank, address);
-  if (barrier && barrier->completions % 2 == parity &&
-      ++self().failedTests < kMaxTests) {
-    yield();
-    return false;
-  }
-  self().failedTests = 0;
-  waitForMbarrier(site, address, parity);
   return true;
 }
 

@@ -18,6 +18,36 @@ void Times::join(const Times &other) {
     values.resize(other.values.size());
   for (size_t agent = 0; agent < other.values.size(); ++agent)
     values[agent] = std::max(values[agent], other.values[agent]);
+  heard = Release::join(heard, other.heard);
+  fenced = Release::join(fenced, other.fenced);
+}
+
+const Release *Release::join(const Release *a, const Release *b) {
+  if (!a || !b || a == b)
+    return a ? a : b;
+  for (auto [whole, part] : {std::pair(a, b), std::pair(b, a)})
+    if (whole->earlier[0] == part || whole->earlier[1] == part)
+      return whole;
+  return &a->all->emplace_back(Release{a->all, {a, b}});
+}
+
+bool Release::contains(llvm::function_ref<bool(const Release &)> matches) const {
+  if (found && matches(*found))
+    return true;
+  // The first release counts the searches.
+  uint64_t now = ++all->front().search;
+  for (std::vector<const Release *> work = {this}; !work.empty();) {
+    const Release *release = work.back();
+    work.pop_back();
+    if (!release || std::exchange(release->search, now) == now)
+      continue;
+    if (release->known && matches(*release)) {
+      found = release;
+      return true;
+    }
+    work.insert(work.end(), release->earlier.begin(), release->earlier.end());
+  }
+  return false;
 }
 
 void Arrivals::add(const Clock &clock) {
@@ -27,7 +57,7 @@ void Arrivals::add(const Clock &clock) {
 
 Clock Arrivals::take() {
   auto result = llvm::makeIntrusiveRefCnt<SharedTimes>();
-  result->values = std::exchange(times.values, {});
+  static_cast<Times &>(*result) = std::exchange(times, {});
   last = nullptr;
   return result;
 }

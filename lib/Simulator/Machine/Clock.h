@@ -5,7 +5,10 @@
 
 #include "llvm/ADT/IntrusiveRefCntPtr.h"
 
+#include "llvm/ADT/STLFunctionalExtras.h"
+#include <array>
 #include <cstdint>
+#include <deque>
 #include <vector>
 
 namespace heddle::sim {
@@ -14,9 +17,13 @@ namespace heddle::sim {
 /// phase) or a queue of asynchronous operations (whose time is its group).
 using Agent = uint16_t;
 
+struct Release;
+
 /// For each agent, the latest of its times that is known to be over.
 struct Times {
   std::vector<uint32_t> values;
+  /// What atomics have told besides, and what has been fenced for the device.
+  const Release *heard = nullptr, *fenced = nullptr;
 
   uint32_t operator[](Agent agent) const {
     return agent < values.size() ? values[agent] : 0;
@@ -32,11 +39,36 @@ struct SharedTimes : Times, llvm::RefCountedBase<SharedTimes> {};
 /// clock. That keeps a barrier's cost linear in the number of its threads.
 using Clock = llvm::IntrusiveRefCntPtr<const SharedTimes>;
 
+/// What a thread had done and knew when it released, or the union of two such.
+/// They form a graph, so that an atomic costs the same however many came before
+/// it. It is searched only when an access would otherwise be a race.
+struct Release {
+  /// It owns every release of the launch.
+  std::deque<Release> *all;
+  std::array<const Release *, 2> earlier;
+  /// Null in a union.
+  Clock known = nullptr;
+  uint32_t cluster = 0, time = 0;
+  Agent thread = 0;
+  /// The last search that came here, and what the last from here found.
+  mutable uint64_t search = 0;
+  mutable const Release *found = nullptr;
+
+  /// Either may be null.
+  static const Release *join(const Release *a, const Release *b);
+  /// Whether this, or one that it follows, `matches`.
+  bool contains(llvm::function_ref<bool(const Release &)> matches) const;
+};
+
 /// What the threads that arrive somewhere know, all together.
 class Arrivals {
 public:
   void add(const Clock &clock);
   void add(Agent agent, uint32_t time) { times.raise(agent, time); }
+  void add(const Release *heard, const Release *fenced) {
+    times.heard = Release::join(times.heard, heard);
+    times.fenced = Release::join(times.fenced, fenced);
+  }
   /// Returns it, and starts again.
   Clock take();
 

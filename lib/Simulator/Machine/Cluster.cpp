@@ -4,6 +4,7 @@
 
 #include "Simulator/Machine/BankConflicts.h"
 #include "Simulator/Machine/WaveUnit.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -16,12 +17,13 @@ using enum Site::Kind;
 
 __attribute__((tls_model("initial-exec"))) static thread_local Cluster *current;
 
-Cluster &Cluster::getCurrent() { return *current; }
-
 Cluster::Cluster(Launch &launch)
     : launch(launch), kernel(launch.kernel),
       blockThreads(getVolume(launch.block)),
       blockStride(llvm::alignTo(blockThreads, kWarpgroupThreads)),
+      frameWords(kernel.frame.size() + llvm::divideCeil(kernel.localBytes, sizeof(Word))),
+      stacks(getVolume(launch.cluster) * blockStride * Fiber::kStackBytes),
+      frames(getVolume(launch.cluster) * blockStride * frameWords * sizeof(Word)),
       fibers(getVolume(launch.cluster) * blockStride),
       shared(getVolume(launch.cluster)),
       issues(kernel, launch.chip, fibers.size() / launch.lanesPerWarp) {
@@ -40,14 +42,16 @@ Cluster::Cluster(Launch &launch)
 }
 
 void Cluster::reset() {
-  agents = fibers.size();
-  idleAtomics = 0;
+  // On AMD's chips, each thread has a second agent for its global writes.
+  agents = fibers.size() * (launch.chip.vendor == Vendor::Amd ? 2 : 1);
+  idleTrips = 0;
+  isAbandoned = isSpinning = false;
+  ready.clear();
+  moreReads.clear();
   threads.resize(fibers.size());
   warpArrivals.assign(threads.size() / kWarpLanes, 0);
   warpgroups.assign(threads.size() / kWarpgroupThreads,
                     {.registers = kernel.entryRegisters});
-  rawBuffers.clear();
-  bufferNumbers.clear();
   blocks.clear();
   blocks.resize(shared.size());
   clusterBarrier = {};
@@ -64,34 +68,60 @@ void Cluster::reset() {
     }
   }
   for (unsigned id = threads.size(); id-- > 0;) {
-    threads[id] = {.known = nothing};
+    threads[id] = {.known = nothing, .knownAtProxyFence = nothing};
     if (id % blockStride >= blockThreads) {
       threads[id].status = Status::Absent;
       continue;
     }
-    fibers[id].reset(runThread, id);
+    fibers[id].reset(runThread, stacks, id);
     ready.push_back(id);
   }
 }
 
-void Cluster::run(uint64_t clusterIndex) {
-  current = this;
+bool Cluster::run(uint64_t clusterIndex) {
   index = clusterIndex;
   reset();
-  running = runningRank = 0;
-  ready.pop_back();
-  host.switchTo(fibers[running]);
+  return resume();
+}
 
-  if (std::ranges::count(threads, Status::Waiting, &ThreadState::status))
-    reportStalls();
-  else
-    reportEarlyExits();
+bool Cluster::resume() {
+  current = this;
+  do {
+    running = ready.back();
+    runningRank = getRank(running);
+    ready.pop_back();
+    self().status = Status::Ready;
+    host.switchTo(fibers[running]);
+    if (!isAbandoned && !ready.empty())
+      return false;
+  } while (!isAbandoned && endWaits());
+
+  bool isStalled = std::ranges::count(threads, Status::Waiting, &ThreadState::status);
+  if (!isAbandoned)
+    isStalled ? reportStalls() : reportEarlyExits();
   issues.flush();
   findings.blocksRun += blocks.size();
+  return true;
+}
+
+bool Cluster::endWaits() {
+  // A try_wait gives up after a while. One that keeps trying is a deadlock.
+  constexpr uint32_t kMaxTimeOuts = 4;
+  if (runPartialWarps())
+    return true;
+  for (BlockState &block : blocks)
+    for (Mbarrier &barrier : llvm::make_second_range(block.mbarriers))
+      std::erase_if(barrier.waiters, [&](unsigned id) {
+        if (threads[id].failedTests >= kMaxTimeOuts)
+          return false;
+        ready.push_back(id);
+        return true;
+      });
+  return !ready.empty();
 }
 
 Report Cluster::takeReport() {
-  issues.addTo(findings);
+  issues.addTo(findings, llvm::map_to_vector(launch.regions, [](const Region &region) { return region.buffer->number; }));
   return std::move(findings);
 }
 
@@ -103,14 +133,21 @@ Agent Cluster::addAgent() {
 
 void Cluster::runThread() {
   Cluster &cluster = *current;
-  cluster.kernel.entry(cluster.launch.arguments);
+  cluster.interpret();
   cluster.exitThread();
 }
 
 void Cluster::exitThread() {
   self().status = Status::Exited;
   getOwnBlock().exits.add(self().known);
+  if (kernel.runsInOrder)
+    launch.idleWork = 0;
   suspend();
+}
+
+void Cluster::abandon() {
+  isAbandoned = true;
+  fibers[running].switchTo(host);
 }
 
 void Cluster::suspend() {
@@ -125,11 +162,17 @@ void Cluster::suspend() {
   running = ready.back();
   runningRank = blocks.size() > 1 ? getRank(running) : 0;
   ready.pop_back();
+  ++switches;
   self().status = Status::Ready;
   fiber.switchTo(fibers[running]);
 }
 
 void Cluster::yield() {
+  if (std::exchange(isSpinning, false)) {
+    ready.push_front(running);
+    fibers[running].switchTo(host);
+    return;
+  }
   if (ready.empty())
     return;
   ready.push_front(running);
@@ -161,12 +204,17 @@ void Cluster::leave(unsigned size) {
       ready.push_back(id);
 }
 
-void Cluster::release(Arrivals &arrivals) {
-  arrivals.add(self().known);
-  arrivals.add(running, self().time++);
+void Cluster::release(Arrivals &arrivals, unsigned id) {
+  ThreadState &thread = threads[id];
+  arrivals.add(thread.known);
+  arrivals.add(id, thread.time++);
+  if (thread.globalWritesTime)
+    arrivals.add(fibers.size() + id, thread.globalWritesTime);
+  if (kernel.runsInOrder)
+    arrivals.add(thread.heard, thread.fenced.back());
 }
 
-uint32_t Cluster::readSpecial(Special special, unsigned dim) const {
+uint32_t Cluster::readSpecial(Special special, unsigned dim) {
   switch (special) {
   case Special::ThreadId:
     return delinearize(running % blockStride, launch.block)[dim];
@@ -194,6 +242,10 @@ uint32_t Cluster::readSpecial(Special special, unsigned dim) const {
     return running % blockStride / launch.lanesPerWarp;
   case Special::WarpSize:
     return launch.lanesPerWarp;
+  case Special::DynamicSharedBytes:
+    return launch.dynamicSharedBytes;
+  case Special::Clock:
+    return ++clockReadings;
   }
   llvm_unreachable("unknown special register");
 }
@@ -209,7 +261,9 @@ void Cluster::copyMatrices(uint32_t site, const LanePointers &registers) {
     std::memcpy(&address, registers[lane], sizeof(address));
     Observer access = makeAccess(site, (running & -launch.lanesPerWarp) + lane);
     access.isWarpWide = true;
-    rows[lane] = touchShared(access, runningRank, address,
+    address = static_cast<uint32_t>(address);
+    unsigned rank = takeRank(site, address);
+    rows[lane] = touchShared(access, rank, address,
                              stores ? Touch::Write : Touch::Read);
     addresses[lane] = address;
   }
@@ -229,6 +283,11 @@ void Cluster::meetWarp(uint32_t site) {
     return;
   const Site &instruction = kernel.sites[site];
   unsigned first = running & -size;
+  if (instruction.kind >= Ballot) {
+    runOnLanes(site, first, llvm::maxUIntN(size));
+    leave(size);
+    return;
+  }
   std::span lanes(&threads[first], size);
   LanePointers registers;
   std::ranges::transform(lanes, registers.begin(), &ThreadState::operands);
@@ -245,8 +304,6 @@ void Cluster::meetWarp(uint32_t site) {
                     ? "gives smfmac a pair of positions that does not ascend"
                     : "gives a WMMA inputs in lanes 16 to 31 that do not "
                       "repeat those of lanes 0 to 15");
-  } else if (instruction.kind >= FirstLane && instruction.kind <= Dpp) {
-    runLaneMove(instruction, size, registers);
   } else if (instruction.kind == FragmentMma) {
     runFragmentMma(instruction.mma, registers);
   } else if (instruction.kind == FragmentLoad ||
@@ -270,10 +327,12 @@ void Cluster::execute(uint32_t site, std::byte *operands) {
       meetLanes(site);
     return;
   }
-  if (kind != TouchAccumulator)
-    issues.addLane(site, running);
-
   auto *words = reinterpret_cast<uint64_t *>(operands);
+  if (kind == AsyncCopy) {
+    copyAsync(site, words[0], words[1], words[2]);
+    return;
+  }
+  issues.addLane(site, running);
   switch (kind) {
   case AsyncCommit:
     ++thread.copyGroups;
@@ -282,8 +341,10 @@ void Cluster::execute(uint32_t site, std::byte *operands) {
     waitForCopies(site);
     break;
   case CounterWait:
-    thread.isWritingShared &= !kernel.sites[site].coversShared;
     waitForCopies(site);
+    [[fallthrough]];
+  case Fence:
+    fence(kernel.sites[site]);
     break;
   case Wgmma:
     issueWgmma(site);
@@ -294,7 +355,7 @@ void Cluster::execute(uint32_t site, std::byte *operands) {
     break;
   case Barrier:
   case BarrierArrive:
-    arriveAtBarrier(site, words[0], words[1], kind == Barrier);
+    arriveAtBarrier(site, words);
     break;
   case ClusterArrive:
     arriveAtCluster(site);
@@ -311,27 +372,30 @@ void Cluster::execute(uint32_t site, std::byte *operands) {
   case MbarrierArrive:
     words[0] = arriveAtMbarrier(site, words);
     break;
-  case MbarrierWait:
-    waitForMbarrier(site, words[0], words[1] & 1);
-    words[0] = 1;
+  case CopyArrive:
+    arriveAfterCopies(site, words);
     break;
+  case MbarrierWait:
   case MbarrierTest:
-    words[0] = testMbarrier(site, words[0], words[1] & 1);
+    words[0] = waitForMbarrier(site, words[0], words[1] & 1);
     break;
   case Print:
-    print(site, std::bit_cast<const std::byte *>(words[0]));
+    print(site, words);
     break;
   case FailAssertion:
-    failAssertion(site);
+    failAssertion(site, words);
     break;
   case ProxyFence:
     thread.proxyFences.push_back(++thread.time);
+    thread.knownAtProxyFence = thread.known;
     break;
   case TensorLoad:
-    loadTensor(site, words);
+  case BulkLoad:
+    loadBulk(site, words);
     break;
   case TensorStore:
-    storeTensor(site, words);
+  case BulkStore:
+    storeBulk(site, words);
     break;
   case BulkCommit:
     ++thread.bulkGroups;
@@ -340,16 +404,13 @@ void Cluster::execute(uint32_t site, std::byte *operands) {
     waitForBulkGroups(site);
     break;
   case WgmmaFence:
-    thread.needsWgmmaFence = false;
+    thread.needsWgmmaFence = thread.hasWgmmaSinceFence = false;
     break;
   case WgmmaCommit:
     ++thread.wgmmaGroups;
     break;
   case WgmmaWait:
     waitForWgmmas(site);
-    break;
-  case TouchAccumulator:
-    touchAccumulator(site);
     break;
   default:
     break;

@@ -7,6 +7,7 @@
 #include "Simulator/Machine/MatrixUnit.h"
 #include "Simulator/Machine/State.h"
 #include "Simulator/Machine/TensorMap.h"
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/Twine.h"
 
 #include <atomic>
@@ -27,32 +28,23 @@ struct Launch {
   const Kernel &kernel;
   Dim3 grid, cluster, block;
   uint64_t dynamicSharedBytes;
-  const uint64_t *arguments;
+  std::vector<std::byte> constants;
   uint64_t lanesPerWarp;
   std::vector<Region> regions;
   /// Each guards the shadows of the pages that hash to it.
   std::array<std::atomic_flag, 1024> locks;
 
+  // The rest is for kernels with atomics, which run on one host thread.
+  std::deque<Release> releases = std::deque<Release>(1);
+  /// What has been released at an address, for the device or a part of it.
+  llvm::DenseMap<std::pair<const std::byte *, uint64_t>, const Release *> released{};
+  llvm::DenseMap<const Shadow *, std::vector<Access>> moreReads{};
+  /// The work since an atomic last found anything new.
+  uint64_t idleWork = 0;
+
   Dim3 getClusterGrid() const {
     return {grid[0] / cluster[0], grid[1] / cluster[1], grid[2] / cluster[2]};
   }
-};
-
-/// The registers that tell a thread where it is.
-enum class Special : uint8_t {
-  ThreadId,
-  BlockId,
-  BlockSize,
-  GridSize,
-  LaneId,
-  BlockInCluster,
-  ClusterSize,
-  ClusterId,
-  RankInCluster,
-  ClusterCount,
-  BlocksPerCluster,
-  WarpId,
-  WarpSize
 };
 
 /// Runs one cluster at a time; without clusters, that is one block. Its threads
@@ -62,25 +54,12 @@ class Cluster {
 public:
   explicit Cluster(Launch &launch);
 
-  void run(uint64_t index);
+  /// Returns false if its threads spin on memory, and other clusters should run
+  /// before it resumes.
+  bool run(uint64_t index);
+  bool resume();
   /// Covers every cluster run so far.
   Report takeReport();
-
-  /// The cluster that is running on this host thread.
-  static Cluster &getCurrent();
-
-  // What the running thread's code calls.
-  uint32_t readSpecial(Special special, unsigned dim) const;
-  /// Checks a load or store, and returns where to make it.
-  std::byte *access(uint32_t site, uint64_t address);
-  void copyAsync(uint32_t site, uint64_t to, uint64_t from, uint32_t fromBytes);
-  uint64_t makeBuffer(uint64_t base, uint64_t bytes);
-  std::byte *accessBuffer(uint32_t site, uint64_t pointer,
-                          uint32_t uncheckedOffset);
-  /// `to` is where the wave's first lane writes.
-  void loadToShared(uint32_t site, uint64_t to, uint64_t from, bool isBuffer);
-  /// Any other instruction. `operands` gets its results.
-  void execute(uint32_t site, std::byte *operands);
 
 private:
   using Words = const uint64_t *;
@@ -93,12 +72,26 @@ private:
   ThreadState &self() { return threads[running]; }
   BlockState &getOwnBlock() { return blocks[runningRank]; }
   Agent addAgent();
+  /// A thread's slots, and then its local memory.
+  Word *getFrame(unsigned thread) { return frames.get<Word>() + thread * frameWords; }
+
+  // Interpreter.cpp
+  void interpret();
+  void update(uint32_t site, uint64_t address, Word *frame);
+  void takeBackEdge(uint32_t site);
 
   // Cluster.cpp: scheduling
   static void runThread();
   void exitThread();
+  /// Stops the whole cluster, after a hazard that it cannot go on from.
+  void abandon();
   void reset();
+  uint32_t readSpecial(Special special, unsigned dim);
+  /// Any instruction but an access. `operands` gets its results.
+  void execute(uint32_t site, std::byte *operands);
   void suspend();
+  /// Wakes threads whose wait could end though no other thread runs.
+  bool endWaits();
   /// Lets every other thread that is ready run first.
   void yield();
   void wake(std::vector<unsigned> &waiters);
@@ -106,22 +99,35 @@ private:
   /// gets true instead, does the work, and calls leave.
   bool meet(uint32_t &arrivals, unsigned size);
   void leave(unsigned size);
-  void release(Arrivals &arrivals);
+  void release(Arrivals &arrivals, unsigned thread);
   void meetWarp(uint32_t site);
   void copyMatrices(uint32_t site, const LanePointers &registers);
 
   // Lanes.cpp
   void meetLanes(uint32_t site);
+  /// Runs an instruction of the warp at `first`, with only the `active` lanes.
+  void runOnLanes(uint32_t site, unsigned first, uint64_t active);
+  void synchronizeLanes(unsigned first, uint64_t lanes);
+  /// Lets lanes go on whose instruction does not need those that are elsewhere.
+  bool runPartialWarps();
 
   // Fragments.cpp
   void copyFragment(uint32_t site, const LanePointers &registers);
 
   // Printing.cpp
-  void print(uint32_t site, const std::byte *arguments);
-  void failAssertion(uint32_t site);
+  std::string readText(uint64_t address);
+  void print(uint32_t site, Words words);
+  void failAssertion(uint32_t site, Words words);
+
+  // Atomics.cpp
+  const Release *makeRelease();
+  /// Orders memory as an atomic at `place` does.
+  void synchronize(const Site &atomic, const std::byte *place, bool reads, bool writes);
+  void fence(const Site &site);
+  void watchForSpinning(uint32_t site, uint64_t address, const std::byte *held);
 
   // Barriers.cpp
-  void arriveAtBarrier(uint32_t site, uint64_t id, uint64_t count, bool waits);
+  void arriveAtBarrier(uint32_t site, uint64_t *words);
   void arriveAtCluster(uint32_t site);
   void waitForCluster(uint32_t site);
   void initMbarrier(uint32_t site, uint64_t address, int64_t count);
@@ -130,18 +136,24 @@ private:
   /// Returns the phase that it arrives in.
   uint64_t arriveAtMbarrier(uint32_t site, Words words);
   void completeIfReady(Mbarrier &barrier);
-  void waitForMbarrier(uint32_t site, uint64_t address, uint32_t parity);
-  bool testMbarrier(uint32_t site, uint64_t address, uint32_t parity);
+  void arriveAfterCopies(uint32_t site, Words words);
+  /// Returns whether the phase is over.
+  bool waitForMbarrier(uint32_t site, uint64_t address, uint32_t parity);
   void changeRegisters(uint32_t site);
 
   // AsyncProxy.cpp
-  const TensorMap *checkBox(uint32_t site, Words words, Words coordinates);
-  void loadTensor(uint32_t site, Words words);
-  void storeTensor(uint32_t site, Words words);
+  /// Visits 16 bytes of a copy: where they are in shared and in global memory,
+  /// and how many of the latter exist.
+  using VisitPiece = llvm::function_ref<void(uint64_t, uint64_t, uint32_t)>;
+  /// Returns the bytes of the copy, which are none if it is illegal.
+  uint64_t forEachPiece(uint32_t site, Words words, uint64_t sharedAddress, TensorMap &map, VisitPiece visit);
+  bool checkBox(uint32_t site, Words words, Words coordinates, TensorMap &map);
+  void loadBulk(uint32_t site, Words words);
+  void storeBulk(uint32_t site, Words words);
   void waitForBulkGroups(uint32_t site);
   void issueWgmma(uint32_t site);
   void waitForWgmmas(uint32_t site);
-  void touchAccumulator(uint32_t site);
+  void touchAccumulator(uint32_t site, uint32_t group);
   void checkProxyFence(const Observer &async, const Access &earlier,
                        uint64_t offset, bool overwrites);
   /// TMA may overwrite only what threads have read before a fence.
@@ -152,30 +164,37 @@ private:
   Observer makeAccess(uint32_t site, unsigned thread) const;
   /// Splits off the rank of a shared address, which is the own one by default.
   unsigned takeRank(uint32_t site, uint64_t &address);
-  std::byte *touchShared(const Observer &access, unsigned rank,
-                         uint64_t address, Touch touch);
-  std::byte *touchGlobal(const Observer &access, uint64_t address,
-                         uint32_t bytes, bool writes);
+  /// Checks an access at a generic address, and returns where to make it.
+  /// `stored` is what a store will put there.
+  std::byte *access(uint32_t site, uint64_t address, uint32_t bytesInRange, const std::byte *stored);
+  std::byte *accessBuffer(const Observer &access, uint64_t address, uint32_t bytesInRange);
+  /// From a generic address to the end of its memory, unchecked. It is empty
+  /// for shared memory, and where there is none.
+  std::span<std::byte> peek(uint64_t address);
+  std::byte *touchPrivate(const Access &access, uint64_t address);
+  std::byte *touchShared(Observer access, unsigned rank, uint64_t address, Touch touch,
+                         const std::byte *stored = nullptr);
+  void reportOutsideShared(const Access &access, uint64_t address);
+  /// Also sets `touched`.
+  std::byte *touchGlobal(Observer access, uint64_t address, uint32_t bytes, bool writes);
+  void reportOutsideGlobal(const Access &access, uint64_t address, uint32_t bytes);
+  std::vector<Access> *getMoreReads(const Shadow &shadow, bool writes);
   /// In whichever memory `address` is.
   std::byte *touchEither(const Observer &access, uint64_t address, bool writes);
   bool checkAlignment(const Access &access, const char *memory,
                       uint64_t address, uint64_t offset, uint64_t bytes);
-  void watchForSpinning(uint32_t site, uint64_t address, const std::byte *held);
+  void copyAsync(uint32_t site, uint64_t to, uint64_t from, uint32_t fromBytes);
+  /// `landing` says who can then see the data.
+  void finishCopy(const PendingCopy &copy, const Observer &landing);
   void waitForCopies(uint32_t site);
   std::byte *getScratch(uint32_t bytes);
   void countMemoryInstruction(bool writes);
-
-  // Buffers.cpp
-  /// Returns the address, and how many of `bytes` there are in range.
-  std::pair<uint64_t, uint32_t> resolveBuffer(uint32_t site, uint64_t pointer,
-                                              uint32_t bytes);
 
   // Findings.cpp
   void report(HazardKind kind, uint32_t site, unsigned thread,
               Describe describe);
   void reportIllegal(uint32_t site, const llvm::Twine &what);
-  void reportRace(const Access &access, const Access &rival, bool writes,
-                  bool isShared, Describe describePlace);
+  void reportRace(const Access &access, const Access &rival, Describe describePlace);
   void reportStalls();
   void reportDivergence(unsigned stuck, unsigned groupSize);
   void reportEarlyExits();
@@ -191,8 +210,12 @@ private:
   unsigned blockThreads, blockStride;
   uint64_t index = 0;
   unsigned running = 0, runningRank = 0, agents = 0;
-  /// The atomics in a row, of any thread, that have found nothing new.
-  uint64_t idleAtomics = 0;
+  /// Since the last store to global memory, the trips round any loop. Since the
+  /// last atomic, the changes of thread. In all, the readings of the clock.
+  uint64_t idleTrips = 0, switches = 0, clockReadings = 0;
+  bool isAbandoned = false, isSpinning = false;
+  size_t frameWords;
+  Pages stacks, frames;
   Fiber host;
   std::vector<Fiber> fibers;
   std::deque<unsigned> ready;
@@ -204,11 +227,12 @@ private:
   BarrierState clusterBarrier;
   /// For each block, each variable.
   std::vector<std::vector<SharedMemory>> shared;
-  /// Each raw buffer's base and range, and the reverse.
-  std::vector<std::pair<uint64_t, uint32_t>> rawBuffers;
-  std::map<std::pair<uint64_t, uint32_t>, uint64_t> bufferNumbers;
+  /// The readers of global memory that a Shadow has no room for.
+  llvm::DenseMap<const Shadow *, std::vector<Access>> moreReads;
+  /// Those of the last access to global memory.
+  std::optional<Sectors> touched;
   /// Where an access that is out of bounds goes instead.
-  std::vector<std::max_align_t> scratch;
+  alignas(16) std::array<std::byte, sizeof(TensorMap)> scratch;
 
   IssueCounter issues;
   std::set<std::pair<HazardKind, uint32_t>> reported;

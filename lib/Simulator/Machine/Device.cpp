@@ -3,6 +3,7 @@
 #include "Simulator/Machine/Device.h"
 
 #include "Simulator/Machine/Cluster.h"
+#include "Simulator/Machine/Elements.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MathExtras.h"
 #include "llvm/Support/Threading.h"
@@ -15,12 +16,13 @@ using namespace heddle;
 using namespace heddle::sim;
 using llvm::formatv;
 
-std::vector<uint64_t> sim::sampleBlocks(uint64_t total, double share) {
-  constexpr uint64_t kFromEachEnd = 3, kLeastBetween = 6;
+std::vector<uint64_t> sim::sampleBlocks(uint64_t total, Sampling sampling) {
+  constexpr uint64_t kLeastBetween = 6;
+  uint64_t fromEachEnd = sampling.seeksEnds ? 16 : 3;
   uint64_t between = std::max(
-      kLeastBetween, static_cast<uint64_t>(share * static_cast<double>(total)));
+      kLeastBetween, static_cast<uint64_t>(sampling.share * static_cast<double>(total)));
   std::set<uint64_t> blocks;
-  for (uint64_t i = 0; i < std::min(kFromEachEnd, total); ++i)
+  for (uint64_t i = 0; i < std::min(fromEachEnd, total); ++i)
     blocks.insert({i, total - 1 - i});
   // Jitter keeps the spread from lining up with the grid's columns.
   std::mt19937_64 random(total);
@@ -48,10 +50,11 @@ static std::string checkLaunch(const Chip &chip, const Kernel &kernel,
   if (!isWithin(config.block, {kMaxThreads, kMaxThreads, 64}) ||
       getVolume(config.block) > kMaxThreads)
     return "a block cannot be " + describe(config.block);
-  if (kernel.requiredThreads &&
-      getVolume(config.block) > kernel.requiredThreads)
+  if (kernel.maxThreads && getVolume(config.block) > kernel.maxThreads)
     return formatv("it was compiled for {0} threads, not {1}",
-                   kernel.requiredThreads, getVolume(config.block));
+                   kernel.maxThreads, getVolume(config.block));
+  if (getVolume(kernel.requiredBlock) && config.block != kernel.requiredBlock)
+    return "it was compiled for blocks of " + describe(kernel.requiredBlock);
   if (getVolume(config.cluster) != 1 && config.cluster != cluster)
     return "it was compiled for clusters of " + describe(cluster);
   auto most = static_cast<uint64_t>(chip.getMaxClusterSize());
@@ -65,40 +68,32 @@ static std::string checkLaunch(const Chip &chip, const Kernel &kernel,
       static_cast<uint64_t>(chip.registersPerBlock))
     return formatv("{0} threads cannot have {1} registers each",
                    getVolume(config.block), kernel.entryRegisters);
-  for (size_t i = 0; i < kernel.arguments.size(); ++i) {
-    const auto *map = std::bit_cast<const TensorMap *>(config.arguments[i]);
-    if (kernel.arguments[i].kind == Kernel::Argument::Kind::TensorMap &&
-        map->magic == TensorMap::kMagic && !map->check().empty())
-      return formatv("argument {0} is no valid tensor map: {1}", i,
-                     map->check());
+  for (auto [i, parameter] : llvm::enumerate(kernel.parameters)) {
+    if (parameter.bytes != sizeof(TensorMap))
+      continue;
+    auto map = loadAs<TensorMap>(static_cast<const std::byte *>(config.parameters[i]));
+    if (map.magic == TensorMap::kMagic && !map.check().empty())
+      return formatv("argument {0} is no valid tensor map: {1}", i, map.check());
   }
   uint64_t sharedBytes = config.dynamicSharedBytes;
   for (const SharedVariable &variable : kernel.shared)
-    sharedBytes += variable.bytes;
+    sharedBytes = llvm::SaturatingAdd(sharedBytes, variable.bytes);
   if (sharedBytes > static_cast<uint64_t>(chip.sharedBytesPerBlock))
     return formatv("it needs {0} bytes of shared memory; {1} allows {2}",
                    sharedBytes, chip.name, chip.sharedBytesPerBlock);
   return "";
 }
 
-static std::vector<Region> findRegions(GlobalMemory &memory,
-                                       const Kernel &kernel,
-                                       const uint64_t *arguments,
-                                       bool recordsWrites) {
+static std::vector<Region> findRegions(GlobalMemory &memory, const Kernel &kernel,
+                                       llvm::ArrayRef<std::byte> constants, bool recordsWrites) {
+  // Any word of a parameter may be a pointer, as one of a tensor map's is.
   std::vector<std::pair<uint64_t, bool>> pointers;
-  for (auto [i, argument] : llvm::enumerate(kernel.arguments)) {
-    using Kind = Kernel::Argument::Kind;
-    if (argument.kind != Kind::Scalar)
-      pointers.emplace_back(
-          argument.kind == Kind::TensorMap
-              ? std::bit_cast<const TensorMap *>(arguments[i])->base
-              : arguments[i],
-          argument.isWritten);
-  }
-  for (const Kernel::Global &global : kernel.globals) {
-    memory.adopt(global.address, global.bytes);
-    pointers.emplace_back(reinterpret_cast<uint64_t>(global.address),
-                          global.isWritten);
+  for (auto [offset, bytes, isWritten] : kernel.parameters)
+    for (uint64_t at = 0; at + sizeof(Word) <= bytes; at += sizeof(Word))
+      pointers.emplace_back(loadAs<Word>(&constants[offset + at]), isWritten);
+  for (const GlobalVariable &global : kernel.globals) {
+    memory.adopt(global.data.get(), global.bytes);
+    pointers.emplace_back(reinterpret_cast<uint64_t>(global.data.get()), global.isWritten);
   }
   std::vector<Region> regions;
   for (auto [pointer, isWritten] : pointers) {
@@ -118,8 +113,31 @@ static std::vector<Region> findRegions(GlobalMemory &memory,
   return regions;
 }
 
+/// Runs clusters one after another. One that spins stays resident while others
+/// run, for as long as the chip has room for them.
+static Report runInOrder(Launch &launch, uint64_t count, llvm::function_ref<uint64_t(uint64_t)> getCluster) {
+  constexpr uint64_t kBlocksPerMultiprocessor = 2;
+  uint64_t room = launch.chip.multiprocessors * kBlocksPerMultiprocessor / getVolume(launch.cluster);
+  std::deque<Cluster> all;
+  std::deque<Cluster *> idle, spinning;
+  for (uint64_t next = 0; next < count || !spinning.empty();) {
+    bool starts = next < count && spinning.size() < room;
+    if (starts && idle.empty())
+      idle.push_back(&all.emplace_back(launch));
+    std::deque<Cluster *> &queue = starts ? idle : spinning;
+    Cluster *runner = queue.front();
+    queue.pop_front();
+    bool isDone = starts ? runner->run(getCluster(next++)) : runner->resume();
+    (isDone ? idle : spinning).push_back(runner);
+  }
+  Report report;
+  for (Cluster &runner : all)
+    report.merge(runner.takeReport());
+  return report;
+}
+
 Report sim::launch(const Chip &chip, GlobalMemory &memory, const Kernel &kernel,
-                   const LaunchConfig &config, double share) {
+                   const LaunchConfig &config, Sampling sampling) {
   Report report;
   report.launches = 1;
   Dim3 cluster = getVolume(kernel.requiredCluster) ? kernel.requiredCluster
@@ -133,9 +151,10 @@ Report sim::launch(const Chip &chip, GlobalMemory &memory, const Kernel &kernel,
   report.blocksTotal = getVolume(config.grid);
   uint64_t clusters = report.blocksTotal / getVolume(cluster);
   std::vector<uint64_t> sample;
-  if (share < 1)
-    sample = sampleBlocks(clusters, share);
-  uint64_t count = share < 1 ? sample.size() : clusters;
+  bool isSampled = sampling.share < 1;
+  if (isSampled)
+    sample = sampleBlocks(clusters, sampling);
+  uint64_t count = isSampled ? sample.size() : clusters;
 
   Launch launch{chip,
                 kernel,
@@ -143,25 +162,27 @@ Report sim::launch(const Chip &chip, GlobalMemory &memory, const Kernel &kernel,
                 cluster,
                 config.block,
                 config.dynamicSharedBytes,
-                config.arguments,
-                static_cast<uint64_t>(chip.lanesPerWarp),
-                findRegions(memory, kernel, config.arguments, share < 1),
-                {}};
+                kernel.constants,
+                static_cast<uint64_t>(chip.lanesPerWarp)};
+  for (auto [i, parameter] : llvm::enumerate(kernel.parameters))
+    std::memcpy(launch.constants.data() + parameter.offset, config.parameters[i], parameter.bytes);
+  launch.regions = findRegions(memory, kernel, launch.constants, isSampled);
+  auto getCluster = [&](uint64_t i) { return isSampled ? sample[i] : i; };
+  if (kernel.runsInOrder) {
+    report.merge(runInOrder(launch, count, getCluster));
+    return report;
+  }
+
   std::atomic<uint64_t> next = 0;
   std::mutex reportLock;
   auto work = [&] {
     Cluster runner(launch);
     for (uint64_t i = next++; i < count; i = next++)
-      runner.run(share < 1 ? sample[i] : i);
+      runner.run(getCluster(i));
     std::scoped_lock lock(reportLock);
     report.merge(runner.takeReport());
   };
-  // Each thread's stack takes a few of the mappings that a process may have.
-  constexpr uint64_t kMaxFibers = 16384;
-  uint64_t workers =
-      std::min({kernel.runsInOrder || config.isSerial ? 1 : count,
-                kMaxFibers / getVolume(config.block) / getVolume(cluster),
-                uint64_t{llvm::hardware_concurrency().compute_thread_count()}});
+  uint64_t workers = std::min<uint64_t>(config.isSerial ? 1 : count, llvm::hardware_concurrency().compute_thread_count());
   {
     std::vector<std::jthread> helpers;
     for (uint64_t i = 1; i < workers; ++i)

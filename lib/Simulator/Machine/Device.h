@@ -13,22 +13,31 @@ namespace heddle::sim {
 struct LaunchConfig {
   Dim3 grid, block;
   uint64_t dynamicSharedBytes;
-  const uint64_t *arguments;
+  /// The address of each parameter's value, as a driver takes them.
+  const void *const *parameters;
   /// Ones, unless the launch asks for clusters.
   Dim3 cluster = {1, 1, 1};
   /// Whether to use one host thread, so that even a race is told the same way.
   bool isSerial = false;
 };
 
-/// Runs `kernel` on a pool of host threads. With a `share` below 1, only about
-/// that share of the blocks run, and buffers record which bytes were written.
-Report launch(const Chip &chip, GlobalMemory &memory, const Kernel &kernel,
-              const LaunchConfig &config, double share);
+struct Sampling {
+  /// Below 1, only about this share of the blocks run, and buffers record which
+  /// bytes were written.
+  double share = 1;
+  /// Whether to take more from the grid's ends, where any order of tiles has its
+  /// first and last.
+  bool seeksEnds = false;
+};
 
-/// About `share` of `total` block indices, in order: the first and last few,
+/// Runs `kernel` on a pool of host threads.
+Report launch(const Chip &chip, GlobalMemory &memory, const Kernel &kernel,
+              const LaunchConfig &config, Sampling sampling = {});
+
+/// A sample of `total` block indices, in order: the first and last few,
 /// which hold opposite corners and so meet all four edges, and a spread
 /// between.
-std::vector<uint64_t> sampleBlocks(uint64_t total, double share);
+std::vector<uint64_t> sampleBlocks(uint64_t total, Sampling sampling);
 
 } // namespace heddle::sim
 

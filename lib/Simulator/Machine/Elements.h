@@ -3,8 +3,9 @@
 #ifndef HEDDLE_SIMULATOR_MACHINE_ELEMENTS_H
 #define HEDDLE_SIMULATOR_MACHINE_ELEMENTS_H
 
+#include "Simulator/Machine/Arithmetic.h"
 #include "Simulator/Machine/Kernel.h"
-#include "llvm/ADT/APFloat.h"
+#include "llvm/Support/MathExtras.h"
 
 #include <bit>
 #include <cstring>
@@ -29,11 +30,7 @@ inline float widenHalf(uint16_t half) {
 }
 
 inline uint16_t narrowToHalf(float value) {
-  llvm::APFloat number(value);
-  bool inexact = false;
-  number.convert(llvm::APFloat::IEEEhalf(),
-                 llvm::RoundingMode::NearestTiesToEven, &inexact);
-  return number.bitcastToAPInt().getZExtValue();
+  return narrow(value, Element::F16);
 }
 
 inline float widenBrain(uint16_t bits) {
@@ -77,6 +74,26 @@ T loadAs(const std::byte *address) {
   T value;
   std::memcpy(&value, address, sizeof(value));
   return value;
+}
+
+/// Reads 1, 2, 4 or 8 bytes.
+inline Word loadWord(const std::byte *address, unsigned bytes) {
+  return bytes == 4   ? loadAs<uint32_t>(address)
+         : bytes == 8 ? loadAs<uint64_t>(address)
+         : bytes == 2 ? loadAs<uint16_t>(address)
+                      : loadAs<uint8_t>(address);
+}
+
+inline void storeWord(std::byte *address, unsigned bytes, Word word) {
+  // Each size is a constant, so that none is a call.
+  if (bytes == 4)
+    std::memcpy(address, &word, 4);
+  else if (bytes == 8)
+    std::memcpy(address, &word, 8);
+  else if (bytes == 2)
+    std::memcpy(address, &word, 2);
+  else
+    *address = static_cast<std::byte>(word);
 }
 
 /// The value of an element of up to 4 bytes.

@@ -7,14 +7,13 @@
 using namespace heddle::sim;
 namespace context_api = boost::context::detail;
 
-void Fiber::reset(void (*body)(), unsigned index) {
-  constexpr uint64_t kGuardBytes = 64 << 10, kStagger = 1088;
-  if (!stack)
-    stack = std::make_unique<Pages>(kStackBytes, kGuardBytes);
+void Fiber::reset(void (*body)(), const Pages &stacks, unsigned index) {
+  // This spreads the stacks across the cache.
+  constexpr uint64_t kStagger = 1088;
   start = body;
   uint64_t usable = kStackBytes - index % 32 * kStagger;
   context = context_api::make_fcontext(
-      stack->get() + usable, usable, [](context_api::transfer_t from) {
+      stacks.get() + index * kStackBytes + usable, usable, [](context_api::transfer_t from) {
         auto *previous = static_cast<Fiber *>(from.data);
         previous->context = from.fctx;
         previous->target->start();

@@ -7,23 +7,19 @@
 
 namespace heddle::sim {
 
-/// A place to resume at. It wraps Boost.Context's lowest layer, because its
-/// fiber class ends an unfinished fiber by throwing through compiled code.
+/// A place to resume at. It wraps Boost.Context's lowest layer, which switches
+/// from fiber to fiber and drops an unfinished one at no cost.
 class Fiber {
 public:
-  static constexpr uint64_t kStackBytes = 1 << 20;
+  static constexpr uint64_t kStackBytes = 256 << 10;
 
   /// Makes the next switch to this fiber call `body`, which must not return.
-  /// `index` only staggers the stacks across the cache.
-  void reset(void (*body)(), unsigned index);
+  /// Its stack is the `index`th of `stacks`.
+  void reset(void (*body)(), const Pages &stacks, unsigned index);
   /// Suspends the running code as this fiber, and resumes `next`.
   void switchTo(Fiber &next);
-  bool ownsAddress(uint64_t address) const {
-    return address - reinterpret_cast<uint64_t>(stack->get()) < kStackBytes;
-  }
 
 private:
-  std::unique_ptr<Pages> stack;
   void *context = nullptr;
   void (*start)() = nullptr;
   Fiber *target = nullptr;

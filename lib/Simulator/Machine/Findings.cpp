@@ -38,6 +38,7 @@ std::string Cluster::describeThread(uint64_t cluster, unsigned thread) const {
 }
 
 uint64_t Cluster::getSharedOffset(uint64_t address) const {
+  address %= 1 << SharedVariable::kRankShift;
   uint64_t variable = address / SharedVariable::kSpacing - 1;
   return variable < shared[0].size() ? address - shared[0][variable].address
                                      : address;
@@ -57,30 +58,26 @@ void Cluster::reportIllegal(uint32_t site, const llvm::Twine &what) {
          [&] { return what.str(); });
 }
 
-void Cluster::reportRace(const Access &access, const Access &rival, bool writes,
-                         bool isShared, Describe describePlace) {
+void Cluster::reportRace(const Access &access, const Access &rival, Describe describePlace) {
   const Site &other = kernel.sites[rival.site];
-  HazardKind kind = !rival.isAsync() || rival.cluster != index
-                        ? HazardKind::Race
+  HazardKind kind = !rival.isAsync || rival.cluster != index ? HazardKind::Race
                     : other.kind == Wgmma ? HazardKind::UnfinishedWgmma
                                           : HazardKind::UnfinishedAsyncCopy;
   report(kind, access.site, access.thread, [&]() -> std::string {
-    bool rivalWrites =
-        isShared ? other.kind != Load && other.kind != LoadMatrix &&
-                       other.kind != FragmentLoad && other.kind != Wgmma &&
-                       other.kind != TensorStore
-                 : other.kind == Store || other.kind == TensorStore ||
-                       other.kind == FragmentStore;
-    std::string text = (writes ? "writes " : "reads ") + describePlace();
+    bool rivalWrites = rival.isWrite;
+    std::string text = (access.isWrite ? "writes " : "reads ") + describePlace();
     std::string who = describeThread(rival.cluster, rival.thread);
     if (kind == HazardKind::Race)
-      return formatv("{0}, which {1} {2} at {3} with no barrier between", text,
-                     who, rivalWrites ? "writes" : "reads", other.location);
+      return formatv("{0}, which {1} {2} at {3} with no barrier between{4}", text,
+                     who, rivalWrites ? "writes" : "reads", other.location,
+                     access.isAtomic && rival.isAtomic ? "; the scope of one of the two atomics leaves the other out"
+                     : rival.cluster == index && rival.agent != rival.thread && !rival.isAsync
+                         ? " that covers global memory, as gpu.barrier does" : "");
     return formatv(
         "{0}, which the {1} that {2} issued at {3} may still be {4}; {5}", text,
         other.name, who, other.location, rivalWrites ? "writing" : "reading",
         other.kind == Wgmma ? "a slot is free only after its wgmma's wait"
-        : other.kind == TensorStore
+        : other.kind == TensorStore || other.kind == BulkStore
             ? "wait for its bulk group first"
             : formatv("its bytes count in phase {0} of its mbarrier, so check "
                       "the parity and the byte count",

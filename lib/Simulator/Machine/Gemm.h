@@ -3,6 +3,7 @@
 #ifndef HEDDLE_SIMULATOR_MACHINE_GEMM_H
 #define HEDDLE_SIMULATOR_MACHINE_GEMM_H
 
+#include "Simulator/Machine/GlobalMemory.h"
 #include "Simulator/Machine/Kernel.h"
 
 namespace heddle::sim {
@@ -20,6 +21,8 @@ struct Gemm {
   uint64_t getSpan(unsigned matrix) const;
   /// Whether the library would take these pitches and sizes.
   bool isLegal() const;
+  /// Why it cannot run in `memory`; null if it can.
+  const char *check(GlobalMemory &memory) const;
   void run() const;
 };
 

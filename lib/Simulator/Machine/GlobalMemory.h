@@ -31,6 +31,9 @@ private:
 struct Buffer {
   std::byte *data;
   uint64_t bytes;
+  /// It tells this from any other of its GlobalMemory, at whatever address. It is
+  /// 0 for all memory that is someone else's.
+  uint64_t number = 0;
   /// Null if the memory is someone else's.
   std::unique_ptr<Pages> pages;
   /// After a sampled launch, a nonzero byte for each one that a kernel wrote.
@@ -54,7 +57,7 @@ public:
 
 private:
   std::map<uint64_t, Buffer> buffers;
-  uint64_t totalBytes = 0;
+  uint64_t totalBytes = 0, allocations = 0;
 };
 
 /// Ends the process with an error. Compiled code has no way to return one.

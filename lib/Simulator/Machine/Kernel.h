@@ -3,8 +3,10 @@
 #ifndef HEDDLE_SIMULATOR_MACHINE_KERNEL_H
 #define HEDDLE_SIMULATOR_MACHINE_KERNEL_H
 
+#include "Simulator/Machine/Code.h"
+
 #include <array>
-#include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,23 +26,6 @@ inline uint64_t linearize(Dim3 id, Dim3 size) {
   return id[0] + size[0] * (id[1] + size[1] * id[2]);
 }
 
-enum class Element : uint8_t {
-  F16,
-  BF16,
-  TF32,
-  F32,
-  F64,
-  S8,
-  U8,
-  S32,
-  S4,
-  U4,
-  E4M3,
-  E5M2,
-  E4M3Fnuz,
-  E5M2Fnuz
-};
-
 /// One form of a matrix instruction.
 struct MmaForm {
   int m = 0, k = 0;
@@ -52,11 +37,11 @@ struct MmaForm {
   std::array<bool, 2> isMnMajor{};
   bool discardsAccumulator = false, negates = false, hasLhsInRegisters = false;
   /// For mma.sp, which lanes of each quad give the metadata, and for smfmac
-  /// which
-  /// byte has the positions; otherwise -1.
+  /// which byte has the positions; otherwise -1.
   int selector = -1;
   /// For a scaled MFMA, which byte of A's and of B's word is the scale.
   std::optional<std::array<int, 2>> scaleBytes;
+  bool ignoresScales = false;
   /// Which of AMD's it is, if it is one; those are square.
   enum class Unit : uint8_t {
     Mfma,
@@ -65,61 +50,75 @@ struct MmaForm {
   } unit = Unit::Mfma;
 };
 
+/// The threads that an atomic or a fence is meant for.
+enum class Scope : uint8_t { Block, Cluster, Device };
+constexpr size_t kScopes = 3;
+
 /// One instruction of a kernel that the machine performs or watches.
 struct Site {
   /// The comments give the words that Cluster::execute takes, and returns.
   enum class Kind : uint8_t {
     Load,
     Store,
-    AsyncCopy,
+    /// It replaces each piece of memory by the function of that and its inputs.
+    Update,
+    AsyncCopy, // to, from, bytes to read
     AsyncCommit,
     AsyncWait,
     CounterWait,
+    Fence,
     // Whole warps meet at these.
     LoadMatrix,
     StoreMatrix,
     Mma,
     WaveProduct,
     TransposedRead,
+    FragmentLoad,  // address, pitch -> fragment
+    FragmentStore, // address, pitch, fragment
+    FragmentMma,
+    // So they do at these, unless some of their lanes cannot come.
+    Ballot,        // predicate -> the lanes in which it holds
     FirstLane,     // value, value -> value
     Permute,       // value, 4 * lane -> value
     Swizzle,       // value, value -> value
     SwapRows,      // value, value -> both, as 32 bits each
     Dpp,           // value, old value -> value
-    FragmentLoad,  // address, pitch -> fragment
-    FragmentStore, // address, pitch, fragment
-    FragmentMma,
+    WaveBarrier,
     // The lanes in a mask meet at these. It is the fourth word.
     Shuffle,     // value, lane or distance, clamp -> value
-    Vote,        // predicate -> the lanes in which it holds
+    Vote,        // predicate -> the lanes in which it holds, those that met
     Reduce,      // value -> value
-    Elect,       // -> whether elected
+    Match,       // value -> the lanes with the same, the lanes that met
+    Elect,       // -> whether elected, who is
     WarpBarrier, //
     // Whole warpgroups meet at these.
     Wgmma,
     RaiseRegisters,
     LowerRegisters,
     // Barriers.
-    Barrier,       // id, threads (0 for all)
+    Barrier,       // id, threads (0 for all), vote -> those for, those against
     BarrierArrive, // id, threads
     ClusterArrive,
     ClusterWait,
     MbarrierInit,       // address, count
     MbarrierInvalidate, // address
     MbarrierArrive,     // address, count, expected bytes -> phase
-    MbarrierWait,       // address, parity -> true
-    MbarrierTest,       // address, parity -> whether that phase is over
+    MbarrierWait,       // address, parity -> whether that phase is over
+    MbarrierTest,       // the same, without waiting
+    CopyArrive,         // address, count
     // The async proxy.
     ProxyFence,
     TensorLoad,  // map, shared address, mbarrier, multicast mask, coordinates
     TensorStore, // map, shared address, coordinates
+    BulkLoad,    // from, shared address, mbarrier, multicast mask, bytes
+    BulkStore,   // to, shared address, bytes
     BulkCommit,
     BulkWait,
     WgmmaFence,
     WgmmaCommit,
     WgmmaWait,
-    Print, // the address of the arguments
-    FailAssertion,
+    Print,         // format, arguments
+    FailAssertion, // message, file, line, function; zeros for a trap
     /// Not an instruction: a use of a wgmma's result, by anything else.
     TouchAccumulator,
     /// An instruction that changes only speed.
@@ -135,37 +134,35 @@ struct Site {
   /// The size of an access, and of the aligned pieces that it is made in.
   uint32_t bytes = 0, pieceBytes = 0;
   /// The groups that a wait leaves pending, the matrices of a matrix copy, a
-  /// tensor's rank, a number of registers, a lane move's pattern, or the site
-  /// of the wgmma touched.
+  /// tensor's rank, a number of registers, or a lane move's pattern.
   uint32_t count = 0;
   bool isTransposed = false;
-  /// Whether a load's or a store's address can be one in shared memory.
-  bool mayBeShared = false;
+  Space space = Space::Generic;
+  std::vector<Piece> inputs, outputs;
+  /// In a raw buffer, the slot that says how many of the bytes are in range.
+  Slot bytesInRange = 0;
+  /// How an atomic or a reduction combines two values.
+  Function function = nullptr;
+  Mode mode;
   /// Whether a bulk wait covers the reads of shared memory alone.
   bool awaitsReadsOnly = false;
   bool isMulticast = false;
-  bool isAtomic = false;
-  /// What a Print formats, or the place and message of a failed assertion.
-  std::string text, message;
+  bool isAtomic = false, acquires = false, releases = false;
+  Scope scope = Scope::Device;
+  /// Whether an arrival also lowers what later phases expect.
+  bool drops = false;
+  /// What a trap stands for.
+  std::string message;
   /// WMMA's matrix, as it lies in memory: `lines` runs of `length` elements. It
   /// is column-major if `isTransposed`; each lane holds `count` elements.
   struct {
     uint32_t lines = 0, length = 0, elementBytes = 0;
   } fragment;
-  enum class Reduction : uint8_t {
-    Add,
-    And,
-    Or,
-    Xor,
-    Min,
-    Max,
-    UnsignedMin,
-    UnsignedMax
-  } reduction = Reduction::Add;
-  /// Whether a load or a store goes through one of AMD's raw buffers.
-  bool isBuffer = false;
-  /// Whether a barrier or a wait lets the thread's writes to LDS finish first.
-  bool coversShared = true;
+  /// Whether a fence or a wait lets the thread's writes to each memory finish.
+  bool coversShared = false, coversGlobal = false;
+  /// The threads that must all meet at this very barrier, and no other with its
+  /// number.
+  enum class Alignment : uint8_t { None, Warp, Block } alignment = Alignment::Block;
   struct {
     uint32_t rowMask = 0, bankMask = 0;
     bool readsZero = false;
@@ -182,55 +179,65 @@ struct SharedVariable {
 
   /// Kernels see each variable far from the others, so that an overrun hits
   /// none. The low bits, which a wgmma descriptor keeps, are its offset.
-  static constexpr uint64_t kSpacing = 1 << 24;
-  static constexpr uint64_t kMaxCount = 100;
+  static constexpr uint64_t kSpacing = 1 << 18;
+  static constexpr uint64_t kMaxCount = 63;
   uint64_t getAddress(uint64_t index) const {
-    return (index + 1) * kSpacing + kSpacing / 2 + offset;
+    return (index + 1) * kSpacing + offset;
   }
   /// An address in another block has one more than its rank from this bit up.
-  static constexpr unsigned kRankShift = 32;
+  static constexpr unsigned kRankShift = 24;
+};
+
+/// A variable of a module in global memory, which its kernels share.
+struct GlobalVariable {
+  std::shared_ptr<std::byte> data;
+  uint64_t bytes;
+  bool isWritten;
 };
 
 struct Kernel {
   std::string name, location;
-  /// The program of one thread. Each argument takes one 64-bit word; that of a
-  /// tensor map is its address.
-  void (*entry)(const uint64_t *arguments) = nullptr;
+  /// The program of one thread, and its slots at the start.
+  std::vector<Op> code;
+  std::vector<Word> frame;
   std::vector<Site> sites;
   std::vector<SharedVariable> shared;
+  std::vector<GlobalVariable> globals;
+  /// Constant memory, with room for the parameters.
+  std::vector<std::byte> constants;
+  uint64_t localBytes = 0;
 
-  struct Argument {
-    enum class Kind : uint8_t { Scalar, Pointer, TensorMap } kind;
-    /// How many of its word's low bytes it takes.
-    uint32_t bytes;
+  struct Parameter {
+    /// Its place in `constants`.
+    uint64_t offset, bytes;
     /// Whether the kernel may write the memory that it leads to.
-    bool isWritten;
+    bool isWritten = false;
   };
-  std::vector<Argument> arguments;
+  std::vector<Parameter> parameters;
 
-  /// The module's variables in global memory that it uses.
-  struct Global {
-    std::string symbol;
-    uint64_t bytes;
-    bool isWritten;
-    void *address = nullptr;
-  };
-  std::vector<Global> globals;
   /// Whether the order of its blocks shows, as with atomics.
   bool runsInOrder = false;
   /// Whether its threads take turns at each access, much as on a card. What a
   /// racy kernel then prints is what its author is likely to have seen.
   bool runsInStep = false;
+  /// Whether what it prints goes nowhere.
+  bool isMuted = false;
   /// The largest units in which each memory's accesses can be tracked exactly.
   uint32_t sharedGranule = 16, globalGranule = 16;
   /// Whether anything but a barrier of the whole block orders its threads.
   bool hasPartialOrder = false;
-  /// The only block size that the kernel was compiled for; 0 if any will do.
-  uint64_t requiredThreads = 0;
+  /// Whether wgmma may read what cp.async wrote with no proxy fence between. The
+  /// PTX ISA asks for one, but Triton's kernels have none, and work.
+  bool trustsCopies = false;
+  /// Those that its atomics and fences have.
+  std::array<bool, kScopes> usesScope{};
+  /// The most threads that it was compiled for; 0 if any number will do.
+  uint64_t maxThreads = 0;
   /// Each thread's registers at the start; 0 if that is up to the assembler.
   uint32_t entryRegisters = 0;
-  /// The cluster that it was compiled for; zeros if the launch decides.
-  Dim3 requiredCluster{};
+  /// The block and the cluster that it was compiled for; zeros if the launch
+  /// decides.
+  Dim3 requiredBlock{}, requiredCluster{};
 };
 
 } // namespace heddle::sim

@@ -2,6 +2,7 @@
 
 #include "Simulator/Machine/Cluster.h"
 #include "Simulator/Machine/Elements.h"
+#include "Simulator/Machine/WaveUnit.h"
 
 using namespace heddle::sim;
 using enum Site::Kind;
@@ -10,36 +11,67 @@ static uint32_t getMask(const ThreadState &thread) {
   return loadAs<uint32_t>(thread.operands + 3 * sizeof(uint64_t));
 }
 
-static uint32_t combine(Site::Reduction reduction, uint32_t a, uint32_t b) {
-  using enum Site::Reduction;
-  bool isLess = reduction == Min || reduction == Max
-                    ? static_cast<int32_t>(a) < static_cast<int32_t>(b)
-                    : a < b;
-  switch (reduction) {
-  case Add:
-    return a + b;
-  case And:
-    return a & b;
-  case Or:
-    return a | b;
-  case Xor:
-    return a ^ b;
-  default:
-    return isLess == (reduction == Min || reduction == UnsignedMin) ? a : b;
-  }
-}
-
-/// What all of `members` get from a vote or a reduction.
-static uint32_t poll(const Site &site, llvm::ArrayRef<unsigned> members,
-                     const LanePointers &registers) {
-  uint32_t result = 0;
+/// What `own` gets from a vote, a match or a reduction of `members`.
+static Word poll(const Site &site, llvm::ArrayRef<unsigned> members, llvm::ArrayRef<Word> values, unsigned own) {
+  Word result = 0;
   for (unsigned lane : members) {
-    auto value = loadAs<uint32_t>(registers[lane]);
-    result = site.kind == Vote         ? result | value << lane
-             : lane == members.front() ? value
-                                       : combine(site.reduction, result, value);
+    if (site.kind != Reduce)
+      result |= Word{site.kind == Match ? values[lane] == values[own] : values[lane] != 0} << lane;
+    else
+      result = lane == members.front() ? values[lane]
+                                       : site.function({result, values[lane], 0, site.mode}) & UINT32_MAX;
   }
   return result;
+}
+
+void Cluster::synchronizeLanes(unsigned first, uint64_t lanes) {
+  Arrivals arrivals;
+  for (uint64_t rest = lanes; rest; rest &= rest - 1) {
+    unsigned id = first + std::countr_zero(rest);
+    release(arrivals, id);
+    // A wave's own accesses are made in order.
+    if (threads[id].isWritingGlobal)
+      arrivals.add(fibers.size() + id, threads[id].time - 1);
+  }
+  Clock known = arrivals.take();
+  for (; lanes; lanes &= lanes - 1)
+    threads[first + std::countr_zero(lanes)].known = known;
+}
+
+void Cluster::runOnLanes(uint32_t site, unsigned first, uint64_t active) {
+  const Site &instruction = kernel.sites[site];
+  issues.addWarps(site, 1);
+  if (instruction.kind == WaveBarrier) {
+    synchronizeLanes(first, active);
+    return;
+  }
+  std::array<std::array<std::byte, 2 * sizeof(Word)>, kMaxLanes> idle{};
+  LanePointers registers;
+  for (unsigned lane = 0; lane < launch.lanesPerWarp; ++lane)
+    registers[lane] = active >> lane & 1 ? threads[first + lane].operands : idle[lane].data();
+  runLaneMove(instruction, launch.lanesPerWarp, registers, active);
+}
+
+bool Cluster::runPartialWarps() {
+  unsigned size = launch.lanesPerWarp;
+  for (unsigned first = 0; first < threads.size(); first += size) {
+    // Those furthest behind go first, since the others may be waiting for them.
+    std::map<uint32_t, uint64_t> lanesAt;
+    for (unsigned lane = 0; warpArrivals[first / size] && lane < size; ++lane) {
+      const ThreadState &thread = threads[first + lane];
+      if (thread.status == ThreadState::Status::Waiting && kernel.sites[thread.site].kind >= Ballot &&
+          kernel.sites[thread.site].kind <= WaveBarrier)
+        lanesAt[thread.site] |= uint64_t{1} << lane;
+    }
+    if (lanesAt.empty())
+      continue;
+    auto [site, lanes] = *lanesAt.begin();
+    runOnLanes(site, first, lanes);
+    warpArrivals[first / size] -= std::popcount(lanes);
+    for (; lanes; lanes &= lanes - 1)
+      ready.push_front(first + std::countr_zero(lanes));
+  }
+  return !ready.empty();
 }
 
 void Cluster::meetLanes(uint32_t site) {
@@ -82,21 +114,24 @@ void Cluster::meetLanes(uint32_t site) {
   issues.addWarps(site, 1);
   if (instruction.kind == Shuffle) {
     runShuffle(instruction.shuffle, registers);
-  } else if (instruction.kind == WarpBarrier) {
-    Arrivals arrivals;
-    for (unsigned lane : members) {
-      arrivals.add(threads[first + lane].known);
-      arrivals.add(first + lane, threads[first + lane].time++);
-    }
-    Clock known = arrivals.take();
-    for (unsigned lane : members)
-      threads[first + lane].known = known;
-  } else {
-    uint32_t result = poll(instruction, members, registers);
-    for (unsigned lane : members) {
-      uint32_t own =
-          instruction.kind == Elect ? lane == members.back() : result;
-      std::memcpy(registers[lane], &own, sizeof(own));
-    }
+    return;
+  }
+  uint64_t lanes = 0;
+  std::array<Word, kWarpLanes> values;
+  for (unsigned lane : members) {
+    lanes |= uint64_t{1} << lane;
+    values[lane] = loadAs<Word>(registers[lane]);
+  }
+  if (instruction.kind == WarpBarrier) {
+    synchronizeLanes(first, lanes);
+    return;
+  }
+  std::array<Word, 2> results = {0, lanes};
+  for (unsigned lane : members) {
+    if (instruction.kind == Elect)
+      results = {lane == members.back(), members.back()};
+    else if (instruction.kind == Match || lane == members.front())
+      results[0] = poll(instruction, members, values, lane);
+    std::memcpy(registers[lane], results.data(), sizeof(results));
   }
 }

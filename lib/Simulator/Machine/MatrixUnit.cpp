@@ -113,10 +113,12 @@ bool heddle::sim::isModelled(const MmaForm &form) {
   if (form.a == S8 || form.a == U8)
     return (form.b == S8 || form.b == U8) && form.c == S32 &&
            (hasShape(32) || (form.m == 8 && form.k == 16));
+  if (form.a == E4M3 || form.a == E5M2)
+    return (form.b == E4M3 || form.b == E5M2) && (form.c == F32 || form.c == F16) && hasShape(32);
   if (form.a != form.b)
     return false;
   if (form.a == F64)
-    return form.c == F64 && form.m == 8 && form.k == 4;
+    return form.c == F64 && (form.k == 4 ? form.m == 8 || form.m == 16 : hasShape(16));
   if (form.a == TF32)
     return form.c == F32 && hasShape(8);
   return hasShape(16) && ((form.a == BF16 && form.c == F32) ||
@@ -151,6 +153,9 @@ void heddle::sim::runMma(const MmaForm &form, const LanePointers &registers) {
   auto half = [](uint16_t bits) { return widenHalf(bits); };
   auto brain = [](uint16_t bits) { return widenBrain(bits); };
   auto tf32 = [](uint32_t bits) { return cutToTf32(bits); };
+  auto fp8 = [](Element type) {
+    return [type](uint8_t bits) { return widenByte(type, bits); };
+  };
   auto byte = [](Element type) {
     return [type](uint8_t bits) -> int64_t {
       return type == Element::S8 && bits >= 128 ? bits - 256 : bits;
@@ -179,7 +184,19 @@ void heddle::sim::runMma(const MmaForm &form, const LanePointers &registers) {
     multiplyNibbles(form, registers);
     break;
   case Element::F64:
-    multiply<double, double, 8, 4>(registers, same, same, same, same);
+    if (form.k != 4)
+      multiplyEitherDepth<double, double, 16>(form, registers, same, same, same, same);
+    else if (form.m == 8)
+      multiply<double, double, 8, 4>(registers, same, same, same, same);
+    else
+      multiply<double, double, 16, 4>(registers, same, same, same, same);
+    break;
+  case Element::E4M3:
+  case Element::E5M2:
+    if (form.c == Element::F16)
+      multiplyEitherDepth<uint8_t, uint16_t, 32>(form, registers, fp8(form.a), fp8(form.b), half, narrowToHalf);
+    else
+      multiplyEitherDepth<uint8_t, float, 32>(form, registers, fp8(form.a), fp8(form.b), same, same);
     break;
   default:
     multiplyEitherDepth<uint8_t, int32_t, 32>(

@@ -11,37 +11,37 @@
 using namespace heddle::sim;
 using llvm::formatv;
 
-static bool isShared(uint64_t address) {
-  return address - SharedVariable::kSpacing <
-         SharedVariable::kMaxCount * SharedVariable::kSpacing;
+static Space getSpace(uint64_t address) {
+  uint64_t space = address >> kSpaceShift;
+  return space < static_cast<uint64_t>(Space::Generic) ? static_cast<Space>(space) : Space::Global;
 }
 
 static const char *getVerb(bool writes) { return writes ? "writes" : "reads"; }
 
 Observer Cluster::makeAccess(uint32_t site, unsigned thread) const {
   auto id = static_cast<uint16_t>(thread);
-  return {{static_cast<uint32_t>(index), threads[id].time, site, false, false,
-           id, id},
-          threads[id].known.get()};
+  return {{.cluster = static_cast<uint32_t>(index), .time = threads[id].time, .site = site, .agent = id, .thread = id},
+          threads[id].known.get(), threads[id].heard};
 }
 
 unsigned Cluster::takeRank(uint32_t site, uint64_t &address) {
+  address = static_cast<uint32_t>(address);
   uint64_t tag = address >> SharedVariable::kRankShift;
+  // An address that no mapa could have made is simply out of bounds.
+  constexpr uint64_t kMaxTag = 32;
+  if (!tag || tag > kMaxTag || !launch.chip.hasTensorCopy())
+    return runningRank;
   address -= tag << SharedVariable::kRankShift;
-  if (tag > blocks.size())
-    reportIllegal(site, formatv("addresses block {0} of a cluster of {1}",
-                                tag - 1, blocks.size()));
-  return tag && tag <= blocks.size() ? tag - 1 : runningRank;
+  if (tag <= blocks.size())
+    return tag - 1;
+  reportIllegal(site, formatv("addresses block {0} of a cluster of {1}",
+                              tag - 1, blocks.size()));
+  return runningRank;
 }
 
 std::byte *Cluster::getScratch(uint32_t bytes) {
-  // Sized once for the largest access, since earlier results stay in use.
-  if (scratch.empty())
-    scratch.resize(std::ranges::max(kernel.sites, {}, &Site::bytes).bytes /
-                       sizeof(scratch[0]) +
-                   1);
   std::memset(scratch.data(), 0xFF, bytes);
-  return reinterpret_cast<std::byte *>(scratch.data());
+  return scratch.data();
 }
 
 bool Cluster::checkAlignment(const Access &access, const char *memory,
@@ -58,24 +58,32 @@ bool Cluster::checkAlignment(const Access &access, const char *memory,
   return false;
 }
 
-std::byte *Cluster::touchShared(const Observer &access, unsigned rank,
-                                uint64_t address, Touch touch) {
+void Cluster::reportOutsideShared(const Access &access, uint64_t address) {
+  report(HazardKind::OutOfBounds, access.site, access.thread, [&] {
+    auto nearest = std::ranges::min_element(shared[0], {}, [&](const SharedMemory &memory) {
+      return std::min(address - memory.address - memory.data.size(), memory.address - address);
+    });
+    bool isNear = nearest != shared[0].end();
+    return formatv("{0} {1} bytes at shared address {2}, outside a variable of {3} bytes",
+                   getVerb(access.isWrite), kernel.sites[access.site].bytes,
+                   static_cast<int32_t>(address - (isNear ? nearest->address : 0)),
+                   isNear ? nearest->data.size() : 0).str();
+  });
+}
+
+std::byte *Cluster::touchShared(Observer access, unsigned rank, uint64_t address, Touch touch,
+                                const std::byte *stored) {
   using Use = SharedMemory::Use;
   const Site &site = kernel.sites[access.site];
   uint32_t bytes = site.bytes;
-  bool writes = touch != Touch::Read;
+  bool writes = access.isWrite = touch != Touch::Read;
   uint64_t variable = address / SharedVariable::kSpacing - 1;
   SharedMemory *memory =
       variable < kernel.shared.size() ? &shared[rank][variable] : nullptr;
   uint64_t offset = memory ? address - memory->address : address;
   uint64_t size = memory ? memory->data.size() : 0;
   if (!memory || offset > size || bytes > size - offset) {
-    report(HazardKind::OutOfBounds, access.site, access.thread, [&] {
-      return formatv("{0} {1} bytes at shared address {2}, outside a variable "
-                     "of {3} bytes",
-                     getVerb(writes), bytes, static_cast<int64_t>(offset), size)
-          .str();
-    });
+    reportOutsideShared(access, address);
     return getScratch(bytes);
   }
   if (!checkAlignment(access, "shared", address, offset, site.pieceBytes))
@@ -105,24 +113,26 @@ std::byte *Cluster::touchShared(const Observer &access, unsigned rank,
                     formatv("{0} shared address {1:x}, which holds "
                             "an mbarrier",
                             getVerb(writes), at));
-    } else if (!shadow.write &&
-               (!writes || (access.isAtomic && site.name != "st"))) {
+    } else if (!shadow.write && (!writes || site.kind == Site::Kind::Update)) {
       report(HazardKind::UninitializedShared, access.site, access.thread, [&] {
         return formatv("reads shared address {0:x}, which nothing has written",
                        at)
             .str();
       });
-      shadow.addRead(access);
+      writes ? shadow.addWrite(access) : shadow.addRead(access);
     } else {
       auto *more =
           kernel.hasPartialOrder ? &memory->moreReads[at >> shift] : nullptr;
-      if (writes && access.isAsync())
+      // Compilers let several threads store a value that they all have.
+      bool changesNothing = stored && std::memcmp(stored + (at - offset), &memory->data[at], kernel.sharedGranule) == 0;
+      if (writes && access.isAsync)
         checkRefill(access, shadow, more, at);
-      if (Access rival = writes ? shadow.addWrite(access, more)
+      if (Access rival = writes ? shadow.addWrite(access, more, changesNothing)
                                 : shadow.addRead(access, more))
-        reportRace(access, rival, writes, /*isShared=*/true,
+        reportRace(access, rival,
                    [&] { return formatv("shared address {0:x}", at).str(); });
-      else if (!writes && access.isAsync() && !shadow.write.isAsync())
+      else if (!writes && access.isAsync && !shadow.write.isAsync &&
+ (!kernel.trustsCopies || kernel.sites[shadow.write.site].kind != Site::Kind::AsyncCopy))
         checkProxyFence(access, shadow.write, at, /*overwrites=*/false);
       use = touch == Touch::BeginCopy  ? Use::AwaitsCopy
             : touch == Touch::Mbarrier ? Use::Mbarrier
@@ -132,60 +142,112 @@ std::byte *Cluster::touchShared(const Observer &access, unsigned rank,
   return &memory->data[offset];
 }
 
-std::byte *Cluster::touchGlobal(const Observer &access, uint64_t address,
-                                uint32_t bytes, bool writes) {
-  auto getOffset = [&](const Region &region) {
-    return address - reinterpret_cast<uint64_t>(region.buffer->data);
-  };
+static uint64_t getOffset(const Region &region, uint64_t address) {
+  return address - reinterpret_cast<uint64_t>(region.buffer->data);
+}
+
+void Cluster::reportOutsideGlobal(const Access &access, uint64_t address, uint32_t bytes) {
+  report(HazardKind::OutOfBounds, access.site, access.thread, [&]() -> std::string {
+    auto nearest = std::ranges::min_element(launch.regions, {}, [&](const Region &region) {
+      return std::min(getOffset(region, address), -getOffset(region, address));
+    });
+    if (nearest == launch.regions.end() || address < UINT32_MAX)
+      return formatv("{0} address {1:x}, which is not device memory", getVerb(access.isWrite), address);
+    return formatv("{0} {1} bytes at global address {2} of buffer {3}, which has {4} bytes",
+                   getVerb(access.isWrite), bytes, static_cast<int64_t>(getOffset(*nearest, address)),
+                   nearest - launch.regions.begin(), nearest->buffer->bytes);
+  });
+}
+
+std::vector<Access> *Cluster::getMoreReads(const Shadow &shadow, bool writes) {
+  if (!kernel.hasPartialOrder || !shadow.reads[1])
+    return nullptr;
+  // Without atomics, any write races with readers in two clusters.
+  if (!kernel.runsInOrder && (shadow.reads[0].cluster != index || shadow.reads[1].cluster != index))
+    return nullptr;
+  auto &lists = kernel.runsInOrder ? launch.moreReads : moreReads;
+  return writes && !lists.contains(&shadow) ? nullptr : &lists[&shadow];
+}
+
+std::byte *Cluster::touchGlobal(Observer access, uint64_t address, uint32_t bytes, bool writes) {
+  access.isWrite = writes;
+  touched.reset();
   auto region = std::ranges::find_if(launch.regions, [&](const Region &r) {
-    return getOffset(r) < r.buffer->bytes &&
-           bytes <= r.buffer->bytes - getOffset(r);
+    return getOffset(r, address) < r.buffer->bytes && bytes <= r.buffer->bytes - getOffset(r, address);
   });
   if (region == launch.regions.end()) {
-    report(HazardKind::OutOfBounds, access.site, access.thread,
-           [&]() -> std::string {
-             auto nearest = std::ranges::min_element(
-                 launch.regions, {}, [&](const Region &r) {
-                   return std::min(getOffset(r), -getOffset(r));
-                 });
-             if (nearest == launch.regions.end())
-               return formatv("{0} address {1:x}, which is not device memory",
-                              getVerb(writes), address);
-             return formatv(
-                 "{0} {1} bytes at global address {2} of buffer {3}, which "
-                 "has {4} bytes",
-                 getVerb(writes), bytes,
-                 static_cast<int64_t>(getOffset(*nearest)),
-                 nearest - launch.regions.begin(), nearest->buffer->bytes);
-           });
+    reportOutsideGlobal(access, address, bytes);
     return getScratch(bytes);
   }
-  uint64_t offset = getOffset(*region);
-  if (!checkAlignment(access, "global", address, offset,
-                      kernel.sites[access.site].pieceBytes))
+  uint64_t offset = getOffset(*region, address), number = region - launch.regions.begin();
+  if (!checkAlignment(access, "global", address, offset, kernel.sites[access.site].pieceBytes))
     return getScratch(bytes);
   issues.addBytes(access.site, /*isShared=*/false, writes, bytes);
+  touched = Sectors(number, offset, bytes);
+  if (writes && !region->shadow) {
+    reportIllegal(access.site, formatv("writes buffer {0}, which is constant, or which no pointer of this store comes from", number));
+    return getScratch(bytes);
+  }
   if (writes && region->buffer->written)
     std::memset(region->buffer->written->get() + offset, 1, bytes);
+  if (writes && !access.isAtomic) {
+    idleTrips = 0;
+    if (launch.chip.vendor == Vendor::Amd) {
+      access.agent = fibers.size() + access.thread;
+      self().isWritingGlobal = true;
+    }
+  }
 
   constexpr uint64_t kPageBytes = 4096;
+  int shift = std::countr_zero(kernel.globalGranule);
   for (uint64_t at = offset; region->shadow && at < offset + bytes;
        at += kernel.globalGranule) {
     std::atomic_flag &lock =
         launch.locks[at / kPageBytes % launch.locks.size()];
     while (lock.test_and_set(std::memory_order_acquire))
       std::this_thread::yield();
-    Shadow &shadow = region->shadow->get<Shadow>()[at / kernel.globalGranule];
-    Access rival = writes ? shadow.addWrite(access) : shadow.addRead(access);
+    Shadow &shadow = region->shadow->get<Shadow>()[at >> shift];
+    std::vector<Access> *more = getMoreReads(shadow, writes);
+    Access rival = writes ? shadow.addWrite(access, more) : shadow.addRead(access, more);
     lock.clear(std::memory_order_release);
     if (rival)
-      reportRace(access, rival, writes, /*isShared=*/false, [&] {
-        return formatv("global address {0:x} of buffer {1}", at,
-                       region - launch.regions.begin())
-            .str();
+      reportRace(access, rival, [&] {
+        return formatv("global address {0:x} of buffer {1}", at, number).str();
       });
   }
   return region->buffer->data + offset;
+}
+
+std::span<std::byte> Cluster::peek(uint64_t address) {
+  std::span<std::byte> memory;
+  uint64_t offset = address - getWindow(getSpace(address)) - kFirstAddress;
+  if (getSpace(address) == Space::Constant)
+    memory = launch.constants;
+  else if (getSpace(address) == Space::Local)
+    memory = {reinterpret_cast<std::byte *>(getFrame(running) + kernel.frame.size()), kernel.localBytes};
+  else
+    for (const Region &region : launch.regions)
+      if (uint64_t at = getOffset(region, address); at < region.buffer->bytes)
+        return {region.buffer->data + at, region.buffer->bytes - at};
+  return memory.subspan(std::min(offset, memory.size()));
+}
+
+std::byte *Cluster::touchPrivate(const Access &access, uint64_t address) {
+  const Site &site = kernel.sites[access.site];
+  bool isLocal = getSpace(address) == Space::Local;
+  const char *name = isLocal ? "local" : "constant";
+  auto offset = static_cast<int32_t>(address - kFirstAddress);
+  std::span<std::byte> memory = peek(address);
+  if (memory.size() < site.bytes)
+    report(HazardKind::OutOfBounds, access.site, running, [&] {
+      return formatv("{0} {1} bytes at {2} address {3}, outside the {4} bytes that there are", getVerb(access.isWrite),
+                     site.bytes, name, offset, isLocal ? kernel.localBytes : launch.constants.size()).str();
+    });
+  else if (access.isWrite && !isLocal)
+    reportIllegal(access.site, "writes constant memory, or a parameter");
+  else if (checkAlignment(access, name, address, offset, site.pieceBytes))
+    return memory.data();
+  return getScratch(site.bytes);
 }
 
 void Cluster::countMemoryInstruction(bool writes) {
@@ -194,59 +256,58 @@ void Cluster::countMemoryInstruction(bool writes) {
       launch.chip.isCdna() || (launch.chip.vendor == Vendor::Amd && !writes);
 }
 
-std::byte *Cluster::access(uint32_t site, uint64_t address) {
+std::byte *Cluster::accessBuffer(const Observer &access, uint64_t address, uint32_t bytesInRange) {
+  uint32_t bytes = kernel.sites[access.site].bytes;
+  if (access.isWrite && bytesInRange && bytesInRange < bytes)
+    reportIllegal(access.site, "stores partly past the end of a buffer, which the simulator does not model");
+  touched.reset();
+  std::byte *data = bytesInRange ? touchGlobal(access, address, bytesInRange, access.isWrite) : nullptr;
+  if (bytesInRange == bytes)
+    return data;
+  // What is out of range reads as zero, and is not written.
+  if (data)
+    std::memmove(scratch.data(), data, bytesInRange);
+  std::memset(scratch.data() + bytesInRange, 0, bytes - bytesInRange);
+  return scratch.data();
+}
+
+std::byte *Cluster::access(uint32_t site, uint64_t address, uint32_t bytesInRange, const std::byte *stored) {
   const Site &instruction = kernel.sites[site];
-  // Taking turns also lets a thread spin until another of its cluster writes.
-  if (kernel.runsInStep || instruction.isAtomic)
+  Space space = instruction.space == Space::Generic ? getSpace(address) : instruction.space;
+  bool isPrivate = space == Space::Local || space == Space::Constant;
+  // Taking turns also lets a thread spin until another writes.
+  if ((kernel.runsInStep || instruction.isAtomic) && !isPrivate)
     yield();
-  bool writes = instruction.kind == Site::Kind::Store || instruction.isAtomic;
   Observer access = makeAccess(site, running);
+  bool writes = access.isWrite = instruction.kind != Site::Kind::Load;
+  if (isPrivate)
+    return touchPrivate(access, address);
   access.isAtomic = instruction.isAtomic;
+  access.isNarrow = instruction.scope != Scope::Device;
   std::byte *held = nullptr;
-  if (instruction.mayBeShared && isShared(address)) {
+  if (space == Space::Shared) {
+    unsigned rank = takeRank(site, address);
     issues.addLane(site, running, address);
-    self().isWritingShared |= writes;
-    held = touchShared(access, runningRank, address,
-                       writes ? Touch::Write : Touch::Read);
-  } else if (fibers[running].ownsAddress(address)) {
-    return std::bit_cast<std::byte *>(address);
+    self().isWritingShared |= writes && launch.chip.vendor == Vendor::Amd;
+    if (rank != runningRank)
+      blocks[rank].obligations[running] = access;
+    held = touchShared(access, rank, address, writes ? Touch::Write : Touch::Read, stored);
   } else {
-    issues.addLane(site, running);
     countMemoryInstruction(writes);
-    held = touchGlobal(access, address, instruction.bytes, writes);
+    held = space == Space::Buffer ? accessBuffer(access, address, bytesInRange)
+                                  : touchGlobal(access, address, instruction.bytes, writes);
+    issues.addLane(site, running, 0, touched);
   }
-  if (instruction.isAtomic)
+  if (instruction.isAtomic && !stored)
     watchForSpinning(site, address, held);
-  else
-    idleAtomics = 0;
   return held;
 }
 
-void Cluster::watchForSpinning(uint32_t site, uint64_t address,
-                               const std::byte *held) {
-  constexpr uint64_t kMaxIdle = 1 << 21;
-  std::pair<uint64_t, uint64_t> now{address, 0};
-  std::memcpy(&now.second, held,
-              std::min<size_t>(kernel.sites[site].bytes, sizeof(now.second)));
-  idleAtomics =
-      std::exchange(self().lastAtomic, now) == now ? idleAtomics + 1 : 0;
-  if (idleAtomics < kMaxIdle)
-    return;
-  report(HazardKind::Deadlock, site, running, [] {
-    return "spins on memory that nothing changes; here a block runs only after "
-           "those "
-           "before it, and a launch after the last";
-  });
-  exitThread();
-}
-
-std::byte *Cluster::touchEither(const Observer &access, uint64_t address,
-                                bool writes) {
-  return isShared(address)
-             ? touchShared(access, runningRank, address,
-                           writes ? Touch::Write : Touch::Read)
-             : touchGlobal(access, address, kernel.sites[access.site].bytes,
-                           writes);
+std::byte *Cluster::touchEither(const Observer &access, uint64_t address, bool writes) {
+  touched.reset();
+  return getSpace(address) == Space::Shared
+             ? touchShared(access, runningRank, static_cast<uint32_t>(address), writes ? Touch::Write : Touch::Read)
+             : touchGlobal(access, address, kernel.sites[access.site].bytes, writes);
 }
 
 void Cluster::copyAsync(uint32_t site, uint64_t to, uint64_t from,
@@ -260,7 +321,8 @@ void Cluster::copyAsync(uint32_t site, uint64_t to, uint64_t from,
     });
     fromBytes = bytes;
   }
-  issues.addLane(site, running, to);
+  to = static_cast<uint32_t>(to);
+  touched.reset();
   ThreadState &thread = self();
   Observer access = makeAccess(site, running);
   PendingCopy copy{site, fromBytes, to, from, thread.copyGroups, {}};
@@ -268,8 +330,22 @@ void Cluster::copyAsync(uint32_t site, uint64_t to, uint64_t from,
   if (fromBytes)
     std::memcpy(copy.data.data(), touchGlobal(access, from, fromBytes, false),
                 fromBytes);
+  issues.addLane(site, running, to, touched);
   touchShared(access, runningRank, to, Touch::BeginCopy);
   thread.copies.push_back(copy);
+  countMemoryInstruction(/*writes=*/false);
+}
+
+void Cluster::finishCopy(const PendingCopy &copy, const Observer &landing) {
+  // Looking at the source again is a check, and no traffic.
+  issues.addBytes(copy.site, /*isShared=*/false, /*writes=*/false, -int64_t{copy.fromBytes});
+  if (copy.fromBytes &&
+      std::memcmp(touchGlobal(landing, copy.from, copy.fromBytes, false), copy.data.data(), copy.fromBytes) != 0)
+    report(HazardKind::UnfinishedAsyncCopy, copy.site, running, [] {
+      return "copies from global memory that changes before the copy's wait";
+    });
+  std::memcpy(touchShared(landing, runningRank, copy.to, Touch::EndCopy),
+              copy.data.data(), kernel.sites[copy.site].bytes);
 }
 
 void Cluster::waitForCopies(uint32_t site) {
@@ -278,19 +354,6 @@ void Cluster::waitForCopies(uint32_t site) {
   for (; !thread.copies.empty() &&
          uint64_t{thread.copies.front().group} + kernel.sites[site].count <
              thread.copyGroups;
-       thread.copies.pop_front()) {
-    const PendingCopy &copy = thread.copies.front();
-    Observer access = makeAccess(copy.site, running);
-    // Looking at the source again is a check, and no traffic.
-    issues.addBytes(copy.site, /*isShared=*/false, /*writes=*/false,
-                    -int64_t{copy.fromBytes});
-    if (copy.fromBytes &&
-        std::memcmp(touchGlobal(access, copy.from, copy.fromBytes, false),
-                    copy.data.data(), copy.fromBytes) != 0)
-      report(HazardKind::UnfinishedAsyncCopy, copy.site, running, [] {
-        return "copies from global memory that changes before the copy's wait";
-      });
-    std::memcpy(touchShared(access, runningRank, copy.to, Touch::EndCopy),
-                copy.data.data(), kernel.sites[copy.site].bytes);
-  }
+       thread.copies.pop_front())
+    finishCopy(thread.copies.front(), makeAccess(thread.copies.front().site, running));
 }

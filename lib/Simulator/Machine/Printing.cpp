@@ -13,12 +13,12 @@ using namespace heddle::sim;
 /// to its size. The format is the user's, so only known forms reach snprintf.
 static std::optional<std::string> convert(llvm::ArrayRef<llvm::StringRef> parts,
                                           std::span<const std::byte> arguments,
-                                          size_t &offset) {
+                                          size_t &offset, llvm::function_ref<std::string(uint64_t)> readText) {
   llvm::StringRef layout = parts[1], size = parts[3];
   char kind = parts[4].front();
   bool isFloat = llvm::StringRef("aAeEfFgG").contains(kind);
   size_t bytes =
-      isFloat || kind == 'p' || size.contains('l') || size == "z" ? 8 : 4;
+      isFloat || kind == 'p' || kind == 's' || size.contains('l') || size == "z" ? 8 : 4;
   offset = llvm::alignTo(offset, bytes) + bytes;
   if (offset > arguments.size())
     return std::nullopt;
@@ -31,6 +31,8 @@ static std::optional<std::string> convert(llvm::ArrayRef<llvm::StringRef> parts,
   };
   if (isFloat)
     return format(llvm::Twine(kind), loadAs<double>(argument));
+  if (kind == 's')
+    return format("s", readText(loadAs<uint64_t>(argument)).c_str());
   if (kind == 'p')
     return format("#llx", loadAs<long long>(argument));
   return bytes == 8 && kind != 'c'
@@ -39,13 +41,18 @@ static std::optional<std::string> convert(llvm::ArrayRef<llvm::StringRef> parts,
                       loadAs<int>(argument));
 }
 
-void Cluster::print(uint32_t site, const std::byte *arguments) {
+std::string Cluster::readText(uint64_t address) {
+  std::span<std::byte> bytes = peek(address);
+  return llvm::StringRef(reinterpret_cast<const char *>(bytes.data()), bytes.size()).split('\0').first.str();
+}
+
+void Cluster::print(uint32_t site, Words words) {
   static const llvm::Regex conversion(
       "^%([-+ "
-      "#0]*[0-9]{0,3}(\\.[0-9]{0,3})?)(hh|h|ll|l|z)?([diouxXcpaAeEfFgG])");
-  std::string text;
+      "#0]*[0-9]{0,3}(\\.[0-9]{0,3})?)(hh|h|ll|l|z)?([diouxXcspaAeEfFgG])");
+  std::string format = readText(words[0]), text;
   size_t offset = 0;
-  for (llvm::StringRef rest = kernel.sites[site].text; !rest.empty();) {
+  for (llvm::StringRef rest = format; !rest.empty();) {
     llvm::SmallVector<llvm::StringRef> parts;
     if (rest.front() != '%' || rest.starts_with("%%")) {
       text += rest.front();
@@ -54,29 +61,34 @@ void Cluster::print(uint32_t site, const std::byte *arguments) {
     }
     std::optional<std::string> converted;
     if (conversion.match(rest, &parts))
-      converted = convert(parts, {arguments, kernel.sites[site].count}, offset);
+      converted = convert(parts, peek(words[1]), offset, [&](uint64_t address) { return readText(address); });
     if (!converted) {
       reportIllegal(site, "prints with a conversion that has no argument, or "
-                          "is not of a number");
+                          "is not known");
       break;
     }
     text += *converted;
     rest = rest.drop_front(parts.front().size());
   }
-  std::fwrite(text.data(), 1, text.size(), stdout);
+  if (!kernel.isMuted)
+    std::fwrite(text.data(), 1, text.size(), stdout);
   yield();
 }
 
-void Cluster::failAssertion(uint32_t site) {
-  const Site &assertion = kernel.sites[site];
+void Cluster::failAssertion(uint32_t site, Words words) {
+  std::string place = kernel.location, message = kernel.sites[site].message;
+  if (words[0]) {
+    message = readText(words[0]);
+    place = llvm::formatv("{0}:{1}: {2}", readText(words[1]), words[2], readText(words[3]));
+  }
   // The driver's own words, for the first warp of a launch.
   if (index == 0 && running < kWarpLanes) {
     Dim3 thread = delinearize(running, launch.block);
     llvm::errs() << llvm::formatv(
         "{0}: block: [0,0,0], thread: [{1},{2},{3}] Assertion `{4}` failed.\n",
-        assertion.text, thread[0], thread[1], thread[2], assertion.message);
+        place, thread[0], thread[1], thread[2], message);
   }
   report(HazardKind::FailedAssertion, site, running,
-         [&] { return "fails the assertion: " + assertion.message; });
+         [&] { return "fails the assertion: " + message; });
   exitThread();
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 using namespace heddle::sim;
 
@@ -57,4 +58,16 @@ void Report::merge(const Report &other) {
   blocksTotal += other.blocksTotal;
   for (const auto &[name, count] : other.instructions)
     instructions[name] += count;
+  for (const auto &[buffer, bytes] : other.trafficByBuffer)
+    trafficByBuffer[buffer] += bytes;
+  for (const auto &[name, bytes] : other.traffic)
+    traffic[name] += bytes;
+}
+
+void Report::nameTraffic(const std::map<uint64_t, std::string> &names) {
+  traffic["scratch"];
+  for (const auto &entry : names)
+    traffic[entry.second];
+  for (const auto &[buffer, bytes] : std::exchange(trafficByBuffer, {}))
+    traffic[names.contains(buffer) ? names.at(buffer) : "scratch"] += bytes;
 }

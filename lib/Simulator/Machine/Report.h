@@ -49,6 +49,16 @@ struct Traffic {
   void merge(const Traffic &other);
 };
 
+/// The whole sectors that each request of a warp or a copy engine touched.
+struct BufferTraffic {
+  uint64_t read = 0, written = 0;
+
+  void operator+=(const BufferTraffic &other) {
+    read += other.read;
+    written += other.written;
+  }
+};
+
 struct Report {
   /// One per kind and source location.
   std::vector<Hazard> hazards;
@@ -60,7 +70,12 @@ struct Report {
   /// Of those, the waits at a barrier or an mbarrier, and the products.
   uint64_t barriers = 0, matrixInstructions = 0;
   Traffic global, shared;
+  /// By Buffer::number, until nameTraffic moves it to `traffic`.
+  std::map<uint64_t, BufferTraffic> trafficByBuffer;
+  std::map<std::string, BufferTraffic> traffic;
 
+  /// Buffers that have no entry in `names` are "scratch".
+  void nameTraffic(const std::map<uint64_t, std::string> &names);
   void add(Hazard hazard);
   void merge(const Report &other);
 };

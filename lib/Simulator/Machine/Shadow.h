@@ -5,6 +5,8 @@
 
 #include "Simulator/Machine/Clock.h"
 
+#include <bit>
+
 namespace heddle::sim {
 
 /// Who touched memory, and when. All zeros means nobody.
@@ -12,33 +14,57 @@ struct Access {
   uint32_t cluster;
   /// The access is over once this time of `agent` is. Times start at 1.
   uint32_t time;
-  uint32_t site : 30;
+  uint32_t site : 27;
+  uint32_t isWrite : 1;
   uint32_t isAtomic : 1;
+  /// Atomic only among the threads of its cluster.
+  uint32_t isNarrow : 1;
   /// Made for the whole warp, so that it is no one lane's own.
   uint32_t isWarpWide : 1;
-  /// The thread itself, unless it only started an asynchronous operation.
+  /// Only started by the thread, which has to wait for it like any other.
+  uint32_t isAsync : 1;
   Agent agent;
   uint16_t thread;
 
   explicit operator bool() const { return time != 0; }
-  bool isAsync() const { return agent != thread; }
+  bool isOwn() const { return !isAsync && !isWarpWide; }
 };
 
 /// An access that is being made, with what is known to be over by then.
 struct Observer : Access {
   const Times *known;
+  /// What the thread's own atomics have told it.
+  const Release *heard = nullptr;
 
-  /// The happens-before order. Nothing orders the clusters of one launch.
-  bool follows(const Access &earlier) const {
+  /// The order of programs and barriers. It never spans clusters.
+  bool followsByBarriers(const Access &earlier) const {
     return earlier.cluster == cluster &&
            (earlier.time <= (*known)[earlier.agent] ||
-            (earlier.agent == thread && !earlier.isWarpWide && !isWarpWide));
+            (earlier.thread == thread && earlier.isOwn() && !isWarpWide));
   }
-  /// Whether anything that follows this also follows `earlier`.
+  /// The happens-before order.
+  bool follows(const Access &earlier) const {
+    if (followsByBarriers(earlier))
+      return true;
+    auto covers = [&](const Release &release) {
+      return release.cluster == earlier.cluster &&
+             (earlier.time <= (*release.known)[earlier.agent] ||
+              (earlier.thread == release.thread && earlier.isOwn() && earlier.time <= release.time));
+    };
+    return (heard && heard->contains(covers)) || (known->heard && known->heard->contains(covers));
+  }
+  bool isAtomicWith(const Access &other) const {
+    return isAtomic && other.isAtomic && (cluster == other.cluster || (!isNarrow && !other.isNarrow));
+  }
+  bool racesWith(const Access &earlier) const {
+    return earlier && (isWrite || earlier.isWrite) && !isAtomicWith(earlier) && !follows(earlier);
+  }
+  /// Whether anything that races with `earlier` also races with this.
   bool supersedes(const Access &earlier) const {
-    return !earlier || follows(earlier) ||
-           (earlier.cluster == cluster && earlier.agent == agent &&
-            isWarpWide >= earlier.isWarpWide);
+    return !earlier ||
+           (isAtomic <= earlier.isAtomic && isWrite >= earlier.isWrite &&
+            (followsByBarriers(earlier) ||
+             (earlier.cluster == cluster && earlier.agent == agent && isWarpWide >= earlier.isWarpWide)));
   }
 };
 
@@ -47,48 +73,49 @@ struct Observer : Access {
 /// unordered reads. Where fewer threads meet, `moreReads` keeps the others.
 struct Shadow {
   Access write;
+  /// After an atomic write, these are a plain access and another atomic.
   Access reads[2];
 
   /// Each records `access`, and returns one that it races with, if any.
-  Access addRead(const Observer &access,
-                 std::vector<Access> *moreReads = nullptr) {
-    Access peer =
-        reads[1].isAtomic && !access.follows(reads[1]) ? reads[1] : Access{};
+  Access addRead(const Observer &access, std::vector<Access> *moreReads = nullptr) {
+    Access rival{};
+    if (access.racesWith(write))
+      rival = write;
+    else if (write.isAtomic)
+      for (const Access &earlier : reads)
+        rival = access.racesWith(earlier) ? earlier : rival;
     if (access.supersedes(reads[0])) {
       reads[0] = access;
     } else if (moreReads && !access.supersedes(reads[1])) {
-      std::erase_if(*moreReads, [&](const Access &earlier) {
-        return access.supersedes(earlier);
-      });
+      // A long list is pruned only each time that it doubles.
+      if (size_t size = moreReads->size(); size < 64 || std::has_single_bit(size))
+        std::erase_if(*moreReads, [&](const Access &earlier) { return access.supersedes(earlier); });
       moreReads->push_back(access);
     } else if (!reads[1] || reads[1].cluster == reads[0].cluster) {
       reads[1] = access;
     }
-    return access.follows(write) ? peer : write;
+    return rival;
   }
-  Access addWrite(const Observer &access,
-                  std::vector<Access> *moreReads = nullptr) {
-    // Atomics do not race with each other; one such peer is kept among the
-    // reads.
-    Access rival{}, peer{};
+  /// A write that `changesNothing` does not race with the one before it.
+  Access addWrite(const Observer &access, std::vector<Access> *moreReads = nullptr,
+                  bool changesNothing = false) {
+    Access rival{}, plain{}, peer{};
     auto check = [&](const Access &earlier) {
-      if (!earlier || access.follows(earlier))
-        return;
-      (earlier.isAtomic && access.isAtomic ? peer : rival) = earlier;
+      if (access.racesWith(earlier))
+        rival = earlier;
+      // An atomic stands for no plain access before it, nor for its peers.
+      else if (access.isAtomic && !access.supersedes(earlier))
+        (earlier.isAtomic ? peer : plain) = earlier;
     };
-    for (const Access &earlier : {reads[0], reads[1], write})
+    for (const Access &earlier : reads)
       check(earlier);
     if (moreReads) {
       for (const Access &earlier : *moreReads)
         check(earlier);
       moreReads->clear();
     }
-    // An atomic stands for no plain access before it, so one of those stays
-    // too.
-    Access plain = !access.isAtomic ? Access{}
-                   : reads[0]       ? reads[0]
-                   : write.isAtomic ? Access{}
-                                    : write;
+    if (!changesNothing || write.isAsync)
+      check(write);
     *this = {access, {plain, peer}};
     return rival;
   }

@@ -37,14 +37,22 @@ struct ThreadState {
   bool awaitsLanes = false;
   /// The tests of an mbarrier that have failed in a row.
   uint32_t failedTests = 0;
-  /// The address of its last atomic, and what that held.
-  std::pair<uint64_t, uint64_t> lastAtomic;
+  /// The addresses of its last atomics, and what those held.
+  std::array<std::pair<uint64_t, uint64_t>, 2> lastAtomics;
 
   /// It advances whenever the thread lets others know what it has done.
   uint32_t time = 1;
   Clock known;
+  /// What its atomics have told it. For each scope, what they would have if they
+  /// acquired, and what its last fence lets them tell others.
+  const Release *heard = nullptr;
+  std::array<const Release *, kScopes> unfenced{}, fenced{};
+  /// Its time and knowledge at its last fence, which a relaxed arrival tells.
+  uint32_t fenceTime = 0;
+  Clock knownAtFence = nullptr;
   /// The first time after each of its proxy fences.
   std::vector<uint32_t> proxyFences;
+  Clock knownAtProxyFence;
 
   std::deque<PendingCopy> copies;
   std::optional<BulkQueues> bulk;
@@ -53,9 +61,12 @@ struct ThreadState {
   uint32_t copyGroups = 0, bulkGroups = 0, wgmmaGroups = 0;
   /// Those of its wgmma groups that it has itself waited for.
   uint32_t retiredWgmmaGroups = 0;
-  bool needsWgmmaFence = true;
+  bool needsWgmmaFence = true, hasWgmmaSinceFence = false;
   /// On AMD's chips, whether its latest write to LDS may not have finished.
   bool isWritingShared = false;
+  /// And the time up to which its writes to global memory have; 0 once told.
+  uint32_t globalWritesTime = 0;
+  bool isWritingGlobal = false;
   uint32_t clusterArrivals = 0;
 };
 
@@ -64,13 +75,13 @@ struct WarpgroupState {
   /// Each thread's registers.
   uint32_t registers = 0;
   std::optional<Queue> wgmmas;
-  /// For each wgmma site, the group of its latest instruction.
-  std::map<uint32_t, uint32_t> latestGroups;
+  /// The site of the latest wgmma.
+  uint32_t latestSite = 0;
 };
 
 /// One of a block's 16 barriers, or the cluster's.
 struct BarrierState {
-  uint32_t count = 0, completions = 0;
+  uint32_t count = 0, completions = 0, votes = 0;
   Arrivals arrivals;
   Signal completion;
   std::vector<unsigned> waiters;

@@ -2,6 +2,7 @@
 
 #include "Simulator/Machine/TensorMap.h"
 
+#include "Simulator/Machine/Arithmetic.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -17,8 +18,10 @@ std::string TensorMap::check() const {
     return formatv("no element type has {0} bytes", elementBytes);
   if (!llvm::is_contained({0U, 32U, 64U, 128U}, swizzleBytes))
     return formatv("no swizzle spans {0} bytes", swizzleBytes);
-  if (!llvm::is_contained({0U, 64U, 128U, 256U}, promotionBytes))
+  if (!llvm::is_contained({0, 64, 128, 256}, promotionBytes))
     return formatv("there is no L2 promotion of {0} bytes", promotionBytes);
+  if (interleave || llvm::any_of(skips, std::identity()))
+    return "the simulator models no interleave, and no step but 1";
   if (base % kPieceBytes)
     return "its base is not aligned to 16 bytes";
   for (unsigned dim = 0; dim < rank; ++dim) {
@@ -46,6 +49,15 @@ uint64_t TensorMap::getBoxBytes() const {
   for (unsigned dim = 0; dim < rank; ++dim)
     bytes *= box[dim];
   return bytes;
+}
+
+std::pair<Function, Mode> TensorMap::getReduction(Function ofIntegers) const {
+  Element element = type == Type::BrainFloat ? Element::BF16
+                    : elementBytes == 2 ? Element::F16 : elementBytes == 4 ? Element::F32 : Element::F64;
+  Mode mode{static_cast<uint8_t>(8 * elementBytes), type == Type::Signed, element, element};
+  return {type < Type::Float ? ofIntegers
+          : ofIntegers == fn::add ? fn::addReal
+          : ofIntegers == fn::minimum ? fn::minimumReal : fn::maximumReal, mode};
 }
 
 void TensorMap::forEachPiece(

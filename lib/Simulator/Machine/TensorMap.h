@@ -7,6 +7,7 @@
 #ifndef HEDDLE_SIMULATOR_MACHINE_TENSORMAP_H
 #define HEDDLE_SIMULATOR_MACHINE_TENSORMAP_H
 
+#include "Simulator/Machine/Code.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 
 #include <array>
@@ -20,10 +21,14 @@ namespace heddle::sim {
 /// public. Dimensions are listed fastest first.
 struct alignas(64) TensorMap {
   static constexpr unsigned kMaxRank = 5;
-  static constexpr uint64_t kMagic = 0x50414D'524F534E'45;
+  static constexpr uint32_t kMagic = 0x50414D54;
+  enum class Type : uint8_t { Unsigned, Signed, Float, BrainFloat };
 
-  /// Tells a map from other bytes.
-  uint64_t magic = kMagic;
+  /// Tells a parameter that is a map from other bytes. A map that a kernel
+  /// makes starts as zeros, and so has none.
+  uint32_t magic = kMagic;
+  Type type = Type::Unsigned;
+  uint8_t fillsWithNan = 0, interleave = 0;
   /// These keep bit 85 clear, as the launcher does on Blackwell.
   uint32_t rank = 0, elementBytes = 0;
   uint64_t base = 0;
@@ -33,11 +38,15 @@ struct alignas(64) TensorMap {
   std::array<uint32_t, kMaxRank> box{};
   /// The span of the swizzle, or 0.
   uint32_t swizzleBytes = 0;
-  uint32_t promotionBytes = 0;
+  uint16_t promotionBytes = 0;
+  /// One less than the step along each dimension.
+  std::array<uint8_t, kMaxRank> skips{};
 
   /// The rule of cuTensorMapEncodeTiled that this breaks; empty if none.
   std::string check() const;
   uint64_t getBoxBytes() const;
+  /// What the reduction `ofIntegers` is for this map's elements.
+  std::pair<Function, Mode> getReduction(Function ofIntegers) const;
 
   /// Visits the box at `coordinates` in pieces of 16 bytes, with each one's
   /// offset before the swizzle, its global address, and how many of its bytes

@@ -25,7 +25,6 @@ bool heddle::sim::isWgmmaForm(const MmaForm &form) {
           ? form.c == F32 || form.c == F16
           : (both(BF16, BF16) || both(TF32, TF32)) && form.c == F32;
   return takesTypes && form.m == kM && form.n >= 8 && form.n <= kMaxN &&
-         (!form.hasLhsInRegisters || getBytes(form.a) == 2) &&
          form.n % 8 == 0 && form.k * getBytes(form.a) == kDepthBytes &&
          (getBytes(form.a) == 2 || (!form.isMnMajor[0] && !form.isMnMajor[1]));
 }
@@ -71,16 +70,17 @@ static void readOperand(Element type, bool isMnMajor, uint32_t width,
   }
 }
 
-/// Fills `values` with a 16-bit A, as K rows of M. Its elements lie as those of
-/// an accumulator with 16 columns.
+/// Fills `values` with A, as K rows of M. Its registers lie as the pairs of an
+/// accumulator with 16 columns.
 static void gatherLhs(Element type, std::span<std::byte *const> accumulators,
                       std::span<float> values) {
+  size_t bytes = getBytes(type), run = 4 / bytes;
   for (size_t thread = 0; thread < kWarpgroupThreads; ++thread) {
-    for (size_t e = 0; e < 8; ++e) {
-      size_t row = thread / 32 * 16 + thread % 32 / 4 + e / 2 % 2 * 8,
-             k = e / 4 * 8 + thread % 4 * 2 + e % 2;
-      values[k * kM + row] =
-          widen(type, accumulators[thread] - kWgmmaLhsBytes + 2 * e);
+    for (size_t reg = 0; reg < 4; ++reg) {
+      size_t row = thread / 32 * 16 + thread % 32 / 4 + reg % 2 * 8;
+      for (size_t e = 0; e < run; ++e)
+        values[((reg / 2 * 4 + thread % 4) * run + e) * kM + row] =
+            widen(type, accumulators[thread] - kWgmmaLhsBytes + 4 * reg + e * bytes);
     }
   }
 }

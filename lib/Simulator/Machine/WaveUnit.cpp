@@ -57,7 +57,7 @@ static bool multiply(const MmaForm &form, const LanePointers &registers,
     }
   }
   // The words of scales follow C. A lane has those of one block of 32 along K.
-  for (int at = 0; form.scaleBytes && at < form.k * side; ++at) {
+  for (int at = 0; form.scaleBytes && !form.ignoresScales && at < form.k * side; ++at) {
     const std::byte *words = registers[at / side / 32 * side + at % side] +
                              2 * inputBytes + side / groups * sizeof(Acc);
     auto getScale = [&](int operand) {
@@ -204,13 +204,18 @@ static unsigned getSwizzleSource(uint32_t pattern, unsigned lane) {
 }
 
 void heddle::sim::runLaneMove(const Site &site, unsigned lanes,
-                              const LanePointers &registers) {
+                              const LanePointers &registers, uint64_t active) {
   std::array<std::array<uint64_t, 2>, kMaxLanes> words;
-  for (unsigned lane = 0; lane < lanes; ++lane)
-    std::memcpy(words[lane].data(), registers[lane], sizeof(words[lane]));
+  uint64_t ballot = 0;
   for (unsigned lane = 0; lane < lanes; ++lane) {
-    uint64_t result = words[0][0];
-    if (site.kind == Site::Kind::Permute) {
+    std::memcpy(words[lane].data(), registers[lane], sizeof(words[lane]));
+    ballot |= uint64_t{words[lane][0] != 0} << lane;
+  }
+  for (unsigned lane = 0; lane < lanes; ++lane) {
+    uint64_t result = words[std::countr_zero(active)][0];
+    if (site.kind == Site::Kind::Ballot) {
+      result = ballot;
+    } else if (site.kind == Site::Kind::Permute) {
       result = words[words[lane][1] / 4 % lanes][0];
     } else if (site.kind == Site::Kind::Swizzle) {
       result = words[getSwizzleSource(site.count, lane)][0];
@@ -226,7 +231,7 @@ void heddle::sim::runLaneMove(const Site &site, unsigned lanes,
       bool isEnabled = (site.dpp.rowMask >> lane / 16 &
                         site.dpp.bankMask >> lane / 4 % 4 & 1) != 0;
       result = !isEnabled           ? words[lane][1]
-               : source             ? words[*source][0]
+               : source && active >> *source & 1 ? words[*source][0]
                : site.dpp.readsZero ? 0
                                     : words[lane][1];
     }

@@ -1,0 +1,135 @@
+//===- KernelSurvey.cpp - What follows from a kernel's code ---------------===//
+
+#include "Simulator/Machine/KernelBuilder.h"
+
+#include "llvm/ADT/BitVector.h"
+#include "llvm/ADT/STLExtras.h"
+
+using namespace heddle::sim;
+using Code = Op::Code;
+using enum Site::Kind;
+
+namespace {
+/// Edges between slots, whatever the order of the ops that make them.
+class FlowGraph {
+public:
+  explicit FlowGraph(size_t slots) : slots(slots) {}
+
+  void connect(Slot from, Slot to) { edges.emplace_back(from, to); }
+  llvm::BitVector reach(std::vector<Slot> work) {
+    llvm::sort(edges);
+    llvm::BitVector reached(slots);
+    while (!work.empty()) {
+      Slot slot = work.back();
+      work.pop_back();
+      if (reached[slot])
+        continue;
+      reached.set(slot);
+      for (auto edge = llvm::lower_bound(edges, std::pair(slot, Slot{0}));
+           edge != edges.end() && edge->first == slot; ++edge)
+        work.push_back(edge->second);
+    }
+    return reached;
+  }
+
+private:
+  size_t slots;
+  std::vector<std::pair<Slot, Slot>> edges;
+};
+} // namespace
+
+void KernelBuilder::surveySites() {
+  for (const Site &site : kernel.sites) {
+    if (site.pieceBytes && (site.space == Space::Shared || site.space == Space::Generic))
+      kernel.sharedGranule = std::min(kernel.sharedGranule, site.pieceBytes);
+    if (site.pieceBytes && (site.space == Space::Global || site.space >= Space::Generic))
+      kernel.globalGranule = std::min(kernel.globalGranule, site.pieceBytes);
+    // What is in range of a buffer may end at any word.
+    if (site.space == Space::Buffer || site.name.starts_with("buffer_load"))
+      kernel.globalGranule = std::min(kernel.globalGranule, 4U);
+    kernel.runsInStep |= site.kind == Print;
+    kernel.runsInOrder |= site.isAtomic || site.kind == Print;
+    kernel.usesScope[static_cast<size_t>(site.scope)] |= site.isAtomic || site.kind == Fence;
+    bool countsThreads = site.kind == Barrier && site.inputs[1].slot != kZero;
+    kernel.hasPartialOrder |=
+        countsThreads || site.isAtomic ||
+        llvm::is_contained({BarrierArrive, WarpBarrier, WaveBarrier, MbarrierInit, ClusterWait, Wgmma,
+                            TensorStore, BulkStore}, site.kind);
+  }
+}
+
+void KernelBuilder::findWrittenParameters() {
+  // This slot stands for memory, which any pointer may have been put in.
+  Slot memory = kernel.frame.size();
+  FlowGraph sources(memory + 1);
+  std::vector<Slot> addresses, maps;
+  for (const Op &op : kernel.code) {
+    if (op.code <= Code::Move)
+      for (Slot input : {op.a, op.b, op.c})
+        sources.connect(op.to, input);
+    if (op.code != Code::Access && op.code != Code::Execute)
+      continue;
+    const Site &site = kernel.sites[op.number];
+    if ((site.kind == Store || site.kind == Update) && !getWindow(site.space))
+      addresses.insert(addresses.end(), {op.a, op.b});
+    if (llvm::is_contained({TensorStore, BulkStore, FragmentStore}, site.kind))
+      (site.kind == TensorStore ? maps : addresses).push_back(site.inputs.front().slot);
+    for (const Piece &output : site.outputs) {
+      if (site.space == Space::Constant)
+        sources.connect(output.slot, op.a);
+      else if (op.code == Code::Access && output.bytes == sizeof(Word))
+        sources.connect(output.slot, memory);
+      else if (site.kind >= FirstLane && site.kind <= Shuffle && !site.inputs.empty())
+        sources.connect(output.slot, site.inputs.front().slot);
+    }
+  }
+  llvm::BitVector written = sources.reach(addresses), mapped = sources.reach(maps);
+  written |= mapped;
+  bool isAnyWritten = written[memory];
+  // A map that is no parameter may be of any buffer.
+  for (auto [slot, parameter] : llvm::zip(parameterSlots, kernel.parameters))
+    isAnyWritten |= mapped[slot] && parameter.bytes == sizeof(Word);
+  for (auto [slot, parameter] : llvm::zip(parameterSlots, kernel.parameters))
+    parameter.isWritten = isAnyWritten || written[slot];
+}
+
+void KernelBuilder::watchAccumulators() {
+  std::vector<Slot> results;
+  for (const Site &site : kernel.sites)
+    if (site.kind == Wgmma)
+      for (const Piece &output : site.outputs)
+        results.push_back(output.slot);
+  if (results.empty())
+    return;
+  // A move is no use: ptxas gives both sides one register.
+  FlowGraph moves(kernel.frame.size());
+  for (const Op &op : kernel.code)
+    if (op.code == Code::Move)
+      moves.connect(op.a, op.to);
+  llvm::BitVector isHeld = moves.reach(results);
+
+  std::vector<Op> code;
+  std::vector<uint32_t> starts;
+  std::map<uint32_t, uint32_t> siteOfLocation;
+  for (auto [op, location] : llvm::zip(kernel.code, opLocations)) {
+    starts.push_back(code.size());
+    llvm::SmallVector<Slot> uses = {op.a, op.b, op.c};
+    if (op.code == Code::Access || op.code == Code::Execute) {
+      const Site &site = kernel.sites[op.number];
+      for (const Piece &input : llvm::ArrayRef(site.inputs).drop_back(site.kind == Wgmma ? site.outputs.size() : 0))
+        uses.push_back(input.slot);
+    }
+    for (Slot slot : uses) {
+      if (op.code == Code::Move || !isHeld[slot])
+        continue;
+      auto [entry, isNew] = siteOfLocation.try_emplace(location, kernel.sites.size());
+      if (isNew)
+        kernel.sites.push_back({TouchAccumulator, "", locations[location]});
+      code.push_back({.code = Code::Settle, .a = slot, .number = entry->second});
+    }
+    code.push_back(op);
+  }
+  for (uint32_t &label : labels)
+    label = starts[label];
+  kernel.code = std::move(code);
+}

@@ -1,0 +1,29 @@
+//===- Needs.h - What a function needs of its data --------------*- C++ -*-===//
+
+#ifndef HEDDLE_SIMULATOR_VERIFY_NEEDS_H
+#define HEDDLE_SIMULATOR_VERIFY_NEEDS_H
+
+#include "Simulator/Shapes.h"
+#include "Simulator/Verify/Dataflow.h"
+
+namespace heddle::sim {
+
+/// What keeps the values computed from one argument finite and informative.
+struct Needs {
+  /// The typical size of a float.
+  double scale = 1;
+  /// It feeds a root or a logarithm.
+  bool isPositive = false;
+  /// An integer must be from 0 to below this, as an index must.
+  std::optional<int64_t> limit;
+  /// An integer tells most if it is from 0 to below this, as one does that is
+  /// compared with a position.
+  std::optional<int64_t> preferredLimit;
+};
+
+/// One for each argument, at these shapes.
+llvm::SmallVector<Needs> findNeeds(const Dataflow &flow, const ShapeClasses &classes, llvm::ArrayRef<Shape> shapes);
+
+} // namespace heddle::sim
+
+#endif // HEDDLE_SIMULATOR_VERIFY_NEEDS_H
