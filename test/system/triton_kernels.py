@@ -1,0 +1,204 @@
+"""Compiles small Triton kernels ahead of time, for test_triton.py. No GPU is needed.
+
+    $HEDDLE_TORCH_PYTHON triton_kernels.py FOLDER
+
+Writes NAME.CHIP.ptx or NAME.CHIP.ll, and beside it NAME.CHIP.json with what a launch needs.
+All arrays are row-major. Written for Triton 3.6.
+"""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+import triton
+import triton.language as tl
+from triton.backends.compiler import GPUTarget
+from triton.compiler import ASTSource
+
+TARGETS = {
+    "sm_80": GPUTarget("cuda", 80, 32),
+    "sm_90a": GPUTarget("cuda", 90, 32),
+    "gfx942": GPUTarget("hip", "gfx942", 64),
+    "gfx950": GPUTarget("hip", "gfx950", 64),
+}
+# A block's rows and columns, its step along the sum, and the longest row that it can reduce.
+TILE = tl.constexpr(64)
+STEP = tl.constexpr(32)
+ROW = tl.constexpr(1024)
+
+
+@triton.jit
+def tile(array, row, column, rows, columns, ROWS: tl.constexpr, COLUMNS: tl.constexpr):
+    """Pointers to a tile of a matrix, and which of them are within it."""
+    i = row + tl.arange(0, ROWS)[:, None]
+    j = column + tl.arange(0, COLUMNS)[None, :]
+    return array + (i * columns + j), (i < rows) & (j < columns)
+
+
+@triton.jit
+def load_tile(array, row, column, rows, columns, ROWS: tl.constexpr, COLUMNS: tl.constexpr):
+    pointers, inside = tile(array, row, column, rows, columns, ROWS, COLUMNS)
+    return tl.load(pointers, inside, 0.0)
+
+
+@triton.jit
+def product(a, b, row, column, m, n, k, part, parts):
+    """One of `parts` interleaved parts of the sum for a tile of A * B."""
+    total = tl.zeros((TILE, TILE), tl.float32)
+    for step in range(part, tl.cdiv(k, STEP), parts):
+        left = load_tile(a, row, step * STEP, m, k, TILE, STEP)
+        right = load_tile(b, step * STEP, column, k, n, STEP, TILE)
+        total = tl.dot(left, right, total)
+    return total
+
+
+@triton.jit
+def matmul(a, b, c, m, n, k):
+    row, column = tl.program_id(0) * TILE, tl.program_id(1) * TILE
+    total = product(a, b, row, column, m, n, k, 0, 1)
+    pointers, inside = tile(c, row, column, m, n, TILE, TILE)
+    tl.store(pointers, total, inside)
+
+
+@triton.jit
+def matmul_locked(a, b, c, locks, m, n, k):
+    """C += A * B. The blocks along z share a tile of C, and take its lock to add to it."""
+    row, column = tl.program_id(0) * TILE, tl.program_id(1) * TILE
+    total = product(a, b, row, column, m, n, k, tl.program_id(2), tl.num_programs(2))
+    pointers, inside = tile(c, row, column, m, n, TILE, TILE)
+    lock = locks + tl.program_id(0) * tl.num_programs(1) + tl.program_id(1)
+    while tl.atomic_cas(lock, 0, 1) != 0:
+        pass
+    tl.store(pointers, tl.load(pointers, inside) + total, inside)
+    tl.debug_barrier()  # One thread unlocks, and it must wait for the stores of the others.
+    tl.atomic_xchg(lock, 0)
+
+
+@triton.jit
+def matmul_tma(a, b, c, k):
+    row, column = tl.program_id(0) * TILE, tl.program_id(1) * TILE
+    total = tl.zeros((TILE, TILE), tl.float32)
+    for start in range(0, k, STEP):
+        total = tl.dot(a.load([row, start]), b.load([start, column]), total)
+    c.store([row, column], total)
+
+
+@triton.jit
+def matmul_device_tma(a, b, c, m, n, k):
+    matmul_tma(
+        tl.make_tensor_descriptor(a, [m, k], [k, 1], [TILE, STEP]),
+        tl.make_tensor_descriptor(b, [k, n], [n, 1], [STEP, TILE]),
+        tl.make_tensor_descriptor(c, [m, n], [n, 1], [TILE, TILE]),
+        k,
+    )
+
+
+@triton.jit
+def attention(q, k, v, out, length, scale):
+    """Causal, on heads x length x TILE. A block takes TILE queries of the head y."""
+    first, head = tl.program_id(0) * TILE, tl.program_id(1) * length * TILE
+    queries = load_tile(q + head, first, 0, length, TILE, TILE, TILE)
+    peak = tl.full((TILE,), -float("inf"), tl.float32)
+    mass = tl.zeros((TILE,), tl.float32)
+    total = tl.zeros((TILE, TILE), tl.float32)
+    for start in range(0, first + TILE, STEP):
+        keys = load_tile(k + head, start, 0, length, TILE, STEP, TILE)
+        values = load_tile(v + head, start, 0, length, TILE, STEP, TILE)
+        seen = start + tl.arange(0, STEP)[None, :] <= first + tl.arange(0, TILE)[:, None]
+        scores = tl.where(seen, tl.dot(queries, keys.T) * scale, -float("inf"))
+        new_peak = tl.maximum(peak, tl.max(scores, 1))
+        weights, decay = tl.exp(scores - new_peak[:, None]), tl.exp(peak - new_peak)
+        mass = mass * decay + tl.sum(weights, 1)
+        total = tl.dot(weights.to(tl.float16), values, total * decay[:, None])
+        peak = new_peak
+    pointers, inside = tile(out + head, first, 0, length, TILE, TILE, TILE)
+    tl.store(pointers, (total / mass[:, None]).to(tl.float16), inside)
+
+
+@triton.jit
+def softmax(x, out, n):
+    j = tl.arange(0, ROW)
+    at = tl.program_id(0) * n + j
+    row = tl.load(x + at, j < n, -float("inf"))
+    weights = tl.exp(row - tl.max(row))
+    tl.store(out + at, weights / tl.sum(weights), j < n)
+
+
+@triton.jit
+def layer_norm(x, gain, bias, out, n, epsilon):
+    j = tl.arange(0, ROW)
+    at = tl.program_id(0) * n + j
+    row = tl.load(x + at, j < n, 0.0).to(tl.float32)
+    centred = tl.where(j < n, row - tl.sum(row) / n, 0.0)
+    normal = centred * tl.rsqrt(tl.sum(centred * centred) / n + epsilon)
+    result = normal * tl.load(gain + j, j < n) + tl.load(bias + j, j < n)
+    tl.store(out + at, result.to(tl.float16), j < n)
+
+
+# The types of the parameters. Pointers, and integers marked ":16", are multiples of 16.
+KERNELS = {
+    matmul: "*fp16 *fp16 *fp32 i32 i32:16 i32:16",
+    matmul_locked: "*fp16 *fp16 *fp32 *i32 i32 i32:16 i32:16",
+    attention: "*fp16 *fp16 *fp16 *fp16 i32 fp32",
+    softmax: "*fp32 *fp32 i32",
+    layer_norm: "*fp16 *fp32 *fp32 *fp16 i32:16 fp32",
+}
+TMA_KERNELS = {
+    matmul_tma: "tensordesc<fp16[64,32]> tensordesc<fp16[32,64]> tensordesc<fp32[64,64]> i32",
+    matmul_device_tma: "*fp16 *fp16 *fp32 i32 i32:16 i32:16",
+}
+
+
+def skip_back_end(backend, stages, *_):
+    def skip(code, metadata):
+        metadata.setdefault("name", "")
+        return b""
+
+    stages.update({stage: skip for stage in ("cubin", "amdgcn", "hsaco") if stage in stages})
+
+
+def compile_kernel(kernel, types, chip, folder):
+    target, types = TARGETS[chip], types.split()
+    hints = {}
+    for i, kind in enumerate(types):
+        if kind.startswith("*") or kind.endswith(":16"):
+            hints[i,] = [["tt.divisibility", 16]]
+        if kind.startswith("*") and target.backend == "hip":
+            hints[i,].append(["tt.pointer_range", 32])  # As the JIT does; enables buffer loads.
+    signature = dict(zip(kernel.arg_names, (t.removesuffix(":16") for t in types), strict=True))
+    stages = 3 if target.backend == "cuda" else 2
+    compiled = triton.compile(
+        ASTSource(kernel, signature, attrs=hints), target, {"num_warps": 4, "num_stages": stages}
+    )
+    metadata = compiled.metadata
+    stage, suffix = ("ptx", "ptx") if target.backend == "cuda" else ("llir", "ll")
+    stem = f"{kernel.__name__}.{chip}"
+    launch = {
+        "file": f"{stem}.{suffix}",
+        "threads": metadata.num_warps * target.warp_size,
+        "shared_bytes": metadata.shared,
+        "scratch_bytes_per_block": getattr(metadata, "global_scratch_size", 0),
+        "maps": [
+            {"box": meta["block_size"], "swizzle": (0, 32, 64, 128)[meta["swizzle"]]}
+            for meta in metadata.tensordesc_meta or []
+        ],
+    }
+    (folder / launch["file"]).write_text(compiled.asm[stage])
+    (folder / f"{stem}.json").write_text(json.dumps(launch))
+
+
+def main():
+    folder = Path(sys.argv[1])
+    folder.mkdir(parents=True, exist_ok=True)
+    triton.knobs.runtime.add_stages_inspection_hook = skip_back_end
+    # Entries with no binary must stay out of the user's cache.
+    with tempfile.TemporaryDirectory() as cache:
+        triton.knobs.cache.dir = cache
+        for chip in TARGETS:
+            for kernel, types in (KERNELS | (TMA_KERNELS if chip == "sm_90a" else {})).items():
+                compile_kernel(kernel, types, chip, folder)
+
+
+if __name__ == "__main__":
+    main()
