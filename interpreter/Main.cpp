@@ -55,11 +55,11 @@ static void printOverview(ArrayRef<Command> commands, raw_ostream &os) {
 }
 
 static Error dispatch(ArrayRef<StringRef> words) {
-  std::array commands = {getApplyCommand(),  getVerifyCommand(),
-                         getRunCommand(),    getExplainCommand(),
-                         getTuneCommand(),   getRegressCommand(),
-                         getSimulateCommand(), getListCommand(),   getShowCommand(),
-                         getDoctorCommand(), getLspCommand()};
+  std::array commands = {
+      getApplyCommand(),    getVerifyCommand(), getRunCommand(),
+      getExplainCommand(),  getTuneCommand(),   getRegressCommand(),
+      getSimulateCommand(), getListCommand(),   getShowCommand(),
+      getDoctorCommand(),   getLspCommand()};
   auto asksForHelp = [](StringRef word) {
     return word == "--help" || word == "-h";
   };

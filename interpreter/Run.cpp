@@ -35,7 +35,10 @@ static llvm::Expected<Outputs> simulate(const Payload &payload, StringRef name,
     return llvm::createStringError("the schedule changed the arguments of @" +
                                    name);
   sim::GlobalMemory memory;
-  auto arrays = program->allocateArguments(memory, llvm::map_to_vector(inputs, [](const sim::Values &input) { return input.shape; }));
+  auto arrays = program->allocateArguments(
+      memory, llvm::map_to_vector(inputs, [](const sim::Values &input) {
+        return input.shape;
+      }));
   if (!arrays)
     return arrays.takeError();
   auto getFirst = [](const sim::Array &array) {
@@ -79,7 +82,8 @@ static llvm::Expected<Outputs> runOnGpu(const Payload &payload, StringRef name,
   if (Error error = catchFailure([&] {
         std::vector<HostArray> inputs;
         for (sim::Values &input : values)
-          inputs.emplace_back(getElementType(input.element), input.shape).data = std::move(input.bytes);
+          inputs.emplace_back(getElementType(input.element), input.shape).data =
+              std::move(input.bytes);
         outputs =
             runtime::DeviceRun(runtime::Manifest::read(folder.c_str(), name),
                                std::move(inputs))
@@ -121,17 +125,21 @@ static Error runIn(Workspace &workspace, const Arguments &arguments) {
 }
 
 /// The simulator, with the code that the bundle in `folder` carries.
-static llvm::Expected<std::shared_ptr<sim::SimulatedDevice>> loadBundle(const runtime::Manifest &manifest, StringRef folder) {
+static llvm::Expected<std::shared_ptr<sim::SimulatedDevice>>
+loadBundle(const runtime::Manifest &manifest, StringRef folder) {
   llvm::Expected<const Chip &> chip = lookupChip(manifest.target);
   if (!chip)
     return chip.takeError();
   std::string code;
   std::vector<sim::Kernel> kernels;
   if (!manifest.binary.empty()) {
-    if (Error error = manifest.readCode ? catchFailure([&] { code = manifest.readCode(); })
-                                        : compileStoredProgram(folder, *chip).moveInto(code))
+    if (Error error = manifest.readCode
+                          ? catchFailure([&] { code = manifest.readCode(); })
+                          : compileStoredProgram(folder, *chip).moveInto(code))
       return error;
-    std::string path = (folder + (chip->vendor == Vendor::Amd ? "/kernels.ll" : "/kernels.ptx")).str();
+    std::string path = (folder + (chip->vendor == Vendor::Amd ? "/kernels.ll"
+                                                              : "/kernels.ptx"))
+                           .str();
     if (Error error = sim::loadKernels(code, path, *chip).moveInto(kernels))
       return error;
   }
@@ -141,8 +149,10 @@ static llvm::Expected<std::shared_ptr<sim::SimulatedDevice>> loadBundle(const ru
 static Error runBundle(const Arguments &arguments) {
   std::string folder = arguments.getOperand().str();
   for (const Flag &flag : withPayloadFlags({}))
-    if (arguments.has(flag.name) && flag.name != "--function" && flag.name != "--target")
-      return make_error<UsageError>("a bundle is compiled already, so it excludes " + flag.name);
+    if (arguments.has(flag.name) && flag.name != "--function" &&
+        flag.name != "--target")
+      return make_error<UsageError>(
+          "a bundle is compiled already, so it excludes " + flag.name);
   runtime::Manifest manifest;
   std::vector<HostArray> inputs;
   if (Error error = catchFailure([&] {
@@ -150,10 +160,12 @@ static Error runBundle(const Arguments &arguments) {
         if (arguments.get("--target", manifest.target) != manifest.target)
           runtime::fail("this bundle is for ", manifest.target);
         if (arguments.getAll("--input").size() != manifest.argumentCount)
-          runtime::fail(manifest.function, " has ", manifest.argumentCount, " arguments and needs an --input for each; ",
+          runtime::fail(manifest.function, " has ", manifest.argumentCount,
+                        " arguments and needs an --input for each; ",
                         arguments.getAll("--input").size(), " given");
         for (StringRef path : arguments.getAll("--input"))
-          inputs.push_back(runtime::readNpy(path.str(), manifest.buffers[inputs.size()].type));
+          inputs.push_back(runtime::readNpy(
+              path.str(), manifest.buffers[inputs.size()].type));
       }))
     return error;
   std::shared_ptr<sim::SimulatedDevice> device;
@@ -161,7 +173,9 @@ static Error runBundle(const Arguments &arguments) {
     if (Error error = loadBundle(manifest, folder).moveInto(device))
       return error;
   Outputs outputs;
-  if (Error error = catchFailure([&] { outputs = runtime::DeviceRun(manifest, std::move(inputs), device).run(); }))
+  if (Error error = catchFailure([&] {
+        outputs = runtime::DeviceRun(manifest, std::move(inputs), device).run();
+      }))
     return error;
   if (device && !device->getReport().hazards.empty()) {
     printHazards(device->getReport());
@@ -170,13 +184,17 @@ static Error runBundle(const Arguments &arguments) {
   std::vector<std::string> files = listInputs(arguments);
   for (const std::string &name : runtime::listBundleFiles(folder))
     files.push_back(std::filesystem::path(folder) / name);
-  return catchFailure([&] { runtime::writeNpyFiles(arguments.get("--output-dir", ".").str(), outputs, files); });
+  return catchFailure([&] {
+    runtime::writeNpyFiles(arguments.get("--output-dir", ".").str(), outputs,
+                           files);
+  });
 }
 
 static Error run(const Arguments &arguments) {
   if (!llvm::is_contained({"sim", "gpu"}, arguments.get("--device", "sim")))
     return make_error<UsageError>("--device takes sim or gpu");
-  if (llvm::sys::fs::exists(arguments.getOperand() + "/" + runtime::kManifestFile))
+  if (llvm::sys::fs::exists(arguments.getOperand() + "/" +
+                            runtime::kManifestFile))
     return runBundle(arguments);
   return Workspace::run(arguments, [&](Workspace &workspace) {
     return runIn(workspace, arguments);

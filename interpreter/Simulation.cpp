@@ -25,7 +25,8 @@ llvm::Expected<sim::Program> heddle::compileForSimulator(ModuleOp module,
     return error;
   if (llvm::Error error = lowerKernels(*copy, chip))
     return error;
-  return sim::Program::compile(std::move(copy), function, chip, generateSimulatedCode);
+  return sim::Program::compile(std::move(copy), function, chip,
+                               generateSimulatedCode);
 }
 
 llvm::Expected<SmallVector<func::FuncOp>>
@@ -49,30 +50,39 @@ heddle::findEntryFunctions(ModuleOp module, const Arguments &arguments) {
 }
 
 /// With `keepsFloats`, they have the type that the file has.
-static llvm::Expected<sim::Values> readValues(StringRef path, Type element, bool keepsFloats) {
+static llvm::Expected<sim::Values> readValues(StringRef path, Type element,
+                                              bool keepsFloats) {
   std::optional<runtime::HostArray> array;
   if (llvm::Error error = catchFailure([&] {
-        array = keepsFloats && isa<FloatType>(element) ? runtime::readNpy(path.str())
-                                                       : runtime::readNpy(path.str(), runtime::ElementType::parse(llvm::formatv("{0}", element)));
+        array = keepsFloats && isa<FloatType>(element)
+                    ? runtime::readNpy(path.str())
+                    : runtime::readNpy(path.str(),
+                                       runtime::ElementType::parse(
+                                           llvm::formatv("{0}", element)));
       }))
     return error;
-  runtime::HostArray &read = *array; // NOLINT(bugprone-unchecked-optional-access)
-  sim::Values values(parseType(read.type.name, element.getContext()), read.shape);
+  runtime::HostArray &read =
+      *array; // NOLINT(bugprone-unchecked-optional-access)
+  sim::Values values(parseType(read.type.name, element.getContext()),
+                     read.shape);
   values.bytes = std::move(read.data);
   return values;
 }
 
-llvm::Expected<std::vector<sim::Values>> heddle::readInputs(const Arguments &arguments, func::FuncOp function) {
+llvm::Expected<std::vector<sim::Values>>
+heddle::readInputs(const Arguments &arguments, func::FuncOp function) {
   ArrayRef<StringRef> paths = arguments.getAll("--input");
   if (paths.size() != function.getNumArguments())
-    return llvm::createStringError(llvm::formatv("@{0} has {1} arguments and needs an --input for each; {2} given",
-                                                 function.getName(), function.getNumArguments(), paths.size()));
+    return llvm::createStringError(llvm::formatv(
+        "@{0} has {1} arguments and needs an --input for each; {2} given",
+        function.getName(), function.getNumArguments(), paths.size()));
   if (llvm::Error error = sim::checkSignature(function))
     return error;
   std::vector<sim::Values> inputs;
   SmallVector<sim::Shape> shapes;
   for (auto [path, type] : llvm::zip(paths, function.getArgumentTypes())) {
-    llvm::Expected<sim::Values> input = readValues(path, getElementTypeOrSelf(type), /*keepsFloats=*/false);
+    llvm::Expected<sim::Values> input =
+        readValues(path, getElementTypeOrSelf(type), /*keepsFloats=*/false);
     if (!input)
       return input.takeError();
     shapes.push_back(input->shape);
@@ -107,12 +117,18 @@ heddle::verifyModule(ModuleOp original, ModuleOp subject, bool compares,
   ArrayRef<StringRef> expected = arguments.getAll("--expected");
   bool hasArrays = arguments.has("--input") || !expected.empty();
   if (hasArrays && functions->size() > 1)
-    return llvm::make_error<UsageError>("the payload has several functions; choose the one that the arrays are for with --function");
+    return llvm::make_error<UsageError>(
+        "the payload has several functions; choose the one that the arrays are "
+        "for with --function");
 
   sim::Verdict total;
   for (func::FuncOp function : *functions) {
-    auto compile = [&](ModuleOp module) { return compileForSimulator(module, function.getName(), *chip); };
-    auto readExpected = [&](size_t index, Type element) { return readValues(expected[index], element, /*keepsFloats=*/true); };
+    auto compile = [&](ModuleOp module) {
+      return compileForSimulator(module, function.getName(), *chip);
+    };
+    auto readExpected = [&](size_t index, Type element) {
+      return readValues(expected[index], element, /*keepsFloats=*/true);
+    };
     std::optional<std::vector<sim::Values>> inputs;
     if (hasArrays)
       if (llvm::Error error = readInputs(arguments, function).moveInto(inputs))
@@ -120,7 +136,10 @@ heddle::verifyModule(ModuleOp original, ModuleOp subject, bool compares,
     llvm::Expected<sim::Program> program = compile(subject);
     if (!program)
       return program.takeError();
-    sim::VerifyTask task{function, *program, nullptr, findRoundedBits(subject), std::move(inputs), expected.size(), readExpected};
+    sim::VerifyTask task{function,          *program,
+                         nullptr,           findRoundedBits(subject),
+                         std::move(inputs), expected.size(),
+                         readExpected};
     if (compares || !expected.empty())
       task.compile = compile;
     llvm::Expected<sim::Verdict> verdict = sim::verify(task, options);
@@ -132,12 +151,15 @@ heddle::verifyModule(ModuleOp original, ModuleOp subject, bool compares,
 }
 
 void heddle::doubtIfIdle(sim::Verdict &verdict, bool isScheduled) {
-  if (verdict.report.launches || verdict.report.instructions.contains("library.gemm") || !verdict.isOk())
+  if (verdict.report.launches ||
+      verdict.report.instructions.contains("library.gemm") || !verdict.isOk())
     return;
   if (isScheduled && !verdict.isEmpty)
-    verdict.doubts.emplace_back("no kernel ran, though a schedule was applied; only the host's loops were compared");
+    verdict.doubts.emplace_back("no kernel ran, though a schedule was applied; "
+                                "only the host's loops were compared");
   else if (!verdict.maxError)
-    verdict.doubts.emplace_back("no kernel ran and nothing was compared; give a --schedule, --against or --expected");
+    verdict.doubts.emplace_back("no kernel ran and nothing was compared; give "
+                                "a --schedule, --against or --expected");
 }
 
 std::vector<Flag> heddle::withRunFlags(std::vector<Flag> own) {
@@ -146,7 +168,8 @@ std::vector<Flag> heddle::withRunFlags(std::vector<Flag> own) {
       {{"--seed", "N", "seed the random data; 0 by default"},
        {"--sizes", "N,N,...", "the dynamic sizes, in order of appearance"},
        {"--all-blocks", "", "run every block, however large the problem"},
-       {"--input", "FILE.npy", "one for each argument, in place of random data", true}});
+       {"--input", "FILE.npy", "one for each argument, in place of random data",
+        true}});
   return own;
 }
 
@@ -156,8 +179,10 @@ heddle::parseRunOptions(const Arguments &arguments) {
   options.runsAllBlocks = arguments.has("--all-blocks");
   if (arguments.get("--seed", "0").getAsInteger(10, options.seed))
     return llvm::make_error<UsageError>("--seed takes a whole number");
-  if (arguments.has("--input") && (arguments.has("--sizes") || arguments.has("--seed")))
-    return llvm::make_error<UsageError>("--input gives the data, so it excludes --sizes and --seed");
+  if (arguments.has("--input") &&
+      (arguments.has("--sizes") || arguments.has("--seed")))
+    return llvm::make_error<UsageError>(
+        "--input gives the data, so it excludes --sizes and --seed");
   if (arguments.has("--sizes"))
     for (StringRef word : llvm::split(arguments.get("--sizes"), ','))
       if (int64_t &size = options.dynamicSizes.emplace_back();

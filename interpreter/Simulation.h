@@ -23,17 +23,18 @@ llvm::Expected<llvm::SmallVector<mlir::func::FuncOp>>
 findEntryFunctions(mlir::ModuleOp module, const Arguments &arguments);
 
 /// Reads each --input, as the type of its argument of `function`.
-llvm::Expected<std::vector<sim::Values>> readInputs(const Arguments &arguments, mlir::func::FuncOp function);
+llvm::Expected<std::vector<sim::Values>>
+readInputs(const Arguments &arguments, mlir::func::FuncOp function);
 
-/// Checks each entry function of `subject`, against `original` if `compares`, and
-/// against any --expected.
+/// Checks each entry function of `subject`, against `original` if `compares`,
+/// and against any --expected.
 llvm::Expected<sim::Verdict> verifyModule(mlir::ModuleOp original,
                                           mlir::ModuleOp subject, bool compares,
                                           const Arguments &arguments,
                                           const sim::VerifyOptions &options);
 
-/// Adds a doubt if `verdict` rests on no kernel, though the program `isScheduled`, or
-/// though nothing was compared either.
+/// Adds a doubt if `verdict` rests on no kernel, though the program
+/// `isScheduled`, or though nothing was compared either.
 void doubtIfIdle(sim::Verdict &verdict, bool isScheduled);
 
 } // namespace heddle

@@ -23,7 +23,8 @@ void heddle::printFindings(const sim::Verdict &verdict) {
   for (const std::string &mismatch : verdict.mismatches)
     llvm::errs() << "error: mismatch: " << mismatch << "\n";
   for (const std::string &doubt : verdict.doubts)
-    llvm::errs() << (verdict.isWrong() ? "note: " : "error: inconclusive: ") << doubt << "\n";
+    llvm::errs() << (verdict.isWrong() ? "note: " : "error: inconclusive: ")
+                 << doubt << "\n";
 }
 
 void heddle::printSummary(const sim::Verdict &verdict) {
@@ -41,9 +42,12 @@ void heddle::printSummary(const sim::Verdict &verdict) {
     os << formatv("{0,12}  {1}\n", count, name);
 }
 
-static std::array<std::pair<const char *, uint64_t>, 4> getTotals(const sim::Report &report) {
-  return {{{"bank_conflicts", report.bankConflicts}, {"launches", report.launches},
-           {"blocks_run", report.blocksRun}, {"blocks_total", report.blocksTotal}}};
+static std::array<std::pair<const char *, uint64_t>, 4>
+getTotals(const sim::Report &report) {
+  return {{{"bank_conflicts", report.bankConflicts},
+           {"launches", report.launches},
+           {"blocks_run", report.blocksRun},
+           {"blocks_total", report.blocksTotal}}};
 }
 
 std::map<std::string, uint64_t> heddle::listCounts(const sim::Report &report) {
@@ -61,22 +65,28 @@ std::map<std::string, uint64_t> heddle::listCounts(const sim::Report &report) {
 
 bool heddle::isCountName(llvm::StringRef name) {
   return listCounts({}).contains(name.str()) ||
-         llvm::Regex(R"(^(instructions\..+|traffic\.((arg|result)[0-9]+|scratch|constants)\.(read|written))$)").match(name);
+         llvm::Regex(
+             R"(^(instructions\..+|traffic\.((arg|result)[0-9]+|scratch|constants)\.(read|written))$)")
+             .match(name);
 }
 
-void heddle::printJson(const sim::Verdict &verdict, std::optional<json::Object> step) {
+void heddle::printJson(const sim::Verdict &verdict,
+                       std::optional<json::Object> step) {
   const sim::Report &report = verdict.report;
   json::OStream out(llvm::outs());
   out.object([&] {
     out.attribute("ok", verdict.isOk());
     out.attribute("verdict", verdict.getName());
     out.attributeArray("reasons", [&] {
-      for (const std::string &reason : verdict.isWrong() ? verdict.mismatches : verdict.doubts)
+      for (const std::string &reason :
+           verdict.isWrong() ? verdict.mismatches : verdict.doubts)
         out.value(toUtf8(reason));
     });
     // JSON has no infinity.
     out.attribute("max_error", verdict.maxError
-                                   ? json::Value(std::min(*verdict.maxError, std::numeric_limits<double>::max()))
+                                   ? json::Value(std::min(
+                                         *verdict.maxError,
+                                         std::numeric_limits<double>::max()))
                                    : nullptr);
     out.attributeArray("hazards", [&] {
       for (const sim::Hazard &hazard : report.hazards)
@@ -90,7 +100,8 @@ void heddle::printJson(const sim::Verdict &verdict, std::optional<json::Object> 
       out.attribute(name, count);
     out.attributeObject("traffic", [&] {
       for (const auto &[name, bytes] : report.traffic)
-        out.attribute(name, json::Object{{"read", bytes.read}, {"written", bytes.written}});
+        out.attribute(name, json::Object{{"read", bytes.read},
+                                         {"written", bytes.written}});
     });
     out.attributeObject("instructions", [&] {
       for (const auto &[name, count] : report.instructions)

@@ -14,7 +14,8 @@ void printFindings(const sim::Verdict &verdict);
 
 /// These write to standard output. `step` is the first that broke the program.
 void printSummary(const sim::Verdict &verdict);
-void printJson(const sim::Verdict &verdict, std::optional<llvm::json::Object> step = std::nullopt);
+void printJson(const sim::Verdict &verdict,
+               std::optional<llvm::json::Object> step = std::nullopt);
 
 /// Every number of that JSON but the error, by its keys with dots between.
 std::map<std::string, uint64_t> listCounts(const sim::Report &report);

@@ -51,7 +51,8 @@ static Error followSteps(Workspace &workspace, const Arguments &arguments,
       llvm::errs() << place << ": note: not checked after " << name << ": "
                    << toDiagnostic(verdict.takeError(), location).str() << "\n";
     } else if (!verdict->isWrong() && !verdict->isOk()) {
-      llvm::errs() << place << ": note: inconclusive after " << name << ": " << verdict->doubts.front() << "\n";
+      llvm::errs() << place << ": note: inconclusive after " << name << ": "
+                   << verdict->doubts.front() << "\n";
     } else if (verdict->isOk()) {
       llvm::errs() << place << ": note: ok "
                    << (name == "no step" ? "before any step"
@@ -97,10 +98,14 @@ static Error verifyIn(Workspace &workspace, const Arguments &arguments,
                             arguments, options);
   if (!total)
     return total.takeError();
-  doubtIfIdle(*total, compares && !arguments.has("--against") && !arguments.has("--stop-after"));
+  doubtIfIdle(*total, compares && !arguments.has("--against") &&
+                          !arguments.has("--stop-after"));
   printFindings(*total);
   if (arguments.has("--json"))
-    printJson(*total, broken ? std::optional(llvm::json::Object{{"name", toUtf8(broken->name)}, {"location", toUtf8(broken->location)}}) : std::nullopt);
+    printJson(*total, broken ? std::optional(llvm::json::Object{
+                                   {"name", toUtf8(broken->name)},
+                                   {"location", toUtf8(broken->location)}})
+                             : std::nullopt);
   else
     printSummary(*total);
   return total->isOk() ? Error::success() : make_error<ReportedError>();
@@ -121,7 +126,10 @@ Command heddle::getVerifyCommand() {
           "Simulate the scheduled program, and compare it with the original.",
           "matmul.mlir --schedule auto --target sm_80",
           withPayloadFlags(withRunFlags({
-              {"--expected", "FILE.npy", "with --input: one for each result, then each memref that is written", true},
+              {"--expected", "FILE.npy",
+               "with --input: one for each result, then each memref that is "
+               "written",
+               true},
               {"--against", "FILE", "check this scheduled program instead"},
               {"--each-step", "",
                "check after every step, and name the first that breaks it"},

@@ -55,7 +55,9 @@ static void printTable(const Explanation &explanation, raw_ostream &os) {
       continue;
     os << formatv("{0,3} ", number) << llvm::left_justify(getName(step), width)
        << " ";
-    StringRef result = !step.isChecked() ? "-" : step.isWrong() ? "WRONG" : "ok";
+    StringRef result = !step.isChecked() ? "-"
+                       : step.isWrong()  ? "WRONG"
+                                         : "ok";
     const sim::Report *counts = step.getCounts();
     if (counts && !step.diff.empty())
       os << formatv(

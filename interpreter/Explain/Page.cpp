@@ -94,8 +94,8 @@ static json::Object describeStep(const ExplainedStep &step,
       {"diff_lines_omitted", omitted},
       {"remarks", json::Array(llvm::map_range(step.remarks, toUtf8))},
       {"result", !step.isChecked() ? "unchecked"
-                 : step.isWrong() ? "wrong"
-                                  : "ok"},
+                 : step.isWrong()  ? "wrong"
+                                   : "ok"},
       {"findings", listFindings(step)},
       {"max_error", nullptr},
       {"counts", nullptr}};

@@ -78,18 +78,22 @@ static Error checkLimit(const Case &one, const std::string &name,
 }
 
 /// A name of instructions covers all that begin with it, as mma.sync does.
-static Error checkCount(const Case &one, const std::string &name, const std::map<std::string, uint64_t> &counts) {
+static Error checkCount(const Case &one, const std::string &name,
+                        const std::map<std::string, uint64_t> &counts) {
   std::optional<uint64_t> total;
   for (const auto &[counted, count] : counts)
     if (counted == name || counted.starts_with(name + "."))
       total = total.value_or(0) + count;
   // Only a limit of 0 can mean that there should be none; any other is a slip.
   if (!total && one.limits.at(name))
-    return createStringError("the run has no count named " + name + "; `heddle verify --json` lists those that it has");
+    return createStringError(
+        "the run has no count named " + name +
+        "; `heddle verify --json` lists those that it has");
   return checkLimit(one, name, static_cast<int64_t>(total.value_or(0)));
 }
 
-static Error simulate(const Case &one, ModuleOp original, const Payload &payload, const Arguments &arguments) {
+static Error simulate(const Case &one, ModuleOp original,
+                      const Payload &payload, const Arguments &arguments) {
   SmallVector<StringRef> words = {arguments.getOperand()};
   llvm::append_range(words, one.dataWords);
   if (arguments.has("--function"))
@@ -102,14 +106,21 @@ static Error simulate(const Case &one, ModuleOp original, const Payload &payload
     return options.takeError();
   options->isSerial = true;
   bool compares = one.verifies && payload.hasSchedule(arguments);
-  auto verdict = verifyModule(original, payload.getModule(), compares, *data, *options);
+  auto verdict =
+      verifyModule(original, payload.getModule(), compares, *data, *options);
   if (!verdict)
     return verdict.takeError();
   doubtIfIdle(*verdict, compares && !arguments.has("--stop-after"));
   printFindings(*verdict);
-  Error errors = verdict->isOk() ? Error::success() : createStringError(verdict->isWrong() ? "the simulation failed" : "the simulation is inconclusive");
+  Error errors =
+      verdict->isOk()
+          ? Error::success()
+          : createStringError(verdict->isWrong()
+                                  ? "the simulation failed"
+                                  : "the simulation is inconclusive");
   std::map<std::string, uint64_t> counts = listCounts(verdict->report);
-  for (const std::string &name : llvm::make_filter_range(llvm::make_first_range(one.limits), isCountName))
+  for (const std::string &name :
+       llvm::make_filter_range(llvm::make_first_range(one.limits), isCountName))
     errors = joinErrors(std::move(errors), checkCount(one, name, counts));
   return errors;
 }

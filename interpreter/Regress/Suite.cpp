@@ -56,15 +56,20 @@ static Case readFixedPart(const yaml::Mapping &map) {
   for (const std::string &expected : map.getTexts("expected"))
     fixed.dataWords.push_back("--expected=" + toPath(expected));
   if (map.has("sizes"))
-    fixed.dataWords.push_back("--sizes=" + llvm::join(map.getTexts("sizes"), ","));
+    fixed.dataWords.push_back("--sizes=" +
+                              llvm::join(map.getTexts("sizes"), ","));
   if (map.has("sizes") && map.has("inputs"))
-    yaml::fail(map["sizes"], "'inputs' have sizes of their own, so they exclude 'sizes'");
+    yaml::fail(map["sizes"],
+               "'inputs' have sizes of their own, so they exclude 'sizes'");
   fixed.verifies = map.getFlag("verify", !fixed.dataWords.empty());
   yaml::Mapping limits(map["limits"], "'limits'");
   for (const std::string &limit : limits.keys) {
     if (!llvm::is_contained(Case::kResources, limit) && !isCountName(limit))
-      yaml::fail(limits[limit], "unknown key '" + limit + "' in 'limits'; it takes " + llvm::join(Case::kResources, ", ") +
-                                    ", and the counts of `heddle verify --json`, such as bank_conflicts, launches and traffic.arg0.read");
+      yaml::fail(limits[limit],
+                 "unknown key '" + limit + "' in 'limits'; it takes " +
+                     llvm::join(Case::kResources, ", ") +
+                     ", and the counts of `heddle verify --json`, such as "
+                     "bank_conflicts, launches and traffic.arg0.read");
     fixed.limits[limit] = limits.getNumber(limit);
   }
   if (!fixed.verifies && map.has("expected"))
@@ -100,7 +105,8 @@ static void expand(const YAML::Node &node, std::vector<Case> &cases) {
   yaml::Mapping map(node, "a case",
                     {"name", "payload", "schedule", "target", "set", "tuned",
                      "library", "plugin", "function", "stop_after", "golden",
-                     "check", "verify", "inputs", "expected", "sizes", "limits", "timeout"});
+                     "check", "verify", "inputs", "expected", "sizes", "limits",
+                     "timeout"});
   Case fixed = readFixedPart(map);
   std::vector<Axis> axes = readAxes(map);
   size_t count = 1;
@@ -137,9 +143,11 @@ static void checkGoldens(const YAML::Node &suite, llvm::ArrayRef<Case> cases) {
   llvm::StringSet<> taken;
   for (const Case &one : cases) {
     taken.insert(normalize(one.patterns));
-    for (StringRef word : llvm::concat<const std::string>(one.words, one.dataWords))
+    for (StringRef word :
+         llvm::concat<const std::string>(one.words, one.dataWords))
       if (!word.starts_with("-") || word.consume_front("--schedule=") ||
-          word.consume_front("--library=") || word.consume_front("--input=") || word.consume_front("--expected="))
+          word.consume_front("--library=") || word.consume_front("--input=") ||
+          word.consume_front("--expected="))
         taken.insert(normalize(word));
   }
   for (const Case &one : cases)

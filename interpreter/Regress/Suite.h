@@ -26,7 +26,8 @@ struct Case {
   /// 0 for the command line's.
   int64_t timeoutSeconds = 0;
 
-  static constexpr std::array<llvm::StringRef, 3> kResources = {"registers", "stack_bytes", "shared_bytes"};
+  static constexpr std::array<llvm::StringRef, 3> kResources = {
+      "registers", "stack_bytes", "shared_bytes"};
 };
 
 llvm::Expected<std::vector<Case>> readSuite(llvm::StringRef path);

@@ -83,19 +83,26 @@ static void addLineTables(mlir::gpu::GPUModuleOp kernels) {
     auto place = op->getLoc()->findInstanceOf<FileLineColLoc>();
     return place ? place : FileLineColLoc::get(context, "unknown", 0, 0);
   };
-  auto getFile = [&](Operation *op) { return DIFileAttr::get(context, getPlace(op).getFilename(), ""); };
+  auto getFile = [&](Operation *op) {
+    return DIFileAttr::get(context, getPlace(op).getFilename(), "");
+  };
   auto makeId = [&] { return DistinctAttr::create(UnitAttr::get(context)); };
-  auto unit = DICompileUnitAttr::get(makeId(), llvm::dwarf::DW_LANG_C, getFile(kernels), {}, /*isOptimized=*/true,
+  auto unit = DICompileUnitAttr::get(makeId(), llvm::dwarf::DW_LANG_C,
+                                     getFile(kernels), {}, /*isOptimized=*/true,
                                      DIEmissionKind::DebugDirectivesOnly);
   for (auto function : kernels.getOps<LLVMFuncOp>()) {
     if (function.isExternal())
       continue;
     unsigned line = getPlace(function).getLine();
-    auto scope = DISubprogramAttr::get(context, makeId(), unit, getFile(function), function.getNameAttr(), {},
-                                       getFile(function), line, line, DISubprogramFlags::Definition,
-                                       DISubroutineTypeAttr::get(context, {}), {}, {});
+    auto scope = DISubprogramAttr::get(
+        context, makeId(), unit, getFile(function), function.getNameAttr(), {},
+        getFile(function), line, line, DISubprogramFlags::Definition,
+        DISubroutineTypeAttr::get(context, {}), {}, {});
     function.walk([&](Operation *op) {
-      Attribute own = op == function ? Attribute(scope) : DILexicalBlockFileAttr::get(context, scope, getFile(op), 0);
+      Attribute own =
+          op == function
+              ? Attribute(scope)
+              : DILexicalBlockFileAttr::get(context, scope, getFile(op), 0);
       op->setLoc(FusedLoc::get(context, {getPlace(op)}, own));
     });
   }
@@ -140,7 +147,8 @@ translate(mlir::ModuleOp module, llvm::LLVMContext &context,
   return all;
 }
 
-static Expected<std::string> generate(mlir::ModuleOp module, const Chip &chip, CodeKind kind, bool isSimulated) {
+static Expected<std::string> generate(mlir::ModuleOp module, const Chip &chip,
+                                      CodeKind kind, bool isSimulated) {
   // The oldest PTX that will do suits the most drivers. Ordered metadata came
   // with 8.5.
   llvm::StringRef features = chip.features;
@@ -180,10 +188,12 @@ static Expected<std::string> generate(mlir::ModuleOp module, const Chip &chip, C
   return assemble(text, chip);
 }
 
-Expected<std::string> heddle::generateCode(mlir::ModuleOp module, const Chip &chip, CodeKind kind) {
+Expected<std::string> heddle::generateCode(mlir::ModuleOp module,
+                                           const Chip &chip, CodeKind kind) {
   return generate(module, chip, kind, /*isSimulated=*/false);
 }
 
-Expected<std::string> heddle::generateSimulatedCode(mlir::ModuleOp module, const Chip &chip) {
+Expected<std::string> heddle::generateSimulatedCode(mlir::ModuleOp module,
+                                                    const Chip &chip) {
   return generate(module, chip, getSimulatedKind(chip), /*isSimulated=*/true);
 }

@@ -22,7 +22,8 @@ inline CodeKind getSimulatedKind(const Chip &chip) {
 
 /// As generateCode, of that kind and with line tables. If the vendor's maths
 /// library is not installed, its functions stay undefined, with a note.
-llvm::Expected<std::string> generateSimulatedCode(mlir::ModuleOp module, const Chip &chip);
+llvm::Expected<std::string> generateSimulatedCode(mlir::ModuleOp module,
+                                                  const Chip &chip);
 
 /// Turns PTX into a cubin with ptxas, or an AMD object file into an hsaco with
 /// ld.lld. The tool's warnings go to standard error, but serialised wgmmas and

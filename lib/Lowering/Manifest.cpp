@@ -58,8 +58,8 @@ static Error checkSignature(func::FuncOp function) {
   return Error::success();
 }
 
-/// A bundle also gets what its binary was made from, for the simulator and for a
-/// driver that refuses the cubin.
+/// A bundle also gets what its binary was made from, for the simulator and for
+/// a driver that refuses the cubin.
 static Error
 addCode(Json &manifest, BundleFiles &files, const Chip &chip,
         function_ref<llvm::Expected<std::string>(CodeKind)> compile) {
@@ -82,14 +82,18 @@ addCode(Json &manifest, BundleFiles &files, const Chip &chip,
   return add("binary", "kernels.cubin", assemble(files["kernels.ptx"], chip));
 }
 
-llvm::Expected<std::string> heddle::compileStoredProgram(StringRef folder, const Chip &chip) {
+llvm::Expected<std::string> heddle::compileStoredProgram(StringRef folder,
+                                                         const Chip &chip) {
   MLIRContext context(getUpstreamRegistry(), MLIRContext::Threading::DISABLED);
   std::string path = (folder + "/" + runtime::kProgramFile).str();
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(path, &context);
   if (!module)
-    return llvm::createStringError("cannot read " + path + ", which has this bundle's only code to simulate");
+    return llvm::createStringError(
+        "cannot read " + path +
+        ", which has this bundle's only code to simulate");
   Error error = lowerKernels(*module, chip);
-  llvm::Expected<std::string> code = error ? std::move(error) : generateSimulatedCode(*module, chip);
+  llvm::Expected<std::string> code =
+      error ? std::move(error) : generateSimulatedCode(*module, chip);
   // A refusal must not outlive its context.
   if (!code)
     return llvm::createStringError(toString(code.takeError()));

@@ -22,7 +22,8 @@ makeBundle(mlir::ModuleOp module, const Chip &chip,
 
 /// Bundles of versions 1 and 2 have only a binary and their program. This makes
 /// the code that the simulator reads from the latter.
-llvm::Expected<std::string> compileStoredProgram(llvm::StringRef folder, const Chip &chip);
+llvm::Expected<std::string> compileStoredProgram(llvm::StringRef folder,
+                                                 const Chip &chip);
 
 /// Records on `op` the schedule and the knobs that a manifest will name.
 void recordSchedule(mlir::Operation *op, llvm::StringRef name,

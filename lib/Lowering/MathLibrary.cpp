@@ -85,14 +85,16 @@ static Error checkCalls(const Module &module) {
   return Error::success();
 }
 
-Error heddle::linkMathLibrary(Module &module, const Chip &chip, bool isOptional) {
+Error heddle::linkMathLibrary(Module &module, const Chip &chip,
+                              bool isOptional) {
   const Function *missing = findUndefined(module);
   if (!missing)
     return checkCalls(module);
   Expected<std::string> path =
       chip.vendor == Vendor::Amd ? findOcml() : findLibdevice();
   if (!path && isOptional) {
-    errs() << "note: the C library stands in for " << missing->getName() << ", since " << toString(path.takeError()) << "\n";
+    errs() << "note: the C library stands in for " << missing->getName()
+           << ", since " << toString(path.takeError()) << "\n";
     return Error::success();
   }
   if (!path)

@@ -17,7 +17,8 @@ constexpr unsigned kCodeObjectVersion = 500;
 /// Adds what `module` needs of libdevice or of ROCm's ocml, to be inlined. It
 /// fails if a call is then left without a function of its own type. A library
 /// that `isOptional` may be missing; a note then says so.
-llvm::Error linkMathLibrary(llvm::Module &module, const Chip &chip, bool isOptional);
+llvm::Error linkMathLibrary(llvm::Module &module, const Chip &chip,
+                            bool isOptional);
 
 } // namespace heddle
 

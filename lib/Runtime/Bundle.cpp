@@ -102,7 +102,8 @@ void *Bundle::loadKernel(Variant &variant) const {
 }
 
 Bundle::Bundle(Manifest loaded, std::shared_ptr<Device> given)
-    : manifest(std::move(loaded)), device(given ? std::move(given) : openGpu(manifest)) {
+    : manifest(std::move(loaded)),
+      device(given ? std::move(given) : openGpu(manifest)) {
   for (std::vector<Variant> &variants : manifest.launches) {
     functions.emplace_back();
     for (Variant &variant : variants)
@@ -240,8 +241,8 @@ void Bundle::launch(Tensors tensors, void *scratch, size_t scratchBytes,
     if (variant->gemm) {
       const auto &[a, b, c] = variant->gemm->matrices;
       device->multiply(*variant->gemm, tensors,
-                     {locate(a.buffer), locate(b.buffer), locate(c.buffer)},
-                     stream);
+                       {locate(a.buffer), locate(b.buffer), locate(c.buffer)},
+                       stream);
       continue;
     }
     // The driver reads as many low bytes of a word as its parameter has.
@@ -266,8 +267,9 @@ void Bundle::launch(Tensors tensors, void *scratch, size_t scratchBytes,
     std::array cluster = evaluateSizes(variant->cluster, tensors);
     if (grid[0] % cluster[0] || grid[1] % cluster[1] || grid[2] % cluster[2])
       fail("the grid of ", variant->kernel, " is not made of whole clusters");
-    device->launch(functions[step][variant - variants.begin()],
-                   {grid, block, static_cast<unsigned>(variant->sharedBytes), stream},
-                   std::span(addresses).first(variant->parameters.size()));
+    device->launch(
+        functions[step][variant - variants.begin()],
+        {grid, block, static_cast<unsigned>(variant->sharedBytes), stream},
+        std::span(addresses).first(variant->parameters.size()));
   }
 }

@@ -15,8 +15,10 @@ public:
 
   /// Gets ready to run `variant`, and returns its kernel if it has one.
   virtual void *prepare(const Variant &variant) = 0;
-  /// Those that `kernel` can fill, given one `cluster` of it; all if it is null.
-  virtual int64_t countMultiprocessors(void *kernel, const LaunchShape &cluster) const = 0;
+  /// Those that `kernel` can fill, given one `cluster` of it; all if it is
+  /// null.
+  virtual int64_t countMultiprocessors(void *kernel,
+                                       const LaunchShape &cluster) const = 0;
   /// Fails if this thread has moved to another device.
   virtual void checkCurrent() const {}
 
@@ -26,9 +28,11 @@ public:
   /// An empty tensor gets a blank map.
   virtual void encode(const TensorMapLayout &layout, TensorMap &map) const = 0;
 
-  virtual void launch(void *kernel, const LaunchShape &shape, std::span<void *> parameters) = 0;
+  virtual void launch(void *kernel, const LaunchShape &shape,
+                      std::span<void *> parameters) = 0;
   /// `buffers` has the addresses of those of A, B and C.
-  virtual void multiply(const GemmSpec &spec, std::span<const HeddleTensor> arguments,
+  virtual void multiply(const GemmSpec &spec,
+                        std::span<const HeddleTensor> arguments,
                         std::array<uintptr_t, 3> buffers, void *stream) = 0;
   /// Waits for the default stream.
   virtual void finish() const {}

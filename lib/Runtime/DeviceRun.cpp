@@ -104,7 +104,8 @@ Handle DeviceRun::upload(size_t index, const HostArray *contents) {
   return buffer;
 }
 
-DeviceRun::DeviceRun(const Manifest &manifest, std::vector<HostArray> arrays, std::shared_ptr<Device> device)
+DeviceRun::DeviceRun(const Manifest &manifest, std::vector<HostArray> arrays,
+                     std::shared_ptr<Device> device)
     : arguments(std::move(arrays)), tensors(layOut(manifest, arguments)),
       bundle(manifest, std::move(device)) {
   size_t count = arguments.size();
@@ -134,7 +135,7 @@ std::vector<NamedArray> DeviceRun::run() {
     HostArray staging(spec.type, std::array{getSpan(tensor)});
     if (!staging.data.empty())
       bundle.getDevice().copyToHost(staging.data.data(), tensor.data,
-                  staging.data.size());
+                                    staging.data.size());
     HostArray array(spec.type, std::span(tensor.shape, tensor.rank));
     array.copyFrom(staging.data.data(), tensor.strides);
     // Named by position, so that a manifest cannot choose where files go.

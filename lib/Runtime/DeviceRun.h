@@ -18,7 +18,8 @@ std::vector<HostArray> makeRandomArguments(const Manifest &manifest,
 class DeviceRun {
 public:
   /// Checks `arguments` first, so that a mistake in them needs no GPU to show.
-  DeviceRun(const Manifest &manifest, std::vector<HostArray> arguments, std::shared_ptr<Device> device = nullptr);
+  DeviceRun(const Manifest &manifest, std::vector<HostArray> arguments,
+            std::shared_ptr<Device> device = nullptr);
 
   /// Runs once, and returns each result and each memref argument.
   std::vector<NamedArray> run();

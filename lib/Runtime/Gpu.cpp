@@ -10,7 +10,8 @@ using namespace heddle::runtime;
 namespace {
 class Gpu : public Device {
 public:
-  explicit Gpu(const Manifest &manifest) : driver(manifest.target), isCuda(manifest.target.starts_with("sm_")) {
+  explicit Gpu(const Manifest &manifest)
+      : driver(manifest.target), isCuda(manifest.target.starts_with("sm_")) {
     if (!manifest.binary.empty())
       module = driver.load(manifest.binary, manifest.readCode);
   }
@@ -18,30 +19,39 @@ public:
   void *prepare(const Variant &variant) override {
     void *function = nullptr;
     if (!variant.gemm) {
-      driver.call(driver.getFunction, &function, module.get(), variant.kernel.c_str());
+      driver.call(driver.getFunction, &function, module.get(),
+                  variant.kernel.c_str());
       driver.allowSharedBytes(function, variant.sharedBytes);
     } else if (!blas) {
       blas.emplace(isCuda);
     }
     return function;
   }
-  int64_t countMultiprocessors(void *kernel, const LaunchShape &cluster) const override {
-    return kernel ? driver.countMultiprocessors(kernel, cluster) : driver.countMultiprocessors();
+  int64_t countMultiprocessors(void *kernel,
+                               const LaunchShape &cluster) const override {
+    return kernel ? driver.countMultiprocessors(kernel, cluster)
+                  : driver.countMultiprocessors();
   }
   void checkCurrent() const override { driver.checkCurrent(); }
 
-  Handle createBuffer(size_t bytes, const void *contents) override { return driver.createBuffer(bytes, contents); }
+  Handle createBuffer(size_t bytes, const void *contents) override {
+    return driver.createBuffer(bytes, contents);
+  }
   void copyToHost(void *to, const void *from, size_t bytes) const override {
     driver.call(driver.copyToHost, to, const_cast<void *>(from), bytes);
   }
-  void encode(const TensorMapLayout &layout, TensorMap &map) const override { driver.encode(layout, map); }
-
-  void launch(void *kernel, const LaunchShape &shape, std::span<void *> parameters) override {
-    driver.call(driver.launchKernel, kernel, shape.grid[0], shape.grid[1], shape.grid[2], shape.block[0], shape.block[1],
-                shape.block[2], shape.sharedBytes, shape.stream, parameters.data(), nullptr);
+  void encode(const TensorMapLayout &layout, TensorMap &map) const override {
+    driver.encode(layout, map);
   }
-  void multiply(const GemmSpec &spec, std::span<const HeddleTensor> arguments, std::array<uintptr_t, 3> buffers,
-                void *stream) override {
+
+  void launch(void *kernel, const LaunchShape &shape,
+              std::span<void *> parameters) override {
+    driver.call(driver.launchKernel, kernel, shape.grid[0], shape.grid[1],
+                shape.grid[2], shape.block[0], shape.block[1], shape.block[2],
+                shape.sharedBytes, shape.stream, parameters.data(), nullptr);
+  }
+  void multiply(const GemmSpec &spec, std::span<const HeddleTensor> arguments,
+                std::array<uintptr_t, 3> buffers, void *stream) override {
     blas->multiply(spec, arguments, buffers, stream);
   }
   void finish() const override { driver.call(driver.waitForStream, nullptr); }

@@ -312,7 +312,8 @@ Manifest ManifestReader::read(const Json &root, std::string_view name) {
   if (version < kLibraryVersion || !root.value("binary", Json()).is_null())
     manifest.binary = readCheckedFile(
         files, get(root, "binary", &Json::is_object, "an object"));
-  if (const char *key = root.contains("ptx") ? "ptx" : "llvm_ir"; root.contains(key))
+  if (const char *key = root.contains("ptx") ? "ptx" : "llvm_ir";
+      root.contains(key))
     manifest.readCode = [files = files, entry = root[key]] {
       return readCheckedFile(files, entry);
     };

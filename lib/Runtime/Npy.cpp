@@ -228,8 +228,13 @@ HostArray heddle::runtime::readNpy(const fs::path &path) {
   return within(path, [&] {
     std::string_view rest = contents;
     NumpyType stored = parseHeader(rest).type;
-    std::string prefix = stored.kind == 'u' ? "ui" : std::string(1, stored.kind);
-    return parseNpy(contents, ElementType::parse(stored.kind == 'b' ? "i1" : prefix + std::to_string(8 * stored.bytes)));
+    std::string prefix =
+        stored.kind == 'u' ? "ui" : std::string(1, stored.kind);
+    return parseNpy(
+        contents,
+        ElementType::parse(stored.kind == 'b'
+                               ? "i1"
+                               : prefix + std::to_string(8 * stored.bytes)));
   });
 }
 
@@ -260,7 +265,8 @@ static void writeNpy(const HostArray &array, std::ostream &os) {
 
 void heddle::runtime::writeNpyFiles(const fs::path &folder,
                                     std::span<const NamedArray> arrays,
-                                    std::span<const std::string> inputs, bool lists) {
+                                    std::span<const std::string> inputs,
+                                    bool lists) {
   auto getPath = [&](const NamedArray &one) {
     return folder / (one.name + ".npy");
   };
@@ -271,7 +277,8 @@ void heddle::runtime::writeNpyFiles(const fs::path &folder,
     replaceFile(getPath(one),
                 [&](std::ostream &os) { writeNpy(one.array, os); });
     if (lists)
-    std::cout << getPath(one).string() << ": " << describeShape(one.array.shape)
-              << " " << one.array.type.name << "\n";
+      std::cout << getPath(one).string() << ": "
+                << describeShape(one.array.shape) << " " << one.array.type.name
+                << "\n";
   }
 }

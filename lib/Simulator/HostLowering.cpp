@@ -179,8 +179,12 @@ static Error lowerGpuOps(ModuleOp module, LoweredHost &host) {
                                           op->getResultTypes(),
                                           spill(b, values)));
     } else if (std::optional<GemmCall> gemm = GemmCall::match(op)) {
-      Element input = llvm::StringSwitch<Element>(StringRef(gemm->types).split('_').first)
-                          .Case("f16", Element::F16).Case("bf16", Element::BF16).Case("f64", Element::F64).Default(Element::F32);
+      Element input =
+          llvm::StringSwitch<Element>(StringRef(gemm->types).split('_').first)
+              .Case("f16", Element::F16)
+              .Case("bf16", Element::BF16)
+              .Case("f64", Element::F64)
+              .Default(Element::F32);
       SmallVector<Value> values = {
           arith::ConstantIndexOp::create(b, llvm::to_underlying(input))};
       llvm::append_range(values, op->getOperands());

@@ -11,8 +11,9 @@ namespace heddle::sim {
 
 /// Reads PTX for NVIDIA's chips, and LLVM IR for AMD's. Only the kernels whose
 /// names are wanted are translated; all of them if `isWanted` is null.
-llvm::Expected<std::vector<Kernel>> loadKernels(llvm::StringRef code, llvm::StringRef fileName, const Chip &chip,
-                                                llvm::function_ref<bool(llvm::StringRef)> isWanted = nullptr);
+llvm::Expected<std::vector<Kernel>>
+loadKernels(llvm::StringRef code, llvm::StringRef fileName, const Chip &chip,
+            llvm::function_ref<bool(llvm::StringRef)> isWanted = nullptr);
 
 } // namespace heddle::sim
 

@@ -71,12 +71,17 @@ static thread_local ActiveRun *active;
 
 static const TensorMap *addTensorMap(const uint64_t *words) {
   auto rank = static_cast<unsigned>(*words++);
-  runtime::TensorMapLayout layout{std::bit_cast<void *>(words[0] + words[1]), rank, static_cast<int64_t>(words[2]),
-                                  static_cast<int64_t>(words[3]), static_cast<int64_t>(words[4])};
-  const uint64_t *extents = words + 5, *pitches = extents + rank, *box = pitches + rank - 1;
+  runtime::TensorMapLayout layout{std::bit_cast<void *>(words[0] + words[1]),
+                                  rank, static_cast<int64_t>(words[2]),
+                                  static_cast<int64_t>(words[3]),
+                                  static_cast<int64_t>(words[4])};
+  const uint64_t *extents = words + 5, *pitches = extents + rank,
+                 *box = pitches + rank - 1;
   std::copy(extents, pitches, layout.extents.begin());
   std::copy(pitches, box, layout.pitches.begin());
-  std::transform(box, box + rank, layout.box.begin(), [](uint64_t side) { return std::min<uint64_t>(side, UINT32_MAX); });
+  std::transform(box, box + rank, layout.box.begin(), [](uint64_t side) {
+    return std::min<uint64_t>(side, UINT32_MAX);
+  });
   return &active->tensorMaps.emplace_back(encodeTensorMap(layout));
 }
 
@@ -86,9 +91,13 @@ static void launchKernel(const uint64_t *words) {
   SmallVector<const void *> parameters;
   for (auto [index, parameter] : llvm::enumerate(kernel.parameters)) {
     const uint64_t *word = words + 11 + index;
-    parameters.push_back(parameter.bytes <= sizeof(*word) ? word : std::bit_cast<const void *>(*word));
+    parameters.push_back(parameter.bytes <= sizeof(*word)
+                             ? word
+                             : std::bit_cast<const void *>(*word));
     if (parameters.back() != word &&
-        llvm::none_of(active->tensorMaps, [&](const TensorMap &map) { return &map == parameters.back(); }))
+        llvm::none_of(active->tensorMaps, [&](const TensorMap &map) {
+          return &map == parameters.back();
+        }))
       abandonRun("a kernel's tensor map does not come from @heddle_tensor_map");
   }
   LaunchConfig config{{words[1], words[2], words[3]},
@@ -145,8 +154,10 @@ static llvm::orc::SymbolMap getRuntime(llvm::orc::MangleAndInterner intern) {
   };
   bind(symbols::kEncodeTensorMap, addTensorMap);
   // With room for all its tiles at once, a persistent grid ends at the last.
-  bind(symbols::kCountMultiprocessors,
-       [] { return active->chip.multiprocessors << (active->options.sampling.seeksEnds ? 12 : 0); });
+  bind(symbols::kCountMultiprocessors, [] {
+    return active->chip.multiprocessors
+           << (active->options.sampling.seeksEnds ? 12 : 0);
+  });
   bind(symbols::kNarrowFloat, narrowToByte);
   bind(symbols::kLaunch, launchKernel);
   bind(symbols::kGemm, runGemm);
@@ -217,13 +228,18 @@ Program::Program(Program &&) noexcept = default;
 Program::~Program() = default;
 
 /// The kernels that `host` launches, in its order.
-static llvm::Expected<std::vector<Kernel>> compileKernels(LoweredHost &host, const Chip &chip, GenerateCode generate) {
+static llvm::Expected<std::vector<Kernel>>
+compileKernels(LoweredHost &host, const Chip &chip, GenerateCode generate) {
   // Outlining gives two launches in one function the same kernel name.
   llvm::StringSet<> taken;
   std::map<std::string, std::string> trapMessages;
   host.kernelModules->walk([&](LLVM::LLVMFuncOp function) {
-    while (llvm::is_contained(host.kernels, function) && !taken.insert(function.getName()).second)
-      function.setName((function->getParentOfType<gpu::GPUModuleOp>().getName() + "_" + function.getName()).str());
+    while (llvm::is_contained(host.kernels, function) &&
+           !taken.insert(function.getName()).second)
+      function.setName(
+          (function->getParentOfType<gpu::GPUModuleOp>().getName() + "_" +
+           function.getName())
+              .str());
     function.walk([&](LLVM::Trap trap) {
       if (auto named = dyn_cast<NameLoc>(trap.getLoc()))
         trapMessages[describe(named)] = named.getName().str();
@@ -235,7 +251,9 @@ static llvm::Expected<std::vector<Kernel>> compileKernels(LoweredHost &host, con
   llvm::Expected<std::string> code = generate(*host.kernelModules, chip);
   if (!code)
     return code.takeError();
-  auto loaded = loadKernels(*code, "the generated code", chip, [&](StringRef name) { return taken.contains(name); });
+  auto loaded =
+      loadKernels(*code, "the generated code", chip,
+                  [&](StringRef name) { return taken.contains(name); });
   if (!loaded)
     return loaded.takeError();
 
@@ -243,11 +261,13 @@ static llvm::Expected<std::vector<Kernel>> compileKernels(LoweredHost &host, con
   for (const auto &[name, location] : sources) {
     auto found = std::ranges::find(*loaded, name, &Kernel::name);
     if (found == loaded->end())
-      return llvm::createStringError("the generated code has no kernel " + name);
+      return llvm::createStringError("the generated code has no kernel " +
+                                     name);
     Kernel &kernel = kernels.emplace_back(std::move(*found));
     kernel.location = location;
     for (Site &site : kernel.sites)
-      if (site.kind == Site::Kind::FailAssertion && trapMessages.contains(site.location))
+      if (site.kind == Site::Kind::FailAssertion &&
+          trapMessages.contains(site.location))
         site.message = trapMessages[site.location];
     kernel.runsInStep |= host.prints;
     kernel.runsInOrder |= host.prints;
@@ -255,7 +275,9 @@ static llvm::Expected<std::vector<Kernel>> compileKernels(LoweredHost &host, con
   return kernels;
 }
 
-llvm::Expected<Program> Program::compile(OwningOpRef<ModuleOp> module, StringRef name, const Chip &chip, GenerateCode generate) {
+llvm::Expected<Program> Program::compile(OwningOpRef<ModuleOp> module,
+                                         StringRef name, const Chip &chip,
+                                         GenerateCode generate) {
   auto function = module->lookupSymbol<func::FuncOp>(name);
   if (!function || function.isExternal())
     return refuse(*module, "this module has no function @" + name);
@@ -270,7 +292,8 @@ llvm::Expected<Program> Program::compile(OwningOpRef<ModuleOp> module, StringRef
   if (!host)
     return host.takeError();
   if (!host->kernels.empty())
-    if (llvm::Error error = compileKernels(*host, chip, generate).moveInto(program.kernels))
+    if (llvm::Error error =
+            compileKernels(*host, chip, generate).moveInto(program.kernels))
       return error;
 
   if (llvm::Error error = createEngine(*module, isLongRunning, host->prints)
@@ -339,9 +362,11 @@ RunResult Program::run(GlobalMemory &memory, ArrayRef<Array> arguments,
   }
   // A result that is an argument too keeps the argument's name.
   std::map<uint64_t, std::string> names;
-  for (auto [prefix, arrays] : {std::pair("arg", arguments), std::pair("result", ArrayRef(result.results))})
+  for (auto [prefix, arrays] : {std::pair("arg", arguments),
+                                std::pair("result", ArrayRef(result.results))})
     for (auto [index, array] : llvm::enumerate(arrays))
-      if (Buffer *buffer = memory.find(reinterpret_cast<uint64_t>(array.base)); buffer && buffer->number)
+      if (Buffer *buffer = memory.find(reinterpret_cast<uint64_t>(array.base));
+          buffer && buffer->number)
         names.emplace(buffer->number, prefix + std::to_string(index));
   if (result.report.trafficByBuffer.contains(0))
     names[0] = "constants";

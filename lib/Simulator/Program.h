@@ -34,7 +34,8 @@ struct RunResult {
 };
 
 /// Compiles the gpu.modules of a module to what loadKernels reads.
-using GenerateCode = llvm::function_ref<llvm::Expected<std::string>(mlir::ModuleOp, const Chip &)>;
+using GenerateCode = llvm::function_ref<llvm::Expected<std::string>(
+    mlir::ModuleOp, const Chip &)>;
 
 class Program {
 public:

@@ -37,7 +37,8 @@ void ShapeClasses::join(Operation *op) {
     ArrayRef<int64_t> shape = getStaticShape(op->getResult(0).getType());
     auto size = sizes.begin();
     for (auto [dim, extent] : llvm::enumerate(shape))
-      if (ShapedType::isDynamic(extent) && llvm::count_if(shape, ShapedType::isDynamic) == std::ssize(sizes))
+      if (ShapedType::isDynamic(extent) &&
+          llvm::count_if(shape, ShapedType::isDynamic) == std::ssize(sizes))
         joinDims(op->getResult(0), static_cast<int>(dim), *size++, -1);
   };
   if (auto linalgOp = dyn_cast<linalg::LinalgOp>(op)) {
@@ -53,14 +54,17 @@ void ShapeClasses::join(Operation *op) {
   } else if (isa<tensor::CastOp, memref::CastOp, bufferization::ToBufferOp>(
                  op)) {
     joinShapes(op->getResult(0), op->getOperand(0));
-  } else if (isa<tensor::ExpandShapeOp, memref::ExpandShapeOp, tensor::CollapseShapeOp, memref::CollapseShapeOp>(op)) {
+  } else if (isa<tensor::ExpandShapeOp, memref::ExpandShapeOp,
+                 tensor::CollapseShapeOp, memref::CollapseShapeOp>(op)) {
     // A size passes through where ones are all that is added or dropped.
     Value folded = op->getOperand(0), whole = op->getResult(0);
     if (getRank(folded) > getRank(whole))
       std::swap(folded, whole);
-    for (auto [dim, group] : llvm::enumerate(op->getAttrOfType<ArrayAttr>("reassociation"))) {
+    for (auto [dim, group] :
+         llvm::enumerate(op->getAttrOfType<ArrayAttr>("reassociation"))) {
       SmallVector<int> parts;
-      for (const APInt &part : cast<ArrayAttr>(group).getAsValueRange<IntegerAttr>())
+      for (const APInt &part :
+           cast<ArrayAttr>(group).getAsValueRange<IntegerAttr>())
         if (getStaticShape(whole.getType())[part.getZExtValue()] != 1)
           parts.push_back(static_cast<int>(part.getZExtValue()));
       if (parts.size() == 1)
@@ -158,7 +162,8 @@ llvm::Error ShapeClasses::check(ArrayRef<Shape> shapes) const {
 
 std::optional<int64_t> ShapeClasses::getSize(Value value, unsigned dim,
                                              ArrayRef<Shape> shapes) const {
-  if (ArrayRef<int64_t> shape = getStaticShape(value.getType()); dim < shape.size() && ShapedType::isStatic(shape[dim]))
+  if (ArrayRef<int64_t> shape = getStaticShape(value.getType());
+      dim < shape.size() && ShapedType::isStatic(shape[dim]))
     return shape[dim];
   if (!ids.contains({value, dim}))
     return std::nullopt;
@@ -172,7 +177,8 @@ std::optional<int64_t> ShapeClasses::getSize(Value value, unsigned dim,
   return std::nullopt;
 }
 
-int64_t ShapeClasses::getExtent(linalg::LinalgOp op, unsigned loop, ArrayRef<Shape> shapes) const {
+int64_t ShapeClasses::getExtent(linalg::LinalgOp op, unsigned loop,
+                                ArrayRef<Shape> shapes) const {
   SmallVector<std::pair<Value, unsigned>> dims;
   op.mapIterationSpaceDimToAllOperandDims(loop, dims);
   for (auto [operand, dim] : dims)
@@ -181,7 +187,8 @@ int64_t ShapeClasses::getExtent(linalg::LinalgOp op, unsigned loop, ArrayRef<Sha
   return 1;
 }
 
-double ShapeClasses::getWork(linalg::LinalgOp op, utils::IteratorType kind, ArrayRef<Shape> shapes) const {
+double ShapeClasses::getWork(linalg::LinalgOp op, utils::IteratorType kind,
+                             ArrayRef<Shape> shapes) const {
   double work = 1;
   for (auto [loop, iterator] : llvm::enumerate(op.getIteratorTypesArray()))
     if (iterator == kind)

@@ -27,9 +27,11 @@ public:
   std::optional<int64_t> getSize(mlir::Value value, unsigned dim,
                                  llvm::ArrayRef<Shape> shapes) const;
   /// The length of one of `op`'s loops; 1 where they do not tell.
-  int64_t getExtent(mlir::linalg::LinalgOp op, unsigned loop, llvm::ArrayRef<Shape> shapes) const;
+  int64_t getExtent(mlir::linalg::LinalgOp op, unsigned loop,
+                    llvm::ArrayRef<Shape> shapes) const;
   /// The length of all its loops of one kind, together.
-  double getWork(mlir::linalg::LinalgOp op, mlir::utils::IteratorType kind, llvm::ArrayRef<Shape> shapes) const;
+  double getWork(mlir::linalg::LinalgOp op, mlir::utils::IteratorType kind,
+                 llvm::ArrayRef<Shape> shapes) const;
 
 private:
   /// Dimension -1 of an index is its value.

@@ -22,9 +22,13 @@ struct Verdict {
   /// Whether an array has no elements, so that no kernel may need to run.
   bool isEmpty = false;
 
-  bool isWrong() const { return !mismatches.empty() || !report.hazards.empty(); }
+  bool isWrong() const {
+    return !mismatches.empty() || !report.hazards.empty();
+  }
   bool isOk() const { return !isWrong() && doubts.empty(); }
-  const char *getName() const { return isWrong() ? "wrong" : isOk() ? "ok" : "inconclusive"; }
+  const char *getName() const {
+    return isWrong() ? "wrong" : isOk() ? "ok" : "inconclusive";
+  }
 
   void merge(const Verdict &other) {
     if (other.maxError)

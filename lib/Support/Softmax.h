@@ -11,7 +11,8 @@ namespace heddle {
 /// infinity. PyTorch's attention spells that out after its softmax.
 constexpr llvm::StringLiteral kZeroRowsAttr = "heddle.zero_rows";
 
-/// Marks a function whose attention was asked to round its weights to this type.
+/// Marks a function whose attention was asked to round its weights to this
+/// type.
 constexpr llvm::StringLiteral kNarrowWeightsAttr = "heddle.narrow_weights";
 
 /// Replaces `op` by the structured ops that compute it, and returns those.

@@ -310,7 +310,8 @@ SmallVector<Value, 2> AttentionBuilder::cutWeights(Value weights, Type narrow) {
     return convert(convert(tile, narrow), sumType);
   };
   if (form == AttentionWeights::Narrow) {
-    if (auto function = attention.softmax->getParentOfType<func::FuncOp>(); function && narrow != sumType)
+    if (auto function = attention.softmax->getParentOfType<func::FuncOp>();
+        function && narrow != sumType)
       function->setAttr(kNarrowWeightsAttr, TypeAttr::get(narrow));
     return {round(NarrowOperand(weights).value)};
   }

@@ -372,7 +372,8 @@ int cuTensorMapEncodeTiled(sim::TensorMap *map, unsigned type, unsigned rank,
             .elementBytes = std::array{1U, 2U, 4U, 4U, 8U, 8U}[type],
             .base = reinterpret_cast<uint64_t>(base),
             .swizzleBytes = swizzle ? 16U << swizzle : 0,
-            .promotionBytes = static_cast<uint16_t>(promotion ? 32U << promotion : 0)};
+            .promotionBytes =
+                static_cast<uint16_t>(promotion ? 32U << promotion : 0)};
     std::copy_n(extents, rank, map->extents.begin());
     std::copy_n(pitches, rank - 1, map->pitches.begin());
     std::copy_n(box, rank, map->box.begin());

@@ -13,10 +13,14 @@ namespace fs = std::filesystem;
 
 StandInKernels::StandInKernels(const fs::path &bundle) : folder(bundle) {
   llvm::ExitOnError check("stand-in: ");
-  llvm::json::Value manifest = check(llvm::json::parse(runtime::readFile(bundle / runtime::kManifestFile)));
+  llvm::json::Value manifest = check(
+      llvm::json::parse(runtime::readFile(bundle / runtime::kManifestFile)));
   chip = &check(lookupChip(*manifest.getAsObject()->getString("target")));
-  fs::path file = bundle / (chip->vendor == Vendor::Amd ? "kernels.ll" : "kernels.ptx");
-  std::string code = fs::exists(file) ? runtime::readFile(file) : check(compileStoredProgram(folder, *chip));
+  fs::path file =
+      bundle / (chip->vendor == Vendor::Amd ? "kernels.ll" : "kernels.ptx");
+  std::string code = fs::exists(file)
+                         ? runtime::readFile(file)
+                         : check(compileStoredProgram(folder, *chip));
   kernels = check(sim::loadKernels(code, file.string(), *chip));
 }
 

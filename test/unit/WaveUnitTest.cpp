@@ -1,10 +1,10 @@
 //===- WaveUnitTest.cpp - The simulator against AMD's manuals -------------===//
 
 #include "Simulator/Machine/WaveUnit.h"
-#include "llvm/ADT/APFloat.h"
 #include "Simulator/Machine/BankConflicts.h"
 #include "Simulator/Machine/Elements.h"
 #include "test/unit/AmdTables.h"
+#include "llvm/ADT/APFloat.h"
 
 #include <random>
 

@@ -12,10 +12,10 @@ using namespace heddle;
 using namespace heddle::sim;
 using namespace heddle::sim::amd;
 using llvm::ArrayRef;
+using llvm::AtomicRMWInst;
 using llvm::dyn_cast;
 using llvm::Instruction;
 using llvm::isa;
-using llvm::AtomicRMWInst;
 using llvm::StringRef;
 using Kind = Site::Kind;
 
@@ -24,7 +24,8 @@ static constexpr Slot kZero = KernelBuilder::kZero;
 /// alignment. The intrinsics of buffers promise only a word's.
 static constexpr unsigned kMaxPiece = 16, kWordBytes = 4;
 
-Translator::Place Translator::getPlace(const llvm::Value *pointer, unsigned lane) {
+Translator::Place Translator::getPlace(const llvm::Value *pointer,
+                                       unsigned lane) {
   using namespace llvm::AMDGPUAS;
   size_t size = getWidths(pointer->getType()->getScalarType()).size();
   Slots slots(ArrayRef(get(pointer)).slice(lane * size, size));
@@ -41,8 +42,11 @@ Translator::Place Translator::getPlace(const llvm::Value *pointer, unsigned lane
   case CONSTANT_ADDRESS:
     // It also has what describeLaunch writes, and parameters.
     return {isa<llvm::IntrinsicInst>(object) ? Space::Local
-            : isa<llvm::Argument>(object) && llvm::cast<llvm::Argument>(object)->hasByRefAttr() ? Space::Constant
-                                                                                                : Space::Global, slots[0]};
+            : isa<llvm::Argument>(object) &&
+                    llvm::cast<llvm::Argument>(object)->hasByRefAttr()
+                ? Space::Constant
+                : Space::Global,
+            slots[0]};
   case BUFFER_FAT_POINTER:
     return {Space::Buffer, slots[0], slots[2], slots[1]};
   default:
@@ -50,43 +54,63 @@ Translator::Place Translator::getPlace(const llvm::Value *pointer, unsigned lane
   }
 }
 
-Translator::Place Translator::getBufferPlace(const llvm::CallInst &call, unsigned resource, unsigned offset) {
+Translator::Place Translator::getBufferPlace(const llvm::CallInst &call,
+                                             unsigned resource,
+                                             unsigned offset) {
   const llvm::Value *descriptor = call.getArgOperand(resource);
-  Slots words = repack(get(descriptor), getWidths(descriptor->getType()), {64, 64});
-  return {Space::Buffer, words[0], getOne(call.getArgOperand(offset)), words[1], getOne(call.getArgOperand(offset + 1))};
+  Slots words =
+      repack(get(descriptor), getWidths(descriptor->getType()), {64, 64});
+  return {Space::Buffer, words[0], getOne(call.getArgOperand(offset)), words[1],
+          getOne(call.getArgOperand(offset + 1))};
 }
 
-Slot Translator::countBytesInRange(const Place &place, uint64_t skipped, unsigned bytes) {
+Slot Translator::countBytesInRange(const Place &place, uint64_t skipped,
+                                   unsigned bytes) {
   // The range is checked a word at a time.
-  return b.compute([](const Inputs &x) -> Word {
-    Word range = x.b & UINT32_MAX, offset = (x.a + x.c) & UINT32_MAX, wanted = x.mode.detail;
-    Word inside = std::min(wanted, range - std::min(range, offset));
-    return inside - inside % std::min<Word>(wanted, kWordBytes);
-  }, {.detail = static_cast<uint16_t>(bytes)}, 32, place.offset, place.range, b.getConstant(skipped));
+  return b.compute(
+      [](const Inputs &x) -> Word {
+        Word range = x.b & UINT32_MAX, offset = (x.a + x.c) & UINT32_MAX,
+             wanted = x.mode.detail;
+        Word inside = std::min(wanted, range - std::min(range, offset));
+        return inside - inside % std::min<Word>(wanted, kWordBytes);
+      },
+      {.detail = static_cast<uint16_t>(bytes)}, 32, place.offset, place.range,
+      b.getConstant(skipped));
 }
 
 /// The sum of a buffer's offsets, which wraps at 32 bits.
-static Word addOffsets(const Inputs &x) { return ((x.a + x.b) & UINT32_MAX) + x.c; }
+static Word addOffsets(const Inputs &x) {
+  return ((x.a + x.b) & UINT32_MAX) + x.c;
+}
 
-void Translator::setOrdering(Site &site, llvm::AtomicOrdering ordering, llvm::SyncScope::ID scope) {
+void Translator::setOrdering(Site &site, llvm::AtomicOrdering ordering,
+                             llvm::SyncScope::ID scope) {
   StringRef name = kernel.getContext().getSyncScopeName(scope).value_or("");
   site.isAtomic |= ordering != llvm::AtomicOrdering::NotAtomic;
   site.acquires = llvm::isAcquireOrStronger(ordering);
   site.releases = llvm::isReleaseOrStronger(ordering);
-  site.scope = name.empty() || name == "one-as" || name.starts_with("agent") ? Scope::Device : Scope::Block;
+  site.scope = name.empty() || name == "one-as" || name.starts_with("agent")
+                   ? Scope::Device
+                   : Scope::Block;
 }
 
-Slots Translator::access(Site site, const Place &place, llvm::Type *type, uint64_t alignment, ArrayRef<Slot> stored) {
+Slots Translator::access(Site site, const Place &place, llvm::Type *type,
+                         uint64_t alignment, ArrayRef<Slot> stored) {
   Widths widths = getWidths(type), units = widths;
   uint64_t bytes = layout.getTypeStoreSize(type);
   if (type->isAggregateType() && llvm::sum_of(widths) != 8 * bytes)
     refuse();
-  if (!llvm::all_of(widths, [&](unsigned bits) { return bits >= 8 && bits == widths.front() && llvm::isPowerOf2_32(bits); }))
+  if (!llvm::all_of(widths, [&](unsigned bits) {
+        return bits >= 8 && bits == widths.front() && llvm::isPowerOf2_32(bits);
+      }))
     units.assign(bytes, 8);
   bool reads = site.kind != Kind::Store;
-  Slots inputs = stored.empty() ? Slots() : repack(stored, widths, units), outputs;
+  Slots inputs = stored.empty() ? Slots() : repack(stored, widths, units),
+        outputs;
   site.space = place.space;
-  site.name = site.kind == Kind::Load ? "ld" : site.kind == Kind::Store ? "st" : "atom";
+  site.name = site.kind == Kind::Load    ? "ld"
+              : site.kind == Kind::Store ? "st"
+                                         : "atom";
   for (uint64_t at = 0; at < bytes; at += kMaxPiece) {
     Site part = site;
     part.bytes = std::min<uint64_t>(kMaxPiece, bytes - at);
@@ -102,59 +126,87 @@ Slots Translator::access(Site site, const Place &place, llvm::Type *type, uint64
     Slot offset = b.getConstant(at);
     if (place.space == Space::Buffer) {
       part.bytesInRange = countBytesInRange(place, at, part.bytes);
-      offset = b.compute(addOffsets, 64, place.offset, offset, place.uncheckedOffset);
+      offset = b.compute(addOffsets, 64, place.offset, offset,
+                         place.uncheckedOffset);
     }
     b.access(part, place.base, offset);
   }
   return reads ? repack(outputs, units, widths) : Slots();
 }
 
-Slots Translator::update(AtomicRMWInst::BinOp op, Site site, const Place &place, const llvm::Value *value) {
+Slots Translator::update(AtomicRMWInst::BinOp op, Site site, const Place &place,
+                         const llvm::Value *value) {
   static const std::map<AtomicRMWInst::BinOp, Function> kFunctions = {
-      {AtomicRMWInst::Xchg, fn::second}, {AtomicRMWInst::Add, fn::add}, {AtomicRMWInst::Sub, fn::subtract},
-      {AtomicRMWInst::And, fn::bitAnd}, {AtomicRMWInst::Or, fn::bitOr}, {AtomicRMWInst::Xor, fn::bitXor},
+      {AtomicRMWInst::Xchg, fn::second},
+      {AtomicRMWInst::Add, fn::add},
+      {AtomicRMWInst::Sub, fn::subtract},
+      {AtomicRMWInst::And, fn::bitAnd},
+      {AtomicRMWInst::Or, fn::bitOr},
+      {AtomicRMWInst::Xor, fn::bitXor},
       {AtomicRMWInst::Nand, [](const Inputs &x) { return ~(x.a & x.b); }},
-      {AtomicRMWInst::Max, fn::maximum}, {AtomicRMWInst::Min, fn::minimum}, {AtomicRMWInst::UMax, fn::maximum},
-      {AtomicRMWInst::UMin, fn::minimum}, {AtomicRMWInst::FAdd, fn::addReal}, {AtomicRMWInst::FSub, fn::subtractReal},
-      {AtomicRMWInst::FMax, fn::maximumReal}, {AtomicRMWInst::FMin, fn::minimumReal},
-      {AtomicRMWInst::FMaximum, fn::maximumReal}, {AtomicRMWInst::FMinimum, fn::minimumReal},
-      {AtomicRMWInst::UIncWrap, fn::increment}, {AtomicRMWInst::UDecWrap, fn::decrement},
+      {AtomicRMWInst::Max, fn::maximum},
+      {AtomicRMWInst::Min, fn::minimum},
+      {AtomicRMWInst::UMax, fn::maximum},
+      {AtomicRMWInst::UMin, fn::minimum},
+      {AtomicRMWInst::FAdd, fn::addReal},
+      {AtomicRMWInst::FSub, fn::subtractReal},
+      {AtomicRMWInst::FMax, fn::maximumReal},
+      {AtomicRMWInst::FMin, fn::minimumReal},
+      {AtomicRMWInst::FMaximum, fn::maximumReal},
+      {AtomicRMWInst::FMinimum, fn::minimumReal},
+      {AtomicRMWInst::UIncWrap, fn::increment},
+      {AtomicRMWInst::UDecWrap, fn::decrement},
       {AtomicRMWInst::USubSat, fn::subtractSaturating}};
   if (!kFunctions.contains(op))
     refuse();
   site.function = site.inputs.empty() ? kFunctions.at(op) : fn::swapIfEqual;
-  site.mode = getMode(value->getType(), op == AtomicRMWInst::Max || op == AtomicRMWInst::Min);
-  site.mode.flags = op == AtomicRMWInst::FMaximum || op == AtomicRMWInst::FMinimum ? Mode::kKeepsNan : 0;
+  site.mode = getMode(value->getType(),
+                      op == AtomicRMWInst::Max || op == AtomicRMWInst::Min);
+  site.mode.flags =
+      op == AtomicRMWInst::FMaximum || op == AtomicRMWInst::FMinimum
+          ? Mode::kKeepsNan
+          : 0;
   site.isAtomic = true;
   return access(site, place, value->getType(), kMaxPiece, get(value));
 }
 
-/// Whether a compare-and-swap checks what `load` gets, so that any value will do.
+/// Whether a compare-and-swap checks what `load` gets, so that any value will
+/// do.
 static bool isGuess(const llvm::LoadInst &load) {
-  return llvm::any_of(load.getPointerOperand()->users(), llvm::IsaPred<llvm::AtomicCmpXchgInst>);
+  return llvm::any_of(load.getPointerOperand()->users(),
+                      llvm::IsaPred<llvm::AtomicCmpXchgInst>);
 }
 
 Slots Translator::translateAccess(const Instruction &op) {
   Site site{Kind::Update};
   if (const auto *load = dyn_cast<llvm::LoadInst>(&op)) {
-    site = {.kind = Kind::Load, .isAtomic = load->isVolatile() || isGuess(*load)};
+    site = {.kind = Kind::Load,
+            .isAtomic = load->isVolatile() || isGuess(*load)};
     setOrdering(site, load->getOrdering(), load->getSyncScopeID());
-    return access(site, getPlace(load->getPointerOperand()), op.getType(), load->getAlign().value());
+    return access(site, getPlace(load->getPointerOperand()), op.getType(),
+                  load->getAlign().value());
   }
   if (const auto *store = dyn_cast<llvm::StoreInst>(&op)) {
     site = {.kind = Kind::Store, .isAtomic = store->isVolatile()};
     setOrdering(site, store->getOrdering(), store->getSyncScopeID());
-    return access(site, getPlace(store->getPointerOperand()), op.getOperand(0)->getType(), store->getAlign().value(), get(op.getOperand(0)));
+    return access(site, getPlace(store->getPointerOperand()),
+                  op.getOperand(0)->getType(), store->getAlign().value(),
+                  get(op.getOperand(0)));
   }
   if (const auto *atomic = dyn_cast<AtomicRMWInst>(&op)) {
     setOrdering(site, atomic->getOrdering(), atomic->getSyncScopeID());
-    return update(atomic->getOperation(), site, getPlace(atomic->getPointerOperand()), atomic->getValOperand());
+    return update(atomic->getOperation(), site,
+                  getPlace(atomic->getPointerOperand()),
+                  atomic->getValOperand());
   }
   if (const auto *swap = dyn_cast<llvm::AtomicCmpXchgInst>(&op)) {
     setOrdering(site, swap->getMergedOrdering(), swap->getSyncScopeID());
     Slot expected = getOne(swap->getCompareOperand());
     appendPieces(site.inputs, expected, 1);
-    Slot old = update(AtomicRMWInst::Xchg, site, getPlace(swap->getPointerOperand()), swap->getNewValOperand()).front();
+    Slot old =
+        update(AtomicRMWInst::Xchg, site, getPlace(swap->getPointerOperand()),
+               swap->getNewValOperand())
+            .front();
     return {old, b.compute(fn::compare, {.detail = kEqual}, 1, old, expected)};
   }
   if (const auto *fence = dyn_cast<llvm::FenceInst>(&op)) {
@@ -174,18 +226,22 @@ Slots Translator::translateAccess(const Instruction &op) {
     return {};
   }
   const auto *variable = dyn_cast<llvm::AllocaInst>(&op);
-  std::optional<llvm::TypeSize> bytes = variable ? variable->getAllocationSize(layout) : std::nullopt;
+  std::optional<llvm::TypeSize> bytes =
+      variable ? variable->getAllocationSize(layout) : std::nullopt;
   if (!bytes)
     refuse();
   // One in the generic space is moved to the private one later.
   Slot address = b.addLocal(*bytes, variable->getAlign().value());
-  return {variable->getAddressSpace() ? address : b.getConstant(*b.findConstant(address) + getWindow(Space::Local))};
+  return {variable->getAddressSpace() ? address
+                                      : b.getConstant(*b.findConstant(address) +
+                                                      getWindow(Space::Local))};
 }
 
 /// The back end makes an access of each element that the mask has.
 Slots Translator::translateMasked(const llvm::CallInst &call) {
   bool stores = call.getType()->isVoidTy();
-  const llvm::Value *pointers = call.getArgOperand(stores), *data = call.getArgOperand(stores ? 0 : 2);
+  const llvm::Value *pointers = call.getArgOperand(stores),
+                    *data = call.getArgOperand(stores ? 0 : 2);
   llvm::Type *type = data->getType()->getScalarType();
   Slots masks = get(call.getArgOperand(1 + stores)), values = get(data);
   uint64_t bytes = layout.getTypeStoreSize(type);
@@ -199,9 +255,11 @@ Slots Translator::translateMasked(const llvm::CallInst &call) {
     bool isScattered = pointers->getType()->isVectorTy();
     Place place = getPlace(pointers, isScattered ? lane : 0);
     Slot &moved = place.space == Space::Buffer ? place.offset : place.base;
-    moved = b.compute(fn::add, 64, moved, b.getConstant(isScattered ? 0 : lane * bytes));
+    moved = b.compute(fn::add, 64, moved,
+                      b.getConstant(isScattered ? 0 : lane * bytes));
     uint64_t alignment = call.getParamAlign(stores).valueOrOne().value();
-    for (Slot loaded : access({stores ? Kind::Store : Kind::Load}, place, type, alignment, stores ? Slots{value} : Slots()))
+    for (Slot loaded : access({stores ? Kind::Store : Kind::Load}, place, type,
+                              alignment, stores ? Slots{value} : Slots()))
       b.move(value, loaded);
     b.place(after);
   }
@@ -210,11 +268,14 @@ Slots Translator::translateMasked(const llvm::CallInst &call) {
 
 void Translator::translateFillOrCopy(const llvm::CallInst &call) {
   bool fills = isa<llvm::MemSetInst>(call);
-  uint64_t alignment = std::min(call.getParamAlign(0).valueOrOne().value(),
-                                fills ? kMaxPiece : call.getParamAlign(1).valueOrOne().value());
+  uint64_t alignment =
+      std::min(call.getParamAlign(0).valueOrOne().value(),
+               fills ? kMaxPiece : call.getParamAlign(1).valueOrOne().value());
   Slot length = getOne(call.getArgOperand(2)), at = b.addRegister();
-  uint64_t step = llvm::MinAlign(b.findConstant(length).value_or(1) | kMaxPiece, alignment);
-  llvm::Type *type = llvm::FixedVectorType::get(llvm::Type::getInt8Ty(call.getContext()), step);
+  uint64_t step =
+      llvm::MinAlign(b.findConstant(length).value_or(1) | kMaxPiece, alignment);
+  llvm::Type *type = llvm::FixedVectorType::get(
+      llvm::Type::getInt8Ty(call.getContext()), step);
   auto getNext = [&](unsigned operand) {
     Place place = getPlace(call.getArgOperand(operand));
     Slot &moved = place.space == Space::Buffer ? place.offset : place.base;
@@ -225,7 +286,8 @@ void Translator::translateFillOrCopy(const llvm::CallInst &call) {
   b.move(at, kZero);
   b.place(start);
   b.jumpIf(b.compute(fn::bitXor, 64, at, length), false, end);
-  Slots bytes = fills ? Slots(step, getOne(call.getArgOperand(1))) : access({Kind::Load}, getNext(1), type, step);
+  Slots bytes = fills ? Slots(step, getOne(call.getArgOperand(1)))
+                      : access({Kind::Load}, getNext(1), type, step);
   access({Kind::Store}, getNext(0), type, step, bytes);
   b.take(at, b.compute(fn::add, 64, at, b.getConstant(step)));
   b.jump(start);
@@ -240,11 +302,19 @@ void Translator::translateLoadToShared(const llvm::CallInst &call, Place from) {
   bool isBuffer = from.space == Space::Buffer;
   // The destination is the first lane's.
   Slot first = moveLanes({Kind::FirstLane}, call.getArgOperand(1)).front();
-  Slot to = b.compute([](const Inputs &x) { return x.a + x.b * x.mode.detail + x.c; }, {.detail = static_cast<uint16_t>(bytes)},
-                      32, first, b.readSpecial(Special::LaneId), b.getConstant(skipped));
-  Slot offset = b.compute(addOffsets, 64, from.offset, b.getConstant(skipped), from.uncheckedOffset);
-  b.execute({Kind::AsyncCopy, llvm::formatv("{0}_load_lds.b{1}", isBuffer ? "buffer" : "global", 8 * bytes), "", bytes, bytes},
-            {to, b.compute(fn::add, 64, from.base, offset), isBuffer ? countBytesInRange(from, skipped, bytes) : b.getConstant(bytes)});
+  Slot to =
+      b.compute([](const Inputs &x) { return x.a + x.b * x.mode.detail + x.c; },
+                {.detail = static_cast<uint16_t>(bytes)}, 32, first,
+                b.readSpecial(Special::LaneId), b.getConstant(skipped));
+  Slot offset = b.compute(addOffsets, 64, from.offset, b.getConstant(skipped),
+                          from.uncheckedOffset);
+  b.execute({Kind::AsyncCopy,
+             llvm::formatv("{0}_load_lds.b{1}", isBuffer ? "buffer" : "global",
+                           8 * bytes),
+             "", bytes, bytes},
+            {to, b.compute(fn::add, 64, from.base, offset),
+             isBuffer ? countBytesInRange(from, skipped, bytes)
+                      : b.getConstant(bytes)});
 }
 
 /// Writes the sizes of the launch as the implicit arguments have them, or the
@@ -256,9 +326,13 @@ Slot Translator::describeLaunch(bool isPacket) {
     threads.push_back(b.readSpecial(Special::BlockSize, dim));
     blocks.push_back(b.readSpecial(Special::GridSize, dim));
     if (isPacket)
-      blocks.back() = b.compute(fn::multiply, 32, blocks.back(), threads.back());
+      blocks.back() =
+          b.compute(fn::multiply, 32, blocks.back(), threads.back());
   }
-  Site site{.kind = Kind::Store, .bytes = kBytes, .pieceBytes = kWordBytes, .space = Space::Local};
+  Site site{.kind = Kind::Store,
+            .bytes = kBytes,
+            .pieceBytes = kWordBytes,
+            .space = Space::Local};
   appendPieces(site.inputs, isPacket ? Slots{kZero} : blocks, 4);
   appendPieces(site.inputs, threads, 2);
   appendPieces(site.inputs, Slots(isPacket ? 1 : 3, kZero), 2);
@@ -268,8 +342,12 @@ Slot Translator::describeLaunch(bool isPacket) {
   return address;
 }
 
-std::optional<Slots> Translator::translateMemoryIntrinsic(const llvm::CallInst &call, StringRef name) {
-  if (llvm::is_contained({"masked.load", "masked.store", "masked.gather", "masked.scatter"}, name))
+std::optional<Slots>
+Translator::translateMemoryIntrinsic(const llvm::CallInst &call,
+                                     StringRef name) {
+  if (llvm::is_contained(
+          {"masked.load", "masked.store", "masked.gather", "masked.scatter"},
+          name))
     return translateMasked(call);
   if (isa<llvm::MemSetInst, llvm::MemCpyInst>(call)) {
     translateFillOrCopy(call);
@@ -280,7 +358,8 @@ std::optional<Slots> Translator::translateMemoryIntrinsic(const llvm::CallInst &
   if (name == "implicitarg.ptr" || name == "dispatch.ptr")
     return Slots{describeLaunch(name == "dispatch.ptr")};
   if (name == "make.buffer.rsrc" && !getNumber(call, 1)) {
-    Slots words = {getOne(call.getArgOperand(0)), b.extract(getOne(call.getArgOperand(2)), 0, 32)};
+    Slots words = {getOne(call.getArgOperand(0)),
+                   b.extract(getOne(call.getArgOperand(2)), 0, 32)};
     words.resize(getWidths(call.getType()).size(), kZero);
     return words;
   }
@@ -288,21 +367,27 @@ std::optional<Slots> Translator::translateMemoryIntrinsic(const llvm::CallInst &
     translateLoadToShared(call, getPlace(call.getArgOperand(0)));
     return Slots();
   }
-  if (!name.consume_front("raw.ptr.buffer.") && !name.consume_front("raw.buffer."))
+  if (!name.consume_front("raw.ptr.buffer.") &&
+      !name.consume_front("raw.buffer."))
     return std::nullopt;
   if (name == "load.lds") {
     translateLoadToShared(call, getBufferPlace(call, 0, 3));
     return Slots();
   }
   if (name == "load")
-    return access({Kind::Load}, getBufferPlace(call, 0, 1), call.getType(), kWordBytes);
+    return access({Kind::Load}, getBufferPlace(call, 0, 1), call.getType(),
+                  kWordBytes);
   const llvm::Value *value = call.getArgOperand(0);
   if (name == "store")
-    return access({Kind::Store}, getBufferPlace(call, 1, 2), value->getType(), kWordBytes, get(value));
+    return access({Kind::Store}, getBufferPlace(call, 1, 2), value->getType(),
+                  kWordBytes, get(value));
   static const llvm::StringMap<AtomicRMWInst::BinOp> kAtomics = {
-      {"swap", AtomicRMWInst::Xchg}, {"cmpswap", AtomicRMWInst::Xchg}, {"add", AtomicRMWInst::Add}, {"sub", AtomicRMWInst::Sub},
-      {"and", AtomicRMWInst::And}, {"or", AtomicRMWInst::Or}, {"xor", AtomicRMWInst::Xor}, {"smin", AtomicRMWInst::Min},
-      {"smax", AtomicRMWInst::Max}, {"umin", AtomicRMWInst::UMin}, {"umax", AtomicRMWInst::UMax}, {"fadd", AtomicRMWInst::FAdd},
+      {"swap", AtomicRMWInst::Xchg}, {"cmpswap", AtomicRMWInst::Xchg},
+      {"add", AtomicRMWInst::Add},   {"sub", AtomicRMWInst::Sub},
+      {"and", AtomicRMWInst::And},   {"or", AtomicRMWInst::Or},
+      {"xor", AtomicRMWInst::Xor},   {"smin", AtomicRMWInst::Min},
+      {"smax", AtomicRMWInst::Max},  {"umin", AtomicRMWInst::UMin},
+      {"umax", AtomicRMWInst::UMax}, {"fadd", AtomicRMWInst::FAdd},
       {"fmin", AtomicRMWInst::FMin}, {"fmax", AtomicRMWInst::FMax}};
   if (!name.consume_front("atomic.") || !kAtomics.contains(name))
     return std::nullopt;
@@ -310,5 +395,6 @@ std::optional<Slots> Translator::translateMemoryIntrinsic(const llvm::CallInst &
   bool compares = name == "cmpswap";
   if (compares)
     appendPieces(site.inputs, getOne(call.getArgOperand(1)), 1);
-  return update(kAtomics.at(name), site, getBufferPlace(call, 1 + compares, 2 + compares), value);
+  return update(kAtomics.at(name), site,
+                getBufferPlace(call, 1 + compares, 2 + compares), value);
 }

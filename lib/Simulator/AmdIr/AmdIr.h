@@ -9,10 +9,11 @@
 
 namespace heddle::sim::amd {
 
-/// Translates the kernels of `text` whose names are wanted. Whatever in them the
-/// machine does not model is an error.
-llvm::Expected<std::vector<Kernel>> load(llvm::StringRef text, llvm::StringRef fileName, const Chip &chip,
-                                         llvm::function_ref<bool(llvm::StringRef)> isWanted);
+/// Translates the kernels of `text` whose names are wanted. Whatever in them
+/// the machine does not model is an error.
+llvm::Expected<std::vector<Kernel>>
+load(llvm::StringRef text, llvm::StringRef fileName, const Chip &chip,
+     llvm::function_ref<bool(llvm::StringRef)> isWanted);
 
 } // namespace heddle::sim::amd
 

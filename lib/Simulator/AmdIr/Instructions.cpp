@@ -16,16 +16,29 @@ using llvm::isa;
 
 static constexpr Slot kZero = KernelBuilder::kZero;
 
-static bool isWide(llvm::Type *type) { return type->getScalarSizeInBits() > 64; }
+static bool isWide(llvm::Type *type) {
+  return type->getScalarSizeInBits() > 64;
+}
 
 Slots Translator::translateBinary(const llvm::BinaryOperator &op) {
   static const std::map<unsigned, Function> kFunctions = {
-      {Instruction::Add, fn::add}, {Instruction::Sub, fn::subtract}, {Instruction::Mul, fn::multiply},
-      {Instruction::UDiv, fn::divide}, {Instruction::SDiv, fn::divide}, {Instruction::URem, fn::remainder},
-      {Instruction::SRem, fn::remainder}, {Instruction::Shl, fn::shiftLeft}, {Instruction::LShr, fn::shiftRight},
-      {Instruction::AShr, fn::shiftRight}, {Instruction::And, fn::bitAnd}, {Instruction::Or, fn::bitOr},
-      {Instruction::Xor, fn::bitXor}, {Instruction::FAdd, fn::addReal}, {Instruction::FSub, fn::subtractReal},
-      {Instruction::FMul, fn::multiplyReal}, {Instruction::FDiv, fn::divideReal},
+      {Instruction::Add, fn::add},
+      {Instruction::Sub, fn::subtract},
+      {Instruction::Mul, fn::multiply},
+      {Instruction::UDiv, fn::divide},
+      {Instruction::SDiv, fn::divide},
+      {Instruction::URem, fn::remainder},
+      {Instruction::SRem, fn::remainder},
+      {Instruction::Shl, fn::shiftLeft},
+      {Instruction::LShr, fn::shiftRight},
+      {Instruction::AShr, fn::shiftRight},
+      {Instruction::And, fn::bitAnd},
+      {Instruction::Or, fn::bitOr},
+      {Instruction::Xor, fn::bitXor},
+      {Instruction::FAdd, fn::addReal},
+      {Instruction::FSub, fn::subtractReal},
+      {Instruction::FMul, fn::multiplyReal},
+      {Instruction::FDiv, fn::divideReal},
       {Instruction::FRem, findLibraryFunction("fmod")}};
   unsigned code = op.getOpcode();
   llvm::Type *type = op.getType();
@@ -33,10 +46,13 @@ Slots Translator::translateBinary(const llvm::BinaryOperator &op) {
   if (const auto *distance = dyn_cast<llvm::ConstantInt>(op.getOperand(1));
       distance && op.isLogicalShift() && isWide(type) && type->isIntegerTy()) {
     auto bits = static_cast<int64_t>(distance->getLimitedValue(INT32_MAX));
-    return repack(get(op.getOperand(0)), getWidths(type), getWidths(type), code == Instruction::Shl ? -bits : bits);
+    return repack(get(op.getOperand(0)), getWidths(type), getWidths(type),
+                  code == Instruction::Shl ? -bits : bits);
   }
-  bool isSigned = code == Instruction::SDiv || code == Instruction::SRem || code == Instruction::AShr;
-  return map(kFunctions.at(code), op.isBitwiseLogicOp() ? Mode() : getMode(type, isSigned), type,
+  bool isSigned = code == Instruction::SDiv || code == Instruction::SRem ||
+                  code == Instruction::AShr;
+  return map(kFunctions.at(code),
+             op.isBitwiseLogicOp() ? Mode() : getMode(type, isSigned), type,
              {op.getOperand(0), op.getOperand(1)});
 }
 
@@ -44,15 +60,22 @@ Slots Translator::translateComparison(const llvm::CmpInst &op) {
   using llvm::ICmpInst;
   llvm::CmpInst::Predicate test = op.getPredicate();
   llvm::Type *type = op.getOperand(0)->getType();
-  Mode mode = type->isIntegerTy() && isWide(type) && op.isEquality() ? Mode() : getMode(type, op.isSigned());
-  mode.detail = op.isFPPredicate() ? static_cast<unsigned>(test)
-                : test == ICmpInst::ICMP_NE ? kLess | kGreater
-                : (op.isTrueWhenEqual() ? kEqual : 0) | (ICmpInst::isLT(test) || ICmpInst::isLE(test) ? kLess : 0) |
-                  (ICmpInst::isGT(test) || ICmpInst::isGE(test) ? kGreater : 0);
+  Mode mode = type->isIntegerTy() && isWide(type) && op.isEquality()
+                  ? Mode()
+                  : getMode(type, op.isSigned());
+  mode.detail =
+      op.isFPPredicate() ? static_cast<unsigned>(test)
+      : test == ICmpInst::ICMP_NE
+          ? kLess | kGreater
+          : (op.isTrueWhenEqual() ? kEqual : 0) |
+                (ICmpInst::isLT(test) || ICmpInst::isLE(test) ? kLess : 0) |
+                (ICmpInst::isGT(test) || ICmpInst::isGE(test) ? kGreater : 0);
   if (!isWide(type))
-    return map(op.isFPPredicate() ? fn::compareReal : fn::compare, mode, op.getType(), {op.getOperand(0), op.getOperand(1)});
+    return map(op.isFPPredicate() ? fn::compareReal : fn::compare, mode,
+               op.getType(), {op.getOperand(0), op.getOperand(1)});
   Slot difference = kZero;
-  for (Slot word : map(fn::bitXor, mode, type, {op.getOperand(0), op.getOperand(1)}))
+  for (Slot word :
+       map(fn::bitXor, mode, type, {op.getOperand(0), op.getOperand(1)}))
     difference = b.compute(fn::bitOr, 64, difference, word);
   return {b.compute(fn::compare, mode, 1, difference)};
 }
@@ -64,7 +87,8 @@ Slots Translator::translateCast(const llvm::CastInst &op) {
     Mode mode = getMode(integer, isSigned);
     mode.type = getMode(from).type;
     mode.result = getMode(to).type;
-    mode.rounding = function == fn::realToInteger ? Rounding::Zero : Rounding::Nearest;
+    mode.rounding =
+        function == fn::realToInteger ? Rounding::Zero : Rounding::Nearest;
     return map(function, mode, to, input);
   };
   switch (op.getOpcode()) {
@@ -86,15 +110,22 @@ Slots Translator::translateCast(const llvm::CastInst &op) {
   }
   // The rest cut each element, or put zeros above it.
   Word window = 0;
-  if (isa<llvm::AddrSpaceCastInst>(op) && to->getPointerAddressSpace() == llvm::AMDGPUAS::FLAT_ADDRESS)
-    window = from->getPointerAddressSpace() == llvm::AMDGPUAS::LOCAL_ADDRESS     ? getWindow(Space::Shared)
-             : from->getPointerAddressSpace() == llvm::AMDGPUAS::PRIVATE_ADDRESS ? getWindow(Space::Local) : 0;
-  Widths before = getWidths(from->getScalarType()), after = getWidths(to->getScalarType());
+  if (isa<llvm::AddrSpaceCastInst>(op) &&
+      to->getPointerAddressSpace() == llvm::AMDGPUAS::FLAT_ADDRESS)
+    window = from->getPointerAddressSpace() == llvm::AMDGPUAS::LOCAL_ADDRESS
+                 ? getWindow(Space::Shared)
+             : from->getPointerAddressSpace() == llvm::AMDGPUAS::PRIVATE_ADDRESS
+                 ? getWindow(Space::Local)
+                 : 0;
+  Widths before = getWidths(from->getScalarType()),
+         after = getWidths(to->getScalarType());
   Slots inputs = get(input), results;
-  for (ArrayRef rest = inputs; !rest.empty(); rest = rest.drop_front(before.size()))
+  for (ArrayRef rest = inputs; !rest.empty();
+       rest = rest.drop_front(before.size()))
     results.append(repack(rest.take_front(before.size()), before, after));
   for (Slot &result : results)
-    result = window ? b.compute(fn::add, 64, result, b.getConstant(window)) : result;
+    result =
+        window ? b.compute(fn::add, 64, result, b.getConstant(window)) : result;
   return results;
 }
 
@@ -105,7 +136,8 @@ Slots Translator::translateVectorOp(const Instruction &op) {
     slots.append(get(op.getOperand(1)));
     Slots results;
     for (int index : shuffle->getShuffleMask())
-      llvm::append_range(results, ArrayRef(slots).slice(std::max(index, 0) * size, size));
+      llvm::append_range(
+          results, ArrayRef(slots).slice(std::max(index, 0) * size, size));
     return results;
   }
   bool inserts = isa<llvm::InsertElementInst>(op);
@@ -113,9 +145,12 @@ Slots Translator::translateVectorOp(const Instruction &op) {
   std::optional<Word> known = b.findConstant(index);
   Slots element = inserts ? get(op.getOperand(1)) : Slots(size, kZero);
   for (size_t at = 0; at < slots.size(); ++at) {
-    Slot &to = inserts ? slots[at] : element[at % size], from = inserts ? element[at % size] : slots[at];
+    Slot &to = inserts ? slots[at] : element[at % size],
+         from = inserts ? element[at % size] : slots[at];
     if (!known)
-      to = b.compute(fn::select, 64, to, from, b.compute(fn::bitXor, 64, index, b.getConstant(at / size)));
+      to =
+          b.compute(fn::select, 64, to, from,
+                    b.compute(fn::bitXor, 64, index, b.getConstant(at / size)));
     else if (*known == at / size)
       to = from;
   }
@@ -126,21 +161,27 @@ Slots Translator::translateOffset(const llvm::GetElementPtrInst &op) {
   unsigned bits = layout.getIndexSizeInBits(op.getAddressSpace());
   llvm::SmallMapVector<llvm::Value *, llvm::APInt, 4> terms;
   llvm::APInt constant(bits, 0);
-  if (bits > 64 || op.getAddressSpace() == llvm::AMDGPUAS::BUFFER_RESOURCE || !op.collectOffset(layout, bits, terms, constant))
+  if (bits > 64 || op.getAddressSpace() == llvm::AMDGPUAS::BUFFER_RESOURCE ||
+      !op.collectOffset(layout, bits, terms, constant))
     refuse();
   // A fat pointer's offset is its last slot.
-  size_t size = getWidths(op.getType()->getScalarType()).size(), lanes = getWidths(op.getType()).size() / size;
+  size_t size = getWidths(op.getType()->getScalarType()).size(),
+         lanes = getWidths(op.getType()).size() / size;
   Slots bases = get(op.getPointerOperand()), results;
   for (size_t lane = 0; lane < lanes; ++lane) {
-    llvm::append_range(results, ArrayRef(bases).slice(lane * size % bases.size(), size));
+    llvm::append_range(results,
+                       ArrayRef(bases).slice(lane * size % bases.size(), size));
     Slot &sum = results.back();
     for (const auto &[index, scale] : terms) {
       Slots indices = get(index);
-      sum = b.compute([](const Inputs &x) { return x.a + x.extend(x.b) * x.c; }, getMode(index->getType(), true), bits, sum,
-                      indices[lane % indices.size()], b.getConstant(scale.getZExtValue()));
+      sum = b.compute([](const Inputs &x) { return x.a + x.extend(x.b) * x.c; },
+                      getMode(index->getType(), true), bits, sum,
+                      indices[lane % indices.size()],
+                      b.getConstant(scale.getZExtValue()));
     }
     if (!constant.isZero())
-      sum = b.compute(fn::add, bits, sum, b.getConstant(constant.getZExtValue()));
+      sum =
+          b.compute(fn::add, bits, sum, b.getConstant(constant.getZExtValue()));
   }
   return results;
 }
@@ -151,7 +192,8 @@ Slots Translator::translate(const Instruction &op) {
     llvm::Type *type = op.getOperand(0)->getType();
     for (unsigned index : indices) {
       for (unsigned before = 0; before < index; ++before)
-        first += getWidths(llvm::ExtractValueInst::getIndexedType(type, before)).size();
+        first += getWidths(llvm::ExtractValueInst::getIndexedType(type, before))
+                     .size();
       type = llvm::ExtractValueInst::getIndexedType(type, index);
     }
     return first;
@@ -166,20 +208,27 @@ Slots Translator::translate(const Instruction &op) {
     return translateOffset(*offset);
   if (const auto *call = dyn_cast<llvm::CallInst>(&op))
     return translateCall(*call);
-  if (isa<llvm::ExtractElementInst, llvm::InsertElementInst, llvm::ShuffleVectorInst>(op))
+  if (isa<llvm::ExtractElementInst, llvm::InsertElementInst,
+          llvm::ShuffleVectorInst>(op))
     return translateVectorOp(op);
   if (const auto *extract = dyn_cast<llvm::ExtractValueInst>(&op))
-    return Slots(ArrayRef(get(op.getOperand(0))).slice(findMember(extract->getIndices()), getWidths(op.getType()).size()));
+    return Slots(ArrayRef(get(op.getOperand(0)))
+                     .slice(findMember(extract->getIndices()),
+                            getWidths(op.getType()).size()));
   if (const auto *insert = dyn_cast<llvm::InsertValueInst>(&op)) {
     Slots slots = get(op.getOperand(0));
-    llvm::copy(get(op.getOperand(1)), slots.begin() + findMember(insert->getIndices()));
+    llvm::copy(get(op.getOperand(1)),
+               slots.begin() + findMember(insert->getIndices()));
     return slots;
   }
   if (isa<llvm::SelectInst>(op))
-    return map(fn::select, {}, op.getType(), {op.getOperand(1), op.getOperand(2), op.getOperand(0)});
+    return map(fn::select, {}, op.getType(),
+               {op.getOperand(1), op.getOperand(2), op.getOperand(0)});
   if (isa<llvm::FreezeInst>(op))
     return get(op.getOperand(0));
   if (op.getOpcode() == Instruction::FNeg)
-    return map([](const Inputs &x) { return x.a ^ Word{1} << (x.mode.bits - 1); }, getMode(op.getType()), op.getType(), op.getOperand(0));
+    return map(
+        [](const Inputs &x) { return x.a ^ Word{1} << (x.mode.bits - 1); },
+        getMode(op.getType()), op.getType(), op.getOperand(0));
   return translateAccess(op);
 }

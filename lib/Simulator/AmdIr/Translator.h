@@ -59,7 +59,8 @@ private:
   [[noreturn]] void refuse() const;
   void locate(const llvm::Instruction &instruction);
   void readLaunchBounds();
-  Slots translateBody(const llvm::Function &function, llvm::ArrayRef<Slots> arguments);
+  Slots translateBody(const llvm::Function &function,
+                      llvm::ArrayRef<Slots> arguments);
   void takeEdge(const llvm::BasicBlock *from, const llvm::BasicBlock *to);
   void translateTerminator(const llvm::Instruction &terminator);
   Slots translateCall(const llvm::CallInst &call);
@@ -73,9 +74,11 @@ private:
   Slot getAddress(const llvm::GlobalVariable &variable);
   Slots addRegisters(llvm::Type *type);
   /// The bits of `slots` from bit `first` on, cut anew. Zeros lie around them.
-  Slots repack(llvm::ArrayRef<Slot> slots, llvm::ArrayRef<unsigned> from, llvm::ArrayRef<unsigned> to, int64_t first = 0);
+  Slots repack(llvm::ArrayRef<Slot> slots, llvm::ArrayRef<unsigned> from,
+               llvm::ArrayRef<unsigned> to, int64_t first = 0);
   /// Applies `function` to each element of `inputs`; a scalar goes with all.
-  Slots map(Function function, Mode mode, llvm::Type *result, llvm::ArrayRef<const llvm::Value *> inputs);
+  Slots map(Function function, Mode mode, llvm::Type *result,
+            llvm::ArrayRef<const llvm::Value *> inputs);
 
   // Instructions.cpp
   Slots translate(const llvm::Instruction &instruction);
@@ -87,35 +90,47 @@ private:
 
   // Accesses.cpp
   Place getPlace(const llvm::Value *pointer, unsigned lane = 0);
-  Place getBufferPlace(const llvm::CallInst &call, unsigned resource, unsigned offset);
+  Place getBufferPlace(const llvm::CallInst &call, unsigned resource,
+                       unsigned offset);
   Slot countBytesInRange(const Place &place, uint64_t skipped, unsigned bytes);
-  void setOrdering(Site &site, llvm::AtomicOrdering ordering, llvm::SyncScope::ID scope);
+  void setOrdering(Site &site, llvm::AtomicOrdering ordering,
+                   llvm::SyncScope::ID scope);
   /// Loads a value of `type`, or stores `stored`.
-  Slots access(Site site, const Place &place, llvm::Type *type, uint64_t alignment, llvm::ArrayRef<Slot> stored = {});
-  Slots update(llvm::AtomicRMWInst::BinOp op, Site site, const Place &place, const llvm::Value *value);
+  Slots access(Site site, const Place &place, llvm::Type *type,
+               uint64_t alignment, llvm::ArrayRef<Slot> stored = {});
+  Slots update(llvm::AtomicRMWInst::BinOp op, Site site, const Place &place,
+               const llvm::Value *value);
   Slots translateAccess(const llvm::Instruction &op);
   Slots translateMasked(const llvm::CallInst &call);
   void translateFillOrCopy(const llvm::CallInst &call);
   void translateLoadToShared(const llvm::CallInst &call, Place from);
-  std::optional<Slots> translateMemoryIntrinsic(const llvm::CallInst &call, llvm::StringRef name);
+  std::optional<Slots> translateMemoryIntrinsic(const llvm::CallInst &call,
+                                                llvm::StringRef name);
   Slot describeLaunch(bool isPacket);
 
   // MathIntrinsics.cpp
-  std::optional<Slots> translateMaths(const llvm::CallInst &call, llvm::StringRef name);
-  std::optional<Slots> translateFp8(const llvm::CallInst &call, llvm::StringRef name);
+  std::optional<Slots> translateMaths(const llvm::CallInst &call,
+                                      llvm::StringRef name);
+  std::optional<Slots> translateFp8(const llvm::CallInst &call,
+                                    llvm::StringRef name);
 
   // WaveIntrinsics.cpp
   uint64_t getNumber(const llvm::CallInst &call, unsigned operand);
   /// Runs an instruction on `operands`, end to end.
-  Slots execute(Site site, const llvm::CallInst &call, llvm::ArrayRef<unsigned> operands);
-  Slots moveLanes(const Site &site, const llvm::Value *value, llvm::ArrayRef<Slot> other = {});
-  void wait(std::optional<uint32_t> loads, bool coversShared, bool coversGlobal);
+  Slots execute(Site site, const llvm::CallInst &call,
+                llvm::ArrayRef<unsigned> operands);
+  Slots moveLanes(const Site &site, const llvm::Value *value,
+                  llvm::ArrayRef<Slot> other = {});
+  void wait(std::optional<uint32_t> loads, bool coversShared,
+            bool coversGlobal);
   void meetAtBarrier();
   Slots translateAssembly(const llvm::CallInst &call);
   Slots translateProduct(const llvm::CallInst &call, llvm::StringRef name);
-  std::optional<Slots> translateLaneMove(const llvm::CallInst &call, llvm::StringRef name);
+  std::optional<Slots> translateLaneMove(const llvm::CallInst &call,
+                                         llvm::StringRef name);
   bool translateWait(const llvm::CallInst &call, llvm::StringRef name);
-  std::optional<Slots> translateWaveIntrinsic(const llvm::CallInst &call, llvm::StringRef name);
+  std::optional<Slots> translateWaveIntrinsic(const llvm::CallInst &call,
+                                              llvm::StringRef name);
 
   Source &source;
   const Chip &chip;

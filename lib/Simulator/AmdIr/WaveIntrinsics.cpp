@@ -29,10 +29,12 @@ uint64_t Translator::getNumber(const llvm::CallInst &call, unsigned operand) {
   return number->getLimitedValue();
 }
 
-Slots Translator::execute(Site site, const llvm::CallInst &call, ArrayRef<unsigned> operands) {
+Slots Translator::execute(Site site, const llvm::CallInst &call,
+                          ArrayRef<unsigned> operands) {
   for (unsigned operand : operands) {
     const llvm::Value *value = call.getArgOperand(operand);
-    appendPieces(site.inputs, get(value), getWidths(value->getType()).front() / 8);
+    appendPieces(site.inputs, get(value),
+                 getWidths(value->getType()).front() / 8);
   }
   Slots results = addRegisters(call.getType());
   appendPieces(site.outputs, results, getWidths(call.getType()).front() / 8);
@@ -43,8 +45,13 @@ Slots Translator::execute(Site site, const llvm::CallInst &call, ArrayRef<unsign
 static std::optional<Element> lookupElement(StringRef name, const Chip &chip) {
   bool isFnuz = chip.generation == AmdGeneration::Cdna3;
   return llvm::StringSwitch<std::optional<Element>>(name)
-      .Case("f16", Element::F16).Case("bf16", Element::BF16).Case("f32", Element::F32).Case("f64", Element::F64)
-      .Cases({"i8", "iu8"}, Element::S8).Case("i32", Element::S32).Case("xf32", Element::TF32)
+      .Case("f16", Element::F16)
+      .Case("bf16", Element::BF16)
+      .Case("f32", Element::F32)
+      .Case("f64", Element::F64)
+      .Cases({"i8", "iu8"}, Element::S8)
+      .Case("i32", Element::S32)
+      .Case("xf32", Element::TF32)
       .Cases({"fp8", "f8f6f4"}, isFnuz ? Element::E4M3Fnuz : Element::E4M3)
       .Case("bf8", isFnuz ? Element::E5M2Fnuz : Element::E5M2)
       .Default(std::nullopt);
@@ -56,15 +63,20 @@ Slots Translator::translateProduct(const llvm::CallInst &call, StringRef name) {
   llvm::SmallVector<StringRef> parts;
   if (!pattern.match(name, &parts) || (parts[1] == "wmma") == chip.isCdna())
     refuse();
-  std::optional<Element> lhs = lookupElement(parts[5], chip), rhs = parts[7].empty() ? lhs : lookupElement(parts[7], chip);
+  std::optional<Element> lhs = lookupElement(parts[5], chip),
+                         rhs = parts[7].empty() ? lhs
+                                                : lookupElement(parts[7], chip);
   if (!lhs || !rhs)
     refuse();
   Site site{Kind::WaveProduct, ("v_" + name).str()};
   llvm::replace(site.name, '.', '_');
   MmaForm &form = site.mma;
-  form = {parts[3] == "16x16" ? 16 : 32, std::stoi(parts[4].str()), *lhs, *rhs, *lookupElement(parts[2], chip)};
+  form = {parts[3] == "16x16" ? 16 : 32, std::stoi(parts[4].str()), *lhs, *rhs,
+          *lookupElement(parts[2], chip)};
   form.unit = chip.isCdna() ? MmaForm::Unit::Mfma
-              : chip.generation == AmdGeneration::Rdna3 ? MmaForm::Unit::WmmaOfRdna3 : MmaForm::Unit::WmmaOfRdna4;
+              : chip.generation == AmdGeneration::Rdna3
+                  ? MmaForm::Unit::WmmaOfRdna3
+                  : MmaForm::Unit::WmmaOfRdna4;
 
   llvm::SmallVector<unsigned> operands = {0, 1, 2};
   if (parts[5] == "iu8" && call.arg_size() == 6) {
@@ -72,15 +84,21 @@ Slots Translator::translateProduct(const llvm::CallInst &call, StringRef name) {
     form.b = getNumber(call, 2) ? Element::S8 : Element::U8;
     form.saturates = getNumber(call, 5);
     operands = {1, 3, 4};
-  } else if (parts[1] == "smfmac" && getBytes(form.a) == 2 && form.m * form.k == 512) {
-    form.selector = getNumber(call, 4) & 3 ? 0 : static_cast<int>(getNumber(call, 5) & 3);
+  } else if (parts[1] == "smfmac" && getBytes(form.a) == 2 &&
+             form.m * form.k == 512) {
+    form.selector =
+        getNumber(call, 4) & 3 ? 0 : static_cast<int>(getNumber(call, 5) & 3);
     return execute(site, call, {0, 1, 2, 3});
-  } else if (parts[1] == "mfma.scale" && std::max(getNumber(call, 3), getNumber(call, 4)) <= 1) {
+  } else if (parts[1] == "mfma.scale" &&
+             std::max(getNumber(call, 3), getNumber(call, 4)) <= 1) {
     form.a = getNumber(call, 3) ? Element::E5M2 : Element::E4M3;
     form.b = getNumber(call, 4) ? Element::E5M2 : Element::E4M3;
-    form.scaleBytes = {static_cast<int>(getNumber(call, 5) & 3), static_cast<int>(getNumber(call, 7) & 3)};
-    // The back end takes two scales of zero to mean the instruction without any.
-    form.ignoresScales = getOne(call.getArgOperand(6)) == kZero && getOne(call.getArgOperand(8)) == kZero;
+    form.scaleBytes = {static_cast<int>(getNumber(call, 5) & 3),
+                       static_cast<int>(getNumber(call, 7) & 3)};
+    // The back end takes two scales of zero to mean the instruction without
+    // any.
+    form.ignoresScales = getOne(call.getArgOperand(6)) == kZero &&
+                         getOne(call.getArgOperand(8)) == kZero;
     operands.append({6, 8});
   } else {
     // The modifiers move lanes.
@@ -89,100 +107,152 @@ Slots Translator::translateProduct(const llvm::CallInst &call, StringRef name) {
         refuse();
   }
   // Forms with several blocks have other sizes.
-  int64_t inputBytes = int64_t{form.m} * form.k * getBytes(form.a) /
-                       (form.unit == MmaForm::Unit::WmmaOfRdna3 ? 16 : chip.lanesPerWarp);
-  int64_t sumBytes = int64_t{form.m} * form.m * getBytes(form.c) / chip.lanesPerWarp;
-  for (auto [operand, bytes] : llvm::zip(operands, std::array{inputBytes, inputBytes, sumBytes}))
-    if (std::cmp_not_equal(layout.getTypeStoreSize(call.getArgOperand(operand)->getType()).getFixedValue(), bytes))
+  int64_t inputBytes =
+      int64_t{form.m} * form.k * getBytes(form.a) /
+      (form.unit == MmaForm::Unit::WmmaOfRdna3 ? 16 : chip.lanesPerWarp);
+  int64_t sumBytes =
+      int64_t{form.m} * form.m * getBytes(form.c) / chip.lanesPerWarp;
+  for (auto [operand, bytes] :
+       llvm::zip(operands, std::array{inputBytes, inputBytes, sumBytes}))
+    if (std::cmp_not_equal(
+            layout.getTypeStoreSize(call.getArgOperand(operand)->getType())
+                .getFixedValue(),
+            bytes))
       refuse();
   return execute(site, call, operands);
 }
 
 /// `other` is what the kind of move takes besides, for all words or for each.
-Slots Translator::moveLanes(const Site &site, const llvm::Value *value, ArrayRef<Slot> other) {
+Slots Translator::moveLanes(const Site &site, const llvm::Value *value,
+                            ArrayRef<Slot> other) {
   Slots results = get(value);
   for (auto [index, slot] : llvm::enumerate(results))
-    slot = b.execute(site, {slot, other.empty() ? kZero : other[index % other.size()]}, 1).front();
+    slot = b.execute(
+                site,
+                {slot, other.empty() ? kZero : other[index % other.size()]}, 1)
+               .front();
   return results;
 }
 
-std::optional<Slots> Translator::translateLaneMove(const llvm::CallInst &call, StringRef name) {
+std::optional<Slots> Translator::translateLaneMove(const llvm::CallInst &call,
+                                                   StringRef name) {
   auto getOperand = [&](unsigned index) { return call.getArgOperand(index); };
-  auto readLane = [&](StringRef instruction, const llvm::Value *value, Slot lane) {
-    return moveLanes({Kind::Permute, instruction.str()}, value, b.compute(fn::shiftLeft, 32, lane, b.getConstant(2)));
+  auto readLane = [&](StringRef instruction, const llvm::Value *value,
+                      Slot lane) {
+    return moveLanes({Kind::Permute, instruction.str()}, value,
+                     b.compute(fn::shiftLeft, 32, lane, b.getConstant(2)));
   };
   if (name == "readfirstlane")
     return moveLanes({Kind::FirstLane, "v_readfirstlane"}, getOperand(0));
   if (name == "readlane")
     return readLane("v_readlane", getOperand(0), getOne(getOperand(1)));
   if (name == "ballot")
-    return Slots{b.extract(moveLanes({Kind::Ballot, "ballot"}, getOperand(0)).front(), 0, getMode(call.getType()).bits)};
+    return Slots{
+        b.extract(moveLanes({Kind::Ballot, "ballot"}, getOperand(0)).front(), 0,
+                  getMode(call.getType()).bits)};
   if (name == "ds.bpermute")
-    return moveLanes({Kind::Permute, "ds_bpermute"}, getOperand(1), get(getOperand(0)));
+    return moveLanes({Kind::Permute, "ds_bpermute"}, getOperand(1),
+                     get(getOperand(0)));
   if (name == "ds.swizzle" && isSwizzlePattern(getNumber(call, 1)))
-    return moveLanes({.kind = Kind::Swizzle, .name = "ds_swizzle", .count = static_cast<uint32_t>(getNumber(call, 1))}, getOperand(0));
-  if (name == "update.dpp" && isDppControl(getNumber(call, 2), chip.lanesPerWarp)) {
-    Site site{.kind = Kind::Dpp, .name = "v_mov_dpp", .count = static_cast<uint32_t>(getNumber(call, 2))};
-    site.dpp = {static_cast<uint32_t>(getNumber(call, 3)), static_cast<uint32_t>(getNumber(call, 4)), getNumber(call, 5) != 0};
+    return moveLanes({.kind = Kind::Swizzle,
+                      .name = "ds_swizzle",
+                      .count = static_cast<uint32_t>(getNumber(call, 1))},
+                     getOperand(0));
+  if (name == "update.dpp" &&
+      isDppControl(getNumber(call, 2), chip.lanesPerWarp)) {
+    Site site{.kind = Kind::Dpp,
+              .name = "v_mov_dpp",
+              .count = static_cast<uint32_t>(getNumber(call, 2))};
+    site.dpp = {static_cast<uint32_t>(getNumber(call, 3)),
+                static_cast<uint32_t>(getNumber(call, 4)),
+                getNumber(call, 5) != 0};
     return moveLanes(site, getOperand(1), get(getOperand(0)));
   }
   if (name == "permlane16" || name == "permlanex16") {
     Slot selectors = b.pack({getOne(getOperand(2)), getOne(getOperand(3))}, 32);
     return readLane("v_permlane16", getOperand(1),
-                    b.compute([](const Inputs &x) { return ((x.a & ~Word{15}) ^ x.c) | (x.b >> x.a % 16 * 4 & 15); }, 32,
-                              b.readSpecial(Special::LaneId), selectors, b.getConstant(name == "permlanex16" ? 16 : 0)));
+                    b.compute(
+                        [](const Inputs &x) {
+                          return ((x.a & ~Word{15}) ^ x.c) |
+                                 (x.b >> x.a % 16 * 4 & 15);
+                        },
+                        32, b.readSpecial(Special::LaneId), selectors,
+                        b.getConstant(name == "permlanex16" ? 16 : 0)));
   }
   if (name == "permlane16.swap" || name == "permlane32.swap") {
     uint32_t lanes = name == "permlane16.swap" ? 16 : 32;
-    Site site{.kind = Kind::SwapRows, .name = "v_permlane" + std::to_string(lanes) + "_swap", .count = lanes};
+    Site site{.kind = Kind::SwapRows,
+              .name = "v_permlane" + std::to_string(lanes) + "_swap",
+              .count = lanes};
     if (lanes >= chip.lanesPerWarp)
       refuse();
-    return repack(moveLanes(site, getOperand(0), get(getOperand(1))), {64}, {32, 32});
+    return repack(moveLanes(site, getOperand(0), get(getOperand(1))), {64},
+                  {32, 32});
   }
   if (name == "mbcnt.lo" || name == "mbcnt.hi")
-    return Slots{b.compute([](const Inputs &x) { return x.b + std::popcount(x.a & llvm::maxUIntN(x.c) >> x.mode.detail); },
-                           {.detail = static_cast<uint16_t>(name == "mbcnt.hi" ? 32 : 0)}, 32, getOne(getOperand(0)),
-                           getOne(getOperand(1)), b.readSpecial(Special::LaneId))};
+    return Slots{b.compute(
+        [](const Inputs &x) {
+          return x.b +
+                 std::popcount(x.a & llvm::maxUIntN(x.c) >> x.mode.detail);
+        },
+        {.detail = static_cast<uint16_t>(name == "mbcnt.hi" ? 32 : 0)}, 32,
+        getOne(getOperand(0)), getOne(getOperand(1)),
+        b.readSpecial(Special::LaneId))};
   return std::nullopt;
 }
 
-void Translator::wait(std::optional<uint32_t> loads, bool coversShared, bool coversGlobal) {
-  b.execute({.kind = Kind::CounterWait, .name = "s_waitcnt", .count = loads.value_or(INT32_MAX),
-             .coversShared = coversShared, .coversGlobal = coversGlobal});
+void Translator::wait(std::optional<uint32_t> loads, bool coversShared,
+                      bool coversGlobal) {
+  b.execute({.kind = Kind::CounterWait,
+             .name = "s_waitcnt",
+             .count = loads.value_or(INT32_MAX),
+             .coversShared = coversShared,
+             .coversGlobal = coversGlobal});
 }
 
 void Translator::meetAtBarrier() {
-  b.execute({.kind = Kind::Barrier, .name = "barrier", .alignment = Site::Alignment::Warp}, {kZero, kZero, kZero});
+  b.execute({.kind = Kind::Barrier,
+             .name = "barrier",
+             .alignment = Site::Alignment::Warp},
+            {kZero, kZero, kZero});
 }
 
 bool Translator::translateWait(const llvm::CallInst &call, StringRef name) {
   if (name == "s.waitcnt") {
     // A count with all bits set waits for nothing.
     uint32_t bits = getNumber(call, 0);
-    uint32_t loads = chip.isCdna() ? (bits & 0xF) | (bits >> 14 & 3) << 4 : bits >> 10 & 0x3F;
-    wait(loads, (chip.isCdna() ? bits >> 8 & 0xF : bits >> 4 & 0x3F) == 0, chip.isCdna() && !loads);
+    uint32_t loads = chip.isCdna() ? (bits & 0xF) | (bits >> 14 & 3) << 4
+                                   : bits >> 10 & 0x3F;
+    wait(loads, (chip.isCdna() ? bits >> 8 & 0xF : bits >> 4 & 0x3F) == 0,
+         chip.isCdna() && !loads);
   } else if (name == "s.wait.dscnt" || name == "s.wait.storecnt") {
-    wait(std::nullopt, name == "s.wait.dscnt" && !getNumber(call, 0), name == "s.wait.storecnt" && !getNumber(call, 0));
+    wait(std::nullopt, name == "s.wait.dscnt" && !getNumber(call, 0),
+         name == "s.wait.storecnt" && !getNumber(call, 0));
   } else if (name == "s.barrier") {
     meetAtBarrier();
   } else if (name == "s.barrier.signal") {
     // Only a split barrier whose halves are together.
-    const auto *next = llvm::dyn_cast_if_present<llvm::IntrinsicInst>(call.getNextNode());
-    if (!next || next->getIntrinsicID() != llvm::Intrinsic::amdgcn_s_barrier_wait)
+    const auto *next =
+        llvm::dyn_cast_if_present<llvm::IntrinsicInst>(call.getNextNode());
+    if (!next ||
+        next->getIntrinsicID() != llvm::Intrinsic::amdgcn_s_barrier_wait)
       refuse();
     meetAtBarrier();
   } else if (name == "wave.barrier") {
     b.execute({Kind::WaveBarrier});
   } else {
     // Where there is a loadcnt, nothing loads straight to LDS.
-    return llvm::is_contained({"s.barrier.wait", "s.wait.loadcnt", "sched.barrier", "sched.group.barrier", "iglp.opt",
-                               "s.setprio", "s.sleep", "s.nop"}, name);
+    return llvm::is_contained({"s.barrier.wait", "s.wait.loadcnt",
+                               "sched.barrier", "sched.group.barrier",
+                               "iglp.opt", "s.setprio", "s.sleep", "s.nop"},
+                              name);
   }
   return true;
 }
 
 Slots Translator::translateAssembly(const llvm::CallInst &call) {
-  static const llvm::Regex waits(R"(^s_waitcnt( +vmcnt\(([0-9]{1,2})\))?( +lgkmcnt\(([0-9]+)\))?$)");
+  static const llvm::Regex waits(
+      R"(^s_waitcnt( +vmcnt\(([0-9]{1,2})\))?( +lgkmcnt\(([0-9]+)\))?$)");
   const auto *assembly = llvm::cast<llvm::InlineAsm>(call.getCalledOperand());
   for (StringRef line : llvm::split(assembly->getAsmString(), '\n')) {
     line = line.split(';').first.trim();
@@ -190,30 +260,42 @@ Slots Translator::translateAssembly(const llvm::CallInst &call) {
     if (line == "s_barrier")
       meetAtBarrier();
     else if (waits.match(line, &parts))
-      wait(parts[2].empty() ? std::nullopt : std::optional(std::stoi(parts[2].str())), parts[4] == "0",
-           parts[2] == "0" && chip.isCdna());
+      wait(parts[2].empty() ? std::nullopt
+                            : std::optional(std::stoi(parts[2].str())),
+           parts[4] == "0", parts[2] == "0" && chip.isCdna());
     else if (!line.empty())
       refuse();
   }
   if (call.getType()->isVoidTy())
     return {};
   // Empty assembly that returns its operand only stops code from moving.
-  if (!assembly->getConstraintString().ends_with(",0") || call.arg_size() != 1 || call.getArgOperand(0)->getType() != call.getType())
+  if (!assembly->getConstraintString().ends_with(",0") ||
+      call.arg_size() != 1 ||
+      call.getArgOperand(0)->getType() != call.getType())
     refuse();
   return get(call.getArgOperand(0));
 }
 
-std::optional<Slots> Translator::translateWaveIntrinsic(const llvm::CallInst &call, StringRef name) {
+std::optional<Slots>
+Translator::translateWaveIntrinsic(const llvm::CallInst &call, StringRef name) {
   if (!name.consume_front("amdgcn."))
     return std::nullopt;
   if (name.starts_with("workitem.id.") || name.starts_with("workgroup.id."))
-    return Slots{b.readSpecial(name.starts_with("workitem") ? Special::ThreadId : Special::BlockId, name.back() - 'x')};
+    return Slots{b.readSpecial(name.starts_with("workitem") ? Special::ThreadId
+                                                            : Special::BlockId,
+                               name.back() - 'x')};
   if (name == "wavefrontsize" || name == "wave.id")
-    return Slots{b.readSpecial(name == "wave.id" ? Special::WarpId : Special::WarpSize)};
-  if (name.starts_with("mfma") || name.starts_with("smfmac") || name.starts_with("wmma"))
+    return Slots{
+        b.readSpecial(name == "wave.id" ? Special::WarpId : Special::WarpSize)};
+  if (name.starts_with("mfma") || name.starts_with("smfmac") ||
+      name.starts_with("wmma"))
     return translateProduct(call, name);
-  if (name == "ds.read.tr16.b64" && chip.isCdna() && layout.getTypeStoreSize(call.getType()) == sizeof(Word)) {
-    Site site{.kind = Kind::TransposedRead, .name = "ds_read_b64_tr_b16", .bytes = sizeof(Word), .pieceBytes = sizeof(Word),
+  if (name == "ds.read.tr16.b64" && chip.isCdna() &&
+      layout.getTypeStoreSize(call.getType()) == sizeof(Word)) {
+    Site site{.kind = Kind::TransposedRead,
+              .name = "ds_read_b64_tr_b16",
+              .bytes = sizeof(Word),
+              .pieceBytes = sizeof(Word),
               .space = Space::Shared};
     appendPieces(site.inputs, get(call.getArgOperand(0)), sizeof(Word));
     return execute(site, call, {});

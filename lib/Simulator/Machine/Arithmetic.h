@@ -13,7 +13,8 @@ double widen(Element type, Word bits);
 Word narrow(double value, Element type, Rounding rounding = Rounding::Nearest,
             bool staysFinite = false);
 
-/// The bits of Mode::detail that say when a comparison holds, as in LLVM's fcmp.
+/// The bits of Mode::detail that say when a comparison holds, as in LLVM's
+/// fcmp.
 enum Relation : uint8_t { kEqual = 1, kGreater = 2, kLess = 4, kUnordered = 8 };
 
 namespace fn {

@@ -29,17 +29,20 @@ static Coordinates toCoordinates(const uint64_t *words, unsigned rank) {
 }
 
 /// Reads the map of a TMA instruction. Returns false if that is illegal.
-bool Cluster::checkBox(uint32_t site, Words words, Words coordinates, TensorMap &map) {
+bool Cluster::checkBox(uint32_t site, Words words, Words coordinates,
+                       TensorMap &map) {
   std::span<std::byte> stored = peek(words[0]);
   if (stored.size() < sizeof(map) || words[0] % alignof(TensorMap)) {
-    reportIllegal(site, "uses a tensor map that is not aligned, or not in a parameter or in global memory");
+    reportIllegal(site, "uses a tensor map that is not aligned, or not in a "
+                        "parameter or in global memory");
     return false;
   }
   std::memcpy(&map, stored.data(), sizeof(map));
   std::string problem = map.rank ? map.check() : "";
   if (!map.rank || !problem.empty()) {
-    reportIllegal(site, map.rank ? "uses a tensor map that is not valid: " + problem
-                                 : "uses the tensor map of an empty tensor");
+    reportIllegal(site, map.rank
+                            ? "uses a tensor map that is not valid: " + problem
+                            : "uses the tensor map of an empty tensor");
     return false;
   }
   if (map.rank != kernel.sites[site].count) {
@@ -55,17 +58,22 @@ bool Cluster::checkBox(uint32_t site, Words words, Words coordinates, TensorMap 
   constexpr uint64_t kBoxAlignment = 128;
   Observer access = makeAccess(site, running);
   uint64_t column = coordinates[0] * map.elementBytes;
-  return checkAlignment(access, "shared", words[1], getSharedOffset(words[1]), kBoxAlignment) &&
+  return checkAlignment(access, "shared", words[1], getSharedOffset(words[1]),
+                        kBoxAlignment) &&
          checkAlignment(access, "global", column, column, kPieceBytes);
 }
 
-uint64_t Cluster::forEachPiece(uint32_t site, Words words, uint64_t sharedAddress, TensorMap &map, VisitPiece visit) {
+uint64_t Cluster::forEachPiece(uint32_t site, Words words,
+                               uint64_t sharedAddress, TensorMap &map,
+                               VisitPiece visit) {
   using enum Site::Kind;
   Site::Kind kind = kernel.sites[site].kind;
   Words rest = words + (kind == TensorLoad || kind == BulkLoad ? 4 : 2);
   if (kind == BulkLoad || kind == BulkStore) {
     if (rest[0] % kPieceBytes || rest[0] > SharedVariable::kSpacing) {
-      reportIllegal(site, formatv("copies {0} bytes, which is no multiple of 16 that shared memory could hold", rest[0]));
+      reportIllegal(site, formatv("copies {0} bytes, which is no multiple of "
+                                  "16 that shared memory could hold",
+                                  rest[0]));
       return 0;
     }
     for (uint64_t at = 0; at < rest[0]; at += kPieceBytes)
@@ -74,9 +82,12 @@ uint64_t Cluster::forEachPiece(uint32_t site, Words words, uint64_t sharedAddres
   }
   if (!checkBox(site, words, rest, map))
     return 0;
-  map.forEachPiece(toCoordinates(rest, map.rank), [&](uint32_t offset, uint64_t global, uint32_t bytes) {
-    visit(applySwizzle(sharedAddress + offset, map.swizzleBytes), global, bytes);
-  });
+  map.forEachPiece(toCoordinates(rest, map.rank),
+                   [&](uint32_t offset, uint64_t global, uint32_t bytes) {
+                     visit(
+                         applySwizzle(sharedAddress + offset, map.swizzleBytes),
+                         global, bytes);
+                   });
   return map.getBoxBytes();
 }
 
@@ -102,15 +113,18 @@ void Cluster::loadBulk(uint32_t site, Words words) {
     access.agent = barrier->agent;
     access.time = barrier->completions + 1;
     TensorMap map;
-    uint64_t total = forEachPiece(site, words, to, map, [&](uint64_t own, uint64_t from, uint32_t bytes) {
-      std::array<std::byte, kPieceBytes> piece;
-      piece.fill(map.fillsWithNan ? std::byte{0xFF} : std::byte{0});
-      if (bytes) {
-        std::memcpy(piece.data(), touchGlobal(access, from, bytes, false), bytes);
-        issues.addToRequest(touched);
-      }
-      std::ranges::copy(piece, touchShared(access, rank, own, Touch::Write));
-    });
+    uint64_t total = forEachPiece(
+        site, words, to, map, [&](uint64_t own, uint64_t from, uint32_t bytes) {
+          std::array<std::byte, kPieceBytes> piece;
+          piece.fill(map.fillsWithNan ? std::byte{0xFF} : std::byte{0});
+          if (bytes) {
+            std::memcpy(piece.data(), touchGlobal(access, from, bytes, false),
+                        bytes);
+            issues.addToRequest(touched);
+          }
+          std::ranges::copy(piece,
+                            touchShared(access, rank, own, Touch::Write));
+        });
     blocks[rank].obligations[access.agent] = access;
     barrier->receivedBytes += static_cast<int64_t>(total);
     completeIfReady(*barrier);
@@ -134,20 +148,25 @@ void Cluster::storeBulk(uint32_t site, Words words) {
   uint64_t from = words[1];
   takeRank(site, from);
   TensorMap map;
-  forEachPiece(site, words, from, map, [&](uint64_t own, uint64_t to, uint32_t bytes) {
-    if (!bytes)
-      return;
-    const std::byte *piece = touchShared(read, runningRank, own, Touch::Read);
-    std::byte *held = touchGlobal(write, to, bytes, true);
-    issues.addToRequest(touched);
-    if (!copy.function) {
-      std::memmove(held, piece, bytes);
-      return;
-    }
-    auto [function, mode] = map.rank ? map.getReduction(copy.function) : std::pair(copy.function, copy.mode);
-    for (unsigned at = 0, size = mode.bits / 8; at < bytes; at += size)
-      storeWord(held + at, size, function({loadWord(held + at, size), loadWord(piece + at, size), 0, mode}));
-  });
+  forEachPiece(
+      site, words, from, map, [&](uint64_t own, uint64_t to, uint32_t bytes) {
+        if (!bytes)
+          return;
+        const std::byte *piece =
+            touchShared(read, runningRank, own, Touch::Read);
+        std::byte *held = touchGlobal(write, to, bytes, true);
+        issues.addToRequest(touched);
+        if (!copy.function) {
+          std::memmove(held, piece, bytes);
+          return;
+        }
+        auto [function, mode] = map.rank ? map.getReduction(copy.function)
+                                         : std::pair(copy.function, copy.mode);
+        for (unsigned at = 0, size = mode.bits / 8; at < bytes; at += size)
+          storeWord(held + at, size,
+                    function({loadWord(held + at, size),
+                              loadWord(piece + at, size), 0, mode}));
+      });
   issues.endRequest(copy.isAtomic, /*writes=*/true);
   getOwnBlock().obligations[read.agent] = read;
 }
@@ -216,14 +235,16 @@ static Clock getCommonKnowledge(std::span<const ThreadState> threads) {
 void Cluster::issueWgmma(uint32_t site) {
   if (std::exchange(self().needsWgmmaFence, false))
     report(HazardKind::MissingFence, site, running, [] {
-      return "issues a wgmma with no wgmma.fence since its accumulator was last used";
+      return "issues a wgmma with no wgmma.fence since its accumulator was "
+             "last used";
     });
   self().hasWgmmaSinceFence = true;
   WarpgroupState &group = warpgroups[running / kWarpgroupThreads];
   if (!meet(group.arrivals, kWarpgroupThreads))
     return;
 
-  // Two descriptors, whether to add, and room for A come before the accumulator.
+  // Two descriptors, whether to add, and room for A come before the
+  // accumulator.
   std::array<uint64_t, 3> descriptors;
   std::memcpy(descriptors.data(), self().operands, sizeof(descriptors));
   unsigned first = running & -kWarpgroupThreads;
@@ -259,8 +280,7 @@ void Cluster::issueWgmma(uint32_t site) {
   };
   MmaForm form = kernel.sites[site].mma;
   form.discardsAccumulator = !descriptors[2];
-  runWgmma(form, descriptors[0], descriptors[1], read,
-           accumulators);
+  runWgmma(form, descriptors[0], descriptors[1], read, accumulators);
   leave(kWarpgroupThreads);
 }
 
@@ -278,7 +298,9 @@ void Cluster::touchAccumulator(uint32_t site, uint32_t group) {
   self().needsWgmmaFence |= self().hasWgmmaSinceFence;
   if (group > self().retiredWgmmaGroups)
     report(HazardKind::UnfinishedWgmma, site, running, [&] {
-      return "uses an accumulator before a wait has covered its wgmma; the latest is at " +
-             kernel.sites[warpgroups[running / kWarpgroupThreads].latestSite].location;
+      return "uses an accumulator before a wait has covered its wgmma; the "
+             "latest is at " +
+             kernel.sites[warpgroups[running / kWarpgroupThreads].latestSite]
+                 .location;
     });
 }

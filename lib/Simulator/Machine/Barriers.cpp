@@ -34,10 +34,14 @@ void Cluster::arriveAtBarrier(uint32_t site, uint64_t *words) {
   auto isElsewhere = [&](unsigned other) {
     Site::Alignment alignment = kernel.sites[threads[other].site].alignment;
     return alignment != Site::Alignment::None &&
-           threads[other].site != (alignment == Site::Alignment::Warp ? threads[other & -launch.lanesPerWarp].site : site);
+           threads[other].site !=
+               (alignment == Site::Alignment::Warp
+                    ? threads[other & -launch.lanesPerWarp].site
+                    : site);
   };
   if (++barrier.count < (count ? count : blockThreads) ||
-      (!count && (isElsewhere(running) || std::ranges::any_of(barrier.waiters, isElsewhere)))) {
+      (!count && (isElsewhere(running) ||
+                  std::ranges::any_of(barrier.waiters, isElsewhere)))) {
     if (waits) {
       barrier.waiters.push_back(running);
       suspend();
@@ -203,13 +207,15 @@ void Cluster::arriveAfterCopies(uint32_t site, Words words) {
   arriveAtMbarrier(site, words);
 }
 
-bool Cluster::waitForMbarrier(uint32_t site, uint64_t address, uint32_t parity) {
+bool Cluster::waitForMbarrier(uint32_t site, uint64_t address,
+                              uint32_t parity) {
   // A thread that goes on testing is waiting, and so can be seen to deadlock.
   constexpr uint32_t kMaxTests = 64;
   takeRank(site, address);
   Mbarrier *barrier = findMbarrier(site, runningRank, address);
   if (barrier && barrier->completions % 2 == parity) {
-    if (kernel.sites[site].kind == Site::Kind::MbarrierTest && self().failedTests < kMaxTests) {
+    if (kernel.sites[site].kind == Site::Kind::MbarrierTest &&
+        self().failedTests < kMaxTests) {
       yield();
     } else {
       barrier->waiters.push_back(running);

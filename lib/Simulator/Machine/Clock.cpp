@@ -31,7 +31,8 @@ const Release *Release::join(const Release *a, const Release *b) {
   return &a->all->emplace_back(Release{a->all, {a, b}});
 }
 
-bool Release::contains(llvm::function_ref<bool(const Release &)> matches) const {
+bool Release::contains(
+    llvm::function_ref<bool(const Release &)> matches) const {
   if (found && matches(*found))
     return true;
   // The first release counts the searches.

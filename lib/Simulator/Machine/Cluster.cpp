@@ -21,9 +21,11 @@ Cluster::Cluster(Launch &launch)
     : launch(launch), kernel(launch.kernel),
       blockThreads(getVolume(launch.block)),
       blockStride(llvm::alignTo(blockThreads, kWarpgroupThreads)),
-      frameWords(kernel.frame.size() + llvm::divideCeil(kernel.localBytes, sizeof(Word))),
+      frameWords(kernel.frame.size() +
+                 llvm::divideCeil(kernel.localBytes, sizeof(Word))),
       stacks(getVolume(launch.cluster) * blockStride * Fiber::kStackBytes),
-      frames(getVolume(launch.cluster) * blockStride * frameWords * sizeof(Word)),
+      frames(getVolume(launch.cluster) * blockStride * frameWords *
+             sizeof(Word)),
       fibers(getVolume(launch.cluster) * blockStride),
       shared(getVolume(launch.cluster)),
       issues(kernel, launch.chip, fibers.size() / launch.lanesPerWarp) {
@@ -96,7 +98,8 @@ bool Cluster::resume() {
       return false;
   } while (!isAbandoned && endWaits());
 
-  bool isStalled = std::ranges::count(threads, Status::Waiting, &ThreadState::status);
+  bool isStalled =
+      std::ranges::count(threads, Status::Waiting, &ThreadState::status);
   if (!isAbandoned)
     isStalled ? reportStalls() : reportEarlyExits();
   issues.flush();
@@ -121,7 +124,10 @@ bool Cluster::endWaits() {
 }
 
 Report Cluster::takeReport() {
-  issues.addTo(findings, llvm::map_to_vector(launch.regions, [](const Region &region) { return region.buffer->number; }));
+  issues.addTo(findings,
+               llvm::map_to_vector(launch.regions, [](const Region &region) {
+                 return region.buffer->number;
+               }));
   return std::move(findings);
 }
 
@@ -263,8 +269,8 @@ void Cluster::copyMatrices(uint32_t site, const LanePointers &registers) {
     access.isWarpWide = true;
     address = static_cast<uint32_t>(address);
     unsigned rank = takeRank(site, address);
-    rows[lane] = touchShared(access, rank, address,
-                             stores ? Touch::Write : Touch::Read);
+    rows[lane] =
+        touchShared(access, rank, address, stores ? Touch::Write : Touch::Read);
     addresses[lane] = address;
   }
   issues.addWarps(site, 0,

@@ -37,7 +37,8 @@ struct Launch {
   // The rest is for kernels with atomics, which run on one host thread.
   std::deque<Release> releases = std::deque<Release>(1);
   /// What has been released at an address, for the device or a part of it.
-  llvm::DenseMap<std::pair<const std::byte *, uint64_t>, const Release *> released{};
+  llvm::DenseMap<std::pair<const std::byte *, uint64_t>, const Release *>
+      released{};
   llvm::DenseMap<const Shadow *, std::vector<Access>> moreReads{};
   /// The work since an atomic last found anything new.
   uint64_t idleWork = 0;
@@ -73,7 +74,9 @@ private:
   BlockState &getOwnBlock() { return blocks[runningRank]; }
   Agent addAgent();
   /// A thread's slots, and then its local memory.
-  Word *getFrame(unsigned thread) { return frames.get<Word>() + thread * frameWords; }
+  Word *getFrame(unsigned thread) {
+    return frames.get<Word>() + thread * frameWords;
+  }
 
   // Interpreter.cpp
   void interpret();
@@ -122,7 +125,8 @@ private:
   // Atomics.cpp
   const Release *makeRelease();
   /// Orders memory as an atomic at `place` does.
-  void synchronize(const Site &atomic, const std::byte *place, bool reads, bool writes);
+  void synchronize(const Site &atomic, const std::byte *place, bool reads,
+                   bool writes);
   void fence(const Site &site);
   void watchForSpinning(uint32_t site, uint64_t address, const std::byte *held);
 
@@ -146,7 +150,8 @@ private:
   /// and how many of the latter exist.
   using VisitPiece = llvm::function_ref<void(uint64_t, uint64_t, uint32_t)>;
   /// Returns the bytes of the copy, which are none if it is illegal.
-  uint64_t forEachPiece(uint32_t site, Words words, uint64_t sharedAddress, TensorMap &map, VisitPiece visit);
+  uint64_t forEachPiece(uint32_t site, Words words, uint64_t sharedAddress,
+                        TensorMap &map, VisitPiece visit);
   bool checkBox(uint32_t site, Words words, Words coordinates, TensorMap &map);
   void loadBulk(uint32_t site, Words words);
   void storeBulk(uint32_t site, Words words);
@@ -166,18 +171,22 @@ private:
   unsigned takeRank(uint32_t site, uint64_t &address);
   /// Checks an access at a generic address, and returns where to make it.
   /// `stored` is what a store will put there.
-  std::byte *access(uint32_t site, uint64_t address, uint32_t bytesInRange, const std::byte *stored);
-  std::byte *accessBuffer(const Observer &access, uint64_t address, uint32_t bytesInRange);
+  std::byte *access(uint32_t site, uint64_t address, uint32_t bytesInRange,
+                    const std::byte *stored);
+  std::byte *accessBuffer(const Observer &access, uint64_t address,
+                          uint32_t bytesInRange);
   /// From a generic address to the end of its memory, unchecked. It is empty
   /// for shared memory, and where there is none.
   std::span<std::byte> peek(uint64_t address);
   std::byte *touchPrivate(const Access &access, uint64_t address);
-  std::byte *touchShared(Observer access, unsigned rank, uint64_t address, Touch touch,
-                         const std::byte *stored = nullptr);
+  std::byte *touchShared(Observer access, unsigned rank, uint64_t address,
+                         Touch touch, const std::byte *stored = nullptr);
   void reportOutsideShared(const Access &access, uint64_t address);
   /// Also sets `touched`.
-  std::byte *touchGlobal(Observer access, uint64_t address, uint32_t bytes, bool writes);
-  void reportOutsideGlobal(const Access &access, uint64_t address, uint32_t bytes);
+  std::byte *touchGlobal(Observer access, uint64_t address, uint32_t bytes,
+                         bool writes);
+  void reportOutsideGlobal(const Access &access, uint64_t address,
+                           uint32_t bytes);
   std::vector<Access> *getMoreReads(const Shadow &shadow, bool writes);
   /// In whichever memory `address` is.
   std::byte *touchEither(const Observer &access, uint64_t address, bool writes);
@@ -194,7 +203,8 @@ private:
   void report(HazardKind kind, uint32_t site, unsigned thread,
               Describe describe);
   void reportIllegal(uint32_t site, const llvm::Twine &what);
-  void reportRace(const Access &access, const Access &rival, Describe describePlace);
+  void reportRace(const Access &access, const Access &rival,
+                  Describe describePlace);
   void reportStalls();
   void reportDivergence(unsigned stuck, unsigned groupSize);
   void reportEarlyExits();

@@ -17,7 +17,20 @@ using Word = uint64_t;
 using Slot = uint32_t;
 
 enum class Element : uint8_t {
-  F16, BF16, TF32, F32, F64, S8, U8, S32, S4, U4, E4M3, E5M2, E4M3Fnuz, E5M2Fnuz
+  F16,
+  BF16,
+  TF32,
+  F32,
+  F64,
+  S8,
+  U8,
+  S32,
+  S4,
+  U4,
+  E4M3,
+  E5M2,
+  E4M3Fnuz,
+  E5M2Fnuz
 };
 
 enum class Rounding : uint8_t { Nearest, Zero, Down, Up, Away };
@@ -92,8 +105,20 @@ struct Piece {
 
 /// The registers that tell a thread where it is.
 enum class Special : uint8_t {
-  ThreadId, BlockId, BlockSize, GridSize, LaneId, BlockInCluster, ClusterSize, ClusterId,
-  RankInCluster, ClusterCount, BlocksPerCluster, WarpId, WarpSize, DynamicSharedBytes,
+  ThreadId,
+  BlockId,
+  BlockSize,
+  GridSize,
+  LaneId,
+  BlockInCluster,
+  ClusterSize,
+  ClusterId,
+  RankInCluster,
+  ClusterCount,
+  BlocksPerCluster,
+  WarpId,
+  WarpSize,
+  DynamicSharedBytes,
   /// It only rises, and measures nothing.
   Clock
 };

@@ -20,7 +20,8 @@ std::vector<uint64_t> sim::sampleBlocks(uint64_t total, Sampling sampling) {
   constexpr uint64_t kLeastBetween = 6;
   uint64_t fromEachEnd = sampling.seeksEnds ? 16 : 3;
   uint64_t between = std::max(
-      kLeastBetween, static_cast<uint64_t>(sampling.share * static_cast<double>(total)));
+      kLeastBetween,
+      static_cast<uint64_t>(sampling.share * static_cast<double>(total)));
   std::set<uint64_t> blocks;
   for (uint64_t i = 0; i < std::min(fromEachEnd, total); ++i)
     blocks.insert({i, total - 1 - i});
@@ -71,9 +72,11 @@ static std::string checkLaunch(const Chip &chip, const Kernel &kernel,
   for (auto [i, parameter] : llvm::enumerate(kernel.parameters)) {
     if (parameter.bytes != sizeof(TensorMap))
       continue;
-    auto map = loadAs<TensorMap>(static_cast<const std::byte *>(config.parameters[i]));
+    auto map =
+        loadAs<TensorMap>(static_cast<const std::byte *>(config.parameters[i]));
     if (map.magic == TensorMap::kMagic && !map.check().empty())
-      return formatv("argument {0} is no valid tensor map: {1}", i, map.check());
+      return formatv("argument {0} is no valid tensor map: {1}", i,
+                     map.check());
   }
   uint64_t sharedBytes = config.dynamicSharedBytes;
   for (const SharedVariable &variable : kernel.shared)
@@ -84,8 +87,10 @@ static std::string checkLaunch(const Chip &chip, const Kernel &kernel,
   return "";
 }
 
-static std::vector<Region> findRegions(GlobalMemory &memory, const Kernel &kernel,
-                                       llvm::ArrayRef<std::byte> constants, bool recordsWrites) {
+static std::vector<Region> findRegions(GlobalMemory &memory,
+                                       const Kernel &kernel,
+                                       llvm::ArrayRef<std::byte> constants,
+                                       bool recordsWrites) {
   // Any word of a parameter may be a pointer, as one of a tensor map's is.
   std::vector<std::pair<uint64_t, bool>> pointers;
   for (auto [offset, bytes, isWritten] : kernel.parameters)
@@ -93,7 +98,8 @@ static std::vector<Region> findRegions(GlobalMemory &memory, const Kernel &kerne
       pointers.emplace_back(loadAs<Word>(&constants[offset + at]), isWritten);
   for (const GlobalVariable &global : kernel.globals) {
     memory.adopt(global.data.get(), global.bytes);
-    pointers.emplace_back(reinterpret_cast<uint64_t>(global.data.get()), global.isWritten);
+    pointers.emplace_back(reinterpret_cast<uint64_t>(global.data.get()),
+                          global.isWritten);
   }
   std::vector<Region> regions;
   for (auto [pointer, isWritten] : pointers) {
@@ -115,9 +121,11 @@ static std::vector<Region> findRegions(GlobalMemory &memory, const Kernel &kerne
 
 /// Runs clusters one after another. One that spins stays resident while others
 /// run, for as long as the chip has room for them.
-static Report runInOrder(Launch &launch, uint64_t count, llvm::function_ref<uint64_t(uint64_t)> getCluster) {
+static Report runInOrder(Launch &launch, uint64_t count,
+                         llvm::function_ref<uint64_t(uint64_t)> getCluster) {
   constexpr uint64_t kBlocksPerMultiprocessor = 2;
-  uint64_t room = launch.chip.multiprocessors * kBlocksPerMultiprocessor / getVolume(launch.cluster);
+  uint64_t room = launch.chip.multiprocessors * kBlocksPerMultiprocessor /
+                  getVolume(launch.cluster);
   std::deque<Cluster> all;
   std::deque<Cluster *> idle, spinning;
   for (uint64_t next = 0; next < count || !spinning.empty();) {
@@ -165,7 +173,8 @@ Report sim::launch(const Chip &chip, GlobalMemory &memory, const Kernel &kernel,
                 kernel.constants,
                 static_cast<uint64_t>(chip.lanesPerWarp)};
   for (auto [i, parameter] : llvm::enumerate(kernel.parameters))
-    std::memcpy(launch.constants.data() + parameter.offset, config.parameters[i], parameter.bytes);
+    std::memcpy(launch.constants.data() + parameter.offset,
+                config.parameters[i], parameter.bytes);
   launch.regions = findRegions(memory, kernel, launch.constants, isSampled);
   auto getCluster = [&](uint64_t i) { return isSampled ? sample[i] : i; };
   if (kernel.runsInOrder) {
@@ -182,7 +191,9 @@ Report sim::launch(const Chip &chip, GlobalMemory &memory, const Kernel &kernel,
     std::scoped_lock lock(reportLock);
     report.merge(runner.takeReport());
   };
-  uint64_t workers = std::min<uint64_t>(config.isSerial ? 1 : count, llvm::hardware_concurrency().compute_thread_count());
+  uint64_t workers =
+      std::min<uint64_t>(config.isSerial ? 1 : count,
+                         llvm::hardware_concurrency().compute_thread_count());
   {
     std::vector<std::jthread> helpers;
     for (uint64_t i = 1; i < workers; ++i)

@@ -25,8 +25,8 @@ struct Sampling {
   /// Below 1, only about this share of the blocks run, and buffers record which
   /// bytes were written.
   double share = 1;
-  /// Whether to take more from the grid's ends, where any order of tiles has its
-  /// first and last.
+  /// Whether to take more from the grid's ends, where any order of tiles has
+  /// its first and last.
   bool seeksEnds = false;
 };
 

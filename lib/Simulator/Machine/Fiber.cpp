@@ -12,12 +12,14 @@ void Fiber::reset(void (*body)(), const Pages &stacks, unsigned index) {
   constexpr uint64_t kStagger = 1088;
   start = body;
   uint64_t usable = kStackBytes - index % 32 * kStagger;
-  context = context_api::make_fcontext(
-      stacks.get() + index * kStackBytes + usable, usable, [](context_api::transfer_t from) {
-        auto *previous = static_cast<Fiber *>(from.data);
-        previous->context = from.fctx;
-        previous->target->start();
-      });
+  context =
+      context_api::make_fcontext(stacks.get() + index * kStackBytes + usable,
+                                 usable, [](context_api::transfer_t from) {
+                                   auto *previous =
+                                       static_cast<Fiber *>(from.data);
+                                   previous->context = from.fctx;
+                                   previous->target->start();
+                                 });
 }
 
 void Fiber::switchTo(Fiber &next) {

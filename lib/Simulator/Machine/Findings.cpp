@@ -58,21 +58,27 @@ void Cluster::reportIllegal(uint32_t site, const llvm::Twine &what) {
          [&] { return what.str(); });
 }
 
-void Cluster::reportRace(const Access &access, const Access &rival, Describe describePlace) {
+void Cluster::reportRace(const Access &access, const Access &rival,
+                         Describe describePlace) {
   const Site &other = kernel.sites[rival.site];
   HazardKind kind = !rival.isAsync || rival.cluster != index ? HazardKind::Race
                     : other.kind == Wgmma ? HazardKind::UnfinishedWgmma
                                           : HazardKind::UnfinishedAsyncCopy;
   report(kind, access.site, access.thread, [&]() -> std::string {
     bool rivalWrites = rival.isWrite;
-    std::string text = (access.isWrite ? "writes " : "reads ") + describePlace();
+    std::string text =
+        (access.isWrite ? "writes " : "reads ") + describePlace();
     std::string who = describeThread(rival.cluster, rival.thread);
     if (kind == HazardKind::Race)
-      return formatv("{0}, which {1} {2} at {3} with no barrier between{4}", text,
-                     who, rivalWrites ? "writes" : "reads", other.location,
-                     access.isAtomic && rival.isAtomic ? "; the scope of one of the two atomics leaves the other out"
-                     : rival.cluster == index && rival.agent != rival.thread && !rival.isAsync
-                         ? " that covers global memory, as gpu.barrier does" : "");
+      return formatv(
+          "{0}, which {1} {2} at {3} with no barrier between{4}", text, who,
+          rivalWrites ? "writes" : "reads", other.location,
+          access.isAtomic && rival.isAtomic
+              ? "; the scope of one of the two atomics leaves the other out"
+          : rival.cluster == index && rival.agent != rival.thread &&
+                  !rival.isAsync
+              ? " that covers global memory, as gpu.barrier does"
+              : "");
     return formatv(
         "{0}, which the {1} that {2} issued at {3} may still be {4}; {5}", text,
         other.name, who, other.location, rivalWrites ? "writing" : "reading",

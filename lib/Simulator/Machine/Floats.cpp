@@ -53,7 +53,8 @@ double heddle::sim::widen(Element type, Word bits) {
                      : widen(type, reinterpret_cast<const std::byte *>(&bits));
 }
 
-Word heddle::sim::narrow(double value, Element type, Rounding rounding, bool staysFinite) {
+Word heddle::sim::narrow(double value, Element type, Rounding rounding,
+                         bool staysFinite) {
   auto bits = std::bit_cast<Word>(value);
   if (type == F64)
     return bits;
@@ -69,12 +70,19 @@ Word heddle::sim::narrow(double value, Element type, Rounding rounding, bool sta
   Word significand = (bits & llvm::maxUIntN(52)) | Word{exponent > -1023} << 52;
   int kept = std::max(exponent, 1 - format.bias);
   int shift = std::min(52 - format.fractionBits + kept - exponent, 62);
-  Word result = (static_cast<Word>(kept + format.bias - 1) << format.fractionBits) + (significand >> shift);
-  Word rest = significand & llvm::maxUIntN(shift), half = Word{1} << (shift - 1);
-  result += isNearest ? rest > half || (rest == half && (result % 2 || rounding == Rounding::Away))
-                      : isOutward && rest;
+  Word result =
+      (static_cast<Word>(kept + format.bias - 1) << format.fractionBits) +
+      (significand >> shift);
+  Word rest = significand & llvm::maxUIntN(shift),
+       half = Word{1} << (shift - 1);
+  result += isNearest
+                ? rest > half || (rest == half &&
+                                  (result % 2 || rounding == Rounding::Away))
+                : isOutward && rest;
   if (result > format.largest)
-    result = !staysFinite && (isNearest || isOutward || std::isinf(value)) ? format.overflow : format.largest;
+    result = !staysFinite && (isNearest || isOutward || std::isinf(value))
+                 ? format.overflow
+                 : format.largest;
   // Where the NaN is 0x80, there is no -0.
   if (isNegative && (result || format.nan != 0x80))
     result |= Word{1} << (format.exponentBits + format.fractionBits);
@@ -82,11 +90,13 @@ Word heddle::sim::narrow(double value, Element type, Rounding rounding, bool sta
 }
 
 static double getLeastNormal(Element type) {
-  return std::bit_cast<double>(static_cast<Word>(1024 - getFormat(type).bias) << 52);
+  return std::bit_cast<double>(static_cast<Word>(1024 - getFormat(type).bias)
+                               << 52);
 }
 
 static double flush(double value, Element type) {
-  return std::abs(value) < getLeastNormal(type) ? std::copysign(0.0, value) : value;
+  return std::abs(value) < getLeastNormal(type) ? std::copysign(0.0, value)
+                                                : value;
 }
 
 double Inputs::toReal(Word word) const {
@@ -99,7 +109,8 @@ Word Inputs::round(double value) const {
     value = value > 0 ? std::min(value, 1.0) : 0;
   if (mode.flags & Mode::kRectifies && value <= 0)
     value = 0;
-  Word bits = narrow(value, mode.result, mode.rounding, mode.flags & Mode::kStaysFinite);
+  Word bits = narrow(value, mode.result, mode.rounding,
+                     mode.flags & Mode::kStaysFinite);
   return mode.flags & Mode::kFlushesResult
              ? narrow(flush(widen(mode.result, bits), mode.result), mode.result)
              : bits;
@@ -109,7 +120,9 @@ Word Inputs::round(double value) const {
 static bool isPlainSingle(const Mode &mode) {
   return mode.type == F32 && mode.rounding == Rounding::Nearest && !mode.flags;
 }
-static float toSingle(Word word) { return std::bit_cast<float>(static_cast<uint32_t>(word)); }
+static float toSingle(Word word) {
+  return std::bit_cast<float>(static_cast<uint32_t>(word));
+}
 static Word toWord(float value) {
   return std::isnan(value) ? 0x7FFFFFFF : std::bit_cast<uint32_t>(value);
 }
@@ -121,7 +134,8 @@ static Word computeDirected(const Inputs &x, auto compute) {
   // Volatile keeps the computation between the two changes.
   volatile double a = x.toReal(x.a), b = x.toReal(x.b), c = x.toReal(x.c);
   std::fesetround(x.mode.rounding == Rounding::Zero ? FE_TOWARDZERO
-                  : x.mode.rounding == Rounding::Up ? FE_UPWARD : FE_DOWNWARD);
+                  : x.mode.rounding == Rounding::Up ? FE_UPWARD
+                                                    : FE_DOWNWARD);
   volatile double result = compute(a, b, c);
   std::fesetround(FE_TONEAREST);
   return x.round(result);
@@ -162,7 +176,8 @@ Word fn::multiplyAddReal(const Inputs &x) {
     return toWord(std::fma(toSingle(x.a), toSingle(x.b), toSingle(x.c)));
   if (roundsTwice(x.mode))
     return x.round(addToOdd(x.toReal(x.a) * x.toReal(x.b), x.toReal(x.c)));
-  return computeDirected(x, [](double a, double b, double c) { return std::fma(a, b, c); });
+  return computeDirected(
+      x, [](double a, double b, double c) { return std::fma(a, b, c); });
 }
 
 Word fn::divideReal(const Inputs &x) {
@@ -170,21 +185,25 @@ Word fn::divideReal(const Inputs &x) {
 }
 
 Word fn::squareRoot(const Inputs &x) {
-  return computeDirected(x, [](double a, double, double) { return std::sqrt(a); });
+  return computeDirected(x,
+                         [](double a, double, double) { return std::sqrt(a); });
 }
 
 Word fn::reciprocal(const Inputs &x) {
   return computeDirected(x, [](double a, double, double) { return 1 / a; });
 }
 
-Word fn::reciprocalRoot(const Inputs &x) { return x.round(1 / std::sqrt(x.toReal(x.a))); }
+Word fn::reciprocalRoot(const Inputs &x) {
+  return x.round(1 / std::sqrt(x.toReal(x.a)));
+}
 Word fn::exp2(const Inputs &x) { return x.round(std::exp2(x.toReal(x.a))); }
 Word fn::log2(const Inputs &x) { return x.round(std::log2(x.toReal(x.a))); }
 
 static Word choose(const Inputs &x, bool wantsLess) {
   double a = x.toReal(x.a), b = x.toReal(x.b);
   if (std::isunordered(a, b))
-    return x.round(std::isnan(a) == bool(x.mode.flags & Mode::kKeepsNan) ? a : b);
+    return x.round(std::isnan(a) == bool(x.mode.flags & Mode::kKeepsNan) ? a
+                                                                         : b);
   return x.round((a == b ? std::signbit(a) : a < b) == wantsLess ? a : b);
 }
 
@@ -193,7 +212,10 @@ Word fn::maximumReal(const Inputs &x) { return choose(x, false); }
 
 Word fn::compareReal(const Inputs &x) {
   double a = x.toReal(x.a), b = x.toReal(x.b);
-  return (x.mode.detail & (a == b ? kEqual : a < b ? kLess : a > b ? kGreater : kUnordered)) != 0;
+  return (x.mode.detail & (a == b  ? kEqual
+                           : a < b ? kLess
+                           : a > b ? kGreater
+                                   : kUnordered)) != 0;
 }
 
 Word fn::testClass(const Inputs &x) {
@@ -203,8 +225,11 @@ Word fn::testClass(const Inputs &x) {
   FPClassTest found = std::isnan(value)   ? (isQuiet ? fcQNan : fcSNan)
                       : std::isinf(value) ? fcInf
                       : value == 0        ? fcZero
-                      : std::abs(value) < getLeastNormal(x.mode.type) ? fcSubnormal : fcNormal;
-  return (x.b & found & (fcNan | (std::signbit(value) ? fcNegative : fcPositive))) != 0;
+                      : std::abs(value) < getLeastNormal(x.mode.type)
+                          ? fcSubnormal
+                          : fcNormal;
+  return (x.b & found &
+          (fcNan | (std::signbit(value) ? fcNegative : fcPositive))) != 0;
 }
 
 Word fn::convertReal(const Inputs &x) { return x.round(x.toReal(x.a)); }
@@ -228,7 +253,8 @@ static double makeWhole(const Inputs &x) {
 Word fn::roundToWhole(const Inputs &x) { return x.round(makeWhole(x)); }
 
 Word fn::realToInteger(const Inputs &x) {
-  double value = makeWhole(x), limit = std::ldexp(1.0, x.mode.bits - x.mode.isSigned);
+  double value = makeWhole(x),
+         limit = std::ldexp(1.0, x.mode.bits - x.mode.isSigned);
   if (std::isnan(value))
     return 0;
   if (value >= limit)
@@ -240,7 +266,8 @@ Word fn::realToInteger(const Inputs &x) {
 Word fn::integerToReal(const Inputs &x) {
   // Each half is exact as a double.
   Word whole = x.extend(x.a), top = whole & ~Word{UINT32_MAX};
-  double high = x.mode.isSigned ? static_cast<double>(static_cast<int64_t>(top)) : static_cast<double>(top);
+  double high = x.mode.isSigned ? static_cast<double>(static_cast<int64_t>(top))
+                                : static_cast<double>(top);
   double low = static_cast<uint32_t>(whole);
   if (roundsTwice(x.mode))
     return x.round(addToOdd(high, low));

@@ -70,11 +70,15 @@ void Gemm::run() const {
 
 const char *Gemm::check(GlobalMemory &memory) const {
   if (!isLegal())
-    return "the library's product is given a pitch shorter than a column, or a size of 2^31 or more";
+    return "the library's product is given a pitch shorter than a column, or a "
+           "size of 2^31 or more";
   for (unsigned matrix : {0, 1, 2}) {
     Buffer *buffer = memory.find(addresses[matrix]);
-    if (uint64_t span = getSpan(matrix); span && (!buffer || buffer != memory.find(addresses[matrix] + span - 1)))
-      return "the library's product is given a matrix that is not within one buffer";
+    if (uint64_t span = getSpan(matrix);
+        span &&
+        (!buffer || buffer != memory.find(addresses[matrix] + span - 1)))
+      return "the library's product is given a matrix that is not within one "
+             "buffer";
   }
   return nullptr;
 }

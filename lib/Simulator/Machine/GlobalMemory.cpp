@@ -36,7 +36,8 @@ std::byte *GlobalMemory::allocate(uint64_t bytes) {
   auto pages = std::make_unique<Pages>(bytes, kGuardBytes);
   std::byte *data = pages->get();
   std::memset(data, 0xFF, bytes);
-  buffers[reinterpret_cast<uint64_t>(data)] = {data, bytes, ++allocations, std::move(pages)};
+  buffers[reinterpret_cast<uint64_t>(data)] = {data, bytes, ++allocations,
+                                               std::move(pages)};
   return data;
 }
 

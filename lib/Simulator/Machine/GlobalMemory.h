@@ -31,8 +31,8 @@ private:
 struct Buffer {
   std::byte *data;
   uint64_t bytes;
-  /// It tells this from any other of its GlobalMemory, at whatever address. It is
-  /// 0 for all memory that is someone else's.
+  /// It tells this from any other of its GlobalMemory, at whatever address. It
+  /// is 0 for all memory that is someone else's.
   uint64_t number = 0;
   /// Null if the memory is someone else's.
   std::unique_ptr<Pages> pages;

@@ -24,17 +24,20 @@ Word fn::add(const Inputs &x) { return x.a + x.b; }
 Word fn::subtract(const Inputs &x) { return x.a - x.b; }
 
 Word fn::addSaturating(const Inputs &x) {
-  return saturate(getValue(x, x.a) + getValue(x, x.b), x.mode.bits, x.mode.isSigned);
+  return saturate(getValue(x, x.a) + getValue(x, x.b), x.mode.bits,
+                  x.mode.isSigned);
 }
 
 Word fn::subtractSaturating(const Inputs &x) {
-  return saturate(getValue(x, x.a) - getValue(x, x.b), x.mode.bits, x.mode.isSigned);
+  return saturate(getValue(x, x.a) - getValue(x, x.b), x.mode.bits,
+                  x.mode.isSigned);
 }
 
 Word fn::multiply(const Inputs &x) { return x.extend(x.a) * x.extend(x.b); }
 
 Word fn::multiplyHigh(const Inputs &x) {
-  return static_cast<UnsignedWide>(getValue(x, x.a)) * getValue(x, x.b) >> x.mode.bits;
+  return static_cast<UnsignedWide>(getValue(x, x.a)) * getValue(x, x.b) >>
+         x.mode.bits;
 }
 
 Word fn::divide(const Inputs &x) {
@@ -56,7 +59,9 @@ Word fn::maximum(const Inputs &x) { return isLess(x) ? x.b : x.a; }
 Word fn::magnitude(const Inputs &x) { return x.toSigned(x.a) < 0 ? -x.a : x.a; }
 
 Word fn::compare(const Inputs &x) {
-  return (x.mode.detail & (x.a == x.b ? kEqual : isLess(x) ? kLess : kGreater)) != 0;
+  return (x.mode.detail & (x.a == x.b  ? kEqual
+                           : isLess(x) ? kLess
+                                       : kGreater)) != 0;
 }
 
 Word fn::convert(const Inputs &x) {
@@ -67,7 +72,9 @@ Word fn::convert(const Inputs &x) {
 }
 
 Word fn::increment(const Inputs &x) { return x.a >= x.b ? 0 : x.a + 1; }
-Word fn::decrement(const Inputs &x) { return !x.a || x.a > x.b ? x.b : x.a - 1; }
+Word fn::decrement(const Inputs &x) {
+  return !x.a || x.a > x.b ? x.b : x.a - 1;
+}
 
 Word fn::bitAnd(const Inputs &x) { return x.a & x.b; }
 Word fn::bitOr(const Inputs &x) { return x.a | x.b; }
@@ -85,13 +92,18 @@ Word fn::extractField(const Inputs &x) {
   if (!length)
     return 0;
   Word field = shiftRight({x.a, first, 0, x.mode});
-  return x.mode.isSigned ? llvm::SignExtend64(field, length) : field & llvm::maxUIntN(length);
+  return x.mode.isSigned ? llvm::SignExtend64(field, length)
+                         : field & llvm::maxUIntN(length);
 }
 
 Word fn::concatenate(const Inputs &x) { return x.a | x.b << x.c; }
 Word fn::countOnes(const Inputs &x) { return std::popcount(x.a); }
-Word fn::countLeadingZeros(const Inputs &x) { return x.mode.bits - std::bit_width(x.a); }
-Word fn::reverseBits(const Inputs &x) { return llvm::reverseBits(x.a) >> (64 - x.mode.bits); }
+Word fn::countLeadingZeros(const Inputs &x) {
+  return x.mode.bits - std::bit_width(x.a);
+}
+Word fn::reverseBits(const Inputs &x) {
+  return llvm::reverseBits(x.a) >> (64 - x.mode.bits);
+}
 Word fn::select(const Inputs &x) { return x.c ? x.a : x.b; }
 Word fn::swapIfEqual(const Inputs &x) { return x.a == x.c ? x.b : x.a; }
 Word fn::second(const Inputs &x) { return x.b; }

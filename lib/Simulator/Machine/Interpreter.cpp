@@ -10,12 +10,14 @@ using namespace heddle::sim;
 /// Enough for a wgmma, which has the most.
 static constexpr size_t kOperandBytes = 1024;
 
-static void gather(const std::vector<Piece> &pieces, const Word *frame, std::byte *to) {
+static void gather(const std::vector<Piece> &pieces, const Word *frame,
+                   std::byte *to) {
   for (auto [slot, offset, bytes] : pieces)
     storeWord(to + offset, bytes, frame[slot]);
 }
 
-static void scatter(const std::vector<Piece> &pieces, const std::byte *from, Word *frame) {
+static void scatter(const std::vector<Piece> &pieces, const std::byte *from,
+                    Word *frame) {
   for (auto [slot, offset, bytes] : pieces)
     frame[slot] = loadWord(from + offset, bytes);
 }
@@ -29,7 +31,8 @@ void Cluster::update(uint32_t site, uint64_t address, Word *frame) {
   for (size_t i = 0; i < count; ++i) {
     auto [slot, offset, bytes] = atomic.outputs[i];
     Inputs inputs{loadWord(held + offset, bytes), frame[atomic.inputs[i].slot],
-                  compares ? frame[atomic.inputs[count + i].slot] : 0, atomic.mode};
+                  compares ? frame[atomic.inputs[count + i].slot] : 0,
+                  atomic.mode};
     writes &= !compares || inputs.a == inputs.c;
     storeWord(held + offset, bytes, atomic.function(inputs));
     frame[slot] = inputs.a;
@@ -45,9 +48,12 @@ void Cluster::takeBackEdge(uint32_t site) {
     yield();
     return;
   }
-  findings.add({HazardKind::Deadlock, site < kernel.sites.size() ? kernel.sites[site].location : kernel.location,
+  findings.add({HazardKind::Deadlock,
+                site < kernel.sites.size() ? kernel.sites[site].location
+                                           : kernel.location,
                 "in " + kernel.name + ", " + describeThread(index, running) +
-                    " is in a loop that seems endless: its block has made 2^30 trips with no store",
+                    " is in a loop that seems endless: its block has made 2^30 "
+                    "trips with no store",
                 index});
   abandon();
 }
@@ -56,14 +62,17 @@ void Cluster::interpret() {
   Word *frame = getFrame(running);
   std::ranges::copy(kernel.frame, frame);
   if (kernel.localBytes)
-    std::memset(frame + kernel.frame.size(), kernel.runsInStep ? 0 : 0xFF, kernel.localBytes);
+    std::memset(frame + kernel.frame.size(), kernel.runsInStep ? 0 : 0xFF,
+                kernel.localBytes);
   alignas(16) std::array<std::byte, kOperandBytes> operands;
   const Op *code = kernel.code.data();
   for (const Op *next = code;;) {
     const Op &op = *next++;
     switch (op.code) {
     case Op::Code::Compute:
-      frame[op.to] = op.function({frame[op.a], frame[op.b], frame[op.c], op.mode}) & op.mask;
+      frame[op.to] =
+          op.function({frame[op.a], frame[op.b], frame[op.c], op.mode}) &
+          op.mask;
       break;
     case Op::Code::Add:
       frame[op.to] = (frame[op.a] + frame[op.b]) & op.mask;
@@ -72,7 +81,8 @@ void Cluster::interpret() {
       frame[op.to] = frame[op.a];
       break;
     case Op::Code::ReadSpecial:
-      frame[op.to] = readSpecial(static_cast<Special>(op.number), op.mode.detail);
+      frame[op.to] =
+          readSpecial(static_cast<Special>(op.number), op.mode.detail);
       break;
     case Op::Code::JumpIf:
     case Op::Code::JumpUnless:
@@ -86,14 +96,16 @@ void Cluster::interpret() {
       break;
     case Op::Code::Access: {
       const Site &site = kernel.sites[op.number];
-      uint64_t address = ((frame[op.a] + frame[op.b]) & op.mask) + getWindow(site.space);
+      uint64_t address =
+          ((frame[op.a] + frame[op.b]) & op.mask) + getWindow(site.space);
       if (site.kind == Site::Kind::Update) {
         update(op.number, address, frame);
         break;
       }
       bool stores = site.kind == Site::Kind::Store;
       gather(site.inputs, frame, operands.data());
-      std::byte *held = access(op.number, address, frame[site.bytesInRange], stores ? operands.data() : nullptr);
+      std::byte *held = access(op.number, address, frame[site.bytesInRange],
+                               stores ? operands.data() : nullptr);
       gather(site.inputs, frame, held);
       scatter(site.outputs, held, frame);
       if (site.isAtomic)
@@ -105,7 +117,8 @@ void Cluster::interpret() {
       gather(site.inputs, frame, operands.data());
       execute(op.number, operands.data());
       scatter(site.outputs, operands.data(), frame);
-      // A wgmma's results have its group above their 32 bits, until they are used.
+      // A wgmma's results have its group above their 32 bits, until they are
+      // used.
       if (site.kind == Site::Kind::Wgmma)
         for (const Piece &output : site.outputs)
           frame[output.slot] |= Word{self().wgmmaGroups + 1} << 32;

@@ -18,7 +18,8 @@ IssueCounter::IssueCounter(const Kernel &kernel, const Chip &chip,
       moved(kernel.sites.size()) {}
 
 void IssueCounter::addLane(uint32_t site, unsigned thread,
-                           uint32_t sharedAddress, std::optional<Sectors> sectors) {
+                           uint32_t sharedAddress,
+                           std::optional<Sectors> sectors) {
   uint64_t lane = thread & (lanes - 1);
   uint32_t key = site * warps + (thread >> std::countr_zero(lanes));
   Issues &record = issues[key];
@@ -66,7 +67,9 @@ void IssueCounter::countSectors(const Site &site, Issues &record) {
         addToRequest(lane[nth]);
     if (request.empty())
       break;
-    endRequest(site.kind != Site::Kind::Store, site.kind == Site::Kind::Store || site.kind == Site::Kind::Update);
+    endRequest(site.kind != Site::Kind::Store,
+               site.kind == Site::Kind::Store ||
+                   site.kind == Site::Kind::Update);
   }
   for (std::vector<Sectors> &lane : record.sectors)
     lane.clear();
@@ -98,7 +101,8 @@ void IssueCounter::flush() {
   listed.clear();
 }
 
-void IssueCounter::addTo(Report &report, llvm::ArrayRef<uint64_t> buffers) const {
+void IssueCounter::addTo(Report &report,
+                         llvm::ArrayRef<uint64_t> buffers) const {
   for (auto [buffer, bytes] : llvm::zip(buffers, traffic))
     report.trafficByBuffer[buffer] += bytes;
   report.bankConflicts += bankConflicts;
@@ -119,9 +123,9 @@ void IssueCounter::addTo(Report &report, llvm::ArrayRef<uint64_t> buffers) const
       std::string name = site.name;
       if (site.kind <= Site::Kind::Update)
         name += llvm::formatv(".{0}.b{1}",
-                              isShared        ? "shared"
+                              isShared                      ? "shared"
                               : site.space == Space::Buffer ? "buffer"
-                                              : "global",
+                                                            : "global",
                               8 * site.pieceBytes);
       report.instructions[name] += count;
       using enum Site::Kind;

@@ -15,7 +15,8 @@ struct Sectors {
   static constexpr unsigned kRegionShift = 40;
 
   Sectors(uint64_t region, uint64_t offset, uint64_t bytes)
-      : first(region << kRegionShift | offset / kBytes), hasSecond(offset % kBytes + bytes > kBytes) {}
+      : first(region << kRegionShift | offset / kBytes),
+        hasSecond(offset % kBytes + bytes > kBytes) {}
 
   uint64_t first : 63;
   uint64_t hasSecond : 1;
@@ -28,7 +29,8 @@ public:
   IssueCounter(const Kernel &kernel, const Chip &chip, uint64_t warps);
 
   /// `sharedAddress` is 0 unless the lane accesses shared memory.
-  void addLane(uint32_t site, unsigned thread, uint32_t sharedAddress = 0, std::optional<Sectors> sectors = {});
+  void addLane(uint32_t site, unsigned thread, uint32_t sharedAddress = 0,
+               std::optional<Sectors> sectors = {});
   /// Adds to a request that is made all at once, such as a copy engine's.
   void addToRequest(std::optional<Sectors> sectors);
   void endRequest(bool reads, bool writes);

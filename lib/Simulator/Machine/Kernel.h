@@ -77,12 +77,12 @@ struct Site {
     FragmentStore, // address, pitch, fragment
     FragmentMma,
     // So they do at these, unless some of their lanes cannot come.
-    Ballot,        // predicate -> the lanes in which it holds
-    FirstLane,     // value, value -> value
-    Permute,       // value, 4 * lane -> value
-    Swizzle,       // value, value -> value
-    SwapRows,      // value, value -> both, as 32 bits each
-    Dpp,           // value, old value -> value
+    Ballot,    // predicate -> the lanes in which it holds
+    FirstLane, // value, value -> value
+    Permute,   // value, 4 * lane -> value
+    Swizzle,   // value, value -> value
+    SwapRows,  // value, value -> both, as 32 bits each
+    Dpp,       // value, old value -> value
     WaveBarrier,
     // The lanes in a mask meet at these. It is the fourth word.
     Shuffle,     // value, lane or distance, clamp -> value
@@ -162,7 +162,11 @@ struct Site {
   bool coversShared = false, coversGlobal = false;
   /// The threads that must all meet at this very barrier, and no other with its
   /// number.
-  enum class Alignment : uint8_t { None, Warp, Block } alignment = Alignment::Block;
+  enum class Alignment : uint8_t {
+    None,
+    Warp,
+    Block
+  } alignment = Alignment::Block;
   struct {
     uint32_t rowMask = 0, bankMask = 0;
     bool readsZero = false;
@@ -226,8 +230,8 @@ struct Kernel {
   uint32_t sharedGranule = 16, globalGranule = 16;
   /// Whether anything but a barrier of the whole block orders its threads.
   bool hasPartialOrder = false;
-  /// Whether wgmma may read what cp.async wrote with no proxy fence between. The
-  /// PTX ISA asks for one, but Triton's kernels have none, and work.
+  /// Whether wgmma may read what cp.async wrote with no proxy fence between.
+  /// The PTX ISA asks for one, but Triton's kernels have none, and work.
   bool trustsCopies = false;
   /// Those that its atomics and fences have.
   std::array<bool, kScopes> usesScope{};

@@ -20,10 +20,14 @@ GlobalVariable heddle::sim::makeGlobalVariable(uint64_t bytes, bool isWritten) {
   return {{pages, pages->get()}, bytes, isWritten};
 }
 
-void heddle::sim::appendPieces(std::vector<Piece> &pieces, ArrayRef<Slot> slots, unsigned bytes) {
+void heddle::sim::appendPieces(std::vector<Piece> &pieces, ArrayRef<Slot> slots,
+                               unsigned bytes) {
   for (Slot slot : slots)
-    pieces.push_back({slot, static_cast<uint16_t>(pieces.empty() ? 0 : pieces.back().offset + pieces.back().bytes),
-                      static_cast<uint16_t>(bytes)});
+    pieces.push_back(
+        {slot,
+         static_cast<uint16_t>(
+             pieces.empty() ? 0 : pieces.back().offset + pieces.back().bytes),
+         static_cast<uint16_t>(bytes)});
 }
 
 template <double (*Compute)(double)>
@@ -38,18 +42,43 @@ static Word callBinary(const Inputs &x) {
 
 Function heddle::sim::findLibraryFunction(llvm::StringRef name) {
   static const std::map<llvm::StringRef, Function> kFunctions = {
-      {"acos", callUnary<std::acos>}, {"acosh", callUnary<std::acosh>}, {"asin", callUnary<std::asin>},
-      {"asinh", callUnary<std::asinh>}, {"atan", callUnary<std::atan>}, {"atan2", callBinary<std::atan2>},
-      {"atanh", callUnary<std::atanh>}, {"cbrt", callUnary<std::cbrt>}, {"ceil", callUnary<std::ceil>},
-      {"copysign", callBinary<std::copysign>}, {"cos", callUnary<std::cos>}, {"cosh", callUnary<std::cosh>},
-      {"erf", callUnary<std::erf>}, {"erfc", callUnary<std::erfc>}, {"exp", callUnary<std::exp>},
-      {"exp10", callUnary<::exp10>}, {"exp2", fn::exp2}, {"expm1", callUnary<std::expm1>}, {"fabs", callUnary<std::fabs>},
-      {"floor", callUnary<std::floor>}, {"fma", fn::multiplyAddReal}, {"fmax", fn::maximumReal},
-      {"fmin", fn::minimumReal}, {"fmod", callBinary<std::fmod>}, {"log", callUnary<std::log>},
-      {"log10", callUnary<std::log10>}, {"log1p", callUnary<std::log1p>}, {"log2", fn::log2},
-      {"pow", callBinary<std::pow>}, {"rint", callUnary<std::rint>}, {"round", callUnary<std::round>},
-      {"rsqrt", fn::reciprocalRoot}, {"sin", callUnary<std::sin>}, {"sinh", callUnary<std::sinh>},
-      {"sqrt", fn::squareRoot}, {"tan", callUnary<std::tan>}, {"tanh", callUnary<std::tanh>},
+      {"acos", callUnary<std::acos>},
+      {"acosh", callUnary<std::acosh>},
+      {"asin", callUnary<std::asin>},
+      {"asinh", callUnary<std::asinh>},
+      {"atan", callUnary<std::atan>},
+      {"atan2", callBinary<std::atan2>},
+      {"atanh", callUnary<std::atanh>},
+      {"cbrt", callUnary<std::cbrt>},
+      {"ceil", callUnary<std::ceil>},
+      {"copysign", callBinary<std::copysign>},
+      {"cos", callUnary<std::cos>},
+      {"cosh", callUnary<std::cosh>},
+      {"erf", callUnary<std::erf>},
+      {"erfc", callUnary<std::erfc>},
+      {"exp", callUnary<std::exp>},
+      {"exp10", callUnary<::exp10>},
+      {"exp2", fn::exp2},
+      {"expm1", callUnary<std::expm1>},
+      {"fabs", callUnary<std::fabs>},
+      {"floor", callUnary<std::floor>},
+      {"fma", fn::multiplyAddReal},
+      {"fmax", fn::maximumReal},
+      {"fmin", fn::minimumReal},
+      {"fmod", callBinary<std::fmod>},
+      {"log", callUnary<std::log>},
+      {"log10", callUnary<std::log10>},
+      {"log1p", callUnary<std::log1p>},
+      {"log2", fn::log2},
+      {"pow", callBinary<std::pow>},
+      {"rint", callUnary<std::rint>},
+      {"round", callUnary<std::round>},
+      {"rsqrt", fn::reciprocalRoot},
+      {"sin", callUnary<std::sin>},
+      {"sinh", callUnary<std::sinh>},
+      {"sqrt", fn::squareRoot},
+      {"tan", callUnary<std::tan>},
+      {"tanh", callUnary<std::tanh>},
       {"trunc", callUnary<std::trunc>}};
   auto found = kFunctions.find(name);
   return found == kFunctions.end() ? nullptr : found->second;
@@ -86,15 +115,19 @@ std::optional<Word> KernelBuilder::findConstant(Slot slot) const {
   return found->first;
 }
 
-/// The offset of a variable after `end`, in a memory that starts at kFirstAddress.
+/// The offset of a variable after `end`, in a memory that starts at
+/// kFirstAddress.
 static uint64_t getNextOffset(uint64_t end, uint64_t alignment) {
   return llvm::alignTo(kFirstAddress + end, alignment) - kFirstAddress;
 }
 
-Slot KernelBuilder::addConstants(ArrayRef<std::byte> bytes, uint64_t alignment) {
+Slot KernelBuilder::addConstants(ArrayRef<std::byte> bytes,
+                                 uint64_t alignment) {
   uint64_t offset = getNextOffset(kernel.constants.size(), alignment);
   if (offset + bytes.size() > kMaxConstantBytes)
-    fail(formatv("a kernel's parameters and constants may take at most {0} bytes", kMaxConstantBytes));
+    fail(formatv(
+        "a kernel's parameters and constants may take at most {0} bytes",
+        kMaxConstantBytes));
   kernel.constants.resize(offset);
   llvm::append_range(kernel.constants, bytes);
   Slot slot = addRegister();
@@ -103,7 +136,9 @@ Slot KernelBuilder::addConstants(ArrayRef<std::byte> bytes, uint64_t alignment) 
 }
 
 Slot KernelBuilder::addParameter(uint64_t bytes, uint64_t alignment) {
-  Slot slot = addConstants(std::vector<std::byte>(std::min(bytes, kMaxConstantBytes + 1)), alignment);
+  Slot slot = addConstants(
+      std::vector<std::byte>(std::min(bytes, kMaxConstantBytes + 1)),
+      alignment);
   kernel.parameters.push_back({kernel.frame[slot] - kFirstAddress, bytes});
   return parameterSlots.emplace_back(slot);
 }
@@ -112,7 +147,8 @@ Slot KernelBuilder::addLocal(uint64_t bytes, uint64_t alignment) {
   uint64_t offset = getNextOffset(kernel.localBytes, alignment);
   kernel.localBytes = llvm::SaturatingAdd(offset, bytes);
   if (kernel.localBytes > kMaxLocalBytes)
-    fail(formatv("a thread may have at most {0} bytes of local memory", kMaxLocalBytes));
+    fail(formatv("a thread may have at most {0} bytes of local memory",
+                 kMaxLocalBytes));
   return getConstant(kFirstAddress + offset);
 }
 
@@ -126,48 +162,60 @@ Slot KernelBuilder::addShared(uint64_t bytes, uint64_t alignment) {
     return dynamicShared->slot;
   }
   if (shared.size() + 1 == SharedVariable::kMaxCount)
-    fail(formatv("the simulator models at most {0} shared variables", shared.size()));
+    fail(formatv("the simulator models at most {0} shared variables",
+                 shared.size()));
   return shared.emplace_back(Shared{addRegister(), bytes, alignment}).slot;
 }
 
 Slot KernelBuilder::addGlobal(const GlobalVariable &variable) {
-  if (llvm::none_of(kernel.globals, [&](const GlobalVariable &other) { return other.data == variable.data; }))
+  if (llvm::none_of(kernel.globals, [&](const GlobalVariable &other) {
+        return other.data == variable.data;
+      }))
     kernel.globals.push_back(variable);
   return getConstant(reinterpret_cast<Word>(variable.data.get()));
 }
 
 void KernelBuilder::add(const Op &op) {
   if (kernel.code.size() == kMaxOps)
-    fail(formatv("a kernel may have at most {0} operations, with its calls inlined", kMaxOps));
+    fail(formatv(
+        "a kernel may have at most {0} operations, with its calls inlined",
+        kMaxOps));
   kernel.code.push_back(op);
   opLocations.push_back(locations.size() - 1);
 }
 
-Slot KernelBuilder::compute(Function function, Mode mode, unsigned bits, Slot a, Slot b, Slot c) {
+Slot KernelBuilder::compute(Function function, Mode mode, unsigned bits, Slot a,
+                            Slot b, Slot c) {
   Slot to = addRegister();
-  add({function == fn::add ? Code::Add : Code::Compute, to, a, b, c, 0, mode, function, llvm::maxUIntN(bits)});
+  add({function == fn::add ? Code::Add : Code::Compute, to, a, b, c, 0, mode,
+       function, llvm::maxUIntN(bits)});
   return to;
 }
 
 Slot KernelBuilder::extract(Slot from, unsigned first, unsigned bits) {
   if (std::optional<Word> value = findConstant(from))
     return getConstant(*value >> first & llvm::maxUIntN(bits));
-  return first ? compute(fn::shiftRight, bits, from, getConstant(first)) : compute(fn::add, bits, from);
+  return first ? compute(fn::shiftRight, bits, from, getConstant(first))
+               : compute(fn::add, bits, from);
 }
 
 Slot KernelBuilder::pack(ArrayRef<Slot> parts, unsigned bits) {
   Slot whole = parts.front();
   for (size_t i = 1; i < parts.size(); ++i) {
-    std::optional<Word> low = findConstant(whole), high = findConstant(parts[i]);
+    std::optional<Word> low = findConstant(whole),
+                        high = findConstant(parts[i]);
     whole = low && high ? getConstant(*low | *high << i * bits)
-                        : compute(fn::concatenate, 64, whole, parts[i], getConstant(i * bits));
+                        : compute(fn::concatenate, 64, whole, parts[i],
+                                  getConstant(i * bits));
   }
   return whole;
 }
 
 Slot KernelBuilder::readSpecial(Special special, unsigned dim) {
   Slot to = addRegister();
-  add({.code = Code::ReadSpecial, .to = to, .number = static_cast<uint32_t>(special),
+  add({.code = Code::ReadSpecial,
+       .to = to,
+       .number = static_cast<uint32_t>(special),
        .mode = {.detail = static_cast<uint16_t>(dim)}});
   return to;
 }
@@ -178,7 +226,8 @@ void KernelBuilder::move(Slot to, Slot from) {
 }
 
 void KernelBuilder::take(Slot to, Slot from) {
-  if (kernel.code.empty() || kernel.code.back().code > Code::Add || kernel.code.back().to != from) {
+  if (kernel.code.empty() || kernel.code.back().code > Code::Add ||
+      kernel.code.back().to != from) {
     move(to, from);
     return;
   }
@@ -193,12 +242,16 @@ KernelBuilder::Label KernelBuilder::makeLabel() {
 }
 
 void KernelBuilder::jumpIf(Slot condition, bool value, Label label) {
-  add({.code = value ? Code::JumpIf : Code::JumpUnless, .a = condition, .number = label});
+  add({.code = value ? Code::JumpIf : Code::JumpUnless,
+       .a = condition,
+       .number = label});
 }
 
 uint32_t KernelBuilder::addSite(Site site) {
   if (kernel.sites.size() == kMaxSites)
-    fail(formatv("a kernel may have at most {0} accesses and collective instructions", kMaxSites));
+    fail(formatv(
+        "a kernel may have at most {0} accesses and collective instructions",
+        kMaxSites));
   site.location = getLocation();
   kernel.sites.push_back(std::move(site));
   return kernel.sites.size() - 1;
@@ -206,7 +259,10 @@ uint32_t KernelBuilder::addSite(Site site) {
 
 void KernelBuilder::access(Site site, Slot address, Slot offset) {
   bool isShort = getWindow(site.space) != 0;
-  add({.code = Code::Access, .a = address, .b = offset, .number = addSite(std::move(site)),
+  add({.code = Code::Access,
+       .a = address,
+       .b = offset,
+       .number = addSite(std::move(site)),
        .mask = llvm::maxUIntN(isShort ? 32 : 64)});
 }
 
@@ -214,7 +270,8 @@ void KernelBuilder::execute(Site site) {
   add({.code = Code::Execute, .number = addSite(std::move(site))});
 }
 
-llvm::SmallVector<Slot> KernelBuilder::execute(Site site, ArrayRef<Slot> words, unsigned results) {
+llvm::SmallVector<Slot> KernelBuilder::execute(Site site, ArrayRef<Slot> words,
+                                               unsigned results) {
   llvm::SmallVector<Slot> slots(results);
   std::ranges::generate(slots, [&] { return addRegister(); });
   appendPieces(site.inputs, words, sizeof(Word));
@@ -227,12 +284,14 @@ void KernelBuilder::placeSharedVariables() {
   // Alone, dynamic memory starts where a card's does, which Triton relies on.
   constexpr uint64_t kStartAlignment = 1024;
   if (dynamicShared && shared.empty())
-    dynamicShared->alignment = std::max(dynamicShared->alignment, kStartAlignment);
+    dynamicShared->alignment =
+        std::max(dynamicShared->alignment, kStartAlignment);
   if (dynamicShared)
     shared.push_back(*dynamicShared);
   uint64_t end = 0;
   for (auto [slot, bytes, alignment] : shared) {
-    SharedVariable variable{bytes, llvm::alignTo(end, 2 * alignment, alignment)};
+    SharedVariable variable{bytes,
+                            llvm::alignTo(end, 2 * alignment, alignment)};
     end = (variable.offset + bytes) % SharedVariable::kSpacing;
     kernel.frame[slot] = variable.getAddress(kernel.shared.size());
     kernel.shared.push_back(variable);

@@ -24,7 +24,8 @@ struct LoadFailure : std::runtime_error {
 GlobalVariable makeGlobalVariable(uint64_t bytes, bool isWritten);
 
 /// Lays `slots` end to end, with `bytes` of each, after those of `pieces`.
-void appendPieces(std::vector<Piece> &pieces, llvm::ArrayRef<Slot> slots, unsigned bytes);
+void appendPieces(std::vector<Piece> &pieces, llvm::ArrayRef<Slot> slots,
+                  unsigned bytes);
 
 /// The function of the C library that stands for one of libdevice or ocml that
 /// was not linked, by its name without prefix or type; null if there is none.
@@ -33,8 +34,9 @@ Function findLibraryFunction(llvm::StringRef name);
 class KernelBuilder {
 public:
   using Label = uint32_t;
-  static constexpr size_t kMaxOps = 1 << 22, kMaxSites = 1 << 20, kMaxSlots = 1 << 21,
-                          kMaxLocalBytes = 512 << 10, kMaxConstantBytes = 128 << 10,
+  static constexpr size_t kMaxOps = 1 << 22, kMaxSites = 1 << 20,
+                          kMaxSlots = 1 << 21, kMaxLocalBytes = 512 << 10,
+                          kMaxConstantBytes = 128 << 10,
                           kMaxGlobalBytes = 1 << 30, kMaxCallDepth = 64;
   /// It holds zero.
   static constexpr Slot kZero = 0;
@@ -64,8 +66,10 @@ public:
   std::optional<Word> findConstant(Slot slot) const;
 
   /// Each returns a new slot, with a result of `bits`.
-  Slot compute(Function function, Mode mode, unsigned bits, Slot a, Slot b = kZero, Slot c = kZero);
-  Slot compute(Function function, unsigned bits, Slot a, Slot b = kZero, Slot c = kZero) {
+  Slot compute(Function function, Mode mode, unsigned bits, Slot a,
+               Slot b = kZero, Slot c = kZero);
+  Slot compute(Function function, unsigned bits, Slot a, Slot b = kZero,
+               Slot c = kZero) {
     return compute(function, {static_cast<uint8_t>(bits)}, bits, a, b, c);
   }
   Slot extract(Slot from, unsigned first, unsigned bits);
@@ -87,7 +91,8 @@ public:
   /// Any other instruction.
   void execute(Site site);
   /// The same, for one that takes words. Returns `results` of them.
-  llvm::SmallVector<Slot> execute(Site site, llvm::ArrayRef<Slot> words, unsigned results = 0);
+  llvm::SmallVector<Slot> execute(Site site, llvm::ArrayRef<Slot> words,
+                                  unsigned results = 0);
 
   Kernel kernel;
 

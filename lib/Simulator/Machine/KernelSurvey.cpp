@@ -40,21 +40,26 @@ private:
 
 void KernelBuilder::surveySites() {
   for (const Site &site : kernel.sites) {
-    if (site.pieceBytes && (site.space == Space::Shared || site.space == Space::Generic))
+    if (site.pieceBytes &&
+        (site.space == Space::Shared || site.space == Space::Generic))
       kernel.sharedGranule = std::min(kernel.sharedGranule, site.pieceBytes);
-    if (site.pieceBytes && (site.space == Space::Global || site.space >= Space::Generic))
+    if (site.pieceBytes &&
+        (site.space == Space::Global || site.space >= Space::Generic))
       kernel.globalGranule = std::min(kernel.globalGranule, site.pieceBytes);
     // What is in range of a buffer may end at any word.
     if (site.space == Space::Buffer || site.name.starts_with("buffer_load"))
       kernel.globalGranule = std::min(kernel.globalGranule, 4U);
     kernel.runsInStep |= site.kind == Print;
     kernel.runsInOrder |= site.isAtomic || site.kind == Print;
-    kernel.usesScope[static_cast<size_t>(site.scope)] |= site.isAtomic || site.kind == Fence;
+    kernel.usesScope[static_cast<size_t>(site.scope)] |=
+        site.isAtomic || site.kind == Fence;
     bool countsThreads = site.kind == Barrier && site.inputs[1].slot != kZero;
     kernel.hasPartialOrder |=
         countsThreads || site.isAtomic ||
-        llvm::is_contained({BarrierArrive, WarpBarrier, WaveBarrier, MbarrierInit, ClusterWait, Wgmma,
-                            TensorStore, BulkStore}, site.kind);
+        llvm::is_contained({BarrierArrive, WarpBarrier, WaveBarrier,
+                            MbarrierInit, ClusterWait, Wgmma, TensorStore,
+                            BulkStore},
+                           site.kind);
   }
 }
 
@@ -73,17 +78,20 @@ void KernelBuilder::findWrittenParameters() {
     if ((site.kind == Store || site.kind == Update) && !getWindow(site.space))
       addresses.insert(addresses.end(), {op.a, op.b});
     if (llvm::is_contained({TensorStore, BulkStore, FragmentStore}, site.kind))
-      (site.kind == TensorStore ? maps : addresses).push_back(site.inputs.front().slot);
+      (site.kind == TensorStore ? maps : addresses)
+          .push_back(site.inputs.front().slot);
     for (const Piece &output : site.outputs) {
       if (site.space == Space::Constant)
         sources.connect(output.slot, op.a);
       else if (op.code == Code::Access && output.bytes == sizeof(Word))
         sources.connect(output.slot, memory);
-      else if (site.kind >= FirstLane && site.kind <= Shuffle && !site.inputs.empty())
+      else if (site.kind >= FirstLane && site.kind <= Shuffle &&
+               !site.inputs.empty())
         sources.connect(output.slot, site.inputs.front().slot);
     }
   }
-  llvm::BitVector written = sources.reach(addresses), mapped = sources.reach(maps);
+  llvm::BitVector written = sources.reach(addresses),
+                  mapped = sources.reach(maps);
   written |= mapped;
   bool isAnyWritten = written[memory];
   // A map that is no parameter may be of any buffer.
@@ -116,16 +124,20 @@ void KernelBuilder::watchAccumulators() {
     llvm::SmallVector<Slot> uses = {op.a, op.b, op.c};
     if (op.code == Code::Access || op.code == Code::Execute) {
       const Site &site = kernel.sites[op.number];
-      for (const Piece &input : llvm::ArrayRef(site.inputs).drop_back(site.kind == Wgmma ? site.outputs.size() : 0))
+      for (const Piece &input :
+           llvm::ArrayRef(site.inputs)
+               .drop_back(site.kind == Wgmma ? site.outputs.size() : 0))
         uses.push_back(input.slot);
     }
     for (Slot slot : uses) {
       if (op.code == Code::Move || !isHeld[slot])
         continue;
-      auto [entry, isNew] = siteOfLocation.try_emplace(location, kernel.sites.size());
+      auto [entry, isNew] =
+          siteOfLocation.try_emplace(location, kernel.sites.size());
       if (isNew)
         kernel.sites.push_back({TouchAccumulator, "", locations[location]});
-      code.push_back({.code = Code::Settle, .a = slot, .number = entry->second});
+      code.push_back(
+          {.code = Code::Settle, .a = slot, .number = entry->second});
     }
     code.push_back(op);
   }

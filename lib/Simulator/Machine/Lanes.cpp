@@ -12,14 +12,19 @@ static uint32_t getMask(const ThreadState &thread) {
 }
 
 /// What `own` gets from a vote, a match or a reduction of `members`.
-static Word poll(const Site &site, llvm::ArrayRef<unsigned> members, llvm::ArrayRef<Word> values, unsigned own) {
+static Word poll(const Site &site, llvm::ArrayRef<unsigned> members,
+                 llvm::ArrayRef<Word> values, unsigned own) {
   Word result = 0;
   for (unsigned lane : members) {
     if (site.kind != Reduce)
-      result |= Word{site.kind == Match ? values[lane] == values[own] : values[lane] != 0} << lane;
+      result |= Word{site.kind == Match ? values[lane] == values[own]
+                                        : values[lane] != 0}
+                << lane;
     else
-      result = lane == members.front() ? values[lane]
-                                       : site.function({result, values[lane], 0, site.mode}) & UINT32_MAX;
+      result = lane == members.front()
+                   ? values[lane]
+                   : site.function({result, values[lane], 0, site.mode}) &
+                         UINT32_MAX;
   }
   return result;
 }
@@ -48,7 +53,8 @@ void Cluster::runOnLanes(uint32_t site, unsigned first, uint64_t active) {
   std::array<std::array<std::byte, 2 * sizeof(Word)>, kMaxLanes> idle{};
   LanePointers registers;
   for (unsigned lane = 0; lane < launch.lanesPerWarp; ++lane)
-    registers[lane] = active >> lane & 1 ? threads[first + lane].operands : idle[lane].data();
+    registers[lane] =
+        active >> lane & 1 ? threads[first + lane].operands : idle[lane].data();
   runLaneMove(instruction, launch.lanesPerWarp, registers, active);
 }
 
@@ -59,7 +65,8 @@ bool Cluster::runPartialWarps() {
     std::map<uint32_t, uint64_t> lanesAt;
     for (unsigned lane = 0; warpArrivals[first / size] && lane < size; ++lane) {
       const ThreadState &thread = threads[first + lane];
-      if (thread.status == ThreadState::Status::Waiting && kernel.sites[thread.site].kind >= Ballot &&
+      if (thread.status == ThreadState::Status::Waiting &&
+          kernel.sites[thread.site].kind >= Ballot &&
           kernel.sites[thread.site].kind <= WaveBarrier)
         lanesAt[thread.site] |= uint64_t{1} << lane;
     }

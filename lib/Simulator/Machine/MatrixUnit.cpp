@@ -114,11 +114,13 @@ bool heddle::sim::isModelled(const MmaForm &form) {
     return (form.b == S8 || form.b == U8) && form.c == S32 &&
            (hasShape(32) || (form.m == 8 && form.k == 16));
   if (form.a == E4M3 || form.a == E5M2)
-    return (form.b == E4M3 || form.b == E5M2) && (form.c == F32 || form.c == F16) && hasShape(32);
+    return (form.b == E4M3 || form.b == E5M2) &&
+           (form.c == F32 || form.c == F16) && hasShape(32);
   if (form.a != form.b)
     return false;
   if (form.a == F64)
-    return form.c == F64 && (form.k == 4 ? form.m == 8 || form.m == 16 : hasShape(16));
+    return form.c == F64 &&
+           (form.k == 4 ? form.m == 8 || form.m == 16 : hasShape(16));
   if (form.a == TF32)
     return form.c == F32 && hasShape(8);
   return hasShape(16) && ((form.a == BF16 && form.c == F32) ||
@@ -185,7 +187,8 @@ void heddle::sim::runMma(const MmaForm &form, const LanePointers &registers) {
     break;
   case Element::F64:
     if (form.k != 4)
-      multiplyEitherDepth<double, double, 16>(form, registers, same, same, same, same);
+      multiplyEitherDepth<double, double, 16>(form, registers, same, same, same,
+                                              same);
     else if (form.m == 8)
       multiply<double, double, 8, 4>(registers, same, same, same, same);
     else
@@ -194,9 +197,11 @@ void heddle::sim::runMma(const MmaForm &form, const LanePointers &registers) {
   case Element::E4M3:
   case Element::E5M2:
     if (form.c == Element::F16)
-      multiplyEitherDepth<uint8_t, uint16_t, 32>(form, registers, fp8(form.a), fp8(form.b), half, narrowToHalf);
+      multiplyEitherDepth<uint8_t, uint16_t, 32>(
+          form, registers, fp8(form.a), fp8(form.b), half, narrowToHalf);
     else
-      multiplyEitherDepth<uint8_t, float, 32>(form, registers, fp8(form.a), fp8(form.b), same, same);
+      multiplyEitherDepth<uint8_t, float, 32>(form, registers, fp8(form.a),
+                                              fp8(form.b), same, same);
     break;
   default:
     multiplyEitherDepth<uint8_t, int32_t, 32>(

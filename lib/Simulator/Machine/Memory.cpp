@@ -13,15 +13,22 @@ using llvm::formatv;
 
 static Space getSpace(uint64_t address) {
   uint64_t space = address >> kSpaceShift;
-  return space < static_cast<uint64_t>(Space::Generic) ? static_cast<Space>(space) : Space::Global;
+  return space < static_cast<uint64_t>(Space::Generic)
+             ? static_cast<Space>(space)
+             : Space::Global;
 }
 
 static const char *getVerb(bool writes) { return writes ? "writes" : "reads"; }
 
 Observer Cluster::makeAccess(uint32_t site, unsigned thread) const {
   auto id = static_cast<uint16_t>(thread);
-  return {{.cluster = static_cast<uint32_t>(index), .time = threads[id].time, .site = site, .agent = id, .thread = id},
-          threads[id].known.get(), threads[id].heard};
+  return {{.cluster = static_cast<uint32_t>(index),
+           .time = threads[id].time,
+           .site = site,
+           .agent = id,
+           .thread = id},
+          threads[id].known.get(),
+          threads[id].heard};
 }
 
 unsigned Cluster::takeRank(uint32_t site, uint64_t &address) {
@@ -60,18 +67,24 @@ bool Cluster::checkAlignment(const Access &access, const char *memory,
 
 void Cluster::reportOutsideShared(const Access &access, uint64_t address) {
   report(HazardKind::OutOfBounds, access.site, access.thread, [&] {
-    auto nearest = std::ranges::min_element(shared[0], {}, [&](const SharedMemory &memory) {
-      return std::min(address - memory.address - memory.data.size(), memory.address - address);
-    });
+    auto nearest = std::ranges::min_element(
+        shared[0], {}, [&](const SharedMemory &memory) {
+          return std::min(address - memory.address - memory.data.size(),
+                          memory.address - address);
+        });
     bool isNear = nearest != shared[0].end();
-    return formatv("{0} {1} bytes at shared address {2}, outside a variable of {3} bytes",
-                   getVerb(access.isWrite), kernel.sites[access.site].bytes,
-                   static_cast<int32_t>(address - (isNear ? nearest->address : 0)),
-                   isNear ? nearest->data.size() : 0).str();
+    return formatv(
+               "{0} {1} bytes at shared address {2}, outside a variable of {3} "
+               "bytes",
+               getVerb(access.isWrite), kernel.sites[access.site].bytes,
+               static_cast<int32_t>(address - (isNear ? nearest->address : 0)),
+               isNear ? nearest->data.size() : 0)
+        .str();
   });
 }
 
-std::byte *Cluster::touchShared(Observer access, unsigned rank, uint64_t address, Touch touch,
+std::byte *Cluster::touchShared(Observer access, unsigned rank,
+                                uint64_t address, Touch touch,
                                 const std::byte *stored) {
   using Use = SharedMemory::Use;
   const Site &site = kernel.sites[access.site];
@@ -124,7 +137,9 @@ std::byte *Cluster::touchShared(Observer access, unsigned rank, uint64_t address
       auto *more =
           kernel.hasPartialOrder ? &memory->moreReads[at >> shift] : nullptr;
       // Compilers let several threads store a value that they all have.
-      bool changesNothing = stored && std::memcmp(stored + (at - offset), &memory->data[at], kernel.sharedGranule) == 0;
+      bool changesNothing =
+          stored && std::memcmp(stored + (at - offset), &memory->data[at],
+                                kernel.sharedGranule) == 0;
       if (writes && access.isAsync)
         checkRefill(access, shadow, more, at);
       if (Access rival = writes ? shadow.addWrite(access, more, changesNothing)
@@ -132,7 +147,8 @@ std::byte *Cluster::touchShared(Observer access, unsigned rank, uint64_t address
         reportRace(access, rival,
                    [&] { return formatv("shared address {0:x}", at).str(); });
       else if (!writes && access.isAsync && !shadow.write.isAsync &&
- (!kernel.trustsCopies || kernel.sites[shadow.write.site].kind != Site::Kind::AsyncCopy))
+               (!kernel.trustsCopies ||
+                kernel.sites[shadow.write.site].kind != Site::Kind::AsyncCopy))
         checkProxyFence(access, shadow.write, at, /*overwrites=*/false);
       use = touch == Touch::BeginCopy  ? Use::AwaitsCopy
             : touch == Touch::Mbarrier ? Use::Mbarrier
@@ -146,46 +162,62 @@ static uint64_t getOffset(const Region &region, uint64_t address) {
   return address - reinterpret_cast<uint64_t>(region.buffer->data);
 }
 
-void Cluster::reportOutsideGlobal(const Access &access, uint64_t address, uint32_t bytes) {
-  report(HazardKind::OutOfBounds, access.site, access.thread, [&]() -> std::string {
-    auto nearest = std::ranges::min_element(launch.regions, {}, [&](const Region &region) {
-      return std::min(getOffset(region, address), -getOffset(region, address));
-    });
-    if (nearest == launch.regions.end() || address < UINT32_MAX)
-      return formatv("{0} address {1:x}, which is not device memory", getVerb(access.isWrite), address);
-    return formatv("{0} {1} bytes at global address {2} of buffer {3}, which has {4} bytes",
-                   getVerb(access.isWrite), bytes, static_cast<int64_t>(getOffset(*nearest, address)),
-                   nearest - launch.regions.begin(), nearest->buffer->bytes);
-  });
+void Cluster::reportOutsideGlobal(const Access &access, uint64_t address,
+                                  uint32_t bytes) {
+  report(HazardKind::OutOfBounds, access.site, access.thread,
+         [&]() -> std::string {
+           auto nearest = std::ranges::min_element(
+               launch.regions, {}, [&](const Region &region) {
+                 return std::min(getOffset(region, address),
+                                 -getOffset(region, address));
+               });
+           if (nearest == launch.regions.end() || address < UINT32_MAX)
+             return formatv("{0} address {1:x}, which is not device memory",
+                            getVerb(access.isWrite), address);
+           return formatv("{0} {1} bytes at global address {2} of buffer {3}, "
+                          "which has {4} bytes",
+                          getVerb(access.isWrite), bytes,
+                          static_cast<int64_t>(getOffset(*nearest, address)),
+                          nearest - launch.regions.begin(),
+                          nearest->buffer->bytes);
+         });
 }
 
 std::vector<Access> *Cluster::getMoreReads(const Shadow &shadow, bool writes) {
   if (!kernel.hasPartialOrder || !shadow.reads[1])
     return nullptr;
   // Without atomics, any write races with readers in two clusters.
-  if (!kernel.runsInOrder && (shadow.reads[0].cluster != index || shadow.reads[1].cluster != index))
+  if (!kernel.runsInOrder &&
+      (shadow.reads[0].cluster != index || shadow.reads[1].cluster != index))
     return nullptr;
   auto &lists = kernel.runsInOrder ? launch.moreReads : moreReads;
   return writes && !lists.contains(&shadow) ? nullptr : &lists[&shadow];
 }
 
-std::byte *Cluster::touchGlobal(Observer access, uint64_t address, uint32_t bytes, bool writes) {
+std::byte *Cluster::touchGlobal(Observer access, uint64_t address,
+                                uint32_t bytes, bool writes) {
   access.isWrite = writes;
   touched.reset();
   auto region = std::ranges::find_if(launch.regions, [&](const Region &r) {
-    return getOffset(r, address) < r.buffer->bytes && bytes <= r.buffer->bytes - getOffset(r, address);
+    return getOffset(r, address) < r.buffer->bytes &&
+           bytes <= r.buffer->bytes - getOffset(r, address);
   });
   if (region == launch.regions.end()) {
     reportOutsideGlobal(access, address, bytes);
     return getScratch(bytes);
   }
-  uint64_t offset = getOffset(*region, address), number = region - launch.regions.begin();
-  if (!checkAlignment(access, "global", address, offset, kernel.sites[access.site].pieceBytes))
+  uint64_t offset = getOffset(*region, address),
+           number = region - launch.regions.begin();
+  if (!checkAlignment(access, "global", address, offset,
+                      kernel.sites[access.site].pieceBytes))
     return getScratch(bytes);
   issues.addBytes(access.site, /*isShared=*/false, writes, bytes);
   touched = Sectors(number, offset, bytes);
   if (writes && !region->shadow) {
-    reportIllegal(access.site, formatv("writes buffer {0}, which is constant, or which no pointer of this store comes from", number));
+    reportIllegal(access.site,
+                  formatv("writes buffer {0}, which is constant, or which no "
+                          "pointer of this store comes from",
+                          number));
     return getScratch(bytes);
   }
   if (writes && region->buffer->written)
@@ -208,7 +240,8 @@ std::byte *Cluster::touchGlobal(Observer access, uint64_t address, uint32_t byte
       std::this_thread::yield();
     Shadow &shadow = region->shadow->get<Shadow>()[at >> shift];
     std::vector<Access> *more = getMoreReads(shadow, writes);
-    Access rival = writes ? shadow.addWrite(access, more) : shadow.addRead(access, more);
+    Access rival =
+        writes ? shadow.addWrite(access, more) : shadow.addRead(access, more);
     lock.clear(std::memory_order_release);
     if (rival)
       reportRace(access, rival, [&] {
@@ -224,7 +257,9 @@ std::span<std::byte> Cluster::peek(uint64_t address) {
   if (getSpace(address) == Space::Constant)
     memory = launch.constants;
   else if (getSpace(address) == Space::Local)
-    memory = {reinterpret_cast<std::byte *>(getFrame(running) + kernel.frame.size()), kernel.localBytes};
+    memory = {
+        reinterpret_cast<std::byte *>(getFrame(running) + kernel.frame.size()),
+        kernel.localBytes};
   else
     for (const Region &region : launch.regions)
       if (uint64_t at = getOffset(region, address); at < region.buffer->bytes)
@@ -240,8 +275,11 @@ std::byte *Cluster::touchPrivate(const Access &access, uint64_t address) {
   std::span<std::byte> memory = peek(address);
   if (memory.size() < site.bytes)
     report(HazardKind::OutOfBounds, access.site, running, [&] {
-      return formatv("{0} {1} bytes at {2} address {3}, outside the {4} bytes that there are", getVerb(access.isWrite),
-                     site.bytes, name, offset, isLocal ? kernel.localBytes : launch.constants.size()).str();
+      return formatv("{0} {1} bytes at {2} address {3}, outside the {4} bytes "
+                     "that there are",
+                     getVerb(access.isWrite), site.bytes, name, offset,
+                     isLocal ? kernel.localBytes : launch.constants.size())
+          .str();
     });
   else if (access.isWrite && !isLocal)
     reportIllegal(access.site, "writes constant memory, or a parameter");
@@ -256,12 +294,16 @@ void Cluster::countMemoryInstruction(bool writes) {
       launch.chip.isCdna() || (launch.chip.vendor == Vendor::Amd && !writes);
 }
 
-std::byte *Cluster::accessBuffer(const Observer &access, uint64_t address, uint32_t bytesInRange) {
+std::byte *Cluster::accessBuffer(const Observer &access, uint64_t address,
+                                 uint32_t bytesInRange) {
   uint32_t bytes = kernel.sites[access.site].bytes;
   if (access.isWrite && bytesInRange && bytesInRange < bytes)
-    reportIllegal(access.site, "stores partly past the end of a buffer, which the simulator does not model");
+    reportIllegal(access.site, "stores partly past the end of a buffer, which "
+                               "the simulator does not model");
   touched.reset();
-  std::byte *data = bytesInRange ? touchGlobal(access, address, bytesInRange, access.isWrite) : nullptr;
+  std::byte *data =
+      bytesInRange ? touchGlobal(access, address, bytesInRange, access.isWrite)
+                   : nullptr;
   if (bytesInRange == bytes)
     return data;
   // What is out of range reads as zero, and is not written.
@@ -271,9 +313,11 @@ std::byte *Cluster::accessBuffer(const Observer &access, uint64_t address, uint3
   return scratch.data();
 }
 
-std::byte *Cluster::access(uint32_t site, uint64_t address, uint32_t bytesInRange, const std::byte *stored) {
+std::byte *Cluster::access(uint32_t site, uint64_t address,
+                           uint32_t bytesInRange, const std::byte *stored) {
   const Site &instruction = kernel.sites[site];
-  Space space = instruction.space == Space::Generic ? getSpace(address) : instruction.space;
+  Space space = instruction.space == Space::Generic ? getSpace(address)
+                                                    : instruction.space;
   bool isPrivate = space == Space::Local || space == Space::Constant;
   // Taking turns also lets a thread spin until another writes.
   if ((kernel.runsInStep || instruction.isAtomic) && !isPrivate)
@@ -291,11 +335,13 @@ std::byte *Cluster::access(uint32_t site, uint64_t address, uint32_t bytesInRang
     self().isWritingShared |= writes && launch.chip.vendor == Vendor::Amd;
     if (rank != runningRank)
       blocks[rank].obligations[running] = access;
-    held = touchShared(access, rank, address, writes ? Touch::Write : Touch::Read, stored);
+    held = touchShared(access, rank, address,
+                       writes ? Touch::Write : Touch::Read, stored);
   } else {
     countMemoryInstruction(writes);
-    held = space == Space::Buffer ? accessBuffer(access, address, bytesInRange)
-                                  : touchGlobal(access, address, instruction.bytes, writes);
+    held = space == Space::Buffer
+               ? accessBuffer(access, address, bytesInRange)
+               : touchGlobal(access, address, instruction.bytes, writes);
     issues.addLane(site, running, 0, touched);
   }
   if (instruction.isAtomic && !stored)
@@ -303,11 +349,14 @@ std::byte *Cluster::access(uint32_t site, uint64_t address, uint32_t bytesInRang
   return held;
 }
 
-std::byte *Cluster::touchEither(const Observer &access, uint64_t address, bool writes) {
+std::byte *Cluster::touchEither(const Observer &access, uint64_t address,
+                                bool writes) {
   touched.reset();
   return getSpace(address) == Space::Shared
-             ? touchShared(access, runningRank, static_cast<uint32_t>(address), writes ? Touch::Write : Touch::Read)
-             : touchGlobal(access, address, kernel.sites[access.site].bytes, writes);
+             ? touchShared(access, runningRank, static_cast<uint32_t>(address),
+                           writes ? Touch::Write : Touch::Read)
+             : touchGlobal(access, address, kernel.sites[access.site].bytes,
+                           writes);
 }
 
 void Cluster::copyAsync(uint32_t site, uint64_t to, uint64_t from,
@@ -338,9 +387,11 @@ void Cluster::copyAsync(uint32_t site, uint64_t to, uint64_t from,
 
 void Cluster::finishCopy(const PendingCopy &copy, const Observer &landing) {
   // Looking at the source again is a check, and no traffic.
-  issues.addBytes(copy.site, /*isShared=*/false, /*writes=*/false, -int64_t{copy.fromBytes});
+  issues.addBytes(copy.site, /*isShared=*/false, /*writes=*/false,
+                  -int64_t{copy.fromBytes});
   if (copy.fromBytes &&
-      std::memcmp(touchGlobal(landing, copy.from, copy.fromBytes, false), copy.data.data(), copy.fromBytes) != 0)
+      std::memcmp(touchGlobal(landing, copy.from, copy.fromBytes, false),
+                  copy.data.data(), copy.fromBytes) != 0)
     report(HazardKind::UnfinishedAsyncCopy, copy.site, running, [] {
       return "copies from global memory that changes before the copy's wait";
     });
@@ -355,5 +406,6 @@ void Cluster::waitForCopies(uint32_t site) {
          uint64_t{thread.copies.front().group} + kernel.sites[site].count <
              thread.copyGroups;
        thread.copies.pop_front())
-    finishCopy(thread.copies.front(), makeAccess(thread.copies.front().site, running));
+    finishCopy(thread.copies.front(),
+               makeAccess(thread.copies.front().site, running));
 }

@@ -11,14 +11,17 @@ using namespace heddle::sim;
 
 /// Formats one conversion, whose argument is the next in `arguments`, aligned
 /// to its size. The format is the user's, so only known forms reach snprintf.
-static std::optional<std::string> convert(llvm::ArrayRef<llvm::StringRef> parts,
-                                          std::span<const std::byte> arguments,
-                                          size_t &offset, llvm::function_ref<std::string(uint64_t)> readText) {
+static std::optional<std::string>
+convert(llvm::ArrayRef<llvm::StringRef> parts,
+        std::span<const std::byte> arguments, size_t &offset,
+        llvm::function_ref<std::string(uint64_t)> readText) {
   llvm::StringRef layout = parts[1], size = parts[3];
   char kind = parts[4].front();
   bool isFloat = llvm::StringRef("aAeEfFgG").contains(kind);
   size_t bytes =
-      isFloat || kind == 'p' || kind == 's' || size.contains('l') || size == "z" ? 8 : 4;
+      isFloat || kind == 'p' || kind == 's' || size.contains('l') || size == "z"
+          ? 8
+          : 4;
   offset = llvm::alignTo(offset, bytes) + bytes;
   if (offset > arguments.size())
     return std::nullopt;
@@ -43,7 +46,10 @@ static std::optional<std::string> convert(llvm::ArrayRef<llvm::StringRef> parts,
 
 std::string Cluster::readText(uint64_t address) {
   std::span<std::byte> bytes = peek(address);
-  return llvm::StringRef(reinterpret_cast<const char *>(bytes.data()), bytes.size()).split('\0').first.str();
+  return llvm::StringRef(reinterpret_cast<const char *>(bytes.data()),
+                         bytes.size())
+      .split('\0')
+      .first.str();
 }
 
 void Cluster::print(uint32_t site, Words words) {
@@ -61,7 +67,8 @@ void Cluster::print(uint32_t site, Words words) {
     }
     std::optional<std::string> converted;
     if (conversion.match(rest, &parts))
-      converted = convert(parts, peek(words[1]), offset, [&](uint64_t address) { return readText(address); });
+      converted = convert(parts, peek(words[1]), offset,
+                          [&](uint64_t address) { return readText(address); });
     if (!converted) {
       reportIllegal(site, "prints with a conversion that has no argument, or "
                           "is not known");
@@ -79,7 +86,8 @@ void Cluster::failAssertion(uint32_t site, Words words) {
   std::string place = kernel.location, message = kernel.sites[site].message;
   if (words[0]) {
     message = readText(words[0]);
-    place = llvm::formatv("{0}:{1}: {2}", readText(words[1]), words[2], readText(words[3]));
+    place = llvm::formatv("{0}:{1}: {2}", readText(words[1]), words[2],
+                          readText(words[3]));
   }
   // The driver's own words, for the first warp of a launch.
   if (index == 0 && running < kWarpLanes) {

@@ -49,22 +49,27 @@ struct Observer : Access {
     auto covers = [&](const Release &release) {
       return release.cluster == earlier.cluster &&
              (earlier.time <= (*release.known)[earlier.agent] ||
-              (earlier.thread == release.thread && earlier.isOwn() && earlier.time <= release.time));
+              (earlier.thread == release.thread && earlier.isOwn() &&
+               earlier.time <= release.time));
     };
-    return (heard && heard->contains(covers)) || (known->heard && known->heard->contains(covers));
+    return (heard && heard->contains(covers)) ||
+           (known->heard && known->heard->contains(covers));
   }
   bool isAtomicWith(const Access &other) const {
-    return isAtomic && other.isAtomic && (cluster == other.cluster || (!isNarrow && !other.isNarrow));
+    return isAtomic && other.isAtomic &&
+           (cluster == other.cluster || (!isNarrow && !other.isNarrow));
   }
   bool racesWith(const Access &earlier) const {
-    return earlier && (isWrite || earlier.isWrite) && !isAtomicWith(earlier) && !follows(earlier);
+    return earlier && (isWrite || earlier.isWrite) && !isAtomicWith(earlier) &&
+           !follows(earlier);
   }
   /// Whether anything that races with `earlier` also races with this.
   bool supersedes(const Access &earlier) const {
     return !earlier ||
            (isAtomic <= earlier.isAtomic && isWrite >= earlier.isWrite &&
             (followsByBarriers(earlier) ||
-             (earlier.cluster == cluster && earlier.agent == agent && isWarpWide >= earlier.isWarpWide)));
+             (earlier.cluster == cluster && earlier.agent == agent &&
+              isWarpWide >= earlier.isWarpWide)));
   }
 };
 
@@ -77,7 +82,8 @@ struct Shadow {
   Access reads[2];
 
   /// Each records `access`, and returns one that it races with, if any.
-  Access addRead(const Observer &access, std::vector<Access> *moreReads = nullptr) {
+  Access addRead(const Observer &access,
+                 std::vector<Access> *moreReads = nullptr) {
     Access rival{};
     if (access.racesWith(write))
       rival = write;
@@ -88,8 +94,11 @@ struct Shadow {
       reads[0] = access;
     } else if (moreReads && !access.supersedes(reads[1])) {
       // A long list is pruned only each time that it doubles.
-      if (size_t size = moreReads->size(); size < 64 || std::has_single_bit(size))
-        std::erase_if(*moreReads, [&](const Access &earlier) { return access.supersedes(earlier); });
+      if (size_t size = moreReads->size();
+          size < 64 || std::has_single_bit(size))
+        std::erase_if(*moreReads, [&](const Access &earlier) {
+          return access.supersedes(earlier);
+        });
       moreReads->push_back(access);
     } else if (!reads[1] || reads[1].cluster == reads[0].cluster) {
       reads[1] = access;
@@ -97,7 +106,8 @@ struct Shadow {
     return rival;
   }
   /// A write that `changesNothing` does not race with the one before it.
-  Access addWrite(const Observer &access, std::vector<Access> *moreReads = nullptr,
+  Access addWrite(const Observer &access,
+                  std::vector<Access> *moreReads = nullptr,
                   bool changesNothing = false) {
     Access rival{}, plain{}, peer{};
     auto check = [&](const Access &earlier) {

@@ -43,8 +43,8 @@ struct ThreadState {
   /// It advances whenever the thread lets others know what it has done.
   uint32_t time = 1;
   Clock known;
-  /// What its atomics have told it. For each scope, what they would have if they
-  /// acquired, and what its last fence lets them tell others.
+  /// What its atomics have told it. For each scope, what they would have if
+  /// they acquired, and what its last fence lets them tell others.
   const Release *heard = nullptr;
   std::array<const Release *, kScopes> unfenced{}, fenced{};
   /// Its time and knowledge at its last fence, which a relaxed arrival tells.

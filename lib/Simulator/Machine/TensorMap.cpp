@@ -53,11 +53,16 @@ uint64_t TensorMap::getBoxBytes() const {
 
 std::pair<Function, Mode> TensorMap::getReduction(Function ofIntegers) const {
   Element element = type == Type::BrainFloat ? Element::BF16
-                    : elementBytes == 2 ? Element::F16 : elementBytes == 4 ? Element::F32 : Element::F64;
-  Mode mode{static_cast<uint8_t>(8 * elementBytes), type == Type::Signed, element, element};
-  return {type < Type::Float ? ofIntegers
-          : ofIntegers == fn::add ? fn::addReal
-          : ofIntegers == fn::minimum ? fn::minimumReal : fn::maximumReal, mode};
+                    : elementBytes == 2      ? Element::F16
+                    : elementBytes == 4      ? Element::F32
+                                             : Element::F64;
+  Mode mode{static_cast<uint8_t>(8 * elementBytes), type == Type::Signed,
+            element, element};
+  return {type < Type::Float          ? ofIntegers
+          : ofIntegers == fn::add     ? fn::addReal
+          : ofIntegers == fn::minimum ? fn::minimumReal
+                                      : fn::maximumReal,
+          mode};
 }
 
 void TensorMap::forEachPiece(

@@ -79,8 +79,8 @@ static void gatherLhs(Element type, std::span<std::byte *const> accumulators,
     for (size_t reg = 0; reg < 4; ++reg) {
       size_t row = thread / 32 * 16 + thread % 32 / 4 + reg % 2 * 8;
       for (size_t e = 0; e < run; ++e)
-        values[((reg / 2 * 4 + thread % 4) * run + e) * kM + row] =
-            widen(type, accumulators[thread] - kWgmmaLhsBytes + 4 * reg + e * bytes);
+        values[((reg / 2 * 4 + thread % 4) * run + e) * kM + row] = widen(
+            type, accumulators[thread] - kWgmmaLhsBytes + 4 * reg + e * bytes);
     }
   }
 }

@@ -57,7 +57,8 @@ static bool multiply(const MmaForm &form, const LanePointers &registers,
     }
   }
   // The words of scales follow C. A lane has those of one block of 32 along K.
-  for (int at = 0; form.scaleBytes && !form.ignoresScales && at < form.k * side; ++at) {
+  for (int at = 0; form.scaleBytes && !form.ignoresScales && at < form.k * side;
+       ++at) {
     const std::byte *words = registers[at / side / 32 * side + at % side] +
                              2 * inputBytes + side / groups * sizeof(Acc);
     auto getScale = [&](int operand) {
@@ -230,10 +231,10 @@ void heddle::sim::runLaneMove(const Site &site, unsigned lanes,
           getDppSource(site.count, static_cast<int>(lane));
       bool isEnabled = (site.dpp.rowMask >> lane / 16 &
                         site.dpp.bankMask >> lane / 4 % 4 & 1) != 0;
-      result = !isEnabled           ? words[lane][1]
+      result = !isEnabled                        ? words[lane][1]
                : source && active >> *source & 1 ? words[*source][0]
-               : site.dpp.readsZero ? 0
-                                    : words[lane][1];
+               : site.dpp.readsZero              ? 0
+                                                 : words[lane][1];
     }
     std::memcpy(registers[lane], &result, sizeof(result));
   }

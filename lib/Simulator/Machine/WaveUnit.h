@@ -19,8 +19,8 @@ bool runWaveProduct(const MmaForm &form, const LanePointers &registers);
 /// ds_read_b64_tr_b16. `rows` holds the address that each lane supplied.
 void runTransposedRead(const LanePointers &rows, const LanePointers &registers);
 
-/// Each lane gives the words that Site::Kind lists, and gets one. Those that are
-/// not `active` give zeros.
+/// Each lane gives the words that Site::Kind lists, and gets one. Those that
+/// are not `active` give zeros.
 void runLaneMove(const Site &site, unsigned lanes,
                  const LanePointers &registers, uint64_t active = ~uint64_t{0});
 

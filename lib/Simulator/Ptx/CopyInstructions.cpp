@@ -19,7 +19,8 @@ static void translateThreadCopy(Translator &t) {
   t.takeCacheHints();
   if (t.takeSpace() != Space::Shared || t.takeSpace() != Space::Global)
     t.refuse();
-  Slot to = t.readGeneric(t.next(), Space::Generic), from = t.readGeneric(t.next(), Space::Global);
+  Slot to = t.readGeneric(t.next(), Space::Generic),
+       from = t.readGeneric(t.next(), Space::Global);
   auto bytes = static_cast<uint32_t>(t.readNumber(kPieceBytes));
   if (bytes < 4 || !std::has_single_bit(bytes))
     t.fail("copies 4, 8 or 16 bytes");
@@ -27,15 +28,20 @@ static void translateThreadCopy(Translator &t) {
   if (t.hasOperand()) {
     // It is the bytes to read, or a predicate that says to read none.
     const Operand &limit = t.next();
-    read = t.isPredicate(limit) ? t.b.compute(fn::select, 32, kZero, read, t.read(limit, Type::getBits(1)))
+    read = t.isPredicate(limit) ? t.b.compute(fn::select, 32, kZero, read,
+                                              t.read(limit, Type::getBits(1)))
                                 : t.read(limit, Type());
   }
-  t.b.execute({Kind::AsyncCopy, formatv("cp.async.{0}.{1}", cache, bytes), "", bytes, bytes}, {to, from, read});
+  t.b.execute({Kind::AsyncCopy, formatv("cp.async.{0}.{1}", cache, bytes), "",
+               bytes, bytes},
+              {to, from, read});
 }
 
 static void translateBulkCopy(Translator &t, bool reduces) {
   bool isTensor = t.take("tensor"), prefetches = t.take("prefetch");
-  Site site{.bytes = kPieceBytes, .pieceBytes = kPieceBytes, .count = t.takeNumber("", "d").value_or(0)};
+  Site site{.bytes = kPieceBytes,
+            .pieceBytes = kPieceBytes,
+            .count = t.takeNumber("", "d").value_or(0)};
   t.take("tile");
   t.takeCacheHints();
   if (prefetches && t.take("L2") && t.take("global")) {
@@ -45,14 +51,22 @@ static void translateBulkCopy(Translator &t, bool reduces) {
     return;
   }
   Space to = t.takeSpace(), from = t.takeSpace();
-  bool loads = to == Space::Shared && from == Space::Global && !reduces && t.take("mbarrier::complete_tx::bytes");
-  bool stores = to == Space::Global && from == Space::Shared && t.take("bulk_group");
-  if (prefetches || loads == stores || isTensor != (site.count > 0) || site.count > TensorMap::kMaxRank)
+  bool loads = to == Space::Shared && from == Space::Global && !reduces &&
+               t.take("mbarrier::complete_tx::bytes");
+  bool stores =
+      to == Space::Global && from == Space::Shared && t.take("bulk_group");
+  if (prefetches || loads == stores || isTensor != (site.count > 0) ||
+      site.count > TensorMap::kMaxRank)
     t.refuse();
   site.isMulticast = loads && t.take("multicast::cluster");
-  site.kind = isTensor ? (loads ? Kind::TensorLoad : Kind::TensorStore) : (loads ? Kind::BulkLoad : Kind::BulkStore);
-  site.name = formatv("cp.async.bulk{0}.{1}{2}", isTensor ? formatv(".tensor.{0}d", site.count).str() : "",
-                      loads ? "load" : reduces ? "reduce" : "store", site.isMulticast ? ".multicast" : "");
+  site.kind = isTensor ? (loads ? Kind::TensorLoad : Kind::TensorStore)
+                       : (loads ? Kind::BulkLoad : Kind::BulkStore);
+  site.name = formatv("cp.async.bulk{0}.{1}{2}",
+                      isTensor ? formatv(".tensor.{0}d", site.count).str() : "",
+                      loads     ? "load"
+                      : reduces ? "reduce"
+                                : "store",
+                      site.isMulticast ? ".multicast" : "");
   if (reduces) {
     // A map has the type of its elements.
     Type type = isTensor ? Type() : t.takeType();
@@ -63,11 +77,16 @@ static void translateBulkCopy(Translator &t, bool reduces) {
     site.isAtomic = true;
   }
 
-  const Operand &first = t.next(), &second = t.next(), &global = loads ? second : first;
-  Translator::Slots words = {t.readGeneric(global, Space::Generic), t.readGeneric(loads ? first : second, Space::Shared)};
+  const Operand &first = t.next(), &second = t.next(),
+                &global = loads ? second : first;
+  Translator::Slots words = {
+      t.readGeneric(global, Space::Generic),
+      t.readGeneric(loads ? first : second, Space::Shared)};
   if (global.parts.size() != (isTensor ? 2 : 1))
     t.refuse();
-  Translator::Slots rest = isTensor ? t.readAll(global.parts[1], Type(), site.count) : Translator::Slots{t.read()};
+  Translator::Slots rest = isTensor
+                               ? t.readAll(global.parts[1], Type(), site.count)
+                               : Translator::Slots{t.read()};
   if (loads) {
     words.push_back(t.readGeneric(t.next(), Space::Shared));
     words.push_back(site.isMulticast ? t.read(16) : kZero);
@@ -83,11 +102,14 @@ static void translateCopy(Translator &t) {
   bool isBulk = t.take("bulk");
   std::string prefix = isBulk ? "cp.async.bulk." : "cp.async.";
   auto wait = [&](uint32_t pending) {
-    t.b.execute({.kind = isBulk ? Kind::BulkWait : Kind::AsyncWait, .name = prefix + "wait_group", .count = pending,
+    t.b.execute({.kind = isBulk ? Kind::BulkWait : Kind::AsyncWait,
+                 .name = prefix + "wait_group",
+                 .count = pending,
                  .awaitsReadsOnly = isBulk && t.take("read")});
   };
   if (t.take("commit_group")) {
-    t.b.execute({isBulk ? Kind::BulkCommit : Kind::AsyncCommit, prefix + "commit_group"});
+    t.b.execute({isBulk ? Kind::BulkCommit : Kind::AsyncCommit,
+                 prefix + "commit_group"});
   } else if (t.take("wait_group")) {
     wait(t.readNumber(INT32_MAX));
   } else if (isBulk) {
@@ -98,7 +120,8 @@ static void translateCopy(Translator &t) {
   } else if (t.take("mbarrier") && t.take("arrive") && t.take("b64")) {
     // Without noinc, it adds the arrival that it makes to those expected.
     t.b.execute({Kind::CopyArrive, "cp.async.mbarrier.arrive"},
-                {t.readGeneric(t.next(), t.takeSpace()), t.b.getConstant(t.take("noinc")), kZero});
+                {t.readGeneric(t.next(), t.takeSpace()),
+                 t.b.getConstant(t.take("noinc")), kZero});
   } else {
     translateThreadCopy(t);
   }
@@ -115,13 +138,17 @@ static void copyMap(Translator &t) {
   KernelBuilder &b = t.b;
   Site ordering{Kind::Hint};
   t.takeOrdering(ordering);
-  if (t.takeSpace() != Space::Global || t.takeSpace() != Space::Shared || !t.take("tensormap::generic") ||
-      !t.take("sync") || !t.take("aligned"))
+  if (t.takeSpace() != Space::Global || t.takeSpace() != Space::Shared ||
+      !t.take("tensormap::generic") || !t.take("sync") || !t.take("aligned"))
     t.refuse();
-  Slot to = t.readGeneric(t.next(), Space::Global), from = t.readGeneric(t.next(), Space::Shared);
+  Slot to = t.readGeneric(t.next(), Space::Global),
+       from = t.readGeneric(t.next(), Space::Shared);
   t.readNumber(sizeof(TensorMap));
-  Slot offset = b.compute(fn::multiply, 32, b.readSpecial(Special::LaneId), b.getConstant(4)), word = b.addRegister();
-  std::array<Slot, 4> everyLane = {kZero, kZero, kZero, b.getConstant(UINT32_MAX)};
+  Slot offset = b.compute(fn::multiply, 32, b.readSpecial(Special::LaneId),
+                          b.getConstant(4)),
+       word = b.addRegister();
+  std::array<Slot, 4> everyLane = {kZero, kZero, kZero,
+                                   b.getConstant(UINT32_MAX)};
   b.execute({Kind::WarpBarrier, "tensormap.cp_fenceproxy"}, everyLane);
   b.access(makeAccess(Kind::Load, Space::Shared, 4, word), from, offset);
   b.access(makeAccess(Kind::Store, Space::Global, 4, word), to, offset);
@@ -135,16 +162,20 @@ static void replaceInMap(Translator &t) {
   Type type = t.takeType();
   Translator::Address map = t.readAddress(t.next(), space);
   auto store = [&](size_t offset, unsigned bytes, Slot value) {
-    b.access(makeAccess(Kind::Store, map.space, bytes, value), map.base, b.getConstant(*b.findConstant(map.offset) + offset));
+    b.access(makeAccess(Kind::Store, map.space, bytes, value), map.base,
+             b.getConstant(*b.findConstant(map.offset) + offset));
   };
-  auto storeAlong = [&](size_t offset, unsigned bytes, size_t count, Word less = 0) {
+  auto storeAlong = [&](size_t offset, unsigned bytes, size_t count,
+                        Word less = 0) {
     offset += bytes * t.readNumber(count - 1);
-    store(offset, bytes, b.compute(fn::subtract, 64, t.read(type), b.getConstant(less)));
+    store(offset, bytes,
+          b.compute(fn::subtract, 64, t.read(type), b.getConstant(less)));
   };
   if (t.take("global_address")) {
     store(offsetof(TensorMap, base), 8, t.read(type));
   } else if (t.take("rank")) {
-    store(offsetof(TensorMap, rank), 4, b.compute(fn::add, 32, t.read(type), b.getConstant(1)));
+    store(offsetof(TensorMap, rank), 4,
+          b.compute(fn::add, 32, t.read(type), b.getConstant(1)));
   } else if (t.take("box_dim")) {
     storeAlong(offsetof(TensorMap, box), 4, TensorMap::kMaxRank);
   } else if (t.take("global_dim")) {
@@ -154,19 +185,25 @@ static void replaceInMap(Translator &t) {
   } else if (t.take("element_stride")) {
     storeAlong(offsetof(TensorMap, skips), 1, TensorMap::kMaxRank, 1);
   } else if (t.take("elemtype")) {
-    // u8, u16, u32, s32, u64, s64, f16, f32 and its ftz, f64, bf16, and two of tf32.
+    // u8, u16, u32, s32, u64, s64, f16, f32 and its ftz, f64, bf16, and two of
+    // tf32.
     using enum TensorMap::Type;
     static constexpr std::pair<unsigned, TensorMap::Type> kTypes[] = {
-        {1, Unsigned}, {2, Unsigned}, {4, Unsigned}, {4, Signed}, {8, Unsigned}, {8, Signed}, {2, Float},
-        {4, Float}, {4, Float}, {8, Float}, {2, BrainFloat}, {4, Float}, {4, Float}};
+        {1, Unsigned}, {2, Unsigned}, {4, Unsigned},   {4, Signed},
+        {8, Unsigned}, {8, Signed},   {2, Float},      {4, Float},
+        {4, Float},    {8, Float},    {2, BrainFloat}, {4, Float},
+        {4, Float}};
     auto [bytes, kind] = kTypes[t.readNumber(std::size(kTypes) - 1)];
     store(offsetof(TensorMap, elementBytes), 4, b.getConstant(bytes));
     store(offsetof(TensorMap, type), 1, b.getConstant(static_cast<Word>(kind)));
   } else if (t.take("swizzle_mode")) {
     uint64_t mode = t.readNumber(3);
-    store(offsetof(TensorMap, swizzleBytes), 4, b.getConstant(mode ? 16 << mode : 0));
+    store(offsetof(TensorMap, swizzleBytes), 4,
+          b.getConstant(mode ? 16 << mode : 0));
   } else {
-    store(t.takeIndex({"interleave_layout", "fill_mode"}) ? offsetof(TensorMap, fillsWithNan) : offsetof(TensorMap, interleave),
+    store(t.takeIndex({"interleave_layout", "fill_mode"})
+              ? offsetof(TensorMap, fillsWithNan)
+              : offsetof(TensorMap, interleave),
           1, t.read(type));
   }
 }

@@ -24,32 +24,43 @@ static void takeSync(Translator &t) {
 
 static Type takeElement(Translator &t) {
   Type type = t.takeType();
-  if (type.lanes > 1 || type.kind == Type::Kind::Bits || (type.element == Element::S32 && type.name != "s32"))
+  if (type.lanes > 1 || type.kind == Type::Kind::Bits ||
+      (type.element == Element::S32 && type.name != "s32"))
     t.refuse();
   return type;
 }
 
 /// Adds a lane's `elements` of `type`, which the next operand holds.
-static void appendFragment(Translator &t, std::vector<Piece> &pieces, const Operand &operand, Type type, int elements,
+static void appendFragment(Translator &t, std::vector<Piece> &pieces,
+                           const Operand &operand, Type type, int elements,
                            bool isResult = false) {
   unsigned bits = std::max(type.bits, 32U);
   size_t count = elements * type.bits / bits;
-  appendPieces(pieces, isResult ? t.getRegisters(operand, bits, count)
-                                : t.readAll(operand, bits == type.bits ? type : Type(), count), bits / 8);
+  appendPieces(
+      pieces,
+      isResult ? t.getRegisters(operand, bits, count)
+               : t.readAll(operand, bits == type.bits ? type : Type(), count),
+      bits / 8);
 }
 
 static void translateMatrixCopy(Translator &t) {
   bool loads = t.getName() == "ldmatrix";
   takeSync(t);
-  Site site{.kind = loads ? Kind::LoadMatrix : Kind::StoreMatrix, .bytes = kRowBytes, .pieceBytes = kRowBytes,
-            .count = 1U << t.takeIndex({"x1", "x2", "x4"}), .isTransposed = t.take("trans"), .space = Space::Shared};
-  site.name = formatv("{0}.x{1}{2}", t.getName(), site.count, site.isTransposed ? ".trans" : "");
+  Site site{.kind = loads ? Kind::LoadMatrix : Kind::StoreMatrix,
+            .bytes = kRowBytes,
+            .pieceBytes = kRowBytes,
+            .count = 1U << t.takeIndex({"x1", "x2", "x4"}),
+            .isTransposed = t.take("trans"),
+            .space = Space::Shared};
+  site.name = formatv("{0}.x{1}{2}", t.getName(), site.count,
+                      site.isTransposed ? ".trans" : "");
   if (!t.take("m8n8") || !t.take("b16"))
     t.refuse();
   t.takeSpace();
   if (loads)
     appendPieces(site.outputs, t.getRegisters(t.next(), 32, site.count), 4);
-  appendPieces(site.inputs, t.readGeneric(t.next(), Space::Generic), sizeof(Word));
+  appendPieces(site.inputs, t.readGeneric(t.next(), Space::Generic),
+               sizeof(Word));
   if (!loads)
     appendPieces(site.inputs, t.readAll(t.next(), Type(), site.count), 4);
   t.b.execute(site);
@@ -65,10 +76,16 @@ static void translateTranspose(Translator &t) {
   Slot pair = t.read(), lane = b.readSpecial(Special::LaneId);
   Translator::Slots halves;
   for (Word half : {0, 1}) {
-    Slot source = b.compute([](const Inputs &x) { return (x.a % 4 * 2 + x.b) * 4 + x.a / 8; }, 32, lane, b.getConstant(half));
+    Slot source = b.compute(
+        [](const Inputs &x) { return (x.a % 4 * 2 + x.b) * 4 + x.a / 8; }, 32,
+        lane, b.getConstant(half));
     Slot theirs = b.execute({Kind::Shuffle, half ? "" : "movmatrix"},
-                            {pair, source, b.getConstant(kWarpLanes - 1), b.getConstant(UINT32_MAX)}, 1)[0];
-    halves.push_back(b.compute([](const Inputs &x) { return x.a >> x.b / 4 % 2 * 16; }, 16, theirs, lane));
+                            {pair, source, b.getConstant(kWarpLanes - 1),
+                             b.getConstant(UINT32_MAX)},
+                            1)[0];
+    halves.push_back(
+        b.compute([](const Inputs &x) { return x.a >> x.b / 4 % 2 * 16; }, 16,
+                  theirs, lane));
   }
   t.write(result, b.pack(halves, 16), 32);
 }
@@ -77,14 +94,21 @@ static void translateMma(Translator &t) {
   bool isSparse = !t.takeAny({"sp", "sp::ordered_metadata"}).empty();
   takeSync(t);
   auto [m, n, k] = t.takeShape();
-  Type d = takeElement(t), a = takeElement(t), b = takeElement(t), c = takeElement(t);
-  Site site{.kind = Kind::Mma, .mma = {m, k, a.element, b.element, c.element, t.take("satfinite")}};
-  site.name = formatv("mma{0}.sync.m{1}n8k{2}.{3}.{4}", isSparse ? ".sp" : "", m, k, d.name, a.name);
+  Type d = takeElement(t), a = takeElement(t), b = takeElement(t),
+       c = takeElement(t);
+  Site site{
+      .kind = Kind::Mma,
+      .mma = {m, k, a.element, b.element, c.element, t.take("satfinite")}};
+  site.name = formatv("mma{0}.sync.m{1}n8k{2}.{3}.{4}", isSparse ? ".sp" : "",
+                      m, k, d.name, a.name);
   site.mma.selector = isSparse ? 0 : -1;
-  if (n != site.mma.n || d.element != c.element || t.takeIndex({"row", "col"}) || !t.take("col") || !isModelled(site.mma))
+  if (n != site.mma.n || d.element != c.element ||
+      t.takeIndex({"row", "col"}) || !t.take("col") || !isModelled(site.mma))
     t.refuse();
-  appendFragment(t, site.outputs, t.next(), d, m * n / kWarpLanes, /*isResult=*/true);
-  appendFragment(t, site.inputs, t.next(), a, m * k / kWarpLanes / (isSparse ? 2 : 1));
+  appendFragment(t, site.outputs, t.next(), d, m * n / kWarpLanes,
+                 /*isResult=*/true);
+  appendFragment(t, site.inputs, t.next(), a,
+                 m * k / kWarpLanes / (isSparse ? 2 : 1));
   appendFragment(t, site.inputs, t.next(), b, k * n / kWarpLanes);
   appendFragment(t, site.inputs, t.next(), c, m * n / kWarpLanes);
   if (isSparse) {
@@ -94,12 +118,14 @@ static void translateMma(Translator &t) {
   t.b.execute(site);
 }
 
-static void translateFragmentCopy(Translator &t, bool loads, int m, int n, int k) {
+static void translateFragmentCopy(Translator &t, bool loads, int m, int n,
+                                  int k) {
   enum Matrix : uint8_t { A, B };
   unsigned matrix = t.takeIndex({"a", "b", "c", "d"});
   Type type = takeElement(t);
   uint32_t rows = matrix == B ? k : m, columns = matrix == A ? k : n;
-  Site site{loads ? Kind::FragmentLoad : Kind::FragmentStore, loads ? "wmma.load" : "wmma.store"};
+  Site site{loads ? Kind::FragmentLoad : Kind::FragmentStore,
+            loads ? "wmma.load" : "wmma.store"};
   site.count = countFragmentElements(type.element, rows * columns, matrix <= B);
   site.isTransposed = t.takeIndex({"row", "col"});
   if (type.bits < 8)
@@ -109,9 +135,12 @@ static void translateFragmentCopy(Translator &t, bool loads, int m, int n, int k
   site.fragment = {rows, columns, type.bits / 8};
   site.bytes = site.pieceBytes = std::min(kRowBytes, columns * type.bits / 8);
   const Operand &first = t.next(), &second = t.next();
-  appendPieces(site.inputs, {t.readGeneric(loads ? second : first, t.takeSpace()),
-                             t.hasOperand() ? t.read() : t.b.getConstant(columns)}, sizeof(Word));
-  appendFragment(t, loads ? site.outputs : site.inputs, loads ? first : second, type, site.count, loads);
+  appendPieces(site.inputs,
+               {t.readGeneric(loads ? second : first, t.takeSpace()),
+                t.hasOperand() ? t.read() : t.b.getConstant(columns)},
+               sizeof(Word));
+  appendFragment(t, loads ? site.outputs : site.inputs, loads ? first : second,
+                 type, site.count, loads);
   t.b.execute(site);
 }
 
@@ -119,7 +148,8 @@ static void translateWmma(Translator &t) {
   takeSync(t);
   std::array<int, 3> shape = t.takeShape();
   auto [m, n, k] = shape;
-  static constexpr std::array<int, 3> kShapes[] = {{16, 16, 16}, {8, 32, 16}, {32, 8, 16}, {16, 16, 8}, {8, 8, 4}};
+  static constexpr std::array<int, 3> kShapes[] = {
+      {16, 16, 16}, {8, 32, 16}, {32, 8, 16}, {16, 16, 8}, {8, 8, 4}};
   if (!llvm::is_contained(kShapes, shape))
     t.refuse();
   if (!t.take("mma")) {
@@ -135,13 +165,18 @@ static void translateWmma(Translator &t) {
     c = takeElement(t);
   else
     a = b ? Type::getBits(0) : *Type::lookup("f16");
-  if (d.name != c.name || a.bits < 8 || !llvm::is_contained({"f16", "f32", "f64", "s32"}, d.name))
+  if (d.name != c.name || a.bits < 8 ||
+      !llvm::is_contained({"f16", "f32", "f64", "s32"}, d.name))
     t.refuse();
-  Site site{.kind = Kind::FragmentMma, .name = formatv("wmma.mma.m{0}n{1}k{2}.{3}.{4}", m, n, k, d.name, a.name),
-            .mma = {m, k, a.element, a.element, c.element, false, n}};
-  appendFragment(t, site.outputs, t.next(), d, m * n / kWarpLanes, /*isResult=*/true);
+  Site site{
+      .kind = Kind::FragmentMma,
+      .name = formatv("wmma.mma.m{0}n{1}k{2}.{3}.{4}", m, n, k, d.name, a.name),
+      .mma = {m, k, a.element, a.element, c.element, false, n}};
+  appendFragment(t, site.outputs, t.next(), d, m * n / kWarpLanes,
+                 /*isResult=*/true);
   for (int elements : {m * k, k * n})
-    appendFragment(t, site.inputs, t.next(), a, countFragmentElements(a.element, elements, true));
+    appendFragment(t, site.inputs, t.next(), a,
+                   countFragmentElements(a.element, elements, true));
   appendFragment(t, site.inputs, t.next(), c, m * n / kWarpLanes);
   t.b.execute(site);
 }
@@ -149,22 +184,34 @@ static void translateWmma(Translator &t) {
 static void translateWarpgroupProduct(Translator &t) {
   auto [m, n, k] = t.takeShape();
   Type d = takeElement(t), a = takeElement(t), b = takeElement(t);
-  Site site{.kind = Kind::Wgmma, .name = formatv("wgmma.mma_async.m64n{0}k{1}.{2}.{3}", n, k, d.name, a.name),
-            .bytes = kRowBytes, .pieceBytes = kRowBytes, .mma = {m, k, a.element, b.element, d.element, t.take("satfinite"), n}};
+  Site site{
+      .kind = Kind::Wgmma,
+      .name =
+          formatv("wgmma.mma_async.m64n{0}k{1}.{2}.{3}", n, k, d.name, a.name),
+      .bytes = kRowBytes,
+      .pieceBytes = kRowBytes,
+      .mma = {m, k, a.element, b.element, d.element, t.take("satfinite"), n}};
   MmaForm &form = site.mma;
   if (!isWgmmaForm(form))
     t.refuse();
   Translator::Slots sums = t.getRegisters(t.next(), 32, n * d.bits / 64);
   const Operand &lhs = t.next();
   form.hasLhsInRegisters = lhs.kind == Operand::Kind::List;
-  appendPieces(site.inputs, {form.hasLhsInRegisters ? kZero : t.read(lhs, Type::getBits(64)), t.read(64), t.read(1)}, sizeof(Word));
+  appendPieces(site.inputs,
+               {form.hasLhsInRegisters ? kZero : t.read(lhs, Type::getBits(64)),
+                t.read(64), t.read(1)},
+               sizeof(Word));
   constexpr size_t kLhsRegisters = kWgmmaLhsBytes / 4;
-  appendPieces(site.inputs, form.hasLhsInRegisters ? t.readAll(lhs, Type(), kLhsRegisters) : Translator::Slots(kLhsRegisters), 4);
+  appendPieces(site.inputs,
+               form.hasLhsInRegisters ? t.readAll(lhs, Type(), kLhsRegisters)
+                                      : Translator::Slots(kLhsRegisters),
+               4);
   appendPieces(site.inputs, sums, 4);
   site.outputs.assign(site.inputs.end() - std::ssize(sums), site.inputs.end());
   for (int operand = 0; a.isFloat() && operand < 2; ++operand)
     form.negates ^= t.next().value != 1;
-  for (int operand = form.hasLhsInRegisters; a.bits == 16 && operand < 2; ++operand)
+  for (int operand = form.hasLhsInRegisters; a.bits == 16 && operand < 2;
+       ++operand)
     form.isMnMajor[operand] = t.readNumber(1);
   t.b.execute(site);
 }
@@ -176,7 +223,9 @@ static void translateWgmma(Translator &t) {
   else if (t.take("commit_group"))
     t.b.execute({Kind::WgmmaCommit, "wgmma.commit_group"});
   else if (t.take("wait_group"))
-    t.b.execute({.kind = Kind::WgmmaWait, .name = "wgmma.wait_group", .count = static_cast<uint32_t>(t.readNumber(INT32_MAX))});
+    t.b.execute({.kind = Kind::WgmmaWait,
+                 .name = "wgmma.wait_group",
+                 .count = static_cast<uint32_t>(t.readNumber(INT32_MAX))});
   else if (t.take("mma_async") && !t.take("sp"))
     translateWarpgroupProduct(t);
   else

@@ -15,7 +15,8 @@ using llvm::StringRef;
 namespace {
 class Parser {
 public:
-  Parser(StringRef text, StringRef fileName) : rest(text), module{fileName.str()} {}
+  Parser(StringRef text, StringRef fileName)
+      : rest(text), module{fileName.str()} {}
 
   Module run();
 
@@ -57,17 +58,21 @@ private:
 };
 } // namespace
 
-static bool isNameChar(char c) { return llvm::isAlnum(c) || c == '_' || c == '$' || c == '%'; }
+static bool isNameChar(char c) {
+  return llvm::isAlnum(c) || c == '_' || c == '$' || c == '%';
+}
 
 static bool isSpace(StringRef token) {
-  return llvm::is_contained({".reg", ".param", ".local", ".shared", ".global", ".const"}, token);
+  return llvm::is_contained(
+      {".reg", ".param", ".local", ".shared", ".global", ".const"}, token);
 }
 
 void Parser::failExpecting(const llvm::Twine &what) const {
   std::string found;
   llvm::raw_string_ostream os(found);
   llvm::printEscapedString(token.take_front(40), os);
-  fail("expected " + what + ", but found " + (token.empty() ? "the end" : "'" + found + "'"));
+  fail("expected " + what + ", but found " +
+       (token.empty() ? "the end" : "'" + found + "'"));
 }
 
 void Parser::skipBlanks() {
@@ -88,7 +93,9 @@ void Parser::skipBlanks() {
 StringRef Parser::advance() {
   skipBlanks();
   size_t end = !rest.empty();
-  auto at = [&](size_t index) { return index < rest.size() ? rest[index] : '\0'; };
+  auto at = [&](size_t index) {
+    return index < rest.size() ? rest[index] : '\0';
+  };
   if (at(0) == '"') {
     while (at(end) && at(end) != '"' && at(end) != '\n')
       end += at(end) == '\\' ? 2 : 1;
@@ -101,7 +108,8 @@ StringRef Parser::advance() {
       if (at(end) == ':' && at(end + 1) == ':')
         ++end;
       else if (!isNameChar(at(end)) && (at(end) != '.' || at(0) == '.') &&
-               !(isDecimal && llvm::toLower(at(end - 1)) == 'e' && (at(end) == '-' || at(end) == '+')))
+               !(isDecimal && llvm::toLower(at(end - 1)) == 'e' &&
+                 (at(end) == '-' || at(end) == '+')))
         break;
     }
   }
@@ -127,7 +135,8 @@ llvm::SaveAndRestore<size_t> Parser::nest() {
 }
 
 StringRef Parser::parseName() {
-  if (token.empty() || !isNameChar(token.front()) || llvm::isDigit(token.front()))
+  if (token.empty() || !isNameChar(token.front()) ||
+      llvm::isDigit(token.front()))
     failExpecting("a name");
   return advance();
 }
@@ -143,12 +152,15 @@ uint64_t Parser::parseInteger() {
 Operand Parser::parseNumber() {
   Operand number{Operand::Kind::Double};
   double real = 0;
-  if (token.starts_with_insensitive("0f") || token.starts_with_insensitive("0d")) {
+  if (token.starts_with_insensitive("0f") ||
+      token.starts_with_insensitive("0d")) {
     bool isSingle = llvm::toLower(token[1]) == 'f';
     number.kind = isSingle ? Operand::Kind::Single : Operand::Kind::Double;
-    if (token.size() != (isSingle ? 10 : 18) || token.drop_front(2).getAsInteger(16, number.value))
+    if (token.size() != (isSingle ? 10 : 18) ||
+        token.drop_front(2).getAsInteger(16, number.value))
       failExpecting("the bits of a float");
-  } else if (!token.starts_with_insensitive("0x") && token.find_first_of(".eE") != StringRef::npos) {
+  } else if (!token.starts_with_insensitive("0x") &&
+             token.find_first_of(".eE") != StringRef::npos) {
     if (token.getAsDouble(real))
       failExpecting("a number");
     number.value = std::bit_cast<uint64_t>(real);
@@ -170,18 +182,26 @@ Operand Parser::parseFactor() {
     Operand number = parseFactor();
     if (number.kind == Operand::Kind::Name)
       fail("only a number can have a minus sign");
-    number.value = number.kind == Operand::Kind::Integer ? -number.value
-                   : number.value ^ uint64_t{1} << (number.kind == Operand::Kind::Single ? 31 : 63);
+    number.value =
+        number.kind == Operand::Kind::Integer
+            ? -number.value
+            : number.value ^
+                  uint64_t{1}
+                      << (number.kind == Operand::Kind::Single ? 31 : 63);
     return number;
   }
-  // An initial value says so where it is a generic address, as globals' all are.
-  if ((token == "generic" && rest.starts_with("(") && accept("generic")) || token == "(") {
+  // An initial value says so where it is a generic address, as globals' all
+  // are.
+  if ((token == "generic" && rest.starts_with("(") && accept("generic")) ||
+      token == "(") {
     expect("(");
     Operand inner = parseSum();
     expect(")");
     return inner;
   }
-  return !token.empty() && llvm::isDigit(token.front()) ? parseNumber() : Operand{Operand::Kind::Name, parseName()};
+  return !token.empty() && llvm::isDigit(token.front())
+             ? parseNumber()
+             : Operand{Operand::Kind::Name, parseName()};
 }
 
 Operand Parser::parseSum() {
@@ -218,9 +238,12 @@ Operand Parser::parseOperand() {
   if (accept("["))
     return {.kind = Operand::Kind::Address, .parts = parseOperands("]")};
   if (token == "{" || token == "(")
-    return {.kind = Operand::Kind::List, .parts = parseOperands(advance() == "{" ? "}" : ")")};
+    return {.kind = Operand::Kind::List,
+            .parts = parseOperands(advance() == "{" ? "}" : ")")};
   Operand first = parseSum();
-  return accept("|") ? Operand{.kind = Operand::Kind::List, .parts = {first, parseSum()}} : first;
+  return accept("|") ? Operand{.kind = Operand::Kind::List,
+                               .parts = {first, parseSum()}}
+                     : first;
 }
 
 Variable Parser::parseVariableType() {
@@ -234,7 +257,8 @@ Variable Parser::parseVariableType() {
     if (word == "align") {
       uint64_t alignment = parseInteger();
       if (!llvm::isPowerOf2_64(alignment) || alignment > kMaxAlignment)
-        fail(formatv("an alignment must be a power of two, up to {0}", kMaxAlignment));
+        fail(formatv("an alignment must be a power of two, up to {0}",
+                     kMaxAlignment));
       variable.alignment = isPointee ? variable.alignment : alignment;
     } else if (word == "ptr") {
       isPointee = true;
@@ -264,13 +288,17 @@ Variable Parser::parseDeclarator(Variable variable) {
     expect(">");
   }
   while (accept("[")) {
-    variable.elements = token == "]" ? 0 : llvm::SaturatingMultiply(variable.elements, parseInteger());
+    variable.elements =
+        token == "]"
+            ? 0
+            : llvm::SaturatingMultiply(variable.elements, parseInteger());
     expect("]");
   }
   if (accept("="))
     flatten(parseOperand(), variable.initial);
   if (!variable.elements)
-    variable.elements = llvm::divideCeil(variable.initial.size(), variable.lanes);
+    variable.elements =
+        llvm::divideCeil(variable.initial.size(), variable.lanes);
   return variable;
 }
 
@@ -298,7 +326,8 @@ void Parser::parseStatement(std::vector<Statement> &body) {
   using Kind = Statement::Kind;
   Statement statement{Kind::Instruction, line, source};
   if (accept(".loc")) {
-    std::array<uint64_t, 3> place{parseInteger(), parseInteger(), parseInteger()};
+    std::array<uint64_t, 3> place{parseInteger(), parseInteger(),
+                                  parseInteger()};
     // Line 0 is for code that stands for several lines.
     source = place[1] ? place : source;
     if (token == ",")
@@ -306,7 +335,8 @@ void Parser::parseStatement(std::vector<Statement> &body) {
     return;
   }
   if (accept(".pragma")) {
-    while (!token.empty() && advance() != ";") {}
+    while (!token.empty() && advance() != ";") {
+    }
     return;
   }
   if (accept(";"))
@@ -325,7 +355,8 @@ void Parser::parseStatement(std::vector<Statement> &body) {
         statement.text += advance();
     } else if (token == ".callprototype" || token == ".calltargets") {
       // Only an indirect call uses one, and that is refused.
-      while (!token.empty() && advance() != ";") {}
+      while (!token.empty() && advance() != ";") {
+      }
       return;
     } else {
       statement.kind = accept(".branchtargets") ? Kind::Targets : Kind::Label;
@@ -351,7 +382,8 @@ void Parser::parseRoutine(bool isEntry) {
   routine.parameters = parseParameters();
   while (token.starts_with(".")) {
     if (accept(".pragma")) {
-      while (!token.empty() && advance() != ";") {}
+      while (!token.empty() && advance() != ";") {
+      }
       continue;
     }
     std::vector<uint64_t> &numbers = routine.directives[advance()];
@@ -375,7 +407,8 @@ void Parser::parseFile() {
       path += '/';
     while (!text.empty()) {
       unsigned code = 0;
-      bool isOctal = text.consume_front("\\") && text.size() >= 3 && !text.take_front(3).getAsInteger(8, code);
+      bool isOctal = text.consume_front("\\") && text.size() >= 3 &&
+                     !text.take_front(3).getAsInteger(8, code);
       path += isOctal ? static_cast<char>(code) : text.front();
       text = text.drop_front(isOctal ? 3 : 1);
     }
@@ -398,23 +431,28 @@ void Parser::parseTopLevel() {
     parseFile();
   } else if (token == ".section" || token == ".pragma") {
     StringRef end = advance() == ".section" ? "}" : ";";
-    while (!token.empty() && advance() != end) {}
+    while (!token.empty() && advance() != end) {
+    }
   } else if (token == ".entry" || token == ".func") {
     parseRoutine(advance() == ".entry");
   } else if (isSpace(token)) {
     for (Variable &variable : parseVariables())
       module.variables[variable.name] = std::move(variable);
-  } else if (!accept(".visible") && !accept(".extern") && !accept(".weak") && !accept(".common")) {
+  } else if (!accept(".visible") && !accept(".extern") && !accept(".weak") &&
+             !accept(".common")) {
     failExpecting("a directive of PTX");
   }
 }
 
 Module Parser::run() {
   if (rest.size() > kMaxTextBytes)
-    fail(formatv("the simulator reads at most {0} MiB of PTX", kMaxTextBytes >> 20));
+    fail(formatv("the simulator reads at most {0} MiB of PTX",
+                 kMaxTextBytes >> 20));
   for (advance(); !token.empty();)
     parseTopLevel();
   return std::move(module);
 }
 
-Module ptx::parse(StringRef text, StringRef fileName) { return Parser(text, fileName).run(); }
+Module ptx::parse(StringRef text, StringRef fileName) {
+  return Parser(text, fileName).run();
+}

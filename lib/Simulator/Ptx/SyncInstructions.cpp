@@ -1,7 +1,7 @@
-//===- SyncInstructions.cpp - PTX's barriers, fences and exchanges between lanes ===//
+//===- SyncInstructions.cpp - PTX's barriers, fences and exchanges between lanes
+//===//
 
 #include "Simulator/Ptx/Translator.h"
-
 
 using namespace heddle::sim;
 using namespace heddle::sim::ptx;
@@ -15,7 +15,8 @@ static Slot isZero(KernelBuilder &b, Slot value) {
 }
 
 /// Writes `values` to the one or two registers of `result`.
-static void writePair(Translator &t, const Operand &result, Slot value, unsigned bits, Slot predicate) {
+static void writePair(Translator &t, const Operand &result, Slot value,
+                      unsigned bits, Slot predicate) {
   llvm::ArrayRef<Operand> parts = Translator::getParts(result);
   if (parts.empty() || parts.size() > 2)
     t.fail("has one result or two");
@@ -25,7 +26,8 @@ static void writePair(Translator &t, const Operand &result, Slot value, unsigned
 }
 
 /// The mask of the lanes that meet is the last operand.
-static Translator::Slots meetLanes(Translator &t, const Site &site, Translator::Slots words = {}) {
+static Translator::Slots meetLanes(Translator &t, const Site &site,
+                                   Translator::Slots words = {}) {
   if (!t.take("sync"))
     t.refuse();
   words.resize(3, kZero);
@@ -34,20 +36,27 @@ static Translator::Slots meetLanes(Translator &t, const Site &site, Translator::
 }
 
 static void translateShuffle(Translator &t) {
-  static constexpr std::array kNames = {"shfl.idx", "shfl.up", "shfl.down", "shfl.bfly"};
+  static constexpr std::array kNames = {"shfl.idx", "shfl.up", "shfl.down",
+                                        "shfl.bfly"};
   unsigned mode = t.takeIndex({"idx", "up", "down", "bfly"});
   t.take("b32");
   const Operand &result = t.next();
-  Slot both = meetLanes(t, {.kind = Kind::Shuffle, .name = kNames[mode], .shuffle = static_cast<Site::ShuffleMode>(mode)},
+  Slot both = meetLanes(t,
+                        {.kind = Kind::Shuffle,
+                         .name = kNames[mode],
+                         .shuffle = static_cast<Site::ShuffleMode>(mode)},
                         {t.read(), t.read(), t.read()})[0];
-  Slot isInRange = result.kind == Operand::Kind::List ? t.b.extract(both, 32, 1) : kZero;
+  Slot isInRange =
+      result.kind == Operand::Kind::List ? t.b.extract(both, 32, 1) : kZero;
   writePair(t, result, t.b.extract(both, 0, 32), 32, isInRange);
 }
 
 static void translateVote(Translator &t) {
   static constexpr std::array<Function, 4> kVotes = {
-      [](const Inputs &x) { return x.a; }, [](const Inputs &x) -> Word { return x.a == x.b; },
-      [](const Inputs &x) -> Word { return x.a != 0; }, [](const Inputs &x) -> Word { return !x.a || x.a == x.b; }};
+      [](const Inputs &x) { return x.a; },
+      [](const Inputs &x) -> Word { return x.a == x.b; },
+      [](const Inputs &x) -> Word { return x.a != 0; },
+      [](const Inputs &x) -> Word { return !x.a || x.a == x.b; }};
   Function vote = kVotes[t.takeIndex({"ballot", "all", "any", "uni"})];
   Type type = t.takeType();
   const Operand &result = t.next();
@@ -58,21 +67,35 @@ static void translateVote(Translator &t) {
 static void translateMatch(Translator &t) {
   bool wantsAll = t.takeIndex({"any", "all"});
   const Operand &result = t.next();
-  Translator::Slots lanes = meetLanes(t, {Kind::Match, "match"}, {t.read(t.takeType())});
-  Slot areAll = t.b.compute(fn::compare, {.detail = kEqual}, 1, lanes[0], lanes[1]);
-  writePair(t, result, t.b.compute(fn::select, 32, lanes[0], wantsAll ? kZero : lanes[0], areAll), 32, areAll);
+  Translator::Slots lanes =
+      meetLanes(t, {Kind::Match, "match"}, {t.read(t.takeType())});
+  Slot areAll =
+      t.b.compute(fn::compare, {.detail = kEqual}, 1, lanes[0], lanes[1]);
+  writePair(t, result,
+            t.b.compute(fn::select, 32, lanes[0], wantsAll ? kZero : lanes[0],
+                        areAll),
+            32, areAll);
 }
 
 static void translateReduction(Translator &t) {
   Type type = t.takeType();
-  Site site{.kind = Kind::Reduce, .function = takeReduction(t, type), .mode = type.getMode()};
+  Site site{.kind = Kind::Reduce,
+            .function = takeReduction(t, type),
+            .mode = type.getMode()};
   bool orders = site.function == fn::minimum || site.function == fn::maximum;
-  StringRef name = site.function == fn::add ? "add" : site.function == fn::bitAnd ? "and"
-                   : site.function == fn::bitOr ? "or" : site.function == fn::bitXor ? "xor"
-                   : site.function == fn::minimum || site.function == fn::minimumReal ? "min" : "max";
-  site.name = ((orders && !site.mode.isSigned ? "redux.u" : "redux.") + name).str();
+  StringRef name =
+      site.function == fn::add      ? "add"
+      : site.function == fn::bitAnd ? "and"
+      : site.function == fn::bitOr  ? "or"
+      : site.function == fn::bitXor ? "xor"
+      : site.function == fn::minimum || site.function == fn::minimumReal
+          ? "min"
+          : "max";
+  site.name =
+      ((orders && !site.mode.isSigned ? "redux.u" : "redux.") + name).str();
   const Operand &result = t.next();
-  t.write(result, t.b.extract(meetLanes(t, site, {t.read(type)})[0], 0, 32), 32);
+  t.write(result, t.b.extract(meetLanes(t, site, {t.read(type)})[0], 0, 32),
+          32);
 }
 
 static void translateClusterBarrier(Translator &t) {
@@ -97,7 +120,8 @@ static void translateBarrier(Translator &t) {
   enum Form : uint8_t { Sync, Arrive, Reduce };
   t.take("cta");
   unsigned form = t.takeIndex({"sync", "arrive", "red"});
-  Site site{form == Arrive ? Kind::BarrierArrive : Kind::Barrier, form == Arrive ? "barrier.arrive" : "barrier"};
+  Site site{form == Arrive ? Kind::BarrierArrive : Kind::Barrier,
+            form == Arrive ? "barrier.arrive" : "barrier"};
   if (!t.take("aligned") && t.getName() != "bar")
     site.alignment = Site::Alignment::None;
   if (form != Reduce) {
@@ -106,22 +130,33 @@ static void translateBarrier(Translator &t) {
   }
   const Operand &result = t.next();
   Translator::Slots words = {t.read(), t.read()};
-  words.insert(words.begin() + 1 + t.hasOperand(), t.hasOperand() ? t.read(1) : kZero);
+  words.insert(words.begin() + 1 + t.hasOperand(),
+               t.hasOperand() ? t.read(1) : kZero);
   Translator::Slots votes = t.b.execute(site, words, 2);
   unsigned reduction = t.takeIndex({"popc", "and", "or"});
-  t.write(result, reduction == 0 ? votes[0] : isZero(t.b, reduction == 1 ? votes[1] : isZero(t.b, votes[0])), t.takeType().bits);
+  t.write(result,
+          reduction == 0
+              ? votes[0]
+              : isZero(t.b, reduction == 1 ? votes[1] : isZero(t.b, votes[0])),
+          t.takeType().bits);
 }
 
 static void translateArrival(Translator &t, Site site, Space space) {
   KernelBuilder &b = t.b;
   bool expects = t.take("expect_tx"), isCounted = t.take("noComplete");
   site.kind = Kind::MbarrierArrive;
-  site.name = expects ? "mbarrier.arrive.expect_tx" : isCounted ? "mbarrier.arrive.nocomplete" : "mbarrier.arrive";
+  site.name = expects     ? "mbarrier.arrive.expect_tx"
+              : isCounted ? "mbarrier.arrive.nocomplete"
+                          : "mbarrier.arrive";
   // The token is the phase, whose low bit is the parity to wait on.
   const Operand &token = t.next();
   Slot address = t.readGeneric(t.next(), space), one = b.getConstant(1);
   Slot number = expects || t.hasOperand() ? t.read() : one;
-  t.write(token, b.execute(site, {address, expects ? one : number, expects ? number : kZero}, 1)[0], 64);
+  t.write(token,
+          b.execute(site,
+                    {address, expects ? one : number, expects ? number : kZero},
+                    1)[0],
+          64);
 }
 
 static void translateMbarrier(Translator &t) {
@@ -132,24 +167,33 @@ static void translateMbarrier(Translator &t) {
   t.takeOrdering(site);
   site.isAtomic = false;
   t.take("b64");
-  StringRef action = t.takeAny({"arrive", "arrive_drop", "init", "inval", "expect_tx", "complete_tx", "try_wait", "test_wait"});
+  StringRef action =
+      t.takeAny({"arrive", "arrive_drop", "init", "inval", "expect_tx",
+                 "complete_tx", "try_wait", "test_wait"});
   site.name = ("mbarrier." + action).str();
   if (action.starts_with("arrive")) {
     site.drops = action == "arrive_drop";
     translateArrival(t, site, space);
   } else if (action == "init" || action == "inval") {
-    site.kind = action == "init" ? Kind::MbarrierInit : Kind::MbarrierInvalidate;
+    site.kind =
+        action == "init" ? Kind::MbarrierInit : Kind::MbarrierInvalidate;
     site.bytes = site.pieceBytes = kBytes;
-    b.execute(site, {t.readGeneric(t.next(), space), action == "init" ? t.read() : kZero});
+    b.execute(site, {t.readGeneric(t.next(), space),
+                     action == "init" ? t.read() : kZero});
   } else if (action.ends_with("_tx")) {
     site.kind = Kind::MbarrierArrive;
     Slot address = t.readGeneric(t.next(), space), bytes = t.read();
-    b.execute(site, {address, kZero, action == "expect_tx" ? bytes : b.compute(fn::subtract, 64, kZero, bytes)});
+    b.execute(site, {address, kZero,
+                     action == "expect_tx"
+                         ? bytes
+                         : b.compute(fn::subtract, 64, kZero, bytes)});
   } else if (action.ends_with("_wait")) {
     site.kind = action == "try_wait" ? Kind::MbarrierWait : Kind::MbarrierTest;
     t.take("parity");
     const Operand &result = t.next();
-    t.write(result, b.execute(site, {t.readGeneric(t.next(), space), t.read(64)}, 1)[0], 1);
+    t.write(result,
+            b.execute(site, {t.readGeneric(t.next(), space), t.read(64)}, 1)[0],
+            1);
     // How long to try for changes only how often the loop around it runs.
     if (site.kind == Kind::MbarrierWait && t.hasOperand())
       t.read();
@@ -159,7 +203,10 @@ static void translateMbarrier(Translator &t) {
 }
 
 static void translateFence(Translator &t) {
-  Site site{.kind = Kind::Fence, .name = t.getName().str(), .acquires = true, .releases = true};
+  Site site{.kind = Kind::Fence,
+            .name = t.getName().str(),
+            .acquires = true,
+            .releases = true};
   t.takeOrdering(site);
   if (t.take("mbarrier_init"))
     site.name = "fence.mbarrier_init";
@@ -175,7 +222,9 @@ static void translateFence(Translator &t) {
   if (t.takeSpace() != Space::Global && proxy == "async")
     t.b.execute({Kind::ProxyFence, "fence.proxy.async"});
   else
-    t.b.execute({Kind::Hint, proxy.starts_with("tensormap") ? "fence.proxy.tensormap" : "fence.proxy"});
+    t.b.execute({Kind::Hint, proxy.starts_with("tensormap")
+                                 ? "fence.proxy.tensormap"
+                                 : "fence.proxy"});
 }
 
 static void translateRegisterCount(Translator &t) {
@@ -202,7 +251,10 @@ void ptx::addSyncInstructions(Translator::Handlers &handlers) {
     writePair(t, result, elected[1], 32, elected[0]);
   };
   handlers["activemask"] = [](Translator &t) {
-    t.write(t.next(), t.b.execute({Kind::Ballot, "activemask"}, {t.b.getConstant(1), kZero}, 1)[0], t.takeType());
+    t.write(t.next(),
+            t.b.execute({Kind::Ballot, "activemask"},
+                        {t.b.getConstant(1), kZero}, 1)[0],
+            t.takeType());
   };
   handlers["trap"] = handlers["brkpt"] = [](Translator &t) {
     t.b.execute({.kind = Kind::FailAssertion, .message = "trap"}, kZero);

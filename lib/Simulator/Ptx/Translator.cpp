@@ -13,9 +13,10 @@ using llvm::ArrayRef;
 using llvm::formatv;
 using llvm::StringRef;
 
-Translator::Translator(const Module &module, const Routine &entry, Globals &globals)
-    : b(entry.name, formatv("{0}:{1}", module.fileName, entry.body->line)), carry(b.addRegister()),
-      module(module), entry(entry), globals(globals) {}
+Translator::Translator(const Module &module, const Routine &entry,
+                       Globals &globals)
+    : b(entry.name, formatv("{0}:{1}", module.fileName, entry.body->line)),
+      carry(b.addRegister()), module(module), entry(entry), globals(globals) {}
 
 std::string Translator::getLocation(const Statement &statement) const {
   auto [file, line, column] = statement.source;
@@ -29,7 +30,8 @@ void Translator::readDirectives() {
   uint64_t blocks = 0;
   for (const auto &[directive, numbers] : entry.directives) {
     Dim3 size = {1, 1, 1};
-    if (numbers.size() > size.size() || llvm::any_of(numbers, [](uint64_t n) { return !n || n > UINT16_MAX; }))
+    if (numbers.size() > size.size() ||
+        llvm::any_of(numbers, [](uint64_t n) { return !n || n > UINT16_MAX; }))
       b.fail(directive + " has numbers that it cannot take");
     llvm::copy(numbers, size.begin());
     if (directive == ".maxntid")
@@ -48,7 +50,8 @@ void Translator::readDirectives() {
   // ptxas gives a kernel that moves registers all that its bounds allow.
   constexpr uint64_t kRegisterFile = 65536, kMost = 255, kUnit = 8;
   if (!kernel.entryRegisters && blocks && kernel.maxThreads)
-    kernel.entryRegisters = std::min(kMost, kRegisterFile / blocks / kernel.maxThreads);
+    kernel.entryRegisters =
+        std::min(kMost, kRegisterFile / blocks / kernel.maxThreads);
   kernel.entryRegisters -= kernel.entryRegisters % kUnit;
 }
 
@@ -68,13 +71,18 @@ void Translator::translateBlock(const Statement &block) {
   llvm::StringMap<Symbol> &scope = calls.back().scopes.emplace_back();
   for (const Statement &statement : block.body) {
     if (++statements > KernelBuilder::kMaxOps)
-      b.fail(formatv("a kernel may have at most {0} statements, with its calls inlined", KernelBuilder::kMaxOps));
+      b.fail(formatv(
+          "a kernel may have at most {0} statements, with its calls inlined",
+          KernelBuilder::kMaxOps));
     if (statement.kind != Kind::Label && statement.kind != Kind::Targets)
       continue;
-    Symbol label{.kind = statement.kind == Kind::Label ? Symbol::Kind::Label : Symbol::Kind::Targets,
-                 .slot = b.makeLabel(), .targets = &statement};
+    Symbol label{.kind = statement.kind == Kind::Label ? Symbol::Kind::Label
+                                                       : Symbol::Kind::Targets,
+                 .slot = b.makeLabel(),
+                 .targets = &statement};
     if (!scope.try_emplace(statement.text, label).second)
-      throw LoadFailure(getLocation(statement), "the label " + statement.text + " is repeated");
+      throw LoadFailure(getLocation(statement),
+                        "the label " + statement.text + " is repeated");
   }
   for (const Statement &statement : block.body) {
     b.setLocation(getLocation(statement));
@@ -93,8 +101,9 @@ void Translator::translateBlock(const Statement &block) {
 static const Translator::Handlers &getHandlers() {
   static const Translator::Handlers handlers = [] {
     Translator::Handlers all;
-    for (auto add : {addIntegerInstructions, addFloatInstructions, addMemoryInstructions, addCopyInstructions,
-                     addSyncInstructions, addMatrixInstructions})
+    for (auto add :
+         {addIntegerInstructions, addFloatInstructions, addMemoryInstructions,
+          addCopyInstructions, addSyncInstructions, addMatrixInstructions})
       add(all);
     return all;
   }();
@@ -112,7 +121,8 @@ void Translator::translateInstruction(const Statement &instruction) {
     take("uni");
 
   KernelBuilder::Label after = b.makeLabel();
-  Slot guard = instruction.guard ? read(*instruction.guard, Type::getBits(1)) : b.getConstant(1);
+  Slot guard = instruction.guard ? read(*instruction.guard, Type::getBits(1))
+                                 : b.getConstant(1);
   if (instruction.guard && name != "bra")
     b.jumpIf(guard, false, after);
   firstOp = b.kernel.code.size();
@@ -139,14 +149,20 @@ void Translator::translateInstruction(const Statement &instruction) {
 
 void Translator::translateBranchTable() {
   Slot index = read();
-  for (auto [i, target] : llvm::enumerate(getSymbol(next(), Symbol::Kind::Targets).targets->operands))
-    b.jumpIf(b.compute(fn::bitXor, 32, index, b.getConstant(i)), false, getSymbol(target, Symbol::Kind::Label).slot);
-  b.execute({.kind = Site::Kind::FailAssertion, .message = "brx.idx has an index within its list"}, KernelBuilder::kZero);
+  for (auto [i, target] : llvm::enumerate(
+           getSymbol(next(), Symbol::Kind::Targets).targets->operands))
+    b.jumpIf(b.compute(fn::bitXor, 32, index, b.getConstant(i)), false,
+             getSymbol(target, Symbol::Kind::Label).slot);
+  b.execute({.kind = Site::Kind::FailAssertion,
+             .message = "brx.idx has an index within its list"},
+            KernelBuilder::kZero);
 }
 
 void Translator::translateCall() {
   auto takeList = [&] {
-    return hasOperand() && operands.front().kind == Operand::Kind::List ? getParts(next()) : ArrayRef<Operand>();
+    return hasOperand() && operands.front().kind == Operand::Kind::List
+               ? getParts(next())
+               : ArrayRef<Operand>();
   };
   ArrayRef<Operand> results = takeList();
   StringRef target = next().name;
@@ -157,25 +173,32 @@ void Translator::translateCall() {
       callee = &routine;
   if (!callee || hasOperand())
     fail("must name a function; the simulator does not model pointers to them");
-  if (results.size() != callee->results.size() || arguments.size() != callee->parameters.size())
+  if (results.size() != callee->results.size() ||
+      arguments.size() != callee->parameters.size())
     fail("has other operands than " + target + " takes");
   if (!callee->body) {
     callExternal(*callee, results, arguments);
     return;
   }
   if (calls.size() == KernelBuilder::kMaxCallDepth ||
-      llvm::any_of(calls, [&](const Call &call) { return call.routine == callee; }))
-    b.fail("the simulator inlines a kernel's calls, and cannot inline @" + target + "; is it recursive?");
+      llvm::any_of(calls,
+                   [&](const Call &call) { return call.routine == callee; }))
+    b.fail("the simulator inlines a kernel's calls, and cannot inline @" +
+           target + "; is it recursive?");
 
-  // A callee shares the caller's .param variables, and has registers of its own.
+  // A callee shares the caller's .param variables, and has registers of its
+  // own.
   std::vector<std::pair<const Variable *, Symbol>> bindings;
   std::vector<std::pair<Slot, Slot>> returned;
-  auto pass = [&](const Variable &formal, const Operand &actual, bool isResult) {
+  auto pass = [&](const Variable &formal, const Operand &actual,
+                  bool isResult) {
     bool isRegister = formal.space == "reg";
-    Symbol symbol = isRegister ? declare(formal) : getSymbol(actual, Symbol::Kind::Variable);
+    Symbol symbol = isRegister ? declare(formal)
+                               : getSymbol(actual, Symbol::Kind::Variable);
     bindings.emplace_back(&formal, symbol);
     if (isRegister && isResult)
-      returned.emplace_back(getRegisters(actual, symbol.bits, 1).front(), symbol.slot);
+      returned.emplace_back(getRegisters(actual, symbol.bits, 1).front(),
+                            symbol.slot);
     else if (isRegister)
       b.move(symbol.slot, read(actual, Type::getBits(symbol.bits)));
   };
@@ -194,13 +217,18 @@ void Translator::translateCall() {
     b.move(to, from);
 }
 
-void Translator::callExternal(const Routine &callee, ArrayRef<Operand> results, ArrayRef<Operand> arguments) {
+void Translator::callExternal(const Routine &callee, ArrayRef<Operand> results,
+                              ArrayRef<Operand> arguments) {
   auto transfer = [&](const Operand &operand, Site::Kind kind, Slot value) {
     Symbol variable = getSymbol(operand, Symbol::Kind::Variable);
     if (variable.bytes != 4 && variable.bytes != 8)
       fail("passes " + callee.name + " what it cannot take");
-    Site site{.kind = kind, .bytes = static_cast<uint32_t>(variable.bytes), .pieceBytes = 4, .space = variable.space};
-    appendPieces(kind == Site::Kind::Load ? site.outputs : site.inputs, value, variable.bytes);
+    Site site{.kind = kind,
+              .bytes = static_cast<uint32_t>(variable.bytes),
+              .pieceBytes = 4,
+              .space = variable.space};
+    appendPieces(kind == Site::Kind::Load ? site.outputs : site.inputs, value,
+                 variable.bytes);
     b.access(site, variable.slot);
     return value;
   };
@@ -215,14 +243,21 @@ void Translator::callExternal(const Routine &callee, ArrayRef<Operand> results, 
   } else if (plain == "__assertfail" && words.size() == 5) {
     b.execute({Site::Kind::FailAssertion}, words);
   } else {
-    bool isMaths = (plain.consume_front("__nv_fast_") || plain.consume_front("__nv_")) && results.size() == 1;
-    bool isSingle = isMaths && getSymbol(results[0], Symbol::Kind::Variable).bytes == 4;
-    Function function = isMaths ? findLibraryFunction(plain.drop_back(isSingle && !plain.empty())) : nullptr;
+    bool isMaths =
+        (plain.consume_front("__nv_fast_") || plain.consume_front("__nv_")) &&
+        results.size() == 1;
+    bool isSingle =
+        isMaths && getSymbol(results[0], Symbol::Kind::Variable).bytes == 4;
+    Function function =
+        isMaths
+            ? findLibraryFunction(plain.drop_back(isSingle && !plain.empty()))
+            : nullptr;
     if (!function)
       b.fail("the simulator does not model a kernel's call to @" + callee.name);
     Type type = *Type::lookup(isSingle ? "f32" : "f64");
     words.resize(3);
-    result = b.compute(function, type.getMode(), type.bits, words[0], words[1], words[2]);
+    result = b.compute(function, type.getMode(), type.bits, words[0], words[1],
+                       words[2]);
   }
   for (const Operand &operand : results)
     transfer(operand, Site::Kind::Store, result);
@@ -233,13 +268,17 @@ static void checkTarget(const Module &module, const Chip &chip) {
   StringRef rest = module.target;
   int version = 0;
   if (!rest.consume_front("sm_") || rest.consumeInteger(10, version))
-    throw LoadFailure(module.fileName, "this has no .target such as sm_80; is it PTX?");
+    throw LoadFailure(module.fileName,
+                      "this has no .target such as sm_80; is it PTX?");
   if (version > chip.smVersion || (!rest.empty() && version != chip.smVersion))
-    throw LoadFailure(module.fileName, "this is for " + module.target + ", and does not run on " + chip.name);
+    throw LoadFailure(module.fileName, "this is for " + module.target +
+                                           ", and does not run on " +
+                                           chip.name);
 }
 
-llvm::Expected<std::vector<Kernel>> ptx::load(StringRef text, StringRef fileName, const Chip &chip,
-                                              llvm::function_ref<bool(StringRef)> isWanted) {
+llvm::Expected<std::vector<Kernel>>
+ptx::load(StringRef text, StringRef fileName, const Chip &chip,
+          llvm::function_ref<bool(StringRef)> isWanted) {
   try {
     Module module = parse(text, fileName);
     checkTarget(module, chip);

@@ -1,7 +1,8 @@
-//===- Translator.h - Turning a PTX kernel into the machine's code -*- C++ -*-===//
+//===- Translator.h - Turning a PTX kernel into the machine's code -*- C++
+//-*-===//
 //
-// Each instruction has a handler, which takes the modifiers and operands that it
-// understands. Any that is left over is an error, so none is ever ignored.
+// Each instruction has a handler, which takes the modifiers and operands that
+// it understands. Any that is left over is an error, so none is ever ignored.
 //
 //===----------------------------------------------------------------------===//
 
@@ -31,7 +32,8 @@ struct Type {
   unsigned getLaneBits() const { return bits / lanes; }
   /// For a function of one lane.
   Mode getMode() const {
-    return {static_cast<uint8_t>(getLaneBits()), kind == Kind::Signed, element, element};
+    return {static_cast<uint8_t>(getLaneBits()), kind == Kind::Signed, element,
+            element};
   }
 };
 
@@ -61,7 +63,8 @@ public:
   /// Takes one such as "m16n8k16", and returns its numbers; 0 for any it lacks.
   std::array<int, 3> takeShape();
   /// Takes one such as "x4", or "2d".
-  std::optional<unsigned> takeNumber(llvm::StringRef prefix, llvm::StringRef suffix = "");
+  std::optional<unsigned> takeNumber(llvm::StringRef prefix,
+                                     llvm::StringRef suffix = "");
   std::optional<Type> takeOptionalType();
   Type takeType();
   Space takeSpace();
@@ -82,7 +85,9 @@ public:
   Slots readAll(const Operand &operand, Type type, size_t count);
   uint64_t readNumber(uint64_t most);
   void write(const Operand &operand, Slot value, Type type);
-  void write(const Operand &operand, Slot value, unsigned bits) { write(operand, value, Type::getBits(bits)); }
+  void write(const Operand &operand, Slot value, unsigned bits) {
+    write(operand, value, Type::getBits(bits));
+  }
   /// The slots of `count` registers of at least `bits`.
   Slots getRegisters(const Operand &operand, unsigned bits, size_t count);
   /// Extends what has been loaded into `operand`, if it is signed.
@@ -143,7 +148,8 @@ private:
   void translateInstruction(const Statement &instruction);
   void translateBranchTable();
   void translateCall();
-  void callExternal(const Routine &callee, llvm::ArrayRef<Operand> results, llvm::ArrayRef<Operand> arguments);
+  void callExternal(const Routine &callee, llvm::ArrayRef<Operand> results,
+                    llvm::ArrayRef<Operand> arguments);
 
   const Module &module;
   const Routine &entry;

@@ -19,28 +19,35 @@ static void narrowTo(int &bits, TypeRange types) {
 
 static double getFewUnits(int bits) { return std::ldexp(4.0, -bits); }
 
-Arithmetic::Arithmetic(func::FuncOp function, const Dataflow &flow, const ShapeClasses &classes, ArrayRef<Shape> shapes,
+Arithmetic::Arithmetic(func::FuncOp function, const Dataflow &flow,
+                       const ShapeClasses &classes, ArrayRef<Shape> shapes,
                        const Program &subject, int roundedBits)
     : roundedBits(roundedBits) {
   for (Operation *op : flow.getOps()) {
     if (auto constant = dyn_cast<arith::ConstantOp>(op)) {
-      hasConstants |= isa<ShapedType>(constant.getType()) && !isa<SplatElementsAttr>(constant.getValue());
+      hasConstants |= isa<ShapedType>(constant.getType()) &&
+                      !isa<SplatElementsAttr>(constant.getValue());
       continue;
     }
     narrowTo(narrowestBits, op->getResultTypes());
     StringRef dialect = op->getName().getDialectNamespace();
-    hasFunctions |= dialect == "math" || isa<arith::DivFOp, linalg::SoftmaxOp>(op);
+    hasFunctions |=
+        dialect == "math" || isa<arith::DivFOp, linalg::SoftmaxOp>(op);
     if (dialect == "math")
       narrowTo(functionBits, op->getResultTypes());
     auto parent = op->getParentOfType<linalg::LinalgOp>();
     if (dialect == "math" || dialect == "arith")
-      hasElementwise |= parent ? !parent.getNumReductionLoops() : isa<TensorType>(op->getResult(0).getType());
+      hasElementwise |= parent ? !parent.getNumReductionLoops()
+                               : isa<TensorType>(op->getResult(0).getType());
     if (auto softmax = dyn_cast<linalg::SoftmaxOp>(op)) {
       hasElementwise = true;
       reductions += 2;
       narrowTo(functionBits, softmax.getInput().getType());
       narrowTo(narrowestBits, softmax.getInput().getType());
-      depth = std::max(depth, classes.getSize(softmax.getInput(), softmax.getDimension(), shapes).value_or(1));
+      depth = std::max(
+          depth,
+          classes.getSize(softmax.getInput(), softmax.getDimension(), shapes)
+              .value_or(1));
     }
 
     auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
@@ -50,14 +57,17 @@ Arithmetic::Arithmetic(func::FuncOp function, const Dataflow &flow, const ShapeC
     hasUnknownDepth |= op->getParentOp() != function;
     ++reductions;
     narrowTo(accumulatorBits, linalgOp.getDpsInits().getTypes());
-    depth = std::max<int64_t>(depth, classes.getWork(linalgOp, utils::IteratorType::reduction, shapes));
+    depth = std::max<int64_t>(
+        depth,
+        classes.getWork(linalgOp, utils::IteratorType::reduction, shapes));
   }
   // Without a whole reduction to go by, assume the worst of the signature.
   if (!reductions) {
     narrowTo(accumulatorBits, function.getArgumentTypes());
     narrowTo(accumulatorBits, function.getResultTypes());
     hasUnknownDepth = llvm::any_of(flow.getOps(), [](Operation *op) {
-      return isa<LoopLikeOpInterface>(op) || op->getName().getDialectNamespace() == "gpu";
+      return isa<LoopLikeOpInterface>(op) ||
+             op->getName().getDialectNamespace() == "gpu";
     });
   }
   if (hasUnknownDepth)
@@ -67,7 +77,9 @@ Arithmetic::Arithmetic(func::FuncOp function, const Dataflow &flow, const ShapeC
 
   for (const Kernel &kernel : subject.getKernels()) {
     for (const Site &site : kernel.sites) {
-      hasShortSums |= site.kind == Site::Kind::Wgmma && (site.mma.a == Element::E4M3 || site.mma.a == Element::E5M2);
+      hasShortSums |=
+          site.kind == Site::Kind::Wgmma &&
+          (site.mma.a == Element::E4M3 || site.mma.a == Element::E5M2);
       if (site.mma.a == Element::TF32)
         this->roundedBits = std::min(this->roundedBits, kF16Bits);
       // Attention multiplies by its weights as the sum of two halves.
@@ -88,19 +100,24 @@ double Arithmetic::getLeastError() const {
   // Roundings add up like a random walk. Those of 16 bits are common enough for
   // the reference to show them, and those of f32 may hide behind them.
   double walk = getTypicalSum() / 2;
-  double error = 2 * walk * getFewUnits(hasShortSums ? kShortSumBits : std::max(narrowestBits, kF32Bits));
+  double error = 2 * walk *
+                 getFewUnits(hasShortSums ? kShortSumBits
+                                          : std::max(narrowestBits, kF32Bits));
   error = std::max(error, 2 * getFewUnits(roundedBits));
   // A result of 16 bits may come from an approximate instruction.
   if (hasFunctions)
-    error = std::max(error, narrowestBits < kF32Bits ? getFewUnits(kF16Bits) / 2 : 4 * getFewUnits(narrowestBits));
+    error = std::max(error, narrowestBits < kF32Bits
+                                ? getFewUnits(kF16Bits) / 2
+                                : 4 * getFewUnits(narrowestBits));
   return error;
 }
 
 double Arithmetic::getLikelyError(bool sumsAreExact) const {
   double rounding = getTypicalSum() * getFewUnits(accumulatorBits);
   // A quarter of the least product is the most that still shows a dropped one.
-  double error = sumsAreExact ? std::min(rounding, 1.0 / 16 / getTypicalSum())
-                              : std::max(rounding, 2 * getFewUnits(roundedBits));
+  double error = sumsAreExact
+                     ? std::min(rounding, 1.0 / 16 / getTypicalSum())
+                     : std::max(rounding, 2 * getFewUnits(roundedBits));
   error = std::max(error, 2 * getFewUnits(functionBits));
   // Data that is not of our choosing may round either way as it narrows.
   if (reductions > 1 || (hasElementwise && (hasConstants || !sumsAreExact)))

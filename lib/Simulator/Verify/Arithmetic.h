@@ -15,13 +15,19 @@ struct Arithmetic {
   static constexpr int kF32Bits = 24, kF64Bits = 53;
 
   /// `roundedBits` is the precision that a knob asked `subject` to round to.
-  Arithmetic(mlir::func::FuncOp function, const Dataflow &flow, const ShapeClasses &classes, llvm::ArrayRef<Shape> shapes,
+  Arithmetic(mlir::func::FuncOp function, const Dataflow &flow,
+             const ShapeClasses &classes, llvm::ArrayRef<Shape> shapes,
              const Program &subject, int roundedBits);
 
   /// Whether each output is one sum of the arguments or of their products.
-  bool isPlainSum() const { return reductions == 1 && !hasElementwise && !hasFunctions && !hasUnknownDepth && !hasConstants; }
+  bool isPlainSum() const {
+    return reductions == 1 && !hasElementwise && !hasFunctions &&
+           !hasUnknownDepth && !hasConstants;
+  }
   /// The size of a sum of `depth` terms that are about 1.
-  double getTypicalSum() const { return std::sqrt(std::max<int64_t>(depth, 4)); }
+  double getTypicalSum() const {
+    return std::sqrt(std::max<int64_t>(depth, 4));
+  }
   /// The bits of level data with which no sum rounds.
   int getExactDataBits() const;
   /// What rounding may add to an output, as a share of its size, even where the

@@ -39,40 +39,59 @@ static double getMedian(ArrayRef<double> numbers) {
   return sizes.empty() ? 0 : *middle;
 }
 
-static bool isSame(double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); }
+static bool isSame(double a, double b) {
+  return a == b || (std::isnan(a) && std::isnan(b));
+}
 
 static double getGap(double a, double b) {
   return isSame(a, b) ? 0 : std::isnan(a - b) ? INFINITY : std::abs(a - b);
 }
 
-Yardstick::Yardstick(const Values &reference, ArrayRef<int64_t> shape, ArrayRef<int64_t> positions, double error, double leastTypical)
-    : reference(reference), shape(shape), positions(positions), precision(reference.getPrecision()),
-      rounded(reference.toDoubles()), exact(rounded), errors(rounded.size(), precision ? error : 0), leeway(rounded.size()) {
+Yardstick::Yardstick(const Values &reference, ArrayRef<int64_t> shape,
+                     ArrayRef<int64_t> positions, double error,
+                     double leastTypical)
+    : reference(reference), shape(shape), positions(positions),
+      precision(reference.getPrecision()), rounded(reference.toDoubles()),
+      exact(rounded), errors(rounded.size(), precision ? error : 0),
+      leeway(rounded.size()) {
   if (precision)
-    leastStep = APFloat::getSmallest(cast<FloatType>(reference.element).getFloatSemantics()).convertToDouble();
+    leastStep = APFloat::getSmallest(
+                    cast<FloatType>(reference.element).getFloatSemantics())
+                    .convertToDouble();
   // This is the root mean square of a normal distribution, but a few huge
   // elements do not move it.
   typical = std::max({1.5 * getMedian(rounded), leastTypical, leastStep});
 }
 
 double Yardstick::getSize(int64_t index) const {
-  return std::isfinite(exact[index]) ? std::max(std::abs(exact[index]), typical) : typical;
+  return std::isfinite(exact[index]) ? std::max(std::abs(exact[index]), typical)
+                                     : typical;
 }
 
 double Yardstick::getLastPlace(double value) const {
-  return precision && std::isfinite(value) ? std::max(std::ldexp(std::abs(value), 1 - precision), leastStep) : 0;
+  return precision && std::isfinite(value)
+             ? std::max(std::ldexp(std::abs(value), 1 - precision), leastStep)
+             : 0;
 }
 
 double Yardstick::getTolerance(int64_t index) const {
-  return errors[index] * getSize(index) + getLastPlace(exact[index]) + leeway[index];
+  return errors[index] * getSize(index) + getLastPlace(exact[index]) +
+         leeway[index];
 }
 
-std::vector<double> Yardstick::getErrors(ArrayRef<double> rounded, ArrayRef<double> exact) const {
+std::vector<double> Yardstick::getErrors(ArrayRef<double> rounded,
+                                         ArrayRef<double> exact) const {
   std::vector<double> shares(rounded.size(), NAN);
   for (size_t i : llvm::seq(rounded.size()))
-    if (double gap = std::abs(rounded[i] - exact[i]); std::isfinite(gap) && gap > 0)
-      shares[i] = gap <= std::max(std::ldexp(1.0, std::ilogb(exact[i] ? exact[i] : leastStep) - precision), leastStep / 2)
-                      ? 0 : gap / std::max(std::abs(exact[i]), typical);
+    if (double gap = std::abs(rounded[i] - exact[i]);
+        std::isfinite(gap) && gap > 0)
+      shares[i] =
+          gap <= std::max(std::ldexp(
+                              1.0, std::ilogb(exact[i] ? exact[i] : leastStep) -
+                                       precision),
+                          leastStep / 2)
+              ? 0
+              : gap / std::max(std::abs(exact[i]), typical);
   return shares;
 }
 
@@ -85,7 +104,8 @@ void Yardstick::measure(const Values &values) {
   // Rows and columns may each have a size of their own. A tie that broke the
   // other way is no rounding, and must not blind the rest.
   int64_t length = shape.empty() ? 1 : shape.back();
-  std::vector<RootMeanSquare> rows(llvm::product_of(shape) / length), columns(length);
+  std::vector<RootMeanSquare> rows(llvm::product_of(shape) / length),
+      columns(length);
   RootMeanSquare all;
   double usual = getMedian(shares);
   for (int64_t i : llvm::seq(std::ssize(shares))) {
@@ -94,7 +114,10 @@ void Yardstick::measure(const Values &values) {
     rows[getPosition(i) / length].add(std::min(shares[i], 32 * usual));
   }
   for (int64_t i : llvm::seq(std::ssize(shares))) {
-    errors[i] = std::max(errors[i], kDeviations * std::max({all.get(), rows[getPosition(i) / length].get(), columns[getPosition(i) % length].get()}));
+    errors[i] = std::max(
+        errors[i],
+        kDeviations * std::max({all.get(), rows[getPosition(i) / length].get(),
+                                columns[getPosition(i) % length].get()}));
     if (shares[i] > 0)
       leeway[i] = 2 * std::abs(rounded[i] - exact[i]);
   }
@@ -104,11 +127,13 @@ void Yardstick::measureNearby(ArrayRef<OutputPair> nearby, bool rounds) {
   std::vector<double> moves(exact.size());
   std::vector<RootMeanSquare> own(exact.size());
   for (const OutputPair &run : nearby) {
-    std::vector<double> near = run.reference.toDoubles(), nearExact = run.exact.toDoubles();
+    std::vector<double> near = run.reference.toDoubles(),
+                        nearExact = run.exact.toDoubles();
     std::vector<double> shares = getErrors(near, nearExact);
     for (int64_t i : llvm::seq(std::ssize(exact))) {
       own[i].add(shares[i]);
-      moves[i] = std::max({moves[i], getGap(near[i], rounded[i]) / getSize(i), getGap(nearExact[i], exact[i]) / getSize(i)});
+      moves[i] = std::max({moves[i], getGap(near[i], rounded[i]) / getSize(i),
+                           getGap(nearExact[i], exact[i]) / getSize(i)});
     }
   }
   // Where hardly anything moves, whatever does is a jump.
@@ -116,20 +141,24 @@ void Yardstick::measureNearby(ArrayRef<OutputPair> nearby, bool rounds) {
   double usual = precision && mostMove ? getMedian(moves) : 0;
   for (int64_t i : llvm::seq(std::ssize(exact))) {
     if (precision)
-      errors[i] = std::max({errors[i], kDeviations * own[i].get(), rounds ? 2 * usual : 0});
+      errors[i] = std::max(
+          {errors[i], kDeviations * own[i].get(), rounds ? 2 * usual : 0});
     if (rounds || moves[i] > 4 * usual)
       leeway[i] += (precision ? 2 : 1.001) * moves[i] * getSize(i);
   }
 }
 
-double Yardstick::getDistance(ArrayRef<double> a, ArrayRef<double> b, double (Yardstick::*getUnit)(int64_t) const) const {
+double Yardstick::getDistance(ArrayRef<double> a, ArrayRef<double> b,
+                              double (Yardstick::*getUnit)(int64_t)
+                                  const) const {
   RootMeanSquare distance;
   for (int64_t i : llvm::seq(std::ssize(a)))
     distance.add(std::min(std::abs(a[i] - b[i]) / (this->*getUnit)(i), 1.0));
   return distance.get();
 }
 
-void Yardstick::addMismatch(Comparison &result, int64_t index, double got, double wanted, double tolerance) const {
+void Yardstick::addMismatch(Comparison &result, int64_t index, double got,
+                            double wanted, double tolerance) const {
   if (result.mismatches++)
     return;
   Shape place;
@@ -139,13 +168,16 @@ void Yardstick::addMismatch(Comparison &result, int64_t index, double got, doubl
     index /= size;
   }
   llvm::raw_string_ostream(result.problem)
-      << llvm::formatv("[{0}] is ", llvm::make_range(place.begin(), place.end()))
-      << llvm::format("%.10g, not %.10g (tolerance %.3g)", got, wanted, tolerance);
+      << llvm::formatv("[{0}] is ",
+                       llvm::make_range(place.begin(), place.end()))
+      << llvm::format("%.10g, not %.10g (tolerance %.3g)", got, wanted,
+                      tolerance);
 }
 
 static Comparison summarize(Comparison result, int64_t count) {
   if (result.mismatches)
-    result.problem = llvm::formatv("differs in {0} of {1} elements; {2}", result.mismatches, count, result.problem);
+    result.problem = llvm::formatv("differs in {0} of {1} elements; {2}",
+                                   result.mismatches, count, result.problem);
   return result;
 }
 
@@ -158,26 +190,34 @@ Comparison Yardstick::compare(const Values &actual) const {
     double gap = getGap(got[i], rounded[i]), tolerance = getTolerance(i);
     result.maxError = std::max(result.maxError, gap);
     // A double does not hold every integer.
-    bool passes = precision || tolerance ? std::min(gap, getGap(got[i], exact[i])) <= tolerance : twin && actual.getBits(i) == twin->getBits(i);
+    bool passes = precision || tolerance
+                      ? std::min(gap, getGap(got[i], exact[i])) <= tolerance
+                      : twin && actual.getBits(i) == twin->getBits(i);
     if (!passes)
       addMismatch(result, i, got[i], rounded[i], tolerance);
   }
   // Errors that are each within bounds may still be far too common.
   constexpr double kMostOnAverage = 0.45;
   if (!result.mismatches && precision && actual.size() >= kEnoughElements) {
-    double distance = std::min(getDistance(got, rounded, &Yardstick::getTolerance), getDistance(got, exact, &Yardstick::getTolerance));
+    double distance =
+        std::min(getDistance(got, rounded, &Yardstick::getTolerance),
+                 getDistance(got, exact, &Yardstick::getTolerance));
     if (distance > kMostOnAverage)
-      llvm::raw_string_ostream(result.problem) << llvm::format("is off by %.2g of its size on average, which is more than rounding explains",
-                                                               getDistance(got, rounded, &Yardstick::getSize));
+      llvm::raw_string_ostream(result.problem)
+          << llvm::format("is off by %.2g of its size on average, which is "
+                          "more than rounding explains",
+                          getDistance(got, rounded, &Yardstick::getSize));
   }
   return summarize(result, actual.size());
 }
 
-Comparison Yardstick::compare(const Values &actual, ArrayRef<double> expected) const {
+Comparison Yardstick::compare(const Values &actual,
+                              ArrayRef<double> expected) const {
   Comparison result;
   std::vector<double> got = actual.toDoubles();
   for (int64_t i : llvm::seq(actual.size())) {
-    double wanted = expected[getPosition(i)], gap = getGap(got[i], wanted), tolerance = 2 * getTolerance(i);
+    double wanted = expected[getPosition(i)], gap = getGap(got[i], wanted),
+           tolerance = 2 * getTolerance(i);
     result.maxError = std::max(result.maxError, gap);
     if (gap > tolerance)
       addMismatch(result, i, got[i], wanted, tolerance);
@@ -187,11 +227,13 @@ Comparison Yardstick::compare(const Values &actual, ArrayRef<double> expected) c
 
 bool Yardstick::isSwamped(const Values &actual) const {
   std::vector<double> got = actual.toDoubles();
-  return precision && std::min(getDistance(got, rounded, &Yardstick::getSize), getDistance(got, exact, &Yardstick::getSize)) >
+  return precision && std::min(getDistance(got, rounded, &Yardstick::getSize),
+                               getDistance(got, exact, &Yardstick::getSize)) >
                           std::max(0.1, std::ldexp(2.0, -precision));
 }
 
-std::pair<double, double> heddle::sim::getNonFiniteShares(const Values &values) {
+std::pair<double, double>
+heddle::sim::getNonFiniteShares(const Values &values) {
   double nans = 0, infinities = 0, count = std::max<double>(values.size(), 1);
   for (double value : values.toDoubles()) {
     nans += std::isnan(value);
@@ -202,9 +244,12 @@ std::pair<double, double> heddle::sim::getNonFiniteShares(const Values &values) 
 
 int64_t heddle::sim::countChanges(const Values &a, const Values &b) {
   int precision = a.getPrecision();
-  double least = precision ? std::clamp(std::ldexp(16.0, -precision), 0x1p-16, 0x1p-4) : 0;
-  return llvm::count_if(llvm::zip(a.toDoubles(), b.toDoubles()), [&](auto pair) {
-    auto [x, y] = pair;
-    return std::isfinite(x) != std::isfinite(y) || std::abs(x - y) > least * std::abs(x);
-  });
+  double least =
+      precision ? std::clamp(std::ldexp(16.0, -precision), 0x1p-16, 0x1p-4) : 0;
+  return llvm::count_if(llvm::zip(a.toDoubles(), b.toDoubles()),
+                        [&](auto pair) {
+                          auto [x, y] = pair;
+                          return std::isfinite(x) != std::isfinite(y) ||
+                                 std::abs(x - y) > least * std::abs(x);
+                        });
 }

@@ -27,7 +27,8 @@ class Yardstick {
 public:
   /// `positions` tells where in `shape` each element lies; it is empty if all
   /// are there. `error` is allowed besides one unit in the last place.
-  Yardstick(const Values &reference, llvm::ArrayRef<int64_t> shape, llvm::ArrayRef<int64_t> positions, double error,
+  Yardstick(const Values &reference, llvm::ArrayRef<int64_t> shape,
+            llvm::ArrayRef<int64_t> positions, double error,
             double leastTypical = 0);
 
   /// Allows errors like the reference's own, given the exact result.
@@ -40,21 +41,27 @@ public:
   /// Integers must equal the reference's or the twin's.
   Comparison compare(const Values &actual) const;
   /// Compares with numbers from elsewhere, which have errors of their own.
-  Comparison compare(const Values &actual, llvm::ArrayRef<double> expected) const;
+  Comparison compare(const Values &actual,
+                     llvm::ArrayRef<double> expected) const;
   /// Whether `actual` passes only since rounding swamps the output.
   bool isSwamped(const Values &actual) const;
 
 private:
-  int64_t getPosition(int64_t index) const { return positions.empty() ? index : positions[index]; }
+  int64_t getPosition(int64_t index) const {
+    return positions.empty() ? index : positions[index];
+  }
   double getSize(int64_t index) const;
   double getLastPlace(double value) const;
   double getTolerance(int64_t index) const;
   /// How far `rounded` lies from `exact`; 0 if it is the nearest of its type,
   /// and NaN where the two are equal or one is not finite.
-  std::vector<double> getErrors(llvm::ArrayRef<double> rounded, llvm::ArrayRef<double> exact) const;
+  std::vector<double> getErrors(llvm::ArrayRef<double> rounded,
+                                llvm::ArrayRef<double> exact) const;
   /// The root mean square of the distance, in units of `getUnit`.
-  double getDistance(llvm::ArrayRef<double> a, llvm::ArrayRef<double> b, double (Yardstick::*getUnit)(int64_t) const) const;
-  void addMismatch(Comparison &result, int64_t index, double got, double wanted, double tolerance) const;
+  double getDistance(llvm::ArrayRef<double> a, llvm::ArrayRef<double> b,
+                     double (Yardstick::*getUnit)(int64_t) const) const;
+  void addMismatch(Comparison &result, int64_t index, double got, double wanted,
+                   double tolerance) const;
 
   Values reference;
   std::optional<Values> twin;

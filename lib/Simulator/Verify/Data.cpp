@@ -10,34 +10,47 @@ using namespace mlir;
 using namespace heddle::sim;
 using Kind = DataStyle::Kind;
 
-static void drawIntegers(Values &values, const Needs &needs, const DataStyle &style, std::mt19937_64 &random) {
-  unsigned bits = values.element.isIndex() ? 64 : values.element.getIntOrFloatBitWidth();
+static void drawIntegers(Values &values, const Needs &needs,
+                         const DataStyle &style, std::mt19937_64 &random) {
+  unsigned bits =
+      values.element.isIndex() ? 64 : values.element.getIntOrFloatBitWidth();
   std::optional<int64_t> limit = needs.limit;
   // Bytes are quantised data, unless they are a mask.
-  if (!limit && style.kind == Kind::Scaled && (bits > 8 || needs.preferredLimit == 2))
+  if (!limit && style.kind == Kind::Scaled &&
+      (bits > 8 || needs.preferredLimit == 2))
     limit = needs.preferredLimit;
   if (!limit && needs.isPositive)
     limit = llvm::maxIntN(bits);
   if (!limit && values.element.isIndex())
     limit = 2;
   if (limit && bits > 1)
-    limit = std::clamp<int64_t>(*limit / style.indexDivisor, 1, llvm::maxIntN(bits));
+    limit = std::clamp<int64_t>(*limit / style.indexDivisor, 1,
+                                llvm::maxIntN(bits));
   for (int64_t i : llvm::seq(values.size())) {
     uint64_t word = random() & llvm::maxUIntN(bits);
     // What is free may be a divisor.
-    values.setBits(i, bits == 1 ? word : limit ? word % *limit : std::max<uint64_t>(word, 1));
+    values.setBits(i, bits == 1 ? word
+                      : limit   ? word % *limit
+                                : std::max<uint64_t>(word, 1));
   }
 }
 
-static void drawFloats(Values &values, const Needs &needs, const DataStyle &style, std::mt19937_64 &random) {
+static void drawFloats(Values &values, const Needs &needs,
+                       const DataStyle &style, std::mt19937_64 &random) {
   auto type = cast<FloatType>(values.element);
   const llvm::fltSemantics &format = type.getFloatSemantics();
-  auto [low, high] = style.kind == Kind::Level ? std::pair(0.5, 1.0) : style.kind == Kind::Wide ? std::pair(1.0 / 32, 16.0) : std::pair(0.25, 2.0);
+  auto [low, high] = style.kind == Kind::Level  ? std::pair(0.5, 1.0)
+                     : style.kind == Kind::Wide ? std::pair(1.0 / 32, 16.0)
+                                                : std::pair(0.25, 2.0);
   double scale = style.scale * (style.kind == Kind::Scaled ? needs.scale : 1);
   // Subnormals have few bits.
-  scale = std::max(scale, std::min(1.0, APFloat::getSmallestNormalized(format).convertToDouble() / low));
+  scale = std::max(
+      scale,
+      std::min(1.0,
+               APFloat::getSmallestNormalized(format).convertToDouble() / low));
   auto getBits = [&](double number) {
-    APFloat value(std::min(number * scale, APFloat::getLargest(format).convertToDouble()));
+    APFloat value(std::min(number * scale,
+                           APFloat::getLargest(format).convertToDouble()));
     bool isInexact = false;
     value.convert(format, llvm::RoundingMode::TowardPositive, &isInexact);
     return value.bitcastToAPInt().getZExtValue();
@@ -47,15 +60,19 @@ static void drawFloats(Values &values, const Needs &needs, const DataStyle &styl
   uint64_t first = getBits(low), last = getBits(high);
   int shift = std::max(values.getPrecision() - style.bits, 0);
   uint64_t choices = style.bits ? ((last - first) >> shift) + 1 : 1;
-  bool isSigned = APFloat::semanticsHasSignedRepr(format) && !needs.isPositive && !style.isPositive;
+  bool isSigned = APFloat::semanticsHasSignedRepr(format) &&
+                  !needs.isPositive && !style.isPositive;
   uint64_t sign = uint64_t{isSigned} << (type.getWidth() - 1);
   for (int64_t i : llvm::seq(values.size())) {
     uint64_t word = random();
-    values.setBits(i, (last - (((word >> 1) % choices) << shift)) | (word & 1) * sign);
+    values.setBits(i, (last - (((word >> 1) % choices) << shift)) |
+                          (word & 1) * sign);
   }
 }
 
-Values heddle::sim::drawValues(Type type, ArrayRef<int64_t> shape, const Needs &needs, const DataStyle &style, uint64_t seed) {
+Values heddle::sim::drawValues(Type type, ArrayRef<int64_t> shape,
+                               const Needs &needs, const DataStyle &style,
+                               uint64_t seed) {
   Values values(getElementTypeOrSelf(type), shape);
   std::mt19937_64 random(seed);
   if (type.isIndex())
@@ -67,14 +84,18 @@ Values heddle::sim::drawValues(Type type, ArrayRef<int64_t> shape, const Needs &
   return values;
 }
 
-Values heddle::sim::nudgeValues(Values values, int bits, uint64_t seed, bool isMirrored) {
+Values heddle::sim::nudgeValues(Values values, int bits, uint64_t seed,
+                                bool isMirrored) {
   if (!values.getPrecision() || values.width < 2)
     return values;
   std::mt19937_64 random(seed);
   int shift = std::max(values.getPrecision() - bits, 0);
   auto most = static_cast<int64_t>(uint64_t{2} << shift);
   uint64_t sign = uint64_t{1} << (8 * values.width - 1);
-  auto largest = static_cast<int64_t>(APFloat::getLargest(cast<FloatType>(values.element).getFloatSemantics()).bitcastToAPInt().getZExtValue());
+  auto largest = static_cast<int64_t>(
+      APFloat::getLargest(cast<FloatType>(values.element).getFloatSemantics())
+          .bitcastToAPInt()
+          .getZExtValue());
   for (int64_t i : llvm::seq(values.size())) {
     int64_t step = static_cast<int64_t>(random() % (2 * most + 1)) - most;
     auto magnitude = static_cast<int64_t>(values.getBits(i) & ~sign);

@@ -13,7 +13,8 @@ struct DataStyle {
   enum class Kind : uint8_t {
     /// Floats from 1/4 to 2 times their scale, and integers that tell most.
     Scaled,
-    /// Floats from 1/2 to 1, so that each term of a sum shows, and any integers.
+    /// Floats from 1/2 to 1, so that each term of a sum shows, and any
+    /// integers.
     Level,
     /// Floats from 1/32 to 16, and any integers.
     Wide,
@@ -29,7 +30,8 @@ struct DataStyle {
 };
 
 /// A scalar `index`, which may be an offset or a size, is 1.
-Values drawValues(mlir::Type type, llvm::ArrayRef<int64_t> shape, const Needs &needs, const DataStyle &style, uint64_t seed);
+Values drawValues(mlir::Type type, llvm::ArrayRef<int64_t> shape,
+                  const Needs &needs, const DataStyle &style, uint64_t seed);
 
 /// Moves each float of 16 bits or more by a few units of its `bits`th bit.
 /// `isMirrored` moves each the other way.

@@ -19,15 +19,20 @@ static Value getRoot(Value buffer) {
 }
 
 Dataflow::Dataflow(func::FuncOp function) : entry(&function.front()) {
-  llvm::SetVector<Operation *> scopes(llvm::from_range, getReachableFunctions(function));
+  llvm::SetVector<Operation *> scopes(llvm::from_range,
+                                      getReachableFunctions(function));
   for (size_t next = 0; next < scopes.size(); ++next) {
     scopes[next]->walk([&](Operation *op) {
       ops.push_back(op);
       link(op);
       auto launch = dyn_cast<gpu::LaunchFuncOp>(op);
-      if (auto kernel = launch ? SymbolTable::lookupNearestSymbolFrom<gpu::GPUFuncOp>(op, launch.getKernel()) : nullptr) {
+      if (auto kernel =
+              launch ? SymbolTable::lookupNearestSymbolFrom<gpu::GPUFuncOp>(
+                           op, launch.getKernel())
+                     : nullptr) {
         scopes.insert(kernel);
-        for (auto [inner, outer] : llvm::zip(kernel.getArguments(), launch.getKernelOperands()))
+        for (auto [inner, outer] :
+             llvm::zip(kernel.getArguments(), launch.getKernelOperands()))
           addCopy(inner, outer);
       }
     });
@@ -44,12 +49,16 @@ void Dataflow::link(Operation *op) {
       addCopy(linalgOp.getMatchingBlockArgument(operand), operand->get());
     OperandRange yielded = linalgOp.getBlock()->getTerminator()->getOperands();
     addCopies(op->getNumResults() ? ValueRange(op->getResults())
-                                  : ValueRange(llvm::map_to_vector(linalgOp.getDpsInits(), getRoot)),
+                                  : ValueRange(llvm::map_to_vector(
+                                        linalgOp.getDpsInits(), getRoot)),
               yielded);
   } else if (auto call = dyn_cast<func::CallOp>(op)) {
-    auto callee = SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(op, call.getCalleeAttr());
+    auto callee = SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(
+        op, call.getCalleeAttr());
     addCopies(callee.getArguments(), call.getOperands());
-    callee.walk([&](func::ReturnOp exit) { addCopies(call.getResults(), exit.getOperands()); });
+    callee.walk([&](func::ReturnOp exit) {
+      addCopies(call.getResults(), exit.getOperands());
+    });
   } else if (auto loop = dyn_cast<scf::ForOp>(op)) {
     addCopies(loop.getRegionIterArgs(), loop.getInitArgs());
     addCopies(loop.getRegionIterArgs(), loop.getYieldedValues());
@@ -57,8 +66,12 @@ void Dataflow::link(Operation *op) {
   } else if (isa<memref::StoreOp, memref::CopyOp>(op)) {
     addCopy(getRoot(op->getOperand(1)), op->getOperand(0));
   } else if (auto softmax = dyn_cast<linalg::SoftmaxOp>(op)) {
-    addCopy(op->getNumResults() ? op->getResult(0) : getRoot(softmax.getOutput()), softmax.getInput());
-  } else if (!op->hasTrait<OpTrait::Elementwise>() && !isa<tensor::EmptyOp, memref::AllocOp, tensor::DimOp, memref::DimOp>(op)) {
+    addCopy(op->getNumResults() ? op->getResult(0)
+                                : getRoot(softmax.getOutput()),
+            softmax.getInput());
+  } else if (!op->hasTrait<OpTrait::Elementwise>() &&
+             !isa<tensor::EmptyOp, memref::AllocOp, tensor::DimOp,
+                  memref::DimOp>(op)) {
     // Any other op is taken to move the data of its operands and regions about.
     for (Value result : op->getResults()) {
       for (Value operand : op->getOperands())
@@ -67,8 +80,10 @@ void Dataflow::link(Operation *op) {
           addCopy(result, operand);
       for (Region &region : op->getRegions())
         if (!region.empty() && region.back().mightHaveTerminator())
-          if (Operation *exit = region.back().getTerminator(); exit->getNumOperands() == op->getNumResults())
-            addCopy(result, exit->getOperand(cast<OpResult>(result).getResultNumber()));
+          if (Operation *exit = region.back().getTerminator();
+              exit->getNumOperands() == op->getNumResults())
+            addCopy(result,
+                    exit->getOperand(cast<OpResult>(result).getResultNumber()));
     }
   }
 }
@@ -81,7 +96,8 @@ ArrayRef<Value> Dataflow::getCopied(Value value) const {
 Value Dataflow::getOrigin(Value value) const {
   llvm::SmallPtrSet<Value, 8> seen;
   while (seen.insert(value).second && !getArgument(value)) {
-    if (isa_and_present<arith::ExtFOp, arith::TruncFOp, arith::ExtSIOp, arith::IndexCastOp>(value.getDefiningOp()))
+    if (isa_and_present<arith::ExtFOp, arith::TruncFOp, arith::ExtSIOp,
+                        arith::IndexCastOp>(value.getDefiningOp()))
       value = value.getDefiningOp()->getOperand(0);
     else if (getCopied(value).size() == 1)
       value = getCopied(value).front();
@@ -104,7 +120,8 @@ void Dataflow::walkBack(Value value, function_ref<bool(Value)> visit) const {
     if (!visit(current))
       continue;
     found.insert_range(getCopied(current));
-    if (Operation *op = current.getDefiningOp(); op && op->hasTrait<OpTrait::Elementwise>())
+    if (Operation *op = current.getDefiningOp();
+        op && op->hasTrait<OpTrait::Elementwise>())
       found.insert_range(op->getOperands());
   }
 }

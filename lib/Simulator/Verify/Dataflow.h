@@ -24,7 +24,8 @@ public:
   std::optional<unsigned> getArgument(mlir::Value value) const;
   /// Visits `value` and what it is copied or computed from, once each. The walk
   /// does not go behind a value for which `visit` is false.
-  void walkBack(mlir::Value value, llvm::function_ref<bool(mlir::Value)> visit) const;
+  void walkBack(mlir::Value value,
+                llvm::function_ref<bool(mlir::Value)> visit) const;
 
 private:
   void link(mlir::Operation *op);

@@ -19,27 +19,35 @@ static bool isDynamic(Type type) {
 
 /// Whether `op` assumes something that its verifier could not check.
 static bool needsGuard(Operation *op) {
-  if (isa<tensor::ExtractOp, tensor::InsertOp, memref::LoadOp, memref::StoreOp, tensor::CastOp>(op))
+  if (isa<tensor::ExtractOp, tensor::InsertOp, memref::LoadOp, memref::StoreOp,
+          tensor::CastOp>(op))
     return true;
   if (isa<tensor::ExtractSliceOp, memref::SubViewOp>(op))
     return op->getNumOperands() > 1 || isDynamic(op->getOperand(0).getType());
-  return isa<linalg::LinalgOp>(op) && op->getNumOperands() > 1 && !isa<linalg::FillOp>(op) &&
+  return isa<linalg::LinalgOp>(op) && op->getNumOperands() > 1 &&
+         !isa<linalg::FillOp>(op) &&
          llvm::any_of(op->getOperandTypes(), isDynamic);
 }
 
 static std::string explain(Operation *op, StringRef problem) {
-  return llvm::formatv("{0} at {1}: {2}", op->getName(), heddle::describe(op->getLoc()), problem);
+  return llvm::formatv("{0} at {1}: {2}", op->getName(),
+                       heddle::describe(op->getLoc()), problem);
 }
 
 static void guardExpansion(tensor::ExpandShapeOp op) {
   ImplicitLocOpBuilder b(op.getLoc(), op);
-  SmallVector<Value> sizes = getValueOrCreateConstantIndexOp(b, op.getLoc(), op.getMixedOutputShape());
+  SmallVector<Value> sizes =
+      getValueOrCreateConstantIndexOp(b, op.getLoc(), op.getMixedOutputShape());
   for (auto [dim, group] : llvm::enumerate(op.getReassociationIndices())) {
     Value product = sizes[group.front()];
     for (int64_t part : llvm::drop_begin(group))
       product = b.createOrFold<arith::MulIOp>(product, sizes[part]);
-    cf::AssertOp::create(b, b.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::eq, product, b.createOrFold<tensor::DimOp>(op.getSrc(), dim)),
-                         explain(op, "the new sizes do not multiply to the old"));
+    cf::AssertOp::create(
+        b,
+        b.createOrFold<arith::CmpIOp>(
+            arith::CmpIPredicate::eq, product,
+            b.createOrFold<tensor::DimOp>(op.getSrc(), dim)),
+        explain(op, "the new sizes do not multiply to the old"));
   }
 }
 
@@ -48,12 +56,15 @@ void heddle::sim::addGuards(ModuleOp module) {
   SmallVector<Operation *> ops;
   module.walk<WalkOrder::PreOrder>([&](Operation *op) {
     ops.push_back(op);
-    return isa<gpu::LaunchOp, gpu::GPUModuleOp>(op) ? WalkResult::skip() : WalkResult::advance();
+    return isa<gpu::LaunchOp, gpu::GPUModuleOp>(op) ? WalkResult::skip()
+                                                    : WalkResult::advance();
   });
   for (Operation *op : ops) {
-    if (auto expansion = dyn_cast<tensor::ExpandShapeOp>(op); expansion && isDynamic(expansion.getSrcType()))
+    if (auto expansion = dyn_cast<tensor::ExpandShapeOp>(op);
+        expansion && isDynamic(expansion.getSrcType()))
       guardExpansion(expansion);
-    if (auto checked = dyn_cast<RuntimeVerifiableOpInterface>(op); checked && needsGuard(op)) {
+    if (auto checked = dyn_cast<RuntimeVerifiableOpInterface>(op);
+        checked && needsGuard(op)) {
       OpBuilder b(op);
       checked.generateRuntimeVerification(b, op->getLoc(), explain);
     }

@@ -19,14 +19,16 @@ using namespace heddle::sim;
 namespace {
 class NeedFinder {
 public:
-  NeedFinder(const Dataflow &flow, const ShapeClasses &classes, ArrayRef<Shape> shapes)
+  NeedFinder(const Dataflow &flow, const ShapeClasses &classes,
+             ArrayRef<Shape> shapes)
       : flow(flow), classes(classes), shapes(shapes), needs(shapes.size()) {}
 
   SmallVector<Needs> run();
 
 private:
   /// Updates the arguments that reach `value` through ops that `passes`.
-  void update(Value value, function_ref<bool(Operation *)> passes, function_ref<void(Needs &)> change);
+  void update(Value value, function_ref<bool(Operation *)> passes,
+              function_ref<void(Needs &)> change);
   bool keepsSign(Operation *op) const;
   void needPositive(Value value);
   void needLimit(Value value, int64_t limit);
@@ -41,7 +43,8 @@ private:
   const ShapeClasses &classes;
   ArrayRef<Shape> shapes;
   SmallVector<Needs> needs;
-  /// The values that an exponential is taken of, and those that a softmax gives.
+  /// The values that an exponential is taken of, and those that a softmax
+  /// gives.
   DenseSet<Value> logits, softmaxes;
 };
 } // namespace
@@ -52,16 +55,20 @@ static bool isSum(Operation *op) {
 }
 
 static bool isLinear(Operation *op) {
-  return !isSum(op) && isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp, arith::NegFOp, arith::ExtFOp,
-                           arith::TruncFOp, arith::SelectOp, arith::ScalingExtFOp>(op);
+  return !isSum(op) &&
+         isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp,
+             arith::NegFOp, arith::ExtFOp, arith::TruncFOp, arith::SelectOp,
+             arith::ScalingExtFOp>(op);
 }
 
 static bool computesIndex(Operation *op) {
-  return isa<arith::IndexCastOp, arith::IndexCastUIOp, arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp, arith::SelectOp,
-             arith::AddIOp, arith::SubIOp, arith::MulIOp>(op);
+  return isa<arith::IndexCastOp, arith::IndexCastUIOp, arith::ExtSIOp,
+             arith::ExtUIOp, arith::TruncIOp, arith::SelectOp, arith::AddIOp,
+             arith::SubIOp, arith::MulIOp>(op);
 }
 
-void NeedFinder::update(Value value, function_ref<bool(Operation *)> passes, function_ref<void(Needs &)> change) {
+void NeedFinder::update(Value value, function_ref<bool(Operation *)> passes,
+                        function_ref<void(Needs &)> change) {
   flow.walkBack(value, [&](Value source) {
     if (std::optional<unsigned> argument = flow.getArgument(source))
       change(needs[*argument]);
@@ -73,32 +80,51 @@ void NeedFinder::update(Value value, function_ref<bool(Operation *)> passes, fun
 /// Whether `op` is positive if its operands are, and may not be otherwise.
 bool NeedFinder::keepsSign(Operation *op) const {
   if (isa<arith::MulFOp>(op))
-    return flow.getOrigin(op->getOperand(0)) != flow.getOrigin(op->getOperand(1));
-  return isa<arith::AddFOp, arith::DivFOp, arith::ExtFOp, arith::TruncFOp, arith::SelectOp, arith::MinimumFOp,
-             arith::MinNumFOp, arith::SIToFPOp, math::FmaOp>(op) ||
+    return flow.getOrigin(op->getOperand(0)) !=
+           flow.getOrigin(op->getOperand(1));
+  return isa<arith::AddFOp, arith::DivFOp, arith::ExtFOp, arith::TruncFOp,
+             arith::SelectOp, arith::MinimumFOp, arith::MinNumFOp,
+             arith::SIToFPOp, math::FmaOp>(op) ||
          // A maximum with a constant is there to make any data fit.
-         (isa<arith::MaximumFOp, arith::MaxNumFOp>(op) && llvm::none_of(op->getOperands(), [&](Value operand) {
+         (isa<arith::MaximumFOp, arith::MaxNumFOp>(op) &&
+          llvm::none_of(op->getOperands(), [&](Value operand) {
             return matchPattern(flow.getOrigin(operand), m_Constant());
           }));
 }
 
 void NeedFinder::needPositive(Value value) {
-  update(value, [&](Operation *op) { return keepsSign(op); }, [](Needs &need) { need.isPositive = true; });
+  update(
+      value, [&](Operation *op) { return keepsSign(op); },
+      [](Needs &need) { need.isPositive = true; });
 }
 
 void NeedFinder::needLimit(Value value, int64_t limit) {
-  update(value, [&](Operation *op) {
-    // Half of what is clamped or wrapped should be out of range.
-    if (isa<arith::MinSIOp, arith::MinUIOp, arith::MaxSIOp, arith::RemSIOp, arith::RemUIOp>(op))
-      preferLimit(op->getOperand(0), 2 * limit);
-    return computesIndex(op);
-  }, [&](Needs &need) { need.limit = std::min(need.limit.value_or(limit), limit); });
+  update(
+      value,
+      [&](Operation *op) {
+        // Half of what is clamped or wrapped should be out of range.
+        if (isa<arith::MinSIOp, arith::MinUIOp, arith::MaxSIOp, arith::RemSIOp,
+                arith::RemUIOp>(op))
+          preferLimit(op->getOperand(0), 2 * limit);
+        return computesIndex(op);
+      },
+      [&](Needs &need) {
+        need.limit = std::min(need.limit.value_or(limit), limit);
+      });
 }
 
 void NeedFinder::preferLimit(Value value, int64_t limit) {
-  update(value, [](Operation *op) {
-    return computesIndex(op) || isLinear(op) || isa<arith::SIToFPOp, arith::UIToFPOp, arith::MinSIOp, arith::MaxSIOp>(op);
-  }, [&](Needs &need) { need.preferredLimit = std::min(need.preferredLimit.value_or(limit), limit); });
+  update(
+      value,
+      [](Operation *op) {
+        return computesIndex(op) || isLinear(op) ||
+               isa<arith::SIToFPOp, arith::UIToFPOp, arith::MinSIOp,
+                   arith::MaxSIOp>(op);
+      },
+      [&](Needs &need) {
+        need.preferredLimit =
+            std::min(need.preferredLimit.value_or(limit), limit);
+      });
 }
 
 void NeedFinder::needIndices(Value array, ValueRange indices) {
@@ -107,28 +133,36 @@ void NeedFinder::needIndices(Value array, ValueRange indices) {
 }
 
 void NeedFinder::visitFloats(Operation *op) {
-  if (isa<math::SqrtOp, math::RsqrtOp, math::LogOp, math::Log2Op, math::Log10Op, math::Log1pOp, math::AcoshOp>(op))
+  if (isa<math::SqrtOp, math::RsqrtOp, math::LogOp, math::Log2Op, math::Log10Op,
+          math::Log1pOp, math::AcoshOp>(op))
     needPositive(op->getOperand(0));
-  if (APFloat power(0.0); isa<math::PowFOp>(op) && !(matchPattern(flow.getOrigin(op->getOperand(1)), m_ConstantFloat(&power)) && power.isInteger()))
+  if (APFloat power(0.0);
+      isa<math::PowFOp>(op) && !(matchPattern(flow.getOrigin(op->getOperand(1)),
+                                              m_ConstantFloat(&power)) &&
+                                 power.isInteger()))
     needPositive(op->getOperand(0));
   // Terms of both signs could bring a divisor near zero.
   if (isa<arith::DivFOp>(op))
-    if (auto sum = flow.getOrigin(op->getOperand(1)).getDefiningOp<arith::AddFOp>())
+    if (auto sum =
+            flow.getOrigin(op->getOperand(1)).getDefiningOp<arith::AddFOp>())
       needPositive(sum);
   if (isa<math::AsinOp, math::AcosOp, math::AtanhOp>(op))
-    update(op->getOperand(0), isLinear, [](Needs &need) { need.scale = std::min(need.scale, 0.5); });
+    update(op->getOperand(0), isLinear,
+           [](Needs &need) { need.scale = std::min(need.scale, 0.5); });
   if (isa<math::AcoshOp>(op))
     update(op->getOperand(0), isLinear, [](Needs &need) { need.scale = 4; });
 
   if (auto softmax = dyn_cast<linalg::SoftmaxOp>(op))
     softmaxes.insert(softmax.getInput());
-  if (isa<arith::DivFOp>(op) && flow.getOrigin(op->getOperand(0)).getDefiningOp<math::ExpOp>())
+  if (isa<arith::DivFOp>(op) &&
+      flow.getOrigin(op->getOperand(0)).getDefiningOp<math::ExpOp>())
     softmaxes.insert(op->getResult(0));
   if (isa<linalg::SoftmaxOp, math::ExpOp>(op))
     flow.walkBack(op->getOperand(0), [&](Value source) {
       Operation *maker = source.getDefiningOp();
       return logits.insert(source).second &&
-             (!maker || !maker->hasTrait<OpTrait::Elementwise>() || (isLinear(maker) && !isa<arith::NegFOp>(maker)));
+             (!maker || !maker->hasTrait<OpTrait::Elementwise>() ||
+              (isLinear(maker) && !isa<arith::NegFOp>(maker)));
     });
 }
 
@@ -139,7 +173,9 @@ void NeedFinder::visitComparison(Value subject, Value other) {
     if (constant.isIntN(24))
       preferLimit(subject, std::max<int64_t>(2, 2 * constant.getSExtValue()));
   } else if (auto index = origin.getDefiningOp<linalg::IndexOp>()) {
-    preferLimit(subject, classes.getExtent(index->getParentOfType<linalg::LinalgOp>(), index.getDim(), shapes));
+    preferLimit(subject,
+                classes.getExtent(index->getParentOfType<linalg::LinalgOp>(),
+                                  index.getDim(), shapes));
   } else {
     // Few values, so that two are sometimes equal.
     preferLimit(subject, 16);
@@ -157,17 +193,22 @@ void NeedFinder::visitIntegers(Operation *op) {
     needIndices(store.getMemref(), store.getIndices());
   } else if (auto slice = dyn_cast<OffsetSizeAndStrideOpInterface>(op)) {
     Value whole = op->getOperand(isa<DestinationStyleOpInterface>(op) ? 1 : 0);
-    for (auto [dim, offset, size] : llvm::enumerate(slice.getMixedOffsets(), slice.getMixedSizes()))
+    for (auto [dim, offset, size] :
+         llvm::enumerate(slice.getMixedOffsets(), slice.getMixedSizes()))
       if (auto value = dyn_cast<Value>(offset))
-        needLimit(value, classes.getSize(whole, dim, shapes).value_or(2) - getConstantIntValue(size).value_or(1) + 1);
+        needLimit(value, classes.getSize(whole, dim, shapes).value_or(2) -
+                             getConstantIntValue(size).value_or(1) + 1);
   } else if (isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op)) {
     Type type = getElementTypeOrSelf(op->getResult(0));
-    needLimit(op->getOperand(1), type.isIndex() ? 64 : type.getIntOrFloatBitWidth());
+    needLimit(op->getOperand(1),
+              type.isIndex() ? 64 : type.getIntOrFloatBitWidth());
   } else if (isa<math::FPowIOp, math::IPowIOp, scf::ForOp>(op)) {
     needLimit(op->getOperand(1), 8);
   } else if (auto test = dyn_cast<arith::CmpIOp>(op)) {
     bool asksSign = matchPattern(flow.getOrigin(test.getRhs()), m_Zero()) &&
-                    llvm::is_contained({arith::CmpIPredicate::slt, arith::CmpIPredicate::sge}, test.getPredicate());
+                    llvm::is_contained(
+                        {arith::CmpIPredicate::slt, arith::CmpIPredicate::sge},
+                        test.getPredicate());
     if (!asksSign) {
       visitComparison(test.getLhs(), test.getRhs());
       visitComparison(test.getRhs(), test.getLhs());
@@ -198,14 +239,16 @@ void NeedFinder::scaleProduct(linalg::LinalgOp op, arith::MulFOp product) {
     flow.walkBack(value, [&](Value source) {
       std::optional<unsigned> argument = flow.getArgument(source);
       if (argument && isa<FloatType>(getElementTypeOrSelf(source)) &&
-          (!factor.argument || llvm::product_of(shapes[*argument]) > llvm::product_of(shapes[*factor.argument])))
+          (!factor.argument || llvm::product_of(shapes[*argument]) >
+                                   llvm::product_of(shapes[*factor.argument])))
         factor.argument = argument;
       factor.isSoftmax |= softmaxes.contains(source);
       Operation *maker = source.getDefiningOp();
       if (!maker || !maker->hasTrait<OpTrait::Elementwise>())
         return true;
       if (isa<arith::SIToFPOp, arith::UIToFPOp>(maker))
-        factor.size = getElementTypeOrSelf(maker->getOperand(0)).isInteger(8) ? 64 : 4;
+        factor.size =
+            getElementTypeOrSelf(maker->getOperand(0)).isInteger(8) ? 64 : 4;
       else
         factor.isComputed |= !isLinear(maker);
       return isLinear(maker);
@@ -214,14 +257,18 @@ void NeedFinder::scaleProduct(linalg::LinalgOp op, arith::MulFOp product) {
   };
   Factor lhs = trace(product.getLhs()), rhs = trace(product.getRhs());
   const Factor &weights = rhs.argument && !rhs.isComputed ? rhs : lhs;
-  if (lhs.isSoftmax || rhs.isSoftmax || !weights.argument || weights.isComputed || lhs.argument == rhs.argument)
+  if (lhs.isSoftmax || rhs.isSoftmax || !weights.argument ||
+      weights.isComputed || lhs.argument == rhs.argument)
     return;
-  double depth = std::max(1.0, classes.getWork(op, utils::IteratorType::reduction, shapes));
+  double depth = std::max(
+      1.0, classes.getWork(op, utils::IteratorType::reduction, shapes));
   // Logits are usually divided by the root of the depth afterwards. Elsewhere
   // an activation takes away about what 1.6 adds.
   bool isLogit = logits.contains(op.getBlock()->getTerminator()->getOperand(0));
-  double scale = (isLogit ? std::pow(depth, -0.25) : 1.6 / std::sqrt(depth)) / lhs.size / rhs.size;
-  needs[*weights.argument].scale = std::min(needs[*weights.argument].scale, scale);
+  double scale = (isLogit ? std::pow(depth, -0.25) : 1.6 / std::sqrt(depth)) /
+                 lhs.size / rhs.size;
+  needs[*weights.argument].scale =
+      std::min(needs[*weights.argument].scale, scale);
 }
 
 SmallVector<Needs> NeedFinder::run() {
@@ -232,11 +279,14 @@ SmallVector<Needs> NeedFinder::run() {
   for (Operation *op : flow.getOps())
     if (auto product = dyn_cast<arith::MulFOp>(op))
       if (auto parent = dyn_cast<linalg::LinalgOp>(op->getParentOp());
-          parent && parent.getNumReductionLoops() && flow.getOrigin(product.getLhs()) != flow.getOrigin(product.getRhs()))
+          parent && parent.getNumReductionLoops() &&
+          flow.getOrigin(product.getLhs()) != flow.getOrigin(product.getRhs()))
         scaleProduct(parent, product);
   return needs;
 }
 
-SmallVector<Needs> heddle::sim::findNeeds(const Dataflow &flow, const ShapeClasses &classes, ArrayRef<Shape> shapes) {
+SmallVector<Needs> heddle::sim::findNeeds(const Dataflow &flow,
+                                          const ShapeClasses &classes,
+                                          ArrayRef<Shape> shapes) {
   return NeedFinder(flow, classes, shapes).run();
 }

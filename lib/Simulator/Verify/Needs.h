@@ -22,7 +22,9 @@ struct Needs {
 };
 
 /// One for each argument, at these shapes.
-llvm::SmallVector<Needs> findNeeds(const Dataflow &flow, const ShapeClasses &classes, llvm::ArrayRef<Shape> shapes);
+llvm::SmallVector<Needs> findNeeds(const Dataflow &flow,
+                                   const ShapeClasses &classes,
+                                   llvm::ArrayRef<Shape> shapes);
 
 } // namespace heddle::sim
 

@@ -9,7 +9,8 @@ using namespace mlir;
 using namespace heddle::sim;
 
 llvm::Expected<Oracle> Oracle::create(const VerifyTask &task) {
-  OwningOpRef<ModuleOp> guarded = task.original->getParentOfType<ModuleOp>().clone();
+  OwningOpRef<ModuleOp> guarded =
+      task.original->getParentOfType<ModuleOp>().clone();
   addGuards(*guarded);
   llvm::Expected<Program> reference = task.compile(*guarded);
   if (!reference)
@@ -20,17 +21,21 @@ llvm::Expected<Oracle> Oracle::create(const VerifyTask &task) {
 bool Oracle::hasTwin() {
   if (std::exchange(wasTwinTried, true))
     return twin.has_value();
-  if (OwningOpRef<ModuleOp> module = createTwin(task.original->getParentOfType<ModuleOp>())) {
+  if (OwningOpRef<ModuleOp> module =
+          createTwin(task.original->getParentOfType<ModuleOp>())) {
     addGuards(*module);
     // One that calls a function of f32, say, has no twin.
-    if (std::optional<Program> program = llvm::expectedToOptional(task.compile(*module)))
+    if (std::optional<Program> program =
+            llvm::expectedToOptional(task.compile(*module)))
       twin.emplace(std::move(*program));
   }
   return twin.has_value();
 }
 
-llvm::Expected<Run> Oracle::runExactly(ArrayRef<Values> inputs, const RunOptions &options) {
+llvm::Expected<Run> Oracle::runExactly(ArrayRef<Values> inputs,
+                                       const RunOptions &options) {
   if (!hasTwin())
     return run(inputs, options);
-  return execute(task.original, *twin, llvm::map_to_vector<0>(inputs, widenForTwin), options);
+  return execute(task.original, *twin,
+                 llvm::map_to_vector<0>(inputs, widenForTwin), options);
 }

@@ -13,16 +13,20 @@ class Oracle {
 public:
   static llvm::Expected<Oracle> create(const VerifyTask &task);
 
-  llvm::Expected<Run> run(llvm::ArrayRef<Values> inputs, const RunOptions &options) const {
+  llvm::Expected<Run> run(llvm::ArrayRef<Values> inputs,
+                          const RunOptions &options) const {
     return execute(task.original, reference, inputs, options);
   }
-  /// The twin is compiled when it is first asked for, which many checks never do.
+  /// The twin is compiled when it is first asked for, which many checks never
+  /// do.
   bool hasTwin();
   /// Without a twin, this is `run`.
-  llvm::Expected<Run> runExactly(llvm::ArrayRef<Values> inputs, const RunOptions &options);
+  llvm::Expected<Run> runExactly(llvm::ArrayRef<Values> inputs,
+                                 const RunOptions &options);
 
 private:
-  Oracle(const VerifyTask &task, Program reference) : task(task), reference(std::move(reference)) {}
+  Oracle(const VerifyTask &task, Program reference)
+      : task(task), reference(std::move(reference)) {}
 
   const VerifyTask &task;
   Program reference;

@@ -9,34 +9,47 @@ using namespace heddle::sim;
 using Draw = function_ref<std::vector<Values>(const DataStyle &, uint64_t)>;
 using Runner = function_ref<llvm::Expected<Run>(ArrayRef<Values>)>;
 
-bool heddle::sim::dependsOnArguments(const Dataflow &flow, const Output &output) {
+bool heddle::sim::dependsOnArguments(const Dataflow &flow,
+                                     const Output &output) {
   if (!output.source)
     return true;
   bool depends = false;
-  bool isBuffer = isa<MemRefType>(output.source.getType()) && flow.getArgument(output.source);
+  bool isBuffer = isa<MemRefType>(output.source.getType()) &&
+                  flow.getArgument(output.source);
   for (Value source : isBuffer ? flow.getCopied(output.source) : output.source)
-    flow.walkBack(source, [&](Value value) { return !(depends |= flow.getArgument(value).has_value()); });
+    flow.walkBack(source, [&](Value value) {
+      return !(depends |= flow.getArgument(value).has_value());
+    });
   return depends;
 }
 
 /// From 0 to 1: how much the least telling of the outputs tells.
-static llvm::Expected<double> rate(Probe &probe, const Dataflow &flow, Draw draw, Runner run) {
+static llvm::Expected<double> rate(Probe &probe, const Dataflow &flow,
+                                   Draw draw, Runner run) {
   constexpr int64_t kEnoughChanges = 64, kMostDraws = 8;
   ArrayRef<Output> outputs = probe.run.outputs;
   SmallVector<int64_t> changes(outputs.size());
-  auto isJudged = [](const Output &output) { return output.isWritten && output.values.size(); };
+  auto isJudged = [](const Output &output) {
+    return output.isWritten && output.values.size();
+  };
   // A few elements may stay as they are by chance.
   auto needsMore = [&](auto pair) {
     auto [output, count] = pair;
     return isJudged(output) && !count && output.values.size() < kEnoughChanges;
   };
-  for (uint64_t count = 1; count == 1 || (count <= kMostDraws && llvm::any_of(llvm::zip(outputs, changes), needsMore)); ++count) {
+  for (uint64_t count = 1;
+       count == 1 || (count <= kMostDraws &&
+                      llvm::any_of(llvm::zip(outputs, changes), needsMore));
+       ++count) {
     llvm::Expected<Run> other = run(draw(probe.style, count));
     if (!other)
       return other.takeError();
-    for (auto [first, second, most] : llvm::zip(outputs, other->outputs, changes))
+    for (auto [first, second, most] :
+         llvm::zip(outputs, other->outputs, changes))
       if (isJudged(first))
-        most = std::max(most, first.values.shape == second.values.shape ? countChanges(first.values, second.values) : first.values.size());
+        most = std::max(most, first.values.shape == second.values.shape
+                                  ? countChanges(first.values, second.values)
+                                  : first.values.size());
   }
 
   double rating = 1;
@@ -45,7 +58,8 @@ static llvm::Expected<double> rate(Probe &probe, const Dataflow &flow, Draw draw
   for (auto [output, count] : llvm::zip(outputs, changes)) {
     if (!isJudged(output))
       continue;
-    double share = static_cast<double>(count) / static_cast<double>(output.values.size());
+    double share =
+        static_cast<double>(count) / static_cast<double>(output.values.size());
     bool isSensitive = share >= 0.01 || count >= kEnoughChanges;
     isAnySensitive |= isSensitive;
     if (!isSensitive && !dependsOnArguments(flow, output)) {
@@ -55,7 +69,9 @@ static llvm::Expected<double> rate(Probe &probe, const Dataflow &flow, Draw draw
     if (!isSensitive)
       probe.numbOutputs.push_back(output.name);
     auto [nans, infinities] = getNonFiniteShares(output.values);
-    rating = std::min(rating, std::min(4 * share, 1.0) * std::pow(1 - nans - infinities, 4) * (nans > 0.001 ? 0.5 : 1));
+    rating = std::min(rating, std::min(4 * share, 1.0) *
+                                  std::pow(1 - nans - infinities, 4) *
+                                  (nans > 0.001 ? 0.5 : 1));
   }
   // A constant is checked in full beside outputs that are not, but alone it may
   // be all that a fault has left.
@@ -64,27 +80,38 @@ static llvm::Expected<double> rate(Probe &probe, const Dataflow &flow, Draw draw
   return rating;
 }
 
-llvm::Expected<Probe> heddle::sim::findData(const Dataflow &flow, Draw draw, Runner run, bool needsSignal) {
+llvm::Expected<Probe> heddle::sim::findData(const Dataflow &flow, Draw draw,
+                                            Runner run, bool needsSignal) {
   constexpr double kGoodRating = 0.7, kClearlyBetter = 1.25;
   constexpr std::array<std::pair<double, bool>, 7> kStyles = {
-      {{1, false}, {0.25, false}, {1, true}, {4, false}, {0.25, true}, {4, true}, {1.0 / 16, false}}};
+      {{1, false},
+       {0.25, false},
+       {1, true},
+       {4, false},
+       {0.25, true},
+       {4, true},
+       {1.0 / 16, false}}};
   std::optional<Probe> best, failed;
   double bestRating = 0;
   for (int64_t divisor : {1, 2, 16, 1 << 30}) {
     for (auto [scale, isPositive] : kStyles) {
-      Probe probe{{.scale = scale, .isPositive = isPositive, .indexDivisor = divisor}};
+      Probe probe{
+          {.scale = scale, .isPositive = isPositive, .indexDivisor = divisor}};
       probe.inputs = draw(probe.style, 0);
       if (llvm::Error error = run(probe.inputs).moveInto(probe.run))
         return error;
       if (probe.run.failure) {
         if (!failed)
           failed = std::move(probe);
-        // An assertion may be about floats, but a small index is the likelier cure.
+        // An assertion may be about floats, but a small index is the likelier
+        // cure.
         if (divisor > 1 && !best)
           break;
         continue;
       }
-      llvm::Expected<double> rating = needsSignal && !probe.inputs.empty() ? rate(probe, flow, draw, run) : 1.0;
+      llvm::Expected<double> rating = needsSignal && !probe.inputs.empty()
+                                          ? rate(probe, flow, draw, run)
+                                          : 1.0;
       if (!rating)
         return rating.takeError();
       if (*rating >= kGoodRating)

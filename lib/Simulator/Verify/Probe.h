@@ -20,8 +20,11 @@ struct Probe {
 /// Tries styles of data until one keeps the outputs finite and sensitive to the
 /// arguments, and returns the best. Its run has a failure only if all had.
 /// `draw` takes a style and a count that tells draws apart.
-llvm::Expected<Probe> findData(const Dataflow &flow, llvm::function_ref<std::vector<Values>(const DataStyle &, uint64_t)> draw,
-                               llvm::function_ref<llvm::Expected<Run>(llvm::ArrayRef<Values>)> run, bool needsSignal);
+llvm::Expected<Probe> findData(
+    const Dataflow &flow,
+    llvm::function_ref<std::vector<Values>(const DataStyle &, uint64_t)> draw,
+    llvm::function_ref<llvm::Expected<Run>(llvm::ArrayRef<Values>)> run,
+    bool needsSignal);
 
 /// Whether any argument flows into `output`.
 bool dependsOnArguments(const Dataflow &flow, const Output &output);

@@ -8,7 +8,8 @@
 using namespace mlir;
 using namespace heddle::sim;
 
-static std::optional<std::vector<int64_t>> findWritten(GlobalMemory &memory, const Array &array) {
+static std::optional<std::vector<int64_t>> findWritten(GlobalMemory &memory,
+                                                       const Array &array) {
   Buffer *buffer = memory.find(reinterpret_cast<uint64_t>(array.base));
   if (!buffer || !buffer->written)
     return std::nullopt;
@@ -22,9 +23,14 @@ static std::optional<std::vector<int64_t>> findWritten(GlobalMemory &memory, con
   return positions;
 }
 
-llvm::Expected<Run> heddle::sim::execute(func::FuncOp original, const Program &program, ArrayRef<Values> inputs, const RunOptions &options) {
+llvm::Expected<Run> heddle::sim::execute(func::FuncOp original,
+                                         const Program &program,
+                                         ArrayRef<Values> inputs,
+                                         const RunOptions &options) {
   GlobalMemory memory;
-  auto arguments = program.allocateArguments(memory, llvm::map_to_vector(inputs, [](const Values &input) { return input.shape; }));
+  auto arguments = program.allocateArguments(
+      memory, llvm::map_to_vector(
+                  inputs, [](const Values &input) { return input.shape; }));
   if (!arguments)
     return arguments.takeError();
   for (auto [input, array] : llvm::zip_equal(inputs, *arguments))
@@ -36,12 +42,17 @@ llvm::Expected<Run> heddle::sim::execute(func::FuncOp original, const Program &p
     return run;
   Operation *exit = original.getBody().back().getTerminator();
   for (auto [index, array] : llvm::enumerate(result.results))
-    run.outputs.push_back({llvm::formatv("result {0}", index), isa<func::ReturnOp>(exit) ? exit->getOperand(index) : Value(),
-                           Values(array), true, findWritten(memory, array)});
-  for (auto [argument, input, array] : llvm::zip_equal(original.getArguments(), inputs, *arguments)) {
+    run.outputs.push_back(
+        {llvm::formatv("result {0}", index),
+         isa<func::ReturnOp>(exit) ? exit->getOperand(index) : Value(),
+         Values(array), true, findWritten(memory, array)});
+  for (auto [argument, input, array] :
+       llvm::zip_equal(original.getArguments(), inputs, *arguments)) {
     if (!isa<MemRefType>(argument.getType()))
       continue;
-    Output &output = run.outputs.emplace_back(Output{llvm::formatv("argument {0}", argument.getArgNumber()), argument, Values(array)});
+    Output &output = run.outputs.emplace_back(
+        Output{llvm::formatv("argument {0}", argument.getArgNumber()), argument,
+               Values(array)});
     output.isWritten = output.values.bytes != input.bytes;
     output.positions = findWritten(memory, array);
     if (!output.isWritten && output.positions && output.positions->empty())
@@ -50,7 +61,8 @@ llvm::Expected<Run> heddle::sim::execute(func::FuncOp original, const Program &p
   return run;
 }
 
-llvm::DenseSet<std::pair<int64_t, int64_t>> heddle::sim::findSampledPatches(const Run &run) {
+llvm::DenseSet<std::pair<int64_t, int64_t>>
+heddle::sim::findSampledPatches(const Run &run) {
   llvm::DenseSet<std::pair<int64_t, int64_t>> patches;
   if (run.report.launches != 1)
     return {};
@@ -61,7 +73,8 @@ llvm::DenseSet<std::pair<int64_t, int64_t>> heddle::sim::findSampledPatches(cons
     if (!output.positions || shape.size() < 2)
       return {};
     for (int64_t position : *output.positions) {
-      int64_t row = position / shape.back() % shape.end()[-2], column = position % shape.back();
+      int64_t row = position / shape.back() % shape.end()[-2],
+              column = position % shape.back();
       patches.insert({row / kPatchRows, column / kPatchColumns});
       patches.insert({column / kPatchRows, row / kPatchColumns});
     }
@@ -72,11 +85,14 @@ llvm::DenseSet<std::pair<int64_t, int64_t>> heddle::sim::findSampledPatches(cons
 bool heddle::sim::showsCoverage(const Run &run) {
   // The sample has more than its share of the small tiles at the edges.
   constexpr double kLeastFilled = 0.55;
-  double share = static_cast<double>(run.report.blocksRun) / static_cast<double>(run.report.blocksTotal);
+  double share = static_cast<double>(run.report.blocksRun) /
+                 static_cast<double>(run.report.blocksTotal);
   return llvm::all_of(run.outputs, [&](const Output &output) {
     int64_t size = output.values.size();
     return !output.positions ||
-           (!output.positions->empty() && output.positions->front() == 0 && output.positions->back() == size - 1 &&
-            static_cast<double>(output.positions->size()) >= kLeastFilled * share * static_cast<double>(size));
+           (!output.positions->empty() && output.positions->front() == 0 &&
+            output.positions->back() == size - 1 &&
+            static_cast<double>(output.positions->size()) >=
+                kLeastFilled * share * static_cast<double>(size));
   });
 }

@@ -38,10 +38,12 @@ struct Run {
 };
 
 /// `original` is the function that `program` was made from.
-llvm::Expected<Run> execute(mlir::func::FuncOp original, const Program &program, llvm::ArrayRef<Values> inputs, const RunOptions &options);
+llvm::Expected<Run> execute(mlir::func::FuncOp original, const Program &program,
+                            llvm::ArrayRef<Values> inputs,
+                            const RunOptions &options);
 
-/// The patches of a large reduction, by row and column, that hold what a sampled
-/// run wrote. Empty if that cannot be traced to patches.
+/// The patches of a large reduction, by row and column, that hold what a
+/// sampled run wrote. Empty if that cannot be traced to patches.
 llvm::DenseSet<std::pair<int64_t, int64_t>> findSampledPatches(const Run &run);
 
 /// Whether a sampled run shows that its grid covers the outputs: it wrote their

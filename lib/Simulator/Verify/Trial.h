@@ -24,7 +24,8 @@ public:
 
   /// With `sumsAreExact`, the data is level, and has few enough bits for the
   /// rounding of sums to be known without measuring it.
-  Trial(const Setting &setting, llvm::ArrayRef<Values> inputs, bool sumsAreExact)
+  Trial(const Setting &setting, llvm::ArrayRef<Values> inputs,
+        bool sumsAreExact)
       : setting(setting), inputs(inputs), sumsAreExact(sumsAreExact) {}
 
   /// `known` is the reference's run on these inputs, if one has been made.
@@ -32,17 +33,23 @@ public:
 
   /// Whether it took more than the least tolerance to pass.
   bool wasLenient() const { return isLenient; }
-  /// The written outputs that the reference fills with one value, if all are so.
+  /// The written outputs that the reference fills with one value, if all are
+  /// so.
   llvm::SmallVector<std::string> findConstantOutputs() const;
   /// The message of an assertion that these inputs break in the original.
-  const std::optional<std::string> &getFailure() const { return expected.failure; }
+  const std::optional<std::string> &getFailure() const {
+    return expected.failure;
+  }
 
 private:
-  llvm::Expected<Verdict> run(double blockShare, bool seeksEnds, std::optional<Run> known);
+  llvm::Expected<Verdict> run(double blockShare, bool seeksEnds,
+                              std::optional<Run> known);
   RunOptions getReferenceOptions() const;
-  /// The output's yardstick, made more lenient until `compare` passes or it is as
-  /// lenient as rounding can explain.
-  llvm::Expected<Yardstick> fitYardstick(size_t index, llvm::function_ref<Comparison(const Yardstick &)> compare);
+  /// The output's yardstick, made more lenient until `compare` passes or it is
+  /// as lenient as rounding can explain.
+  llvm::Expected<Yardstick>
+  fitYardstick(size_t index,
+               llvm::function_ref<Comparison(const Yardstick &)> compare);
   llvm::Error runNearby();
   llvm::Error compareOutput(size_t index, Verdict &verdict);
   llvm::Error compareWithUsers(Verdict &verdict);

@@ -14,40 +14,51 @@ using namespace mlir;
 using namespace heddle::sim;
 
 static bool isWidened(Type type) {
-  return isa<Float16Type, BFloat16Type, Float32Type>(getElementTypeOrSelf(type));
+  return isa<Float16Type, BFloat16Type, Float32Type>(
+      getElementTypeOrSelf(type));
 }
 
 static Attribute widen(DenseElementsAttr numbers) {
-  return numbers.mapValues(Float64Type::get(numbers.getContext()), [](const APFloat &number) {
-    return APFloat(number.convertToDouble()).bitcastToAPInt();
-  });
+  return numbers.mapValues(
+      Float64Type::get(numbers.getContext()), [](const APFloat &number) {
+        return APFloat(number.convertToDouble()).bitcastToAPInt();
+      });
 }
 
 static void replaceTypes(ModuleOp module) {
   Type f64 = Float64Type::get(module.getContext());
   AttrTypeReplacer replacer;
-  replacer.addReplacement([&](FloatType type) { return isWidened(type) ? f64 : type; });
+  replacer.addReplacement(
+      [&](FloatType type) { return isWidened(type) ? f64 : type; });
   replacer.addReplacement([&](FloatAttr number) {
-    return isWidened(number.getType()) ? FloatAttr::get(f64, number.getValueAsDouble()) : number;
+    return isWidened(number.getType())
+               ? FloatAttr::get(f64, number.getValueAsDouble())
+               : number;
   });
   replacer.addReplacement([](DenseElementsAttr numbers) {
     return isWidened(numbers.getType()) ? widen(numbers) : numbers;
   });
   replacer.addReplacement([](DenseResourceElementsAttr resource) {
     return std::pair(isWidened(resource.getType())
-                         ? widen(DenseElementsAttr::getFromRawBuffer(resource.getType(), resource.getData()))
+                         ? widen(DenseElementsAttr::getFromRawBuffer(
+                               resource.getType(), resource.getData()))
                          : resource,
                      WalkResult::skip());
   });
-  replacer.recursivelyReplaceElementsIn(module, /*replaceAttrs=*/true, /*replaceLocs=*/false, /*replaceTypes=*/true);
+  replacer.recursivelyReplaceElementsIn(module, /*replaceAttrs=*/true,
+                                        /*replaceLocs=*/false,
+                                        /*replaceTypes=*/true);
 }
 
 OwningOpRef<ModuleOp> heddle::sim::createTwin(ModuleOp module) {
-  if (holdsOpOf(module, {"gpu.", "nvgpu.", "amdgpu.", "llvm.", "tile.", "memref.view", "vector.bitcast", "tensor.bitcast"}))
+  if (holdsOpOf(module, {"gpu.", "nvgpu.", "amdgpu.", "llvm.", "tile.",
+                         "memref.view", "vector.bitcast", "tensor.bitcast"}))
     return nullptr;
   OwningOpRef<ModuleOp> twin = module.clone();
   SmallVector<std::tuple<arith::BitcastOp, Type, Type>> bitcasts;
-  twin->walk([&](arith::BitcastOp op) { bitcasts.emplace_back(op, op.getIn().getType(), op.getType()); });
+  twin->walk([&](arith::BitcastOp op) {
+    bitcasts.emplace_back(op, op.getIn().getType(), op.getType());
+  });
   replaceTypes(*twin);
 
   // Bits are those of the type that the payload names.
@@ -63,12 +74,14 @@ OwningOpRef<ModuleOp> heddle::sim::createTwin(ModuleOp module) {
     op.erase();
   }
   twin->walk([](Operation *op) {
-    if (isa<arith::ExtFOp, arith::TruncFOp>(op) && op->getOperand(0).getType() == op->getResult(0).getType()) {
+    if (isa<arith::ExtFOp, arith::TruncFOp>(op) &&
+        op->getOperand(0).getType() == op->getResult(0).getType()) {
       op->replaceAllUsesWith(op->getOperands());
       op->erase();
     }
   });
-  ScopedDiagnosticHandler quiet(module.getContext(), [](Diagnostic &) { return success(); });
+  ScopedDiagnosticHandler quiet(module.getContext(),
+                                [](Diagnostic &) { return success(); });
   return succeeded(verify(*twin)) ? std::move(twin) : nullptr;
 }
 
@@ -76,6 +89,7 @@ Values heddle::sim::widenForTwin(const Values &values) {
   if (!isWidened(values.element))
     return values;
   Values wide(Float64Type::get(values.element.getContext()), values.shape);
-  std::ranges::copy(std::as_bytes(std::span<const double>(values.toDoubles())), wide.bytes.begin());
+  std::ranges::copy(std::as_bytes(std::span<const double>(values.toDoubles())),
+                    wide.bytes.begin());
   return wide;
 }

@@ -14,12 +14,14 @@ Values::Values(Type element, ArrayRef<int64_t> shape)
 
 Values::Values(const Array &array) : Values(array.element, array.shape) {
   int64_t index = 0;
-  array.forEachElement([&](std::byte *from) { setBits(index++, loadWord(from, width)); });
+  array.forEachElement(
+      [&](std::byte *from) { setBits(index++, loadWord(from, width)); });
 }
 
 void Values::copyTo(const Array &array) const {
   int64_t index = 0;
-  array.forEachElement([&](std::byte *to) { storeWord(to, width, getBits(index++)); });
+  array.forEachElement(
+      [&](std::byte *to) { storeWord(to, width, getBits(index++)); });
 }
 
 int Values::getPrecision() const {
@@ -54,11 +56,14 @@ std::vector<double> Values::toDoubles() const {
     fill(widenBrain);
   } else if (auto type = dyn_cast<FloatType>(element)) {
     auto table = llvm::map_to_vector(llvm::seq(1U << bits), [&](unsigned word) {
-      return APFloat(type.getFloatSemantics(), APInt(bits, word)).convertToDouble();
+      return APFloat(type.getFloatSemantics(), APInt(bits, word))
+          .convertToDouble();
     });
     fill([&](uint64_t word) { return table[word]; });
   } else {
-    fill([&](uint64_t word) { return static_cast<double>(llvm::SignExtend64(word, std::max(bits, 2U))); });
+    fill([&](uint64_t word) {
+      return static_cast<double>(llvm::SignExtend64(word, std::max(bits, 2U)));
+    });
   }
   return numbers;
 }

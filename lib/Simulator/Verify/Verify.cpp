@@ -22,10 +22,14 @@ namespace {
 /// The trials at one set of shapes.
 class Checker {
 public:
-  Checker(const VerifyTask &task, const VerifyOptions &options, Oracle *oracle, const Dataflow &flow,
-          const ShapeClasses &classes, ArrayRef<Shape> shapes)
-      : original(task.original), flow(flow), classes(classes), shapes(shapes), needs(findNeeds(flow, classes, shapes)),
-        arithmetic(original, flow, classes, shapes, task.subject, task.roundedBits), setting{task, options, arithmetic, oracle, 1} {}
+  Checker(const VerifyTask &task, const VerifyOptions &options, Oracle *oracle,
+          const Dataflow &flow, const ShapeClasses &classes,
+          ArrayRef<Shape> shapes)
+      : original(task.original), flow(flow), classes(classes), shapes(shapes),
+        needs(findNeeds(flow, classes, shapes)),
+        arithmetic(original, flow, classes, shapes, task.subject,
+                   task.roundedBits),
+        setting{task, options, arithmetic, oracle, 1} {}
 
   llvm::Expected<Verdict> run();
 
@@ -35,12 +39,14 @@ public:
 private:
   llvm::Error measureWork();
   std::vector<Values> draw(const DataStyle &style, uint64_t count);
-  void doubt(ArrayRef<std::string> outputs, StringRef problem, Verdict &verdict);
+  void doubt(ArrayRef<std::string> outputs, StringRef problem,
+             Verdict &verdict);
   /// A trial on inputs that are not tried on the reference first.
   llvm::Expected<Verdict> runOn(ArrayRef<Values> inputs, bool sumsAreExact);
   llvm::Expected<Verdict> runOnProbedData();
   /// Adds what a further trial finds, but not its counts.
-  llvm::Error addTrial(const DataStyle &style, uint64_t count, Verdict &verdict);
+  llvm::Error addTrial(const DataStyle &style, uint64_t count,
+                       Verdict &verdict);
   llvm::Error addLevelTrial(Verdict &verdict);
 
   func::FuncOp original;
@@ -55,29 +61,42 @@ private:
 } // namespace
 
 llvm::Error Checker::measureWork() {
-  linalg::LinalgOp op = setting.options.runsAllBlocks ? nullptr : findSoleReduction(original);
+  linalg::LinalgOp op =
+      setting.options.runsAllBlocks ? nullptr : findSoleReduction(original);
   if (!op)
     return llvm::Error::success();
-  setting.work = classes.getWork(op, utils::IteratorType::parallel, shapes) * classes.getWork(op, utils::IteratorType::reduction, shapes);
-  if (setting.options.refusesLongRuns && setting.task.subject.getKernels().empty() && setting.work > VerifyOptions().fullRunWork)
-    return refuse(op, "there are no blocks to sample yet, and the whole would take long; --all-blocks runs it");
+  setting.work = classes.getWork(op, utils::IteratorType::parallel, shapes) *
+                 classes.getWork(op, utils::IteratorType::reduction, shapes);
+  if (setting.options.refusesLongRuns &&
+      setting.task.subject.getKernels().empty() &&
+      setting.work > VerifyOptions().fullRunWork)
+    return refuse(op, "there are no blocks to sample yet, and the whole would "
+                      "take long; --all-blocks runs it");
   return llvm::Error::success();
 }
 
 std::vector<Values> Checker::draw(const DataStyle &style, uint64_t count) {
   std::vector<Values> inputs;
   for (auto [index, type] : llvm::enumerate(original.getArgumentTypes()))
-    inputs.push_back(drawValues(type, shapes[index], needs[index], style, (setting.options.seed << 24) + (count << 16) + index));
+    inputs.push_back(
+        drawValues(type, shapes[index], needs[index], style,
+                   (setting.options.seed << 24) + (count << 16) + index));
   return inputs;
 }
 
-void Checker::doubt(ArrayRef<std::string> outputs, StringRef problem, Verdict &verdict) {
+void Checker::doubt(ArrayRef<std::string> outputs, StringRef problem,
+                    Verdict &verdict) {
   for (const std::string &output : outputs)
-    if (llvm::none_of(verdict.doubts, [&](StringRef known) { return known.starts_with(output + " "); }))
-      verdict.doubts.push_back(formatv("{0} of @{1} {2}, in the original too, so a fault might not show", output, original.getName(), problem));
+    if (llvm::none_of(verdict.doubts, [&](StringRef known) {
+          return known.starts_with(output + " ");
+        }))
+      verdict.doubts.push_back(formatv(
+          "{0} of @{1} {2}, in the original too, so a fault might not show",
+          output, original.getName(), problem));
 }
 
-llvm::Expected<Verdict> Checker::runOn(ArrayRef<Values> inputs, bool sumsAreExact) {
+llvm::Expected<Verdict> Checker::runOn(ArrayRef<Values> inputs,
+                                       bool sumsAreExact) {
   Trial trial(setting, inputs, sumsAreExact);
   llvm::Expected<Verdict> verdict = trial.run();
   failure = trial.getFailure();
@@ -87,11 +106,13 @@ llvm::Expected<Verdict> Checker::runOn(ArrayRef<Values> inputs, bool sumsAreExac
   return verdict;
 }
 
-llvm::Error Checker::addTrial(const DataStyle &style, uint64_t count, Verdict &verdict) {
+llvm::Error Checker::addTrial(const DataStyle &style, uint64_t count,
+                              Verdict &verdict) {
   if (verdict.isWrong() || !setting.oracle)
     return llvm::Error::success();
   std::vector<Values> inputs = draw(style, count);
-  llvm::Expected<Verdict> more = Trial(setting, inputs, style.kind == DataStyle::Kind::Level).run();
+  llvm::Expected<Verdict> more =
+      Trial(setting, inputs, style.kind == DataStyle::Kind::Level).run();
   if (!more)
     return more.takeError();
   if (more->isWrong()) {
@@ -105,19 +126,28 @@ llvm::Error Checker::addTrial(const DataStyle &style, uint64_t count, Verdict &v
 /// A tolerance that covers the rounding of long or narrow sums may cover a lost
 /// term too, which data with exact sums then shows.
 llvm::Error Checker::addLevelTrial(Verdict &verdict) {
-  bool isBlunt = arithmetic.accumulatorBits < Arithmetic::kF32Bits || arithmetic.roundedBits < Arithmetic::kF32Bits ||
+  bool isBlunt = arithmetic.accumulatorBits < Arithmetic::kF32Bits ||
+                 arithmetic.roundedBits < Arithmetic::kF32Bits ||
                  arithmetic.hasUnknownDepth || arithmetic.depth > 1 << 14;
-  if (!isBlunt || arithmetic.reductions > 1 || !arithmetic.depth || !(wasLenient || arithmetic.getLeastError() > 0x1p-12))
+  if (!isBlunt || arithmetic.reductions > 1 || !arithmetic.depth ||
+      !(wasLenient || arithmetic.getLeastError() > 0x1p-12))
     return llvm::Error::success();
-  return addTrial({DataStyle::Kind::Level, arithmetic.getExactDataBits()}, 0, verdict);
+  return addTrial({DataStyle::Kind::Level, arithmetic.getExactDataBits()}, 0,
+                  verdict);
 }
 
 llvm::Expected<Verdict> Checker::runOnProbedData() {
-  RunOptions options{.mutesPrinting = true, .isSerial = setting.options.isSerial};
+  RunOptions options{.mutesPrinting = true,
+                     .isSerial = setting.options.isSerial};
   llvm::Expected<Probe> probe = findData(
-      flow, [&](const DataStyle &style, uint64_t count) { return draw(style, count); },
+      flow,
+      [&](const DataStyle &style, uint64_t count) {
+        return draw(style, count);
+      },
       [&](ArrayRef<Values> inputs) {
-        return setting.oracle ? setting.oracle->run(inputs, options) : execute(original, setting.task.subject, inputs, options);
+        return setting.oracle
+                   ? setting.oracle->run(inputs, options)
+                   : execute(original, setting.task.subject, inputs, options);
       },
       setting.oracle);
   if (!probe)
@@ -128,7 +158,8 @@ llvm::Expected<Verdict> Checker::runOnProbedData() {
 
   // A few integers, such as a count or a choice, may agree by chance.
   bool isTerse = llvm::any_of(probe->run.outputs, [](const Output &output) {
-    return output.isWritten && !output.values.getPrecision() && output.values.size() < 32;
+    return output.isWritten && !output.values.getPrecision() &&
+           output.values.size() < 32;
   });
   Trial trial(setting, probe->inputs, false);
   llvm::Expected<Verdict> verdict = trial.run(std::move(probe->run));
@@ -140,7 +171,10 @@ llvm::Expected<Verdict> Checker::runOnProbedData() {
     if (llvm::Error error = addTrial(probe->style, count, *verdict))
       return error;
   if (!arithmetic.depth && !shapes.empty())
-    if (llvm::Error error = addTrial({.kind = DataStyle::Kind::Wide, .indexDivisor = probe->style.indexDivisor}, 0, *verdict))
+    if (llvm::Error error =
+            addTrial({.kind = DataStyle::Kind::Wide,
+                      .indexDivisor = probe->style.indexDivisor},
+                     0, *verdict))
       return error;
   return verdict;
 }
@@ -152,13 +186,18 @@ llvm::Expected<Verdict> Checker::run() {
     return runOn(*setting.task.inputs, false);
   bool isLarge = setting.work > setting.options.fullRunWork;
   // The rounding of a plain sum in f32 is known, and far below one term.
-  if (setting.oracle && arithmetic.isPlainSum() && arithmetic.accumulatorBits >= Arithmetic::kF32Bits && arithmetic.depth <= 1 << 18 &&
-      llvm::none_of(flow.getOps(), llvm::IsaPred<tensor::ExtractOp, memref::LoadOp>)) {
-    llvm::Expected<Verdict> verdict = runOn(draw({DataStyle::Kind::Level, arithmetic.roundedBits}, 0), true);
+  if (setting.oracle && arithmetic.isPlainSum() &&
+      arithmetic.accumulatorBits >= Arithmetic::kF32Bits &&
+      arithmetic.depth <= 1 << 18 &&
+      llvm::none_of(flow.getOps(),
+                    llvm::IsaPred<tensor::ExtractOp, memref::LoadOp>)) {
+    llvm::Expected<Verdict> verdict =
+        runOn(draw({DataStyle::Kind::Level, arithmetic.roundedBits}, 0), true);
     if (!verdict || isLarge || (verdict->doubts.empty() && !failure))
       return verdict;
   }
-  llvm::Expected<Verdict> verdict = isLarge ? runOn(draw({}, 0), false) : runOnProbedData();
+  llvm::Expected<Verdict> verdict =
+      isLarge ? runOn(draw({}, 0), false) : runOnProbedData();
   if (verdict && !failure)
     if (llvm::Error error = addLevelTrial(*verdict))
       return error;
@@ -167,38 +206,60 @@ llvm::Expected<Verdict> Checker::run() {
 
 static bool haveSameArrays(TypeRange a, TypeRange b) {
   return llvm::equal(a, b, [](Type x, Type y) {
-    return getElementTypeOrSelf(x) == getElementTypeOrSelf(y) && getStaticShape(x) == getStaticShape(y);
+    return getElementTypeOrSelf(x) == getElementTypeOrSelf(y) &&
+           getStaticShape(x) == getStaticShape(y);
   });
 }
 
 /// The sizes to try, in order, until the function takes one. The first leave
 /// ragged tiles, and differ so that a swap shows.
-static SmallVector<SmallVector<int64_t>> chooseSizes(func::FuncOp function, unsigned count, bool isOdd) {
+static SmallVector<SmallVector<int64_t>>
+chooseSizes(func::FuncOp function, unsigned count, bool isOdd) {
   using Sizes = std::array<int64_t, 3>;
-  constexpr std::array<Sizes, 6> kAligned = {{{208, 176, 144}, {48, 32, 16}, {64, 64, 64}, {16, 16, 16}, {4, 4, 4}, {1, 1, 1}}};
-  constexpr std::array<Sizes, 6> kOdd = {{{131, 77, 141}, {37, 29, 41}, {37, 37, 37}, {72, 72, 72}, {24, 24, 24}, {3, 3, 3}}};
+  constexpr std::array<Sizes, 6> kAligned = {{{208, 176, 144},
+                                              {48, 32, 16},
+                                              {64, 64, 64},
+                                              {16, 16, 16},
+                                              {4, 4, 4},
+                                              {1, 1, 1}}};
+  constexpr std::array<Sizes, 6> kOdd = {{{131, 77, 141},
+                                          {37, 29, 41},
+                                          {37, 37, 37},
+                                          {72, 72, 72},
+                                          {24, 24, 24},
+                                          {3, 3, 3}}};
   // Without linalg nothing says which sizes must agree, so all do.
-  bool isStructured = function.walk([](linalg::LinalgOp) { return WalkResult::interrupt(); }).wasInterrupted();
+  bool isStructured =
+      function.walk([](linalg::LinalgOp) { return WalkResult::interrupt(); })
+          .wasInterrupted();
   SmallVector<SmallVector<int64_t>> sets;
   for (const Sizes &large : isOdd ? kOdd : kAligned) {
     SmallVector<int64_t> &sizes = sets.emplace_back();
     // Batch dimensions come first, and are kept small.
     for (unsigned left = count; left > 0; --left)
-      sizes.push_back(!isStructured || (large[0] == large[1] && large[0] <= 16) ? large[0] : left > 3 ? 3 : large[3 - left]);
+      sizes.push_back(!isStructured || (large[0] == large[1] && large[0] <= 16)
+                          ? large[0]
+                      : left > 3 ? 3
+                                 : large[3 - left]);
   }
   return sets;
 }
 
 /// Each entry lists sets of shapes, of which the first that fits is to run.
 static llvm::Expected<SmallVector<SmallVector<SmallVector<Shape>, 0>>>
-chooseShapes(const VerifyTask &task, const VerifyOptions &options, const ShapeClasses &classes) {
+chooseShapes(const VerifyTask &task, const VerifyOptions &options,
+             const ShapeClasses &classes) {
   SmallVector<SmallVector<SmallVector<Shape>, 0>> choices(1);
   unsigned count = classes.countFreeSizes();
   if (task.inputs) {
-    choices[0].push_back(llvm::map_to_vector(*task.inputs, [](const Values &input) { return input.shape; }));
+    choices[0].push_back(llvm::map_to_vector(
+        *task.inputs, [](const Values &input) { return input.shape; }));
   } else if (!options.dynamicSizes.empty() || !count) {
     if (options.dynamicSizes.size() != count)
-      return refuse(task.original, formatv("{0} dynamic sizes were given, but this function has {1}", options.dynamicSizes.size(), count));
+      return refuse(
+          task.original,
+          formatv("{0} dynamic sizes were given, but this function has {1}",
+                  options.dynamicSizes.size(), count));
     choices[0].push_back(classes.getShapes(options.dynamicSizes));
   } else {
     choices.resize(2);
@@ -209,11 +270,15 @@ chooseShapes(const VerifyTask &task, const VerifyOptions &options, const ShapeCl
   return choices;
 }
 
-llvm::Expected<Verdict> sim::verify(const VerifyTask &task, const VerifyOptions &options) {
+llvm::Expected<Verdict> sim::verify(const VerifyTask &task,
+                                    const VerifyOptions &options) {
   func::FuncOp original = task.original;
   FunctionType type = task.subject.getType();
-  if (!haveSameArrays(original.getArgumentTypes(), type.getInputs()) || !haveSameArrays(original.getResultTypes(), type.getResults()))
-    return refuse(original, formatv("the scheduled function has type {0}, which does not match this one's", type));
+  if (!haveSameArrays(original.getArgumentTypes(), type.getInputs()) ||
+      !haveSameArrays(original.getResultTypes(), type.getResults()))
+    return refuse(original, formatv("the scheduled function has type {0}, "
+                                    "which does not match this one's",
+                                    type));
   ShapeClasses classes(original);
   Dataflow flow(original);
   auto choices = chooseShapes(task, options, classes);
@@ -233,9 +298,12 @@ llvm::Expected<Verdict> sim::verify(const VerifyTask &task, const VerifyOptions 
   for (ArrayRef<SmallVector<Shape>> candidates : *choices) {
     for (ArrayRef<Shape> shapes : candidates) {
       // This says so if they are too large, before any is drawn.
-      if (GlobalMemory memory; llvm::Error error = task.subject.allocateArguments(memory, shapes).takeError())
+      if (GlobalMemory memory;
+          llvm::Error error =
+              task.subject.allocateArguments(memory, shapes).takeError())
         return error;
-      Checker checker(task, options, oracle ? &*oracle : nullptr, flow, classes, shapes);
+      Checker checker(task, options, oracle ? &*oracle : nullptr, flow, classes,
+                      shapes);
       llvm::Expected<Verdict> verdict = checker.run();
       if (!verdict)
         return verdict;
@@ -244,15 +312,22 @@ llvm::Expected<Verdict> sim::verify(const VerifyTask &task, const VerifyOptions 
         continue;
       }
       if (classes.countFreeSizes() && !task.inputs)
-        total.notes.push_back(formatv("ran @{0} on {1:$[, ]}", original.getName(),
-                                      llvm::map_range(shapes, [](const Shape &shape) { return toString(shape); })));
+        total.notes.push_back(
+            formatv("ran @{0} on {1:$[, ]}", original.getName(),
+                    llvm::map_range(shapes, [](const Shape &shape) {
+                      return toString(shape);
+                    })));
       total.merge(*verdict);
       hasRun = true;
       break;
     }
   }
   if (!hasRun)
-    total.doubts.push_back(formatv("@{0} fails on {1}: {2}", original.getName(),
-                                   task.inputs ? "these inputs" : "all the data that was tried, so it needs --input or --sizes", failure.value_or("")));
+    total.doubts.push_back(formatv(
+        "@{0} fails on {1}: {2}", original.getName(),
+        task.inputs
+            ? "these inputs"
+            : "all the data that was tried, so it needs --input or --sizes",
+        failure.value_or("")));
   return total;
 }

@@ -36,12 +36,15 @@ struct VerifyTask {
   int roundedBits = 53;
   /// The user's own arguments, in place of random ones.
   std::optional<std::vector<Values>> inputs;
-  /// The user's own outputs: the results, and then the memrefs that are written.
+  /// The user's own outputs: the results, and then the memrefs that are
+  /// written.
   size_t expectedCount = 0;
-  llvm::function_ref<llvm::Expected<Values>(size_t, mlir::Type element)> readExpected;
+  llvm::function_ref<llvm::Expected<Values>(size_t, mlir::Type element)>
+      readExpected;
 };
 
-llvm::Expected<Verdict> verify(const VerifyTask &task, const VerifyOptions &options);
+llvm::Expected<Verdict> verify(const VerifyTask &task,
+                               const VerifyOptions &options);
 
 } // namespace heddle::sim
 
