@@ -49,16 +49,18 @@ heddle::findEntryFunctions(ModuleOp module, const Arguments &arguments) {
   return SmallVector<func::FuncOp>(entries);
 }
 
-/// With `keepsFloats`, they have the type that the file has.
+/// With `keepsType`, they have the type that the file has, unless they are
+/// integers of `element`'s width and another sign.
 static llvm::Expected<sim::Values> readValues(StringRef path, Type element,
-                                              bool keepsFloats) {
+                                              bool keepsType) {
   std::optional<runtime::HostArray> array;
   if (llvm::Error error = catchFailure([&] {
-        array = keepsFloats && isa<FloatType>(element)
-                    ? runtime::readNpy(path.str())
-                    : runtime::readNpy(path.str(),
-                                       runtime::ElementType::parse(
-                                           llvm::formatv("{0}", element)));
+        auto type = runtime::ElementType::parse(llvm::formatv("{0}", element));
+        array = keepsType ? runtime::readNpy(path.str())
+                          : runtime::readNpy(path.str(), type);
+        if (!array->type.isFloat() && !type.isFloat() &&
+            array->type.bits == type.bits)
+          array->type = type;
       }))
     return error;
   runtime::HostArray &read =
@@ -82,7 +84,7 @@ heddle::readInputs(const Arguments &arguments, func::FuncOp function) {
   SmallVector<sim::Shape> shapes;
   for (auto [path, type] : llvm::zip(paths, function.getArgumentTypes())) {
     llvm::Expected<sim::Values> input =
-        readValues(path, getElementTypeOrSelf(type), /*keepsFloats=*/false);
+        readValues(path, getElementTypeOrSelf(type), /*keepsType=*/false);
     if (!input)
       return input.takeError();
     shapes.push_back(input->shape);
@@ -127,7 +129,7 @@ heddle::verifyModule(ModuleOp original, ModuleOp subject, bool compares,
       return compileForSimulator(module, function.getName(), *chip);
     };
     auto readExpected = [&](size_t index, Type element) {
-      return readValues(expected[index], element, /*keepsFloats=*/true);
+      return readValues(expected[index], element, /*keepsType=*/true);
     };
     std::optional<std::vector<sim::Values>> inputs;
     if (hasArrays)

@@ -148,6 +148,7 @@ heddle_library(HeddleLowering USES_MLIR
   Lowering/ChipSupport.cpp
   Lowering/CodeGen.cpp
   Lowering/CopyLoops.cpp
+  Lowering/LaunchSizes.cpp
   Lowering/ExpandMath.cpp
   Lowering/ExpandOps.cpp
   Lowering/ExpandSubgroupOps.cpp

@@ -12,6 +12,8 @@ from processes import Result
 CHUNK = 1 << 26
 # How many units further off than the vendor's library a function may be.
 SLACK = 1
+# Within this many, any is fine: a PyTorch may have a better library than the vendor's.
+GOOD = 3
 
 
 def find_error(actual: torch.Tensor, exact: torch.Tensor) -> float:
@@ -35,6 +37,10 @@ def measure(step: int) -> Iterator[Result]:
             exact = function(x.double())
             for side, actual in (("heddle", ours), ("pytorch", function(x))):
                 errors[name][side] = max(errors[name][side], find_error(actual, exact))
-    worse = [name for name, error in errors.items() if error["heddle"] > error["pytorch"] + SLACK]
+    worse = [
+        name
+        for name, error in errors.items()
+        if error["heddle"] > max(error["pytorch"] + SLACK, GOOD)
+    ]
     problem = {"problem": f"less accurate than PyTorch: {', '.join(worse)}"} if worse else {}
     yield {"units": errors, **problem}

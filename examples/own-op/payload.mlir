@@ -1,4 +1,4 @@
-// heddle verify payload.mlir --load-dialect-plugin build/libOwnOp.so
+// heddle verify payload.mlir --load-dialect-plugin build/libOwnOp.so --stop-after 1
 func.func @quarter(%x: f32) -> f32 {
   %four = arith.constant 4.0 : f32
   %y = arith.divf %x, %four : f32

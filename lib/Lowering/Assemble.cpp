@@ -35,7 +35,7 @@ Expected<std::string> heddle::assemble(StringRef code, const Chip &chip,
   if (isNvidia)
     arguments.append({"-arch", chip.name});
   else
-    arguments.push_back("-shared");
+    arguments.append({"-shared", "--no-undefined"});
   if (isNvidia && report)
     arguments.push_back("--verbose");
   std::string problem;

@@ -3,6 +3,7 @@
 #include "Lowering/CodeGen.h"
 
 #include "Lowering/CopyLoops.h"
+#include "Lowering/LaunchSizes.h"
 #include "Lowering/MathLibrary.h"
 #include "Lowering/SlotCounters.h"
 #include "Support/Passes.h"
@@ -19,6 +20,7 @@
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace heddle;
 using llvm::Error;
@@ -64,8 +66,18 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, callGraph, modules);
+  // LLVM would drop a shared variable that is only read or only written, and
+  // with it the faults that the simulator is there to find.
+  constexpr unsigned kSharedSpace = 3;
+  llvm::SmallVector<llvm::GlobalValue *> shared;
+  for (llvm::GlobalVariable &variable : module.globals())
+    if (variable.getAddressSpace() == kSharedSpace &&
+        !variable.isDeclaration() && !variable.use_empty())
+      shared.push_back(&variable);
+  llvm::appendToCompilerUsed(module, shared);
   builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O1)
       .run(module, modules);
+  llvm::removeFromUsedLists(module, [](llvm::Constant *) { return true; });
   for (llvm::Function &function : module) {
     if (function.isDeclaration())
       continue;
@@ -161,6 +173,7 @@ static Expected<std::string> generate(mlir::ModuleOp module, const Chip &chip,
   auto code = translate(module, context, **machine, isSimulated);
   if (!code)
     return code.takeError();
+  readLaunchSizes(**code);
   if (Error error = linkMathLibrary(**code, chip, /*isOptional=*/isSimulated))
     return error;
   if (chip.vendor == Vendor::Amd)

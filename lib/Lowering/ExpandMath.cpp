@@ -205,7 +205,11 @@ static Value callLibrary(ImplicitLocOpBuilder &b, Operation *op,
                                     llvm::to_vector(op->getOperandTypes())));
     symbols.insert(callee);
   }
-  return LLVM::CallOp::create(b, callee, op->getOperands()).getResult();
+  Value result = LLVM::CallOp::create(b, callee, op->getOperands()).getResult();
+  // ocml loses the sign of a zero.
+  if (isAmd && isa<math::ExpM1Op>(op))
+    return callIntrinsic(b, "llvm.copysign", {result, op->getOperand(0)});
+  return result;
 }
 
 void heddle::simplifyMath(gpu::GPUModuleOp module) {

@@ -7,10 +7,21 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
 using namespace heddle;
 using namespace heddle::sim;
+
+void sim::dropEmptyParts(ModuleOp module) {
+  module.walk([](tensor::ConcatOp op) {
+    auto parts = llvm::filter_to_vector(op.getInputs(), [&](Value part) {
+      return cast<ShapedType>(part.getType()).getDimSize(op.getDim()) != 0;
+    });
+    if (!parts.empty())
+      op->setOperands(parts);
+  });
+}
 
 static Value convert(ImplicitLocOpBuilder &b, Value value, Type type) {
   if (value.getType() == type)

@@ -338,6 +338,7 @@ llvm::Expected<LoweredHost> sim::lowerHost(func::FuncOp function,
   if (Error error = isolate(function))
     return error;
   resetUnitStrides(module);
+  dropEmptyParts(module);
   if (usesTensors(module))
     if (Error error = runPasses(
             module,

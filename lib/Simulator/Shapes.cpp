@@ -2,6 +2,7 @@
 
 #include "Simulator/Shapes.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -106,12 +107,75 @@ void ShapeClasses::join(Operation *op) {
   }
 }
 
+void ShapeClasses::relate(Operation *op) {
+  using Terms = ArrayRef<int64_t>;
+  auto getNumbers = [&](ValueRange values) {
+    return llvm::map_to_vector(values,
+                               [&](Value value) { return getId(value, -1); });
+  };
+  if (isa<tensor::ExpandShapeOp, memref::ExpandShapeOp, tensor::CollapseShapeOp,
+          memref::CollapseShapeOp>(op)) {
+    Value folded = op->getOperand(0), whole = op->getResult(0);
+    if (getRank(folded) > getRank(whole))
+      std::swap(folded, whole);
+    for (auto [dim, group] :
+         llvm::enumerate(op->getAttrOfType<ArrayAttr>("reassociation"))) {
+      SmallVector<unsigned> parts;
+      for (const APInt &part :
+           cast<ArrayAttr>(group).getAsValueRange<IntegerAttr>())
+        parts.push_back(getId(whole, static_cast<int>(part.getZExtValue())));
+      relations.push_back(
+          {getId(folded, static_cast<int>(dim)), parts,
+           [](Terms terms) { return llvm::product_of(terms); }});
+    }
+  } else if (auto concat = dyn_cast<tensor::ConcatOp>(op)) {
+    auto getLength = [&](Value value) {
+      return getId(value, static_cast<int>(concat.getDim()));
+    };
+    relations.push_back({getLength(concat),
+                         llvm::map_to_vector(concat.getInputs(), getLength),
+                         [](Terms terms) { return llvm::sum_of(terms); }});
+  } else if (auto pad = dyn_cast<tensor::PadOp>(op)) {
+    for (auto [dim, low, high] :
+         llvm::enumerate(pad.getStaticLow(), pad.getStaticHigh()))
+      if (ShapedType::isStatic(low) && ShapedType::isStatic(high))
+        relations.push_back(
+            {getId(pad, static_cast<int>(dim)),
+             {getId(pad.getSource(), static_cast<int>(dim))},
+             [more = low + high](Terms terms) { return terms[0] + more; }});
+  } else if (isa<affine::AffineApplyOp, arith::AddIOp, arith::SubIOp,
+                 arith::MulIOp, arith::DivSIOp, arith::DivUIOp,
+                 arith::FloorDivSIOp, arith::CeilDivSIOp, arith::CeilDivUIOp>(
+                 op) &&
+             op->getResult(0).getType().isIntOrIndex()) {
+    relations.push_back(
+        {getId(op->getResult(0), -1), getNumbers(op->getOperands()),
+         [op](Terms terms) -> std::optional<int64_t> {
+           auto operands =
+               llvm::map_to_vector(terms, [&](int64_t term) -> Attribute {
+                 return Builder(op).getIntegerAttr(op->getResult(0).getType(),
+                                                   term);
+               });
+           SmallVector<OpFoldResult> results;
+           // Folding may change an op in place.
+           OwningOpRef<Operation *> copy = op->clone();
+           return succeeded(copy.get()->fold(operands, results)) &&
+                          !results.empty()
+                      ? getConstantIntValue(results[0])
+                      : std::nullopt;
+         }});
+  }
+}
+
 ShapeClasses::ShapeClasses(func::FuncOp function)
     : arguments(function.getArguments()) {
   for (Value argument : arguments)
     for (int dim : llvm::seq(getRank(argument)))
       getId(argument, dim);
-  function.walk([&](Operation *op) { join(op); });
+  function.walk([&](Operation *op) {
+    join(op);
+    relate(op);
+  });
 
   for (auto [key, id] : ids) {
     auto [value, dim] = key;
@@ -140,6 +204,28 @@ SmallVector<Shape> ShapeClasses::getShapes(ArrayRef<int64_t> freeSizes) const {
       shape.push_back(sizes.at(getClass(argument, dim)));
   }
   return shapes;
+}
+
+void ShapeClasses::deriveSizes(MutableArrayRef<int64_t> freeSizes) const {
+  DenseMap<unsigned, int64_t> sizes = staticSizes;
+  for (auto [id, size] : llvm::zip_equal(freeClasses, freeSizes))
+    sizes[id] = size;
+  // A later op may change a size that an earlier one has used.
+  for (const Relation &relation :
+       llvm::concat<const Relation>(relations, relations)) {
+    SmallVector<int64_t> terms;
+    for (unsigned term : relation.terms)
+      if (auto known = sizes.find(classes.findLeader(term));
+          known != sizes.end())
+        terms.push_back(known->second);
+    unsigned id = classes.findLeader(relation.result);
+    if (terms.size() == relation.terms.size() && !staticSizes.contains(id))
+      if (std::optional<int64_t> size = relation.compute(terms);
+          size && *size > 0)
+        sizes[id] = *size;
+  }
+  for (auto [id, size] : llvm::zip_equal(freeClasses, freeSizes))
+    size = sizes[id];
 }
 
 llvm::Error ShapeClasses::check(ArrayRef<Shape> shapes) const {

@@ -21,6 +21,9 @@ public:
   unsigned countFreeSizes() const { return freeClasses.size(); }
   /// The arguments' shapes, given those sizes in order of first appearance.
   llvm::SmallVector<Shape> getShapes(llvm::ArrayRef<int64_t> freeSizes) const;
+  /// Changes those of the sizes that follow from others, such as the length of
+  /// a concatenation.
+  void deriveSizes(llvm::MutableArrayRef<int64_t> freeSizes) const;
   /// Refuses shapes that the function cannot take.
   llvm::Error check(llvm::ArrayRef<Shape> shapes) const;
   /// The size of a dimension of `value`, where the arguments' shapes tell.
@@ -40,12 +43,21 @@ private:
     return classes.findLeader(ids.at({value, dim}));
   }
   void join(mlir::Operation *op);
+  void relate(mlir::Operation *op);
+
+  /// A size that is a sum, a product or the like of others.
+  struct Relation {
+    unsigned result;
+    llvm::SmallVector<unsigned> terms;
+    std::function<std::optional<int64_t>(llvm::ArrayRef<int64_t>)> compute;
+  };
 
   mlir::Block::BlockArgListType arguments;
   llvm::DenseMap<std::pair<mlir::Value, int>, unsigned> ids;
   llvm::IntEqClasses classes;
   llvm::DenseMap<unsigned, int64_t> staticSizes;
   llvm::SmallVector<unsigned> freeClasses;
+  std::vector<Relation> relations;
 };
 
 } // namespace heddle::sim

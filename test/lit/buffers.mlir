@@ -1,5 +1,6 @@
 // RUN: %interpret %s | FileCheck %s
-// RUN: heddle verify %s
+// RUN: %interpret %s > %t.mlir
+// RUN: heddle verify %s --against %t.mlir
 
 // The fill and the epilogue join the matmul's grid; the unrelated fill does not.
 // CHECK-LABEL: func @fuses

@@ -100,7 +100,7 @@ def test_one_dropped_product(inputs, acc, k, against):
         %kept = arith.select %drops, %z, %s : {acc}
         linalg.yield %kept""",
     )
-    assert against(faulty, payload=payload)["max_error"] >= 0.2
+    assert against(faulty, payload=payload)["verdict"] == "wrong"
 
 
 def test_f32_cut_to_f16_is_noticed(against):

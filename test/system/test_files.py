@@ -118,7 +118,8 @@ def test_a_bundle_over_other_files(name, text, folder):
 def test_a_bundle_replaces_an_earlier_one_and_nothing_else(folder):
     old = shutil.copytree(ROOT / "test/stored/bundle-v1", folder / "bundle")
     (old / "notes.txt").write_text("Mine.")
-    for chip, names in [("sm_80", {"kernels.cubin", "kernels.ptx"}), ("gfx942", {"kernels.hsaco"})]:
+    for chip, kinds in [("sm_80", ["cubin", "ptx"]), ("gfx942", ["hsaco", "ll"])]:
+        names = {f"kernels.{kind}" for kind in kinds}
         make_bundle(PAYLOAD, old, f"--target={chip}")
         assert set(os.listdir(old)) == {"manifest.json", "program.mlir", "notes.txt", *names}
         launch(old, chip=chip)

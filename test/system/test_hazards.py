@@ -118,7 +118,5 @@ def test_bank_conflicts_are_counted_per_warp(stride, extra_cycles):
 
 
 def test_an_op_that_is_not_modelled_is_an_error():
-    program = kernel('llvm.inline_asm has_side_effects "trap;", "" : () -> ()')
-    assert (
-        "does not model 'llvm.inline_asm'" in heddle("verify", "-", stdin=program, status=1).stderr
-    )
+    program = kernel('llvm.inline_asm has_side_effects "pmevent 1;", "" : () -> ()')
+    assert "does not model 'pmevent'" in heddle("verify", "-", stdin=program, status=1).stderr

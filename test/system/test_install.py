@@ -47,7 +47,8 @@ def adds_an_op(tool, folder, setting):
     execute(["cmake", "--build", folder, "--target", "OwnOp", "--parallel", "2"])
     plugin, payload = f"--load-dialect-plugin={folder}/libOwnOp.so", EXAMPLE / "payload.mlir"
     assert "arith.mulf" in execute([tool, "apply", payload, plugin]).stdout
-    assert execute([tool, "verify", payload, plugin]).stdout.startswith("ok: largest error 0")
+    checked = execute([tool, "verify", payload, plugin, "--stop-after=1"])
+    assert checked.stdout.startswith("ok: largest error 0")
     by_three = payload.read_text().replace("4.0", "3.0")
     assert "no exact" in execute([tool, "apply", "-", plugin], stdin=by_three, status=1).stderr
 

@@ -50,10 +50,9 @@ def test_an_assertion_still_fails(chip):
         run(graph, schedule(graph, chip).text)
 
 
-def test_verify_says_so_if_its_random_indices_are_out_of_range():
-    flags = ["--schedule=auto", "--target=sm_80"]
-    done = heddle("verify", "-", *flags, stdin=str(embedding_then_linear()), status=1)
-    assert "no such token" in done.stdout + done.stderr
+def test_verify_draws_indices_that_are_in_range():
+    done = heddle("verify", "-", "--schedule=auto", stdin=str(embedding_then_linear()))
+    assert done.stdout.startswith("ok: largest error")
 
 
 @pytest.mark.parametrize("chip", CHIPS)

@@ -210,6 +210,12 @@ Slots Translator::translateAccess(const Instruction &op) {
     return {old, b.compute(fn::compare, {.detail = kEqual}, 1, old, expected)};
   }
   if (const auto *fence = dyn_cast<llvm::FenceInst>(&op)) {
+    // The lanes of a wave are in order as it is, so nothing is waited for.
+    StringRef scope = kernel.getContext()
+                          .getSyncScopeName(fence->getSyncScopeID())
+                          .value_or("");
+    if (scope.starts_with("wavefront") || scope.starts_with("singlethread"))
+      return {};
     site = {Kind::Fence, "s_waitcnt"};
     setOrdering(site, fence->getOrdering(), fence->getSyncScopeID());
     site.isAtomic = false;

@@ -190,8 +190,9 @@ void Cluster::checkProxyFence(const Observer &async, const Access &earlier,
   fenced.time = fence == fences.end() ? 0 : *fence;
   if (fenced && (earlier.thread == async.thread || async.follows(fenced)))
     return;
-  // A fence after the barrier serves too, if it is the issuing thread's own.
-  if (earlier.time <= (*threads[async.thread].knownAtProxyFence)[earlier.agent])
+  // A fence after the barrier may serve, if it is the issuing thread's own.
+  if (kernel.hasLooseFences &&
+      earlier.time <= (*threads[async.thread].knownAtProxyFence)[earlier.agent])
     return;
   report(HazardKind::MissingFence, async.site, async.thread, [&] {
     return formatv("{0} shared address {1:x} by {2}, but {3} {4} it at {5} "
@@ -298,7 +299,7 @@ void Cluster::touchAccumulator(uint32_t site, uint32_t group) {
   self().needsWgmmaFence |= self().hasWgmmaSinceFence;
   if (group > self().retiredWgmmaGroups)
     report(HazardKind::UnfinishedWgmma, site, running, [&] {
-      return "uses an accumulator before a wait has covered its wgmma; the "
+      return "uses the accumulator of a wgmma that no wait has covered; the "
              "latest is at " +
              kernel.sites[warpgroups[running / kWarpgroupThreads].latestSite]
                  .location;

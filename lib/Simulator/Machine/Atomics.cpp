@@ -39,7 +39,8 @@ void Cluster::synchronize(const Site &atomic, const std::byte *place,
         reads ? launch.released.lookup({place, group}) : nullptr;
     const Release *&learnt =
         atomic.acquires ? thread.heard : thread.unfenced[scope];
-    learnt = Release::join(learnt, held);
+    if (!atomic.isBlind)
+      learnt = Release::join(learnt, held);
     if (!writes)
       continue;
     held = Release::join(
@@ -78,6 +79,8 @@ void Cluster::watchForSpinning(uint32_t site, uint64_t address,
   std::memcpy(&now.second, held,
               std::min<size_t>(kernel.sites[site].bytes, sizeof(now.second)));
   auto &last = self().lastAtomics;
+  // Other blocks may end this kind of spin.
+  stillLooks = 0;
   // A spin with barriers in it does more work for each atomic.
   uint64_t work = 1 + std::min(std::exchange(switches, 0), kTurn);
   if (!llvm::is_contained(last, now)) {

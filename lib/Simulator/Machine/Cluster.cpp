@@ -46,7 +46,7 @@ Cluster::Cluster(Launch &launch)
 void Cluster::reset() {
   // On AMD's chips, each thread has a second agent for its global writes.
   agents = fibers.size() * (launch.chip.vendor == Vendor::Amd ? 2 : 1);
-  idleTrips = 0;
+  idleTrips = stillLooks = 0;
   isAbandoned = isSpinning = false;
   ready.clear();
   moreReads.clear();

@@ -33,6 +33,8 @@ struct Launch {
   std::vector<Region> regions;
   /// Each guards the shadows of the pages that hash to it.
   std::array<std::atomic_flag, 1024> locks;
+  /// Once a loop is endless, no more clusters start: each might take as long.
+  std::atomic<bool> hasEndlessLoop = false;
 
   // The rest is for kernels with atomics, which run on one host thread.
   std::deque<Release> releases = std::deque<Release>(1);
@@ -222,7 +224,7 @@ private:
   unsigned running = 0, runningRank = 0, agents = 0;
   /// Since the last store to global memory, the trips round any loop. Since the
   /// last atomic, the changes of thread. In all, the readings of the clock.
-  uint64_t idleTrips = 0, switches = 0, clockReadings = 0;
+  uint64_t idleTrips = 0, stillLooks = 0, switches = 0, clockReadings = 0;
   bool isAbandoned = false, isSpinning = false;
   size_t frameWords;
   Pages stacks, frames;

@@ -128,7 +128,8 @@ static Report runInOrder(Launch &launch, uint64_t count,
                   getVolume(launch.cluster);
   std::deque<Cluster> all;
   std::deque<Cluster *> idle, spinning;
-  for (uint64_t next = 0; next < count || !spinning.empty();) {
+  for (uint64_t next = 0;
+       (next < count || !spinning.empty()) && !launch.hasEndlessLoop;) {
     bool starts = next < count && spinning.size() < room;
     if (starts && idle.empty())
       idle.push_back(&all.emplace_back(launch));
@@ -186,7 +187,7 @@ Report sim::launch(const Chip &chip, GlobalMemory &memory, const Kernel &kernel,
   std::mutex reportLock;
   auto work = [&] {
     Cluster runner(launch);
-    for (uint64_t i = next++; i < count; i = next++)
+    for (uint64_t i = next++; i < count && !launch.hasEndlessLoop; i = next++)
       runner.run(getCluster(i));
     std::scoped_lock lock(reportLock);
     report.merge(runner.takeReport());

@@ -3,6 +3,8 @@
 #include "Simulator/Machine/Cluster.h"
 #include "Simulator/Machine/Elements.h"
 
+#include "llvm/Support/xxhash.h"
+
 #include <cstring>
 
 using namespace heddle::sim;
@@ -41,20 +43,35 @@ void Cluster::update(uint32_t site, uint64_t address, Word *frame) {
 }
 
 void Cluster::takeBackEdge(uint32_t site) {
-  constexpr uint64_t kTurn = 1 << 16, kMaxIdleTrips = uint64_t{1} << 30;
-  if (++idleTrips % kTurn)
-    return;
-  if (idleTrips < kMaxIdleTrips) {
-    yield();
+  constexpr uint64_t kTurn = 1 << 16, kWatchedFrom = 1 << 18,
+                     kMaxIdleTrips = uint64_t{1} << 30;
+  constexpr uint64_t kTripsPerLook = 1 << 8, kLooksPerThread = 8;
+  bool endsTurn = ++idleTrips % kTurn == 0;
+  // A thread whose registers stay as they are is waiting for memory to change.
+  if (ThreadState &thread = self();
+      idleTrips > kWatchedFrom && ++thread.trips % kTripsPerLook == 0) {
+    uint64_t state = llvm::xxh3_64bits(
+        {reinterpret_cast<const uint8_t *>(getFrame(running)),
+         kernel.frame.size() * sizeof(Word) + kernel.localBytes});
+    bool isStill = std::exchange(thread.lastState, state) == state;
+    stillLooks = isStill ? stillLooks + 1 : 0;
+    endsTurn |= isStill;
+  }
+  bool isStuck = stillLooks > kLooksPerThread * threads.size();
+  if (!isStuck && idleTrips < kMaxIdleTrips) {
+    if (endsTurn)
+      yield();
     return;
   }
   findings.add({HazardKind::Deadlock,
                 site < kernel.sites.size() ? kernel.sites[site].location
                                            : kernel.location,
                 "in " + kernel.name + ", " + describeThread(index, running) +
-                    " is in a loop that seems endless: its block has made 2^30 "
-                    "trips with no store",
+                    (isStuck ? " is in a loop in which nothing changes"
+                             : " is in a loop that seems endless: its block "
+                               "has made 2^30 trips with no store"),
                 index});
+  launch.hasEndlessLoop = true;
   abandon();
 }
 

@@ -149,6 +149,8 @@ struct Site {
   bool isMulticast = false;
   bool isAtomic = false, acquires = false, releases = false;
   Scope scope = Scope::Device;
+  /// Whether an update returns nothing, so that its thread learns nothing.
+  bool isBlind = false;
   /// Whether an arrival also lowers what later phases expect.
   bool drops = false;
   /// What a trap stands for.
@@ -230,9 +232,9 @@ struct Kernel {
   uint32_t sharedGranule = 16, globalGranule = 16;
   /// Whether anything but a barrier of the whole block orders its threads.
   bool hasPartialOrder = false;
-  /// Whether wgmma may read what cp.async wrote with no proxy fence between.
-  /// The PTX ISA asks for one, but Triton's kernels have none, and work.
-  bool trustsCopies = false;
+  /// Whether a proxy fence may come after the barrier, and be left out after
+  /// cp.async. NVIDIA's guide asks for more, but Triton's kernels work so.
+  bool hasLooseFences = false;
   /// Those that its atomics and fences have.
   std::array<bool, kScopes> usesScope{};
   /// The most threads that it was compiled for; 0 if any number will do.

@@ -301,6 +301,7 @@ void KernelBuilder::placeSharedVariables() {
 Kernel KernelBuilder::finish() {
   exit();
   placeSharedVariables();
+  excuseFirstGuesses();
   surveySites();
   findWrittenParameters();
   watchAccumulators();

@@ -103,6 +103,7 @@ private:
   /// Adds a Settle before each use of what may be a wgmma's result.
   void watchAccumulators();
   void findWrittenParameters();
+  void excuseFirstGuesses();
   void surveySites();
 
   std::vector<std::string> locations;

@@ -38,6 +38,38 @@ private:
 };
 } // namespace
 
+/// A loop of compare-and-swap starts from a plain load, and tries again if that
+/// was stale. So the load is as good as atomic.
+void KernelBuilder::excuseFirstGuesses() {
+  FlowGraph sources(kernel.frame.size());
+  std::vector<Slot> guesses;
+  std::map<std::pair<Slot, Slot>, Scope> swapped;
+  for (const Op &op : kernel.code) {
+    if (op.code <= Code::Move)
+      for (Slot input : {op.a, op.b, op.c})
+        sources.connect(op.to, input);
+    if (op.code != Code::Access ||
+        kernel.sites[op.number].function != fn::swapIfEqual)
+      continue;
+    guesses.push_back(kernel.sites[op.number].inputs.back().slot);
+    swapped[{op.a, op.b}] = kernel.sites[op.number].scope;
+  }
+  if (guesses.empty())
+    return;
+  llvm::BitVector isGuess = sources.reach(guesses);
+  for (const Op &op : kernel.code) {
+    if (op.code != Code::Access || !swapped.contains({op.a, op.b}))
+      continue;
+    Site &site = kernel.sites[op.number];
+    if (site.kind == Load && !site.isAtomic &&
+        llvm::any_of(site.outputs,
+                     [&](const Piece &piece) { return isGuess[piece.slot]; })) {
+      site.isAtomic = true;
+      site.scope = swapped[{op.a, op.b}];
+    }
+  }
+}
+
 void KernelBuilder::surveySites() {
   for (const Site &site : kernel.sites) {
     if (site.pieceBytes &&

@@ -147,7 +147,7 @@ std::byte *Cluster::touchShared(Observer access, unsigned rank,
         reportRace(access, rival,
                    [&] { return formatv("shared address {0:x}", at).str(); });
       else if (!writes && access.isAsync && !shadow.write.isAsync &&
-               (!kernel.trustsCopies ||
+               (!kernel.hasLooseFences ||
                 kernel.sites[shadow.write.site].kind != Site::Kind::AsyncCopy))
         checkProxyFence(access, shadow.write, at, /*overwrites=*/false);
       use = touch == Touch::BeginCopy  ? Use::AwaitsCopy
@@ -223,7 +223,7 @@ std::byte *Cluster::touchGlobal(Observer access, uint64_t address,
   if (writes && region->buffer->written)
     std::memset(region->buffer->written->get() + offset, 1, bytes);
   if (writes && !access.isAtomic) {
-    idleTrips = 0;
+    idleTrips = stillLooks = 0;
     if (launch.chip.vendor == Vendor::Amd) {
       access.agent = fibers.size() + access.thread;
       self().isWritingGlobal = true;

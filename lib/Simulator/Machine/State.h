@@ -39,6 +39,8 @@ struct ThreadState {
   uint32_t failedTests = 0;
   /// The addresses of its last atomics, and what those held.
   std::array<std::pair<uint64_t, uint64_t>, 2> lastAtomics;
+  /// Its trips round a long loop, and a hash of its registers at the last look.
+  uint64_t trips = 0, lastState = 0;
 
   /// It advances whenever the thread lets others know what it has done.
   uint32_t time = 1;

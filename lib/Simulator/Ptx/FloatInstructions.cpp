@@ -55,6 +55,21 @@ static void translateExtremum(Translator &t, Type type, Mode mode) {
       type, mode, 2);
 }
 
+/// All inputs but the last have 16 bits, and the result has 32.
+static void translateMixed(Translator &t, Function function, unsigned count,
+                           Mode mode, Type narrow) {
+  if (!narrow.isFloat() || narrow.bits != 16 || narrow.lanes != 1)
+    t.refuse();
+  const Operand &result = t.next();
+  std::array<Slot, 3> inputs{};
+  for (unsigned i = 0; i + 1 < count; ++i)
+    inputs[i] = t.b.compute(fn::convertReal, {.type = narrow.element}, 32,
+                            t.read(narrow));
+  inputs[count - 1] = t.read(*Type::lookup("f32"));
+  t.write(result,
+          t.b.compute(function, mode, 32, inputs[0], inputs[1], inputs[2]), 32);
+}
+
 void ptx::translateFloatArithmetic(Translator &t, Type type) {
   struct Form {
     Function function;
@@ -93,8 +108,22 @@ void ptx::translateFloatArithmetic(Translator &t, Type type) {
   Form form = kForms.lookup(t.getName());
   if (!form.function)
     t.refuse();
-  bool approximates =
-      form.mayApproximate && !t.takeAny({"approx", "full"}).empty();
+  if (type.element == Element::F32 && type.lanes == 1 &&
+      llvm::is_contained({"add", "sub", "fma"}, t.getName()))
+    if (std::optional<Type> narrow = t.takeOptionalType()) {
+      translateMixed(t, form.function, form.inputs, mode, *narrow);
+      return;
+    }
+  StringRef accuracy = form.mayApproximate ? t.takeAny({"approx", "full"}) : "";
+  bool approximates = !accuracy.empty();
+  // This multiplies by a reciprocal, which flushes to zero.
+  if (accuracy == "approx" && t.getName() == "div")
+    form.function = [](const Inputs &x) {
+      double divisor = x.toReal(x.b);
+      return std::abs(divisor) > 0x1p126
+                 ? x.round(x.toReal(x.a) * std::copysign(0.0, divisor))
+                 : fn::divideReal(x);
+    };
   // These work on the upper half of a double alone.
   if (approximates && type.bits == 64 && mode.flags && form.inputs == 1) {
     mode.detail = t.getName() == "rcp";

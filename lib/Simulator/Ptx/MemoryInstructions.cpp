@@ -86,9 +86,9 @@ static void translateAtomic(Translator &t) {
   if (type.isFloat() && type.element == Element::F32 &&
       site.space != Space::Shared)
     site.mode.flags = Mode::kFlushesInputs | Mode::kFlushesResult;
-  // A red returns nothing, and so does not acquire.
+  site.isBlind = t.getName() == "red";
   Translator::Slots results(count, t.b.addRegister());
-  if (t.getName() == "atom")
+  if (!site.isBlind)
     results = t.getRegisters(t.next(), type.bits, count);
   const Operand &address = t.next();
   Translator::Slots expected =

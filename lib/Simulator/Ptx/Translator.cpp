@@ -180,8 +180,10 @@ void Translator::translateCall() {
     callExternal(*callee, results, arguments);
     return;
   }
-  if (calls.size() == KernelBuilder::kMaxCallDepth ||
-      llvm::any_of(calls,
+  if (calls.size() == KernelBuilder::kMaxCallDepth)
+    b.fail(formatv("calls may nest at most {0} deep",
+                   KernelBuilder::kMaxCallDepth));
+  if (llvm::any_of(calls,
                    [&](const Call &call) { return call.routine == callee; }))
     b.fail("the simulator inlines a kernel's calls, and cannot inline @" +
            target + "; is it recursive?");

@@ -39,6 +39,12 @@ static double getMedian(ArrayRef<double> numbers) {
   return sizes.empty() ? 0 : *middle;
 }
 
+static double getLeastStep(const Values &values) {
+  return APFloat::getSmallest(
+             cast<FloatType>(values.element).getFloatSemantics())
+      .convertToDouble();
+}
+
 static bool isSame(double a, double b) {
   return a == b || (std::isnan(a) && std::isnan(b));
 }
@@ -55,9 +61,7 @@ Yardstick::Yardstick(const Values &reference, ArrayRef<int64_t> shape,
       exact(rounded), errors(rounded.size(), precision ? error : 0),
       leeway(rounded.size()) {
   if (precision)
-    leastStep = APFloat::getSmallest(
-                    cast<FloatType>(reference.element).getFloatSemantics())
-                    .convertToDouble();
+    leastStep = getLeastStep(reference);
   // This is the root mean square of a normal distribution, but a few huge
   // elements do not move it.
   typical = std::max({1.5 * getMedian(rounded), leastTypical, leastStep});
@@ -212,12 +216,18 @@ Comparison Yardstick::compare(const Values &actual) const {
 }
 
 Comparison Yardstick::compare(const Values &actual,
-                              ArrayRef<double> expected) const {
+                              const Values &expected) const {
   Comparison result;
-  std::vector<double> got = actual.toDoubles();
+  std::vector<double> got = actual.toDoubles(), numbers = expected.toDoubles();
+  // Storing it in a narrower type has rounded it.
+  int bits = expected.getPrecision();
+  bool isNarrower = bits && bits < precision;
+  double step = isNarrower ? getLeastStep(expected) : 0;
   for (int64_t i : llvm::seq(actual.size())) {
-    double wanted = expected[getPosition(i)], gap = getGap(got[i], wanted),
+    double wanted = numbers[getPosition(i)], gap = getGap(got[i], wanted),
            tolerance = 2 * getTolerance(i);
+    if (isNarrower && std::isfinite(wanted))
+      tolerance += std::max(std::ldexp(std::abs(wanted), -bits), step);
     result.maxError = std::max(result.maxError, gap);
     if (gap > tolerance)
       addMismatch(result, i, got[i], wanted, tolerance);

@@ -40,9 +40,8 @@ public:
 
   /// Integers must equal the reference's or the twin's.
   Comparison compare(const Values &actual) const;
-  /// Compares with numbers from elsewhere, which have errors of their own.
-  Comparison compare(const Values &actual,
-                     llvm::ArrayRef<double> expected) const;
+  /// Compares with a whole array from elsewhere, which has errors of its own.
+  Comparison compare(const Values &actual, const Values &expected) const;
   /// Whether `actual` passes only since rounding swamps the output.
   bool isSwamped(const Values &actual) const;
 

@@ -26,6 +26,15 @@ static void drawIntegers(Values &values, const Needs &needs,
   if (limit && bits > 1)
     limit = std::clamp<int64_t>(*limit / style.indexDivisor, 1,
                                 llvm::maxIntN(bits));
+  if (needs.isDistinct && limit && bits > 1) {
+    auto choices = llvm::to_vector(llvm::seq(*limit));
+    for (int64_t i : llvm::seq(values.size())) {
+      if (i % *limit == 0)
+        llvm::shuffle(choices.begin(), choices.end(), random);
+      values.setBits(i, choices[i % *limit]);
+    }
+    return;
+  }
   for (int64_t i : llvm::seq(values.size())) {
     uint64_t word = random() & llvm::maxUIntN(bits);
     // What is free may be a divisor.
@@ -56,17 +65,29 @@ static void drawFloats(Values &values, const Needs &needs,
     return value.bitcastToAPInt().getZExtValue();
   };
 
-  // Positive floats are in the order of their bits.
-  uint64_t first = getBits(low), last = getBits(high);
+  // Positive floats are in the order of their bits. These are the last and the
+  // number of choices, at each of five sizes.
   int shift = std::max(values.getPrecision() - style.bits, 0);
-  uint64_t choices = style.bits ? ((last - first) >> shift) + 1 : 1;
+  SmallVector<std::pair<uint64_t, uint64_t>> ranges;
+  for (double size : {0.25, 0.5, 1.0, 2.0, 4.0}) {
+    uint64_t first = getBits(low * size), last = getBits(high * size);
+    ranges.emplace_back(last, style.bits ? ((last - first) >> shift) + 1 : 1);
+  }
   bool isSigned = APFloat::semanticsHasSignedRepr(format) &&
                   !needs.isPositive && !style.isPositive;
   uint64_t sign = uint64_t{isSigned} << (type.getWidth() - 1);
-  for (int64_t i : llvm::seq(values.size())) {
-    uint64_t word = random();
-    values.setBits(i, (last - (((word >> 1) % choices) << shift)) |
-                          (word & 1) * sign);
+  auto drawSize = [&] { return style.isUneven ? random() % 3 : 1; };
+  std::vector<uint8_t> columns(values.shape.empty() ? 1 : values.shape.back());
+  std::ranges::generate(columns, drawSize);
+  for (int64_t start = 0; start < values.size(); start += std::ssize(columns)) {
+    uint64_t row = drawSize();
+    for (auto [i, column] : llvm::enumerate(columns)) {
+      auto [last, choices] = ranges[row + column];
+      uint64_t word = random();
+      values.setBits(start + static_cast<int64_t>(i),
+                     (last - (((word >> 1) % choices) << shift)) |
+                         (word & 1) * sign);
+    }
   }
 }
 

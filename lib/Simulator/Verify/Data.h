@@ -25,6 +25,8 @@ struct DataStyle {
   /// Multiplies every float.
   double scale = 1;
   bool isPositive = false;
+  /// Whether rows and columns differ in size, so that their long sums do.
+  bool isUneven = false;
   /// Divides the limit of every index.
   int64_t indexDivisor = 1;
 };

@@ -51,6 +51,48 @@ static void guardExpansion(tensor::ExpandShapeOp op) {
   }
 }
 
+/// Checks that `values` have the same sizes, except along `freeDim`.
+static void guardSizes(Operation *op, ValueRange values, int64_t freeDim = -1) {
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  auto tensors = llvm::filter_to_vector(values, [](Value value) {
+    return isa<RankedTensorType>(value.getType());
+  });
+  for (size_t i = 1; i < tensors.size(); ++i)
+    for (int64_t dim :
+         llvm::seq(cast<ShapedType>(tensors[i].getType()).getRank()))
+      if (dim != freeDim)
+        cf::AssertOp::create(
+            b,
+            b.createOrFold<arith::CmpIOp>(
+                arith::CmpIPredicate::eq,
+                b.createOrFold<tensor::DimOp>(tensors[0], dim),
+                b.createOrFold<tensor::DimOp>(tensors[i], dim)),
+            explain(op, "the operands' sizes differ"));
+}
+
+bool heddle::sim::isParallelScatter(Operation *op) {
+  auto store = dyn_cast<memref::StoreOp>(op);
+  auto parent = dyn_cast_if_present<linalg::LinalgOp>(op->getParentOp());
+  return store && parent && !parent.getNumReductionLoops() &&
+         !parent->isAncestor(store.getMemref().getParentBlock()->getParentOp());
+}
+
+/// Checks that no two iterations store to one element.
+static void guardScatter(memref::StoreOp store) {
+  ImplicitLocOpBuilder b(store.getLoc(), store->getParentOp());
+  Value marks = memref::AllocOp::create(
+      b, memref::getMixedSizes(b, b.getLoc(), store.getMemref()),
+      b.getI1Type());
+  Value isFree = arith::ConstantIntOp::create(b, 1, 1),
+        isTaken = arith::ConstantIntOp::create(b, 0, 1);
+  linalg::FillOp::create(b, isFree, marks);
+  b.setInsertionPointAfter(store);
+  cf::AssertOp::create(
+      b, memref::LoadOp::create(b, marks, store.getIndices()),
+      explain(store, "two parallel iterations store to one element"));
+  memref::StoreOp::create(b, isTaken, marks, store.getIndices());
+}
+
 void heddle::sim::addGuards(ModuleOp module) {
   module.getContext()->loadDialect<cf::ControlFlowDialect>();
   SmallVector<Operation *> ops;
@@ -63,6 +105,13 @@ void heddle::sim::addGuards(ModuleOp module) {
     if (auto expansion = dyn_cast<tensor::ExpandShapeOp>(op);
         expansion && isDynamic(expansion.getSrcType()))
       guardExpansion(expansion);
+    if (auto concat = dyn_cast<tensor::ConcatOp>(op))
+      guardSizes(op, op->getOperands(), static_cast<int64_t>(concat.getDim()));
+    if (op->hasTrait<OpTrait::Elementwise>() &&
+        llvm::any_of(op->getOperandTypes(), isDynamic))
+      guardSizes(op, op->getOperands());
+    if (isParallelScatter(op))
+      guardScatter(cast<memref::StoreOp>(op));
     if (auto checked = dyn_cast<RuntimeVerifiableOpInterface>(op);
         checked && needsGuard(op)) {
       OpBuilder b(op);

@@ -11,6 +11,9 @@ namespace heddle::sim {
 /// indices are in bounds, and that dynamic sizes agree.
 void addGuards(mlir::ModuleOp module);
 
+/// Whether `op` stores from parallel iterations, whose indices must differ.
+bool isParallelScatter(mlir::Operation *op);
+
 } // namespace heddle::sim
 
 #endif // HEDDLE_SIMULATOR_VERIFY_GUARDS_H

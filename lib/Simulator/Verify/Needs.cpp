@@ -6,6 +6,7 @@
 
 #include "Simulator/Verify/Needs.h"
 
+#include "Simulator/Verify/Guards.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -191,6 +192,10 @@ void NeedFinder::visitIntegers(Operation *op) {
     needIndices(load.getMemref(), load.getIndices());
   } else if (auto store = dyn_cast<memref::StoreOp>(op)) {
     needIndices(store.getMemref(), store.getIndices());
+    if (isParallelScatter(op))
+      for (Value index : store.getIndices())
+        update(index, computesIndex,
+               [](Needs &need) { need.isDistinct = true; });
   } else if (auto slice = dyn_cast<OffsetSizeAndStrideOpInterface>(op)) {
     Value whole = op->getOperand(isa<DestinationStyleOpInterface>(op) ? 1 : 0);
     for (auto [dim, offset, size] :

@@ -16,6 +16,8 @@ struct Needs {
   bool isPositive = false;
   /// An integer must be from 0 to below this, as an index must.
   std::optional<int64_t> limit;
+  /// Indices should all differ, as those of a scatter in parallel must.
+  bool isDistinct = false;
   /// An integer tells most if it is from 0 to below this, as one does that is
   /// compared with a position.
   std::optional<int64_t> preferredLimit;

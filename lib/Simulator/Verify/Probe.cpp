@@ -83,20 +83,21 @@ static llvm::Expected<double> rate(Probe &probe, const Dataflow &flow,
 llvm::Expected<Probe> heddle::sim::findData(const Dataflow &flow, Draw draw,
                                             Runner run, bool needsSignal) {
   constexpr double kGoodRating = 0.7, kClearlyBetter = 1.25;
-  constexpr std::array<std::pair<double, bool>, 7> kStyles = {
-      {{1, false},
-       {0.25, false},
-       {1, true},
-       {4, false},
-       {0.25, true},
-       {4, true},
-       {1.0 / 16, false}}};
+  constexpr std::array<DataStyle, 8> kStyles = {
+      {{},
+       {.scale = 0.25},
+       {.isUneven = true},
+       {.isPositive = true},
+       {.scale = 4},
+       {.scale = 0.25, .isPositive = true},
+       {.scale = 4, .isPositive = true},
+       {.scale = 1.0 / 16}}};
   std::optional<Probe> best, failed;
   double bestRating = 0;
   for (int64_t divisor : {1, 2, 16, 1 << 30}) {
-    for (auto [scale, isPositive] : kStyles) {
-      Probe probe{
-          {.scale = scale, .isPositive = isPositive, .indexDivisor = divisor}};
+    for (const DataStyle &style : kStyles) {
+      Probe probe{style};
+      probe.style.indexDivisor = divisor;
       probe.inputs = draw(probe.style, 0);
       if (llvm::Error error = run(probe.inputs).moveInto(probe.run))
         return error;

@@ -196,9 +196,8 @@ Error Trial::compareWithUsers(Verdict &verdict) {
     if (users->shape != got.values.shape)
       continue;
     Values values = got.getLike(got);
-    std::vector<double> numbers = users->toDoubles();
     auto compare = [&](const Yardstick &yardstick) {
-      return yardstick.compare(values, numbers);
+      return yardstick.compare(values, *users);
     };
     llvm::Expected<Yardstick> yardstick = fitYardstick(index, compare);
     if (!yardstick)
@@ -209,7 +208,7 @@ Error Trial::compareWithUsers(Verdict &verdict) {
       continue;
     verdict.mismatches.push_back(getName(index) + ", against --expected, " +
                                  result.problem);
-    if (yardstick->compare(expected.outputs[index].getLike(got), numbers)
+    if (yardstick->compare(expected.outputs[index].getLike(got), *users)
             .mismatches)
       verdict.notes.push_back("the unscheduled " + getName(index) +
                               " differs from --expected too");

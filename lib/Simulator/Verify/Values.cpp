@@ -60,6 +60,8 @@ std::vector<double> Values::toDoubles() const {
           .convertToDouble();
     });
     fill([&](uint64_t word) { return table[word]; });
+  } else if (element.isUnsignedInteger()) {
+    fill([](uint64_t word) { return static_cast<double>(word); });
   } else {
     fill([&](uint64_t word) {
       return static_cast<double>(llvm::SignExtend64(word, std::max(bits, 2U)));

@@ -166,7 +166,8 @@ llvm::Expected<Verdict> Checker::runOnProbedData() {
   if (!verdict)
     return verdict;
   wasLenient = trial.wasLenient();
-  doubt(probe->numbOutputs, "hardly depends on the inputs", *verdict);
+  doubt(probe->numbOutputs, "is constant, or hardly depends on the inputs",
+        *verdict);
   for (uint64_t count = 1; isTerse && count < 4; ++count)
     if (llvm::Error error = addTrial(probe->style, count, *verdict))
       return error;
@@ -264,8 +265,11 @@ chooseShapes(const VerifyTask &task, const VerifyOptions &options,
   } else {
     choices.resize(2);
     for (bool isOdd : {false, true})
-      for (ArrayRef<int64_t> sizes : chooseSizes(task.original, count, isOdd))
+      for (SmallVector<int64_t> &sizes :
+           chooseSizes(task.original, count, isOdd)) {
+        classes.deriveSizes(sizes);
         choices[isOdd].push_back(classes.getShapes(sizes));
+      }
   }
   return choices;
 }
