@@ -77,12 +77,14 @@ static Error checkLimit(const Case &one, const std::string &name,
                                          name, value, limit->second));
 }
 
-/// A name of instructions covers all that begin with it, as mma.sync does.
+/// A name that is no count's own covers all that begin with it, as mma.sync
+/// does.
 static Error checkCount(const Case &one, const std::string &name,
                         const std::map<std::string, uint64_t> &counts) {
   std::optional<uint64_t> total;
   for (const auto &[counted, count] : counts)
-    if (counted == name || counted.starts_with(name + "."))
+    if (counts.contains(name) ? counted == name
+                              : counted.starts_with(name + "."))
       total = total.value_or(0) + count;
   // Only a limit of 0 can mean that there should be none; any other is a slip.
   if (!total && one.limits.at(name))

@@ -21,6 +21,7 @@
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
+#include "llvm/Transforms/Vectorize/LoadStoreVectorizer.h"
 
 using namespace heddle;
 using llvm::Error;
@@ -75,8 +76,14 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
         !variable.isDeclaration() && !variable.use_empty())
       shared.push_back(&variable);
   llvm::appendToCompilerUsed(module, shared);
-  builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O1)
-      .run(module, modules);
+  llvm::ModulePassManager passes =
+      builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O1);
+  // The optimiser splits some accesses, which AMD's back end would join again.
+  // Joining them here lets the simulator count what a card does.
+  if (machine.getTargetTriple().isAMDGCN())
+    passes.addPass(llvm::createModuleToFunctionPassAdaptor(
+        llvm::LoadStoreVectorizerPass()));
+  passes.run(module, modules);
   llvm::removeFromUsedLists(module, [](llvm::Constant *) { return true; });
   for (llvm::Function &function : module) {
     if (function.isDeclaration())

@@ -95,7 +95,7 @@ def get_target(op):
     return "--target=sm_90a" if op == "rewrite_copy_as_tma" else "--target=sm_80"
 
 
-def try_step(payload, op, line=None, matches=None, flags=()):
+def try_step(payload, op, line=None, matches=None, flags=(), may_be_constant=False):
     """Checks the rule: the op keeps the results, or keeps the IR and says why.
 
     Returns the new IR, or None; and what the op said.
@@ -111,9 +111,16 @@ def try_step(payload, op, line=None, matches=None, flags=()):
         after = heddle("apply", "-", target, stdin=scheduled(payload, text, suppress=True)).stdout
         assert after == before
         return None, done.stderr
-    checked = heddle("verify", "-", "--json", target, *flags, stdin=scheduled(payload, text))
+    program = scheduled(payload, text)
+    checked = heddle("verify", "-", "--json", target, *flags, stdin=program, status=None)
+    assert checked.stdout, checked.stderr + payload
     report = json.loads(checked.stdout)
-    assert report["ok"] and report["max_error"] is not None
+    # A generated kernel may overwrite all that it reads, or have a loop of no trips.
+    is_constant = may_be_constant and all("is constant" in why for why in report["reasons"])
+    assert report["verdict"] == "ok" or (report["verdict"] == "inconclusive" and is_constant), (
+        checked.stderr + payload
+    )
+    assert report["max_error"] is not None
     assert "hazard of its own" not in checked.stderr and "all NaN" not in checked.stderr, (
         checked.stderr
     )

@@ -20,7 +20,7 @@ def test_generated_kernel(op, seed):
     payload, line, must_apply = GENERATORS[op](random.Random(seed))
     if seed % 3 == 0:
         payload = outline(payload)
-    result, said = try_step(payload, op, line)
+    result, said = try_step(payload, op, line, may_be_constant=True)
     assert not must_apply or (result and not said), said + payload
     if result:
         heddle("apply", "-", get_target(op), "--emit=asm", stdin=result)

@@ -17,7 +17,9 @@ def test_a_graph_passes_and_its_mutants_fail(draw, seed, tmp_path):
     subject = draw(seed)
     trial = Trial(subject, tmp_path)
     verdict, said = trial.judge_original(CHIPS[seed % len(CHIPS)])
-    assert verdict == "ok", f"{said}\n{subject.text}"
+    # Such as a softmax over one element.
+    is_constant = "is constant" in said and any(np.ptp(x.astype("f8")) == 0 for x in subject.exact)
+    assert verdict == ("inconclusive" if is_constant else "ok"), f"{said}\n{subject.text}"
     for edit in draw_edits(subject.text, seed, len(KINDS)):
         verdict, said = trial.judge(edit)
         assert verdict in ("wrong", "unchanged"), f"{edit}: {said}\n{edit.apply(subject.text)}"

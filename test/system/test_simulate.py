@@ -572,6 +572,12 @@ vote.sync.all.pred %p0, %p0, -1;
     assert sim.result(0) == 20000
 
 
+@pytest.mark.parametrize(("last", "hazards"), [("%r2", set()), ("%r3", {"out-of-bounds"})])
+def test_only_the_used_bytes_of_a_load_are_checked(sim, last, hazards):
+    body = f"ld.global.v4.u32 {{%r0, %r1, %r2, %r3}}, [%x];\nst.global.u32 [%y], {last};"
+    assert sim.hazards(ptx(body), zeros(3), zeros(1), block=1) == hazards
+
+
 def hand_off(send, receive, after="", sender=0):
     return ptx(
         f"""setp.eq.u32 %p0, %block, {sender};

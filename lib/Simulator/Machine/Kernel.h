@@ -6,6 +6,7 @@
 #include "Simulator/Machine/Code.h"
 
 #include <array>
+#include <bit>
 #include <memory>
 #include <optional>
 #include <string>
@@ -153,6 +154,8 @@ struct Site {
   bool isBlind = false;
   /// Whether an arrival also lowers what later phases expect.
   bool drops = false;
+  /// A bit for each byte of a load that nothing uses, and that is not checked.
+  uint32_t unusedBytes = 0;
   /// What a trap stands for.
   std::string message;
   /// WMMA's matrix, as it lies in memory: `lines` runs of `length` elements. It
@@ -175,6 +178,17 @@ struct Site {
   } dpp;
   ShuffleMode shuffle = ShuffleMode::Index;
   MmaForm mma;
+
+  /// Whether any of `size` bytes of the access, from `offset`, is used.
+  bool uses(uint64_t offset, uint32_t size) const {
+    return !unusedBytes ||
+           (~uint64_t{unusedBytes} >> offset & ((uint64_t{1} << size) - 1));
+  }
+  /// How many of the access's `total` bytes reach to the last that is used.
+  uint32_t getReach(uint32_t total) const {
+    return unusedBytes ? total - std::countl_one(unusedBytes << (32 - total))
+                       : total;
+  }
 };
 
 struct SharedVariable {

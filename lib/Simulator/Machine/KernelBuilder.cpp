@@ -302,6 +302,7 @@ Kernel KernelBuilder::finish() {
   exit();
   placeSharedVariables();
   excuseFirstGuesses();
+  excuseUnusedBytes();
   surveySites();
   findWrittenParameters();
   watchAccumulators();

@@ -104,6 +104,7 @@ private:
   void watchAccumulators();
   void findWrittenParameters();
   void excuseFirstGuesses();
+  void excuseUnusedBytes();
   void surveySites();
 
   std::vector<std::string> locations;

@@ -70,6 +70,42 @@ void KernelBuilder::excuseFirstGuesses() {
   }
 }
 
+/// Compilers widen a load over bytes that the program never asked for.
+void KernelBuilder::excuseUnusedBytes() {
+  // For each slot, how many of its low bytes are used.
+  std::vector<uint8_t> used(kernel.frame.size());
+  auto use = [&](Slot slot, unsigned bytes) {
+    used[slot] = std::max<unsigned>(used[slot], bytes);
+  };
+  for (const Op &op : kernel.code) {
+    bool truncates = op.mask <= UINT32_MAX &&
+                     (op.code == Code::Add ||
+                      (op.code == Code::Compute && !op.mode.flags &&
+                       (op.function == fn::add || op.function == fn::convert)));
+    for (Slot input : {op.a, op.b, op.c})
+      use(input, truncates ? sizeof(uint32_t) : sizeof(Word));
+  }
+  for (const Site &site : kernel.sites) {
+    use(site.bytesInRange, sizeof(Word));
+    for (const Piece &input : site.inputs)
+      use(input.slot, input.bytes);
+  }
+  auto isUnused = [&](const Piece &piece) { return !used[piece.slot]; };
+  for (Site &site : kernel.sites) {
+    if (site.kind != Load || site.space == Space::Buffer ||
+        site.bytes != site.pieceBytes || site.bytes > 32 ||
+        llvm::all_of(site.outputs, isUnused))
+      continue;
+    for (Piece &piece : site.outputs)
+      if (used[piece.slot] < piece.bytes) {
+        site.unusedBytes |= llvm::maxUIntN(piece.bytes - used[piece.slot])
+                            << (piece.offset + used[piece.slot]);
+        piece.bytes = used[piece.slot];
+      }
+    llvm::erase_if(site.outputs, isUnused);
+  }
+}
+
 void KernelBuilder::surveySites() {
   for (const Site &site : kernel.sites) {
     if (site.pieceBytes &&

@@ -3,6 +3,7 @@
 #include "Simulator/Machine/Cluster.h"
 #include "Simulator/Machine/Elements.h"
 #include "Simulator/Machine/WaveUnit.h"
+#include "llvm/ADT/Sequence.h"
 
 using namespace heddle::sim;
 using enum Site::Kind;
@@ -43,6 +44,23 @@ void Cluster::synchronizeLanes(unsigned first, uint64_t lanes) {
     threads[first + std::countr_zero(lanes)].known = known;
 }
 
+/// Such a lane gives a swizzle zero, whatever it holds.
+static bool readsIdleLanes(const Site &swizzle, unsigned lanes,
+                           uint64_t active) {
+  if (std::cmp_equal(std::popcount(active), lanes))
+    return false;
+  std::array<std::array<Word, 2>, kMaxLanes> words;
+  LanePointers registers;
+  for (unsigned lane = 0; lane < lanes; ++lane) {
+    words[lane] = {active >> lane & 1, 0};
+    registers[lane] = reinterpret_cast<std::byte *>(words[lane].data());
+  }
+  runLaneMove(swizzle, lanes, registers, active);
+  return llvm::any_of(llvm::seq(lanes), [&](unsigned lane) {
+    return active >> lane & 1 && !words[lane][0];
+  });
+}
+
 void Cluster::runOnLanes(uint32_t site, unsigned first, uint64_t active) {
   const Site &instruction = kernel.sites[site];
   issues.addWarps(site, 1);
@@ -55,6 +73,10 @@ void Cluster::runOnLanes(uint32_t site, unsigned first, uint64_t active) {
   for (unsigned lane = 0; lane < launch.lanesPerWarp; ++lane)
     registers[lane] =
         active >> lane & 1 ? threads[first + lane].operands : idle[lane].data();
+  if (instruction.kind == Swizzle &&
+      readsIdleLanes(instruction, launch.lanesPerWarp, active))
+    report(HazardKind::DivergentWarp, site, first + std::countr_zero(active),
+           [] { return "swizzles with lanes that are not active"; });
   runLaneMove(instruction, launch.lanesPerWarp, registers, active);
 }
 

@@ -95,7 +95,7 @@ std::byte *Cluster::touchShared(Observer access, unsigned rank,
       variable < kernel.shared.size() ? &shared[rank][variable] : nullptr;
   uint64_t offset = memory ? address - memory->address : address;
   uint64_t size = memory ? memory->data.size() : 0;
-  if (!memory || offset > size || bytes > size - offset) {
+  if (!memory || offset > size || site.getReach(bytes) > size - offset) {
     reportOutsideShared(access, address);
     return getScratch(bytes);
   }
@@ -106,6 +106,8 @@ std::byte *Cluster::touchShared(Observer access, unsigned rank,
     issues.addBytes(access.site, /*isShared=*/true, writes, bytes);
   int shift = std::countr_zero(kernel.sharedGranule);
   for (uint64_t at = offset; at < offset + bytes; at += kernel.sharedGranule) {
+    if (!site.uses(at - offset, kernel.sharedGranule))
+      continue;
     Shadow &shadow = memory->shadow[at >> shift];
     Use &use = memory->uses[at >> shift];
     if (touch == Touch::EndCopy) {
@@ -198,9 +200,10 @@ std::byte *Cluster::touchGlobal(Observer access, uint64_t address,
                                 uint32_t bytes, bool writes) {
   access.isWrite = writes;
   touched.reset();
+  const Site &site = kernel.sites[access.site];
   auto region = std::ranges::find_if(launch.regions, [&](const Region &r) {
     return getOffset(r, address) < r.buffer->bytes &&
-           bytes <= r.buffer->bytes - getOffset(r, address);
+           site.getReach(bytes) <= r.buffer->bytes - getOffset(r, address);
   });
   if (region == launch.regions.end()) {
     reportOutsideGlobal(access, address, bytes);
@@ -208,8 +211,7 @@ std::byte *Cluster::touchGlobal(Observer access, uint64_t address,
   }
   uint64_t offset = getOffset(*region, address),
            number = region - launch.regions.begin();
-  if (!checkAlignment(access, "global", address, offset,
-                      kernel.sites[access.site].pieceBytes))
+  if (!checkAlignment(access, "global", address, offset, site.pieceBytes))
     return getScratch(bytes);
   issues.addBytes(access.site, /*isShared=*/false, writes, bytes);
   touched = Sectors(number, offset, bytes);
@@ -234,6 +236,8 @@ std::byte *Cluster::touchGlobal(Observer access, uint64_t address,
   int shift = std::countr_zero(kernel.globalGranule);
   for (uint64_t at = offset; region->shadow && at < offset + bytes;
        at += kernel.globalGranule) {
+    if (!site.uses(at - offset, kernel.globalGranule))
+      continue;
     std::atomic_flag &lock =
         launch.locks[at / kPageBytes % launch.locks.size()];
     while (lock.test_and_set(std::memory_order_acquire))
