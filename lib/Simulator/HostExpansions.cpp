@@ -21,6 +21,23 @@ void sim::dropEmptyParts(ModuleOp module) {
     if (!parts.empty())
       op->setOperands(parts);
   });
+  module.walk([](tensor::PadOp op) {
+    if (!llvm::is_contained(op.getSourceType().getShape(), 0))
+      return;
+    IRRewriter rewriter(op);
+    ReifiedRankedShapedTypeDims shapes;
+    if (failed(reifyResultShapes(rewriter, op, shapes)))
+      return;
+    SmallVector<Value> sizes;
+    for (auto [dim, size] : llvm::enumerate(shapes.front()))
+      if (op.getResultType().isDynamicDim(dim))
+        sizes.push_back(
+            getValueOrCreateConstantIndexOp(rewriter, op.getLoc(), size));
+    auto padding = tensor::GenerateOp::create(rewriter, op.getLoc(),
+                                              op.getResultType(), sizes);
+    padding.getBody().takeBody(op.getRegion());
+    rewriter.replaceOp(op, padding);
+  });
 }
 
 static Value convert(ImplicitLocOpBuilder &b, Value value, Type type) {

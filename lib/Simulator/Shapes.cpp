@@ -102,6 +102,11 @@ void ShapeClasses::join(Operation *op) {
       joinDims(test.getLhs(), -1, test.getRhs(), -1);
   } else if (isa<tensor::EmptyOp, memref::AllocOp>(op)) {
     joinSizes(op->getOperands());
+  } else if (auto reshape = dyn_cast<tensor::ReshapeOp>(op)) {
+    if (auto sizes = reshape.getShape().getDefiningOp<tensor::FromElementsOp>();
+        sizes && reshape.getType().hasRank())
+      for (auto [dim, size] : llvm::enumerate(sizes.getElements()))
+        joinDims(reshape, static_cast<int>(dim), size, -1);
   } else if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op)) {
     joinSizes(slice.getSizes());
   }

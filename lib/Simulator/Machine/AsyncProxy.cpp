@@ -154,7 +154,8 @@ void Cluster::storeBulk(uint32_t site, Words words) {
           return;
         const std::byte *piece =
             touchShared(read, runningRank, own, Touch::Read);
-        std::byte *held = touchGlobal(write, to, bytes, true);
+        std::byte *held = touchGlobal(write, to, bytes, true,
+                                      copy.function ? nullptr : piece);
         issues.addToRequest(touched);
         if (!copy.function) {
           std::memmove(held, piece, bytes);

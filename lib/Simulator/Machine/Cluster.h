@@ -186,7 +186,7 @@ private:
   void reportOutsideShared(const Access &access, uint64_t address);
   /// Also sets `touched`.
   std::byte *touchGlobal(Observer access, uint64_t address, uint32_t bytes,
-                         bool writes);
+                         bool writes, const std::byte *stored = nullptr);
   void reportOutsideGlobal(const Access &access, uint64_t address,
                            uint32_t bytes);
   std::vector<Access> *getMoreReads(const Shadow &shadow, bool writes);

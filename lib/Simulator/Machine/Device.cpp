@@ -154,7 +154,7 @@ Report sim::launch(const Chip &chip, GlobalMemory &memory, const Kernel &kernel,
   if (std::string problem = checkLaunch(chip, kernel, config, cluster);
       !problem.empty()) {
     report.add({HazardKind::IllegalLaunch, kernel.location,
-                kernel.name + " cannot be launched: " + problem});
+                kernel.getShortName() + " cannot be launched: " + problem});
     return report;
   }
   report.blocksTotal = getVolume(config.grid);

@@ -3,6 +3,7 @@
 #include "Simulator/Machine/Cluster.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <algorithm>
@@ -11,6 +12,14 @@ using namespace heddle::sim;
 using llvm::formatv;
 using Status = ThreadState::Status;
 using enum Site::Kind;
+
+std::string Kernel::getShortName() const {
+  std::string plain = llvm::demangle(name);
+  llvm::StringRef stem = llvm::StringRef(plain).take_until(
+      [](char c) { return c == '<' || c == '('; });
+  stem.consume_front("void ");
+  return stem.empty() ? name : stem.str();
+}
 
 static std::string describeId(Dim3 id, Dim3 size) {
   if (size[1] * size[2] == 1)
@@ -48,7 +57,7 @@ void Cluster::report(HazardKind kind, uint32_t site, unsigned thread,
                      Describe describe) {
   if (reported.emplace(kind, site).second)
     findings.add({kind, kernel.sites[site].location,
-                  formatv("in {0}, {1} {2}", kernel.name,
+                  formatv("in {0}, {1} {2}", kernel.getShortName(),
                           describeThread(index, thread), describe()),
                   index});
 }

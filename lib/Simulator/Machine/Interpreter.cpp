@@ -66,7 +66,8 @@ void Cluster::takeBackEdge(uint32_t site) {
   findings.add({HazardKind::Deadlock,
                 site < kernel.sites.size() ? kernel.sites[site].location
                                            : kernel.location,
-                "in " + kernel.name + ", " + describeThread(index, running) +
+                "in " + kernel.getShortName() + ", " +
+                    describeThread(index, running) +
                     (isStuck ? " is in a loop in which nothing changes"
                              : " is in a loop that seems endless: its block "
                                "has made 2^30 trips with no store"),

@@ -216,6 +216,9 @@ struct GlobalVariable {
 };
 
 struct Kernel {
+  /// Its name for a message: that of a C++ kernel comes without its arguments.
+  std::string getShortName() const;
+
   std::string name, location;
   /// The program of one thread, and its slots at the start.
   std::vector<Op> code;

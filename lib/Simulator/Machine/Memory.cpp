@@ -197,7 +197,8 @@ std::vector<Access> *Cluster::getMoreReads(const Shadow &shadow, bool writes) {
 }
 
 std::byte *Cluster::touchGlobal(Observer access, uint64_t address,
-                                uint32_t bytes, bool writes) {
+                                uint32_t bytes, bool writes,
+                                const std::byte *stored) {
   access.isWrite = writes;
   touched.reset();
   const Site &site = kernel.sites[access.site];
@@ -244,8 +245,16 @@ std::byte *Cluster::touchGlobal(Observer access, uint64_t address,
       std::this_thread::yield();
     Shadow &shadow = region->shadow->get<Shadow>()[at >> shift];
     std::vector<Access> *more = getMoreReads(shadow, writes);
-    Access rival =
-        writes ? shadow.addWrite(access, more) : shadow.addRead(access, more);
+    // CUTLASS has each lane of a warp issue the same TMA store.
+    bool isRepeat =
+        stored && shadow.write.site == access.site &&
+        shadow.write.cluster == access.cluster &&
+        shadow.write.thread / launch.lanesPerWarp ==
+            access.thread / launch.lanesPerWarp &&
+        std::memcmp(stored, region->buffer->data + offset, bytes) == 0;
+    Access rival = isRepeat ? Access()
+                   : writes ? shadow.addWrite(access, more)
+                            : shadow.addRead(access, more);
     lock.clear(std::memory_order_release);
     if (rival)
       reportRace(access, rival, [&] {

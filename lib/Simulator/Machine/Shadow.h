@@ -36,11 +36,17 @@ struct Observer : Access {
   /// What the thread's own atomics have told it.
   const Release *heard = nullptr;
 
+  /// A warp runs ldmatrix and stmatrix as one, and so in order.
+  bool followsInWarp(const Access &earlier) const {
+    return isWarpWide && earlier.isWarpWide && !isAsync && !earlier.isAsync &&
+           earlier.thread / 32 == thread / 32 && earlier.site != site;
+  }
   /// The order of programs and barriers. It never spans clusters.
   bool followsByBarriers(const Access &earlier) const {
     return earlier.cluster == cluster &&
            (earlier.time <= (*known)[earlier.agent] ||
-            (earlier.thread == thread && earlier.isOwn() && !isWarpWide));
+            (earlier.thread == thread && earlier.isOwn() && !isWarpWide) ||
+            followsInWarp(earlier));
   }
   /// The happens-before order.
   bool follows(const Access &earlier) const {

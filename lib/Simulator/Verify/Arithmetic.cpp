@@ -22,7 +22,7 @@ static double getFewUnits(int bits) { return std::ldexp(4.0, -bits); }
 Arithmetic::Arithmetic(func::FuncOp function, const Dataflow &flow,
                        const ShapeClasses &classes, ArrayRef<Shape> shapes,
                        const Program &subject, int roundedBits)
-    : roundedBits(roundedBits) {
+    : flow(flow), roundedBits(roundedBits) {
   for (Operation *op : flow.getOps()) {
     if (auto constant = dyn_cast<arith::ConstantOp>(op)) {
       hasConstants |= isa<ShapedType>(constant.getType()) &&
@@ -96,19 +96,30 @@ int Arithmetic::getExactDataBits() const {
   return std::clamp((accumulatorBits - wholeBits) / 2, 0, roundedBits);
 }
 
-double Arithmetic::getLeastError() const {
+int Arithmetic::getNarrowestBits(Value output) const {
+  // What flows through a kernel or a loop is not all known.
+  if (!output || hasUnknownDepth)
+    return narrowestBits;
+  int bits = kF64Bits;
+  flow.walkBack(output, [&](Value value) {
+    narrowTo(bits, value.getType());
+    return true;
+  });
+  return std::max(bits, narrowestBits);
+}
+
+double Arithmetic::getLeastError(int narrowest) const {
   // Roundings add up like a random walk. Those of 16 bits are common enough for
   // the reference to show them, and those of f32 may hide behind them.
   double walk = getTypicalSum() / 2;
-  double error = 2 * walk *
-                 getFewUnits(hasShortSums ? kShortSumBits
-                                          : std::max(narrowestBits, kF32Bits));
+  double error =
+      2 * walk *
+      getFewUnits(hasShortSums ? kShortSumBits : std::max(narrowest, kF32Bits));
   error = std::max(error, 2 * getFewUnits(roundedBits));
   // A result of 16 bits may come from an approximate instruction.
   if (hasFunctions)
-    error = std::max(error, narrowestBits < kF32Bits
-                                ? getFewUnits(kF16Bits) / 2
-                                : 4 * getFewUnits(narrowestBits));
+    error = std::max(error, narrowest < kF32Bits ? getFewUnits(kF16Bits) / 2
+                                                 : 4 * getFewUnits(narrowest));
   return error;
 }
 

@@ -32,10 +32,13 @@ struct Arithmetic {
   int getExactDataBits() const;
   /// What rounding may add to an output, as a share of its size, even where the
   /// reference happens to be exact.
-  double getLeastError() const;
+  double getLeastError(int narrowest) const;
+  /// The least precision of the values that `output` is computed from.
+  int getNarrowestBits(mlir::Value output) const;
   /// The same, for when the reference's error cannot be measured.
   double getLikelyError(bool sumsAreExact) const;
 
+  const Dataflow &flow;
   /// The longest reduction.
   int64_t depth = 0;
   int accumulatorBits = kF64Bits;

@@ -51,6 +51,24 @@ static void guardExpansion(tensor::ExpandShapeOp op) {
   }
 }
 
+static void guardReshape(tensor::ReshapeOp op) {
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  Value before = arith::ConstantIndexOp::create(b, 1), after = before;
+  for (int64_t dim : llvm::seq(op.getSource().getType().getRank()))
+    before = b.createOrFold<arith::MulIOp>(
+        before, b.createOrFold<tensor::DimOp>(op.getSource(), dim));
+  for (int64_t dim : llvm::seq(op.getType().getRank())) {
+    Value size = b.createOrFold<tensor::ExtractOp>(
+        op.getShape(), ValueRange{arith::ConstantIndexOp::create(b, dim)});
+    after = b.createOrFold<arith::MulIOp>(
+        after,
+        getValueOrCreateCastToIndexLike(b, b.getLoc(), b.getIndexType(), size));
+  }
+  cf::AssertOp::create(
+      b, b.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::eq, before, after),
+      explain(op, "the new sizes do not multiply to the old"));
+}
+
 /// Checks that `values` have the same sizes, except along `freeDim`.
 static void guardSizes(Operation *op, ValueRange values, int64_t freeDim = -1) {
   ImplicitLocOpBuilder b(op->getLoc(), op);
@@ -105,6 +123,10 @@ void heddle::sim::addGuards(ModuleOp module) {
     if (auto expansion = dyn_cast<tensor::ExpandShapeOp>(op);
         expansion && isDynamic(expansion.getSrcType()))
       guardExpansion(expansion);
+    if (auto reshape = dyn_cast<tensor::ReshapeOp>(op);
+        reshape && reshape.getSource().getType().hasRank() &&
+        reshape.getType().hasRank())
+      guardReshape(reshape);
     if (auto concat = dyn_cast<tensor::ConcatOp>(op))
       guardSizes(op, op->getOperands(), static_cast<int64_t>(concat.getDim()));
     if (op->hasTrait<OpTrait::Elementwise>() &&

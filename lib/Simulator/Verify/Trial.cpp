@@ -65,6 +65,8 @@ Trial::fitYardstick(size_t index,
   const Arithmetic &arithmetic = setting.arithmetic;
   const Output &output = actual.outputs[index];
   Values reference = expected.outputs[index].getLike(output);
+  double least = arithmetic.getLeastError(
+      arithmetic.getNarrowestBits(expected.outputs[index].source));
   auto create = [&](double error) {
     // A handful of sums may all be small by chance.
     bool isSum =
@@ -74,8 +76,8 @@ Trial::fitYardstick(size_t index,
                                       : ArrayRef<int64_t>(),
                      error, isSum ? arithmetic.getTypicalSum() : 0);
   };
-  Yardstick yardstick = create(sumsAreExact ? arithmetic.getLikelyError(true)
-                                            : arithmetic.getLeastError());
+  Yardstick yardstick =
+      create(sumsAreExact ? arithmetic.getLikelyError(true) : least);
   if (compare(yardstick).problem.empty())
     return yardstick;
 
@@ -89,12 +91,11 @@ Trial::fitYardstick(size_t index,
     if (exact && isLike(*exact, expected))
       yardstick.measure(exact->outputs[index].getLike(output));
   } else if (!sumsAreExact) {
-    yardstick = create(
-        std::max(arithmetic.getLeastError(), arithmetic.getLikelyError(false)));
+    yardstick = create(std::max(least, arithmetic.getLikelyError(false)));
   }
   // No tie or steep slope explains most of a large output.
   Comparison result = compare(yardstick);
-  if (result.problem.empty() || sumsAreExact ||
+  if (result.problem.empty() || sumsAreExact || keepsTies ||
       result.mismatches > std::max<int64_t>(reference.size() / 2, 1 << 12))
     return yardstick;
 

@@ -28,6 +28,9 @@ public:
         bool sumsAreExact)
       : setting(setting), inputs(inputs), sumsAreExact(sumsAreExact) {}
 
+  /// The data has ties on purpose, and they must break as in the reference.
+  void keepTies() { keepsTies = true; }
+
   /// `known` is the reference's run on these inputs, if one has been made.
   llvm::Expected<Verdict> run(std::optional<Run> known = std::nullopt);
 
@@ -58,7 +61,7 @@ private:
 
   const Setting &setting;
   llvm::ArrayRef<Values> inputs;
-  bool sumsAreExact, isLenient = false;
+  bool sumsAreExact, keepsTies = false, isLenient = false;
   /// Empty unless the subject's run is a sample.
   llvm::DenseSet<std::pair<int64_t, int64_t>> patches;
   Run actual, expected;

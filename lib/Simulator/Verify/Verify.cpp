@@ -10,6 +10,7 @@
 #include "Simulator/Verify/Probe.h"
 #include "Simulator/Verify/Trial.h"
 #include "Support/Refusal.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -17,6 +18,9 @@ using namespace mlir;
 using namespace heddle;
 using namespace heddle::sim;
 using llvm::formatv;
+
+/// Data with so few bits has many equal values.
+static constexpr int kTieBits = 2;
 
 namespace {
 /// The trials at one set of shapes.
@@ -111,8 +115,10 @@ llvm::Error Checker::addTrial(const DataStyle &style, uint64_t count,
   if (verdict.isWrong() || !setting.oracle)
     return llvm::Error::success();
   std::vector<Values> inputs = draw(style, count);
-  llvm::Expected<Verdict> more =
-      Trial(setting, inputs, style.kind == DataStyle::Kind::Level).run();
+  Trial trial(setting, inputs, style.kind == DataStyle::Kind::Level);
+  if (style.kind == DataStyle::Kind::Scaled && style.bits == kTieBits)
+    trial.keepTies();
+  llvm::Expected<Verdict> more = trial.run();
   if (!more)
     return more.takeError();
   if (more->isWrong()) {
@@ -130,10 +136,37 @@ llvm::Error Checker::addLevelTrial(Verdict &verdict) {
                  arithmetic.roundedBits < Arithmetic::kF32Bits ||
                  arithmetic.hasUnknownDepth || arithmetic.depth > 1 << 14;
   if (!isBlunt || arithmetic.reductions > 1 || !arithmetic.depth ||
-      !(wasLenient || arithmetic.getLeastError() > 0x1p-12))
+      !(wasLenient ||
+        arithmetic.getLeastError(arithmetic.narrowestBits) > 0x1p-12))
     return llvm::Error::success();
   return addTrial({DataStyle::Kind::Level, arithmetic.getExactDataBits()}, 0,
                   verdict);
+}
+
+/// Whether floats are compared, and no rounding can sway any such choice.
+static bool hasExactTies(const Dataflow &flow) {
+  bool compares = false, rounds = false;
+  for (Operation *op : flow.getOps()) {
+    rounds |=
+        isa<arith::FPToSIOp, arith::FPToUIOp, math::RoundOp, math::RoundEvenOp,
+            math::FloorOp, math::CeilOp, math::TruncOp>(op) ||
+        op->getName().getDialectNamespace() == "gpu";
+    if (!isa<arith::CmpFOp>(op))
+      continue;
+    compares = true;
+    for (Value operand : op->getOperands())
+      flow.walkBack(operand, [&](Value value) {
+        Operation *maker = value.getDefiningOp();
+        rounds |= maker && isa<FloatType>(getElementTypeOrSelf(value)) &&
+                  (maker->hasTrait<OpTrait::Elementwise>() ||
+                   isa<linalg::SoftmaxOp>(maker)) &&
+                  !isa<arith::SelectOp, arith::ExtFOp, arith::NegFOp,
+                       arith::MaximumFOp, arith::MinimumFOp, arith::MaxNumFOp,
+                       arith::MinNumFOp, math::AbsFOp>(maker);
+        return !rounds;
+      });
+  }
+  return compares && !rounds;
 }
 
 llvm::Expected<Verdict> Checker::runOnProbedData() {
@@ -171,6 +204,12 @@ llvm::Expected<Verdict> Checker::runOnProbedData() {
   for (uint64_t count = 1; isTerse && count < 4; ++count)
     if (llvm::Error error = addTrial(probe->style, count, *verdict))
       return error;
+  if (hasExactTies(flow)) {
+    DataStyle coarse = probe->style;
+    coarse.bits = kTieBits;
+    if (llvm::Error error = addTrial(coarse, 0, *verdict))
+      return error;
+  }
   if (!arithmetic.depth && !shapes.empty())
     if (llvm::Error error =
             addTrial({.kind = DataStyle::Kind::Wide,
