@@ -200,7 +200,7 @@ static llvm::Expected<sim::Kernel> loadKernel(const Arguments &arguments,
   if (kernels->empty() || (names.size() > 1 && !arguments.has("--kernel")))
     return make_error<UsageError>("choose one of the kernels with --kernel: " +
                                   llvm::join(names, ", "));
-  kernels->front().hasLooseFences = true;
+  kernels->front().isForeign = true;
   return std::move(kernels->front());
 }
 

@@ -249,6 +249,7 @@ heddle_library(HeddleSimulator USES_MLIR
   Simulator/Verify/Guards.cpp
   Simulator/Verify/Needs.cpp
   Simulator/Verify/Oracle.cpp
+  Simulator/Verify/Plan.cpp
   Simulator/Verify/Probe.cpp
   Simulator/Verify/Runs.cpp
   Simulator/Verify/Trial.cpp

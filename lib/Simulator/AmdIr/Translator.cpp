@@ -215,6 +215,11 @@ Slots Translator::translateCall(const llvm::CallInst &call) {
   if (name == "trap" || name == "debugtrap")
     b.execute({.kind = Site::Kind::FailAssertion, .message = "trap"},
               KernelBuilder::kZero);
+  else if (name == "amdgcn.s.sendmsg")
+    b.execute({.kind = Site::Kind::FailAssertion,
+               .message = "there is no call to the host, as of printf or "
+                          "assert, which the simulator does not model"},
+              KernelBuilder::kZero);
   else if (name == "expect" || name == "arithmetic.fence")
     return get(call.getArgOperand(0));
   else if (!llvm::is_contained({"assume", "lifetime.start", "lifetime.end",

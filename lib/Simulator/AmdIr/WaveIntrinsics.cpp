@@ -290,12 +290,14 @@ Translator::translateWaveIntrinsic(const llvm::CallInst &call, StringRef name) {
   if (name.starts_with("mfma") || name.starts_with("smfmac") ||
       name.starts_with("wmma"))
     return translateProduct(call, name);
-  if (name == "ds.read.tr16.b64" && chip.isCdna() &&
+  bool movesBytes = name == "ds.read.tr8.b64";
+  if ((movesBytes || name == "ds.read.tr16.b64") && chip.isCdna() &&
       layout.getTypeStoreSize(call.getType()) == sizeof(Word)) {
     Site site{.kind = Kind::TransposedRead,
-              .name = "ds_read_b64_tr_b16",
+              .name = movesBytes ? "ds_read_b64_tr_b8" : "ds_read_b64_tr_b16",
               .bytes = sizeof(Word),
               .pieceBytes = sizeof(Word),
+              .count = movesBytes ? 1U : 2U,
               .space = Space::Shared};
     appendPieces(site.inputs, get(call.getArgOperand(0)), sizeof(Word));
     return execute(site, call, {});

@@ -192,7 +192,7 @@ void Cluster::checkProxyFence(const Observer &async, const Access &earlier,
   if (fenced && (earlier.thread == async.thread || async.follows(fenced)))
     return;
   // A fence after the barrier may serve, if it is the issuing thread's own.
-  if (kernel.hasLooseFences &&
+  if (kernel.isForeign &&
       earlier.time <= (*threads[async.thread].knownAtProxyFence)[earlier.agent])
     return;
   report(HazardKind::MissingFence, async.site, async.thread, [&] {

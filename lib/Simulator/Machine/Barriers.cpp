@@ -97,6 +97,10 @@ void Cluster::waitForCluster(uint32_t site) {
 
 void Cluster::initMbarrier(uint32_t site, uint64_t address, int64_t count) {
   takeRank(site, address);
+  if (auto old = getOwnBlock().mbarriers.find(address);
+      kernel.isForeign && old != getOwnBlock().mbarriers.end() &&
+      old->second.waiters.empty())
+    getOwnBlock().mbarriers.erase(address);
   if (count < 1 || count > kMaxCount ||
       getOwnBlock().mbarriers.contains(address)) {
     reportIllegal(site,
@@ -138,6 +142,8 @@ Mbarrier *Cluster::findMbarrier(uint32_t site, unsigned rank,
     });
     return nullptr;
   }
+  if (found->second.isOverwritten)
+    reportIllegal(site, "uses " + describe() + ", which has been overwritten");
   Observer access = makeAccess(site, running);
   if (!access.follows(found->second.init))
     reportRace(access, found->second.init, describe);

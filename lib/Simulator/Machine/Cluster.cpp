@@ -47,7 +47,7 @@ void Cluster::reset() {
   // On AMD's chips, each thread has a second agent for its global writes.
   agents = fibers.size() * (launch.chip.vendor == Vendor::Amd ? 2 : 1);
   idleTrips = stillLooks = 0;
-  isAbandoned = isSpinning = false;
+  hasFailed = isAbandoned = isSpinning = false;
   ready.clear();
   moreReads.clear();
   threads.resize(fibers.size());
@@ -100,7 +100,8 @@ bool Cluster::resume() {
 
   bool isStalled =
       std::ranges::count(threads, Status::Waiting, &ThreadState::status);
-  if (!isAbandoned)
+  // Threads that wait for one that has failed are no fault of their own.
+  if (!isAbandoned && !hasFailed)
     isStalled ? reportStalls() : reportEarlyExits();
   issues.flush();
   findings.blocksRun += blocks.size();
@@ -262,6 +263,12 @@ void Cluster::copyMatrices(uint32_t site, const LanePointers &registers) {
   LanePointers rows;
   std::array<uint32_t, kMaxLanes> addresses;
   unsigned rowCount = copy.kind == TransposedRead ? kMaxLanes : 8 * copy.count;
+  std::array<std::array<std::byte, 16>, kWarpLanes> stored;
+  if (stores) {
+    for (unsigned lane = 0; lane < rowCount; ++lane)
+      rows[lane] = stored[lane].data();
+    runStoreMatrix(copy.count, copy.isTransposed, rows, registers);
+  }
   for (unsigned lane = 0; lane < rowCount; ++lane) {
     uint64_t address = 0;
     std::memcpy(&address, registers[lane], sizeof(address));
@@ -270,17 +277,19 @@ void Cluster::copyMatrices(uint32_t site, const LanePointers &registers) {
     address = static_cast<uint32_t>(address);
     unsigned rank = takeRank(site, address);
     rows[lane] =
-        touchShared(access, rank, address, stores ? Touch::Write : Touch::Read);
+        touchShared(access, rank, address, stores ? Touch::Write : Touch::Read,
+                    stores ? stored[lane].data() : nullptr);
+    if (stores)
+      std::ranges::copy(stored[lane], rows[lane]);
     addresses[lane] = address;
   }
   issues.addWarps(site, 0,
                   countBankConflicts(launch.chip, {addresses.data(), rowCount},
                                      copy.bytes, stores));
   if (copy.kind == TransposedRead)
-    runTransposedRead(rows, registers);
-  else
-    (stores ? runStoreMatrix : runLoadMatrix)(copy.count, copy.isTransposed,
-                                              rows, registers);
+    runTransposedRead(rows, registers, copy.count);
+  else if (!stores)
+    runLoadMatrix(copy.count, copy.isTransposed, rows, registers);
 }
 
 void Cluster::meetWarp(uint32_t site) {

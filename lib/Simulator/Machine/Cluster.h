@@ -225,7 +225,7 @@ private:
   /// Since the last store to global memory, the trips round any loop. Since the
   /// last atomic, the changes of thread. In all, the readings of the clock.
   uint64_t idleTrips = 0, stillLooks = 0, switches = 0, clockReadings = 0;
-  bool isAbandoned = false, isSpinning = false;
+  bool hasFailed = false, isAbandoned = false, isSpinning = false;
   size_t frameWords;
   Pages stacks, frames;
   Fiber host;

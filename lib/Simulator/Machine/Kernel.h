@@ -135,7 +135,8 @@ struct Site {
   /// The size of an access, and of the aligned pieces that it is made in.
   uint32_t bytes = 0, pieceBytes = 0;
   /// The groups that a wait leaves pending, the matrices of a matrix copy, a
-  /// tensor's rank, a number of registers, or a lane move's pattern.
+  /// tensor's rank, a number of registers, a lane move's pattern, or the
+  /// bytes of a transposed element.
   uint32_t count = 0;
   bool isTransposed = false;
   Space space = Space::Generic;
@@ -152,6 +153,7 @@ struct Site {
   Scope scope = Scope::Device;
   /// Whether an update returns nothing, so that its thread learns nothing.
   bool isBlind = false;
+  bool isVolatile = false;
   /// Whether an arrival also lowers what later phases expect.
   bool drops = false;
   /// A bit for each byte of a load that nothing uses, and that is not checked.
@@ -249,9 +251,10 @@ struct Kernel {
   uint32_t sharedGranule = 16, globalGranule = 16;
   /// Whether anything but a barrier of the whole block orders its threads.
   bool hasPartialOrder = false;
-  /// Whether a proxy fence may come after the barrier, and be left out after
-  /// cp.async. NVIDIA's guide asks for more, but Triton's kernels work so.
-  bool hasLooseFences = false;
+  /// Another compiler's kernel may do what NVIDIA's guide forbids but Triton's
+  /// kernels do: make a proxy fence after the barrier, make none after
+  /// cp.async, and reuse an mbarrier's memory without invalidating it.
+  bool isForeign = false;
   /// Those that its atomics and fences have.
   std::array<bool, kScopes> usesScope{};
   /// The most threads that it was compiled for; 0 if any number will do.

@@ -5,6 +5,8 @@
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/STLExtras.h"
 
+#include <set>
+
 using namespace heddle::sim;
 using Code = Op::Code;
 using enum Site::Kind;
@@ -41,32 +43,33 @@ private:
 /// A loop of compare-and-swap starts from a plain load, and tries again if that
 /// was stale. So the load is as good as atomic.
 void KernelBuilder::excuseFirstGuesses() {
-  FlowGraph sources(kernel.frame.size());
+  FlowGraph sources(kernel.frame.size()), moves(kernel.frame.size());
   std::vector<Slot> guesses;
-  std::map<std::pair<Slot, Slot>, Scope> swapped;
+  std::set<std::pair<Slot, Slot>> swapped;
   for (const Op &op : kernel.code) {
     if (op.code <= Code::Move)
       for (Slot input : {op.a, op.b, op.c})
         sources.connect(op.to, input);
+    if (op.code == Code::Move)
+      moves.connect(op.to, op.a);
     if (op.code != Code::Access ||
         kernel.sites[op.number].function != fn::swapIfEqual)
       continue;
     guesses.push_back(kernel.sites[op.number].inputs.back().slot);
-    swapped[{op.a, op.b}] = kernel.sites[op.number].scope;
+    swapped.emplace(op.a, op.b);
   }
   if (guesses.empty())
     return;
-  llvm::BitVector isGuess = sources.reach(guesses);
+  llvm::BitVector isGuess = moves.reach(guesses),
+                  leadsToGuess = sources.reach(guesses);
   for (const Op &op : kernel.code) {
-    if (op.code != Code::Access || !swapped.contains({op.a, op.b}))
+    if (op.code != Code::Access || kernel.sites[op.number].kind != Load)
       continue;
     Site &site = kernel.sites[op.number];
-    if (site.kind == Load && !site.isAtomic &&
-        llvm::any_of(site.outputs,
-                     [&](const Piece &piece) { return isGuess[piece.slot]; })) {
-      site.isAtomic = true;
-      site.scope = swapped[{op.a, op.b}];
-    }
+    site.isAtomic |= llvm::any_of(site.outputs, [&](const Piece &piece) {
+      return (swapped.contains({op.a, op.b}) ? leadsToGuess
+                                             : isGuess)[piece.slot];
+    });
   }
 }
 
@@ -107,7 +110,12 @@ void KernelBuilder::excuseUnusedBytes() {
 }
 
 void KernelBuilder::surveySites() {
-  for (const Site &site : kernel.sites) {
+  // With no fence to make it a flag, volatile shared memory is just data.
+  bool hasFence = llvm::any_of(
+      kernel.sites, [](const Site &site) { return site.kind == Fence; });
+  for (Site &site : kernel.sites) {
+    site.isAtomic &=
+        !site.isVolatile || hasFence || site.space != Space::Shared;
     if (site.pieceBytes &&
         (site.space == Space::Shared || site.space == Space::Generic))
       kernel.sharedGranule = std::min(kernel.sharedGranule, site.pieceBytes);
@@ -200,6 +208,15 @@ void KernelBuilder::watchAccumulators() {
     for (Slot slot : uses) {
       if (op.code == Code::Move || !isHeld[slot])
         continue;
+      // Nor is splitting a pair of halves, though the trail ends there.
+      if (op.mask == UINT16_MAX &&
+          (op.function == fn::shiftRight ||
+           ((op.code == Code::Add || op.function == fn::add) &&
+            op.b == kZero))) {
+        code.push_back(
+            {.code = Code::Add, .to = slot, .a = slot, .mask = UINT32_MAX});
+        continue;
+      }
       auto [entry, isNew] =
           siteOfLocation.try_emplace(location, kernel.sites.size());
       if (isNew)

@@ -110,6 +110,12 @@ std::byte *Cluster::touchShared(Observer access, unsigned rank,
       continue;
     Shadow &shadow = memory->shadow[at >> shift];
     Use &use = memory->uses[at >> shift];
+    if (use == Use::Mbarrier && writes && kernel.isForeign) {
+      use = Use::Data;
+      for (auto &[place, barrier] : blocks[rank].mbarriers)
+        barrier.isOverwritten |=
+            place - (memory->address + at) < kernel.sharedGranule;
+    }
     if (touch == Touch::EndCopy) {
       // Only now is the data there, and only for the thread that waited.
       use = Use::Data;
@@ -149,7 +155,7 @@ std::byte *Cluster::touchShared(Observer access, unsigned rank,
         reportRace(access, rival,
                    [&] { return formatv("shared address {0:x}", at).str(); });
       else if (!writes && access.isAsync && !shadow.write.isAsync &&
-               (!kernel.hasLooseFences ||
+               (!kernel.isForeign ||
                 kernel.sites[shadow.write.site].kind != Site::Kind::AsyncCopy))
         checkProxyFence(access, shadow.write, at, /*overwrites=*/false);
       use = touch == Touch::BeginCopy  ? Use::AwaitsCopy

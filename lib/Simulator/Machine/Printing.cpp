@@ -98,5 +98,6 @@ void Cluster::failAssertion(uint32_t site, Words words) {
   }
   report(HazardKind::FailedAssertion, site, running,
          [&] { return "fails the assertion: " + message; });
+  hasFailed = true;
   exitThread();
 }

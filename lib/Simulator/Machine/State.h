@@ -98,6 +98,7 @@ struct Mbarrier : BarrierState {
   int64_t expectedBytes = 0, receivedBytes = 0;
   /// Whether any thread has seen the last phase complete.
   bool isObserved = true;
+  bool isOverwritten = false;
 };
 
 struct SharedMemory {

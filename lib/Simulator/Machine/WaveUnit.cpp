@@ -140,13 +140,19 @@ bool heddle::sim::runWaveProduct(const MmaForm &form,
 }
 
 void heddle::sim::runTransposedRead(const LanePointers &rows,
-                                    const LanePointers &registers) {
-  // Sixteen lanes address a 4x16 matrix, four to a row, and each gets a column.
+                                    const LanePointers &registers,
+                                    size_t elementBytes) {
+  // Sixteen lanes address a matrix of 16 columns, 8 bytes at a time, and each
+  // gets a column.
+  size_t height = 8 / elementBytes;
   for (size_t lane = 0; lane < 64; ++lane)
-    for (size_t row = 0; row < 4; ++row)
-      std::memcpy(
-          registers[lane] + 2 * row,
-          rows[lane / 16 * 16 + 4 * row + lane % 16 / 4] + 2 * (lane % 4), 2);
+    for (size_t row = 0; row < height; ++row) {
+      size_t element = 16 * row + lane % 16;
+      std::memcpy(registers[lane] + elementBytes * row,
+                  rows[lane / 16 * 16 + element / height] +
+                      elementBytes * (element % height),
+                  elementBytes);
+    }
 }
 
 bool heddle::sim::isDppControl(uint32_t control, unsigned lanes) {

@@ -17,7 +17,8 @@ namespace heddle::sim {
 bool runWaveProduct(const MmaForm &form, const LanePointers &registers);
 
 /// ds_read_b64_tr_b16. `rows` holds the address that each lane supplied.
-void runTransposedRead(const LanePointers &rows, const LanePointers &registers);
+void runTransposedRead(const LanePointers &rows, const LanePointers &registers,
+                       size_t elementBytes);
 
 /// Each lane gives the words that Site::Kind lists, and gets one. Those that
 /// are not `active` give zeros.

@@ -26,19 +26,18 @@ static Slot addWithCarry(Translator &t, Type type, Slot x, Slot y,
   bool takesCarry = t.getName().ends_with("c"), setsCarry = t.take("cc");
   if (!takesCarry && !setsCarry)
     return b.compute(subtracts ? fn::subtract : fn::add, type.bits, x, y);
-  Mode mode{.bits = static_cast<uint8_t>(type.bits), .detail = subtracts};
-  Slot in = takesCarry ? t.carry : kZero;
-  Slot sum = b.compute(
-      [](const Inputs &v) {
-        return v.mode.detail ? v.a - v.b - v.c : v.a + v.b + v.c;
-      },
-      mode, type.bits, x, y, in);
+  // The flag is the carry of x + ~y + 1, and not the borrow that the ISA names:
+  // nvcc's 128-bit division follows a subc with an addc.
+  Mode mode{.bits = static_cast<uint8_t>(type.bits)};
+  if (subtracts)
+    y = b.compute(fn::bitXor, type.bits, y, b.getConstant(~Word{0}));
+  Slot in = takesCarry ? t.carry : b.getConstant(subtracts);
+  Slot sum = b.compute([](const Inputs &v) { return v.a + v.b + v.c; }, mode,
+                       type.bits, x, y, in);
   if (setsCarry)
     b.take(t.carry, b.compute(
                         [](const Inputs &v) -> Word {
-                          Word room = v.mode.detail
-                                          ? v.a
-                                          : llvm::maxUIntN(v.mode.bits) - v.a;
+                          Word room = llvm::maxUIntN(v.mode.bits) - v.a;
                           return v.b > room || (v.b == room && v.c);
                         },
                         mode, 1, x, y, in));

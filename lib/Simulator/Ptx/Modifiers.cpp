@@ -121,6 +121,7 @@ void Translator::takeOrdering(Site &site) {
       takeAny({"relaxed", "volatile", "acquire", "release", "acq_rel", "sc"});
   if (!order.empty()) {
     site.isAtomic |= site.kind <= Site::Kind::Store;
+    site.isVolatile = order == "volatile";
     site.acquires = order.starts_with("acq") || order == "sc";
     site.releases = order == "release" || order == "acq_rel" || order == "sc";
   }

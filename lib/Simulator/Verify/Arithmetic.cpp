@@ -3,6 +3,7 @@
 #include "Simulator/Verify/Arithmetic.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -18,6 +19,39 @@ static void narrowTo(int &bits, TypeRange types) {
 }
 
 static double getFewUnits(int bits) { return std::ldexp(4.0, -bits); }
+
+static bool isChoice(Operation *op) {
+  return isa<arith::CmpFOp, arith::FPToSIOp, arith::FPToUIOp, math::RoundOp,
+             math::RoundEvenOp, math::FloorOp, math::CeilOp, math::TruncOp>(op);
+}
+
+/// Whether a right program may get another result from `op`.
+static bool isInexact(Operation *op) {
+  auto flags = dyn_cast<arith::ArithFastMathInterface>(op);
+  if (flags && flags.getFastMathFlagsAttr() &&
+      flags.getFastMathFlagsAttr().getValue() != arith::FastMathFlags::none)
+    return true;
+  auto parent = op->getParentOfType<linalg::LinalgOp>();
+  if (isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp>(op))
+    return (parent && parent.getNumReductionLoops()) ||
+           op->getParentOfType<LoopLikeOpInterface>();
+  return isa<linalg::SoftmaxOp>(op) ||
+         (op->getName().getDialectNamespace() == "math" && !isChoice(op) &&
+          !isa<math::AbsFOp, math::CopySignOp>(op));
+}
+
+static bool areChoicesExact(const Dataflow &flow) {
+  bool chooses = false, isExact = true;
+  for (Operation *op : llvm::make_filter_range(flow.getOps(), isChoice)) {
+    chooses = true;
+    for (Value operand : op->getOperands())
+      flow.walkBack(operand, [&](Value value) {
+        return isExact &=
+               !value.getDefiningOp() || !isInexact(value.getDefiningOp());
+      });
+  }
+  return chooses && isExact;
+}
 
 Arithmetic::Arithmetic(func::FuncOp function, const Dataflow &flow,
                        const ShapeClasses &classes, ArrayRef<Shape> shapes,
@@ -87,6 +121,12 @@ Arithmetic::Arithmetic(func::FuncOp function, const Dataflow &flow,
         this->roundedBits = std::min(this->roundedBits, 16);
     }
   }
+  // A kernel or a softmax on buffers hides where its values come from.
+  hasExactChoices =
+      areChoicesExact(flow) && llvm::none_of(flow.getOps(), [](Operation *op) {
+        return op->getName().getDialectNamespace() == "gpu" ||
+               (isa<linalg::SoftmaxOp>(op) && !op->getNumResults());
+      });
   if (hasShortSums)
     accumulatorBits = std::min(accumulatorBits, kShortSumBits);
 }

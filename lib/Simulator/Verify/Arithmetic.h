@@ -53,6 +53,9 @@ struct Arithmetic {
   /// Whether anything is computed besides reductions.
   bool hasElementwise = false;
   bool hasFunctions = false;
+  /// Whether floats are compared or rounded to whole numbers, and all of those
+  /// have one right value, so that a tie must break as in the reference.
+  bool hasExactChoices = false;
   /// Whether the payload brings tensors of its own, such as weights.
   bool hasConstants = false;
   bool hasUnknownDepth = false;

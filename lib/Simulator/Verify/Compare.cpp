@@ -252,6 +252,13 @@ heddle::sim::getNonFiniteShares(const Values &values) {
   return {nans / count, infinities / count};
 }
 
+double heddle::sim::getRootMeanSquare(const Values &values) {
+  RootMeanSquare all;
+  for (double value : values.toDoubles())
+    all.add(value);
+  return all.get();
+}
+
 int64_t heddle::sim::countChanges(const Values &a, const Values &b) {
   int precision = a.getPrecision();
   double least =

@@ -75,6 +75,8 @@ private:
 
 /// The shares of the elements that are NaN, and that are infinite.
 std::pair<double, double> getNonFiniteShares(const Values &values);
+/// Of the finite elements.
+double getRootMeanSquare(const Values &values);
 /// How many finite elements differ by clearly more than rounding.
 int64_t countChanges(const Values &a, const Values &b);
 

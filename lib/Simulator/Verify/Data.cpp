@@ -16,9 +16,12 @@ static void drawIntegers(Values &values, const Needs &needs,
       values.element.isIndex() ? 64 : values.element.getIntOrFloatBitWidth();
   std::optional<int64_t> limit = needs.limit;
   // Bytes are quantised data, unless they are a mask.
-  if (!limit && style.kind == Kind::Scaled &&
+  if (!limit && style.kind != Kind::Wide &&
       (bits > 8 || needs.preferredLimit == 2))
     limit = needs.preferredLimit;
+  // Such as positions, which may be large. A mask stays one.
+  if (limit && !needs.limit && *limit > 2 && style.stress > 1)
+    *limit *= static_cast<int64_t>(style.stress);
   if (!limit && needs.isPositive)
     limit = llvm::maxIntN(bits);
   if (!limit && values.element.isIndex())
@@ -35,12 +38,21 @@ static void drawIntegers(Values &values, const Needs &needs,
     }
     return;
   }
+  bool hasSpecials = !needs.specials.empty() && style.indexDivisor == 1 &&
+                     values.size() > 1 && limit != 2;
+  int64_t length = values.shape.empty() ? 1 : values.shape.back();
+  uint64_t row = 0;
   for (int64_t i : llvm::seq(values.size())) {
     uint64_t word = random() & llvm::maxUIntN(bits);
-    // What is free may be a divisor.
-    values.setBits(i, bits == 1 ? word
-                      : limit   ? word % *limit
-                                : std::max<uint64_t>(word, 1));
+    row = i % length ? row : random() % 4;
+    if (bits == 1)
+      values.setBits(i, style.isUneven && row < 2 ? row : word);
+    else if (limit && style.takesLastIndex && values.size() < 8 && !i)
+      values.setBits(i, *limit - 1);
+    else if (hasSpecials && i % 7 == 1)
+      values.setBits(i, needs.specials[word % needs.specials.size()]);
+    else // What is free may be a divisor.
+      values.setBits(i, limit ? word % *limit : std::max<uint64_t>(word, 1));
   }
 }
 
@@ -52,6 +64,8 @@ static void drawFloats(Values &values, const Needs &needs,
                      : style.kind == Kind::Wide ? std::pair(1.0 / 32, 16.0)
                                                 : std::pair(0.25, 2.0);
   double scale = style.scale * (style.kind == Kind::Scaled ? needs.scale : 1);
+  bool isStressed = needs.isActivation && style.stress != 1;
+  scale *= isStressed ? style.stress : 1;
   // Subnormals have few bits.
   scale = std::max(
       scale,
@@ -81,12 +95,19 @@ static void drawFloats(Values &values, const Needs &needs,
   std::ranges::generate(columns, drawSize);
   for (int64_t start = 0; start < values.size(); start += std::ssize(columns)) {
     uint64_t row = drawSize();
+    enum RowKind : uint8_t { Mixed, Negative, Positive, Zero };
+    uint64_t kind = style.isUneven ? random() % 4
+                    : isStressed   ? start / columns.size() % 8
+                                   : 0;
+    uint64_t keeps = kind == Zero && style.hasZeros ? 0 : ~uint64_t{0};
     for (auto [i, column] : llvm::enumerate(columns)) {
       auto [last, choices] = ranges[row + column];
       uint64_t word = random();
-      values.setBits(start + static_cast<int64_t>(i),
-                     (last - (((word >> 1) % choices) << shift)) |
-                         (word & 1) * sign);
+      bool isNegative = kind == Negative || (kind != Positive && word & 1);
+      values.setBits(
+          start + static_cast<int64_t>(i),
+          ((last - (((word >> 1) % choices) << shift)) | isNegative * sign) &
+              keeps);
     }
   }
 }

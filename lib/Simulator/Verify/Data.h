@@ -25,8 +25,14 @@ struct DataStyle {
   /// Multiplies every float.
   double scale = 1;
   bool isPositive = false;
-  /// Whether rows and columns differ in size, so that their long sums do.
+  /// Whether rows and columns differ in size and sign, so that their long sums
+  /// do.
   bool isUneven = false;
+  /// Multiplies the activations alone. Some of their rows then have one sign.
+  double stress = 1;
+  /// Whether some rows of the activations are zero.
+  bool hasZeros = false;
+  bool takesLastIndex = false;
   /// Divides the limit of every index.
   int64_t indexDivisor = 1;
 };

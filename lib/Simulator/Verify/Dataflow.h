@@ -27,6 +27,8 @@ public:
   void walkBack(mlir::Value value,
                 llvm::function_ref<bool(mlir::Value)> visit) const;
 
+  mlir::Block *getEntry() const { return entry; }
+
 private:
   void link(mlir::Operation *op);
   void addCopy(mlir::Value to, mlir::Value from) { copied[to].push_back(from); }

@@ -214,6 +214,16 @@ void NeedFinder::visitIntegers(Operation *op) {
                     llvm::is_contained(
                         {arith::CmpIPredicate::slt, arith::CmpIPredicate::sge},
                         test.getPredicate());
+    if (APInt constant;
+        llvm::is_contained({arith::CmpIPredicate::eq, arith::CmpIPredicate::ne},
+                           test.getPredicate()) &&
+        matchPattern(flow.getOrigin(test.getRhs()), m_ConstantInt(&constant)) &&
+        constant.isSignedIntN(64))
+      update(test.getLhs(),
+             llvm::IsaPred<arith::IndexCastOp, arith::ExtSIOp, arith::TruncIOp>,
+             [&](Needs &need) {
+               need.specials.push_back(constant.getSExtValue());
+             });
     if (!asksSign) {
       visitComparison(test.getLhs(), test.getRhs());
       visitComparison(test.getRhs(), test.getLhs());
@@ -287,6 +297,17 @@ SmallVector<Needs> NeedFinder::run() {
           parent && parent.getNumReductionLoops() &&
           flow.getOrigin(product.getLhs()) != flow.getOrigin(product.getRhs()))
         scaleProduct(parent, product);
+  auto getCount = [&](size_t index) {
+    bool isFloat = isa<FloatType>(
+        getElementTypeOrSelf(flow.getEntry()->getArgument(index)));
+    return isFloat && needs[index].scale == 1 ? llvm::product_of(shapes[index])
+                                              : 0;
+  };
+  int64_t most = 1;
+  for (size_t index : llvm::seq(needs.size()))
+    most = std::max(most, getCount(index));
+  for (size_t index : llvm::seq(needs.size()))
+    needs[index].isActivation = 4 * getCount(index) > most;
   return needs;
 }
 

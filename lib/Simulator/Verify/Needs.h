@@ -12,6 +12,8 @@ namespace heddle::sim {
 struct Needs {
   /// The typical size of a float.
   double scale = 1;
+  /// It is the data that flows through, and no weight, bias or scale.
+  bool isActivation = false;
   /// It feeds a root or a logarithm.
   bool isPositive = false;
   /// An integer must be from 0 to below this, as an index must.
@@ -21,6 +23,8 @@ struct Needs {
   /// An integer tells most if it is from 0 to below this, as one does that is
   /// compared with a position.
   std::optional<int64_t> preferredLimit;
+  /// The constants that it is tested for, such as the token that pads.
+  llvm::SmallVector<int64_t, 2> specials;
 };
 
 /// One for each argument, at these shapes.

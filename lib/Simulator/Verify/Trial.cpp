@@ -11,6 +11,8 @@ using namespace heddle::sim;
 using llvm::Error;
 using llvm::formatv;
 
+static constexpr double kGrossError = 1.0 / 32;
+
 std::string Trial::getName(size_t index) const {
   return formatv("{0} of @{1}", actual.outputs[index].name,
                  func::FuncOp(setting.task.original).getName());
@@ -67,6 +69,7 @@ Trial::fitYardstick(size_t index,
   Values reference = expected.outputs[index].getLike(output);
   double least = arithmetic.getLeastError(
       arithmetic.getNarrowestBits(expected.outputs[index].source));
+  least = std::max(least, isGross ? kGrossError : 0);
   auto create = [&](double error) {
     // A handful of sums may all be small by chance.
     bool isSum =
@@ -74,7 +77,10 @@ Trial::fitYardstick(size_t index,
     return Yardstick(reference, output.values.shape,
                      output.positions ? ArrayRef(*output.positions)
                                       : ArrayRef<int64_t>(),
-                     error, isSum ? arithmetic.getTypicalSum() : 0);
+                     error,
+                     isSum     ? arithmetic.getTypicalSum()
+                     : isGross ? getRootMeanSquare(reference)
+                               : 0);
   };
   Yardstick yardstick =
       create(sumsAreExact ? arithmetic.getLikelyError(true) : least);
@@ -95,7 +101,9 @@ Trial::fitYardstick(size_t index,
   }
   // No tie or steep slope explains most of a large output.
   Comparison result = compare(yardstick);
-  if (result.problem.empty() || sumsAreExact || keepsTies ||
+  if (result.problem.empty() || sumsAreExact ||
+      (arithmetic.hasExactChoices &&
+       (!reference.getPrecision() || !arithmetic.hasFunctions)) ||
       result.mismatches > std::max<int64_t>(reference.size() / 2, 1 << 12))
     return yardstick;
 
@@ -137,6 +145,18 @@ SmallVector<std::string> Trial::findConstantOutputs() const {
   return names;
 }
 
+bool Trial::isGrossError(size_t index, const Values &values) const {
+  const Values &reference = expected.outputs[index].values;
+  if (getNonFiniteShares(values).first > getNonFiniteShares(reference).first ||
+      getNonFiniteShares(values).second > getNonFiniteShares(reference).second)
+    return true;
+  return exact && isLike(*exact, expected) &&
+         !Yardstick(reference, reference.shape, {}, kGrossError / 4,
+                    getRootMeanSquare(reference))
+              .compare(reference, exact->outputs[index].values)
+              .mismatches;
+}
+
 Error Trial::compareOutput(size_t index, Verdict &verdict) {
   const Output &got = actual.outputs[index], &wanted = expected.outputs[index];
   if (!got.isWritten && !wanted.isWritten)
@@ -157,6 +177,8 @@ Error Trial::compareOutput(size_t index, Verdict &verdict) {
     return yardstick.takeError();
   if (!result.problem.empty())
     compare(*yardstick);
+  if (isGross && !result.problem.empty() && !isGrossError(index, values))
+    return Error::success();
   verdict.maxError = std::max(verdict.maxError.value_or(0), result.maxError);
   if (!result.problem.empty())
     verdict.mismatches.push_back(getName(index) + " " + result.problem);

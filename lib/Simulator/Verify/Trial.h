@@ -22,14 +22,18 @@ public:
     double work;
   };
 
-  /// With `sumsAreExact`, the data is level, and has few enough bits for the
-  /// rounding of sums to be known without measuring it.
-  Trial(const Setting &setting, llvm::ArrayRef<Values> inputs,
-        bool sumsAreExact)
-      : setting(setting), inputs(inputs), sumsAreExact(sumsAreExact) {}
+  enum class Mode : uint8_t {
+    Usual,
+    /// The data is level, and has few enough bits for the rounding of sums to
+    /// be known without measuring it.
+    ExactSums,
+    /// The data is extreme, so only a gross error counts.
+    Gross,
+  };
 
-  /// The data has ties on purpose, and they must break as in the reference.
-  void keepTies() { keepsTies = true; }
+  Trial(const Setting &setting, llvm::ArrayRef<Values> inputs, Mode mode)
+      : setting(setting), inputs(inputs), sumsAreExact(mode == Mode::ExactSums),
+        isGross(mode == Mode::Gross) {}
 
   /// `known` is the reference's run on these inputs, if one has been made.
   llvm::Expected<Verdict> run(std::optional<Run> known = std::nullopt);
@@ -54,6 +58,8 @@ private:
   fitYardstick(size_t index,
                llvm::function_ref<Comparison(const Yardstick &)> compare);
   llvm::Error runNearby();
+  /// Whether a mismatch on extreme data is more than amplified rounding.
+  bool isGrossError(size_t index, const Values &values) const;
   llvm::Error compareOutput(size_t index, Verdict &verdict);
   llvm::Error compareWithUsers(Verdict &verdict);
   void doubtOutput(size_t index, Verdict &verdict) const;
@@ -61,7 +67,7 @@ private:
 
   const Setting &setting;
   llvm::ArrayRef<Values> inputs;
-  bool sumsAreExact, keepsTies = false, isLenient = false;
+  bool sumsAreExact, isGross, isLenient = false;
   /// Empty unless the subject's run is a sample.
   llvm::DenseSet<std::pair<int64_t, int64_t>> patches;
   Run actual, expected;

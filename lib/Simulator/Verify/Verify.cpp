@@ -7,10 +7,10 @@
 #include "Simulator/Verify/Verify.h"
 
 #include "Simulator/Reference.h"
+#include "Simulator/Verify/Plan.h"
 #include "Simulator/Verify/Probe.h"
 #include "Simulator/Verify/Trial.h"
 #include "Support/Refusal.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -18,9 +18,6 @@ using namespace mlir;
 using namespace heddle;
 using namespace heddle::sim;
 using llvm::formatv;
-
-/// Data with so few bits has many equal values.
-static constexpr int kTieBits = 2;
 
 namespace {
 /// The trials at one set of shapes.
@@ -49,8 +46,7 @@ private:
   llvm::Expected<Verdict> runOn(ArrayRef<Values> inputs, bool sumsAreExact);
   llvm::Expected<Verdict> runOnProbedData();
   /// Adds what a further trial finds, but not its counts.
-  llvm::Error addTrial(const DataStyle &style, uint64_t count,
-                       Verdict &verdict);
+  llvm::Error addTrial(ArrayRef<DataStyle> choices, Verdict &verdict);
   llvm::Error addLevelTrial(Verdict &verdict);
 
   func::FuncOp original;
@@ -61,6 +57,9 @@ private:
   Arithmetic arithmetic;
   Trial::Setting setting;
   bool wasLenient = false;
+  uint64_t trials = 0;
+  /// The share of the outputs that are not finite on usual data.
+  double usualNonFinite = 0;
 };
 } // namespace
 
@@ -101,7 +100,8 @@ void Checker::doubt(ArrayRef<std::string> outputs, StringRef problem,
 
 llvm::Expected<Verdict> Checker::runOn(ArrayRef<Values> inputs,
                                        bool sumsAreExact) {
-  Trial trial(setting, inputs, sumsAreExact);
+  Trial trial(setting, inputs,
+              sumsAreExact ? Trial::Mode::ExactSums : Trial::Mode::Usual);
   llvm::Expected<Verdict> verdict = trial.run();
   failure = trial.getFailure();
   wasLenient = trial.wasLenient();
@@ -110,21 +110,50 @@ llvm::Expected<Verdict> Checker::runOn(ArrayRef<Values> inputs,
   return verdict;
 }
 
-llvm::Error Checker::addTrial(const DataStyle &style, uint64_t count,
-                              Verdict &verdict) {
+static double countNonFinite(const Run &run) {
+  double total = 0;
+  for (const Output &output : run.outputs) {
+    auto [nans, infinities] = getNonFiniteShares(output.values);
+    total += nans + infinities;
+  }
+  return total;
+}
+
+llvm::Error Checker::addTrial(ArrayRef<DataStyle> choices, Verdict &verdict) {
   if (verdict.isWrong() || !setting.oracle)
     return llvm::Error::success();
-  std::vector<Values> inputs = draw(style, count);
-  Trial trial(setting, inputs, style.kind == DataStyle::Kind::Level);
-  if (style.kind == DataStyle::Kind::Scaled && style.bits == kTieBits)
-    trial.keepTies();
-  llvm::Expected<Verdict> more = trial.run();
-  if (!more)
-    return more.takeError();
-  if (more->isWrong()) {
-    verdict.maxError = more->maxError;
-    verdict.mismatches = more->mismatches;
-    verdict.report.hazards = more->report.hazards;
+  for (const DataStyle &style : choices) {
+    std::vector<Values> inputs = draw(style, ++trials);
+    std::optional<Run> known;
+    if (style.stress != 1) {
+      if (llvm::Error error =
+              setting.oracle
+                  ->run(inputs, {.mutesPrinting = true,
+                                 .isSerial = setting.options.isSerial})
+                  .moveInto(known))
+        return error;
+      if (!known || known->failure || countNonFinite(*known) > usualNonFinite)
+        continue;
+    }
+    using enum Trial::Mode;
+    llvm::Expected<Verdict> more =
+        Trial(setting, inputs,
+              style.kind == DataStyle::Kind::Level ? ExactSums
+              : known                              ? Gross
+                                                   : Usual)
+            .run(known);
+    if (!more)
+      return more.takeError();
+    if (more->isWrong()) {
+      verdict.maxError = more->maxError;
+      verdict.mismatches = more->mismatches;
+      verdict.report.hazards = more->report.hazards;
+      if (known)
+        verdict.notes.push_back(
+            formatv("usual data passes; this is on inputs {0}",
+                    style.stress > 1 ? "that are far larger" : "near zero"));
+    }
+    break;
   }
   return llvm::Error::success();
 }
@@ -139,34 +168,9 @@ llvm::Error Checker::addLevelTrial(Verdict &verdict) {
       !(wasLenient ||
         arithmetic.getLeastError(arithmetic.narrowestBits) > 0x1p-12))
     return llvm::Error::success();
-  return addTrial({DataStyle::Kind::Level, arithmetic.getExactDataBits()}, 0,
-                  verdict);
-}
-
-/// Whether floats are compared, and no rounding can sway any such choice.
-static bool hasExactTies(const Dataflow &flow) {
-  bool compares = false, rounds = false;
-  for (Operation *op : flow.getOps()) {
-    rounds |=
-        isa<arith::FPToSIOp, arith::FPToUIOp, math::RoundOp, math::RoundEvenOp,
-            math::FloorOp, math::CeilOp, math::TruncOp>(op) ||
-        op->getName().getDialectNamespace() == "gpu";
-    if (!isa<arith::CmpFOp>(op))
-      continue;
-    compares = true;
-    for (Value operand : op->getOperands())
-      flow.walkBack(operand, [&](Value value) {
-        Operation *maker = value.getDefiningOp();
-        rounds |= maker && isa<FloatType>(getElementTypeOrSelf(value)) &&
-                  (maker->hasTrait<OpTrait::Elementwise>() ||
-                   isa<linalg::SoftmaxOp>(maker)) &&
-                  !isa<arith::SelectOp, arith::ExtFOp, arith::NegFOp,
-                       arith::MaximumFOp, arith::MinimumFOp, arith::MaxNumFOp,
-                       arith::MinNumFOp, math::AbsFOp>(maker);
-        return !rounds;
-      });
-  }
-  return compares && !rounds;
+  return addTrial(
+      DataStyle{DataStyle::Kind::Level, arithmetic.getExactDataBits()},
+      verdict);
 }
 
 llvm::Expected<Verdict> Checker::runOnProbedData() {
@@ -189,32 +193,18 @@ llvm::Expected<Verdict> Checker::runOnProbedData() {
   if (failure || !setting.oracle)
     return Verdict{.report = probe->run.report};
 
-  // A few integers, such as a count or a choice, may agree by chance.
-  bool isTerse = llvm::any_of(probe->run.outputs, [](const Output &output) {
-    return output.isWritten && !output.values.getPrecision() &&
-           output.values.size() < 32;
-  });
-  Trial trial(setting, probe->inputs, false);
+  SmallVector<Choices, 0> further =
+      planTrials(arithmetic, probe->style, probe->run, needs, shapes);
+  usualNonFinite = countNonFinite(probe->run);
+  Trial trial(setting, probe->inputs, Trial::Mode::Usual);
   llvm::Expected<Verdict> verdict = trial.run(std::move(probe->run));
   if (!verdict)
     return verdict;
   wasLenient = trial.wasLenient();
   doubt(probe->numbOutputs, "is constant, or hardly depends on the inputs",
         *verdict);
-  for (uint64_t count = 1; isTerse && count < 4; ++count)
-    if (llvm::Error error = addTrial(probe->style, count, *verdict))
-      return error;
-  if (hasExactTies(flow)) {
-    DataStyle coarse = probe->style;
-    coarse.bits = kTieBits;
-    if (llvm::Error error = addTrial(coarse, 0, *verdict))
-      return error;
-  }
-  if (!arithmetic.depth && !shapes.empty())
-    if (llvm::Error error =
-            addTrial({.kind = DataStyle::Kind::Wide,
-                      .indexDivisor = probe->style.indexDivisor},
-                     0, *verdict))
+  for (const Choices &choices : further)
+    if (llvm::Error error = addTrial(choices, *verdict))
       return error;
   return verdict;
 }
@@ -230,7 +220,8 @@ llvm::Expected<Verdict> Checker::run() {
       arithmetic.accumulatorBits >= Arithmetic::kF32Bits &&
       arithmetic.depth <= 1 << 18 &&
       llvm::none_of(flow.getOps(),
-                    llvm::IsaPred<tensor::ExtractOp, memref::LoadOp>)) {
+                    llvm::IsaPred<tensor::ExtractOp, memref::LoadOp,
+                                  arith::CmpIOp, arith::CmpFOp>)) {
     llvm::Expected<Verdict> verdict =
         runOn(draw({DataStyle::Kind::Level, arithmetic.roundedBits}, 0), true);
     if (!verdict || isLarge || (verdict->doubts.empty() && !failure))

@@ -1,0 +1,82 @@
+//===- Plan.cpp - The trials that follow the first ------------------------===//
+
+#include "Simulator/Verify/Plan.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace heddle::sim;
+
+/// Whether an op of these kinds has a constant operand whose size is in a
+/// range.
+template <typename... Ops>
+static bool hasConstant(const Dataflow &flow, double least, double most) {
+  return llvm::any_of(flow.getOps(), [&](Operation *op) {
+    return isa<Ops...>(op) &&
+           llvm::any_of(op->getOperands(), [&](Value operand) {
+             APFloat constant(0.0);
+             if (!matchPattern(flow.getOrigin(operand),
+                               m_ConstantFloat(&constant)))
+               return false;
+             double size = std::abs(constant.convertToDouble());
+             return size > least && size < most;
+           });
+  });
+}
+
+static bool hasBound(const Dataflow &flow, double least, double most) {
+  return hasConstant<arith::CmpFOp, arith::MaximumFOp, arith::MinimumFOp,
+                     arith::MaxNumFOp, arith::MinNumFOp, math::ClampFOp>(
+      flow, least, most);
+}
+
+SmallVector<Choices, 0> heddle::sim::planTrials(const Arithmetic &arithmetic,
+                                                const DataStyle &usual,
+                                                const Run &run,
+                                                ArrayRef<Needs> needs,
+                                                ArrayRef<Shape> shapes) {
+  const Dataflow &flow = arithmetic.flow;
+  SmallVector<Choices, 0> trials;
+  auto vary = [&](auto change) {
+    DataStyle style = usual;
+    change(style);
+    return style;
+  };
+  auto stress = [&](double factor, bool hasZeros = false) {
+    return vary([&](DataStyle &style) {
+      style.stress = factor;
+      style.hasZeros = hasZeros;
+    });
+  };
+
+  // A few integers, such as a count or a choice, may agree by chance.
+  if (llvm::any_of(run.outputs, [](const Output &output) {
+        return output.isWritten && !output.values.getPrecision() &&
+               output.values.size() < 32;
+      }))
+    trials.append(3, {usual});
+  // A few indices, such as a position in a cache, leave most places untried.
+  if (llvm::any_of(llvm::zip(needs, shapes), [](auto pair) {
+        auto [need, shape] = pair;
+        return (need.limit || need.preferredLimit) &&
+               llvm::product_of(shape) < 8;
+      }))
+    trials.push_back(
+        {vary([](DataStyle &style) { style.takesLastIndex = true; })});
+  if (arithmetic.hasExactChoices)
+    trials.push_back({vary([](DataStyle &style) { style.bits = 2; })});
+  if (!arithmetic.depth && !shapes.empty())
+    trials.push_back(
+        {{.kind = DataStyle::Kind::Wide, .indexDivisor = usual.indexDivisor}});
+
+  if (hasBound(flow, 1, 1e4) ||
+      llvm::any_of(flow.getOps(),
+                   llvm::IsaPred<linalg::SoftmaxOp, math::ExpOp, math::Exp2Op,
+                                 math::TanhOp, math::SinOp, math::CosOp>))
+    trials.push_back({stress(256), stress(16), stress(4)});
+  if (constexpr double kTiny = 0.02;
+      hasBound(flow, 0, kTiny) || hasConstant<arith::AddFOp>(flow, 0, kTiny))
+    trials.push_back({stress(1.0 / 256, true), stress(1.0 / 256)});
+  return trials;
+}
