@@ -578,6 +578,85 @@ def test_only_the_used_bytes_of_a_load_are_checked(sim, last, hazards):
     assert sim.hazards(ptx(body), zeros(3), zeros(1), block=1) == hazards
 
 
+def test_the_flag_of_a_subtraction_is_a_carry(sim):
+    body = """sub.cc.u32 %r0, %thread, 1;
+addc.u32 %r0, 0, 0;
+mad.wide.u32 %x, %thread, 4, %x;
+st.global.u32 [%x], %r0;"""
+    assert not sim.hazards(ptx(body, "x"), zeros(3), block=3)
+    assert list(sim.result(0)) == [0, 1, 1]
+
+
+def test_volatile_shared_memory_races(sim):
+    code = ptx("st.volatile.shared.u32 [word], %thread;", "", declarations=".shared .b32 word;")
+    assert sim.hazards(code) == {"race"}
+
+
+def test_a_failed_assertion_is_the_only_hazard(sim):
+    code = ptx("setp.eq.u32 %p0, %thread, 5;\n@%p0 trap;\nbar.sync 0;", "")
+    assert sim.hazards(code, block=64) == {"failed-assertion"}
+
+
+MATRICES = """mov.u32 %r0, rows;
+and.b32 %r1, %thread, 7;
+mad.lo.u32 %r0, %r1, 16, %r0;
+stmatrix.sync.aligned.m8n8.x1.shared.b16 [%r0], {{{value}}};
+{more}"""
+
+
+@pytest.mark.parametrize(
+    ("value", "more", "block", "hazards"),
+    [
+        ("%block", "", 64, set()),
+        ("%thread", "", 64, {"race"}),
+        ("%thread", "ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%r2}, [%r0];", 32, set()),
+    ],
+    ids=["the same values", "other values", "one warp's own"],
+)
+def test_races_of_matrix_copies(sim, value, more, block, hazards):
+    rows = ".shared .align 16 .b8 rows[128];"
+    code = ptx(MATRICES.format(value=value, more=more), "", "sm_90a", rows)
+    assert sim.hazards(code, block=block) == hazards
+
+
+@pytest.mark.parametrize(
+    ("last", "hazards"),
+    [
+        ("ld.shared.u32 %r0, [slot];", set()),
+        ("mbarrier.arrive.shared.b64 %a0, [slot];", {"illegal-instruction"}),
+    ],
+)
+def test_an_mbarrier_may_be_overwritten_once_it_is_done_with(sim, last, hazards):
+    body = f"mbarrier.init.shared.b64 [slot], 1;\nst.shared.u32 [slot], 7;\n{last}"
+    assert sim.hazards(ptx(body, "", declarations=".shared .b64 slot;"), block=1) == hazards
+
+
+def test_mixed_precision(sim):
+    body = """.reg .b16 %h<2>;
+ld.global.v2.b16 {%h0, %h1}, [%x];
+ld.global.f32 %r0, [%y];
+fma.rn.f32.f16 %r0, %h0, %h1, %r0;
+st.global.f32 [%y], %r0;"""
+    halves, total = np.array([2047, 2047], "f2"), np.array([0.5], "f4")
+    assert not sim.hazards(ptx(body, target="sm_120"), halves, total, block=1, target="sm_120")
+    assert sim.result(1) == 2047**2 + 0.5
+
+
+def test_a_transposed_read_of_bytes(sim):
+    code = amd("""%from = getelementptr i64, ptr addrspace(1) %x, i32 %thread
+  %own = getelementptr i64, ptr addrspace(3) @lds, i32 %thread
+  %bytes = load i64, ptr addrspace(1) %from
+  store i64 %bytes, ptr addrspace(3) %own
+  fence syncscope("workgroup") release
+  call void @llvm.amdgcn.s.barrier()
+  %column = call <2 x i32> @llvm.amdgcn.ds.read.tr8.b64(ptr addrspace(3) %own)
+  %to = getelementptr i64, ptr addrspace(1) %y, i32 %thread
+  store <2 x i32> %column, ptr addrspace(1) %to""")
+    matrices = draw(4, 8, 16).astype("i1")
+    assert not sim.hazards(code, matrices, np.zeros((4, 16, 8), "i1"), block=64, target="gfx950")
+    assert np.array_equal(sim.result(1), matrices.mT)
+
+
 def hand_off(send, receive, after="", sender=0):
     return ptx(
         f"""setp.eq.u32 %p0, %block, {sender};

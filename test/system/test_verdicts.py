@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 import pytest
-from graph import Graph, rounded
+from graph import Graph, rounded, spell
 from harness import Matmul, heddle, knobs, verify
 from layers import CHIPS, attention, causal, count_products, rotate
 
@@ -286,6 +286,75 @@ func.func @f(%x: !t, %y: !t, %z: !t) -> !t {{
 }}"""
 
 
+def softmax_without_its_maximum(bug):
+    g = Graph(m=16, k=48)
+    x = g.input("mk", "f32")
+    peak = g.reduce("arith.maximumf", x, "m")
+    powers = call(g, "exp", x if bug else g.apply("arith.subf", x, peak))
+    return g.returning(g.apply("arith.divf", powers, g.reduce("arith.addf", powers, "m")))
+
+
+def clamp_after_a_product(bug):
+    g = Graph(m=16, k=48, n=48)
+    x = relu(g, linear(g, g.input("mk", "f32"), g.input("kn", "f32")))
+    return g.returning(g.apply("arith.minimumf", x, 448 if bug else 240))
+
+
+def epsilon_of_a_norm(bug):
+    return edited(rms_norm(False), spell(1e-6, "f32"), spell(1e-4, "f32")) if bug else rms_norm(bug)
+
+
+def lengths_of_rows(bug):
+    g = Graph(m=40, k=48)
+    x, lengths = g.input("mk", "f32"), g.input("m", "i64")
+    body = [
+        "%at = linalg.index 1 : index",
+        "%word = arith.index_cast %at : index to i64",
+        f"%counts = arith.cmpi {'sle' if bug else 'slt'}, %word, %x1 : i64",
+        f"%y = arith.select %counts, %x0, {g.constant(0, 'f32')} : T",
+    ]
+    return g.returning(g.reduce("arith.addf", compute(g, body, x, lengths), "m"))
+
+
+def ignored_label(bug):
+    g = Graph(m=64)
+    x, labels = g.input("m", "f32"), g.input("m", "i64")
+    body = [
+        f"%skips = arith.cmpi eq, %x1, {g.constant(-101 if bug else -100, 'i64')} : i64",
+        f"%y = arith.select %skips, {g.constant(0, 'f32')}, %x0 : T",
+    ]
+    return g.returning(compute(g, body, x, labels))
+
+
+def ties_of_a_rounding(bug):
+    g = Graph(m=16, k=48)
+    x = call(g, "round" if bug else "roundeven", g.input("mk", "f32"))
+    return g.returning(compute(g, ["%y = arith.fptosi %x0 : f32 to T"], x, element="i8"))
+
+
+def last_place_of_a_cache(bug):
+    return f"""!cache = tensor<64x8xf16>
+func.func @f(%cache: !cache, %row: tensor<1x8xf16>, %position: tensor<i64>) -> !cache {{
+  %word = tensor.extract %position[] : tensor<i64>
+  %wanted = arith.index_cast %word : i64 to index
+  %last = arith.constant 62 : index
+  %short = arith.minsi %wanted, %last : index
+  %new = tensor.insert_slice %row into %cache[{"%short" if bug else "%wanted"}, 0] [1, 8] [1, 1]
+    : tensor<1x8xf16> into !cache
+  return %new : !cache
+}}"""
+
+
+def distances_that_cancel(bug):
+    """The diagonal is the root of the difference of two sums of the same terms."""
+    g = Graph(m=32, n=32, k=64)
+    x = g.input("mk", "f32")
+    squares = g.reduce("arith.addf", g.apply("arith.mulf", x, x), "m")
+    twice = g.apply("arith.mulf", g.contract(x, x.named("nk"), "mn"), -2.01 if bug else -2)
+    total = g.apply("arith.addf", g.apply("arith.addf", twice, squares), squares.named("n"))
+    return g.returning(call(g, "sqrt", g.apply("arith.maximumf", total, 0)))
+
+
 TWINS = {
     "bf16 product": product("bf16"),
     "f16 product": product("f16"),
@@ -318,6 +387,14 @@ TWINS = {
         sizes_that_must_divide,
         sizes_through_casts,
         sizes_through_a_concatenation,
+        softmax_without_its_maximum,
+        clamp_after_a_product,
+        epsilon_of_a_norm,
+        lengths_of_rows,
+        ignored_label,
+        ties_of_a_rounding,
+        last_place_of_a_cache,
+        distances_that_cancel,
     ]
 }
 
@@ -460,13 +537,43 @@ def test_a_sample_of_a_whole_grid_passes(large, against):
     assert report["blocks_run"] < report["blocks_total"]
 
 
-def test_a_sample_of_a_short_grid_does_not(large, against):
-    launch = re.search(r"gpu\.launch_func .*? blocks in \((%c(\d+)\w*)", large)
+def without_the_last_block(program):
+    launch = re.search(r"gpu\.launch_func .*? blocks in \((%c(\d+)\w*)", program)
     fewer = f"%fewer = arith.constant {int(launch[2]) - 1} : index\n"
-    report = against(
-        LARGE, edited(large, launch[0], fewer + launch[0].replace(launch[1], "%fewer"))
-    )
+    return edited(program, launch[0], fewer + launch[0].replace(launch[1], "%fewer"))
+
+
+def test_a_sample_of_a_short_grid_does_not(large, against):
+    report = against(LARGE, without_the_last_block(large))
     assert report["verdict"] != "ok" and report["reasons"] and not report["hazards"]
+
+
+def test_nor_does_one_whose_missing_tile_is_at_no_edge(against):
+    # AMD's grid is dealt out among chiplets.
+    payload = Matmul(2050, 1288, 512)
+    program = heddle("apply", "-", AUTO, "--target=gfx942", stdin=str(payload)).stdout
+    assert_verdict(against(payload, without_the_last_block(program)), "wrong")
+
+
+def test_dynamic_sizes_are_tried_lopsided(against):
+    """The twin is right up to 256 rows."""
+    payload = Matmul(None, 16, None, form="generic")
+    twin = edited(
+        payload,
+        "linalg.yield %s",
+        """%row = linalg.index 0 : index
+        %most = arith.constant 256 : index
+        %counts = arith.cmpi ult, %row, %most : index
+        %kept = arith.select %counts, %s, %z : f32
+        linalg.yield %kept""",
+    )
+    assert_verdict(against(payload, twin), "wrong")
+
+
+def test_a_position_out_of_range_is_no_crash(files):
+    arrays = [np.zeros((64, 8), "f2"), np.ones((1, 8), "f2"), np.array(64)]
+    report = verify(last_place_of_a_cache(False), AUTO, *files(arrays), status=1)
+    assert_verdict(report, "inconclusive", "tensor.insert_slice")
 
 
 RNG = np.random.default_rng(0)

@@ -158,7 +158,8 @@ Report sim::launch(const Chip &chip, GlobalMemory &memory, const Kernel &kernel,
     return report;
   }
   report.blocksTotal = getVolume(config.grid);
-  uint64_t clusters = report.blocksTotal / getVolume(cluster);
+  uint64_t clusters = report.clustersTotal =
+      report.blocksTotal / getVolume(cluster);
   std::vector<uint64_t> sample;
   bool isSampled = sampling.share < 1;
   if (isSampled)

@@ -38,6 +38,8 @@ struct Buffer {
   std::unique_ptr<Pages> pages;
   /// After a sampled launch, a nonzero byte for each one that a kernel wrote.
   std::unique_ptr<Pages> written;
+  /// The marks there: by any cluster but the first, and by that.
+  static constexpr int kWritten = 1, kWrittenByFirst = 2;
 };
 
 /// Memory that both host code and kernels can reach.

@@ -230,7 +230,8 @@ std::byte *Cluster::touchGlobal(Observer access, uint64_t address,
     return getScratch(bytes);
   }
   if (writes && region->buffer->written)
-    std::memset(region->buffer->written->get() + offset, 1, bytes);
+    std::memset(region->buffer->written->get() + offset,
+                index ? Buffer::kWritten : Buffer::kWrittenByFirst, bytes);
   if (writes && !access.isAtomic) {
     idleTrips = stillLooks = 0;
     if (launch.chip.vendor == Vendor::Amd) {

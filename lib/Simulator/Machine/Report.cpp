@@ -56,6 +56,7 @@ void Report::merge(const Report &other) {
   shared.merge(other.shared);
   blocksRun += other.blocksRun;
   blocksTotal += other.blocksTotal;
+  clustersTotal += other.clustersTotal;
   for (const auto &[name, count] : other.instructions)
     instructions[name] += count;
   for (const auto &[buffer, bytes] : other.trafficByBuffer)

@@ -64,7 +64,7 @@ struct Report {
   std::vector<Hazard> hazards;
   /// Shared-memory cycles beyond one per group of lanes.
   uint64_t bankConflicts = 0;
-  uint64_t launches = 0, blocksRun = 0, blocksTotal = 0;
+  uint64_t launches = 0, blocksRun = 0, blocksTotal = 0, clustersTotal = 0;
   /// How often a warp issued each instruction.
   std::map<std::string, uint64_t> instructions;
   /// Of those, the waits at a barrier or an mbarrier, and the products.

@@ -9,7 +9,7 @@
 using namespace mlir;
 using namespace heddle::sim;
 
-static constexpr int kF16Bits = 11, kShortSumBits = 14;
+static constexpr int kF16Bits = 11;
 
 /// Lowers `bits` to the precision of the narrowest float among `types`.
 static void narrowTo(int &bits, TypeRange types) {

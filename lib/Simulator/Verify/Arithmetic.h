@@ -12,7 +12,7 @@ namespace heddle::sim {
 /// What the choice of data and tolerance depends on. Precisions are counts of
 /// significant bits.
 struct Arithmetic {
-  static constexpr int kF32Bits = 24, kF64Bits = 53;
+  static constexpr int kShortSumBits = 14, kF32Bits = 24, kF64Bits = 53;
 
   /// `roundedBits` is the precision that a knob asked `subject` to round to.
   Arithmetic(mlir::func::FuncOp function, const Dataflow &flow,

@@ -69,6 +69,19 @@ static void guardReshape(tensor::ReshapeOp op) {
       explain(op, "the new sizes do not multiply to the old"));
 }
 
+/// Upstream checks only the slices that are read.
+static void guardInsertion(tensor::InsertSliceOp op) {
+  OpBuilder b(op);
+  auto slice = tensor::ExtractSliceOp::create(
+      b, op.getLoc(), op.getDest(), op.getMixedOffsets(), op.getMixedSizes(),
+      op.getMixedStrides());
+  b.setInsertionPoint(slice);
+  cast<RuntimeVerifiableOpInterface>(*slice).generateRuntimeVerification(
+      b, op.getLoc(),
+      [&](Operation *, StringRef problem) { return explain(op, problem); });
+  slice.erase();
+}
+
 /// Checks that `values` have the same sizes, except along `freeDim`.
 static void guardSizes(Operation *op, ValueRange values, int64_t freeDim = -1) {
   ImplicitLocOpBuilder b(op->getLoc(), op);
@@ -127,6 +140,9 @@ void heddle::sim::addGuards(ModuleOp module) {
         reshape && reshape.getSource().getType().hasRank() &&
         reshape.getType().hasRank())
       guardReshape(reshape);
+    if (auto insert = dyn_cast<tensor::InsertSliceOp>(op);
+        insert && (op->getNumOperands() > 2 || isDynamic(insert.getType())))
+      guardInsertion(insert);
     if (auto concat = dyn_cast<tensor::ConcatOp>(op))
       guardSizes(op, op->getOperands(), static_cast<int64_t>(concat.getDim()));
     if (op->hasTrait<OpTrait::Elementwise>() &&

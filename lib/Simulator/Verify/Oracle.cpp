@@ -4,6 +4,7 @@
 
 #include "Simulator/Verify/Guards.h"
 #include "Simulator/Verify/Twin.h"
+#include "Support/Passes.h"
 
 using namespace mlir;
 using namespace heddle::sim;
@@ -38,4 +39,25 @@ llvm::Expected<Run> Oracle::runExactly(ArrayRef<Values> inputs,
     return run(inputs, options);
   return execute(task.original, *twin,
                  llvm::map_to_vector<0>(inputs, widenForTwin), options);
+}
+
+llvm::Expected<Run> Oracle::runSkewed(ArrayRef<Values> inputs,
+                                      const RunOptions &options, int bits,
+                                      bool startsLarge) {
+  std::optional<Program> &program = skewed[startsLarge];
+  if (!program) {
+    OwningOpRef<ModuleOp> module =
+        task.original->getParentOfType<ModuleOp>().clone();
+    // A named op takes its body from its name.
+    if (llvm::Error error = runPasses(*module, "linalg-generalize-named-ops"))
+      return error;
+    skewSums(*module, bits, startsLarge);
+    addGuards(*module);
+    llvm::Expected<Program> made = task.compile(*module);
+    if (!made)
+      return made.takeError();
+    return execute(task.original, program.emplace(std::move(*made)), inputs,
+                   options);
+  }
+  return execute(task.original, *program, inputs, options);
 }

@@ -24,6 +24,11 @@ public:
   llvm::Expected<Run> runExactly(llvm::ArrayRef<Values> inputs,
                                  const RunOptions &options);
 
+  /// `run`, with the sums of skewSums. `bits` must be the same at each call.
+  llvm::Expected<Run> runSkewed(llvm::ArrayRef<Values> inputs,
+                                const RunOptions &options, int bits,
+                                bool startsLarge);
+
 private:
   Oracle(const VerifyTask &task, Program reference)
       : task(task), reference(std::move(reference)) {}
@@ -31,6 +36,7 @@ private:
   const VerifyTask &task;
   Program reference;
   std::optional<Program> twin;
+  std::array<std::optional<Program>, 2> skewed;
   bool wasTwinTried = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include "Simulator/Verify/Plan.h"
 
+#include "Simulator/Verify/Compare.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
 
@@ -66,6 +67,25 @@ SmallVector<Choices, 0> heddle::sim::planTrials(const Arithmetic &arithmetic,
         {vary([](DataStyle &style) { style.takesLastIndex = true; })});
   if (arithmetic.hasExactChoices)
     trials.push_back({vary([](DataStyle &style) { style.bits = 2; })});
+  // A maximum of many is seldom negative.
+  if (arithmetic.reductions == 1 &&
+      llvm::any_of(flow.getOps(), [](Operation *op) {
+        auto parent = dyn_cast<linalg::LinalgOp>(op->getParentOp());
+        return parent && parent.getNumReductionLoops() &&
+               isa<arith::MaximumFOp, arith::MinimumFOp, arith::MaxNumFOp,
+                   arith::MinNumFOp>(op);
+      }))
+    trials.push_back({vary([](DataStyle &style) { style.isUneven = true; })});
+  // Values that grow from layer to layer drown the last biases in rounding.
+  if (arithmetic.reductions > 1 &&
+      arithmetic.narrowestBits < Arithmetic::kF32Bits &&
+      llvm::any_of(
+          run.outputs,
+          [](const Output &output) {
+            return output.isWritten && output.values.getPrecision() &&
+                   getRootMeanSquare(output.values) > 16;
+          }))
+    trials.push_back({vary([](DataStyle &style) { style.scale /= 4; })});
   if (!arithmetic.depth && !shapes.empty())
     trials.push_back(
         {{.kind = DataStyle::Kind::Wide, .indexDivisor = usual.indexDivisor}});

@@ -8,19 +8,22 @@
 using namespace mlir;
 using namespace heddle::sim;
 
-static std::optional<std::vector<int64_t>> findWritten(GlobalMemory &memory,
-                                                       const Array &array) {
+static void findWritten(GlobalMemory &memory, const Array &array,
+                        Output &output) {
   Buffer *buffer = memory.find(reinterpret_cast<uint64_t>(array.base));
   if (!buffer || !buffer->written)
-    return std::nullopt;
-  std::vector<int64_t> positions;
+    return;
+  std::vector<int64_t> &positions = output.positions.emplace();
   int64_t index = 0;
   array.forEachElement([&](std::byte *element) {
-    if (buffer->written->get()[element - buffer->data] != std::byte{0})
+    auto mark =
+        static_cast<int>(buffer->written->get()[element - buffer->data]);
+    if (mark)
       positions.push_back(index);
+    if (mark == Buffer::kWrittenByFirst)
+      output.firstTile.push_back(index);
     ++index;
   });
-  return positions;
 }
 
 llvm::Expected<Run> heddle::sim::execute(func::FuncOp original,
@@ -41,11 +44,13 @@ llvm::Expected<Run> heddle::sim::execute(func::FuncOp original,
   if (run.failure)
     return run;
   Operation *exit = original.getBody().back().getTerminator();
-  for (auto [index, array] : llvm::enumerate(result.results))
+  for (auto [index, array] : llvm::enumerate(result.results)) {
     run.outputs.push_back(
         {llvm::formatv("result {0}", index),
          isa<func::ReturnOp>(exit) ? exit->getOperand(index) : Value(),
-         Values(array), true, findWritten(memory, array)});
+         Values(array)});
+    findWritten(memory, array, run.outputs.back());
+  }
   for (auto [argument, input, array] :
        llvm::zip_equal(original.getArguments(), inputs, *arguments)) {
     if (!isa<MemRefType>(argument.getType()))
@@ -54,7 +59,7 @@ llvm::Expected<Run> heddle::sim::execute(func::FuncOp original,
         Output{llvm::formatv("argument {0}", argument.getArgNumber()), argument,
                Values(array)});
     output.isWritten = output.values.bytes != input.bytes;
-    output.positions = findWritten(memory, array);
+    findWritten(memory, array, output);
     if (!output.isWritten && output.positions && output.positions->empty())
       output.positions.reset();
   }
@@ -82,7 +87,24 @@ heddle::sim::findSampledPatches(const Run &run) {
   return patches;
 }
 
-bool heddle::sim::showsCoverage(const Run &run) {
+/// How many tiles like the first it takes to cover `output`; 0 if that is no
+/// rectangle.
+static uint64_t countTiles(const Output &output, bool isBatched) {
+  ArrayRef<int64_t> shape = output.values.shape, tile = output.firstTile;
+  if (tile.empty() || shape.size() < 2)
+    return 0;
+  int64_t length = shape.back(), rows = output.values.size() / length;
+  int64_t height = tile.back() / length - tile.front() / length + 1,
+          width = tile.back() % length - tile.front() % length + 1;
+  if (height * width != std::ssize(tile))
+    return 0;
+  int64_t matrixRows =
+      isBatched && height <= shape.end()[-2] ? shape.end()[-2] : rows;
+  return rows / matrixRows * llvm::divideCeil(matrixRows, height) *
+         llvm::divideCeil(length, width);
+}
+
+bool heddle::sim::showsCoverage(const Run &run, bool isBatched) {
   // The sample has more than its share of the small tiles at the edges.
   constexpr double kLeastFilled = 0.55;
   double share = static_cast<double>(run.report.blocksRun) /
@@ -92,6 +114,7 @@ bool heddle::sim::showsCoverage(const Run &run) {
     return !output.positions ||
            (!output.positions->empty() && output.positions->front() == 0 &&
             output.positions->back() == size - 1 &&
+            countTiles(output, isBatched) <= run.report.clustersTotal &&
             static_cast<double>(output.positions->size()) >=
                 kLeastFilled * share * static_cast<double>(size));
   });

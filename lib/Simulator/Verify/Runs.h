@@ -20,6 +20,8 @@ struct Output {
   bool isWritten = true;
   /// After a sampled launch, the row-major positions that it wrote.
   std::optional<std::vector<int64_t>> positions;
+  /// Those of them that its first cluster wrote.
+  std::vector<int64_t> firstTile;
 
   /// The values at the positions of `sampled`, if that has any.
   Values getLike(const Output &sampled) const {
@@ -47,8 +49,9 @@ llvm::Expected<Run> execute(mlir::func::FuncOp original, const Program &program,
 llvm::DenseSet<std::pair<int64_t, int64_t>> findSampledPatches(const Run &run);
 
 /// Whether a sampled run shows that its grid covers the outputs: it wrote their
-/// first and last elements, and its blocks are not too few for their size.
-bool showsCoverage(const Run &run);
+/// first and last elements, and has a cluster for each tile like its first.
+/// With `isBatched`, no tile spans two of an output's matrices.
+bool showsCoverage(const Run &run, bool isBatched);
 
 } // namespace heddle::sim
 

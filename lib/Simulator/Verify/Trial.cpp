@@ -58,6 +58,20 @@ Error Trial::runNearby() {
     if (isLike(runs.first, expected) && isLike(runs.second, expected))
       nearby->push_back(std::move(runs));
   }
+  // Nudging does not part two sums of the same terms, nor move a byte.
+  for (bool startsLarge : {false, true}) {
+    if (!arithmetic.depth || !exact || !isLike(*exact, expected))
+      break;
+    llvm::Expected<Run> skewed = setting.oracle->runSkewed(
+        inputs, getReferenceOptions(),
+        arithmetic.hasShortSums ? Arithmetic::kShortSumBits
+                                : Arithmetic::kF64Bits,
+        startsLarge);
+    if (!skewed)
+      return skewed.takeError();
+    if (isLike(*skewed, expected))
+      nearby->emplace_back(std::move(*skewed), *exact);
+  }
   return Error::success();
 }
 
@@ -315,14 +329,14 @@ llvm::Expected<Verdict> Trial::run(std::optional<Run> known) {
   }
   llvm::Expected<Verdict> verdict = run(share, false, std::move(known));
   if (!verdict || verdict->isWrong() || !actual.isSampled() ||
-      showsCoverage(actual))
+      showsCoverage(actual, setting.isBatched))
     return verdict;
 
   // A persistent or reordered grid leaves its last tile to some other block.
   llvm::Expected<Verdict> second = run(share / 2, true, std::nullopt);
   if (!second || second->isWrong())
     return second;
-  if (!actual.isSampled() || showsCoverage(actual))
+  if (!actual.isSampled() || showsCoverage(actual, setting.isBatched))
     return verdict;
   if (share * kMostWorkUnasked >= 1)
     return run(1, false, std::nullopt);

@@ -20,6 +20,8 @@ public:
     Oracle *oracle;
     /// The multiply-accumulates of the function, if its blocks may be sampled.
     double work;
+    /// Whether that is a product with one loop each of M and N.
+    bool isBatched = false;
   };
 
   enum class Mode : uint8_t {

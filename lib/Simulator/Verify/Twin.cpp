@@ -4,6 +4,7 @@
 
 #include "Support/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/IR/Verifier.h"
@@ -92,4 +93,30 @@ Values heddle::sim::widenForTwin(const Values &values) {
   std::ranges::copy(std::as_bytes(std::span<const double>(values.toDoubles())),
                     wide.bytes.begin());
   return wide;
+}
+
+void heddle::sim::skewSums(ModuleOp module, int bits, bool startsLarge) {
+  double sign = startsLarge ? 1 : -1;
+  module.walk([&](linalg::LinalgOp op) {
+    auto sum = op.getBlock()->getTerminator()->getNumOperands() == 1
+                   ? op.getBlock()
+                         ->getTerminator()
+                         ->getOperand(0)
+                         .getDefiningOp<arith::AddFOp>()
+                   : nullptr;
+    if (!sum || !op.getNumReductionLoops() ||
+        !(sum.getType().isF32() || sum.getType().isF64()))
+      return;
+    auto type = cast<FloatType>(sum.getType());
+    OpOperand &term =
+        sum->getOpOperand(sum.getLhs() == op.getRegionOutputArgs().front());
+    ImplicitLocOpBuilder b(sum.getLoc(), sum);
+    double factor =
+        1 +
+        std::ldexp(8 * sign, -std::min<int>(bits, type.getFPMantissaWidth()));
+    term.set(arith::MulFOp::create(
+        b, term.get(),
+        arith::ConstantOp::create(b, b.getFloatAttr(type, factor))));
+    sign = -sign;
+  });
 }

@@ -13,6 +13,11 @@ namespace heddle::sim {
 /// the size of its floats, as a kernel does.
 mlir::OwningOpRef<mlir::ModuleOp> createTwin(mlir::ModuleOp module);
 
+/// Makes the sums of f32 and f64 in `module` a few units of their last place,
+/// or of their `bits`th, too large and too small in turn. Another order of
+/// their terms might do that.
+void skewSums(mlir::ModuleOp module, int bits, bool startsLarge);
+
 /// `values` as the twin takes them.
 Values widenForTwin(const Values &values);
 

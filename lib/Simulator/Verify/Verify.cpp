@@ -33,6 +33,10 @@ public:
         setting{task, options, arithmetic, oracle, 1} {}
 
   llvm::Expected<Verdict> run();
+  /// One trial, at shapes that are not the first to be checked.
+  llvm::Error addBriefTrial(Verdict &verdict) {
+    return addTrial(DataStyle(), verdict);
+  }
 
   /// The message of an assertion that the original fails on all data.
   std::optional<std::string> failure;
@@ -70,6 +74,9 @@ llvm::Error Checker::measureWork() {
     return llvm::Error::success();
   setting.work = classes.getWork(op, utils::IteratorType::parallel, shapes) *
                  classes.getWork(op, utils::IteratorType::reduction, shapes);
+  std::optional<linalg::ContractionDimensions> loops =
+      linalg::inferContractionDims(op);
+  setting.isBatched = loops && loops->m.size() == 1 && loops->n.size() == 1;
   if (setting.options.refusesLongRuns &&
       setting.task.subject.getKernels().empty() &&
       setting.work > VerifyOptions().fullRunWork)
@@ -219,9 +226,11 @@ llvm::Expected<Verdict> Checker::run() {
   if (setting.oracle && arithmetic.isPlainSum() &&
       arithmetic.accumulatorBits >= Arithmetic::kF32Bits &&
       arithmetic.depth <= 1 << 18 &&
-      llvm::none_of(flow.getOps(),
-                    llvm::IsaPred<tensor::ExtractOp, memref::LoadOp,
-                                  arith::CmpIOp, arith::CmpFOp>)) {
+      llvm::none_of(
+          flow.getOps(),
+          llvm::IsaPred<tensor::ExtractOp, memref::LoadOp, arith::CmpIOp,
+                        arith::CmpFOp, arith::MaximumFOp, arith::MinimumFOp,
+                        arith::MaxNumFOp, arith::MinNumFOp>)) {
     llvm::Expected<Verdict> verdict =
         runOn(draw({DataStyle::Kind::Level, arithmetic.roundedBits}, 0), true);
     if (!verdict || isLarge || (verdict->doubts.empty() && !failure))
@@ -272,6 +281,29 @@ chooseSizes(func::FuncOp function, unsigned count, bool isOdd) {
                           ? large[0]
                       : left > 3 ? 3
                                  : large[3 - left]);
+  }
+  return sets;
+}
+
+/// Sets of sizes in which one is long and only half aligned, and the rest are
+/// short and aligned. A launch that takes one size for another fails on them.
+static SmallVector<SmallVector<int64_t>>
+chooseLopsidedSizes(const Dataflow &flow, unsigned count) {
+  constexpr int64_t kLong = 300;
+  auto isReduction = [](Operation *op) {
+    auto structured = dyn_cast<linalg::LinalgOp>(op);
+    return structured && structured.getNumReductionLoops();
+  };
+  SmallVector<SmallVector<int64_t>> sets;
+  if (llvm::none_of(flow.getOps(), llvm::IsaPred<linalg::LinalgOp>))
+    return sets;
+  // A model is slow to run, and has its widths fixed.
+  int64_t others = llvm::count_if(flow.getOps(), isReduction) > 4 ? 2 : 16;
+  unsigned first = count - std::min(count, 3U);
+  for (unsigned index : llvm::seq(first, count)) {
+    SmallVector<int64_t> &sizes = sets.emplace_back(first, 2);
+    sizes.resize(count, others);
+    sizes[index] = kLong;
   }
   return sets;
 }
@@ -354,6 +386,22 @@ llvm::Expected<Verdict> sim::verify(const VerifyTask &task,
       total.merge(*verdict);
       hasRun = true;
       break;
+    }
+  }
+  if (hasRun && oracle && !task.inputs && options.dynamicSizes.empty()) {
+    for (SmallVector<int64_t> &sizes :
+         chooseLopsidedSizes(flow, classes.countFreeSizes())) {
+      classes.deriveSizes(sizes);
+      SmallVector<Shape> shapes = classes.getShapes(sizes);
+      bool wasWrong = total.isWrong();
+      if (llvm::Error error =
+              Checker(task, options, &*oracle, flow, classes, shapes)
+                  .addBriefTrial(total))
+        return error;
+      if (total.isWrong() && !wasWrong)
+        total.notes.push_back(
+            formatv("it fails with --sizes {0:$[,]}",
+                    llvm::make_range(sizes.begin(), sizes.end())));
     }
   }
   if (!hasRun)
