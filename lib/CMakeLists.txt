@@ -237,6 +237,7 @@ heddle_library(HeddleSimulator USES_MLIR
   Simulator/Array.cpp
   Simulator/HostExpansions.cpp
   Simulator/HostLowering.cpp
+  Simulator/HostTensors.cpp
   Simulator/Load.cpp
   Simulator/Program.cpp
   Simulator/Reference.cpp

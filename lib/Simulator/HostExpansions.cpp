@@ -7,38 +7,10 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
 using namespace heddle;
 using namespace heddle::sim;
-
-void sim::dropEmptyParts(ModuleOp module) {
-  module.walk([](tensor::ConcatOp op) {
-    auto parts = llvm::filter_to_vector(op.getInputs(), [&](Value part) {
-      return cast<ShapedType>(part.getType()).getDimSize(op.getDim()) != 0;
-    });
-    if (!parts.empty())
-      op->setOperands(parts);
-  });
-  module.walk([](tensor::PadOp op) {
-    if (!llvm::is_contained(op.getSourceType().getShape(), 0))
-      return;
-    IRRewriter rewriter(op);
-    ReifiedRankedShapedTypeDims shapes;
-    if (failed(reifyResultShapes(rewriter, op, shapes)))
-      return;
-    SmallVector<Value> sizes;
-    for (auto [dim, size] : llvm::enumerate(shapes.front()))
-      if (op.getResultType().isDynamicDim(dim))
-        sizes.push_back(
-            getValueOrCreateConstantIndexOp(rewriter, op.getLoc(), size));
-    auto padding = tensor::GenerateOp::create(rewriter, op.getLoc(),
-                                              op.getResultType(), sizes);
-    padding.getBody().takeBody(op.getRegion());
-    rewriter.replaceOp(op, padding);
-  });
-}
 
 static Value convert(ImplicitLocOpBuilder &b, Value value, Type type) {
   if (value.getType() == type)

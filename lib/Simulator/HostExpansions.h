@@ -19,9 +19,8 @@ constexpr llvm::StringLiteral kNarrowFloat = "heddle_narrow_float";
 /// The bits of `value` in the APFloat::Semantics with the number `format`.
 uint64_t narrowToByte(double value, uint64_t format);
 
-/// Takes the parts that are empty out of each tensor.concat and tensor.pad,
-/// which upstream cannot bufferize with them.
-void dropEmptyParts(mlir::ModuleOp module);
+/// Rewrites the ops on tensors that upstream cannot bufferize.
+void expandTensorOpsOnHost(mlir::ModuleOp module);
 
 /// Replaces each linalg.softmax on buffers by loops.
 void expandSoftmaxOnHost(mlir::ModuleOp module);

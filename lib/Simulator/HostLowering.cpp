@@ -338,7 +338,7 @@ llvm::Expected<LoweredHost> sim::lowerHost(func::FuncOp function,
   if (Error error = isolate(function))
     return error;
   resetUnitStrides(module);
-  dropEmptyParts(module);
+  expandTensorOpsOnHost(module);
   if (usesTensors(module))
     if (Error error = runPasses(
             module,

@@ -32,7 +32,7 @@ ret;
 
 def amd(body, parameters="ptr addrspace(1) %x, ptr addrspace(1) %y"):
     return f"""target triple = "amdgcn-amd-amdhsa"
-@lds = internal addrspace(3) global [128 x i32] poison
+@lds = internal addrspace(3) global [128 x i32] poison, align 16
 define amdgpu_kernel void @kernel({parameters}) {{
 entry:
   %thread = call i32 @llvm.amdgcn.workitem.id.x()
@@ -382,7 +382,7 @@ def test_ptx_that_is_not_modelled_is_an_error_even_where_nothing_runs_it(sim, in
 @pytest.mark.parametrize(
     ("instruction", "words"),
     [
-        ("call void @llvm.amdgcn.s.sendmsg(i32 1, i32 0)", "@llvm.amdgcn.s.sendmsg"),
+        ("call void @llvm.amdgcn.s.sethalt(i32 1)", "@llvm.amdgcn.s.sethalt"),
         ("call void @elsewhere()", "@elsewhere"),
         ('call void asm sideeffect "s_wakeup", ""()', "s_wakeup"),
         ("%far = load i32, ptr addrspace(2) null", "addrspace(2)"),

@@ -297,7 +297,8 @@ def softmax_without_its_maximum(bug):
 def clamp_after_a_product(bug):
     g = Graph(m=16, k=48, n=48)
     x = relu(g, linear(g, g.input("mk", "f32"), g.input("kn", "f32")))
-    return g.returning(g.apply("arith.minimumf", x, 448 if bug else 240))
+    bound = g.constant(448 if bug else 240, "f32")
+    return g.returning(compute(g, [f"%y = arith.minimumf %x0, {bound} : T"], x))
 
 
 def epsilon_of_a_norm(bug):
@@ -342,6 +343,30 @@ func.func @f(%cache: !cache, %row: tensor<1x8xf16>, %position: tensor<i64>) -> !
   %new = tensor.insert_slice %row into %cache[{"%short" if bug else "%wanted"}, 0] [1, 8] [1, 1]
     : tensor<1x8xf16> into !cache
   return %new : !cache
+}}"""
+
+
+def place_among_joined_indices(bug):
+    """The first column indexes a dimension of 1, which must not limit the second."""
+    return f"""func.func @f(%x: tensor<1x64xf32>, %places: tensor<16x1xi64>) -> tensor<16xf32> {{
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zeros = arith.constant dense<0> : tensor<16x1xi64>
+  %both = tensor.concat dim(1) %zeros, %places
+    : (tensor<16x1xi64>, tensor<16x1xi64>) -> tensor<16x2xi64>
+  %empty = tensor.empty() : tensor<16xf32>
+  %y = linalg.generic {{indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]}}
+      outs(%empty : tensor<16xf32>) {{
+  ^bb0(%old: f32):
+    %i = linalg.index 0 : index
+    %first = tensor.extract %both[%i, %c0] : tensor<16x2xi64>
+    %second = tensor.extract %both[%i, {"%c0" if bug else "%c1"}] : tensor<16x2xi64>
+    %row = arith.index_cast %first : i64 to index
+    %column = arith.index_cast %second : i64 to index
+    %value = tensor.extract %x[%row, %column] : tensor<1x64xf32>
+    linalg.yield %value : f32
+  }} -> tensor<16xf32>
+  return %y : tensor<16xf32>
 }}"""
 
 
@@ -394,6 +419,7 @@ TWINS = {
         ignored_label,
         ties_of_a_rounding,
         last_place_of_a_cache,
+        place_among_joined_indices,
         distances_that_cancel,
     ]
 }

@@ -7,6 +7,7 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -39,6 +40,27 @@ Dataflow::Dataflow(func::FuncOp function) : entry(&function.front()) {
   }
 }
 
+Value Dataflow::findColumn(Operation *read) const {
+  if (!isa<tensor::ExtractOp, memref::LoadOp>(read) ||
+      read->getNumOperands() < 2)
+    return {};
+  auto whole = getOrigin(read->getOperand(0)).getDefiningOp<tensor::ConcatOp>();
+  std::optional<int64_t> column =
+      getConstantIntValue(read->getOperands().back());
+  if (!whole || !column || whole.getDim() + 2 != read->getNumOperands() ||
+      whole.getType().getShape() !=
+          cast<ShapedType>(read->getOperand(0).getType()).getShape())
+    return {};
+  for (Value part : whole.getInputs()) {
+    int64_t width = cast<ShapedType>(part.getType()).getShape().back();
+    if (ShapedType::isDynamic(width))
+      break;
+    if ((*column -= width) < 0)
+      return part;
+  }
+  return {};
+}
+
 void Dataflow::link(Operation *op) {
   auto addCopies = [&](ValueRange to, ValueRange from) {
     for (auto [target, source] : llvm::zip(to, from))
@@ -65,6 +87,8 @@ void Dataflow::link(Operation *op) {
     addCopies(loop.getResults(), loop.getRegionIterArgs());
   } else if (isa<memref::StoreOp, memref::CopyOp>(op)) {
     addCopy(getRoot(op->getOperand(1)), op->getOperand(0));
+  } else if (Value part = findColumn(op)) {
+    addCopy(op->getResult(0), part);
   } else if (auto softmax = dyn_cast<linalg::SoftmaxOp>(op)) {
     addCopy(op->getNumResults() ? op->getResult(0)
                                 : getRoot(softmax.getOutput()),
@@ -97,7 +121,8 @@ Value Dataflow::getOrigin(Value value) const {
   llvm::SmallPtrSet<Value, 8> seen;
   while (seen.insert(value).second && !getArgument(value)) {
     if (isa_and_present<arith::ExtFOp, arith::TruncFOp, arith::ExtSIOp,
-                        arith::IndexCastOp>(value.getDefiningOp()))
+                        arith::TruncIOp, arith::IndexCastOp>(
+            value.getDefiningOp()))
       value = value.getDefiningOp()->getOperand(0);
     else if (getCopied(value).size() == 1)
       value = getCopied(value).front();

@@ -30,6 +30,9 @@ public:
   mlir::Block *getEntry() const { return entry; }
 
 private:
+  /// The part of a concatenation that `read` takes its element from, if known.
+  /// A scatter's indices are made so, and each column has a range of its own.
+  mlir::Value findColumn(mlir::Operation *read) const;
   void link(mlir::Operation *op);
   void addCopy(mlir::Value to, mlir::Value from) { copied[to].push_back(from); }
 
