@@ -102,6 +102,13 @@ void ShapeClasses::join(Operation *op) {
       joinDims(test.getLhs(), -1, test.getRhs(), -1);
   } else if (isa<tensor::EmptyOp, memref::AllocOp>(op)) {
     joinSizes(op->getOperands());
+  } else if (auto insert = dyn_cast<tensor::InsertSliceOp>(op)) {
+    joinShapes(insert, insert.getDest());
+    auto size = insert.getSizes().begin();
+    for (int dim : llvm::seq(getRank(insert.getSource())))
+      if (insert.getSourceType().isDynamicDim(dim) &&
+          size != insert.getSizes().end())
+        joinDims(insert.getSource(), dim, *size++, -1);
   } else if (auto reshape = dyn_cast<tensor::ReshapeOp>(op)) {
     if (auto sizes = reshape.getShape().getDefiningOp<tensor::FromElementsOp>();
         sizes && reshape.getType().hasRank())

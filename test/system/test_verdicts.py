@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 from graph import Graph, rounded, spell
-from harness import Matmul, heddle, knobs, verify
+from harness import ROOT, Matmul, heddle, knobs, verify
 from layers import CHIPS, attention, causal, count_products, rotate
 
 AUTO = "--schedule=auto"
@@ -594,6 +594,24 @@ def test_dynamic_sizes_are_tried_lopsided(against):
         linalg.yield %kept""",
     )
     assert_verdict(against(payload, twin), "wrong")
+
+
+def test_sizes_that_an_export_leaves_unchecked():
+    payload = (ROOT / "test/payloads/decode-with-a-dynamic-cache.mlir").read_text()
+    assert_verdict(verify(payload, AUTO), "ok")
+
+
+@pytest.mark.parametrize("outer", ["", "outer_dims_perm = [1, 0]"])
+def test_the_reference_packs_and_unpacks(outer):
+    tiles = f"{outer} inner_dims_pos = [1, 0] inner_tiles = [4, 2]"
+    packed = f"tensor<{'3x5' if outer else '5x3'}x4x2xf32>"
+    payload = f"""!t = tensor<9x10xf32>
+func.func @f(%x: !t, %y: {packed}, %padding: f32) -> ({packed}, !t) {{
+  %packed = linalg.pack %x padding_value(%padding : f32) {tiles} into %y : !t -> {packed}
+  %plain = linalg.unpack %y {tiles} into %x : {packed} -> !t
+  return %packed, %plain : {packed}, !t
+}}"""
+    assert_verdict(verify(payload, AUTO), "ok")
 
 
 def test_a_position_out_of_range_is_no_crash(files):

@@ -69,6 +69,28 @@ static void guardReshape(tensor::ReshapeOp op) {
       explain(op, "the new sizes do not multiply to the old"));
 }
 
+static void assertEqual(Operation *op, Value a, Value b) {
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  cf::AssertOp::create(
+      builder,
+      builder.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::eq, a, b),
+      explain(op, "the operands' sizes differ"));
+}
+
+/// Upstream checks nothing where some loop is empty.
+static void guardLoops(linalg::LinalgOp op) {
+  OpBuilder b(op);
+  for (unsigned loop : llvm::seq(op.getNumLoops())) {
+    SmallVector<std::pair<Value, unsigned>> dims;
+    op.mapIterationSpaceDimToAllOperandDims(loop, dims);
+    auto sizes = llvm::map_to_vector(dims, [&](auto dim) {
+      return linalg::createOrFoldDimOp(b, op.getLoc(), dim.first, dim.second);
+    });
+    for (size_t i = 1; i < sizes.size(); ++i)
+      assertEqual(op, sizes[0], sizes[i]);
+  }
+}
+
 /// Upstream checks only the slices that are read.
 static void guardInsertion(tensor::InsertSliceOp op) {
   OpBuilder b(op);
@@ -80,6 +102,13 @@ static void guardInsertion(tensor::InsertSliceOp op) {
       b, op.getLoc(),
       [&](Operation *, StringRef problem) { return explain(op, problem); });
   slice.erase();
+  b.setInsertionPoint(op);
+  int64_t dim = 0;
+  for (auto [index, size] : llvm::enumerate(op.getMixedSizes()))
+    if (!op.getDroppedDims().test(index))
+      assertEqual(
+          op, getValueOrCreateConstantIndexOp(b, op.getLoc(), size),
+          b.createOrFold<tensor::DimOp>(op.getLoc(), op.getSource(), dim++));
 }
 
 /// Checks that `values` have the same sizes, except along `freeDim`.
@@ -92,13 +121,8 @@ static void guardSizes(Operation *op, ValueRange values, int64_t freeDim = -1) {
     for (int64_t dim :
          llvm::seq(cast<ShapedType>(tensors[i].getType()).getRank()))
       if (dim != freeDim)
-        cf::AssertOp::create(
-            b,
-            b.createOrFold<arith::CmpIOp>(
-                arith::CmpIPredicate::eq,
-                b.createOrFold<tensor::DimOp>(tensors[0], dim),
-                b.createOrFold<tensor::DimOp>(tensors[i], dim)),
-            explain(op, "the operands' sizes differ"));
+        assertEqual(op, b.createOrFold<tensor::DimOp>(tensors[0], dim),
+                    b.createOrFold<tensor::DimOp>(tensors[i], dim));
 }
 
 bool heddle::sim::isParallelScatter(Operation *op) {
@@ -143,6 +167,9 @@ void heddle::sim::addGuards(ModuleOp module) {
     if (auto insert = dyn_cast<tensor::InsertSliceOp>(op);
         insert && (op->getNumOperands() > 2 || isDynamic(insert.getType())))
       guardInsertion(insert);
+    if (auto structured = dyn_cast<linalg::LinalgOp>(op);
+        structured && needsGuard(op))
+      guardLoops(structured);
     if (auto concat = dyn_cast<tensor::ConcatOp>(op))
       guardSizes(op, op->getOperands(), static_cast<int64_t>(concat.getDim()));
     if (op->hasTrait<OpTrait::Elementwise>() &&

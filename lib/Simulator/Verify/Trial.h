@@ -50,6 +50,11 @@ public:
     return expected.failure;
   }
 
+  /// The same, in the subject.
+  const std::optional<std::string> &getRefusal() const {
+    return actual.failure;
+  }
+
 private:
   llvm::Expected<Verdict> run(double blockShare, bool seeksEnds,
                               std::optional<Run> known);

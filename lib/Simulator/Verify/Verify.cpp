@@ -34,12 +34,12 @@ public:
 
   llvm::Expected<Verdict> run();
   /// One trial, at shapes that are not the first to be checked.
-  llvm::Error addBriefTrial(Verdict &verdict) {
-    return addTrial(DataStyle(), verdict);
-  }
+  llvm::Expected<Verdict> runBriefly() { return runOn(draw({}, 0), false); }
 
   /// The message of an assertion that the original fails on all data.
   std::optional<std::string> failure;
+  /// That of one which only the subject fails, in the first trial.
+  std::optional<std::string> refusal;
 
 private:
   llvm::Error measureWork();
@@ -111,6 +111,7 @@ llvm::Expected<Verdict> Checker::runOn(ArrayRef<Values> inputs,
               sumsAreExact ? Trial::Mode::ExactSums : Trial::Mode::Usual);
   llvm::Expected<Verdict> verdict = trial.run();
   failure = trial.getFailure();
+  refusal = trial.getRefusal();
   wasLenient = trial.wasLenient();
   if (verdict && !inputs.empty() && !setting.task.expectedCount)
     doubt(trial.findConstantOutputs(), "is constant", *verdict);
@@ -208,6 +209,7 @@ llvm::Expected<Verdict> Checker::runOnProbedData() {
   if (!verdict)
     return verdict;
   wasLenient = trial.wasLenient();
+  refusal = trial.getRefusal();
   doubt(probe->numbOutputs, "is constant, or hardly depends on the inputs",
         *verdict);
   for (const Choices &choices : further)
@@ -326,12 +328,21 @@ chooseShapes(const VerifyTask &task, const VerifyOptions &options,
     choices[0].push_back(classes.getShapes(options.dynamicSizes));
   } else {
     choices.resize(2);
-    for (bool isOdd : {false, true})
+    for (bool isOdd : {false, true}) {
+      SmallVector<SmallVector<Shape>, 0> large;
       for (SmallVector<int64_t> &sizes :
            chooseSizes(task.original, count, isOdd)) {
         classes.deriveSizes(sizes);
-        choices[isOdd].push_back(classes.getShapes(sizes));
+        // Many free sizes together may be too much, and are a last resort.
+        constexpr int64_t kMostElements = 1 << 22;
+        SmallVector<Shape> shapes = classes.getShapes(sizes);
+        bool isSmall = llvm::all_of(shapes, [](const Shape &shape) {
+          return llvm::product_of(shape) <= kMostElements;
+        });
+        (isSmall || count < 3 ? choices[isOdd] : large).push_back(shapes);
       }
+      llvm::append_range(choices[isOdd], llvm::reverse(large));
+    }
   }
   return choices;
 }
@@ -362,7 +373,8 @@ llvm::Expected<Verdict> sim::verify(const VerifyTask &task,
   std::optional<std::string> failure;
   bool hasRun = false;
   for (ArrayRef<SmallVector<Shape>> candidates : *choices) {
-    for (ArrayRef<Shape> shapes : candidates) {
+    std::optional<Verdict> refused;
+    for (const SmallVector<Shape> &shapes : candidates) {
       // This says so if they are too large, before any is drawn.
       if (GlobalMemory memory;
           llvm::Error error =
@@ -377,31 +389,49 @@ llvm::Expected<Verdict> sim::verify(const VerifyTask &task,
         failure = failure ? failure : checker.failure;
         continue;
       }
+      std::string described = llvm::join(
+          llvm::map_range(shapes,
+                          [](const Shape &shape) { return toString(shape); }),
+          ", ");
+      // An export may read too little where PyTorch would have refused the
+      // sizes.
+      if (checker.refusal && oracle && &shapes != &candidates.back()) {
+        total.notes.push_back(
+            formatv("only the scheduled @{0} refuses {1}: {2}",
+                    original.getName(), described, *checker.refusal));
+        refused = std::move(*verdict);
+        continue;
+      }
+      refused.reset();
       if (classes.countFreeSizes() && !task.inputs)
         total.notes.push_back(
-            formatv("ran @{0} on {1:$[, ]}", original.getName(),
-                    llvm::map_range(shapes, [](const Shape &shape) {
-                      return toString(shape);
-                    })));
+            formatv("ran @{0} on {1}", original.getName(), described));
       total.merge(*verdict);
       hasRun = true;
       break;
     }
+    if (refused) {
+      total.merge(*refused);
+      hasRun = true;
+    }
   }
-  if (hasRun && oracle && !task.inputs && options.dynamicSizes.empty()) {
+  if (hasRun && !total.isWrong() && oracle && !task.inputs &&
+      options.dynamicSizes.empty()) {
     for (SmallVector<int64_t> &sizes :
          chooseLopsidedSizes(flow, classes.countFreeSizes())) {
       classes.deriveSizes(sizes);
       SmallVector<Shape> shapes = classes.getShapes(sizes);
-      bool wasWrong = total.isWrong();
-      if (llvm::Error error =
-              Checker(task, options, &*oracle, flow, classes, shapes)
-                  .addBriefTrial(total))
-        return error;
-      if (total.isWrong() && !wasWrong)
+      Checker checker(task, options, &*oracle, flow, classes, shapes);
+      llvm::Expected<Verdict> more = checker.runBriefly();
+      if (!more)
+        return more;
+      if (more->isWrong() && !checker.refusal) {
+        total.merge(*more);
         total.notes.push_back(
             formatv("it fails with --sizes {0:$[,]}",
                     llvm::make_range(sizes.begin(), sizes.end())));
+        break;
+      }
     }
   }
   if (!hasRun)
