@@ -234,6 +234,15 @@ Slot Translator::read(const Operand &operand, Type type) {
     return b.getConstant(getLiteral(operand, type));
   std::optional<Symbol> symbol = lookup(operand.name);
   std::optional<Slot> value = symbol ? symbol->slot : readSpecial(operand.name);
+  if (!value &&
+      llvm::is_contained(llvm::map_range(module.routines,
+                                         [](const Routine &routine) {
+                                           return StringRef(routine.name);
+                                         }),
+                         operand.name))
+    fail("takes the address of " + operand.name +
+         "; the simulator does not model pointers to functions, which a call "
+         "with the wrong types also needs");
   if (!value ||
       (symbol && (symbol->kind > Symbol::Kind::Variable || symbol->lanes > 1)))
     fail("reads " + operand.name +
