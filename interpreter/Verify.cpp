@@ -9,7 +9,6 @@
 using namespace mlir;
 using namespace heddle;
 using llvm::Error;
-using llvm::formatv;
 using llvm::make_error;
 
 static llvm::Expected<sim::VerifyOptions>

@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -102,6 +103,32 @@ void ShapeClasses::join(Operation *op) {
       joinDims(test.getLhs(), -1, test.getRhs(), -1);
   } else if (isa<tensor::EmptyOp, memref::AllocOp>(op)) {
     joinSizes(op->getOperands());
+  } else if (auto loop = dyn_cast<scf::ForOp>(op)) {
+    for (auto [first, carried, next, last] :
+         llvm::zip(loop.getInitArgs(), loop.getRegionIterArgs(),
+                   loop.getYieldedValues(), loop.getResults())) {
+      joinShapes(first, carried);
+      for (int dim : llvm::seq(getRank(first)))
+        if (unsigned id = getId(next, dim);
+            classes.findLeader(id) == getClass(carried, dim))
+          joinDims(first, dim, last, dim);
+    }
+  } else if (auto call = dyn_cast<func::CallOp>(op)) {
+    // A callee may take other sizes at its other calls.
+    auto callee = SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(
+        op, call.getCalleeAttr());
+    auto uses = callee.getSymbolUses(callee->getParentOp());
+    if (callee.isExternal() || callee->isAncestor(op) || !uses ||
+        !llvm::hasSingleElement(*uses) || !followed.insert(callee).second)
+      return;
+    for (auto [outer, inner] :
+         llvm::zip(call.getOperands(), callee.getArguments()))
+      joinShapes(outer, inner);
+    follow(callee);
+    if (auto exit = dyn_cast<func::ReturnOp>(callee.front().getTerminator()))
+      for (auto [outer, inner] :
+           llvm::zip(call.getResults(), exit.getOperands()))
+        joinShapes(outer, inner);
   } else if (auto insert = dyn_cast<tensor::InsertSliceOp>(op)) {
     joinShapes(insert, insert.getDest());
     auto size = insert.getSizes().begin();
@@ -179,15 +206,20 @@ void ShapeClasses::relate(Operation *op) {
   }
 }
 
+void ShapeClasses::follow(func::FuncOp function) {
+  function.walk([&](Operation *op) {
+    join(op);
+    relate(op);
+  });
+}
+
 ShapeClasses::ShapeClasses(func::FuncOp function)
     : arguments(function.getArguments()) {
   for (Value argument : arguments)
     for (int dim : llvm::seq(getRank(argument)))
       getId(argument, dim);
-  function.walk([&](Operation *op) {
-    join(op);
-    relate(op);
-  });
+  followed.insert(function);
+  follow(function);
 
   for (auto [key, id] : ids) {
     auto [value, dim] = key;

@@ -42,6 +42,7 @@ private:
   unsigned getClass(mlir::Value value, int dim) const {
     return classes.findLeader(ids.at({value, dim}));
   }
+  void follow(mlir::func::FuncOp function);
   void join(mlir::Operation *op);
   void relate(mlir::Operation *op);
 
@@ -58,6 +59,7 @@ private:
   llvm::DenseMap<unsigned, int64_t> staticSizes;
   llvm::SmallVector<unsigned> freeClasses;
   std::vector<Relation> relations;
+  llvm::DenseSet<mlir::Operation *> followed;
 };
 
 } // namespace heddle::sim

@@ -3,6 +3,7 @@
 import json
 import re
 
+import mixed_graphs
 import numpy as np
 import pytest
 from graph import Graph, rounded, spell
@@ -594,6 +595,11 @@ def test_dynamic_sizes_are_tried_lopsided(against):
         linalg.yield %kept""",
     )
     assert_verdict(against(payload, twin), "wrong")
+
+
+@pytest.mark.parametrize("seed", [21, 29, 94, 214, 215, 228])
+def test_data_and_sizes_are_found_for_scatters_loops_calls_and_slices(seed):
+    assert_verdict(verify(mixed_graphs.draw(seed), AUTO), "ok")
 
 
 def test_sizes_that_an_export_leaves_unchecked():

@@ -12,9 +12,6 @@ using namespace heddle::sim;
 using namespace heddle::sim::amd;
 using llvm::APInt;
 using llvm::ArrayRef;
-using llvm::dyn_cast;
-using llvm::Instruction;
-using llvm::isa;
 using llvm::StringRef;
 
 namespace {

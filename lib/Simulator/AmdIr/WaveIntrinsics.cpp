@@ -16,7 +16,6 @@ using namespace heddle::sim::amd;
 using llvm::ArrayRef;
 using llvm::dyn_cast;
 using llvm::Instruction;
-using llvm::isa;
 using llvm::StringRef;
 using Kind = Site::Kind;
 

@@ -40,8 +40,8 @@ struct Launch {
   std::deque<Release> releases = std::deque<Release>(1);
   /// What has been released at an address, for the device or a part of it.
   llvm::DenseMap<std::pair<const std::byte *, uint64_t>, const Release *>
-      released{};
-  llvm::DenseMap<const Shadow *, std::vector<Access>> moreReads{};
+      released{0};
+  llvm::DenseMap<const Shadow *, std::vector<Access>> moreReads{0};
   /// The work since an atomic last found anything new.
   uint64_t idleWork = 0;
 

@@ -6,7 +6,6 @@
 
 using namespace heddle::sim;
 using namespace heddle::sim::ptx;
-using llvm::StringRef;
 using Kind = Site::Kind;
 
 static constexpr unsigned kMaxAccessBytes = 32, kMaxPieceBytes = 16;

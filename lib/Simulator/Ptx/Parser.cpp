@@ -108,8 +108,8 @@ StringRef Parser::advance() {
       if (at(end) == ':' && at(end + 1) == ':')
         ++end;
       else if (!isNameChar(at(end)) && (at(end) != '.' || at(0) == '.') &&
-               !(isDecimal && llvm::toLower(at(end - 1)) == 'e' &&
-                 (at(end) == '-' || at(end) == '+')))
+               (!isDecimal || llvm::toLower(at(end - 1)) != 'e' ||
+                (at(end) != '-' && at(end) != '+')))
         break;
     }
   }

@@ -5,10 +5,30 @@
 #include "mlir/IR/TypeUtilities.h"
 
 #include <random>
+#include <set>
 
 using namespace mlir;
 using namespace heddle::sim;
 using Kind = DataStyle::Kind;
+
+/// Each row is a place in an array.
+static void drawPlaces(Values &values, const Needs &needs,
+                       std::mt19937_64 &random) {
+  constexpr int kMostTries = 256;
+  std::set<Shape> taken;
+  for (int64_t next = 0; next < values.size();) {
+    Shape place;
+    for (int tries = 0; !tries || (needs.isDistinct && tries < kMostTries &&
+                                   taken.contains(place));
+         ++tries)
+      place = llvm::map_to_vector(needs.columnLimits, [&](uint64_t limit) {
+        return static_cast<int64_t>(random() % limit);
+      });
+    taken.insert(place);
+    for (int64_t index : place)
+      values.setBits(next++, index);
+  }
+}
 
 static void drawIntegers(Values &values, const Needs &needs,
                          const DataStyle &style, std::mt19937_64 &random) {
@@ -121,6 +141,11 @@ Values heddle::sim::drawValues(Type type, ArrayRef<int64_t> shape,
     values.setBits(0, 1);
   else if (values.getPrecision())
     drawFloats(values, needs, style, random);
+  else if (!needs.columnLimits.empty() && style.indexDivisor == 1 &&
+           llvm::all_of(needs.columnLimits, [](int64_t limit) {
+             return limit > 0 && limit < INT64_MAX;
+           }))
+    drawPlaces(values, needs, random);
   else
     drawIntegers(values, needs, style, random);
   return values;

@@ -55,8 +55,9 @@ Value Dataflow::findColumn(Operation *read) const {
     int64_t width = cast<ShapedType>(part.getType()).getShape().back();
     if (ShapedType::isDynamic(width))
       break;
-    if ((*column -= width) < 0)
+    if (*column < width)
       return part;
+    *column -= width;
   }
   return {};
 }

@@ -100,6 +100,24 @@ void NeedFinder::needPositive(Value value) {
 }
 
 void NeedFinder::needLimit(Value value, int64_t limit) {
+  // Each column of a list of places has a range of its own.
+  Value index = value;
+  while (
+      isa_and_present<arith::IndexCastOp, arith::AddIOp>(index.getDefiningOp()))
+    index = index.getDefiningOp()->getOperand(0);
+  if (Operation *read = index.getDefiningOp();
+      isa_and_present<tensor::ExtractOp, memref::LoadOp>(read) &&
+      read->getNumOperands() == 3) {
+    std::optional<unsigned> list =
+        flow.getArgument(flow.getOrigin(read->getOperand(0)));
+    std::optional<int64_t> column = getConstantIntValue(read->getOperand(2));
+    if (list && column && shapes[*list].size() == 2 && *column >= 0 &&
+        *column < shapes[*list][1] && shapes[*list][1] <= 8) {
+      needs[*list].columnLimits.resize(shapes[*list][1], INT64_MAX);
+      needs[*list].columnLimits[*column] =
+          std::min(needs[*list].columnLimits[*column], limit);
+    }
+  }
   update(
       value,
       [&](Operation *op) {
@@ -198,11 +216,21 @@ void NeedFinder::visitIntegers(Operation *op) {
                [](Needs &need) { need.isDistinct = true; });
   } else if (auto slice = dyn_cast<OffsetSizeAndStrideOpInterface>(op)) {
     Value whole = op->getOperand(isa<DestinationStyleOpInterface>(op) ? 1 : 0);
-    for (auto [dim, offset, size] :
-         llvm::enumerate(slice.getMixedOffsets(), slice.getMixedSizes()))
+    Value part = whole == op->getOperand(0) && op->getNumResults()
+                     ? op->getResult(0)
+                     : op->getOperand(0);
+    bool keepsRank = getStaticShape(part.getType()).size() ==
+                     getStaticShape(whole.getType()).size();
+    for (auto [dim, offset, size, stride] :
+         llvm::enumerate(slice.getMixedOffsets(), slice.getMixedSizes(),
+                         slice.getMixedStrides())) {
+      int64_t count = getConstantIntValue(size).value_or(
+          keepsRank ? classes.getSize(part, dim, shapes).value_or(1) : 1);
       if (auto value = dyn_cast<Value>(offset))
-        needLimit(value, classes.getSize(whole, dim, shapes).value_or(2) -
-                             getConstantIntValue(size).value_or(1) + 1);
+        needLimit(value,
+                  classes.getSize(whole, dim, shapes).value_or(2) -
+                      (count - 1) * getConstantIntValue(stride).value_or(1));
+    }
   } else if (isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op)) {
     Type type = getElementTypeOrSelf(op->getResult(0));
     needLimit(op->getOperand(1),

@@ -18,6 +18,8 @@ struct Needs {
   bool isPositive = false;
   /// An integer must be from 0 to below this, as an index must.
   std::optional<int64_t> limit;
+  /// In place of `limit`, one for each column; INT64_MAX where none is known.
+  llvm::SmallVector<int64_t, 4> columnLimits;
   /// Indices should all differ, as those of a scatter in parallel must.
   bool isDistinct = false;
   /// An integer tells most if it is from 0 to below this, as one does that is
