@@ -307,6 +307,19 @@ std::optional<int64_t> ShapeClasses::getSize(Value value, unsigned dim,
   return std::nullopt;
 }
 
+double ShapeClasses::getLargestVolume(ArrayRef<Shape> shapes) const {
+  DenseMap<Value, double> volumes;
+  double largest = 1;
+  for (auto [value, dim] : llvm::make_first_range(ids)) {
+    if (dim < 0 || !cast<ShapedType>(value.getType()).isDynamicDim(dim))
+      continue;
+    double &volume = volumes.try_emplace(value, 1).first->second;
+    volume *= static_cast<double>(getSize(value, dim, shapes).value_or(1));
+    largest = std::max(largest, volume);
+  }
+  return largest;
+}
+
 int64_t ShapeClasses::getExtent(linalg::LinalgOp op, unsigned loop,
                                 ArrayRef<Shape> shapes) const {
   SmallVector<std::pair<Value, unsigned>> dims;

@@ -29,6 +29,8 @@ public:
   /// The size of a dimension of `value`, where the arguments' shapes tell.
   std::optional<int64_t> getSize(mlir::Value value, unsigned dim,
                                  llvm::ArrayRef<Shape> shapes) const;
+  /// The largest product of the dynamic sizes of any one value.
+  double getLargestVolume(llvm::ArrayRef<Shape> shapes) const;
   /// The length of one of `op`'s loops; 1 where they do not tell.
   int64_t getExtent(mlir::linalg::LinalgOp op, unsigned loop,
                     llvm::ArrayRef<Shape> shapes) const;

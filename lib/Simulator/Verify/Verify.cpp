@@ -310,6 +310,9 @@ chooseLopsidedSizes(const Dataflow &flow, unsigned count) {
   return sets;
 }
 
+/// The most that the chosen sizes of one value should multiply to.
+static constexpr double kMostElements = 1 << 18;
+
 /// Each entry lists sets of shapes, of which the first that fits is to run.
 static llvm::Expected<SmallVector<SmallVector<SmallVector<Shape>, 0>>>
 chooseShapes(const VerifyTask &task, const VerifyOptions &options,
@@ -334,12 +337,10 @@ chooseShapes(const VerifyTask &task, const VerifyOptions &options,
            chooseSizes(task.original, count, isOdd)) {
         classes.deriveSizes(sizes);
         // Many free sizes together may be too much, and are a last resort.
-        constexpr int64_t kMostElements = 1 << 22;
         SmallVector<Shape> shapes = classes.getShapes(sizes);
-        bool isSmall = llvm::all_of(shapes, [](const Shape &shape) {
-          return llvm::product_of(shape) <= kMostElements;
-        });
-        (isSmall || count < 3 ? choices[isOdd] : large).push_back(shapes);
+        (classes.getLargestVolume(shapes) <= kMostElements ? choices[isOdd]
+                                                           : large)
+            .push_back(shapes);
       }
       llvm::append_range(choices[isOdd], llvm::reverse(large));
     }
@@ -421,6 +422,8 @@ llvm::Expected<Verdict> sim::verify(const VerifyTask &task,
          chooseLopsidedSizes(flow, classes.countFreeSizes())) {
       classes.deriveSizes(sizes);
       SmallVector<Shape> shapes = classes.getShapes(sizes);
+      if (classes.getLargestVolume(shapes) > kMostElements)
+        continue;
       Checker checker(task, options, &*oracle, flow, classes, shapes);
       llvm::Expected<Verdict> more = checker.runBriefly();
       if (!more)
