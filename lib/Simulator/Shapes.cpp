@@ -103,6 +103,8 @@ void ShapeClasses::join(Operation *op) {
       joinDims(test.getLhs(), -1, test.getRhs(), -1);
   } else if (isa<tensor::EmptyOp, memref::AllocOp>(op)) {
     joinSizes(op->getOperands());
+  } else if (isa<linalg::PackOp, linalg::UnPackOp>(op)) {
+    joinShapes(op->getResult(0), op->getOperand(1));
   } else if (auto loop = dyn_cast<scf::ForOp>(op)) {
     for (auto [first, carried, next, last] :
          llvm::zip(loop.getInitArgs(), loop.getRegionIterArgs(),
@@ -198,10 +200,13 @@ void ShapeClasses::relate(Operation *op) {
            SmallVector<OpFoldResult> results;
            // Folding may change an op in place.
            OwningOpRef<Operation *> copy = op->clone();
-           return succeeded(copy.get()->fold(operands, results)) &&
-                          !results.empty()
-                      ? getConstantIntValue(results[0])
-                      : std::nullopt;
+           if (failed(copy.get()->fold(operands, results)) || results.empty())
+             return std::nullopt;
+           // A division by 1, say, folds to its operand.
+           for (auto [operand, term] : llvm::zip(op->getOperands(), terms))
+             if (results[0] == OpFoldResult(operand))
+               return term;
+           return getConstantIntValue(results[0]);
          }});
   }
 }

@@ -328,6 +328,13 @@ def ignored_label(bug):
     return g.returning(compute(g, body, x, labels))
 
 
+def sign_of_a_conversion(bug):
+    g = Graph(m=16, k=48, n=48)
+    line = f"%y = arith.{'u' if bug else 's'}itofp %x0 : i32 to T"
+    x = compute(g, [line], g.input("mk", "i32"), element="f32")
+    return g.returning(linear(g, x, g.input("kn", "f32")))
+
+
 def ties_of_a_rounding(bug):
     g = Graph(m=16, k=48)
     x = call(g, "round" if bug else "roundeven", g.input("mk", "f32"))
@@ -418,6 +425,7 @@ TWINS = {
         epsilon_of_a_norm,
         lengths_of_rows,
         ignored_label,
+        sign_of_a_conversion,
         ties_of_a_rounding,
         last_place_of_a_cache,
         place_among_joined_indices,
@@ -597,7 +605,7 @@ def test_dynamic_sizes_are_tried_lopsided(against):
     assert_verdict(against(payload, twin), "wrong")
 
 
-@pytest.mark.parametrize("seed", [21, 29, 94, 214, 215, 228])
+@pytest.mark.parametrize("seed", [21, 29, 94, 214, 215, 228, 268, 324])
 def test_data_and_sizes_are_found_for_scatters_loops_calls_and_slices(seed):
     assert_verdict(verify(mixed_graphs.draw(seed), AUTO), "ok")
 

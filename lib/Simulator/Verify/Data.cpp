@@ -71,6 +71,8 @@ static void drawIntegers(Values &values, const Needs &needs,
       values.setBits(i, *limit - 1);
     else if (hasSpecials && i % 7 == 1)
       values.setBits(i, needs.specials[word % needs.specials.size()]);
+    else if (limit > 2 && !needs.limit && style.hasNegatives)
+      values.setBits(i, (word % (2 * *limit) - *limit) & llvm::maxUIntN(bits));
     else // What is free may be a divisor.
       values.setBits(i, limit ? word % *limit : std::max<uint64_t>(word, 1));
   }

@@ -33,6 +33,8 @@ struct DataStyle {
   /// Whether some rows of the activations are zero.
   bool hasZeros = false;
   bool takesLastIndex = false;
+  /// Whether integers that index nothing may be negative.
+  bool hasNegatives = false;
   /// Divides the limit of every index.
   int64_t indexDivisor = 1;
 };

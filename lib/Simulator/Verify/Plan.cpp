@@ -65,6 +65,11 @@ SmallVector<Choices, 0> heddle::sim::planTrials(const Arithmetic &arithmetic,
       }))
     trials.push_back(
         {vary([](DataStyle &style) { style.takesLastIndex = true; })});
+  if (llvm::any_of(needs, [](const Needs &need) {
+        return !need.limit && !need.isPositive && need.preferredLimit > 2;
+      }))
+    trials.push_back(
+        {vary([](DataStyle &style) { style.hasNegatives = true; })});
   if (arithmetic.hasExactChoices)
     trials.push_back({vary([](DataStyle &style) { style.bits = 2; })});
   // A maximum of many is seldom negative.

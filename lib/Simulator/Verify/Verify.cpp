@@ -14,6 +14,8 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/TypeUtilities.h"
 
+#include <random>
+
 using namespace mlir;
 using namespace heddle;
 using namespace heddle::sim;
@@ -284,6 +286,12 @@ chooseSizes(func::FuncOp function, unsigned count, bool isOdd) {
                       : left > 3 ? 3
                                  : large[3 - left]);
   }
+  // What must divide or agree in ways that we cannot follow may do so by
+  // chance.
+  std::mt19937_64 random(isOdd);
+  for ([[maybe_unused]] int attempt : llvm::seq(isStructured ? 24 : 0))
+    std::ranges::generate(sets.emplace_back(count),
+                          [&] { return 2 + random() % 23; });
   return sets;
 }
 
@@ -311,7 +319,17 @@ chooseLopsidedSizes(const Dataflow &flow, unsigned count) {
 }
 
 /// The most that the chosen sizes of one value should multiply to.
-static constexpr double kMostElements = 1 << 18;
+static double getMostElements(func::FuncOp function) {
+  // A loop for each element, as a sort has, takes quadratic time.
+  bool isQuadratic =
+      function->getParentOp()
+          ->walk([](LoopLikeOpInterface loop) {
+            return WalkResult(
+                failure(loop->getParentOfType<linalg::LinalgOp>() != nullptr));
+          })
+          .wasInterrupted();
+  return isQuadratic ? 1 << 12 : 1 << 18;
+}
 
 /// Each entry lists sets of shapes, of which the first that fits is to run.
 static llvm::Expected<SmallVector<SmallVector<SmallVector<Shape>, 0>>>
@@ -338,8 +356,9 @@ chooseShapes(const VerifyTask &task, const VerifyOptions &options,
         classes.deriveSizes(sizes);
         // Many free sizes together may be too much, and are a last resort.
         SmallVector<Shape> shapes = classes.getShapes(sizes);
-        (classes.getLargestVolume(shapes) <= kMostElements ? choices[isOdd]
-                                                           : large)
+        (classes.getLargestVolume(shapes) <= getMostElements(task.original)
+             ? choices[isOdd]
+             : large)
             .push_back(shapes);
       }
       llvm::append_range(choices[isOdd], llvm::reverse(large));
@@ -397,9 +416,10 @@ llvm::Expected<Verdict> sim::verify(const VerifyTask &task,
       // An export may read too little where PyTorch would have refused the
       // sizes.
       if (checker.refusal && oracle && &shapes != &candidates.back()) {
-        total.notes.push_back(
-            formatv("only the scheduled @{0} refuses {1}: {2}",
-                    original.getName(), described, *checker.refusal));
+        if (!refused)
+          total.notes.push_back(
+              formatv("only the scheduled @{0} refuses {1}: {2}",
+                      original.getName(), described, *checker.refusal));
         refused = std::move(*verdict);
         continue;
       }
@@ -422,7 +442,7 @@ llvm::Expected<Verdict> sim::verify(const VerifyTask &task,
          chooseLopsidedSizes(flow, classes.countFreeSizes())) {
       classes.deriveSizes(sizes);
       SmallVector<Shape> shapes = classes.getShapes(sizes);
-      if (classes.getLargestVolume(shapes) > kMostElements)
+      if (classes.getLargestVolume(shapes) > getMostElements(task.original))
         continue;
       Checker checker(task, options, &*oracle, flow, classes, shapes);
       llvm::Expected<Verdict> more = checker.runBriefly();
