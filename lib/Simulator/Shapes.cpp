@@ -25,6 +25,28 @@ static int getRank(Value value) {
   return type && type.hasRank() ? static_cast<int>(type.getRank()) : 0;
 }
 
+static bool isRegrouping(Operation *op) {
+  return isa<tensor::ExpandShapeOp, memref::ExpandShapeOp,
+             tensor::CollapseShapeOp, memref::CollapseShapeOp>(op);
+}
+
+namespace {
+/// An expansion or a collapse: each dimension of `folded` is a group of
+/// `whole`.
+struct Regrouping {
+  explicit Regrouping(Operation *op)
+      : folded(op->getOperand(0)), whole(op->getResult(0)) {
+    if (getRank(folded) > getRank(whole))
+      std::swap(folded, whole);
+    for (Attribute group : op->getAttrOfType<ArrayAttr>("reassociation"))
+      groups.push_back(extractFromIntegerArrayAttr<int>(group));
+  }
+
+  Value folded, whole;
+  SmallVector<SmallVector<int>> groups;
+};
+} // namespace
+
 void ShapeClasses::join(Operation *op) {
   auto joinDims = [&](Value a, int dimA, Value b, int dimB) {
     unsigned first = getId(a, dimA);
@@ -56,19 +78,13 @@ void ShapeClasses::join(Operation *op) {
   } else if (isa<tensor::CastOp, memref::CastOp, bufferization::ToBufferOp>(
                  op)) {
     joinShapes(op->getResult(0), op->getOperand(0));
-  } else if (isa<tensor::ExpandShapeOp, memref::ExpandShapeOp,
-                 tensor::CollapseShapeOp, memref::CollapseShapeOp>(op)) {
+  } else if (isRegrouping(op)) {
     // A size passes through where ones are all that is added or dropped.
-    Value folded = op->getOperand(0), whole = op->getResult(0);
-    if (getRank(folded) > getRank(whole))
-      std::swap(folded, whole);
-    for (auto [dim, group] :
-         llvm::enumerate(op->getAttrOfType<ArrayAttr>("reassociation"))) {
-      SmallVector<int> parts;
-      for (const APInt &part :
-           cast<ArrayAttr>(group).getAsValueRange<IntegerAttr>())
-        if (getStaticShape(whole.getType())[part.getZExtValue()] != 1)
-          parts.push_back(static_cast<int>(part.getZExtValue()));
+    auto [folded, whole, groups] = Regrouping(op);
+    for (auto [dim, group] : llvm::enumerate(groups)) {
+      auto parts = llvm::filter_to_vector(group, [&](int part) {
+        return getStaticShape(whole.getType())[part] != 1;
+      });
       if (parts.size() == 1)
         joinDims(folded, static_cast<int>(dim), whole, parts.front());
     }
@@ -154,17 +170,12 @@ void ShapeClasses::relate(Operation *op) {
     return llvm::map_to_vector(values,
                                [&](Value value) { return getId(value, -1); });
   };
-  if (isa<tensor::ExpandShapeOp, memref::ExpandShapeOp, tensor::CollapseShapeOp,
-          memref::CollapseShapeOp>(op)) {
-    Value folded = op->getOperand(0), whole = op->getResult(0);
-    if (getRank(folded) > getRank(whole))
-      std::swap(folded, whole);
-    for (auto [dim, group] :
-         llvm::enumerate(op->getAttrOfType<ArrayAttr>("reassociation"))) {
+  if (isRegrouping(op)) {
+    auto [folded, whole, groups] = Regrouping(op);
+    for (auto [dim, group] : llvm::enumerate(groups)) {
       SmallVector<unsigned> parts;
-      for (const APInt &part :
-           cast<ArrayAttr>(group).getAsValueRange<IntegerAttr>())
-        parts.push_back(getId(whole, static_cast<int>(part.getZExtValue())));
+      for (int part : group)
+        parts.push_back(getId(whole, part));
       relations.push_back(
           {getId(folded, static_cast<int>(dim)), parts,
            [](Terms terms) { return llvm::product_of(terms); }});

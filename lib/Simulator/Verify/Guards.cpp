@@ -34,6 +34,18 @@ static std::string explain(Operation *op, StringRef problem) {
                        heddle::describe(op->getLoc()), problem);
 }
 
+static constexpr StringLiteral kLosesElements =
+    "the new sizes do not multiply to the old";
+
+static void assertEqual(Operation *op, Value a, Value b,
+                        StringRef problem = "the operands' sizes differ") {
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  cf::AssertOp::create(
+      builder,
+      builder.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::eq, a, b),
+      explain(op, problem));
+}
+
 static void guardExpansion(tensor::ExpandShapeOp op) {
   ImplicitLocOpBuilder b(op.getLoc(), op);
   SmallVector<Value> sizes =
@@ -42,12 +54,8 @@ static void guardExpansion(tensor::ExpandShapeOp op) {
     Value product = sizes[group.front()];
     for (int64_t part : llvm::drop_begin(group))
       product = b.createOrFold<arith::MulIOp>(product, sizes[part]);
-    cf::AssertOp::create(
-        b,
-        b.createOrFold<arith::CmpIOp>(
-            arith::CmpIPredicate::eq, product,
-            b.createOrFold<tensor::DimOp>(op.getSrc(), dim)),
-        explain(op, "the new sizes do not multiply to the old"));
+    assertEqual(op, product, b.createOrFold<tensor::DimOp>(op.getSrc(), dim),
+                kLosesElements);
   }
 }
 
@@ -64,17 +72,7 @@ static void guardReshape(tensor::ReshapeOp op) {
         after,
         getValueOrCreateCastToIndexLike(b, b.getLoc(), b.getIndexType(), size));
   }
-  cf::AssertOp::create(
-      b, b.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::eq, before, after),
-      explain(op, "the new sizes do not multiply to the old"));
-}
-
-static void assertEqual(Operation *op, Value a, Value b) {
-  ImplicitLocOpBuilder builder(op->getLoc(), op);
-  cf::AssertOp::create(
-      builder,
-      builder.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::eq, a, b),
-      explain(op, "the operands' sizes differ"));
+  assertEqual(op, before, after, kLosesElements);
 }
 
 /// Upstream checks nothing where some loop is empty.

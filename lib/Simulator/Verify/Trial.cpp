@@ -161,8 +161,9 @@ SmallVector<std::string> Trial::findConstantOutputs() const {
 
 bool Trial::isGrossError(size_t index, const Values &values) const {
   const Values &reference = expected.outputs[index].values;
-  if (getNonFiniteShares(values).first > getNonFiniteShares(reference).first ||
-      getNonFiniteShares(values).second > getNonFiniteShares(reference).second)
+  auto [nans, infinities] = getNonFiniteShares(values);
+  auto [rightNans, rightInfinities] = getNonFiniteShares(reference);
+  if (nans > rightNans || infinities > rightInfinities)
     return true;
   return exact && isLike(*exact, expected) &&
          !Yardstick(reference, reference.shape, {}, kGrossError / 4,

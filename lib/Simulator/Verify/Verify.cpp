@@ -349,6 +349,7 @@ chooseShapes(const VerifyTask &task, const VerifyOptions &options,
     choices[0].push_back(classes.getShapes(options.dynamicSizes));
   } else {
     choices.resize(2);
+    double mostElements = getMostElements(task.original);
     for (bool isOdd : {false, true}) {
       SmallVector<SmallVector<Shape>, 0> large;
       for (SmallVector<int64_t> &sizes :
@@ -356,9 +357,8 @@ chooseShapes(const VerifyTask &task, const VerifyOptions &options,
         classes.deriveSizes(sizes);
         // Many free sizes together may be too much, and are a last resort.
         SmallVector<Shape> shapes = classes.getShapes(sizes);
-        (classes.getLargestVolume(shapes) <= getMostElements(task.original)
-             ? choices[isOdd]
-             : large)
+        (classes.getLargestVolume(shapes) <= mostElements ? choices[isOdd]
+                                                          : large)
             .push_back(shapes);
       }
       llvm::append_range(choices[isOdd], llvm::reverse(large));
@@ -438,11 +438,12 @@ llvm::Expected<Verdict> sim::verify(const VerifyTask &task,
   }
   if (hasRun && !total.isWrong() && oracle && !task.inputs &&
       options.dynamicSizes.empty()) {
+    double mostElements = getMostElements(original);
     for (SmallVector<int64_t> &sizes :
          chooseLopsidedSizes(flow, classes.countFreeSizes())) {
       classes.deriveSizes(sizes);
       SmallVector<Shape> shapes = classes.getShapes(sizes);
-      if (classes.getLargestVolume(shapes) > getMostElements(task.original))
+      if (classes.getLargestVolume(shapes) > mostElements)
         continue;
       Checker checker(task, options, &*oracle, flow, classes, shapes);
       llvm::Expected<Verdict> more = checker.runBriefly();
