@@ -5,21 +5,26 @@
 //===----------------------------------------------------------------------===//
 
 def FuseLayersOp : Heddle_Step<"fuse_layers", "consumes"> {
-  let summary = "Folds an exported model's small ops into its large ones";
+  let summary =
+      "Fuses an exported model's elementwise and layout ops into its contractions";
   let description = [{
-    First all work on data becomes linalg. Loops with static trip counts are
-    unrolled, equal dynamic sizes become one value, and packs, splats and the
-    like are spelled out. An element that the host would read from a tensor is
-    read by the ops that use it, and ops with nothing to do are erased.
+    First it rewrites all tensor computation as linalg. It unrolls loops with
+    static trip counts, uses one value for dynamic sizes that must be equal, and
+    expands packs, splats and the like. Where the host would read one element of
+    a tensor, the ops that use the element read it instead. Dead and empty ops
+    are erased.
 
-    Reshapes move to the function's edges. Transposes, broadcasts, widening
-    casts and dequantisation move into the contractions that read them, and
-    other elementwise ops into one another. A softmax that is spelled out
-    becomes `linalg.softmax`. A scale that is the same all along K, and is
-    applied in the accumulator's type, moves from a factor to the sums, if no
-    sum can then leave that type's range.
+    Then it fuses. Reshapes move to the function's arguments and results.
+    Transposes, broadcasts, widening casts and dequantisation move into the
+    contractions that read them, and other elementwise ops fuse with each other.
+    A softmax written as separate ops becomes `linalg.softmax`.
 
-    Needs: a function or a module, on tensors. A function with nothing to fold
+    A scale that is constant along K moves from the operand to the result:
+    `(s * A) * B` becomes `s * (A * B)`. That happens only if the scale is
+    applied in the accumulator's type, and the unscaled sums stay within that
+    type's range.
+
+    Needs: a function or a module, on tensors. A function with nothing to fuse
     is left alone.
 
     Consumes: its target.
@@ -32,16 +37,18 @@ def FuseLayersOp : Heddle_Step<"fuse_layers", "consumes"> {
 }
 
 def MoveChannelsLastOp : Heddle_Step<"move_channels_last", "consumes"> {
-  let summary = "Gives convolutions operands whose channels lie together";
+  let summary = "Converts the operands of NCHW convolutions to channels-last";
   let description = [{
-    Such channels are copied 16 bytes at a time, where those of NCHW are
-    gathered one by one. Constant weights are permuted now, and an operand that
-    another op computes is stored permuted by that op's kernel. An argument
-    needs a launch to copy it, which only a convolution with a K of at least
-    1024 and 2^30 multiply-accumulates gets. Results keep their layout.
+    Contiguous channels are copied 16 bytes at a time, whereas NCHW must be
+    gathered one element at a time. Constant weights are permuted at compile
+    time. An operand that another op computes is stored permuted by that op's
+    kernel. A function argument needs an extra kernel to copy it, so it is
+    converted only if the convolution has a K of at least 1024 and at least 2^30
+    multiply-accumulates. Results keep their layout.
 
-    Needs: a function or a module, on tensors. A convolution is left alone unless
-    its channels are static and fill a multiple of 16 bytes.
+    Needs: a function or a module, on tensors. A convolution is left alone
+    unless its number of channels is static and they take a multiple of 16
+    bytes.
 
     Consumes: its target.
 
@@ -53,10 +60,10 @@ def MoveChannelsLastOp : Heddle_Step<"move_channels_last", "consumes"> {
 }
 
 def BufferizeOp : Heddle_Step<"bufferize", "consumes"> {
-  let summary = "Moves the bodies of functions from tensors to buffers";
+  let summary = "Converts function bodies from tensors to memrefs";
   let description = [{
-    Signatures keep their tensors, and tensor arguments are never written.
-    Transposes are folded into their users first.
+    Function signatures keep their tensor types, and tensor arguments are never
+    written. Transposes are folded into their users first.
 
     Needs: a function or a module. A function without linalg on tensors is left
     alone.
@@ -73,25 +80,27 @@ def BufferizeOp : Heddle_Step<"bufferize", "consumes"> {
 def MatchContractionOp
     : Heddle_Step<"match_contraction", "onlyReads", (ins), "",
                   [MatchOpInterface], "onlyReads"> {
-  let summary = "Finds the matrix products, by what they compute";
+  let summary = "Finds matmuls and other contractions, by what they compute";
   let description = [{
     A contraction is any linalg op that computes `out += lhs * rhs`, whatever
-    its name: a convolution is one. Each factor may be an elementwise function
-    of inputs of its own. This op changes nothing, and may be used in a matcher.
+    its name, so a convolution is one too. `lhs` and `rhs` may each be an
+    elementwise function of several inputs, as in `weight * scale`. This op
+    changes nothing, and may be used in a matcher.
 
-    Needs: an op that is or holds a product.
+    Needs: a contraction, or an op that contains one.
 
     Consumes: nothing.
 
-    Returns: each linalg contraction, and each product in a tile kernel. Those
-    that `auto` has marked `heddle.later` are left out.
+    Returns: each linalg contraction, and each matrix product in a
+    `tile.kernel`. It skips those that `auto` has marked `heddle.later`, to keep
+    them for another schedule.
 
-    Refuses: a target that holds none, saying why its first reduction is not
-    one:
+    Refuses: a target that contains none. The error says why the first reduction
+    in it does not qualify:
 
     - it is not `out += lhs * rhs`
     - its elements are not floats or signless integers
-    - a layout is not strided, or an index is not a sum of loops
+    - a memref's layout is not strided, or an index is not a sum of loop indices
   }];
   let results = (outs Handle:$result);
 }
@@ -100,19 +109,22 @@ def MatchUnscheduledOp
     : Heddle_Step<"match_unscheduled", "onlyReads",
                   (ins UnitAttr:$tileable, UnitAttr:$except_vectors), "",
                   [MatchOpInterface], "onlyReads"> {
-  let summary = "Finds the linalg that no kernel does yet";
+  let summary = "Finds the linalg ops that are not in a kernel yet";
   let description = [{
-    Each reduction among them gets a remark, since a plain kernel will be slow.
-    With `tileable`, the ops that have no form on tiles are left out, for
-    `launch_per_element`. With `except_vectors`, so are the elementwise ops with
-    one loop, which want tiles of one row.
+    A schedule gives these ops plain kernels, which use no matrix units. Each
+    reduction among them gets a remark, since its plain kernel will be slow.
+
+    With `tileable`, it skips the ops that `to_tiles` cannot convert, such as
+    gathers; `launch_per_element` handles those. With `except_vectors`, it skips
+    1-D elementwise ops, which are better given tiles of one row.
 
     Needs: any op.
 
     Consumes: nothing.
 
-    Returns: each linalg op outside a grid or a kernel; none while an op is
-    marked `heddle.later`, since that may yet fuse them.
+    Returns: each linalg op outside a grid or a kernel. While any op is marked
+    `heddle.later` it returns none, since the later schedule may still fuse
+    them.
 
     Refuses: nothing.
   }];
@@ -120,24 +132,30 @@ def MatchUnscheduledOp
 }
 
 def FlattenLoopsOp : Heddle_Step<"flatten_loops", "consumes"> {
-  let summary = "Makes one loop each of a contraction's M, N and K";
+  let summary =
+      "Collapses a contraction's loops into one M, one N and one K loop";
   let description = [{
-    The operands become views: strided where strides will do, and otherwise a
-    `tile.unfold`, such as a convolution's im2col matrix, which is never stored.
-    Padding with zeros goes into that view, and elementwise neighbours get the
-    same loops. Several loops of M or N stay apart if the innermost fills tiles
-    alone and merging would lose strides. Other reductions get one reduction
-    loop, and a softmax is spelled out.
+    For example, a convolution's M becomes (image, y, x), and its K (filter y,
+    filter x, channel). Later steps then see a matmul. No data is copied: each
+    operand becomes a strided view if strides can describe it, and otherwise a
+    `tile.unfold`, such as a convolution's im2col matrix. Zero padding becomes
+    part of that view. The elementwise ops that will be fused with the
+    contraction get the same loops.
+
+    Several M or N loops stay separate if merging them would need a
+    `tile.unfold`, and the innermost one alone fills its tiles well. Other
+    reductions get a single reduction loop, and a `linalg.softmax` is expanded
+    into separate ops.
 
     Needs: linalg ops on buffers: the ops themselves, not an op around them.
 
     Consumes: its target.
 
-    Returns: the ops that take their place, reductions first. Those that are
-    flat already stay as they are.
+    Returns: the replacement ops, reductions first. Ops that are already flat
+    are returned unchanged.
 
-    Refuses: an op on tensors, an index that is not a sum of loops, and a body
-    that has no form on tiles.
+    Refuses: an op on tensors, an index that is not a sum of loop indices, and a
+    body with more than scalar arith, math and index ops.
   }];
   let results = (outs Optional<Handle>:$result);
 }
@@ -146,38 +164,42 @@ def SplitReductionOp : Heddle_Step<"split_reduction", "onlyReads",
     !con(TileSizes, Number<"parts">.arguments, Number<"atomic">.arguments),
     TileSizesFormat # Number<"parts">.format # Number<"atomic">.format,
     [AttrSizedOperandSegments]> {
-  let summary = "Shares a contraction's K among blocks of [M, N, K] tiles";
+  let summary = "Splits a contraction's K among several blocks (split-K)";
   let description = [{
-    K is cut into at most `parts` runs of whole tiles; by default, or for 0,
-    into enough to give each multiprocessor a block. Each run sums into a
-    temporary, and a further op adds those up in a fixed order. With `atomic`,
-    the runs add to the output themselves, in an order that varies between
-    launches. Handles to the contraction follow it.
+    The sizes are those of the [M, N, K] tile that later steps will use. K is
+    cut into at most `parts` ranges, each a whole number of tiles. By default,
+    or with 0, there are enough parts to give each multiprocessor a block.
 
-    Needs: a flat linalg contraction on buffers, with a static K.
+    Each part sums into a temporary buffer, and a new op adds the partial sums
+    in a fixed order. With `atomic`, the parts add straight to the output, in an
+    order that varies between launches. Handles to the contraction stay valid.
+
+    Needs: a linalg contraction on buffers with a static K, after
+    `flatten_loops`.
 
     Consumes: nothing.
 
-    Returns: the contraction, which has a batch loop over the runs.
+    Returns: the contraction, which now has a batch loop over the parts.
 
     Refuses:
 
-    - a convolution, or any operand without strides
+    - a convolution, or any operand that is not a strided memref
     - an output that may overlap an input
-    - `atomic` for sums other than f32, f64, i32 and i64
-    - runs of unequal length, if neither factor is a plain cast
+    - `atomic` with an accumulator other than f32, f64, i32 or i64
+    - a last part that is shorter than the others, unless `lhs` or `rhs` is an
+      input with at most casts, and so reads as zero past the end of K
   }];
   let results = (outs Optional<Handle>:$result);
 }
 
 def RewriteMatmulAsLibraryCallOp
     : Heddle_Step<"rewrite_matmul_as_library_call", "consumes"> {
-  let summary = "Leaves a matmul to cuBLAS or rocBLAS";
+  let summary = "Replaces a matmul with a call to cuBLAS or rocBLAS";
   let description = [{
-    The product becomes a call that the launcher makes, and that the simulator
-    does in plain loops. A fill of zeros before it goes into the call.
+    The launcher makes the call; the simulator runs it as plain loops. If the
+    output is filled with zeros first, the fill becomes `beta = 0`.
 
-    Needs: a flat linalg contraction on buffers, in host code.
+    Needs: a linalg contraction on buffers in host code, after `flatten_loops`.
 
     Consumes: its target.
 
@@ -185,8 +207,8 @@ def RewriteMatmulAsLibraryCallOp
 
     Refuses:
 
-    - a batch, or a missing M or N
-    - inputs other than two of f16, bf16 or f32 into f32, or of f64
+    - a batch dimension, or a contraction with no M or no N
+    - types other than f16, bf16 or f32 inputs with an f32 result, or all f64
     - an operand with no stride of 1, or an output that may overlap an input
   }];
 }
@@ -196,18 +218,20 @@ def AttentionToTilesOp : Heddle_Step<"attention_to_tiles", "onlyReads",
          Number<"narrow_weights">.arguments, (ins UnitAttr:$split_weights)),
     TileSizesFormat # Number<"warps">.format # Number<"narrow_weights">.format,
     [AttrSizedOperandSegments]> {
-  let summary = "Turns attention into one kernel on [queries, keys] tiles";
+  let summary =
+      "Turns attention into one flash-attention kernel on [queries, keys] tiles";
   let description = [{
-    Each block takes its queries through the keys with a running maximum and
-    sum, so the scores stay in registers. Elementwise ops on the scores and on
-    the result are fused. Where a mask is a comparison of indices that gives
-    minus infinity, the tiles that it hides whole are skipped. The kernel has
-    `warps` warps (default 4).
+    Each block takes a tile of queries and loops over the keys with an online
+    softmax, so the scores stay in registers. Elementwise ops on the scores and
+    on the result are fused. If a mask compares indices and selects minus
+    infinity, as a causal mask does, fully masked tiles are skipped. The kernel
+    has `warps` warps (default 4).
 
-    A matrix instruction needs the softmax's result in the type of the values.
-    With `split_weights`, a result of f32 meets 16-bit values as a high and a
-    low part, in two products. With `narrow_weights` it is rounded, and takes
-    one.
+    A matrix instruction needs the softmax's result, the weights, in the same
+    type as V. If the weights are f32 and V has 16 bits, `split_weights` splits
+    each weight into a high and a low 16-bit part, and multiplies both by V.
+    `narrow_weights` rounds the weights to 16 bits instead, which takes only one
+    product.
 
     Needs: a `linalg.softmax` on buffers between two contractions, as
     `fuse_layers` and `bufferize` leave it.
@@ -217,11 +241,12 @@ def AttentionToTilesOp : Heddle_Step<"attention_to_tiles", "onlyReads",
     Returns: a `tile.kernel` for each such softmax, except those marked
     `heddle.later`.
 
-    Refuses: a target that holds none, saying why its first softmax is not one:
+    Refuses: a target that contains no attention. The error says why the first
+    softmax in it does not qualify:
 
-    - the scores or the weights are also needed elsewhere
-    - a head's size is dynamic, or above 256
-    - another op must run between the parts
+    - another op also uses the scores or the weights
+    - the head size is dynamic, or above 256
+    - another op must run between the first contraction and the second
   }];
   let results = (outs Optional<Handle>:$kernels);
 }
@@ -230,27 +255,32 @@ def TileToBlocksOp : Heddle_Step<"tile_to_blocks", "consumes",
     !con(TileSizes, Number<"group_m">.arguments, Number<"cluster_m">.arguments),
     TileSizesFormat # Number<"group_m">.format # Number<"cluster_m">.format,
     [AttrSizedOperandSegments]> {
-  let summary = "Gives each block one [M, N] tile of an op's output";
+  let summary = "Gives each thread block one [M, N] tile of an op's output";
   let description = [{
-    Elementwise producers and consumers of the output are fused in. Blocks go
-    down `group_m` rows of tiles (default 1) before moving right. With
-    `cluster_m`, the grid gets a second dimension of so many tiles, one above
-    the other, for `form_clusters`; `group_m` then counts those stacks. Dynamic
-    sizes that must agree get a `cf.assert`.
+    Elementwise producers and consumers of the output are fused in. Dynamic
+    sizes that must be equal get a `cf.assert`.
+
+    `group_m` (default 1) sets the order of the blocks, like `GROUP_SIZE_M` in
+    Triton's matmul: consecutive blocks go down that many rows of tiles before
+    moving to the next column. `cluster_m` groups that many vertically adjacent
+    tiles along a second grid dimension, which `form_clusters` turns into
+    clusters. `group_m` then counts those groups.
 
     Needs: linalg ops on buffers with at most one reduction loop: the ops
     themselves, not an op around them.
 
     Consumes: its target.
 
-    Returns: an `scf.forall` for each op, except those fused into another's.
+    Returns: an `scf.forall` for each op, except those that were fused into
+    another op's loop.
 
     Refuses:
 
     - an op on tensors, or with a static size of 0
     - an op whose output may overlap an input
     - an op that is already in a grid or a kernel
-    - a side outside 1 to 4096, `cluster_m` outside 1 to 8, or `group_m` below 1
+    - a tile size outside 1 to 4096, `cluster_m` outside 1 to 8, or `group_m`
+      below 1
     - more blocks than a grid can have
   }];
   let results = (outs Optional<Handle>:$grid);
@@ -258,13 +288,15 @@ def TileToBlocksOp : Heddle_Step<"tile_to_blocks", "consumes",
 
 def TileReductionOp : Heddle_Step<"tile_reduction", "onlyReads",
     !con(TileSizes, (ins UnitAttr:$if_any)), TileSizesFormat> {
-  let summary = "Splits a contraction's reduction into steps of [K]";
+  let summary =
+      "Tiles a contraction's reduction into a loop with a step of [K]";
   let description = [{
-    Handles to the contraction follow it into the loop. `to_tiles` takes any
-    other reduction only in steps of 1.
+    Handles to the contraction stay valid, and point to the op inside the new
+    loop. For a reduction that is not a contraction, use a step of 1: `to_tiles`
+    accepts no other.
 
     Needs: a linalg op on buffers with one reduction loop. With `if_any`, a
-    target may hold none.
+    target without one is accepted and left alone.
 
     Consumes: nothing.
 
@@ -281,12 +313,13 @@ def ToTilesOp : Heddle_Step<"to_tiles", "consumes",
     TileSizesFormat # Number<"warps">.format, [AttrSizedOperandSegments]> {
   let summary = "Turns a grid of linalg ops into a kernel on [M, N, K] tiles";
   let description = [{
-    The kernel has `warps` warps (default 4). What the block writes stays in
-    registers until its end, and temporaries disappear. K is left out if there
-    is no contraction.
+    The result is a `tile.kernel`: the program of one block, whose values are
+    whole tiles. It has `warps` warps (default 4). The block keeps its output in
+    registers and stores it at the end, so temporary buffers disappear. Leave
+    out K if there is no contraction.
 
     Needs: an `scf.forall` of linalg ops on buffers, as `tile_to_blocks` makes,
-    and the sizes that it and `tile_reduction` were given.
+    and the same sizes that it and `tile_reduction` were given.
 
     Consumes: its target.
 
@@ -294,10 +327,12 @@ def ToTilesOp : Heddle_Step<"to_tiles", "consumes",
 
     Refuses:
 
-    - an op that may be larger than its tile, or that has no form on tiles
+    - an op that may be larger than its tile
+    - an op that cannot be computed on whole tiles, such as a gather
     - a tile with a side above 4096, or more than 131072 elements
-    - `warps` that is no power of two, or more than a block can have
-    - a block that does not write one fixed window of each buffer
+    - `warps` that is not a power of two, or is more than a block can have
+    - a block that writes more than one fixed subview of a buffer, or reads
+      another part of a buffer that it writes
   }];
   let results = (outs Optional<Handle>:$kernel);
 }

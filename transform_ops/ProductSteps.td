@@ -8,32 +8,34 @@ def RewriteMatmulAsMmaSyncOp : Heddle_Step<"rewrite_matmul_as_mma_sync",
     "onlyReads", !con(Number<"warps">.arguments, Number<"tf32">.arguments,
                       (ins UnitAttr:$widen, UnitAttr:$aided)),
     Number<"warps">.format # Number<"tf32">.format, [AttrSizedOperandSegments]> {
-  let summary = "Runs a product on NVIDIA's matrix units";
+  let summary = "Runs a matrix product on NVIDIA's tensor cores, with mma.sync";
   let description = [{
-    Picks the deepest `mma.sync` for the types and the K tile, and divides the
-    tile among the kernel's warps; `warps` changes their number. In a
-    hand-written kernel, the warps share the product out between two barriers.
+    Picks the `mma.sync` with the largest K that suits the types and the K tile,
+    and divides the tile among the kernel's warps. `warps` changes their number.
+    In a hand-written kernel, the warps divide the product among themselves,
+    with a barrier before and after.
 
-    With `widen`, operands of 8 bits or fewer are converted in registers, and
-    exactly, to the other operand's f16 or bf16, or else to f16 or i8.
-    With `aided`, it takes an lhs that is 2:4 sparse, as it is stored, for
-    `mma.sp`. That lhs must not be staged yet.
+    With `widen`, operands of 8 bits or fewer are converted exactly in
+    registers: to the other operand's type if that is f16 or bf16, and otherwise
+    to f16 or i8. With `aided`, a 2:4 sparse lhs stays compressed, and goes to
+    `mma.sp` with its position metadata. That lhs must not be staged in shared
+    memory yet.
 
-    Needs: a product in a tile kernel. Or a linalg contraction of static shape
-    in a hand-written kernel, which a whole block, or on NVIDIA's chips a whole
-    warp, must reach with the same operands.
+    Needs: a matrix product in a `tile.kernel`. Or a linalg contraction of
+    static shape in a hand-written kernel, which a whole block, or on NVIDIA's
+    chips a whole warp, must reach with the same operands.
 
     Consumes: nothing.
 
-    Returns: the `tile.mma`, which handles to the product also follow. A
-    hand-written product adds none.
+    Returns: the `tile.mma`, or no op for a hand-written product. Handles to the
+    old product now point to the `tile.mma`.
 
     Refuses:
 
     - a chip, or types, with no such instruction
     - f32, unless `tf32` is true
-    - a tile that the warps cannot share evenly
-    - a K tile that is no multiple of the instruction's
+    - a tile that cannot be divided evenly among the warps
+    - a K tile that is not a multiple of the instruction's K
     - an accumulator that does not fit in registers
     - a product that already uses a matrix instruction
     - a hand-written product whose output may overlap an input
@@ -46,30 +48,36 @@ def RewriteMatmulAsMfmaOp : Heddle_Step<"rewrite_matmul_as_mfma", "onlyReads",
          Number<"size">.arguments, (ins UnitAttr:$widen, UnitAttr:$aided)),
     Number<"warps">.format # Number<"tf32">.format # Number<"size">.format,
     [AttrSizedOperandSegments]> {
-  let summary = "Runs a product on CDNA's matrix units";
+  let summary = "Runs a matrix product on AMD CDNA's matrix cores, with MFMA";
   let description = [{
-    Divides the tile as `rewrite_matmul_as_mma_sync` does; a warp is a wave.
-    `size` is 16 or 32 for that shape of MFMA; by default, or for 0, it is the
-    larger that suits. `tf32` allows xf32 where the chip has it. K is packed so
-    that a lane reads 16 bytes at once, and threads make it contiguous in a ring
-    that they fill, unless the chip can transpose as it reads. `widen` and `aided` are as for
-    `rewrite_matmul_as_mma_sync`; on gfx950, `aided` also takes two factors of
-    fp8 with a scale for each 32 along K.
+    Divides the tile as `rewrite_matmul_as_mma_sync` does; `warps` counts waves.
+    `size` is 16 or 32, for the 16x16 or the 32x32 MFMA. By default, or with 0,
+    it picks the larger that suits the tile. `tf32` allows xf32 on chips that
+    have it.
 
-    Needs: a product in a tile kernel. It may also be a linalg contraction in a
-    hand-written kernel, as for `rewrite_matmul_as_mma_sync`.
+    A lane's inputs to several MFMAs are adjacent along K, so that it reads 16
+    bytes of LDS at once. If K is not contiguous in global memory, threads
+    transpose the tile as they store it to LDS, unless the chip has transposing
+    LDS reads.
+
+    `widen` and `aided` are as for `rewrite_matmul_as_mma_sync`. On gfx950,
+    `aided` also selects scaled MFMA for two fp8 operands that have one scale
+    per 32 elements along K.
+
+    Needs: a matrix product in a `tile.kernel`. It may also be a linalg
+    contraction in a hand-written kernel, as for `rewrite_matmul_as_mma_sync`.
 
     Consumes: nothing.
 
-    Returns: the `tile.mma`, which handles to the product also follow. A
-    hand-written product adds none.
+    Returns: the `tile.mma`, or no op for a hand-written product. Handles to the
+    old product now point to the `tile.mma`.
 
     Refuses:
 
     - a chip, or types, with no such instruction, or none of that `size`
-    - fp8 in the format that the chip lacks
-    - a tile that the warps cannot share evenly
-    - a K tile that is no multiple of the instruction's
+    - an fp8 format (FNUZ or OCP) that the chip lacks
+    - a tile that cannot be divided evenly among the warps
+    - a K tile that is not a multiple of the instruction's K
     - an accumulator that does not fit in registers
     - a product that already uses a matrix instruction
     - a hand-written product whose output may overlap an input
@@ -79,23 +87,24 @@ def RewriteMatmulAsMfmaOp : Heddle_Step<"rewrite_matmul_as_mfma", "onlyReads",
 
 def RewriteMatmulAsWmmaOp : Heddle_Step<"rewrite_matmul_as_wmma", "onlyReads",
     Number<"warps">.arguments, Number<"warps">.format> {
-  let summary = "Runs a product on RDNA's matrix units";
+  let summary = "Runs a matrix product on AMD RDNA's matrix units, with WMMA";
   let description = [{
-    As `rewrite_matmul_as_mfma`, with 16x16x16 instructions and waves of 32.
+    Works like `rewrite_matmul_as_mfma`, with 16x16x16 instructions and waves of
+    32 lanes.
 
-    Needs: a product in a tile kernel. It may also be a linalg contraction in a
-    hand-written kernel, as for `rewrite_matmul_as_mma_sync`.
+    Needs: a matrix product in a `tile.kernel`. It may also be a linalg
+    contraction in a hand-written kernel, as for `rewrite_matmul_as_mma_sync`.
 
     Consumes: nothing.
 
-    Returns: the `tile.mma`, which handles to the product also follow. A
-    hand-written product adds none.
+    Returns: the `tile.mma`, or no op for a hand-written product. Handles to the
+    old product now point to the `tile.mma`.
 
     Refuses:
 
     - a chip, or types, with no such instruction
-    - a tile that the warps cannot share evenly
-    - a K tile that is no multiple of the instruction's
+    - a tile that cannot be divided evenly among the warps
+    - a K tile that is not a multiple of the instruction's K
     - an accumulator that does not fit in registers
     - a product that already uses a matrix instruction
     - a hand-written product whose output may overlap an input
@@ -108,43 +117,47 @@ def RewriteMatmulAsWgmmaOp : Heddle_Step<"rewrite_matmul_as_wgmma",
                       Number<"fast_sums">.arguments),
     Number<"warps">.format # Number<"tf32">.format # Number<"fast_sums">.format,
     [AttrSizedOperandSegments]> {
-  let summary = "Runs a product on Hopper's warpgroups";
+  let summary = "Runs a matrix product on Hopper's tensor cores, with wgmma";
   let description = [{
-    Warpgroups of 4 warps divide the product's rows, in slabs of 64, and then
-    its columns; `warps` changes the kernel's number of warps. The rings take
-    the layout that wgmma reads; an operand of 8 or 32 bits whose K is not
-    contiguous is then transposed by the threads that copy it.
+    Divides the tile among warpgroups of 4 warps: first by rows, 64 at a time,
+    and then by columns. `warps` changes the kernel's number of warps. The
+    operands' shared-memory rings get the layout that wgmma reads. wgmma can
+    transpose only 16-bit types, so an 8-bit or 32-bit operand whose K is not
+    contiguous is transposed by the threads that copy it.
 
-    wgmma keeps only 14 bits of a sum of fp8 products. So after every four
-    instructions, threads add that sum to one of f32. `fast_sums` leaves the
-    whole sum to wgmma, whose error then grows with K.
+    wgmma accumulates fp8 products with only 14 bits of precision. So after
+    every four instructions, the threads add its result to a separate f32
+    accumulator. `fast_sums` skips that, and the error then grows with K.
 
-    Needs: a product whose rhs is staged, by `stage_in_shared`. So must the lhs
-    be, unless it has 16 bits: then it may stay in registers.
+    Needs: a matrix product whose rhs is in shared memory, from
+    `stage_in_shared`. The lhs must be there too, unless it is a 16-bit type,
+    which may stay in registers.
 
     Consumes: nothing.
 
-    Returns: the `tile.wgmma`, which handles to the product also follow.
+    Returns: the `tile.wgmma`. Handles to the old product now point to it.
 
     Refuses:
 
     - any chip but sm_90a, and types with no such instruction
     - f32, unless `tf32` is true
-    - a tile that whole warpgroups cannot share evenly
-    - a K tile that is no multiple of the instruction's
+    - a tile that cannot be divided evenly among whole warpgroups
+    - a K tile that is not a multiple of the instruction's K
     - an accumulator that does not fit in registers
     - a product that already uses a matrix instruction
-    - an operand to transpose whose copy is already asynchronous
+    - an operand that needs transposing, if its copy is already asynchronous
   }];
   let results = (outs Optional<Handle>:$result);
 }
 
 def InterleaveInstructionsOp : Heddle_Step<"interleave_instructions", "onlyReads"> {
-  let summary = "Spreads a loop's memory instructions among its MFMAs or WMMAs";
+  let summary =
+      "Interleaves a loop's memory instructions with its MFMAs or WMMAs";
   let description = [{
-    Scheduling barriers have each slice of K read while the one before it is
-    multiplied, and the global loads issued before the first product. This step
-    marks the kernel, and `distribute` places them.
+    The LDS reads for each slice of K are issued while the previous slice is
+    multiplied, and the global loads are issued before the first product.
+    Scheduling barriers keep LLVM from changing that order. This step only marks
+    the kernel; `distribute` orders the instructions.
 
     Needs: a `tile.kernel`, after `rewrite_matmul_as_mfma` or
     `rewrite_matmul_as_wmma`.
@@ -153,44 +166,50 @@ def InterleaveInstructionsOp : Heddle_Step<"interleave_instructions", "onlyReads
 
     Returns: nothing.
 
-    Refuses: a kernel with neither instruction.
+    Refuses: a kernel with neither MFMA nor WMMA.
   }];
 }
 
 def PrefetchFragmentsOp : Heddle_Step<"prefetch_fragments", "onlyReads"> {
-  let summary = "Reads the next fragments while the current ones multiply";
+  let summary =
+      "Reads the next fragments from shared memory while the current ones multiply";
   let description = [{
-    Splits a `tile.mma` into slices of one instruction's K, each read one slice
-    early. In a pipelined loop, the last slice overlaps the wait and the first
-    reads of the next iteration.
+    Splits a `tile.mma` along K into slices, each as deep as one instruction,
+    and reads each slice's operands one slice early. In a pipelined loop, the
+    last slice is multiplied while the next iteration waits for its tile and
+    makes its first reads.
 
-    Needs: a `tile.mma` whose operands are both staged.
+    Needs: a `tile.mma` with both operands in shared memory, from
+    `stage_in_shared`.
 
     Consumes: nothing.
 
     Returns: nothing.
 
-    Refuses: operands that are not staged, a product with no matrix instruction,
-    and a wgmma, which reads shared memory itself.
+    Refuses: operands that are not in shared memory, a product with no matrix
+    instruction, and a wgmma, which reads shared memory directly.
   }];
 }
 
 def PeelMasksOp : Heddle_Step<"peel_masks", "onlyReads",
     Number<"enable">.arguments, Number<"enable">.format> {
-  let summary = "Gives the tiles that need a mask a loop of their own";
+  let summary =
+      "Splits attention's loop into an unmasked loop and a masked loop";
   let description = [{
-    Attention masks scores only on a causal diagonal, and past the last key. The
-    tiles before those get a copy of the loop that tests nothing. A pipeline
-    runs on through both loops, so apply this step after it. Two loops can take
-    more registers than one, so a knob may turn the step off through `enable`.
+    Attention needs its mask only for the tiles on a causal diagonal, and for a
+    partial last tile of keys. This step runs the earlier tiles in a copy of the
+    loop that has no mask. Apply it after pipelining, so that one pipeline
+    continues through both loops. Two loops can need more registers than one, so
+    `enable` lets a knob turn the step off.
 
-    Needs: a `tile.kernel`. A loop is left alone unless it chooses between whole
-    tiles by `counter < bound`, as `attention_to_tiles` writes its masks.
+    Needs: a `tile.kernel`. A loop is left alone unless it selects between whole
+    tiles on `counter < bound`, which is how `attention_to_tiles` writes its
+    masks.
 
     Consumes: nothing.
 
     Returns: nothing.
 
-    Refuses: a target that holds no `tile.kernel`.
+    Refuses: a target that contains no `tile.kernel`.
   }];
 }

@@ -11,10 +11,10 @@ class Heddle_Query<string mnemonic, dag extra, string format>
 }
 
 def TargetInfoOp : Heddle_Query<"target_info", (ins StrAttr:$key), "$key"> {
-  let summary = "Reads a number from the chip that a payload is for";
+  let summary = "Reads a property of the target chip into a param";
   let description = [{
-    `key` is "wave_size", "shared_bytes" (of a block), "registers" (of a
-    thread), "multiprocessors", or "sm_version", which is 0 for AMD.
+    `key` is "wave_size", "shared_bytes" (per block), "registers" (per thread),
+    "multiprocessors", or "sm_version", which is 0 for AMD.
 
     Needs: any op of the payload.
 
@@ -29,27 +29,29 @@ def TargetInfoOp : Heddle_Query<"target_info", (ins StrAttr:$key), "$key"> {
 def ProblemInfoOp
     : Heddle_Query<"problem_info",
                    (ins StrAttr:$key, OptionalAttr<I64Attr>:$if_dynamic), "$key"> {
-  let summary = "Reads a size from a contraction";
+  let summary = "Reads a size of a contraction into a param";
   let description = [{
-    `key` is "m", "n", "k", "input_bits" or "accumulator_bits". A size known
-    only at launch reads as `if_dynamic`.
+    `key` is "m", "n", "k", "input_bits" or "accumulator_bits". For a dynamic
+    size, the result is the value of `if_dynamic`.
 
-    Needs: a linalg contraction, so it comes before `to_tiles`.
+    Needs: a linalg contraction, so use it before `to_tiles`.
 
     Consumes: nothing.
 
-    Returns: a number for each linalg contraction at or in the target.
+    Returns: one number for each linalg contraction that the target is or
+    contains.
 
-    Refuses: a target with no contraction, any other key, and a size known only
-    at launch if there is no `if_dynamic`.
+    Refuses: a target with no contraction, any other key, and a dynamic size if
+    `if_dynamic` is not given.
   }];
 }
 
 def ComputeOp : Heddle_Op<"compute", [MatchOpInterface]> {
-  let summary = "Does arithmetic on params";
+  let summary = "Does integer arithmetic on params";
   let description = [{
-    Folds `function` over its numbers, from the left: "add", "sub", "mul",
-    "div", "ceildiv", "rem", "min" or "max". Division rounds down.
+    Applies `function` to its numbers from left to right, so `"sub" [10, 3, 2]`
+    is 5. `function` is "add", "sub", "mul", "div", "ceildiv", "rem", "min" or
+    "max". "div" rounds down.
 
     Needs: two numbers or more. Each param must hold one integer.
 
@@ -70,12 +72,12 @@ def ComputeOp : Heddle_Op<"compute", [MatchOpInterface]> {
 }
 
 def BeginStepOp : Heddle_Op<"begin_step", [MatchOpInterface]> {
-  let summary = "Tells the tool which op runs next, and on what";
+  let summary = "Internal: tells the tool which op runs next, and on what";
   let description = [{
-    The `heddle` tool puts one before every op, so that a failure can be traced.
-    It changes nothing, and a schedule need not name it.
+    The `heddle` tool inserts one before every op of a schedule, so that it can
+    say which step failed. It changes nothing, and you do not write it yourself.
 
-    Needs: the next op's target, if that has one.
+    Needs: the next op's target, if that op has one.
 
     Consumes: nothing.
 
@@ -88,10 +90,11 @@ def BeginStepOp : Heddle_Op<"begin_step", [MatchOpInterface]> {
 }
 
 def CheckPayloadOp : Heddle_Op<"check_payload"> {
-  let summary = "Fails, naming `step`, if the payload is not valid IR";
+  let summary =
+      "Internal: fails, naming `step`, if the payload is not valid IR";
   let description = [{
     The `heddle` tool runs one after every op that may change the payload. It
-    changes nothing, and a schedule need not name it.
+    changes nothing, and you do not write it yourself.
 
     Needs: the name of the step before it.
 

@@ -5,10 +5,10 @@
 //===----------------------------------------------------------------------===//
 
 def DistributeOp : Heddle_Step<"distribute", "consumes"> {
-  let summary = "Turns a tile kernel into a gpu.func and its launch";
+  let summary = "Lowers a tile kernel to a per-thread gpu.func and its launch";
   let description = [{
-    Assigns layouts, lays out shared memory and places barriers. Only upstream
-    dialects remain.
+    Decides which thread holds each element of each tile, allocates shared
+    memory and inserts barriers. Only upstream dialects remain afterwards.
 
     Needs: a `tile.kernel`. It succeeds on an empty handle.
 
@@ -19,22 +19,26 @@ def DistributeOp : Heddle_Step<"distribute", "consumes"> {
     Refuses:
 
     - a kernel that needs more shared memory than the chip has
-    - a tile that is needed in two layouts, or an op with no form on threads
-    - a product divided among another number of warps than its kernel has
-    - an access to a memref that is made inside the kernel
+    - a tile that its users need in two different register layouts
+    - an op that cannot be distributed over threads
+    - a product that was divided among a different number of warps than the
+      kernel has
+    - an access to a memref that is defined inside the kernel
   }];
   let results = (outs Optional<Handle>:$function);
 }
 
 def LaunchPerElementOp : Heddle_Step<"launch_per_element", "onlyReads"> {
-  let summary = "Launches the linalg that has no form on tiles";
+  let summary =
+      "Gives each op that cannot be tiled a kernel with one thread per element";
   let description = [{
-    That is an op that looks elements up, such as an embedding, or one with
-    `floordiv` or `mod` in an index. A thread runs the body for each element of
-    the output, and nothing is fused. Each such op gets a remark.
+    This is the fallback for ops that `to_tiles` cannot convert: gathers, such
+    as an embedding lookup, and ops with `floordiv` or `mod` in an index. One
+    thread runs the op's body for each output element, and nothing is fused.
+    Each such op gets a remark.
 
-    Needs: any op, with linalg on buffers. It succeeds if there is no such op,
-    and waits while one is marked `heddle.later`.
+    Needs: any op, with its linalg on buffers. It succeeds if there is nothing
+    to launch, and does nothing while any op is marked `heddle.later`.
 
     Consumes: nothing.
 
@@ -42,10 +46,10 @@ def LaunchPerElementOp : Heddle_Step<"launch_per_element", "onlyReads"> {
 
     Refuses:
 
-    - a body with more than arith, math, indices, loads, assertions, `scf.if`
+    - a body with anything but arith, math, indices, loads, assertions, `scf.if`
       and `scf.for`
-    - an output that is not indexed by each parallel loop, and no other
-    - an output that may overlap something else that the op uses
+    - an output that is not indexed by exactly the parallel loops
+    - an output that may overlap another buffer that the op uses
     - elements that are not floats or signless integers
   }];
   let results = (outs Optional<Handle>:$functions);

@@ -5,39 +5,43 @@
 //===----------------------------------------------------------------------===//
 
 def SpecializeAlignmentOp : Heddle_Step<"specialize_alignment", "consumes"> {
-  let summary = "Adds a variant for launches whose pitches are aligned";
+  let summary =
+      "Adds a kernel variant with wide accesses, for aligned dynamic sizes";
   let description = [{
-    Where sizes or strides known only at launch keep accesses narrow, the host
-    tests them, and picks between a kernel with wide accesses and the general
-    one. On AMD's chips, it also tests that tiles are within a buffer's range.
+    With dynamic sizes or strides, rows cannot be proven aligned, so accesses
+    must be narrow. This step makes two variants of the kernel: one that assumes
+    alignment and uses wide accesses, and a general one. The host tests the
+    sizes at each launch and picks one. On AMD's chips, it also tests that a
+    tile fits the 2 GiB range of a buffer descriptor.
 
     Needs: a `tile.kernel`, from `to_tiles`.
 
     Consumes: its target.
 
-    Returns: both variants, or the kernel as it is if there is nothing to test.
+    Returns: both variants, or the unchanged kernel if there is nothing to test.
 
-    Refuses: only a target that holds no kernel.
+    Refuses: only a target that contains no kernel.
   }];
   let results = (outs Optional<Handle>:$kernels);
 }
 
 def StageInSharedOp : Heddle_Step<"stage_in_shared", "onlyReads",
     (ins UnitAttr:$only_lhs, UnitAttr:$only_rhs)> {
-  let summary = "Passes a product's operands through shared memory";
+  let summary = "Copies a matrix product's operands through shared memory";
   let description = [{
-    Gives each operand a ring of one slot. `only_lhs` or `only_rhs` stages just
-    that one.
+    Each operand gets a ring: a shared-memory buffer of slots that hold one tile
+    each. It starts with one slot, and pipelining adds more. `only_lhs` or
+    `only_rhs` stages just that operand.
 
-    Needs: a product in a tile kernel, whose operands come from `tile.load`s
-    beside it.
+    Needs: a matrix product in a `tile.kernel`, whose operands come from
+    `tile.load`s in the same MLIR block.
 
     Consumes: nothing.
 
     Returns: the copies that fill the rings.
 
-    Refuses: slots that do not fit the chip, an operand with no load to stage,
-    and `only_lhs` together with `only_rhs`.
+    Refuses: slots that do not fit in the chip's shared memory, an operand that
+    does not come from a load, and `only_lhs` together with `only_rhs`.
   }];
   let results = (outs Optional<Handle>:$copies);
 }
@@ -45,21 +49,22 @@ def StageInSharedOp : Heddle_Step<"stage_in_shared", "onlyReads",
 def RewriteCopyAsTmaOp : Heddle_Step<"rewrite_copy_as_tma", "onlyReads",
     !con(Number<"swizzle">.arguments, Number<"l2_promotion">.arguments, Failures),
     "", [AttrSizedOperandSegments]> {
-  let summary = "Has the tensor memory accelerator make copies";
+  let summary = "Makes copies use TMA, the tensor memory accelerator";
   let description = [{
-    A tile moves in boxes one swizzle wide, and ragged edges are filled with
-    zeros. `swizzle` is the widest to use, in bytes: 0, 32, 64 or 128 (default).
-    `l2_promotion` is 0, 64, 128 (default) or 256. With `failures(suppress)`,
-    each copy that TMA cannot make stays as it is, with a remark, for
-    `create_async_groups` to take.
+    TMA copies a tile as boxes, each as wide as the swizzle, and fills the part
+    outside the matrix with zeros. `swizzle` is the widest swizzle to use, in
+    bytes: 0, 32, 64 or 128 (default). `l2_promotion` is 0, 64, 128 (default) or
+    256. With `failures(suppress)`, a copy that TMA cannot do gets a remark and
+    is left unchanged, so that `create_async_groups` can convert it.
 
     In a hand-written kernel, the tile is not swizzled. A `gpu.launch` is
-    outlined, since a tensor map is an argument of its kernel.
+    outlined into a `gpu.func`, because the tensor map must be a kernel
+    argument.
 
-    Needs: copies to shared memory, from `stage_in_shared`; it also takes any
-    `tile.store` that is itself a target. Or a linalg or memref copy between
-    global and shared memory in a hand-written kernel, which the whole block
-    must reach with the same operands.
+    Needs: copies to shared memory, from `stage_in_shared`; a `tile.store` is
+    converted only if the handle points directly at it. Or a linalg or memref
+    copy between global and shared memory in a hand-written kernel, which the
+    whole block must reach with the same operands.
 
     Consumes: nothing.
 
@@ -70,7 +75,7 @@ def RewriteCopyAsTmaOp : Heddle_Step<"rewrite_copy_as_tma", "onlyReads",
     - a chip without TMA, even with `failures(suppress)`
     - rows that are not aligned to 16 bytes
     - more than 5 dimensions
-    - a copy that must transpose, uses cp.async, or is pipelined already
+    - a copy that must transpose, uses cp.async, or is already pipelined
     - memory that the kernel also writes
   }];
   let results = (outs Optional<Handle>:$result);
@@ -82,13 +87,14 @@ def CreateAsyncGroupsOp : Heddle_Step<"create_async_groups", "onlyReads",
                                       (ins UnitAttr:$bypass_l1)> {
   let summary = "Makes copies to shared memory asynchronous, with cp.async";
   let description = [{
-    The copies before each wait form one group. With `bypass_l1`, those of 16
-    bytes skip the L1 cache. A copy that cp.async cannot do stays as it is, with
-    a remark: its rows are aligned to less than 4 bytes, it transposes, or its
-    loop is pipelined already.
+    The copies before each wait form one commit group. With `bypass_l1`, 16-byte
+    copies skip the L1 cache. A copy gets a remark and is left unchanged if its
+    rows are aligned to less than 4 bytes, if it transposes, or if its loop is
+    already pipelined.
 
-    In a hand-written kernel, a copy is a store to shared memory of what a load
-    from global memory gave. Its wait goes before the first op that needs it.
+    In a hand-written kernel, a copy is a load from global memory whose value is
+    stored to shared memory. The wait goes before the first op that needs the
+    data.
 
     Needs: copies to shared memory, from `stage_in_shared` or hand-written. It
     succeeds if there is nothing to convert.
@@ -104,14 +110,15 @@ def CreateAsyncGroupsOp : Heddle_Step<"create_async_groups", "onlyReads",
 
 def RewriteCopyAsBufferLoadOp
     : Heddle_Step<"rewrite_copy_as_buffer_load", "onlyReads"> {
-  let summary = "Makes global accesses through AMD's raw buffers";
+  let summary = "Makes global accesses use AMD's raw buffer instructions";
   let description = [{
-    Ragged edges then need no branch: the hardware's range check drops the rows
-    past the end, where rows follow one another in memory, and other elements
-    get an offset that is out of range. What may not fit a buffer's 2 GiB stays
-    as it is, with a remark.
+    Buffer instructions check their range in hardware, so a tile that sticks out
+    past the matrix needs no branch. Where rows follow one another in memory,
+    the range check itself drops the rows past the end. Any other element
+    outside the matrix is given an out-of-range offset. An access that may
+    exceed a buffer's 2 GiB range gets a remark and is left unchanged.
 
-    Needs: copies, loads or stores in a tile kernel.
+    Needs: copies, loads or stores in a `tile.kernel`.
 
     Consumes: nothing.
 
@@ -123,12 +130,16 @@ def RewriteCopyAsBufferLoadOp
 }
 
 def RewriteCopyAsLdsLoadOp : Heddle_Step<"rewrite_copy_as_lds_load", "onlyReads"> {
-  let summary = "Makes copies go straight to LDS, on CDNA";
+  let summary = "Makes copies load from global memory straight to LDS, on CDNA";
   let description = [{
-    Lanes write consecutive addresses, so a ring's swizzle moves to the source.
-    Waits count the loads that may stay in flight. A copy that must transpose,
-    is too small for every thread to take part, is out of a buffer's range, or
-    is pipelined already stays as it is, with a remark.
+    These loads bypass the registers, as cp.async does. The lanes of a wave must
+    write consecutive LDS addresses, so the ring's swizzle is applied to the
+    global addresses that they read instead. Each wait gives the exact number of
+    loads that may stay in flight.
+
+    A copy gets a remark and is left unchanged if it must transpose, is too
+    small for every thread to take part, may exceed a buffer's range, or is
+    already pipelined.
 
     Needs: copies to shared memory, from `stage_in_shared`.
 
@@ -143,11 +154,13 @@ def RewriteCopyAsLdsLoadOp : Heddle_Step<"rewrite_copy_as_lds_load", "onlyReads"
 
 def OrderForChipletsOp : Heddle_Step<"order_for_chiplets", "onlyReads",
     Number<"chiplets">.arguments, Number<"chiplets">.format> {
-  let summary = "Gives the blocks of each chiplet neighbouring tiles";
+  let summary =
+      "Renumbers blocks so that each chiplet (XCD) gets neighbouring tiles";
   let description = [{
-    Blocks go to the chiplets in turn, and each chiplet has its own L2 cache.
-    `chiplets` is the chip's own number by default, or for 0: 8 for gfx942 and
-    gfx950. With 1, nothing changes.
+    The hardware assigns blocks to chiplets round-robin, and each chiplet has
+    its own L2 cache. After this step, the blocks of one chiplet work on
+    consecutive tiles, which share inputs. By default, or with 0, `chiplets` is
+    the chip's own number: 8 for gfx942 and gfx950. With 1, nothing changes.
 
     Needs: a `tile.kernel`, from `to_tiles`.
 
@@ -160,10 +173,11 @@ def OrderForChipletsOp : Heddle_Step<"order_for_chiplets", "onlyReads",
 }
 
 def SwizzleSharedOp : Heddle_Step<"swizzle_shared", "onlyReads"> {
-  let summary = "Permutes each ring's elements to avoid bank conflicts";
+  let summary = "Swizzles shared memory to avoid bank conflicts";
   let description = [{
-    The swizzle is derived from the accesses that the kernel has now. A ring
-    whose layout wgmma or TMA has fixed is left alone.
+    For each ring, it searches for the XOR swizzle with the fewest conflicts,
+    given the reads and writes that the kernel has at this point. A ring whose
+    layout wgmma or TMA has already fixed is left alone.
 
     Needs: a `tile.kernel`, after the step that picks the matrix instruction.
 
@@ -171,7 +185,8 @@ def SwizzleSharedOp : Heddle_Step<"swizzle_shared", "onlyReads"> {
 
     Returns: nothing.
 
-    Refuses: a kernel whose tiles cannot be given layouts, as `distribute` does.
+    Refuses: a kernel whose tiles cannot be given register layouts; see
+    `distribute`.
   }];
 }
 
@@ -180,34 +195,40 @@ def PipelineSharedMemoryCopiesOp : Heddle_Step<"pipeline_shared_memory_copies",
     !con(Number<"stages">.arguments,
          (ins OptionalAttr<I64Attr>:$depth, UnitAttr:$peel_epilogue,
               UnitAttr:$print_stages), Failures)> {
-  let summary = "Runs a loop's copies ahead of the iteration that reads them";
+  let summary =
+      "Software-pipelines a loop, so that its copies run ahead of their readers";
   let description = [{
-    `stages` counts the tiles alive at once; `depth`, which is one less, counts
-    those issued before the loop. Rings grow to suit. With `peel_epilogue`, the
-    last iterations get a loop of their own in place of predicated copies.
-    `print_stages` shows the stage table in a remark. A wgmma is left running
-    into the next iteration. With `failures(suppress)`, a loop that would be
-    refused stays as it is, with a remark.
+    `stages` is the number of tiles in use or in flight at once, like Triton's
+    `num_stages`. Upstream's `depth` is one less: the number of tiles whose
+    copies start before the loop. Each ring grows to the slots that it needs. A
+    wgmma is left running into the next iteration.
+
+    With `peel_epilogue`, the last iterations, which have nothing left to copy,
+    become a separate loop; otherwise their copies are predicated off.
+    `print_stages` prints a remark that says how far ahead each copy runs. With
+    `failures(suppress)`, a loop that would be refused gets a remark and is left
+    unchanged.
 
     In a hand-written loop, cp.async runs ahead into shared memory, and a plain
-    load into registers. A buffer must provably have room, or else carry nothing
-    from one iteration to the next, so that it can grow.
+    load runs ahead into registers. The destination buffer must provably have
+    enough slots, or else carry no data between iterations, so that the step can
+    enlarge it.
 
     Needs: a loop that fills shared memory, after the step that picks the kind
-    of copy, and either `stages` or `depth`. Copies that are in no loop are left
+    of copy, and either `stages` or `depth`. Copies outside any loop are left
     alone.
 
     Consumes: nothing.
 
-    Returns: the new loop; for 1 stage, the loop as it is.
+    Returns: the new loop; for 1 stage, the unchanged loop.
 
     Refuses:
 
-    - slots that do not fit the chip
+    - slots that do not fit in the chip's shared memory
     - `stages` outside 1 to 32
-    - a loop that may write what it copies
-    - a copy whose address cannot be computed for a later iteration
-    - a loop that is pipelined already, or has unsigned bounds
+    - a loop that may write the memory that it copies from
+    - a copy whose address cannot be computed ahead of its iteration
+    - a loop that is already pipelined, or has unsigned bounds
   }];
   let results = (outs Optional<Handle>:$result);
   let assemblyFormat = FormatWithFailures<Number<"stages">.format>.format;
@@ -215,14 +236,17 @@ def PipelineSharedMemoryCopiesOp : Heddle_Step<"pipeline_shared_memory_copies",
 
 def SpecializeWarpsOp : Heddle_Step<"specialize_warps", "onlyReads",
     !con(Number<"producer_registers">.arguments, Failures)> {
-  let summary = "Leaves the TMA copies to a producer warp";
+  let summary = "Moves the TMA copies to a producer warp (warp specialisation)";
   let description = [{
-    Adds a warp that acquires and fills slots, so that the others only wait,
-    compute and release. Where the consumers would gain registers, it is a
-    warpgroup that keeps `producer_registers` (default 40) by `setmaxnreg`. This
-    step marks the kernel, and `distribute` splits it. With
-    `failures(suppress)`, a kernel that would be refused stays as it is, with a
-    remark.
+    Adds a producer warp that waits for free slots and issues the copies. The
+    other warps, the consumers, only wait for a tile, compute and release its
+    slot. If that would give the consumers more registers, the producer is a
+    whole warpgroup, which uses `setmaxnreg` to keep only `producer_registers`
+    (default 40) per thread.
+
+    This step only marks the kernel; `distribute` generates the two programs.
+    With `failures(suppress)`, a kernel that would be refused gets a remark and
+    is left unchanged.
 
     Needs: a `tile.kernel`, after `rewrite_copy_as_tma`.
 
@@ -233,8 +257,9 @@ def SpecializeWarpsOp : Heddle_Step<"specialize_warps", "onlyReads",
     Refuses:
 
     - a kernel with no TMA copy
-    - a block with no room for the producer, in threads or in registers
-    - `producer_registers` that is no multiple of 8 from 24 to 248
+    - a block that would exceed the limit on threads or registers with a
+      producer
+    - `producer_registers` that is not a multiple of 8 from 24 to 248
   }];
   let assemblyFormat =
       FormatWithFailures<Number<"producer_registers">.format>.format;
@@ -242,11 +267,13 @@ def SpecializeWarpsOp : Heddle_Step<"specialize_warps", "onlyReads",
 
 def MakePersistentOp : Heddle_Step<"make_persistent", "onlyReads",
     Number<"blocks">.arguments, Number<"blocks">.format> {
-  let summary = "Launches few blocks, each of which takes many tiles";
+  let summary =
+      "Makes a kernel persistent: few blocks, each looping over many tiles";
   let description = [{
-    At most `blocks` are launched; by default, or for 0, as many as the device
-    has multiprocessors. A producer then loads the next tile during an epilogue,
-    whose scratch space no longer reuses the rings.
+    At most `blocks` blocks are launched; by default, or with 0, one per
+    multiprocessor. A producer warp can then load the next tile's operands while
+    the consumers store the current result. The rings are in use during that
+    store, so the epilogue needs shared memory of its own.
 
     Needs: a `tile.kernel`, from `to_tiles`.
 
@@ -259,14 +286,16 @@ def MakePersistentOp : Heddle_Step<"make_persistent", "onlyReads",
 }
 
 def FormClustersOp : Heddle_Step<"form_clusters", "onlyReads", Failures> {
-  let summary = "Lets the blocks of a cluster share their loads, by multicast";
+  let summary =
+      "Groups blocks into clusters that share their loads by TMA multicast";
   let description = [{
-    The blocks that `tile_to_blocks` stacked with `cluster_m` become a cluster.
-    Of a tile that they all read, each fetches a part for all. With
-    `failures(suppress)`, a kernel that would be refused stays as it is, with a
-    remark.
+    Each group of blocks that `tile_to_blocks` made with `cluster_m` becomes a
+    thread block cluster. If all of them read the same tile, each block loads
+    one part of it and multicasts that to the others. With `failures(suppress)`,
+    a kernel that would be refused gets a remark and is left unchanged.
 
-    Needs: a `tile.kernel` with such stacks, after `rewrite_copy_as_tma`.
+    Needs: a `tile.kernel` that was tiled with `cluster_m`, after
+    `rewrite_copy_as_tma`.
 
     Consumes: nothing.
 
@@ -274,19 +303,21 @@ def FormClustersOp : Heddle_Step<"form_clusters", "onlyReads", Failures> {
 
     Refuses:
 
-    - a grid without such stacks
-    - more blocks than the chip's clusters can have
-    - a kernel with no TMA copy to share, in parts of 8 rows
+    - a grid that was tiled without `cluster_m` above 1, or has one row of tiles
+    - more blocks than a cluster can have on this chip
+    - a kernel with no TMA copy that all the blocks read and can divide into
+      parts of 8 rows
   }];
   let assemblyFormat = FormatWithFailures<"">.format;
 }
 
 def OverlapEpilogueOp : Heddle_Step<"overlap_epilogue", "onlyReads"> {
-  let summary = "Stores results by TMA, while the block goes on";
+  let summary = "Stores results asynchronously, with TMA";
   let description = [{
-    A result passes through shared memory in slices, by `stmatrix` for 16-bit
-    types and vector stores for the others. A store that TMA cannot make stays
-    as it is, with a remark, for `coalesce_stores` to take.
+    The threads write the result to shared memory in slices, with `stmatrix` for
+    16-bit types and vector stores for the others. TMA copies each slice to
+    global memory while they continue. A store that TMA cannot do gets a remark
+    and is left unchanged, so that `coalesce_stores` can handle it.
 
     Needs: a `tile.store`, from `to_tiles`.
 
@@ -299,10 +330,12 @@ def OverlapEpilogueOp : Heddle_Step<"overlap_epilogue", "onlyReads"> {
 }
 
 def CoalesceStoresOp : Heddle_Step<"coalesce_stores", "onlyReads"> {
-  let summary = "Stores results in whole rows, as wide as alignment allows";
+  let summary = "Coalesces the stores of results, as wide as alignment allows";
   let description = [{
-    A result whose layout would scatter its stores first passes through shared
-    memory, in slices that reuse the space of the rings. A store by TMA is left
+    A matrix instruction can leave each lane only a few adjacent elements, so
+    direct stores would be scattered. This step passes such a result through
+    shared memory, so that neighbouring lanes store neighbouring bytes of a row.
+    It does so in slices that reuse the rings' memory. A TMA store is left
     alone.
 
     Needs: a `tile.kernel`, after the step that picks the matrix instruction.
@@ -311,6 +344,7 @@ def CoalesceStoresOp : Heddle_Step<"coalesce_stores", "onlyReads"> {
 
     Returns: nothing.
 
-    Refuses: a kernel whose tiles cannot be given layouts, as `distribute` does.
+    Refuses: a kernel whose tiles cannot be given register layouts; see
+    `distribute`.
   }];
 }
