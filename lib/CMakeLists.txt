@@ -253,6 +253,7 @@ heddle_library(HeddleSimulator USES_MLIR
   Simulator/Verify/Plan.cpp
   Simulator/Verify/Probe.cpp
   Simulator/Verify/Runs.cpp
+  Simulator/Verify/Sizes.cpp
   Simulator/Verify/Trial.cpp
   Simulator/Verify/Twin.cpp
   Simulator/Verify/Values.cpp

@@ -164,6 +164,38 @@ void ShapeClasses::join(Operation *op) {
   }
 }
 
+void ShapeClasses::relateSlice(OffsetSizeAndStrideOpInterface slice,
+                               Value whole) {
+  for (auto [dim, offset, size, stride] :
+       llvm::enumerate(slice.getMixedOffsets(), slice.getMixedSizes(),
+                       slice.getMixedStrides())) {
+    SmallVector<unsigned> terms;
+    for (OpFoldResult number : {offset, size, stride}) {
+      auto value = dyn_cast<Value>(number);
+      if (!value)
+        continue;
+      terms.push_back(getId(value, -1));
+      // A slice that counts from the end needs an end that is far enough.
+      if (auto rest = value.getDefiningOp<arith::SubIOp>())
+        relations.insert(relations.begin(),
+                         {getId(rest.getLhs(), -1),
+                          {getId(rest.getRhs(), -1)},
+                          [](ArrayRef<int64_t> taken) { return taken[0] + 1; },
+                          /*isLowerBound=*/true});
+    }
+    auto getEnd = [numbers = std::array{offset, size, stride}](
+                      ArrayRef<int64_t> dynamic) {
+      auto known = llvm::map_to_vector(numbers, [&](OpFoldResult number) {
+        return isa<Value>(number) ? dynamic.consume_front()
+                                  : *getConstantIntValue(number);
+      });
+      return known[0] + (known[1] - 1) * known[2] + 1;
+    };
+    relations.push_back({getId(whole, static_cast<int>(dim)), terms, getEnd,
+                         /*isLowerBound=*/true});
+  }
+}
+
 void ShapeClasses::relate(Operation *op) {
   using Terms = ArrayRef<int64_t>;
   auto getNumbers = [&](ValueRange values) {
@@ -187,6 +219,10 @@ void ShapeClasses::relate(Operation *op) {
     relations.push_back({getLength(concat),
                          llvm::map_to_vector(concat.getInputs(), getLength),
                          [](Terms terms) { return llvm::sum_of(terms); }});
+  } else if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op)) {
+    relateSlice(slice, slice.getSource());
+  } else if (auto insert = dyn_cast<tensor::InsertSliceOp>(op)) {
+    relateSlice(insert, insert.getDest());
   } else if (auto pad = dyn_cast<tensor::PadOp>(op)) {
     for (auto [dim, low, high] :
          llvm::enumerate(pad.getStaticLow(), pad.getStaticHigh()))
@@ -266,7 +302,8 @@ SmallVector<Shape> ShapeClasses::getShapes(ArrayRef<int64_t> freeSizes) const {
   return shapes;
 }
 
-void ShapeClasses::deriveSizes(MutableArrayRef<int64_t> freeSizes) const {
+DenseMap<unsigned, int64_t>
+ShapeClasses::deriveAll(ArrayRef<int64_t> freeSizes) const {
   DenseMap<unsigned, int64_t> sizes = staticSizes;
   for (auto [id, size] : llvm::zip_equal(freeClasses, freeSizes))
     sizes[id] = size;
@@ -281,9 +318,15 @@ void ShapeClasses::deriveSizes(MutableArrayRef<int64_t> freeSizes) const {
     unsigned id = classes.findLeader(relation.result);
     if (terms.size() == relation.terms.size() && !staticSizes.contains(id))
       if (std::optional<int64_t> size = relation.compute(terms);
-          size && *size > 0)
+          size && *size > 0 &&
+          (!relation.isLowerBound || sizes.lookup_or(id, *size) < *size))
         sizes[id] = *size;
   }
+  return sizes;
+}
+
+void ShapeClasses::deriveSizes(MutableArrayRef<int64_t> freeSizes) const {
+  DenseMap<unsigned, int64_t> sizes = deriveAll(freeSizes);
   for (auto [id, size] : llvm::zip_equal(freeClasses, freeSizes))
     size = sizes[id];
 }
@@ -323,14 +366,15 @@ std::optional<int64_t> ShapeClasses::getSize(Value value, unsigned dim,
   return std::nullopt;
 }
 
-double ShapeClasses::getLargestVolume(ArrayRef<Shape> shapes) const {
+double ShapeClasses::getLargestVolume(ArrayRef<int64_t> freeSizes) const {
+  DenseMap<unsigned, int64_t> sizes = deriveAll(freeSizes);
   DenseMap<Value, double> volumes;
   double largest = 1;
   for (auto [value, dim] : llvm::make_first_range(ids)) {
     if (dim < 0 || !cast<ShapedType>(value.getType()).isDynamicDim(dim))
       continue;
     double &volume = volumes.try_emplace(value, 1).first->second;
-    volume *= static_cast<double>(getSize(value, dim, shapes).value_or(1));
+    volume *= static_cast<double>(sizes.lookup_or(getClass(value, dim), 1));
     largest = std::max(largest, volume);
   }
   return largest;

@@ -22,7 +22,7 @@ public:
   /// The arguments' shapes, given those sizes in order of first appearance.
   llvm::SmallVector<Shape> getShapes(llvm::ArrayRef<int64_t> freeSizes) const;
   /// Changes those of the sizes that follow from others, such as the length of
-  /// a concatenation.
+  /// a concatenation, and raises those that a slice would not fit in.
   void deriveSizes(llvm::MutableArrayRef<int64_t> freeSizes) const;
   /// Refuses shapes that the function cannot take.
   llvm::Error check(llvm::ArrayRef<Shape> shapes) const;
@@ -30,7 +30,7 @@ public:
   std::optional<int64_t> getSize(mlir::Value value, unsigned dim,
                                  llvm::ArrayRef<Shape> shapes) const;
   /// The largest product of the dynamic sizes of any one value.
-  double getLargestVolume(llvm::ArrayRef<Shape> shapes) const;
+  double getLargestVolume(llvm::ArrayRef<int64_t> freeSizes) const;
   /// The length of one of `op`'s loops; 1 where they do not tell.
   int64_t getExtent(mlir::linalg::LinalgOp op, unsigned loop,
                     llvm::ArrayRef<Shape> shapes) const;
@@ -47,12 +47,19 @@ private:
   void follow(mlir::func::FuncOp function);
   void join(mlir::Operation *op);
   void relate(mlir::Operation *op);
+  void relateSlice(mlir::OffsetSizeAndStrideOpInterface slice,
+                   mlir::Value whole);
+  /// The size of each class that follows from `freeSizes`.
+  llvm::DenseMap<unsigned, int64_t>
+  deriveAll(llvm::ArrayRef<int64_t> freeSizes) const;
 
   /// A size that is a sum, a product or the like of others.
   struct Relation {
     unsigned result;
     llvm::SmallVector<unsigned> terms;
     std::function<std::optional<int64_t>(llvm::ArrayRef<int64_t>)> compute;
+    /// Whether the size may also be more.
+    bool isLowerBound = false;
   };
 
   mlir::Block::BlockArgListType arguments;

@@ -25,6 +25,14 @@ def test_a_graph_passes_and_its_mutants_fail(draw, seed, tmp_path):
         assert verdict in ("wrong", "unchanged"), f"{edit}: {said}\n{edit.apply(subject.text)}"
 
 
+@pytest.mark.parametrize(("seed", "index"), [(360, 2), (366, 7), (390, 5)])
+def test_one_rounding_to_bf16_shows_beside_those_to_f16(seed, index, tmp_path):
+    subject = draw_layers(seed)
+    edit = draw_edits(subject.text, f"{subject.name} 6", 8)[index]
+    verdict, said = Trial(subject, tmp_path).judge(edit)
+    assert verdict == "wrong" and "has lost precision" in said
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_kind_of_bug_can_change_a_result(kind, tmp_path):
     subject = draw_layers(1)

@@ -235,6 +235,44 @@ Comparison Yardstick::compare(const Values &actual,
   return summarize(result, actual.size());
 }
 
+std::vector<int64_t> Yardstick::findDifferences(ArrayRef<double> got) const {
+  // A tie that broke the other way says nothing of precision.
+  std::vector<int64_t> places;
+  for (int64_t i : llvm::seq(std::ssize(got)))
+    if (got[i] != rounded[i] && std::isfinite(got[i] - rounded[i]) &&
+        leeway[i] <= errors[i] * getSize(i))
+      places.push_back(i);
+  if (std::ssize(places) < std::max(kEnoughElements, std::ssize(got) / 16))
+    places.clear();
+  return places;
+}
+
+bool Yardstick::oftenDiffers(const Values &actual) const {
+  return !findDifferences(actual.toDoubles()).empty();
+}
+
+std::string Yardstick::findLostPrecision(const Values &actual,
+                                         const Values &exact,
+                                         double allowed) const {
+  constexpr double kMostTimes = 2.25;
+  std::vector<double> got = actual.toDoubles(), numbers = exact.toDoubles();
+  std::vector<int64_t> places = findDifferences(got);
+  auto getMeanError = [&](ArrayRef<double> values) {
+    double sum = 0;
+    for (int64_t i : places)
+      sum += std::abs(values[i] - numbers[i]) / getSize(i);
+    return sum / static_cast<double>(places.size());
+  };
+  double error = getMeanError(got), own = getMeanError(rounded);
+  std::string problem;
+  if (error > std::max(kMostTimes * own, own + allowed))
+    llvm::raw_string_ostream(problem) << llvm::format(
+        "has lost precision: where it differs, it is off by %.2g of its size "
+        "on average, and the original by %.2g",
+        error, own);
+  return problem;
+}
+
 bool Yardstick::isSwamped(const Values &actual) const {
   std::vector<double> got = actual.toDoubles();
   return precision && std::min(getDistance(got, rounded, &Yardstick::getSize),

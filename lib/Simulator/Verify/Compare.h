@@ -42,6 +42,13 @@ public:
   Comparison compare(const Values &actual) const;
   /// Compares with a whole array from elsewhere, which has errors of its own.
   Comparison compare(const Values &actual, const Values &expected) const;
+  /// Whether enough elements differ from the reference's to compare their
+  /// errors.
+  bool oftenDiffers(const Values &actual) const;
+  /// Says so if those lie much further from the `exact` result on average than
+  /// the reference's do, and by more than `allowed`. Otherwise empty.
+  std::string findLostPrecision(const Values &actual, const Values &exact,
+                                double allowed) const;
   /// Whether `actual` passes only since rounding swamps the output.
   bool isSwamped(const Values &actual) const;
 
@@ -59,6 +66,7 @@ private:
   /// The root mean square of the distance, in units of `getUnit`.
   double getDistance(llvm::ArrayRef<double> a, llvm::ArrayRef<double> b,
                      double (Yardstick::*getUnit)(int64_t) const) const;
+  std::vector<int64_t> findDifferences(llvm::ArrayRef<double> got) const;
   void addMismatch(Comparison &result, int64_t index, double got, double wanted,
                    double tolerance) const;
 

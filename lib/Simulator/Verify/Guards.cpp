@@ -46,6 +46,19 @@ static void assertEqual(Operation *op, Value a, Value b,
       explain(op, problem));
 }
 
+/// Such as a pooling's, if its input is smaller than its window.
+static void guardNewSizes(tensor::EmptyOp op) {
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  for (Value size : op.getDynamicSizes())
+    if (!size.getDefiningOp<tensor::DimOp>())
+      cf::AssertOp::create(
+          b,
+          arith::CmpIOp::create(
+              b, arith::CmpIPredicate::ule, size,
+              arith::ConstantIndexOp::create(b, int64_t{1} << 40)),
+          explain(op, "a size is below zero"));
+}
+
 static void guardExpansion(tensor::ExpandShapeOp op) {
   ImplicitLocOpBuilder b(op.getLoc(), op);
   SmallVector<Value> sizes =
@@ -155,6 +168,8 @@ void heddle::sim::addGuards(ModuleOp module) {
                                                     : WalkResult::advance();
   });
   for (Operation *op : ops) {
+    if (auto empty = dyn_cast<tensor::EmptyOp>(op))
+      guardNewSizes(empty);
     if (auto expansion = dyn_cast<tensor::ExpandShapeOp>(op);
         expansion && isDynamic(expansion.getSrcType()))
       guardExpansion(expansion);

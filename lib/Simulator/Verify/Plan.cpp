@@ -51,10 +51,12 @@ SmallVector<Choices, 0> heddle::sim::planTrials(const Arithmetic &arithmetic,
     });
   };
 
-  // A few integers, such as a count or a choice, may agree by chance.
-  if (llvm::any_of(run.outputs, [](const Output &output) {
+  // A few integers, such as a count or a choice, may agree by chance. So may
+  // many choices among sums, of which few are close.
+  int64_t few = arithmetic.reductions > 1 ? 512 : 32;
+  if (llvm::any_of(run.outputs, [&](const Output &output) {
         return output.isWritten && !output.values.getPrecision() &&
-               output.values.size() < 32;
+               output.values.size() < few;
       }))
     trials.append(3, {usual});
   // A few indices, such as a position in a cache, leave most places untried.

@@ -36,6 +36,13 @@ static bool isLike(const Run &other, const Run &run) {
                      });
 }
 
+Error Trial::runTwin() {
+  if (exact || !setting.oracle->hasTwin())
+    return Error::success();
+  return setting.oracle->runExactly(inputs, getReferenceOptions())
+      .moveInto(exact);
+}
+
 Error Trial::runNearby() {
   constexpr uint64_t kRuns = 8;
   const Arithmetic &arithmetic = setting.arithmetic;
@@ -103,11 +110,8 @@ Trial::fitYardstick(size_t index,
 
   isLenient = true;
   if (setting.oracle->hasTwin()) {
-    if (!exact)
-      if (Error error =
-              setting.oracle->runExactly(inputs, getReferenceOptions())
-                  .moveInto(exact))
-        return error;
+    if (Error error = runTwin())
+      return error;
     if (exact && isLike(*exact, expected))
       yardstick.measure(exact->outputs[index].getLike(output));
   } else if (!sumsAreExact) {
@@ -172,6 +176,23 @@ bool Trial::isGrossError(size_t index, const Values &values) const {
               .mismatches;
 }
 
+Error Trial::checkPrecision(size_t index, const Yardstick &yardstick,
+                            const Values &values, std::string &problem) {
+  const Arithmetic &arithmetic = setting.arithmetic;
+  int narrowest = arithmetic.getNarrowestBits(expected.outputs[index].source);
+  if (isGross || sumsAreExact || !values.getPrecision() ||
+      narrowest >= Arithmetic::kF32Bits || !yardstick.oftenDiffers(values))
+    return Error::success();
+  // The least tolerance is for the worst element, and this is for their mean.
+  double allowed = arithmetic.getLeastError(narrowest) / 5;
+  if (Error error = runTwin())
+    return error;
+  if (exact && isLike(*exact, expected))
+    problem = yardstick.findLostPrecision(
+        values, exact->outputs[index].getLike(actual.outputs[index]), allowed);
+  return Error::success();
+}
+
 Error Trial::compareOutput(size_t index, Verdict &verdict) {
   const Output &got = actual.outputs[index], &wanted = expected.outputs[index];
   if (!got.isWritten && !wanted.isWritten)
@@ -192,6 +213,9 @@ Error Trial::compareOutput(size_t index, Verdict &verdict) {
     return yardstick.takeError();
   if (!result.problem.empty())
     compare(*yardstick);
+  if (result.problem.empty())
+    if (Error error = checkPrecision(index, *yardstick, values, result.problem))
+      return error;
   if (isGross && !result.problem.empty() && !isGrossError(index, values))
     return Error::success();
   verdict.maxError = std::max(verdict.maxError.value_or(0), result.maxError);

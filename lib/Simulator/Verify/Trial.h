@@ -64,7 +64,13 @@ private:
   llvm::Expected<Yardstick>
   fitYardstick(size_t index,
                llvm::function_ref<Comparison(const Yardstick &)> compare);
+  /// Sets `exact`, if there is a twin.
+  llvm::Error runTwin();
   llvm::Error runNearby();
+  /// Elements that each pass may still be less precise than the original's, all
+  /// together. Sets `problem` if so.
+  llvm::Error checkPrecision(size_t index, const Yardstick &yardstick,
+                             const Values &values, std::string &problem);
   /// Whether a mismatch on extreme data is more than amplified rounding.
   bool isGrossError(size_t index, const Values &values) const;
   llvm::Error compareOutput(size_t index, Verdict &verdict);
