@@ -1,0 +1,128 @@
+// RUN: %interpret %s
+// RUN: sed 's/STEP/compute "add" [%n, 1] : (!n) -> !n/' %S/Inputs/bad-param.mlir | %interpret
+
+// Each function is folded from the left.
+!n = !transform.any_param
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %sum = transform.heddle.compute "add" [1, 2, 3] : () -> !n
+    // expected-remark @below {{sum 6 : i64}}
+    transform.debug.emit_param_as_remark %sum, "sum" : !n
+    %difference = transform.heddle.compute "sub" [10, 3, 2] : () -> !n
+    // expected-remark @below {{difference 5 : i64}}
+    transform.debug.emit_param_as_remark %difference, "difference" : !n
+    %product = transform.heddle.compute "mul" [2, -3, 4] : () -> !n
+    // expected-remark @below {{product -24 : i64}}
+    transform.debug.emit_param_as_remark %product, "product" : !n
+    %least = transform.heddle.compute "min" [7, 2, 9] : () -> !n
+    // expected-remark @below {{least 2 : i64}}
+    transform.debug.emit_param_as_remark %least, "least" : !n
+    %most = transform.heddle.compute "max" [7, 9, 2] : () -> !n
+    // expected-remark @below {{most 9 : i64}}
+    transform.debug.emit_param_as_remark %most, "most" : !n
+    transform.yield
+  }
+}
+
+// -----
+
+// Division rounds down, so a remainder has the divisor's sign; ceildiv rounds up.
+!n = !transform.any_param
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %floor = transform.heddle.compute "div" [-7, 2] : () -> !n
+    // expected-remark @below {{floor -4 : i64}}
+    transform.debug.emit_param_as_remark %floor, "floor" : !n
+    %positive = transform.heddle.compute "rem" [-7, 2] : () -> !n
+    // expected-remark @below {{positive 1 : i64}}
+    transform.debug.emit_param_as_remark %positive, "positive" : !n
+    %negative = transform.heddle.compute "rem" [7, -2] : () -> !n
+    // expected-remark @below {{negative -1 : i64}}
+    transform.debug.emit_param_as_remark %negative, "negative" : !n
+    %ceiling = transform.heddle.compute "ceildiv" [7, 2] : () -> !n
+    // expected-remark @below {{ceiling 4 : i64}}
+    transform.debug.emit_param_as_remark %ceiling, "ceiling" : !n
+    transform.yield
+  }
+}
+
+// -----
+
+// Params mix with integers, and `true` is 1.
+!n = !transform.any_param
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %narrow = transform.param.constant -5 : i8 -> !n
+    %flag = transform.param.constant true -> !n
+    %mixed = transform.heddle.compute "sub" [%narrow, 10, %flag] : (!n, !n) -> !n
+    // expected-remark @below {{mixed -16 : i64}}
+    transform.debug.emit_param_as_remark %mixed, "mixed" : !n
+    transform.yield
+  }
+}
+
+// -----
+
+// One number is too few.
+!n = !transform.any_param
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    // expected-error @below {{compute takes two numbers or more}}
+    // expected-note @below {{refused by heddle.compute}}
+    transform.heddle.compute "add" [1] : () -> !n
+    transform.yield
+  }
+}
+
+// -----
+
+// An unknown function is answered with the known ones.
+!n = !transform.any_param
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    // expected-error @below {{'pow' is not one of add, sub, mul, div, ceildiv, rem, min, max}}
+    // expected-note @below {{refused by heddle.compute}}
+    transform.heddle.compute "pow" [1, 2] : () -> !n
+    transform.yield
+  }
+}
+
+// -----
+
+// Division by zero.
+!n = !transform.any_param
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    // expected-error @below {{div of 1 and 0 divides by zero}}
+    // expected-note @below {{refused by heddle.compute}}
+    transform.heddle.compute "div" [1, 0] : () -> !n
+    transform.yield
+  }
+}
+
+// -----
+
+// A product that overflows.
+!n = !transform.any_param
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    // expected-error @below {{mul of 4611686018427387904 and 2 overflows}}
+    // expected-note @below {{refused by heddle.compute}}
+    transform.heddle.compute "mul" [4611686018427387904, 2] : () -> !n
+    transform.yield
+  }
+}
+
+// -----
+
+// The one quotient that overflows.
+!n = !transform.any_param
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %least = transform.heddle.compute "sub" [-9223372036854775807, 1] : () -> !n
+    // expected-error @below {{div of -9223372036854775808 and -1 overflows}}
+    // expected-note @below {{refused by heddle.compute}}
+    transform.heddle.compute "div" [%least, -1] : (!n) -> !n
+    transform.yield
+  }
+}

@@ -1,0 +1,281 @@
+// RUN: %interpret %s
+// RUN: sed 's/STEP/to_tiles %root [8, 8] warps = %n : (!op, !n) -> ()/' %S/Inputs/bad-param.mlir | %interpret
+// RUN: sed 's/STEP/to_tiles %func [8, 8] : (!op) -> ()/' %S/Inputs/bad-target.mlir | %interpret
+// RUN: sed 's/STEP/to_tiles %grid [8, 8, 8] : (!op) -> ()/' %S/Inputs/no-tile-form.mlir | %interpret
+// RUN: sed 's/STEP/to_tiles %grid [8, 8, 8] : (!op) -> ()/' %S/Inputs/not-flat.mlir | %interpret
+// RUN: sed 's/STEP/to_tiles %grid [8, 8, 8] : (!op) -> ()/' %S/Inputs/not-tileable.mlir | %interpret
+
+// Too few tile sizes.
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    // expected-error @below {{1 tile sizes were given; this step takes 2 or 3}}
+    // expected-note @below {{refused by heddle.to_tiles}}
+    transform.heddle.to_tiles %root [8] : (!op) -> ()
+    transform.yield
+  }
+}
+
+// -----
+
+// A target with no grid.
+// expected-error @below {{this 'func.func' holds no scf.forall; tile_to_blocks makes those}}
+func.func @no_grid() {
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %func = transform.structured.match ops{["func.func"]} in %root : (!op) -> !op
+    // expected-note @below {{refused by heddle.to_tiles}}
+    transform.heddle.to_tiles %func [8, 8] : (!op) -> ()
+    transform.yield
+  }
+}
+
+// -----
+
+// Warps that are no power of two.
+func.func @warps() {
+  // expected-error @below {{a block cannot have 3 warps; sm_80 takes a power of two up to 32}}
+  // expected-note @below {{2 warps would work}}
+  scf.forall (%block) in (1) {}
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    // expected-note @below {{refused by heddle.to_tiles}}
+    transform.heddle.to_tiles %root [8, 8] warps = 3 : (!op) -> ()
+    transform.yield
+  }
+}
+
+// -----
+
+// A grid that does not count from 0.
+func.func @not_normal() {
+  // expected-error @below {{a grid is an scf.forall in a function, on buffers, with up to 3 loops that count from 0 by 1}}
+  scf.forall (%block) = (1) to (4) step (1) {}
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    // expected-note @below {{refused by heddle.to_tiles}}
+    transform.heddle.to_tiles %root [8, 8] : (!op) -> ()
+    transform.yield
+  }
+}
+
+// -----
+
+// A grid with nothing to do.
+func.func @empty() {
+  // expected-error @below {{this grid holds no structured op}}
+  scf.forall (%block) in (1) {}
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    // expected-note @below {{refused by heddle.to_tiles}}
+    transform.heddle.to_tiles %root [8, 8] : (!op) -> ()
+    transform.yield
+  }
+}
+
+// -----
+
+// A contraction without a K.
+func.func @no_depth(%a: memref<8x8xf32>, %c: memref<8x8xf32>) {
+  scf.forall (%block) in (1) {
+    // expected-error @below {{a contraction needs three tile sizes: M, N and K}}
+    linalg.matmul ins(%a, %a : memref<8x8xf32>, memref<8x8xf32>) outs(%c : memref<8x8xf32>)
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    // expected-note @below {{refused by heddle.to_tiles}}
+    transform.heddle.to_tiles %root [8, 8] : (!op) -> ()
+    transform.yield
+  }
+}
+
+// -----
+
+// A tile of A with too many elements.
+func.func @large(%a: memref<8x8xf32>, %c: memref<8x8xf32>) {
+  scf.forall (%block) in (1) {
+    // expected-error @below {{a tile cannot be 4096x64; it has sides of 1 to 4096, and at most 131072 elements}}
+    // expected-note @below {{256x256 or less would work}}
+    linalg.matmul ins(%a, %a : memref<8x8xf32>, memref<8x8xf32>) outs(%c : memref<8x8xf32>)
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    // expected-note @below {{refused by heddle.to_tiles}}
+    transform.heddle.to_tiles %root [4096, 8, 64] : (!op) -> ()
+    transform.yield
+  }
+}
+
+// -----
+
+// A K that tile_reduction has not cut.
+func.func @long(%a: memref<64x64xf32>, %c: memref<64x64xf32>) {
+  // expected-error @below {{loop 2 of this op may be longer than its tile of 32}}
+  // expected-note @below {{give to_tiles the sizes that tile_to_blocks and tile_reduction were given}}
+  linalg.matmul ins(%a, %a : memref<64x64xf32>, memref<64x64xf32>) outs(%c : memref<64x64xf32>)
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %op = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    %grid = transform.heddle.tile_to_blocks %op [32, 32] : (!op) -> !op
+    // expected-note @below {{refused by heddle.to_tiles}}
+    transform.heddle.to_tiles %grid [32, 32, 32] : (!op) -> ()
+    transform.yield
+  }
+}
+
+// -----
+
+// Fewer rows than tile_to_blocks was given.
+func.func @tall(%c: memref<70x?xf32>, %zero: f32) {
+  // expected-error @below {{loop 0 of this op may be longer than its tile of 16}}
+  // expected-note @below {{give to_tiles the sizes that tile_to_blocks and tile_reduction were given}}
+  linalg.fill ins(%zero : f32) outs(%c : memref<70x?xf32>)
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %op = transform.structured.match ops{["linalg.fill"]} in %root : (!op) -> !op
+    %grid = transform.heddle.tile_to_blocks %op [32, 32] : (!op) -> !op
+    // expected-note @below {{refused by heddle.to_tiles}}
+    transform.heddle.to_tiles %grid [16, 32] : (!op) -> ()
+    transform.yield
+  }
+}
+
+// -----
+
+// Two ops that share no buffer.
+func.func @unrelated(%x: memref<8x8xf32>, %y: memref<8x8xf32>, %zero: f32) {
+  scf.forall (%block) in (1) {
+    linalg.fill ins(%zero : f32) outs(%x : memref<8x8xf32>)
+    // expected-error @below {{this op does not work on the same elements as the rest of its block}}
+    linalg.fill ins(%zero : f32) outs(%y : memref<8x8xf32>)
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    // expected-note @below {{refused by heddle.to_tiles}}
+    transform.heddle.to_tiles %root [8, 8] : (!op) -> ()
+    transform.yield
+  }
+}
+
+// -----
+
+// A subview with a stride.
+func.func @strided(%x: memref<16xf32>, %zero: f32) {
+  scf.forall (%block) in (1) {
+    // expected-error @below {{a block may only take unit-stride, full-rank subviews of buffers made outside it}}
+    %even = memref.subview %x[0] [8] [2] : memref<16xf32> to memref<8xf32, strided<[2]>>
+    linalg.fill ins(%zero : f32) outs(%even : memref<8xf32, strided<[2]>>)
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    // expected-note @below {{refused by heddle.to_tiles}}
+    transform.heddle.to_tiles %root [8, 8] : (!op) -> ()
+    transform.yield
+  }
+}
+
+// -----
+
+// A block that reads one half of a buffer, and writes the other.
+func.func @two_windows(%x: memref<16xf32>) {
+  scf.forall (%block) in (1) {
+    %low = memref.subview %x[0] [8] [1] : memref<16xf32> to memref<8xf32, strided<[1]>>
+    %high = memref.subview %x[8] [8] [1] : memref<16xf32> to memref<8xf32, strided<[1], offset: 8>>
+    // expected-error @below {{a block must write one fixed window of each buffer, and read no other part of it}}
+    linalg.copy ins(%low : memref<8xf32, strided<[1]>>)
+        outs(%high : memref<8xf32, strided<[1], offset: 8>>)
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    // expected-note @below {{refused by heddle.to_tiles}}
+    transform.heddle.to_tiles %root [8, 8] : (!op) -> ()
+    transform.yield
+  }
+}
+
+// -----
+
+// An op with an effect.
+func.func @effect(%x: memref<8x8xf32>, %zero: f32) {
+  scf.forall (%block) in (1) {
+    linalg.fill ins(%zero : f32) outs(%x : memref<8x8xf32>)
+    // expected-error @below {{'vector.print' has no form on tiles}}
+    vector.print %block : index
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    // expected-note @below {{refused by heddle.to_tiles}}
+    transform.heddle.to_tiles %root [8, 8] : (!op) -> ()
+    transform.yield
+  }
+}
+
+// -----
+
+// A remainder by a negative number, of which upstream complains too.
+func.func @index(%x: memref<8x8xf32>, %zero: f32) {
+  scf.forall (%block) in (1) {
+    // expected-error @below {{modulo by non-positive value is not supported}}
+    // expected-error @below {{this index cannot be computed with arith}}
+    %at = affine.apply affine_map<(i) -> (i mod -2)>(%block)
+    linalg.fill ins(%zero : f32) outs(%x : memref<8x8xf32>)
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    // expected-note @below {{refused by heddle.to_tiles}}
+    transform.heddle.to_tiles %root [8, 8] : (!op) -> ()
+    transform.yield
+  }
+}

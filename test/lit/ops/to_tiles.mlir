@@ -1,0 +1,109 @@
+// RUN: %interpret %s | FileCheck %s
+
+// The accumulator is the loop's iter_arg, and each access has its proven width.
+// CHECK-LABEL: func @matmul
+// CHECK:       tile.kernel "matmul_kernel" blocks(%c2{{.*}}) warps(4) attributes {returned}
+// CHECK:       %[[C:.*]] = tile.load %arg2{{.*}} width = 4
+// CHECK:       %[[SUMS:.*]] = scf.for {{.*}} iter_args(%[[SO_FAR:.*]] = %[[C]]) -> (vector<32x16xf32>)
+// CHECK:         tile.load %arg0{{.*}} width = 8 {{.*}} vector<32x8xf16>
+// CHECK:         tile.load %arg1{{.*}} width = 8 {{.*}} vector<8x16xf16>
+// CHECK:         vector.contract {{.*}}, %[[SO_FAR]] :
+// CHECK:       tile.store %[[SUMS]], %arg2
+func.func @matmul(%a: memref<64x24xf16>, %b: memref<24x16xf16>, %c: memref<64x16xf32>) {
+  linalg.matmul ins(%a, %b : memref<64x24xf16>, memref<24x16xf16>) outs(%c : memref<64x16xf32>)
+  return
+}
+
+// Ragged sizes keep whole tiles, with bounds. Odd rows allow no wide access.
+// CHECK-LABEL: func @ragged
+// CHECK:       %[[ROWS:.*]] = arith.minsi
+// CHECK:       tile.load %arg0{{.*}} bounds[%[[ROWS]], {{.*}} width = 1 {{.*}} vector<32x8xf16>
+// CHECK:       tile.store {{.*}} bounds[%[[ROWS]], %c5{{.*}} vector<32x16xf32>
+func.func @ragged(%a: memref<70x21xf16>, %b: memref<21x5xf16>, %c: memref<70x5xf32>) {
+  linalg.matmul ins(%a, %b : memref<70x21xf16>, memref<21x5xf16>) outs(%c : memref<70x5xf32>)
+  return
+}
+
+// What the block writes stays in registers: the temporary goes, and only the result is stored.
+// CHECK-LABEL: func @epilogue
+// CHECK-NOT:   {{memref.alloc|tile.load %arg1|tile.store}}
+// CHECK:       %[[SUMS:.*]] = scf.for
+// CHECK-NOT:   tile.store
+// CHECK:       %[[RESULT:.*]] = math.exp %[[SUMS]] : vector<32x16xf32>
+// CHECK:       tile.store %[[RESULT]], %arg1
+// CHECK-NOT:   memref.dealloc
+// CHECK:       return
+func.func @epilogue(%a: memref<32x32xf32>, %out: memref<32x32xf32>, %zero: f32) {
+  %sums = memref.alloc() : memref<32x32xf32>
+  linalg.fill ins(%zero : f32) outs(%sums : memref<32x32xf32>)
+  linalg.matmul ins(%a, %a : memref<32x32xf32>, memref<32x32xf32>) outs(%sums : memref<32x32xf32>)
+  linalg.exp ins(%sums : memref<32x32xf32>) outs(%out : memref<32x32xf32>)
+  memref.dealloc %sums : memref<32x32xf32>
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %op = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    %grids = transform.heddle.tile_to_blocks %op [32, 16] : (!op) -> !op
+    transform.heddle.tile_reduction %grids [8] : (!op) -> ()
+    %kernels = transform.heddle.to_tiles %grids [32, 16, 8] : (!op) -> !op
+    transform.annotate %kernels "returned" : !op
+    transform.yield
+  }
+}
+
+// -----
+
+// Without a contraction, K is left out. An index is a coordinate, and a broadcast walks nothing.
+// CHECK-LABEL: func @elementwise
+// CHECK:       tile.kernel {{.*}} warps(2)
+// CHECK:       tile.load %arg0{{.*}} {dims = array<i64: -1, 0>
+// CHECK:       tile.coordinate 0 : vector<8x16xindex>
+func.func @elementwise(%row: memref<16xindex>, %out: memref<8x16xindex>) {
+  linalg.generic {
+      indexing_maps = [affine_map<(i, j) -> (j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]}
+      ins(%row : memref<16xindex>) outs(%out : memref<8x16xindex>) {
+  ^bb0(%x: index, %y: index):
+    %i = linalg.index 0 : index
+    %sum = arith.addi %x, %i : index
+    linalg.yield %sum : index
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %op = transform.structured.match ops{["linalg.generic"]} in %root : (!op) -> !op
+    %grid = transform.heddle.tile_to_blocks %op [8, 16] : (!op) -> !op
+    transform.heddle.to_tiles %grid [8, 16] warps = 2 : (!op) -> ()
+    transform.yield
+  }
+}
+
+// -----
+
+// Any other reduction goes a step at a time. A number may also be in the braces.
+// CHECK-LABEL: func @row_sums
+// CHECK:       tile.kernel {{.*}} warps(1)
+// CHECK:       scf.for {{.*}} -> (vector<1x32xf32>)
+// CHECK:         arith.addf {{.*}} : vector<1x32xf32>
+func.func @row_sums(%x: memref<32x8xf32>, %sums: memref<32xf32>) {
+  linalg.reduce { arith.addf } ins(%x : memref<32x8xf32>)
+      outs(%sums : memref<32xf32>) dimensions = [1]
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %op = transform.structured.match ops{["linalg.reduce"]} in %root : (!op) -> !op
+    %grid = transform.heddle.tile_to_blocks %op [1, 32] : (!op) -> !op
+    transform.heddle.tile_reduction %grid [1] : (!op) -> ()
+    transform.heddle.to_tiles %grid [1, 32] {warps = 1} : (!op) -> ()
+    transform.yield
+  }
+}
