@@ -2,7 +2,8 @@ purpose: Convolution as an implicit matmul, with MFMA.
 priority: 10
 kinds: [convolution]
 targets: [gfx908, gfx90a, gfx942, gfx950]
-# Without channels that lie together, threads gather each element, and need room.
+# If channels are not contiguous, threads gather single elements. That takes more
+# registers, so the tile is smaller.
 types:
   - {inputs: [f16], accumulator: f32, most: {pitch_bytes: 2}, preset: {tile_n: 64, tile_k: 32}}
   - {inputs: [bf16], accumulator: f32, most: {pitch_bytes: 2}, preset: {tile_n: 64, tile_k: 32}}

@@ -1,4 +1,4 @@
-purpose: Matmul with narrow weights, converted in registers, with MFMA.
+purpose: Matmul with quantised weights, dequantised in registers, with MFMA.
 targets: [gfx908, gfx90a, gfx942, gfx950]
 priority: 4
 kinds: [matmul, convolution, dequantized]

@@ -1,7 +1,7 @@
-purpose: Pipelined matmul on CDNA's matrix units, through registers.
+purpose: Pipelined matmul on AMD CDNA, with MFMA and copies through registers.
 priority: 10
 targets: [gfx908, gfx90a, gfx942, gfx950]
-# A preset keeps a row of a slot at 128 bytes.
+# The presets keep tile_k at 128 bytes.
 types:
   - {inputs: [f16], accumulator: f32}
   - {inputs: [bf16], accumulator: f32}

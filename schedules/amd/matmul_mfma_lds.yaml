@@ -1,10 +1,10 @@
-purpose: Pipelined matmul on CDNA's matrix units, with loads straight to LDS.
+purpose: Pipelined matmul on AMD CDNA, with MFMA and loads straight to LDS.
 priority: 11
 targets: [gfx908, gfx90a, gfx942, gfx950]
-# Before gfx950, such a load moves only 4 bytes for each lane.
+# Before gfx950, a load straight to LDS moves only 4 bytes per lane.
 auto_targets: [gfx950]
-# A preset keeps a row of a slot at 128 bytes. The first two are for problems that
-# have a large tile for most of the compute units.
+# The presets keep tile_k at 128 bytes. The first two rules are for outputs that are
+# large enough to give most compute units a 256x256 tile.
 types:
   - {inputs: [f16], accumulator: f32, targets: [gfx950], least: {outputs: 12000000},
      preset: {tile_m: 256, tile_n: 256, warps: 8}}

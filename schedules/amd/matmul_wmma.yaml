@@ -1,4 +1,4 @@
-purpose: Pipelined matmul on RDNA's matrix units, through registers.
+purpose: Pipelined matmul on AMD RDNA, with WMMA and copies through registers.
 priority: 10
 kinds: [matmul, convolution]
 targets: [gfx1100, gfx1200, gfx1201]

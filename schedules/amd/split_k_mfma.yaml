@@ -1,4 +1,4 @@
-purpose: Skinny matmul with K shared among blocks, with MFMA.
+purpose: Split-K matmul for small outputs, with MFMA.
 targets: [gfx908, gfx90a, gfx942, gfx950]
 priority: 30
 least: {k: 1024}

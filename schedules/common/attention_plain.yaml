@@ -1,4 +1,4 @@
-purpose: Attention in one kernel without matrix units, for any float type on any chip.
+purpose: Flash attention without matrix units, for any float type on any chip.
 priority: 0
 kinds: [attention]
 tuning:

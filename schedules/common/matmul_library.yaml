@@ -1,5 +1,5 @@
-purpose: Matmul by cuBLAS or rocBLAS, which the launcher calls.
-# Below matmul_plain, so only ever by name: it needs the library at run time.
+purpose: Matmul as a call to cuBLAS or rocBLAS, made by the launcher.
+# Below matmul_plain, so `auto` never picks it: it needs the library at run time.
 priority: -1
 types:
   - {inputs: [f16], accumulator: f32}

@@ -1,3 +1,3 @@
-purpose: Any linalg, a thread for each output, for functions that hold no product.
+purpose: One thread per output element, for functions with no matmul or attention.
 priority: 0
 kinds: [other]

@@ -1,2 +1,2 @@
-purpose: The stages that every matmul schedule shares.
+purpose: The named sequences that the catalogue's schedules include.
 library: true

@@ -1,8 +1,8 @@
-purpose: Attention in one kernel, with mma.sync and cp.async.
+purpose: Flash attention, with mma.sync and cp.async.
 priority: 10
 kinds: [attention]
 targets: [sm_80, sm_86, sm_89, sm_90, sm_90a, sm_120]
-# A wider head leaves a warp registers for fewer rows.
+# A larger head size takes more registers per query, so each warp gets fewer queries.
 types:
   - {inputs: [f16], accumulator: f32, most: {n: 64, k: 64}, preset: {tile_m: 128, tile_n: 64, warps: 4}}
   - {inputs: [bf16], accumulator: f32, most: {n: 64, k: 64}, preset: {tile_m: 128, tile_n: 64, warps: 4}}
@@ -10,7 +10,7 @@ types:
   - {inputs: [bf16], accumulator: f32, most: {n: 128, k: 128}, preset: {tile_n: 64, warps: 8}}
   - {inputs: [f16], accumulator: f32, preset: {tile_n: 32, warps: 8}}
   - {inputs: [bf16], accumulator: f32, preset: {tile_n: 32, warps: 8}}
-  # The payload multiplies the values by weights of f32.
+  # For payloads that keep the softmax's result in f32.
   - {inputs: [f16, wide_weights], accumulator: f32, most: {n: 128, k: 128},
      preset: {tile_n: 64, warps: 8}}
   - {inputs: [bf16, wide_weights], accumulator: f32, most: {n: 128, k: 128},

@@ -2,7 +2,8 @@ purpose: Convolution as an implicit matmul, with mma.sync and cp.async.
 priority: 10
 kinds: [convolution]
 targets: [sm_80, sm_86, sm_89, sm_90, sm_90a, sm_120]
-# Without channels that lie together, threads gather each element, and need room.
+# If channels are not contiguous, threads gather single elements. That takes more
+# registers, so the tile is smaller.
 types:
   - {inputs: [f16], accumulator: f32, most: {pitch_bytes: 2}, preset: {tile_n: 64, warps: 8, stages: 2}}
   - {inputs: [bf16], accumulator: f32, most: {pitch_bytes: 2}, preset: {tile_n: 64, warps: 8, stages: 2}}

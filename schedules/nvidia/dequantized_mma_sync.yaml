@@ -1,4 +1,4 @@
-purpose: Matmul with narrow weights, converted in registers, with mma.sync.
+purpose: Matmul with quantised weights, dequantised in registers, with mma.sync.
 targets: [sm_80, sm_86, sm_89, sm_90, sm_90a, sm_120]
 priority: 4
 kinds: [matmul, convolution, dequantized]

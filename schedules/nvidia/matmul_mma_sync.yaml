@@ -1,7 +1,7 @@
-purpose: Pipelined matmul on NVIDIA's matrix units, with mma.sync and cp.async.
+purpose: Pipelined matmul on NVIDIA's tensor cores, with mma.sync and cp.async.
 priority: 10
 targets: [sm_80, sm_86, sm_89, sm_90, sm_90a, sm_120]
-# A preset keeps a slot and a thread's accumulators no larger than f16's.
+# The presets keep shared memory and accumulator registers within what f16 uses.
 types:
   - {inputs: [f16], accumulator: f32}
   - {inputs: [f16], accumulator: f16}

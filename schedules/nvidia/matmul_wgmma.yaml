@@ -1,7 +1,7 @@
 purpose: Pipelined matmul on Hopper, with wgmma and TMA.
 priority: 20
 targets: [sm_90a]
-# A preset keeps a row of a slot at 128 bytes.
+# The presets keep tile_k at 128 bytes.
 types:
   - {inputs: [f16], accumulator: f32}
   - {inputs: [f16], accumulator: f16}

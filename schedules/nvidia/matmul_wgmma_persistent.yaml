@@ -1,10 +1,10 @@
-purpose: Persistent, warp-specialised matmul on Hopper, in clusters that multicast.
+purpose: Persistent, warp-specialised matmul on Hopper, with clusters and TMA multicast.
 priority: 22
 targets: [sm_90a]
-# From about one tile for each of an H100's multiprocessors.
+# For outputs with at least about one tile per multiprocessor of an H100.
 least: {m: 256, n: 256, outputs: 4000000, pitch_bytes: 16}
 dynamic: false
-# A preset keeps a row of a slot at 128 bytes.
+# The presets keep tile_k at 128 bytes.
 types:
   - {inputs: [f16], accumulator: f32}
   - {inputs: [f16], accumulator: f16}

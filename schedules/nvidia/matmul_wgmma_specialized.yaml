@@ -1,9 +1,9 @@
 purpose: Warp-specialised matmul on Hopper, with a producer warp for the TMA copies.
 priority: 21
 targets: [sm_90a]
-# From half as many tiles as an H100 has multiprocessors.
+# For outputs with at least half as many tiles as an H100 has multiprocessors.
 least: {m: 128, n: 128, outputs: 1048576, pitch_bytes: 16}
-# A preset keeps a row of a slot at 128 bytes.
+# The presets keep tile_k at 128 bytes.
 types:
   - {inputs: [f16], accumulator: f32}
   - {inputs: [f16], accumulator: f16}

@@ -1,4 +1,4 @@
-purpose: Skinny matmul with K shared among blocks, with mma.sync.
+purpose: Split-K matmul for small outputs, with mma.sync.
 targets: [sm_80, sm_86, sm_89, sm_90, sm_90a, sm_120]
 priority: 30
 least: {k: 1024}
