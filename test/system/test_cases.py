@@ -14,7 +14,7 @@ def check_case(case, line, folder):
     op, payload = case.parent.name, case.read_text()
     result, _ = try_step(payload, op, line)
     expected = re.search(r"// expect: (\w+)", payload)[1]
-    assert expected in ("either", "rewrite" if result else "decline")
+    assert expected == ("rewrite" if result else "decline")
     if result:
         flags = [get_target(op), "--emit=bin", "-o", folder / "binary"]
         heddle("apply", "-", *flags, stdin=result)

@@ -1,5 +1,5 @@
-// case: A table that the copies are indexed by is fetched before the loop, and awaited only inside it.
-// expect: either
+// case: A table that the copies are indexed by is fetched before the loop and awaited only inside it, so the prologue must wait for it too.
+// expect: rewrite
 func.func @main(%in: memref<8x32x4xf32>, %out: memref<8x32x4xf32>, %t: memref<32xi32>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

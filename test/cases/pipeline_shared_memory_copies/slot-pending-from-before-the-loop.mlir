@@ -1,5 +1,5 @@
-// case: A copy into the ring is still in flight when the loop starts.
-// expect: either
+// case: A copy into the ring is still in flight when the loop starts, and must land before the prologue's copies.
+// expect: rewrite
 func.func @main(%in: memref<8x32x4xf32>, %out: memref<8x32x4xf32>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

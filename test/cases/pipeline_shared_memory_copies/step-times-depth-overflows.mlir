@@ -1,5 +1,5 @@
-// case: An i32 counter whose step is so large that two of them overflow.
-// expect: either
+// case: An i32 counter's step is so large that two of them overflow, which must not make a later tile seem to exist.
+// expect: rewrite
 func.func @main(%in: memref<8x32x4xf32>, %out: memref<8x32x4xf32>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
