@@ -1,8 +1,9 @@
 """Print Heddle beside Triton and IREE: main-loop counts, compile and verify times; then scale.
 
 Nothing here runs on a GPU. The times are CPU times on this machine, of whole
-processes and their children. Exits with 1 if a figure misses its target.
-$HEDDLE names the tool, which is otherwise build/bin/heddle.
+processes and their children, so Triton's include starting Python. Triton is not
+tuned: it gets the tile, warps and stages of Heddle's row. Exits with 1 if a figure
+misses its target. $HEDDLE names the tool, which is otherwise build/bin/heddle.
 
     compare.py --only sm_80/auto/128x128 --loops --no-peers --keep /tmp/rows
 """

@@ -12,7 +12,7 @@ class Config:
     stages: int
     target: str = "sm_80"
     schedule: str = "auto"
-    # What makes Triton use the same hardware features.
+    # Beyond the tile, warps and stages: the same kind of copy as ours, and any MFMA shape.
     triton_flags: tuple[str, ...] = ()
 
     def __str__(self) -> str:

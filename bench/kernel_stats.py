@@ -4,7 +4,9 @@
 The main loop is the innermost loop holding the most matrix instructions. If it was
 unrolled away, the whole kernel stands in for it and `is_unrolled` is true. Counts are
 static: each instruction in it counts once, predicated or not. `overhead` is non-matrix
-instructions per 2^16 multiply-accumulates per warp. `stack_bytes` (per thread) includes
+instructions per 2^16 multiply-accumulates per warp. If a producer warp issues the copies,
+its loop's `producer_instructions` count towards the overhead, as copies in the main loop
+would; the instruction mix is the main loop's alone. `stack_bytes` (per thread) includes
 spills; `static_shared_bytes` excludes shared memory requested at launch. Tools come from
 PATH, or from $NVDISASM, $CUOBJDUMP, $LLVM_OBJDUMP and $LLVM_READELF.
 """
@@ -17,10 +19,12 @@ import re
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 MATRIX = r"\w*MMA\b|v_(mfma|smfmac|wmma|swmmac)_"
+TMA_LOAD = r"UTMALDG\b|UBLKCP\.S\.G"
+MBARRIER_ARRIVAL = r"SYNCS\.ARRIVE\b"
 CLASSES = {
     "shared_loads": r"LDSM?\b|ds_(read|load)",
     "shared_stores": r"STSM?\b|ds_(write|store)",
@@ -94,8 +98,12 @@ def reach(edges: list[list[int]], starts: Iterable[int], avoid: int = -1) -> set
     return seen - {avoid}
 
 
-def find_matrix_loops(code: list[str], labels: dict[str, int]) -> list[list[int]]:
-    """The innermost loops that hold matrix instructions, those with the most first.
+def find_instructions(code: list[str], kind: str) -> set[int]:
+    return {i for i, text in enumerate(code) if re.match(kind, drop_predicate(text))}
+
+
+def find_loops(code: list[str], labels: dict[str, int], wanted: set[int]) -> list[list[int]]:
+    """The innermost loops that hold `wanted` instructions, those with the most first.
 
     Use natural loops: ptxas's out-of-line waits also branch backwards.
     """
@@ -109,17 +117,38 @@ def find_matrix_loops(code: list[str], labels: dict[str, int]) -> list[list[int]
         for successor in after[i]:
             before[successor].append(i)
     live = reach(after, [0])
-    matrix = {i for i, text in enumerate(code) if re.search(rf"(^|\s)({MATRIX})", text)}
     loops = []
     for head in sorted(set(labels.values())):
         latches = set(before[head]) & live - reach(after, [0], head)
-        if latches and (body := reach(before, latches, head) & live | {head}) & matrix:
+        if latches and (body := reach(before, latches, head) & live | {head}) & wanted:
             loops.append(body)
     innermost = [loop for loop in loops if not any(other < loop for other in loops)]
-    if not matrix:
-        raise NoProducts("the kernel has no matrix instruction")
-    innermost.sort(key=lambda loop: -len(loop & matrix))
+    innermost.sort(key=lambda loop: -len(loop & wanted))
     return [sorted(body) for body in innermost]
+
+
+def find_matrix_loops(code: list[str], labels: dict[str, int]) -> list[list[int]]:
+    if not (matrix := find_instructions(code, MATRIX)):
+        raise NoProducts("the kernel has no matrix instruction")
+    return find_loops(code, labels, matrix)
+
+
+def find_producer_loop(code: list[str], labels: dict[str, int]) -> list[int]:
+    """The loop whose TMA loads feed the main loop, if that has no loads of its own."""
+    main = next(iter(find_matrix_loops(code, labels)), [])
+    loads = find_instructions(code, TMA_LOAD)
+    if not main or not loads or find_instructions(code, CLASSES["global_loads"]) & set(main):
+        return []
+    # Filling a slot and releasing it are one arrival each, so loops with as many are in step.
+    arrivals = find_instructions(code, MBARRIER_ARRIVAL)
+    in_step = [
+        loop
+        for loop in find_loops(code, labels, loads)
+        if len(arrivals & set(loop)) == len(arrivals & set(main))
+    ]
+    if not in_step:
+        raise ValueError("no loop of the producer is unrolled as often as the main loop")
+    return max(in_step, key=len)
 
 
 def matrix_loops(code: list[str], labels: dict[str, int]) -> list[list[str]]:
@@ -146,7 +175,7 @@ def macs_per_warp(opcode: str) -> int:
 
 
 def write_listings(kernel: Kernel, folder: Path) -> None:
-    """The kernel and its main loop, with their labels and predicates."""
+    """The kernel, its main loop and any producer's loop, with their labels and predicates."""
     _, code, labels = kernel
     lines = [f"    {text}\n" for text in code]
     for label, i in labels.items():
@@ -156,6 +185,8 @@ def write_listings(kernel: Kernel, folder: Path) -> None:
     loop = loops[0] if loops else range(len(whole_kernel(code)))
     (folder / "kernel.txt").write_text("".join(lines))
     (folder / "loop.txt").write_text("".join(lines[i] for i in loop))
+    if producer := find_producer_loop(code, labels):
+        (folder / "producer.txt").write_text("".join(lines[i] for i in producer))
 
 
 def statistics(path: Path, wanted: str | None) -> dict[str, object]:
@@ -168,19 +199,30 @@ def count(name: str, kernel: Kernel) -> dict[str, object]:
     loop = loops[0] if loops else whole_kernel(code)
     matrix = Counter(text.split()[0] for text in loop if re.match(MATRIX, text))
     macs = sum(macs_per_warp(opcode) * times for opcode, times in matrix.items())
-    others = len(loop) - matrix.total()
+    producer = len(find_producer_loop(code, labels))
+    others = len(loop) - matrix.total() + producer
     return {
         "kernel": name,
         **{key: int(re.findall(field, usage)[0]) for key, field in RESOURCES.items()},
         "is_unrolled": not loops,
         "loop_instructions": len(loop),
+        "producer_instructions": producer,
         "matrix_instructions": matrix.total(),
         "matrix_names": matrix,
         "macs_per_warp": macs,
         **{key: sum(bool(re.match(kind, t)) for t in loop) for key, kind in CLASSES.items()},
         "non_matrix_per_matrix": round(others / matrix.total(), 2),
         "overhead": round(others * 2**16 / macs, 2),
+        "producer_overhead": round(producer * 2**16 / macs, 2),
     }
+
+
+def format_overhead(counts: Mapping[str, object]) -> str:
+    if counts["is_unrolled"]:
+        return f"{counts['overhead']} (unrolled)"
+    if counts["producer_instructions"]:
+        return f"{counts['overhead']} (producer {counts['producer_overhead']})"
+    return str(counts["overhead"])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Print the main-loop counts of model layers, as `auto` schedules them, beside Triton's.
 
-Nothing here runs on a GPU, and nothing is timed. Exits with 1 if a count misses its target.
+Nothing here runs on a GPU, and nothing is timed. Triton is not tuned: it gets the tile, warps
+and stages that `auto` chose for Heddle. Exits with 1 if a count misses its target.
 
     layers.py --only nhwc --target sm_80 --no-triton --keep /tmp/layers
 """
@@ -93,13 +94,14 @@ class Choice:
 
 def count(binary: Path, kernel: str | None) -> Counts:
     """Count a kernel's main loop, and write the loop beside the binary."""
-    _, (_, code, labels) = kernel_stats.read_kernel(binary, kernel)
+    name, listing = kernel_stats.read_kernel(binary, kernel)
+    _, code, labels = listing
     loops = kernel_stats.matrix_loops(code, labels) or [kernel_stats.whole_kernel(code)]
-    binary.with_name("loop.txt").write_text("\n".join(loops[0]) + "\n")
+    kernel_stats.write_listings(listing, binary.parent)
     # A kernel may have several loops, as for the masked keys and the rest.
     stack = kernel_stats.CLASSES["loop_stack_accesses"]
     accesses = sum(bool(re.match(stack, text)) for loop in loops for text in loop)
-    return kernel_stats.statistics(binary, kernel) | {"loop_stack_accesses": accesses}
+    return kernel_stats.count(name, listing) | {"loop_stack_accesses": accesses}
 
 
 @dataclass(frozen=True)
@@ -186,19 +188,22 @@ class Row:
             return
         import triton_layers
 
-        binary = self.folder / "triton/kernel.bin"
-        binary.parent.mkdir(exist_ok=True)
-        binary.write_bytes(
-            triton_layers.compile_kernel(self.layer.problem, self.target, choice.knobs)
-        )
-        cells = to_cells(count(binary, None), "")
-        common.print_row(["", "", "Triton", choice.tiling, *cells, "", ""])
+        forms = {"Triton": False}
+        if choice.name == "attention_wgmma":
+            forms["Triton, with TMA"] = True
+        for name, tma in forms.items():
+            binary = self.folder / ("triton-tma" if tma else "triton") / "kernel.bin"
+            binary.parent.mkdir(exist_ok=True)
+            binary.write_bytes(
+                triton_layers.compile_kernel(self.layer.problem, self.target, choice.knobs, tma)
+            )
+            cells = to_cells(count(binary, None), "")
+            common.print_row(["", "", name, choice.tiling, *cells, "", ""])
 
 
 def to_cells(counts: Counts, ratio: str) -> list[object]:
     resources = (counts[key] for key in ("registers", "stack_bytes", "loop_stack_accesses"))
-    overhead = f"{counts['overhead']}{' (unrolled)' if counts['is_unrolled'] else ''}"
-    return [overhead, ratio, *resources]
+    return [kernel_stats.format_overhead(counts), ratio, *resources]
 
 
 def measure(layer: Layer, target: str, folder: Path, args: argparse.Namespace) -> list[str]:

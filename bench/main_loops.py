@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import json
+import statistics
 import sys
 from dataclasses import dataclass
 from fractions import Fraction
@@ -49,9 +50,16 @@ def compile_and_count(command: Command, folder: Path, repeats: int) -> Counts:
     return count(binary, None, folder) | ({"seconds": seconds} if repeats else {})
 
 
+def time_triton_compile(command: Command, folder: Path, repeats: int) -> float:
+    """The CPU seconds of triton.compile alone, without starting Python and importing Triton."""
+    reports = (json.loads(run([*command, "-o", folder / "kernel.bin"])) for _ in range(repeats))
+    return statistics.median(float(report["compile_cpu_s"]) for report in reports)
+
+
 def get_exact_overhead(counts: Counts) -> Fraction:
     """The printed one is rounded, which could turn a miss into a hit."""
     others = counts["loop_instructions"] - counts["matrix_instructions"]
+    others += counts["producer_instructions"]
     return Fraction(others * 2**16, counts["macs_per_warp"])
 
 
@@ -59,20 +67,19 @@ def divide_overheads(counts: Counts, yardstick: Counts) -> Fraction:
     return get_exact_overhead(counts) / get_exact_overhead(yardstick)
 
 
-def format_overhead(counts: Counts) -> str:
-    return f"{counts['overhead']}{' (unrolled)' if counts['is_unrolled'] else ''}"
-
-
 def to_cells(counts: Counts, triton: Counts | None, conflicts: object) -> dict[str, object]:
-    cells: dict[str, object] = {"overhead": format_overhead(counts)}
+    cells: dict[str, object] = {"overhead": kernel_stats.format_overhead(counts)}
     if triton:
         cells["over Triton"] = f"{float(divide_overheads(counts, triton)):.3f}"
     cells |= {key: counts[key] for key in ("registers", "stack_bytes", "barriers")}
     cells["bank_conflicts"] = conflicts
     if "seconds" in counts:
-        cells["compile CPU s"] = f"{counts['seconds']:.2f}"
+        cells["process CPU s"] = f"{counts['seconds']:.2f}"
         if triton:
-            cells["time over Triton"] = f"{counts['seconds'] / triton['seconds']:.3f}"
+            cells["over Triton's process"] = f"{counts['seconds'] / triton['seconds']:.3f}"
+            cells["over triton.compile"] = f"{counts['seconds'] / triton['compile_seconds']:.3f}"
+    if "compile_seconds" in counts:
+        cells["triton.compile CPU s"] = f"{counts['compile_seconds']:.2f}"
     return cells
 
 
@@ -82,7 +89,7 @@ def check_against_triton(ours: Counts, triton: Counts) -> dict[str, bool]:
         f"overhead at most {float(limit)} of Triton's": divide_overheads(ours, triton) <= limit
     }
     if "seconds" in ours:
-        name = f"at most {COMPILE_TIME_OVER_TRITON} of Triton's compile time"
+        name = f"at most {COMPILE_TIME_OVER_TRITON} of the time of Triton's process"
         targets[name] = ours["seconds"] <= COMPILE_TIME_OVER_TRITON * triton["seconds"]
     return targets
 
@@ -105,6 +112,8 @@ class PeerTable:
             folder = self.options.make_folder(f"{config.target}/triton/{config.tile}", "4096")
             command: Command = [sys.executable, ROOT / "bench/triton_gemm.py", *arguments]
             counts = compile_and_count(command, folder, self.options.repeats)
+            if repeats := self.options.repeats:
+                counts["compile_seconds"] = time_triton_compile(command, folder, repeats)
             self.triton[arguments] = counts
             self.rows.append((str(config), "Triton", to_cells(counts, None, "not counted")))
         return self.triton[arguments]
@@ -142,8 +151,10 @@ class PeerTable:
         if self.options.has_peers:
             version = importlib.metadata.version
             peers = f"Triton {version('triton')}, IREE {version('iree-base-compiler')}"
-        print(f"4096^3, f16 into f32; {peers}\n")
-        columns = max((list(cells) for _, _, cells in self.rows), key=len)
+            peers += "\nTriton is not tuned: it has the tile, warps and stages of Heddle's row"
+        print(f"Static instruction counts for 4096^3, f16 into f32; {peers}\n")
+        widest_first = sorted((cells for _, _, cells in self.rows), key=len, reverse=True)
+        columns = list(dict.fromkeys(key for cells in widest_first for key in cells))
         print_table(
             ["chip, tile, warps, stages", "", *columns],
             [[*names, *(cells.get(key, "") for key in columns)] for *names, cells in self.rows],
@@ -200,7 +211,8 @@ def compare_sizes(aligned: dict[Config, Counts], options: Options) -> list[str]:
                 continue
             ratio, limit = divide_overheads(counts, yardstick), OVERHEAD_OVER_ALIGNED
             resources = counts["registers"], counts["stack_bytes"]
-            rows.append([*names, format_overhead(counts), f"{float(ratio):.3f}", *resources])
+            overhead = kernel_stats.format_overhead(counts)
+            rows.append([*names, overhead, f"{float(ratio):.3f}", *resources])
             targets = {
                 f"overhead at most {float(limit)} times that of 4096^3": ratio <= limit,
                 "no stack bytes": counts["stack_bytes"] == 0,

@@ -17,19 +17,28 @@ from triton_gemm import TARGETS
 OPTIONS = "warps", "stages"
 
 
-def plan(p: Attention | Convolution, knobs: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+def plan(
+    p: Attention | Convolution, knobs: dict[str, Any], tma: bool
+) -> tuple[Any, dict[str, Any]]:
     """The kit's kernel, and the constants that give it the tile of Heddle's `knobs`."""
     if isinstance(p, Attention):
         flash = triton_attention.Config(*(knobs[k] for k in ("tile_m", "tile_n", *OPTIONS)))
-        return triton_attention.attention, triton_attention.get_constants(flash, p)
+        return triton_attention.attention, triton_attention.get_constants(flash, p) | {"TMA": tma}
     gemm = triton_convolution.Config(*(knobs[k] for k in ("tile_m", "tile_n", "tile_k", *OPTIONS)))
+    # Heddle's NCHW kernel reads channels-last copies of its operands, so Triton's does too.
+    gemm = gemm._replace(copies=p.layout == "NCHW")
     return triton_convolution.convolution, triton_convolution.get_constants(gemm, p)
 
 
-def compile_kernel(problem: Attention | Convolution, target: str, knobs: dict[str, Any]) -> bytes:
-    """A .cubin or .hsaco with the tile, warps and stages of Heddle's `knobs`."""
-    kernel, constants = plan(problem, knobs)
+def compile_kernel(
+    problem: Attention | Convolution, target: str, knobs: dict[str, Any], tma: bool
+) -> bytes:
+    """A .cubin or .hsaco with the tile, warps and stages of `knobs`. `tma` is for attention."""
+    kernel, constants = plan(problem, knobs, tma)
     signature = {name: "constexpr" if name in constants else "*fp16" for name in kernel.arg_names}
+    if tma:
+        for name, rows in {"q": "BM", "k": "BN", "v": "BN", "out": "BM"}.items():
+            signature[name] = f"tensordesc<fp16[1, {constants[rows]}, {constants['BD']}]>"
     hints = [["tt.divisibility", 16]]
     if target.startswith("gfx"):
         hints.append(["tt.pointer_range", 32])  # As the JIT does; enables buffer loads.
