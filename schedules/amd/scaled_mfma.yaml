@@ -1,4 +1,4 @@
-purpose: Block-scaled fp8 matmul, with scaled MFMA.
+purpose: Experimental. Block-scaled fp8 matmul, with scaled MFMA.
 priority: 10
 kinds: [scaled]
 targets: [gfx950]
