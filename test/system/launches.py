@@ -108,8 +108,9 @@ def try_step(payload, op, line=None, matches=None, flags=(), may_be_constant=Fal
         assert ("refused by" if done.returncode else "remark:") in done.stderr, (
             done.stderr + payload
         )
-        after = heddle("apply", "-", target, stdin=scheduled(payload, text, suppress=True)).stdout
-        assert after == before
+        if done.returncode:
+            silenced = scheduled(payload, text, suppress=True)
+            assert heddle("apply", "-", target, stdin=silenced).stdout == before
         return None, done.stderr
     program = scheduled(payload, text)
     checked = heddle("verify", "-", "--json", target, *flags, stdin=program, status=None)

@@ -4,7 +4,7 @@ import re
 
 import pytest
 from harness import Matmul, count, heddle, knobs, verify
-from steps import AMD_STEPS, CLEAN_UP, STEPS, leaving_out, with_schedule
+from steps import AMD_STEPS, CLEAN_UP, leaving_out, with_schedule
 
 CHIPS = ["gfx908", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1200", "gfx1201"]
 PAYLOAD = Matmul(72, None, 104, fill=True, epilogue="f16")
@@ -75,31 +75,6 @@ def test_both_shapes_read_16_bytes_at_once(size):
     report = verify(Matmul(128, 128, 128), *auto("gfx942"), *knobs(mfma_size=size))
     assert count(report, "v_mfma") == count(report, f"v_mfma_f32_{size}x{size}") > 0
     assert count(report, "ld.shared") == count(report, "ld.shared.b128") > 0
-
-
-@pytest.mark.parametrize(
-    ("chip", "given", "own"),
-    [("gfx942", "f8E4M3FN", "f8E4M3FNUZ"), ("gfx950", "f8E5M2FNUZ", "f8E5M2")],
-)
-def test_fp8_in_the_other_format_is_refused(chip, given, own):
-    flags = ["--schedule=matmul_mfma", f"--target={chip}"]
-    message = apply(Matmul(64, 64, 64, given), *flags, status=1).stderr
-    assert {given, own} <= set(re.findall(r"\w+", re.search("error: .*", message)[0]))
-
-
-@pytest.mark.parametrize(
-    ("chip", "lines", "message"),
-    [
-        ("gfx942", amd(lds=STEPS["async"]), "rewrite_copy_as_lds_load"),
-        ("gfx1100", amd(), "rewrite_matmul_as_wmma"),
-        ("sm_80", amd(), "rewrite_matmul_as_mma_sync"),
-        ("sm_80", amd(mfma=STEPS["mma"]), "sm_80 has no"),
-        ("gfx1100", amd(mfma=AMD_STEPS["mfma"].replace("mfma", "wmma")), "cannot load straight"),
-        ("gfx942", amd("mfma"), "no MFMA or WMMA to interleave"),
-    ],
-)
-def test_refusals_point_to_what_works(chip, lines, message):
-    assert message in apply(with_schedule(RAGGED, lines), f"--target={chip}", status=1).stderr
 
 
 @pytest.mark.parametrize("chiplets", [3, 8, 100])

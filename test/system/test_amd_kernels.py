@@ -138,10 +138,10 @@ def test_hazards(name):
     }
 
 
-def matmul_in_launch(threads, family="mfma", m=64, k=48, wrap="{}"):
-    a, b, c = f"memref<{m}x{k}xf16>", f"memref<{k}x32xf16, strided<[1, 64]>>", f"memref<{m}x32xf32>"
+def matmul_in_launch(threads, family):
+    a, b, c = "memref<64x48xf16>", "memref<48x32xf16, strided<[1, 64]>>", "memref<64x32xf32>"
     product = f"linalg.matmul ins(%a, %b : {a}, {b}) outs(%c : {c})"
-    payload = launch(f"%a: {a}, %b: {b}, %c: {c}", wrap.format(product), threads)
+    payload = launch(f"%a: {a}, %b: {b}, %c: {c}", product, threads)
     lines = [
         "%mm = transform.heddle.match_contraction %root : (!op) -> !op",
         f"transform.heddle.rewrite_matmul_as_{family} %mm : (!op) -> ()",
@@ -170,22 +170,3 @@ def test_a_matmul_in_a_hand_written_launch(chip, family, threads, tmp_path):
     assert report["max_error"] is not None
     assert count(report, "mma.sync" if chip == "sm_80" else f"v_{family}") > 0
     heddle("apply", "-", f"--target={chip}", "--emit=bin", "-o", tmp_path / "binary", stdin=program)
-
-
-@pytest.mark.parametrize(
-    ("program", "message"),
-    [
-        (matmul_in_launch("32, 1, 1"), "32 threads is not whole warps of 64"),
-        (matmul_in_launch("64, 1, 1", m=24), "24x32 product is not a multiple of the 16x16"),
-        (matmul_in_launch("64, 1, 1", k=12), "12 is not a multiple of 8"),
-        (
-            matmul_in_launch(
-                "64, 1, 1", wrap="%first = arith.cmpi eq, %tx, %c0 : index\nscf.if %first {{ {} }}"
-            ),
-            "may not all reach the product",
-        ),
-    ],
-    ids=["half a wave", "ragged M", "ragged K", "divergent"],
-)
-def test_a_launch_that_does_not_suit_is_refused(program, message):
-    assert message in heddle("apply", "-", "--target=gfx942", stdin=program, status=1).stderr

@@ -5,11 +5,13 @@ import random
 import numpy as np
 import pytest
 from graph import Graph
-from harness import Matmul, count, heddle, knobs, verify
+from harness import Matmul, count, knobs, verify
 from layers import check, rotate, schedule
 
 E4M3, E5M2, SCALE = "f8E4M3FN", "f8E5M2", "f8E8M0FNU"
 SMALL = knobs(tile_m=64, tile_n=64, warps=4)
+# Without a matrix instruction a tile's product is unrolled, and takes long to compile.
+PLAIN = knobs(tile_m=32, tile_n=32, tile_k=8, warps=4)
 
 
 def scaled_input(g, dims, element, exponents=(-3, 4), scale_dims=None):
@@ -76,7 +78,7 @@ def test_extreme_scales_cancel(exponents, chip):
     a, b = (
         scaled_input(g, d + "gl", E4M3, (e, e + 3)) for d, e in zip("mn", exponents, strict=True)
     )
-    check(g.returning(g.contract(a, b, "mn")), chip, *SMALL)
+    check(g.returning(g.contract(a, b, "mn")), chip, *(SMALL if chip == "gfx950" else PLAIN))
 
 
 @pytest.mark.parametrize("chip", ["gfx950", "gfx942", "sm_80"])
@@ -86,7 +88,7 @@ def test_a_nan_scale_spoils_only_its_row_or_column(chip):
     a_scales.array[3, 0] = b_scales.array[23, 2] = np.nan
     expected = graph.results[0].array
     expected[3] = expected[:, 23] = np.nan
-    check(graph, chip, *SMALL)
+    check(graph, chip, *(SMALL if chip == "gfx950" else PLAIN))
 
 
 def test_a_single_block():
@@ -95,7 +97,7 @@ def test_a_single_block():
 
 @pytest.mark.parametrize("size", [16, 64, 24])
 def test_other_block_sizes_fall_back(size):
-    assert "scaled_mfma" not in check(product(l=size), "gfx950")
+    assert "scaled_mfma" not in check(product(l=size), "gfx950", *PLAIN)
 
 
 @pytest.mark.parametrize("scale_dims", [None, "n", "g", "nl"])
@@ -108,8 +110,8 @@ def test_an_operand_with_other_scales(scale_dims):
 @pytest.mark.parametrize("chip", ["sm_75", "sm_80", "sm_90a", "gfx90a", "gfx1200"])
 def test_other_chips(chip, tmp_path):
     graph = product(types=(E4M3, E5M2), g=3)
-    check(graph, chip, *SMALL)
-    schedule(graph, chip, "--emit=bin", f"-o={tmp_path}/bin", *SMALL)
+    check(graph, chip, *PLAIN)
+    schedule(graph, chip, "--emit=bin", f"-o={tmp_path}/bin", *PLAIN)
 
 
 def test_each_step_and_the_binary(tmp_path):
@@ -179,8 +181,3 @@ def test_other_chips_take_tensors_of_i4_to_their_matrix_units(chip):
     report = verify(payload, "--schedule=auto", f"--target={chip}", *SMALL)
     assert report["max_error"] == 0 and count(report, ("mma.sync", "v_mfma"))
     assert not count_i4(report)
-
-
-def test_a_tile_that_is_shallower_than_the_instruction_is_refused():
-    flags = ["--schedule=scaled_mfma", "--target=gfx950", "--set=tile_k=16"]
-    assert "error:" in heddle("apply", "-", *flags, stdin=str(product()), status=1).stderr

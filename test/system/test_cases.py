@@ -30,12 +30,6 @@ def test_case_with_a_peeled_epilogue(case, tmp_path):
     check_case(case, "failures(propagate) %t {depth = 2, peel_epilogue} : (!op) -> !op", tmp_path)
 
 
-def test_waits_leave_every_later_group_in_flight():
-    op = "pipeline_shared_memory_copies"
-    result, _ = try_step((FOLDER / op / "two-groups-per-iteration.mlir").read_text(), op)
-    assert re.findall(r"numGroups = (\d+)", result) == ["5", "4"]
-
-
 @pytest.mark.parametrize("dialect", ["nvgpu", "heddle"])
 def test_a_schedule_of_upstreams_ops_and_its_port(dialect, tmp_path):
     schedule = tmp_path / "schedule.mlir"

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import Matmul, heddle, knobs, verify
+from harness import Matmul, count, heddle, knobs, verify
 from steps import STEPS, with_schedule
 from test_amd import amd
 
@@ -74,10 +74,11 @@ def test_any_depth_at_launch(chip, k):
     assert verify(Matmul(72, 64, None), "--schedule=auto", *flags)["max_error"] is not None
 
 
-def test_only_the_prologue_bounds_k():
-    lines = list(STEPS.values())[: list(STEPS).index("pipeline") + 1]
-    text = heddle("apply", "-", stdin=with_schedule(Matmul(32, 64, 200), lines)).stdout
-    assert "tile.copy" in text.split("scf.for")[1] and "minsi" not in text.split("scf.for")[1]
+def test_one_loop_mixes_cp_async_with_copies_through_registers():
+    lines = [line.replace("stages = 3", "stages = 4") for line in STEPS.values()]
+    report = verify(with_schedule(Matmul(32, 77, 256), lines))
+    assert report["max_error"] is not None
+    assert count(report, "cp.async.cg") and count(report, "ld.global.b16")
 
 
 @pytest.mark.parametrize("k", [8, 64, 104, None])

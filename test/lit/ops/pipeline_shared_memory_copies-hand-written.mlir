@@ -51,6 +51,51 @@ module attributes {transform.with_named_sequence} {
 
 // -----
 
+// With two groups in each iteration, each wait leaves every later group in flight.
+// CHECK-LABEL: func @two_groups
+// CHECK-NOT:   numGroups
+// CHECK:       scf.for
+// CHECK:         nvgpu.device_async_wait %{{.*}} {numGroups = 5
+// CHECK-NEXT:    nvgpu.device_async_wait %{{.*}} {numGroups = 4
+// CHECK-NOT:     numGroups
+// CHECK:       gpu.return
+!op = !transform.any_op
+!global = memref<8x32x4xf32>
+!ring = memref<3x32x4xf32, 3>
+module attributes {transform.with_named_sequence} {
+  gpu.module @kernels {
+    gpu.func @two_groups(%in: !global) workgroup(%ring: !ring, %other: !ring) kernel
+        attributes {known_block_size = array<i32: 32, 1, 1>} {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %c3 = arith.constant 3 : index
+      %c8 = arith.constant 8 : index
+      %tx = gpu.thread_id x
+      scf.for %k = %c0 to %c8 step %c1 {
+        %slot = arith.remui %k, %c3 : index
+        gpu.barrier
+        %copy = nvgpu.device_async_copy %in[%k, %tx, %c0], %ring[%slot, %tx, %c0], 4
+            : !global to !ring
+        %group = nvgpu.device_async_create_group %copy
+        nvgpu.device_async_wait %group
+        %copy2 = nvgpu.device_async_copy %in[%k, %tx, %c0], %other[%slot, %tx, %c0], 4
+            : !global to !ring
+        %group2 = nvgpu.device_async_create_group %copy2
+        nvgpu.device_async_wait %group2
+        gpu.barrier
+        %x = vector.load %ring[%slot, %c0, %c0] : !ring, vector<4xf32>
+      }
+      gpu.return
+    }
+  }
+  transform.named_sequence @__transform_main(%root: !op) {
+    transform.heddle.pipeline_shared_memory_copies %root {depth = 2} : (!op) -> ()
+    transform.yield
+  }
+}
+
+// -----
+
 // With two slots, a copy is issued at the end of the iteration that frees its slot.
 // CHECK-LABEL: func @two_slots
 // CHECK:       scf.for
