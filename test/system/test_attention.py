@@ -1,20 +1,27 @@
 """Attention is one kernel, and is checked against NumPy, since verify shares our softmax."""
 
+import functools
+import itertools
+
 import numpy as np
 import pytest
 from graph import Graph
 from harness import count, heddle, knobs, verify
-from layers import CHIPS, attention, causal, check, count_products, rotate, run, schedule
+from layers import attention, causal, check, count_products, rotate, run, schedule
 
 SMALL = knobs(tile_m=32, tile_n=32, warps=1)
 WGMMA = ["--schedule=attention_wgmma", *knobs(tile_m=64, tile_n=32, warps=4)]
+# A kernel's code grows with its heads, so they are short where they are not the point.
+SHORT = dict(d=32, e=32)
 
 
 def assert_fused(graph, chip, *flags):
     program = schedule(graph, chip, *flags)
+    assert "left on the host" not in program.said, program.said
     run(graph, program.text)
     assert program.launches == 1, program.said
     assert len(program.allocations) <= 1
+    return program
 
 
 def additive(dims):
@@ -79,8 +86,10 @@ MORE_CASES = {
 }
 
 
-@pytest.mark.parametrize("chip", CHIPS)
-@pytest.mark.parametrize("case", CASES)
+# For so few queries, sm_90a takes the schedule of sm_80.
+@pytest.mark.parametrize(
+    ("case", "chip"), [*itertools.product(CASES, ["sm_80", "gfx942"]), ("spelled_out", "sm_90a")]
+)
 def test_one_kernel(case, chip):
     assert_fused(attention(**CASES[case]), chip)
 
@@ -89,24 +98,22 @@ def test_one_kernel(case, chip):
 def test_forms(case, chip):
     is_wide = MORE_CASES[case].get("inputs") in ("f32", "f64")
     flags = WGMMA if chip == "sm_90a" and not is_wide else SMALL
-    assert_fused(attention(**MORE_CASES[case]), chip, *flags)
+    assert_fused(attention(**SHORT | MORE_CASES[case]), chip, *flags)
 
 
 @pytest.mark.parametrize("case", [*CASES, "odd_heads", "transposed", "bias", "capped_scores"])
 def test_hopper_takes_many_queries_to_wgmma(case, tmp_path):
     graph = attention(**dict(q=150, k=270, h=1) | (CASES | MORE_CASES)[case])
-    assert "attention_wgmma" in check(graph, "sm_90a")
+    program = assert_fused(graph, "sm_90a")
+    assert program.schedules == ["attention_wgmma"]
+    assert "wgmma.mma_async" in program.text and "mma.sync" not in program.text
     # This fails if ptxas serialises the products.
-    flags = ["--schedule=auto", "--target=sm_90a"]
-    heddle("apply", "-", *flags, "--emit=bin", "-o", tmp_path / "bin", stdin=str(graph))
-    report = verify(graph, *flags)
+    heddle("apply", "-", "--emit=bin", "-o", tmp_path / "bin", stdin=program.text)
+
+
+def test_wgmma_takes_any_dynamic_sizes():
+    report = verify(attention(**SHORT | CASES["dynamic"]), "--target=sm_90a", *WGMMA)
     assert count(report, "wgmma.mma_async") > count(report, "mma.sync") == 0
-
-
-def test_each_warpgroup_needs_whole_rows():
-    flags = ["--schedule=attention_wgmma", "--target=sm_90a", *knobs(tile_m=64)]
-    done = heddle("apply", "-", *flags, stdin=str(attention()), status=1)
-    assert "each of 2 warpgroups needs a multiple of 64 whole rows" in done.stderr
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -128,7 +135,7 @@ def test_a_finite_mask_may_hide_a_whole_row():
         array = np.where(np.indices(g.shape("qk"))[0] % 3, 0, np.finfo("f4").min)
         return g.apply("arith.addf", scores, g.input("qk", "f32", array))
 
-    assert_fused(attention(mask=mask, h=1), "sm_80", *SMALL)
+    assert_fused(attention(mask=mask, h=1, **SHORT), "sm_80", *SMALL)
 
 
 @pytest.mark.parametrize(
@@ -182,15 +189,22 @@ CAUSAL = {
 }
 
 
+def three_tiles_square(mask, chip):
+    flags = knobs(tile_m=64, tile_n=64, warps=4 if chip == "sm_90a" else 2)
+    return attention(h=1, q=192, k=192, mask=mask, **SHORT), flags
+
+
+@functools.cache
+def count_tile_products(mask, chip):
+    graph, flags = three_tiles_square(mask, chip)
+    return count_products(verify(graph, "--schedule=auto", f"--target={chip}", *flags))
+
+
 @pytest.mark.parametrize(("spelling", "chip"), rotate(CAUSAL))
 def test_a_causal_mask_skips_tiles(spelling, chip):
-    graphs = [attention(h=1, q=192, k=192, d=32, e=32, mask=x) for x in (CAUSAL[spelling], None)]
-    flags = knobs(tile_m=64, tile_n=64, warps=4 if chip == "sm_90a" else 2)
-    check(graphs[0], chip, *flags)
-    masked, whole = (
-        count_products(verify(graph, "--schedule=auto", f"--target={chip}", *flags))
-        for graph in graphs
-    )
+    graph, flags = three_tiles_square(CAUSAL[spelling], chip)
+    check(graph, chip, *flags)
+    masked, whole = (count_tile_products(mask, chip) for mask in (CAUSAL[spelling], None))
     assert masked * 9 == whole * 6 > 0
 
 
@@ -229,7 +243,7 @@ LIKE_CAUSAL = {
 
 @pytest.mark.parametrize("mask", LIKE_CAUSAL)
 def test_no_tile_that_counts_is_skipped(mask):
-    check(attention(q=70, d=32, e=32, mask=LIKE_CAUSAL[mask]), "sm_80", *SMALL)
+    check(attention(q=70, mask=LIKE_CAUSAL[mask], **SHORT), "sm_80", *SMALL)
 
 
 def almost_softmax(shift="q", total="q", start=0, least=-np.inf, function="math.exp"):
@@ -269,7 +283,7 @@ def test_scores_or_weights_may_be_returned(kept):
         values.update(scores=scores, weights=g.softmax(scores, "k", spelled=True))
         return values["weights"]
 
-    graph = attention(weigh=weigh)
+    graph = attention(weigh=weigh, **SHORT)
     check(graph.returning(*graph.results, values[kept]), "sm_80")
 
 
@@ -283,12 +297,12 @@ def test_a_matmul_schedule_takes_both_products():
 
 
 def test_an_epilogue_is_fused():
-    g = attention()
+    g = attention(**SHORT)
     assert_fused(g.returning(g.arrange(g.bias_relu(g.results[0], "e"), "qhe")), "sm_80")
 
 
 def test_one_attention_feeds_another():
-    g = attention(d=32, e=32)
+    g = attention(**SHORT)
     scores = g.contract(g.results[0], g.input("hke"), "hqk")
     weights = g.cast(g.softmax(scores, "k"), "f16")
     g.returning(g.contract(weights, g.input("hkd"), "hqd"))

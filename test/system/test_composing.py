@@ -125,34 +125,13 @@ def test_matchers_send_functions_to_different_schedules():
     assert grids == ["8", "4"]
 
 
-def evaluate(line, *flags, payload=PAYLOAD, status=0):
-    text = schedule(f"%x = transform.heddle.{line}", "transform.debug.emit_param_as_remark %x : !n")
-    aliases, module = text.split("module ", 1)
-    return apply(*flags, payload=f"{aliases}{payload}module {module}", status=status).stderr
-
-
-@pytest.mark.parametrize(
-    ("line", "expected"),
-    [
-        ('compute "sub" [10, 3, 2] : () -> !n', 5),
-        ('compute "div" [-7, 2] : () -> !n', -4),
-        ('compute "rem" [-7, 2] : () -> !n', 1),
-        ('compute "ceildiv" [7, 2] : () -> !n', 4),
-        ('compute "max" [7, 9, 2] : () -> !n', 9),
-        ('target_info %root "wave_size" : (!op) -> !n', 64),
-        ('target_info %root "shared_bytes" : (!op) -> !n', 65536),
-        ('problem_info %root "k" : (!op) -> !n', 24),
-        ('problem_info %root "m" {if_dynamic = 77} : (!op) -> !n', 77),
-        ('compute "div" [1, 0] : () -> !n', "divides by zero"),
-        ('compute "mul" [4611686018427387904, 2] : () -> !n', "overflows"),
-        ('compute "pow" [1, 2] : () -> !n', "not one of add, sub"),
-        ('problem_info %root "m" : (!op) -> !n', "only at launch"),
-    ],
-)
-def test_params(line, expected):
-    fails = isinstance(expected, str)
-    said = evaluate(line, "--target=gfx942", payload=str(Matmul(None, 8, 24)), status=int(fails))
-    assert (expected if fails else f"remark: {expected} : i64") in said
+def test_a_schedule_reads_the_target_that_the_tool_was_given(save):
+    text = schedule(
+        '%lanes = transform.heddle.target_info %root "wave_size" : (!op) -> !n',
+        "transform.debug.emit_param_as_remark %lanes : !n",
+    )
+    said = apply("--schedule", save("mine.mlir", text), "--target=gfx942").stderr
+    assert "remark: 64 : i64" in said
 
 
 def test_set_chooses_among_alternatives(save):

@@ -59,12 +59,20 @@ def test_sizes_of_one(ones):
     check(contraction(FORMULAS["everything"], epilogue=True, **sizes), "sm_80", *SMALL)
 
 
-@pytest.mark.parametrize("chip", [*CHIPS, "sm_75", "gfx950", "gfx1100"])
+NAMED = {"batch_matmul": "bmk,bkn->bmn", "batch_reduce_matmul": "bmk,bkn->mn"}
+
+
 @pytest.mark.parametrize(
-    ("named", "formula"), [("batch_matmul", "bmk,bkn->bmn"), ("batch_reduce_matmul", "bmk,bkn->mn")]
+    ("named", "chip"),
+    [
+        *((named, chip) for named in NAMED for chip in CHIPS),
+        ("batch_matmul", "sm_75"),
+        ("batch_reduce_matmul", "gfx950"),
+        ("batch_matmul", "gfx1100"),
+    ],
 )
-def test_named_ops_use_the_matrix_units(named, formula, chip):
-    graph = contraction(formula, named=named, **SIZES)
+def test_named_ops_use_the_matrix_units(named, chip):
+    graph = contraction(NAMED[named], named=named, **SIZES)
     assert count_products(verify(graph, "--schedule=auto", f"--target={chip}")) > 0
 
 

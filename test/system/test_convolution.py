@@ -91,8 +91,9 @@ def test_pooling(named, image, chip, border):
     g = Graph(**IMAGE)
     x = g.pad(g.input(image, "f32"), BORDER, border)
     windows = {"H": ("p", "r", 2, 1), "W": ("q", "s", 2, 1)}
-    check(g.returning(g.pool(x, image.replace("hw", "pq"), windows, named)), chip)
-    check_bundle(g, chip)
+    g.returning(g.pool(x, image.replace("hw", "pq"), windows, named))
+    # A border of zeros is a view. Any other is a temporary, which the bundle has to place.
+    (check_bundle if border else check)(g, chip)
 
 
 def test_two_convolutions_with_a_residual():
@@ -137,9 +138,8 @@ def test_a_padded_matmul(chip):
     check(g.returning(g.contract(a, b, "Mn", named="matmul")), chip)
 
 
-def has_wide_copies(graph, chip):
+def has_wide_copies(text):
     """Whether the last kernel has cp.async copy both of its tiles, 16 bytes at a time."""
-    text = schedule(graph, chip).text
     copies = re.findall(r"device_async_copy (%\w+)\[.*\], (\d+)", text[text.rindex("gpu.func") :])
     return len(set(copies)) == 2 and {width for _, width in copies} == {"8"}
 
@@ -155,8 +155,9 @@ def test_a_layer_stores_channels_last_for_the_next(chip, dynamic):
     g.returning(g.convolve(padded, g.weights("fcrs", as_resource=True), "nfuv", windows, NCHW), x)
     check_bundle(g, chip)
     if not dynamic:
-        assert schedule(g, chip).launches == 2
-        assert chip == "gfx942" or has_wide_copies(g, chip)
+        program = schedule(g, chip)
+        assert program.launches == 2
+        assert chip == "gfx942" or has_wide_copies(program.text)
 
 
 @pytest.mark.parametrize(
@@ -182,7 +183,7 @@ def test_a_large_convolution_with_copied_arguments():
     sizes = dict(n=1, h=60, w=61, c=128, f=256)
     graph = convolution(NCHW, pad=(1, 1), **sizes)
     check(graph, "sm_90a")
-    assert has_wide_copies(graph, "sm_90a")
+    assert has_wide_copies(schedule(graph, "sm_90a").text)
 
 
 def test_hopper_stores_channels_first_without_serialising(tmp_path):

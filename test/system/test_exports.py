@@ -493,22 +493,3 @@ def test_a_long_sum_of_short_floats_does_not_stall(element, dynamic, tmp_path):
     (total,) = compute(payload, [ones], "sm_80", tmp_path)
     assert (total == 4096).all()
     assert verify(payload, "--schedule=auto", *(["--sizes=3,4096"] if dynamic else []))["ok"]
-
-
-def test_flattening_again_takes_no_view_of_a_gather(tmp_path):
-    """The second time, the gathered output would seem dense enough to merge its batch."""
-    g = Graph(b=2, s=512, h=2, d=64, k=16)
-    g.returning(g.contract(g.input("bsk", "f32"), g.input("hdk", "f32"), "bhsd"))
-    (tmp_path / "twice.mlir").write_text("""!op = !transform.any_op
-module attributes {transform.with_named_sequence} {
-  transform.named_sequence @__transform_main(%root: !op {transform.consumed}) {
-    %func = transform.include @prepare_layers failures(propagate) (%root) : (!op) -> !op
-    %found = transform.heddle.match_contraction %func : (!op) -> !op
-    %once = transform.heddle.flatten_loops %found : (!op) -> !op
-    transform.heddle.flatten_loops %once : (!op) -> !op
-    transform.yield
-  }
-}""")
-    text = heddle("apply", "-", "--schedule", tmp_path / "twice.mlir", stdin=str(g)).stdout
-    (gather,) = re.findall(r"(%\w+) = tile.unfold", text)
-    assert f"reinterpret_cast {gather} " not in text

@@ -1,4 +1,4 @@
-"""Exported and mixed layers, from the payload to a bundle, and the refusals of their steps."""
+"""Exported and mixed layers, from the payload to a bundle."""
 
 import json
 import re
@@ -20,7 +20,6 @@ from layers import (
     rotate,
     schedule,
 )
-from steps import STEPS, with_schedule
 from test_launcher import launch
 
 EXPORTS = ROOT / "test/layers"
@@ -53,24 +52,24 @@ def test_every_export_is_listed():
     assert {path.parent.name for path in EXPORTS.glob("*/payload.mlir")} == set(LAUNCHES)
 
 
+BUNDLED = rotate(LAUNCHES)
+
+
 @pytest.mark.parametrize("chip", CHIPS)
 @pytest.mark.parametrize("name", LAUNCHES)
 def test_exports(name, chip, tmp_path):
+    """The stand-in driver simulates too, so one chip of each export runs only as a bundle."""
     payload, inputs = read_export(name)
     program = schedule(payload, chip)
     assert 0 < program.launches <= LAUNCHES[name] and "warning" not in program.said
     assert ("plain kernel" in program.said) == (name == "layer_norm_linear")
-    heddle("run", "-", *inputs, "--output-dir", tmp_path, stdin=program.text)
-    assert_as_pytorch(name, tmp_path)
-
-
-@pytest.mark.parametrize(("name", "chip"), rotate(LAUNCHES))
-def test_exports_as_bundles(name, chip, tmp_path):
-    payload, inputs = read_export(name)
-    bundle = make_bundle(payload, tmp_path / "bundle", f"--target={chip}")
-    (function,) = json.loads((bundle / "manifest.json").read_text())["functions"]
-    assert len(function["launches"]) <= LAUNCHES[name]
-    launch(bundle, *inputs, "--output-dir", tmp_path, bundles=tmp_path, chip=chip)
+    if (name, chip) in BUNDLED:
+        bundle = make_bundle(payload, tmp_path / "bundle", f"--target={chip}")
+        (function,) = json.loads((bundle / "manifest.json").read_text())["functions"]
+        assert len(function["launches"]) <= LAUNCHES[name]
+        launch(bundle, *inputs, "--output-dir", tmp_path, bundles=tmp_path, chip=chip)
+    else:
+        heddle("run", "-", *inputs, "--output-dir", tmp_path, stdin=program.text)
     assert_as_pytorch(name, tmp_path)
 
 
@@ -153,59 +152,3 @@ def test_upstream_and_the_assembler_take_the_result(kind, chip, tmp_path):
     execute([shutil.which("mlir-opt-22") or "mlir-opt"], stdin=text)
     heddle("apply", "-", "--emit=bin", "-o", tmp_path / "binary", stdin=text)
     assert (tmp_path / "binary").read_bytes().startswith(b"\x7fELF")
-
-
-def with_weights_returned():
-    g = Graph(q=8, k=8, d=8)
-    weights = g.softmax(g.contract(g.input("qd"), g.input("kd"), "qk"), "k")
-    return g.returning(weights, g.contract(weights, g.input("kd", "f32"), "qd"))
-
-
-def find(op):
-    return f'%mm = transform.structured.match ops{{["{op}"]}} in %f : (!op) -> !op'
-
-
-ON_TENSORS = ["%f = transform.cast %root : !op to !op"]
-ON_BUFFERS = [STEPS["bufferize"], STEPS["match"]]
-FLATTENED = [
-    STEPS["bufferize"],
-    STEPS["match"].replace("%mm", "%all"),
-    "%mm = transform.heddle.flatten_loops %all : (!op) -> !op",
-]
-FLATTEN, SPLIT = "flatten_loops %mm", "split_reduction %mm [16, 64, 32]"
-ATTEND = "attention_to_tiles %f [32, 32]"
-DEEP = Matmul(8, 8, 256)
-IN_PLACE = str(Matmul(64, 64, 64, "f32", container="memref")).replace("outs(%c", "outs(%a")
-REFUSALS = [
-    (DEEP, [*ON_TENSORS, STEPS["match"]], FLATTEN, "works on tensors"),
-    (DEEP, [STEPS["bufferize"], find("func.return")], FLATTEN, "is not a structured op"),
-    (DEEP, [*ON_TENSORS, STEPS["match"]], SPLIT, "works on tensors"),
-    (DEEP, ON_BUFFERS, SPLIT + " parts = -1", "cannot be split into -1 parts"),
-    (DEEP, ON_BUFFERS, SPLIT.replace("32", "0"), "cannot be"),
-    (Matmul(8, 8, None), ON_BUFFERS, SPLIT, "K is static"),
-    (IN_PLACE, ON_BUFFERS, SPLIT, "may overlap"),
-    (Matmul(8, 8, 256, acc="f16"), ON_BUFFERS, SPLIT + " atomic = 1", "cannot be added atomically"),
-    (convolution("conv_2d_nhwc_hwcf"), FLATTENED, SPLIT, "no strides"),
-    (convolution("conv_2d_nhwc_hwcf"), ON_BUFFERS, SPLIT, "flatten_loops"),
-    (DEEP, ON_BUFFERS, ATTEND, "softmax"),
-    (attention(inputs="f32"), ON_TENSORS, ATTEND, "works on tensors"),
-    (attention(inputs="f32", d=264), ON_BUFFERS, ATTEND, "1 to 256"),
-    (attention(inputs="f32", dynamic="e"), ON_BUFFERS, ATTEND, "must be static"),
-    (attention(inputs="f32"), ON_BUFFERS, ATTEND + " warps = 3", "cannot have 3 warps"),
-    (attention(inputs="f32"), ON_BUFFERS, ATTEND.replace("[32", "[0"), "cannot be"),
-    (with_weights_returned(), ON_BUFFERS, ATTEND, "the scores or the weights"),
-]
-
-
-@pytest.mark.parametrize(
-    ("payload", "before", "step", "phrase"), REFUSALS, ids=[case[-1] for case in REFUSALS]
-)
-def test_a_refusal_leaves_the_payload(payload, before, step, phrase):
-    def apply(*lines, status=0):
-        program = with_schedule(payload, [*before, *lines])
-        return heddle("apply", "-", "--target=sm_80", stdin=program, status=status)
-
-    line = f"transform.heddle.{step} : (!op) -> ()"
-    assert phrase in apply(line, status=1).stderr
-    suppressed = f"transform.sequence %f : !op failures(suppress) {{\n^bb0(%x: !op):\n{line}\n}}"
-    assert apply(suppressed).stdout == apply().stdout

@@ -121,13 +121,13 @@ def test_zeros_that_are_read_are_kept(tmp_path):
     check_both_ways(g.returning(ones, g.contract(a, b, "mn", start=zeros)), "sm_80", tmp_path)
 
 
-def on_views(step=1):
-    a = f"memref<6x5xf16, strided<[24, {step}], offset: 27>>"
+def on_views():
+    a = "memref<6x5xf16, strided<[24, 1], offset: 27>>"
     b = "memref<5x7xf16, strided<[40, 1], offset: 82>>"
     c = "memref<6x7xf32, strided<[20, 1], offset: 61>>"
     return f"""
 func.func @views(%a: memref<16x24xf16>, %b: memref<24x20xf16>, %c: memref<16x20xf32>) {{
-  %x = memref.subview %a[1, 3] [6, 5] [1, {step}] : memref<16x24xf16> to {a}
+  %x = memref.subview %a[1, 3] [6, 5] [1, 1] : memref<16x24xf16> to {a}
   %y = memref.subview %b[4, 2] [5, 7] [2, 1] : memref<24x20xf16> to {b}
   %z = memref.subview %c[3, 1] [6, 7] [1, 1] : memref<16x20xf32> to {c}
   linalg.matmul ins(%x, %y : {a}, {b}) outs(%z : {c})
@@ -155,27 +155,6 @@ def test_arguments_with_layouts(layout):
       return
     }}"""
     assert verify(payload, LIBRARY, "--each-step")["max_error"] < 1e-5
-
-
-IN_PLACE = """func.func @in_place(%a: memref<8x8xf32>, %b: memref<8x8xf32>) {
-  linalg.matmul ins(%a, %b : memref<8x8xf32>, memref<8x8xf32>) outs(%a : memref<8x8xf32>)
-  return
-}"""
-REFUSED = {
-    "integers": (Matmul(8, 8, 8, "i8", "i32"), "f16"),
-    "narrow_sums": (Matmul(8, 8, 8, "f16", "f16"), "f16"),
-    "wide_sums": (Matmul(8, 8, 8, "f32", "f64"), "f16"),
-    "batch": (contraction("bmk,bkn->bmn", b=2, **SIZES), "one product of an M, an N and a K"),
-    "no_unit_stride": (on_views(step=2), "operand 0 is no matrix"),
-    "overlap": (IN_PLACE, "overlap"),
-    "huge": (Matmul(2**31, 8, 8, container="memref"), "below 2^31"),
-}
-
-
-@pytest.mark.parametrize("case", REFUSED)
-def test_refusals(case):
-    payload, phrase = REFUSED[case]
-    assert phrase in heddle("apply", "-", LIBRARY, stdin=str(payload), status=1).stderr
 
 
 @pytest.fixture(scope="module")

@@ -31,8 +31,9 @@ def embedding_then_linear(stray=None, **graph):
     return g.returning(g.contract(x, g.input("kn"), "mn"))
 
 
-@pytest.mark.parametrize("chip", CHIPS)
-@pytest.mark.parametrize("dynamic", ["", "m"])
+@pytest.mark.parametrize(
+    ("chip", "dynamic"), [("sm_80", ""), ("sm_90a", "m"), ("gfx942", ""), ("gfx942", "m")]
+)
 def test_an_embedding(chip, dynamic):
     graph = embedding_then_linear(dynamic=dynamic)
     assert REMARK in check(graph, chip)
@@ -82,20 +83,7 @@ def test_a_remainder_and_an_index():
 
 
 EMBEDDING = (ROOT / "examples/ops/embedding.mlir").read_text()
-LOAD = "memref.load %table[%row, %column] : memref<256x64xf16>"
 
 
 def test_on_memrefs():
     assert verify(EMBEDDING, "--schedule=auto", "--target=gfx942")["ok"]
-
-
-@pytest.mark.parametrize(
-    ("load", "reason"),
-    [
-        ("memref.load %out[%column, %column] : memref<32x64xf16>", "its threads would race"),
-        (f'{LOAD}\n"vector.print"(%row) : (index) -> ()', "no kernel can run 'vector.print'"),
-    ],
-)
-def test_refusals(load, reason):
-    payload = EMBEDDING.replace(LOAD, load)
-    assert reason in heddle("apply", "-", "--schedule=auto", stdin=payload, status=1).stderr

@@ -1,8 +1,14 @@
-"""A refusal gives the number that broke the rule, and its advice works."""
+"""A refusal's advice works, and it leaves the payload as it was.
+
+The messages of each op are checked in test/lit/ops.
+"""
+
+import re
+import shutil
 
 import pytest
-from harness import Matmul, heddle, knobs
-from steps import STEPS, leaving_out, with_schedule
+from harness import ROOT, Matmul, execute, heddle, knobs
+from steps import STEPS, with_schedule
 
 F16 = Matmul(512, 512, 512)
 MMA = ["--schedule=matmul_mma_sync"]
@@ -96,55 +102,24 @@ def test_unsupported_input(payload, flags, phrase):
     assert phrase in done.stderr and not done.stdout
 
 
-def changing(step, old, new):
-    return [line.replace(old, new) if name == step else line for name, line in STEPS.items()]
-
-
-def repeating(step):
-    return changing(step, STEPS[step], STEPS[step] + "\n" + STEPS[step])
-
-
 @pytest.mark.parametrize(
-    ("lines", "phrase"),
+    ("line", "phrase"),
     [
-        (changing("bufferize", "transform.heddle.bufferize", "transform.get_parent_op"), "tensors"),
-        (changing("blocks", "[32, 64]", "[32]"), "1 tile sizes were given; this step takes 2"),
-        (changing("blocks", "[32, 64]", "[0, 64]"), "a tile's side cannot be 0"),
-        (changing("blocks", "group_m = 2", "group_m = -1"), "cannot have -1 rows"),
-        (leaving_out("reduction"), "loop 2 of this op may be longer than its tile of 32"),
-        (changing("tiles", ", 32]", "]"), "needs three tile sizes"),
-        (changing("tiles", "[32, 64, 32]", "[4096, 64, 32]"), "a tile cannot be 4096x64"),
-        (changing("mma", "warps = 2", "warps = 3"), "cannot have 3 warps"),
-        (leaving_out("tiles", "variants"), "holds no product of tiles"),
-        (leaving_out("stage"), "no tile.copy"),
-        (leaving_out("stage", "pipeline"), "does not read both operands from shared"),
-        (leaving_out("mma"), "no fragments to prefetch"),
-        (changing("pipeline", "stages = 3", ""), "give either stages or depth"),
-        (changing("pipeline", "stages = 3", "stages = 0"), "cannot have 0 stages"),
-        (repeating("stage"), "nothing to stage"),
-        (repeating("mma"), "already uses a matrix instruction"),
-        (repeating("pipeline"), "already pipelined"),
-        (["%x = arith.constant 1 : i32"], "'arith.constant' is not a transform op"),
-        (["transform.include @nowhere failures(propagate) () : () -> ()"], "defines @nowhere"),
+        ("%x = arith.constant 1 : i32", "'arith.constant' is not a transform op"),
+        ("transform.include @nowhere failures(propagate) () : () -> ()", "defines @nowhere"),
         (
-            ["transform.include @__transform_main failures(propagate) (%root) : (!op) -> ()"],
+            "transform.include @__transform_main failures(propagate) (%root) : (!op) -> ()",
             "includes itself",
         ),
     ],
 )
-def test_misused_steps(lines, phrase):
-    done = heddle("apply", "-", stdin=with_schedule(Matmul(72, 80, 104), lines), status=1)
-    assert phrase in done.stderr
+def test_malformed_schedules(line, phrase):
+    assert phrase in heddle("apply", "-", stdin=with_schedule(F16, [line]), status=1).stderr
 
 
-def test_amd_has_no_async_groups():
-    program = with_schedule(F16, leaving_out("mma", "prefetch"))
-    done = heddle("apply", "-", "--target=gfx942", stdin=program, status=1)
-    assert "gfx942 has no cp.async" in done.stderr
-
-
-def test_a_suppressed_pipelining_failure_is_a_remark():
-    lines = changing("pipeline", "%f stages = 3", "failures(suppress) %f stages = 32")
+def test_a_kernel_whose_pipelining_was_suppressed_is_right():
+    suppressed = "failures(suppress) %f stages = 32"
+    lines = [line.replace("%f stages = 3", suppressed) for line in STEPS.values()]
     done = heddle("verify", "-", stdin=with_schedule(Matmul(72, 80, 104), lines))
     assert "remark: not pipelined: 32 stages need" in done.stderr
 
@@ -154,3 +129,35 @@ def test_invalid_ir_is_caught_at_the_step_that_made_it():
     lines = ['transform.annotate %root "gpu.container_module" : !op', *STEPS.values()]
     done = heddle("apply", "-", stdin=with_schedule(F16, lines), status=1)
     assert "transform.annotate left invalid IR" in done.stderr
+
+
+LIT = ROOT / "test/lit/ops"
+REFUSED_STEP = re.compile(r"// expected-note @below \{\{refused by.*\n(.*)\n")
+BETWEEN_PRINTS = r"""transform.print {name = "before"}
+transform.sequence %root : !transform.any_op failures(suppress) {
+^bb0(%suppressed: !transform.any_op):
+\1
+}
+transform.print {name = "after"}
+"""
+
+
+def list_refusals(file):
+    """The cases of a lit file that end in a refusal, with those that it takes from Inputs."""
+    texts = [file.read_text()]
+    for step, shared in re.findall(r"RUN: sed 's/STEP/(.*)/' %S/(\S+)", texts[0]):
+        texts.append((LIT / shared).read_text().replace("STEP", step))
+    return [case for text in texts for case in text.split("// -----") if "{{refused by" in case]
+
+
+def test_each_refusal_can_be_suppressed_and_leaves_the_payload():
+    cases = [(file, case) for file in sorted(LIT.glob("*.mlir")) for case in list_refusals(file)]
+    text = "// -----".join(REFUSED_STEP.sub(BETWEEN_PRINTS, case) for _, case in cases)
+    command = [shutil.which("mlir-opt-22") or "mlir-opt", "--split-input-file", "-o", "/dev/null"]
+    command += [f"--load-dialect-plugin={ROOT}/build/lib/libHeddlePlugin.so"]
+    done = execute([*command, "--transform-interpreter"], stdin=text, status=None)
+    assert done.returncode == 0, done.stderr
+    dumps = re.split(r"\[\[\[ IR printer: (?:before|after) top-level \]\]\]", done.stdout)[1:]
+    assert cases
+    for (file, case), before, after in zip(cases, dumps[::2], dumps[1::2], strict=True):
+        assert before == after, f"{file}:\n{case}"

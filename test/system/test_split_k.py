@@ -15,9 +15,11 @@ def count_atomics(report):
     return sum(n for name, n in report["instructions"].items() if re.search(r"atom|^red\.", name))
 
 
-@pytest.mark.parametrize("chip", CHIPS)
+# Both of NVIDIA's chips take one schedule.
+@pytest.mark.parametrize(
+    ("k", "chip"), [(1024, "sm_80"), (1031, "sm_90a"), (1024, "gfx942"), (1031, "gfx942")]
+)
 @pytest.mark.parametrize("atomic", ["false", "true"])
-@pytest.mark.parametrize("k", [1024, 1031])
 def test_atomics_only_on_request(k, atomic, chip):
     flags = ["--schedule=auto", f"--target={chip}", *knobs(atomic=atomic)]
     report = verify(Matmul(5, 72, k), *flags)
@@ -32,20 +34,21 @@ CASES = {
     "batched": dict(formula="bmk,bkn->bmn", b=2, epilogue=True),
     "two_rows": dict(formula="bmk,kn->bmn", b=2, epilogue=True),
     "two_depths": dict(formula="mlk,lkn->mn", l=3, k=350),
-    "depths_apart": dict(formula="lmk,nlk->mn", l=3, k=350),
-    "matrix_vector": dict(formula="mk,k->m"),
-    "dot": dict(formula="k,k->", k=1500),
     "i8": dict(formula=MATMUL, inputs="i8", acc="i32", k=1090),
     "f64": dict(formula=MATMUL, inputs="f64", acc="f64"),
+    "dot": dict(formula="k,k->", k=1500),
+    "matrix_vector": dict(formula="mk,k->m"),
 }
 
 
 @pytest.mark.parametrize("atomic", ["false", "true"])
 @pytest.mark.parametrize(("case", "chip"), rotate(CASES, CHIPS[::-1]))
 def test_forms(case, chip, atomic):
-    graph = contraction(**SKINNY | CASES[case])
-    is_split = case != "depths_apart"
-    check(graph, chip, *(knobs(atomic=atomic, parts=3) if is_split else []))
+    check(contraction(**SKINNY | CASES[case]), chip, *knobs(atomic=atomic, parts=3))
+
+
+def test_auto_takes_depths_that_no_strides_merge():
+    check(contraction("lmk,nlk->mn", **SKINNY | dict(l=3, k=350)), "gfx942")
 
 
 @pytest.mark.parametrize("parts", [1, 2, 6, 64])
