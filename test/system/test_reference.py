@@ -1,5 +1,6 @@
-"""The generated pages are up to date, and their generator says what a new op lacks."""
+"""The generated pages are up to date, and a new op is told what it lacks."""
 
+import re
 import shutil
 import sys
 
@@ -16,6 +17,13 @@ def check(root, status):
 def test_pages_are_up_to_date():
     done = check(ROOT, status=None)
     assert done.returncode == 0, done.stderr
+
+
+def test_every_op_has_a_lit_file():
+    names = re.findall(r"^### (\w+)$", (ROOT / "docs/ops.md").read_text(), re.MULTILINE)
+    assert "distribute" in names
+    files = [f"test/lit/ops/{name}.mlir" for name in names]
+    assert [file for file in files if not (ROOT / file).exists()] == []
 
 
 def test_mistakes_are_named(tmp_path):
