@@ -2,6 +2,7 @@
 
 import json
 import re
+import tempfile
 
 import numpy as np
 from harness import count, heddle
@@ -59,8 +60,8 @@ def run(program, chip, folder, *arrays):
     return np.load(folder / f"arg{len(arrays) - 1}.npy")
 
 
-def step(op, line=None, matches=None):
-    line, matches = line or OPS[op][1], matches or OPS[op][0]
+def step(op, line=None):
+    line, matches = line or OPS[op][1], OPS[op][0]
     return f"""%t = transform.structured.match ops{{[{matches}]}} in %root : (!op) -> !op
     {"%r = " if line.endswith("-> !op") else ""}transform.heddle.{op} {line}"""
 
@@ -95,12 +96,12 @@ def get_target(op):
     return "--target=sm_90a" if op == "rewrite_copy_as_tma" else "--target=sm_80"
 
 
-def try_step(payload, op, line=None, matches=None, flags=(), may_be_constant=False):
+def try_step(payload, op, line=None, may_be_constant=False):
     """Checks the rule: the op keeps the results, or keeps the IR and says why.
 
     Returns the new IR, or None; and what the op said.
     """
-    text, target = step(op, line, matches), get_target(op)
+    text, target = step(op, line), get_target(op)
     done = heddle("apply", "-", target, stdin=scheduled(payload, text), status=None)
     before = heddle("apply", "-", target, stdin=scheduled(payload)).stdout
     if done.returncode or done.stdout == before:
@@ -112,8 +113,12 @@ def try_step(payload, op, line=None, matches=None, flags=(), may_be_constant=Fal
             silenced = scheduled(payload, text, suppress=True)
             assert heddle("apply", "-", target, stdin=silenced).stdout == before
         return None, done.stderr
-    program = scheduled(payload, text)
-    checked = heddle("verify", "-", "--json", target, *flags, stdin=program, status=None)
+    # From the printed result, so that it must also parse, and compile to PTX as it stands.
+    with tempfile.NamedTemporaryFile("w", suffix=".mlir") as result:
+        result.write(done.stdout)
+        result.flush()
+        flags = ["--json", target, "--against", result.name]
+        checked = heddle("verify", "-", *flags, stdin=payload, status=None)
     assert checked.stdout, checked.stderr + payload
     report = json.loads(checked.stdout)
     # A generated kernel may overwrite all that it reads, or have a loop of no trips.

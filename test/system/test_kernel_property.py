@@ -8,8 +8,7 @@ import random
 
 import pytest
 from generators import GENERATORS
-from harness import heddle
-from launches import get_target, outline, try_step
+from launches import outline, try_step
 
 SEEDS = range(*map(int, os.environ.get("HEDDLE_PROPERTY_SEEDS", "0:30").split(":")))
 
@@ -22,5 +21,3 @@ def test_generated_kernel(op, seed):
         payload = outline(payload)
     result, said = try_step(payload, op, line, may_be_constant=True)
     assert not must_apply or (result and not said), said + payload
-    if result:
-        heddle("apply", "-", get_target(op), "--emit=asm", stdin=result)
