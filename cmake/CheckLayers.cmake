@@ -2,12 +2,18 @@
 cmake_minimum_required(VERSION 3.20)
 include(${LIST})
 
-# A header belongs to the library that has its source.
+# A header belongs to the library that has its source, or else to the first
+# that has one in its folder.
 foreach(layer ${layers})
   foreach(source ${sources_${layer}})
     string(REGEX REPLACE "cpp$" "h" header ${source})
     string(MD5 key ${header})
     set(owner_${key} ${layer})
+    get_filename_component(folder ${source} DIRECTORY)
+    string(MD5 key ${folder})
+    if(NOT DEFINED owner_${key})
+      set(owner_${key} ${layer})
+    endif()
   endforeach()
 endforeach()
 
@@ -27,6 +33,10 @@ foreach(layer ${layers})
         continue()
       endif()
       string(MD5 key ${header})
+      if(NOT DEFINED owner_${key})
+        get_filename_component(folder ${header} DIRECTORY)
+        string(MD5 key ${folder})
+      endif()
       if(name MATCHES "^(interpreter|test)/" OR
          (DEFINED owner_${key} AND NOT owner_${key} IN_LIST allowed_${layer}))
         message(SEND_ERROR "${file} includes ${name}, which ${layer} does not link")

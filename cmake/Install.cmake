@@ -1,8 +1,8 @@
 # The names that other projects use, the installed tree, and the Debian package.
 
 set(exported)
-foreach(name LLVM MLIR Layout Chips Target Support Tile Analysis Rewrite Transforms
-             StepRunner TransformOps)
+foreach(name LLVM MLIR Layout Chips Target Support TileIR Analysis TileAnalysis Linalg
+             TileSteps Threads CodeGen Nvidia Amd StepRunner TransformOps)
   set_target_properties(Heddle${name} PROPERTIES EXPORT_NAME ${name})
   add_library(Heddle::${name} ALIAS Heddle${name})
   list(APPEND exported Heddle${name})
@@ -19,8 +19,9 @@ set_target_properties(heddle HeddlePlugin PROPERTIES INSTALL_RPATH_USE_LINK_PATH
 install(TARGETS ${exported} heddle heddle-launch heddle-runtime EXPORT HeddleTargets
   RUNTIME DESTINATION bin LIBRARY DESTINATION lib ARCHIVE DESTINATION lib/heddle)
 install(TARGETS HeddlePlugin LIBRARY DESTINATION lib)
-install(DIRECTORY lib/Layout lib/Target lib/Support lib/Tile lib/Analysis lib/Transforms
-                  transform_ops ${PROJECT_BINARY_DIR}/generated/
+install(DIRECTORY lib/Layout lib/Target lib/Support lib/Tile lib/Analysis lib/Linalg
+                  lib/Threads lib/CodeGen lib/Nvidia lib/Amd transform_ops
+                  ${PROJECT_BINARY_DIR}/generated/
   DESTINATION include/heddle
   FILES_MATCHING PATTERN "*.h" PATTERN "*.h.inc" PATTERN "*.td")
 install(FILES lib/Runtime/heddle_runtime.h DESTINATION include)

@@ -1,7 +1,7 @@
 //===- Apply.cpp - heddle apply -------------------------------------------===//
 
-#include "Lowering/CodeGen.h"
-#include "Lowering/Finish.h"
+#include "CodeGen/CodeGen.h"
+#include "CodeGen/Finish.h"
 #include "Support/Passes.h"
 #include "interpreter/Bundling.h"
 #include "mlir/Bytecode/BytecodeReader.h"

@@ -2,10 +2,10 @@
 
 #include "interpreter/Bundling.h"
 
-#include "Lowering/CodeGen.h"
-#include "Lowering/Finish.h"
-#include "Lowering/LowerKernels.h"
-#include "Lowering/Manifest.h"
+#include "Bundle/Manifest.h"
+#include "CodeGen/CodeGen.h"
+#include "CodeGen/Finish.h"
+#include "CodeGen/LowerKernels.h"
 #include "Runtime/Manifest.h"
 #include "llvm/Support/FileSystem.h"
 

@@ -33,7 +33,7 @@ add_executable(heddle
   Workers.cpp
   Workspace.cpp)
 target_link_libraries(heddle PRIVATE
-  HeddleImport HeddleLowering HeddleSimulator HeddleTransformOps HeddleTuning)
+  HeddleBundle HeddleImport HeddleSimulator HeddleTransformOps HeddleTuning)
 # `tune` puts it in its kits.
 add_dependencies(heddle heddle-launch)
 # An executable's code is compiled as -fPIE, which the header was not.

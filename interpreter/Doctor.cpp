@@ -1,8 +1,8 @@
 //===- Doctor.cpp - heddle doctor -----------------------------------------===//
 
-#include "Lowering/Toolchain.h"
+#include "CodeGen/Toolchain.h"
 #include "Runtime/Driver.h"
-#include "Simulator/Program.h"
+#include "Simulator/Host/Program.h"
 #include "interpreter/Bundling.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FileSystem.h"

@@ -2,14 +2,14 @@
 
 #include "interpreter/Problems.h"
 
-#include "Analysis/Aids.h"
 #include "Analysis/Aliasing.h"
-#include "Analysis/Attention.h"
 #include "Analysis/Contraction.h"
 #include "Analysis/HostWork.h"
+#include "Analysis/MmaMetadata.h"
+#include "Linalg/MatchAttention.h"
+#include "Linalg/Steps.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
-#include "Transforms/Steps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Transform/IR/TransformDialect.h"
 

@@ -1,6 +1,6 @@
 //===- Run.cpp - heddle run -----------------------------------------------===//
 
-#include "Lowering/Manifest.h"
+#include "Bundle/Manifest.h"
 #include "Runtime/DeviceRun.h"
 #include "Simulator/Load.h"
 #include "Simulator/SimulatedDevice.h"

@@ -2,11 +2,11 @@
 
 #include "interpreter/Simulation.h"
 
-#include "Lowering/CodeGen.h"
-#include "Lowering/Finish.h"
-#include "Lowering/LowerKernels.h"
+#include "CodeGen/CodeGen.h"
+#include "CodeGen/Finish.h"
+#include "CodeGen/LowerKernels.h"
 #include "Runtime/Npy.h"
-#include "Simulator/Shapes.h"
+#include "Simulator/Host/Shapes.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
 #include "Support/Softmax.h"

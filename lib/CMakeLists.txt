@@ -25,6 +25,7 @@ heddle_library(HeddleSupport USES_MLIR
   Support/Refusal.cpp
   Support/Registry.cpp
   Support/Reshapes.cpp
+  Support/Rewrite.cpp
   Support/RuntimeCalls.cpp
   Support/SmallFloats.cpp
   Support/Softmax.cpp
@@ -38,137 +39,158 @@ heddle_tablegen(HeddleImport Import/TmTensor.td
   dialect-decls:Import/TmTensorDialect.h.inc dialect-defs:Import/TmTensorDialect.cpp.inc
   op-decls:Import/TmTensor.h.inc op-defs:Import/TmTensor.cpp.inc)
 
-heddle_library(HeddleTile USES_MLIR Tile/TileOps.cpp
+heddle_library(HeddleTileIR USES_MLIR
+  Tile/IR/TileOps.cpp
   LINK HeddleSupport HeddleTarget)
-heddle_tablegen(HeddleTile Tile/TileOps.td
-  dialect-decls:Tile/TileDialect.h.inc dialect-defs:Tile/TileDialect.cpp.inc
-  op-interface-decls:Tile/TileInterfaces.h.inc
-  op-interface-defs:Tile/TileInterfaces.cpp.inc
-  op-decls:Tile/TileOps.h.inc op-defs:Tile/TileOps.cpp.inc)
+heddle_tablegen(HeddleTileIR Tile/IR/TileOps.td
+  dialect-decls:Tile/IR/TileDialect.h.inc dialect-defs:Tile/IR/TileDialect.cpp.inc
+  op-interface-decls:Tile/IR/TileInterfaces.h.inc
+  op-interface-defs:Tile/IR/TileInterfaces.cpp.inc
+  op-decls:Tile/IR/TileOps.h.inc op-defs:Tile/IR/TileOps.cpp.inc)
 
 heddle_library(HeddleAnalysis USES_MLIR
-  Analysis/AccessWidth.cpp
-  Analysis/Aids.cpp
   Analysis/Aliasing.cpp
-  Analysis/Attention.cpp
-  Analysis/Barriers.cpp
-  Analysis/BufferAccess.cpp
   Analysis/Contraction.cpp
-  Analysis/FusionGroup.cpp
-  Analysis/HandWritten/Accesses.cpp
-  Analysis/HandWritten/Alignment.cpp
-  Analysis/HandWritten/BlockCopy.cpp
-  Analysis/HandWritten/LoopCopies.cpp
-  Analysis/HandWritten/Origins.cpp
-  Analysis/HandWritten/Ranges.cpp
-  Analysis/HandWritten/Rings.cpp
-  Analysis/HandWritten/ThreadCopy.cpp
-  Analysis/HandWritten/Uniformity.cpp
-  Analysis/Handoffs.cpp
   Analysis/HostWork.cpp
-  Analysis/LayoutAssignment.cpp
-  Analysis/SharedMemory.cpp
-  Analysis/StageTable.cpp
-  Analysis/SymbolicSizes.cpp
-  Analysis/TensorAccess.cpp
-  Analysis/WarpRoles.cpp
-  LINK HeddleTile)
+  Analysis/MmaMetadata.cpp
+  LINK HeddleTileIR)
 
-heddle_library(HeddleRewrite USES_MLIR
-  Transforms/Rewrite.cpp
-  LINK HeddleSupport)
+heddle_library(HeddleTileAnalysis USES_MLIR
+  Tile/Analysis/AccessWidth.cpp
+  Tile/Analysis/Barriers.cpp
+  Tile/Analysis/LayoutAssignment.cpp
+  Tile/Analysis/MbarrierGroup.cpp
+  Tile/Analysis/RawBuffer.cpp
+  Tile/Analysis/SharedMemory.cpp
+  Tile/Analysis/StageTable.cpp
+  Tile/Analysis/TmaLegality.cpp
+  Tile/Analysis/WarpRoles.cpp
+  LINK HeddleAnalysis)
 
-heddle_library(HeddleTransforms USES_MLIR
-  Transforms/Aids.cpp
-  Transforms/AsyncGroups.cpp
-  Transforms/Attention.cpp
-  Transforms/Bufferize.cpp
-  Transforms/Buffers.cpp
-  Transforms/CoalesceStores.cpp
-  Transforms/Distribute/Distribute.cpp
-  Transforms/Distribute/GlobalMemory.cpp
-  Transforms/Distribute/Halves.cpp
-  Transforms/Distribute/Interleave.cpp
-  Transforms/Distribute/MatrixOps.cpp
-  Transforms/Distribute/Mbarriers.cpp
-  Transforms/Distribute/Outline.cpp
-  Transforms/Distribute/PerElement.cpp
-  Transforms/Distribute/SharedMemory.cpp
-  Transforms/Distribute/Teams.cpp
-  Transforms/Distribute/TensorCopy.cpp
-  Transforms/Distribute/ThreadBuilder.cpp
-  Transforms/Distribute/TileOps.cpp
-  Transforms/Distribute/Unfolding.cpp
-  Transforms/Distribute/Warpgroups.cpp
-  Transforms/FlattenLoops.cpp
-  Transforms/GridRoles.cpp
-  Transforms/HandWritten/AsyncCopies.cpp
-  Transforms/HandWritten/Outline.cpp
-  Transforms/HandWritten/Pipeline.cpp
-  Transforms/HandWritten/Product.cpp
-  Transforms/HandWritten/RunAhead.cpp
-  Transforms/HandWritten/Teams.cpp
-  Transforms/HandWritten/Tma.cpp
-  Transforms/HandWritten/Variables.cpp
-  Transforms/HostViews.cpp
-  Transforms/InlineCalls.cpp
-  Transforms/Instructions.cpp
-  Transforms/Layers/ChannelsLast.cpp
-  Transforms/Layers/FuseLayers.cpp
-  Transforms/Layers/Inline.cpp
-  Transforms/Layers/Scales.cpp
-  Transforms/Layers/Softmax.cpp
-  Transforms/Layers/WideSums.cpp
-  Transforms/Legalize/Legalize.cpp
-  Transforms/Legalize/Scalars.cpp
-  Transforms/Legalize/Sizes.cpp
-  Transforms/Legalize/TensorOps.cpp
-  Transforms/LibraryCall.cpp
-  Transforms/NewKernel.cpp
-  Transforms/OnlineSoftmax.cpp
-  Transforms/PeelMasks.cpp
-  Transforms/Pipeline.cpp
-  Transforms/PrefetchFragments.cpp
-  Transforms/SpecializeAlignment.cpp
-  Transforms/SplitReduction.cpp
-  Transforms/StageInShared.cpp
-  Transforms/Swizzle.cpp
-  Transforms/Tiling.cpp
-  Transforms/Tma.cpp
-  Transforms/ToTiles.cpp
-  Transforms/VectorizeBody.cpp
-  Transforms/Views.cpp
-  Transforms/WarpProduct.cpp
-  Transforms/Wgmma.cpp
-  LINK HeddleAnalysis HeddleRewrite)
+heddle_library(HeddleLinalg USES_MLIR
+  Linalg/AttentionToTiles.cpp
+  Linalg/Bufferize.cpp
+  Linalg/FlattenLoops.cpp
+  Linalg/FusionGroup.cpp
+  Linalg/HostViews.cpp
+  Linalg/InlineCalls.cpp
+  Linalg/Layers/ChannelsLast.cpp
+  Linalg/Layers/FuseLayers.cpp
+  Linalg/Layers/Inline.cpp
+  Linalg/Layers/Scales.cpp
+  Linalg/Layers/Softmax.cpp
+  Linalg/Layers/WideSums.cpp
+  Linalg/Legalize/Legalize.cpp
+  Linalg/Legalize/Scalars.cpp
+  Linalg/Legalize/Sizes.cpp
+  Linalg/Legalize/SymbolicSizes.cpp
+  Linalg/Legalize/TensorOps.cpp
+  Linalg/MatchAttention.cpp
+  Linalg/NewKernel.cpp
+  Linalg/OnlineSoftmax.cpp
+  Linalg/SplitReduction.cpp
+  Linalg/Tiling.cpp
+  Linalg/ToTiles.cpp
+  Linalg/VectorizeBody.cpp
+  Linalg/Views.cpp
+  LINK HeddleTileAnalysis)
 
-heddle_library(HeddleLowering USES_MLIR
-  Lowering/Activations.cpp
-  Lowering/Assemble.cpp
-  Lowering/ChipSupport.cpp
-  Lowering/CodeGen.cpp
-  Lowering/CopyLoops.cpp
-  Lowering/LaunchSizes.cpp
-  Lowering/ExpandMath.cpp
-  Lowering/ExpandOps.cpp
-  Lowering/ExpandSubgroupOps.cpp
-  Lowering/Finish.cpp
-  Lowering/HostValues.cpp
-  Lowering/KernelMemory.cpp
-  Lowering/LowerKernels.cpp
-  Lowering/Manifest.cpp
-  Lowering/ManifestFunction.cpp
-  Lowering/MathLibrary.cpp
-  Lowering/MergeKernels.cpp
-  Lowering/NvgpuOps.cpp
-  Lowering/Powers.cpp
-  Lowering/Resources.cpp
-  Lowering/ScratchPlan.cpp
-  Lowering/SlotCounters.cpp
-  Lowering/Toolchain.cpp
-  LINK HeddleTransforms HeddleRuntime nlohmann_json::nlohmann_json)
-set_source_files_properties(Lowering/Toolchain.cpp PROPERTIES COMPILE_DEFINITIONS
+heddle_library(HeddleTileSteps USES_MLIR
+  Tile/Steps/AsyncCopies.cpp
+  Tile/Steps/ChooseInstruction.cpp
+  Tile/Steps/CoalesceStores.cpp
+  Tile/Steps/LoadMetadata.cpp
+  Tile/Steps/MakePersistent.cpp
+  Tile/Steps/PeelMasks.cpp
+  Tile/Steps/Pipeline.cpp
+  Tile/Steps/PrefetchFragments.cpp
+  Tile/Steps/SpecializeAlignment.cpp
+  Tile/Steps/StageInShared.cpp
+  Tile/Steps/Swizzle.cpp
+  Tile/Steps/WarpProduct.cpp
+  LINK HeddleLinalg)
+
+heddle_library(HeddleThreads USES_MLIR
+  Threads/Distribute/Distribute.cpp
+  Threads/Distribute/EmitTma.cpp
+  Threads/Distribute/EmitWgmma.cpp
+  Threads/Distribute/GlobalMemory.cpp
+  Threads/Distribute/Interleave.cpp
+  Threads/Distribute/MatrixOps.cpp
+  Threads/Distribute/Mbarriers.cpp
+  Threads/Distribute/Outline.cpp
+  Threads/Distribute/PackedF16.cpp
+  Threads/Distribute/SharedMemory.cpp
+  Threads/Distribute/ThreadBuilder.cpp
+  Threads/Distribute/ThreadScope.cpp
+  Threads/Distribute/TileOps.cpp
+  Threads/Distribute/Unfolding.cpp
+  Threads/HandWritten/Accesses.cpp
+  Threads/HandWritten/Alignment.cpp
+  Threads/HandWritten/BlockCopy.cpp
+  Threads/HandWritten/LoopCopies.cpp
+  Threads/HandWritten/Origins.cpp
+  Threads/HandWritten/Outline.cpp
+  Threads/HandWritten/Pipeline.cpp
+  Threads/HandWritten/Product.cpp
+  Threads/HandWritten/Ranges.cpp
+  Threads/HandWritten/Rings.cpp
+  Threads/HandWritten/RunAhead.cpp
+  Threads/HandWritten/ThreadCopy.cpp
+  Threads/HandWritten/ThreadScope.cpp
+  Threads/HandWritten/Uniformity.cpp
+  Threads/HandWritten/Variables.cpp
+  Threads/LibraryCall.cpp
+  Threads/PerElement.cpp
+  LINK HeddleTileSteps)
+
+heddle_library(HeddleCodeGen USES_MLIR
+  CodeGen/Activations.cpp
+  CodeGen/Assemble.cpp
+  CodeGen/ChipSupport.cpp
+  CodeGen/CodeGen.cpp
+  CodeGen/CopyLoops.cpp
+  CodeGen/ExpandMath.cpp
+  CodeGen/ExpandOps.cpp
+  CodeGen/ExpandSubgroupOps.cpp
+  CodeGen/Finish.cpp
+  CodeGen/KernelMemory.cpp
+  CodeGen/LaunchSizes.cpp
+  CodeGen/LowerKernels.cpp
+  CodeGen/MathLibrary.cpp
+  CodeGen/MergeKernels.cpp
+  CodeGen/NvgpuOps.cpp
+  CodeGen/Powers.cpp
+  CodeGen/Resources.cpp
+  CodeGen/SlotCounters.cpp
+  CodeGen/Toolchain.cpp
+  LINK HeddleThreads)
+set_source_files_properties(CodeGen/Toolchain.cpp PROPERTIES COMPILE_DEFINITIONS
   "HEDDLE_LLVM_TOOLS=\"${LLVM_TOOLS_BINARY_DIR}\"")
+
+heddle_library(HeddleNvidia USES_MLIR
+  Nvidia/Steps/CpAsync.cpp
+  Nvidia/Steps/FormClusters.cpp
+  Nvidia/Steps/HandWrittenCpAsync.cpp
+  Nvidia/Steps/HandWrittenTma.cpp
+  Nvidia/Steps/SpecializeWarps.cpp
+  Nvidia/Steps/Tma.cpp
+  Nvidia/Steps/Wgmma.cpp
+  LINK HeddleCodeGen)
+
+heddle_library(HeddleAmd USES_MLIR
+  Amd/Steps/InterleaveInstructions.cpp
+  Amd/Steps/LdsLoads.cpp
+  Amd/Steps/OrderForChiplets.cpp
+  Amd/Steps/RawBuffers.cpp
+  LINK HeddleCodeGen)
+
+heddle_library(HeddleBundle USES_MLIR
+  Bundle/HostValues.cpp
+  Bundle/Manifest.cpp
+  Bundle/ManifestFunction.cpp
+  Bundle/ScratchPlan.cpp
+  LINK HeddleCodeGen HeddleRuntime nlohmann_json::nlohmann_json)
 
 # The simulator links the chip limits and nothing of Layout, so that a mistake
 # in the compiler's layouts cannot cancel against the same mistake here.
@@ -181,14 +203,14 @@ heddle_library(HeddleMachine
   Simulator/Machine/Cluster.cpp
   Simulator/Machine/Device.cpp
   Simulator/Machine/Fiber.cpp
-  Simulator/Machine/Findings.cpp
   Simulator/Machine/Floats.cpp
   Simulator/Machine/Fragments.cpp
   Simulator/Machine/Gemm.cpp
   Simulator/Machine/GlobalMemory.cpp
+  Simulator/Machine/HazardReport.cpp
+  Simulator/Machine/InstructionCounter.cpp
   Simulator/Machine/Integers.cpp
   Simulator/Machine/Interpreter.cpp
-  Simulator/Machine/Issues.cpp
   Simulator/Machine/KernelBuilder.cpp
   Simulator/Machine/KernelSurvey.cpp
   Simulator/Machine/Lanes.cpp
@@ -234,14 +256,14 @@ else()
   set(execution_engine MLIRExecutionEngine)
 endif()
 heddle_library(HeddleSimulator USES_MLIR
-  Simulator/Array.cpp
-  Simulator/HostExpansions.cpp
-  Simulator/HostLowering.cpp
-  Simulator/HostTensors.cpp
+  Simulator/Host/Array.cpp
+  Simulator/Host/Expansions.cpp
+  Simulator/Host/Lowering.cpp
+  Simulator/Host/Program.cpp
+  Simulator/Host/Reference.cpp
+  Simulator/Host/Shapes.cpp
+  Simulator/Host/Tensors.cpp
   Simulator/Load.cpp
-  Simulator/Program.cpp
-  Simulator/Reference.cpp
-  Simulator/Shapes.cpp
   Simulator/SimulatedDevice.cpp
   Simulator/Verify/Arithmetic.cpp
   Simulator/Verify/Compare.cpp
@@ -259,7 +281,7 @@ heddle_library(HeddleSimulator USES_MLIR
   Simulator/Verify/Values.cpp
   Simulator/Verify/Verify.cpp
   LINK HeddleAmdIr HeddlePtx HeddleRuntime HeddleSupport ${execution_engine})
-set_source_files_properties(Simulator/Program.cpp PROPERTIES
+set_source_files_properties(Simulator/Host/Program.cpp PROPERTIES
   COMPILE_DEFINITIONS "HEDDLE_LLVM_LIBRARIES=\"${LLVM_LIBRARY_DIR}\"")
 
 if(TARGET yaml-cpp::yaml-cpp)

@@ -17,7 +17,7 @@ add_executable(runtime-tests unit/RuntimeTest.cpp)
 target_link_libraries(runtime-tests PRIVATE HeddleLLVM HeddleRuntime GTest::gtest_main)
 
 add_executable(lowering-tests unit/LoopRewritesTest.cpp)
-target_link_libraries(lowering-tests PRIVATE HeddleLowering HeddleSimulator GTest::gtest_main)
+target_link_libraries(lowering-tests PRIVATE HeddleCodeGen HeddleSimulator GTest::gtest_main)
 
 include(GoogleTest)
 foreach(program layout-tests lowering-tests machine-tests runtime-tests)
@@ -26,7 +26,7 @@ endforeach()
 
 # One stand-in answers to the names of both vendors' libraries.
 add_library(stand-in MODULE runtime/StandIn.cpp runtime/StandInBlas.cpp runtime/StandInKernels.cpp)
-target_link_libraries(stand-in PRIVATE HeddleLowering HeddleSimulator)
+target_link_libraries(stand-in PRIVATE HeddleBundle HeddleSimulator)
 target_link_options(stand-in PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bsymbolic)
 set_target_properties(stand-in PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/drivers)

@@ -1,11 +1,14 @@
 //===- BufferOps.cpp - The ops that work on linalg ------------------------===//
 
-#include "Analysis/Attention.h"
-#include "Analysis/HandWritten/Uniformity.h"
 #include "Analysis/HostWork.h"
-#include "Analysis/LayoutAssignment.h"
-#include "Transforms/HandWritten/Steps.h"
-#include "Transforms/Steps.h"
+#include "Linalg/MatchAttention.h"
+#include "Linalg/Steps.h"
+#include "Nvidia/Steps/Steps.h"
+#include "Threads/HandWritten/Steps.h"
+#include "Threads/HandWritten/Uniformity.h"
+#include "Threads/Steps.h"
+#include "Tile/Analysis/LayoutAssignment.h"
+#include "Tile/Steps/Steps.h"
 #include "transform_ops/HeddleOps.h"
 #include "transform_ops/StepRunner.h"
 

@@ -1,14 +1,14 @@
 # All that an op of another project needs, and quick to build.
 heddle_library(HeddleStepRunner USES_MLIR
   StepRunner.cpp
-  LINK HeddleRewrite)
+  LINK HeddleSupport)
 
 heddle_library(HeddleTransformOps USES_MLIR
   BufferOps.cpp
   Extension.cpp
   HeddleOps.cpp
   QueryOps.cpp
-  LINK HeddleStepRunner HeddleTransforms)
+  LINK HeddleAmd HeddleNvidia HeddleStepRunner)
 heddle_tablegen(HeddleTransformOps HeddleOps.td
   op-decls:transform_ops/HeddleOps.h.inc op-defs:transform_ops/HeddleOps.cpp.inc
   op-doc:transform_ops/HeddleOps.md)

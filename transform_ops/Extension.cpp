@@ -1,6 +1,6 @@
 //===- Extension.cpp - Registration and syntax of the ops -----------------===//
 
-#include "Tile/TileOps.h"
+#include "Tile/IR/TileOps.h"
 #include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"

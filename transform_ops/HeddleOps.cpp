@@ -2,11 +2,15 @@
 
 #include "transform_ops/HeddleOps.h"
 
+#include "Amd/Steps/Steps.h"
 #include "Analysis/Contraction.h"
-#include "Analysis/HandWritten/Origins.h"
-#include "Analysis/LayoutAssignment.h"
+#include "Linalg/Steps.h"
+#include "Nvidia/Steps/Steps.h"
 #include "Support/Refusal.h"
-#include "Transforms/HandWritten/Steps.h"
+#include "Threads/HandWritten/Origins.h"
+#include "Threads/HandWritten/Steps.h"
+#include "Threads/Steps.h"
+#include "Tile/Analysis/LayoutAssignment.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "transform_ops/StepRunner.h"
 

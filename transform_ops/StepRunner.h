@@ -3,7 +3,7 @@
 #ifndef HEDDLE_TRANSFORM_OPS_STEPRUNNER_H
 #define HEDDLE_TRANSFORM_OPS_STEPRUNNER_H
 
-#include "Transforms/Rewrite.h"
+#include "Support/Rewrite.h"
 #include "mlir/Dialect/Transform/Interfaces/TransformInterfaces.h"
 
 namespace heddle {

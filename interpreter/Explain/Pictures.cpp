@@ -2,9 +2,9 @@
 
 #include "interpreter/Explain/Pictures.h"
 
-#include "Analysis/LayoutAssignment.h"
 #include "Support/ModuleTarget.h"
 #include "Support/TextFile.h"
+#include "Tile/Analysis/LayoutAssignment.h"
 
 #include "Support/Evaluate.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"

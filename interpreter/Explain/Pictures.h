@@ -3,7 +3,7 @@
 #ifndef HEDDLE_INTERPRETER_EXPLAIN_PICTURES_H
 #define HEDDLE_INTERPRETER_EXPLAIN_PICTURES_H
 
-#include "Analysis/StageTable.h"
+#include "Tile/Analysis/StageTable.h"
 
 #include "llvm/Support/JSON.h"
 

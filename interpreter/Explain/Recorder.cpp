@@ -3,10 +3,10 @@
 #include "interpreter/Explain/Recorder.h"
 #include "interpreter/Explain/Pictures.h"
 
-#include "Analysis/LayoutAssignment.h"
-#include "Lowering/Finish.h"
+#include "CodeGen/Finish.h"
 #include "Support/Diff.h"
 #include "Support/Refusal.h"
+#include "Tile/Analysis/LayoutAssignment.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "transform_ops/HeddleOps.h"

@@ -7,7 +7,7 @@
 #include "interpreter/Simulation.h"
 
 #include "Catalog/Knobs.h"
-#include "Lowering/Resources.h"
+#include "CodeGen/Resources.h"
 
 #include "llvm/Support/JSON.h"
 

@@ -1,8 +1,8 @@
 //===- Case.cpp - Checks one case of a suite ------------------------------===//
 
 #include "interpreter/Regress/Case.h"
-#include "Lowering/Finish.h"
-#include "Lowering/Resources.h"
+#include "CodeGen/Finish.h"
+#include "CodeGen/Resources.h"
 #include "Support/Diff.h"
 #include "Support/TextFile.h"
 #include "interpreter/Simulation.h"

@@ -2,9 +2,9 @@
 
 #include "interpreter/Tune/Candidates.h"
 
-#include "Lowering/Finish.h"
-#include "Lowering/Resources.h"
-#include "Lowering/Toolchain.h"
+#include "CodeGen/Finish.h"
+#include "CodeGen/Resources.h"
+#include "CodeGen/Toolchain.h"
 #include "Support/Calls.h"
 #include "Support/Passes.h"
 #include "Support/TextFile.h"

@@ -2,7 +2,7 @@
 
 #include "interpreter/Tune/Subjects.h"
 
-#include "Simulator/Shapes.h"
+#include "Simulator/Host/Shapes.h"
 #include "Support/Calls.h"
 #include "interpreter/Problems.h"
 #include "interpreter/Simulation.h"

@@ -1,6 +1,6 @@
 //===- Tune.cpp - heddle tune ---------------------------------------------===//
 
-#include "Lowering/Toolchain.h"
+#include "CodeGen/Toolchain.h"
 #include "Support/Refusal.h"
 #include "Support/TemporaryFolder.h"
 #include "interpreter/Tune/Kit.h"

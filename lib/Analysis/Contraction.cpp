@@ -3,7 +3,7 @@
 #include "Analysis/Contraction.h"
 
 #include "Support/Refusal.h"
-#include "Tile/TileOps.h"
+#include "Tile/IR/TileOps.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/Utils/Utils.h"

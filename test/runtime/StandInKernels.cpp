@@ -2,7 +2,7 @@
 
 #include "test/runtime/StandInKernels.h"
 
-#include "Lowering/Manifest.h"
+#include "Bundle/Manifest.h"
 #include "Runtime/Files.h"
 #include "Simulator/Load.h"
 #include "llvm/Support/JSON.h"

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Lowering/CopyLoops.h"
-#include "Lowering/SlotCounters.h"
+#include "CodeGen/CopyLoops.h"
+#include "CodeGen/SlotCounters.h"
 #include "llvm/AsmParser/Parser.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 #include "llvm/IR/Verifier.h"

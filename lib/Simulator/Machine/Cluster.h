@@ -3,7 +3,7 @@
 #ifndef HEDDLE_SIMULATOR_MACHINE_CLUSTER_H
 #define HEDDLE_SIMULATOR_MACHINE_CLUSTER_H
 
-#include "Simulator/Machine/Issues.h"
+#include "Simulator/Machine/InstructionCounter.h"
 #include "Simulator/Machine/MatrixUnit.h"
 #include "Simulator/Machine/State.h"
 #include "Simulator/Machine/TensorMap.h"

@@ -3,8 +3,8 @@
 #ifndef HEDDLE_SIMULATOR_VERIFY_ARITHMETIC_H
 #define HEDDLE_SIMULATOR_VERIFY_ARITHMETIC_H
 
-#include "Simulator/Program.h"
-#include "Simulator/Shapes.h"
+#include "Simulator/Host/Program.h"
+#include "Simulator/Host/Shapes.h"
 #include "Simulator/Verify/Dataflow.h"
 
 namespace heddle::sim {

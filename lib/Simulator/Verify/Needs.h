@@ -3,7 +3,7 @@
 #ifndef HEDDLE_SIMULATOR_VERIFY_NEEDS_H
 #define HEDDLE_SIMULATOR_VERIFY_NEEDS_H
 
-#include "Simulator/Shapes.h"
+#include "Simulator/Host/Shapes.h"
 #include "Simulator/Verify/Dataflow.h"
 
 namespace heddle::sim {

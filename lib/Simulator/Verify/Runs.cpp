@@ -2,7 +2,7 @@
 
 #include "Simulator/Verify/Runs.h"
 
-#include "Simulator/Reference.h"
+#include "Simulator/Host/Reference.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;

@@ -3,7 +3,7 @@
 #ifndef HEDDLE_SIMULATOR_VERIFY_RUNS_H
 #define HEDDLE_SIMULATOR_VERIFY_RUNS_H
 
-#include "Simulator/Program.h"
+#include "Simulator/Host/Program.h"
 #include "Simulator/Verify/Values.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/DenseSet.h"

@@ -2,7 +2,7 @@
 
 #include "Simulator/Verify/Trial.h"
 
-#include "Simulator/Reference.h"
+#include "Simulator/Host/Reference.h"
 #include "Simulator/Verify/Data.h"
 #include "llvm/Support/FormatVariadic.h"
 

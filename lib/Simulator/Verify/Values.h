@@ -3,7 +3,7 @@
 #ifndef HEDDLE_SIMULATOR_VERIFY_VALUES_H
 #define HEDDLE_SIMULATOR_VERIFY_VALUES_H
 
-#include "Simulator/Array.h"
+#include "Simulator/Host/Array.h"
 
 namespace heddle::sim {
 

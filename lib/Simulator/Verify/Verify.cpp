@@ -6,7 +6,7 @@
 
 #include "Simulator/Verify/Verify.h"
 
-#include "Simulator/Reference.h"
+#include "Simulator/Host/Reference.h"
 #include "Simulator/Verify/Plan.h"
 #include "Simulator/Verify/Probe.h"
 #include "Simulator/Verify/Sizes.h"

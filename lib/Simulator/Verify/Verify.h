@@ -3,7 +3,7 @@
 #ifndef HEDDLE_SIMULATOR_VERIFY_VERIFY_H
 #define HEDDLE_SIMULATOR_VERIFY_VERIFY_H
 
-#include "Simulator/Program.h"
+#include "Simulator/Host/Program.h"
 #include "Simulator/Verdict.h"
 #include "Simulator/Verify/Values.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -1,0 +1,199 @@
+//===- ExpandOps.cpp - Ops that no conversion to LLVM takes ---------------===//
+
+#include "CodeGen/ExpandOps.h"
+#include "CodeGen/KernelMemory.h"
+#include "Support/Passes.h"
+#include "Support/Reshapes.h"
+#include "Threads/HandWritten/Accesses.h"
+#include "Threads/HandWritten/BlockCopy.h"
+#include "Threads/HandWritten/ThreadScope.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
+#include "mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+using namespace mlir;
+using namespace heddle;
+using llvm::Error;
+
+/// A team's first thread does its collective ops.
+static void doCollectiveOpsOnce(gpu::GPUModuleOp module, const Chip &chip) {
+  llvm::MapVector<Operation *, std::optional<Uniformity::Scope>> teams;
+  module.walk([&](Operation *op) {
+    auto ends = BlockCopy::getEnds(op);
+    if (ends && ends->first == ends->second && !op->getNumResults())
+      op->erase();
+    else if (isCollective(op))
+      teams[op] = getTeam(op, chip);
+  });
+  for (auto [op, team] : teams) {
+    ImplicitLocOpBuilder b(op->getLoc(), op);
+    if (team) {
+      emitTeamBarrier(b, *team);
+      Block *leader = emitLeaderBranch(b, *team);
+      emitTeamBarrier(b, *team);
+      op->moveBefore(leader->getTerminator());
+      b.setInsertionPoint(op);
+    }
+    // Upstream would call a library of the host's.
+    auto copy = dyn_cast<memref::CopyOp>(op);
+    if (copy &&
+        llvm::all_of(op->getOperandTypes(), llvm::IsaPred<MemRefType>)) {
+      linalg::CopyOp::create(b, copy.getSource(), copy.getTarget());
+      op->erase();
+    }
+  }
+}
+
+/// LLVM has no atomic product, and compares and swaps only integers.
+static void expandAtomics(gpu::GPUModuleOp module) {
+  module.walk([](memref::AtomicRMWOp op) {
+    if (op.getKind() != arith::AtomicRMWKind::mulf &&
+        op.getKind() != arith::AtomicRMWKind::muli)
+      return;
+    ImplicitLocOpBuilder b(op.getLoc(), op);
+    auto loop =
+        memref::GenericAtomicRMWOp::create(b, op.getMemref(), op.getIndices());
+    b.setInsertionPointToStart(loop.getBody());
+    memref::AtomicYieldOp::create(
+        b, arith::getReductionOp(op.getKind(), b, op.getLoc(),
+                                 loop.getCurrentValue(), op.getValue()));
+    IRRewriter(op).replaceOp(op, loop);
+  });
+  module.walk([](memref::GenericAtomicRMWOp op) {
+    Type type = op.getType();
+    if (!isa<FloatType>(type))
+      return;
+    ImplicitLocOpBuilder b(op.getLoc(), op);
+    Type bits = b.getIntegerType(type.getIntOrFloatBitWidth());
+    // The two memrefs have one descriptor, so this cast disappears.
+    op.getMemrefMutable().assign(
+        UnrealizedConversionCastOp::create(
+            b, op.getMemref().getType().clone(bits), op.getMemref())
+            .getResult(0));
+    auto retype = [&](Value value) {
+      b.setInsertionPointAfterValue(value);
+      value.setType(bits);
+      Value number = arith::BitcastOp::create(b, type, value);
+      value.replaceAllUsesExcept(number, number.getDefiningOp());
+    };
+    retype(op.getResult());
+    retype(op.getCurrentValue());
+    Operation *yield = op.getBody()->getTerminator();
+    b.setInsertionPoint(yield);
+    yield->setOperand(0,
+                      arith::BitcastOp::create(b, bits, yield->getOperand(0)));
+  });
+}
+
+/// Only a transfer can be unrolled into rows.
+static void rewriteAsTransfers(gpu::GPUModuleOp module) {
+  IRRewriter rewriter(module.getContext());
+  auto rewrite = [&](auto op, auto replace) {
+    VectorType type = op.getVectorType();
+    if (type.getRank() < 2 ||
+        isa<VectorType>(getElementTypeOrSelf(op.getBase())))
+      return;
+    rewriter.setInsertionPoint(op);
+    replace(SmallVector<bool>(type.getRank(), true));
+  };
+  module.walk([&](vector::LoadOp op) {
+    rewrite(op, [&](ArrayRef<bool> inBounds) {
+      rewriter.replaceOpWithNewOp<vector::TransferReadOp>(
+          op, op.getVectorType(), op.getBase(), op.getIndices(), std::nullopt,
+          inBounds);
+    });
+  });
+  module.walk([&](vector::StoreOp op) {
+    rewrite(op, [&](ArrayRef<bool> inBounds) {
+      rewriter.replaceOpWithNewOp<vector::TransferWriteOp>(
+          op, op.getValueToStore(), op.getBase(), op.getIndices(), inBounds);
+    });
+  });
+}
+
+/// Upstream would call the host's `puts` and `abort`. The message is kept as
+/// the trap's name, for the simulator.
+static void trapOnFailedAssertions(gpu::GPUModuleOp module) {
+  module.walk([](cf::AssertOp op) {
+    ImplicitLocOpBuilder b(op.getLoc(), op);
+    auto branch = scf::IfOp::create(b, op.getArg(), /*withElseRegion=*/true);
+    b.setInsertionPointToStart(branch.elseBlock());
+    LLVM::Trap::create(b, NameLoc::get(op.getMsgAttr(), op.getLoc()));
+    op.erase();
+  });
+}
+
+static void applyPatterns(gpu::GPUModuleOp module, RewritePatternSet patterns) {
+  // Merging blocks would make two barriers, or two warp-wide ops, one.
+  (void)applyPatternsGreedily(
+      module, std::move(patterns),
+      GreedyRewriteConfig().setRegionSimplificationLevel(
+          GreedySimplifyRegionLevel::Disabled));
+}
+
+static Error expandVectorOps(gpu::GPUModuleOp module) {
+  using namespace vector;
+  RewritePatternSet masks(module.getContext());
+  populateVectorMaskLoweringPatternsForSideEffectingOps(masks);
+  populateVectorMultiReductionLoweringPatterns(
+      masks, VectorMultiReductionLowering::InnerParallel);
+  applyPatterns(module, std::move(masks));
+  if (Error error = runPasses(module, "convert-vector-to-scf{full-unroll}"))
+    return error;
+  RewritePatternSet patterns(module.getContext());
+  populateVectorToVectorCanonicalizationPatterns(patterns);
+  populateVectorBitCastLoweringPatterns(patterns);
+  populateVectorBroadcastLoweringPatterns(patterns);
+  populateVectorContractLoweringPatterns(patterns,
+                                         VectorContractLowering::OuterProduct);
+  populateVectorMaskOpLoweringPatterns(patterns);
+  populateVectorShapeCastLoweringPatterns(patterns);
+  populateVectorInterleaveLoweringPatterns(patterns);
+  populateVectorTransposeLoweringPatterns(patterns,
+                                          VectorTransposeLowering::EltWise);
+  populateVectorTransferLoweringPatterns(patterns, /*maxTransferRank=*/1);
+  populateVectorMaskMaterializationPatterns(patterns,
+                                            /*force32BitVectorIndices=*/false);
+  populateVectorInsertExtractStridedSliceTransforms(patterns);
+  populateVectorStepLoweringPatterns(patterns);
+  populateVectorRankReducingFMAPattern(patterns);
+  populateVectorGatherLoweringPatterns(patterns);
+  applyPatterns(module, std::move(patterns));
+  return Error::success();
+}
+
+Error heddle::expandOps(gpu::GPUModuleOp module, const Chip &chip) {
+  doCollectiveOpsOnce(module, chip);
+  if (Error error = expandSubgroupOps(module, chip))
+    return error;
+  expandAtomics(module);
+  if (chip.vendor == Vendor::Amd)
+    trapOnFailedAssertions(module);
+  rewriteAsTransfers(module);
+  // Our own kernels need none of these passes, and each costs compile time.
+  if (holdsOpOf(module, {"linalg."}))
+    if (Error error = runPasses(module, "convert-linalg-to-loops"))
+      return error;
+  if (holdsOpOf(module, {"vector.transfer", "vector.contract", "vector.mask",
+                         "vector.create_mask", "vector.constant_mask",
+                         "vector.multi_reduction", "vector.outerproduct",
+                         "vector.transpose", "vector.shape_cast",
+                         "vector.broadcast", "vector.step",
+                         "vector.extract_strided", "vector.insert_strided",
+                         "vector.interleave", "vector.gather", "vector.fma"}))
+    if (Error error = expandVectorOps(module))
+      return error;
+  stateAlignments(module);
+  expandDynamicReshapes(module);
+  if (holdsOpOf(module,
+                {"memref.subview", "memref.expand_shape",
+                 "memref.collapse_shape", "memref.extract_strided", "affine."}))
+    return runPasses(
+        module, "expand-strided-metadata,affine-expand-index-ops,lower-affine");
+  return Error::success();
+}

@@ -1,0 +1,20 @@
+//===- ExpandOps.h - Ops that no conversion to LLVM takes -------*- C++ -*-===//
+
+#ifndef HEDDLE_CODEGEN_EXPANDOPS_H
+#define HEDDLE_CODEGEN_EXPANDOPS_H
+
+#include "Target/Chip.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
+namespace heddle {
+
+/// Rewrites the linalg ops, copies, subgroup ops, views and vector ops of
+/// hand-written kernels as simpler ones.
+llvm::Error expandOps(mlir::gpu::GPUModuleOp module, const Chip &chip);
+
+/// The part of that which is for ops of a whole warp or block.
+llvm::Error expandSubgroupOps(mlir::gpu::GPUModuleOp module, const Chip &chip);
+
+} // namespace heddle
+
+#endif // HEDDLE_CODEGEN_EXPANDOPS_H

@@ -1,0 +1,46 @@
+//===- Layers.h - The parts of fuse_layers ----------------------*- C++ -*-===//
+//
+// Each works on tensors, after named ops have become linalg.generic, and
+// returns whether it changed anything.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HEDDLE_LINALG_LAYERS_LAYERS_H
+#define HEDDLE_LINALG_LAYERS_LAYERS_H
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+
+namespace heddle {
+
+/// The op that makes `tensor`, if it is a generic with only parallel loops.
+mlir::linalg::GenericOp getElementwiseProducer(mlir::Value tensor);
+
+/// From a consumer's loops to those of the op that makes its `operand`.
+mlir::AffineMap getProducerLoops(mlir::OpOperand &operand);
+
+/// Builds an op like `op` before it, with these inputs and an empty body.
+mlir::linalg::GenericOp
+withInputs(mlir::RewriterBase &rewriter, mlir::linalg::GenericOp op,
+           llvm::ArrayRef<std::pair<mlir::Value, mlir::AffineMap>> inputs);
+
+/// Makes one linalg.softmax of the four ops or more that spell it out.
+bool raiseSoftmax(mlir::RewriterBase &rewriter, mlir::linalg::GenericOp op);
+
+/// Takes a select that zeroes the hidden rows of a softmax into that softmax.
+bool absorbRowGuard(mlir::RewriterBase &rewriter, mlir::linalg::GenericOp op);
+
+/// Moves elementwise producers into the bodies of their users, where that saves
+/// a pass over memory.
+bool inlineProducers(mlir::RewriterBase &rewriter, mlir::Operation *scope);
+
+/// Whether hoistScales could take `scale` from `factor`, once the contraction
+/// `op` has these two scalars in its body.
+bool canHoistScale(mlir::linalg::GenericOp op, mlir::Value factor,
+                   mlir::Value scale);
+
+/// Moves a scale that does not vary along K from a factor to the sums.
+bool hoistScales(mlir::RewriterBase &rewriter, mlir::linalg::GenericOp op);
+
+} // namespace heddle
+
+#endif // HEDDLE_LINALG_LAYERS_LAYERS_H

@@ -1,0 +1,29 @@
+//===- OnlineSoftmax.h - A softmax's weights, a tile at a time --*- C++ -*-===//
+
+#ifndef HEDDLE_LINALG_ONLINESOFTMAX_H
+#define HEDDLE_LINALG_ONLINESOFTMAX_H
+
+#include "mlir/IR/Builders.h"
+
+namespace heddle {
+
+/// Each row's largest weight so far is at least this over 2^headroom, unless
+/// all are 0.
+constexpr double kLeastPeakWeight = 0.5;
+
+struct SoftmaxStep {
+  /// The column that the weights are relative to, for the next step to take.
+  mlir::Value peak;
+  mlir::Value weights;
+  /// The column that makes earlier sums relative to the new peak.
+  mlir::Value shrink;
+};
+
+/// The first `peak` is the lowest finite number, so that a masked row gets
+/// weights of 0 and no NaN. Weights are below 2, and 2^headroom times smaller.
+SoftmaxStep advanceSoftmax(mlir::ImplicitLocOpBuilder &b, mlir::Value scores,
+                           mlir::Value peak, int headroom);
+
+} // namespace heddle
+
+#endif // HEDDLE_LINALG_ONLINESOFTMAX_H

@@ -1,0 +1,181 @@
+//===- Wgmma.cpp - A product by warpgroups --------------------------------===//
+
+#include "Nvidia/Steps/Steps.h"
+#include "Support/ModuleTarget.h"
+#include "Support/Refusal.h"
+#include "Tile/Analysis/LayoutAssignment.h"
+#include "Tile/Steps/ChooseInstruction.h"
+
+using namespace mlir;
+using namespace heddle;
+using llvm::formatv;
+
+static constexpr int64_t kWarps = Chip::kWarpsPerWarpgroup;
+
+/// Rows are shared out first, which leaves each instruction its widest N.
+static llvm::Expected<Coord>
+findWarpgroupGrid(Operation *op, Coord tile, Coord instruction, int64_t warps) {
+  if (warps % kWarps)
+    return refuse(op,
+                  formatv("wgmma takes whole warpgroups of {0} warps, not {1}",
+                          kWarps, warps),
+                  {"4 warps would work"});
+  if (tile.row % instruction.row || tile.col % instruction.col)
+    return refuse(
+        op,
+        formatv("a {0}x{1} tile is not a multiple of the {2}x{3} instruction",
+                tile.row, tile.col, instruction.row, instruction.col),
+        {formatv("a {0}x{1} tile would work",
+                 llvm::alignTo(tile.row, instruction.row),
+                 llvm::alignTo(tile.col, instruction.col))});
+  Coord most{getCore(tile).row / instruction.row,
+             getCore(tile).col / instruction.col};
+  int64_t groups = warps / kWarps, rows = std::min(groups, most.row);
+  if (groups > most.product())
+    return refuse(op,
+                  formatv("a {0}x{1} tile cannot give {2} warpgroups equal "
+                          "parts made of {3}x{4} instructions",
+                          tile.row, tile.col, groups, instruction.row,
+                          instruction.col),
+                  {formatv("{0} warps would work", most.product() * kWarps)});
+  return Coord{rows, groups / rows};
+}
+
+namespace {
+/// An operand in shared memory, and the layout that its ring must take.
+struct SharedOperand {
+  /// Null for an lhs that stays in registers.
+  tile::ReadOp read;
+  unsigned minorDim;
+  int64_t panel;
+};
+} // namespace
+
+/// Whether the slot that `read` reads is still as it was at `product`.
+static bool staysUntil(tile::ReadOp read, Operation *product) {
+  if (read->getBlock() != product->getBlock())
+    return false;
+  for (Operation *op = read; op != product; op = op->getNextNode())
+    if (op->getNumRegions() ||
+        (!isa<tile::ReadOp>(op) &&
+         llvm::is_contained(op->getOperands(), read.getRing())))
+      return false;
+  return true;
+}
+
+/// The read that gives `operand`, if wgmma could as well make it itself.
+static tile::ReadOp findWholeSlot(Value operand, Operation *product) {
+  auto read = NarrowOperand(operand).value.getDefiningOp<tile::ReadOp>();
+  return read &&
+                 read.getType() ==
+                     tile::getRingOp(read.getRing()).getTileType() &&
+                 staysUntil(read, product)
+             ? read
+             : nullptr;
+}
+
+/// `width` is one instruction's extent along the operand's M or N.
+static llvm::Expected<SharedOperand>
+planOperand(vector::ContractionOp op, unsigned index, int64_t width) {
+  StringRef label = index ? "B" : "A";
+  tile::ReadOp read = findWholeSlot(op->getOperand(index), op);
+  if (!read && !index &&
+      getByteWidth(NarrowOperand(op.getLhs()).getType()) == 2)
+    return SharedOperand{};
+  if (!read)
+    return refuse(op,
+                  "wgmma reads " + label +
+                      " as it lies in shared memory, and this one is not a "
+                      "whole slot there",
+                  {"apply stage_in_shared first; a cast that is no extension "
+                   "needs rewrite_matmul_as_mma_sync"});
+  tile::RingOp ring = tile::getRingOp(read.getRing());
+  if (llvm::any_of(ring->getUsers(), llvm::IsaPred<tile::WgmmaOp>))
+    return refuse(op, "another wgmma has already fixed the layout of " + label);
+
+  // Only 16-bit operands may be MN-major; threads transpose the others.
+  int64_t bytes = getByteWidth(read.getType().getElementType());
+  unsigned depthDim = 1 - index;
+  unsigned minorDim = bytes == 2 ? ring.getMinorDim() : depthDim;
+  bool isAsync = llvm::any_of(ring->getUsers(), [](Operation *user) {
+    auto copy = dyn_cast<tile::CopyOp>(user);
+    return copy && (copy.getAsync() || copy.usesTma());
+  });
+  if (minorDim != ring.getMinorDim() && isAsync)
+    return refuse(op,
+                  formatv("wgmma needs K contiguous in {0}, which holds {1}, "
+                          "and its asynchronous copy cannot transpose",
+                          label, read.getType().getElementType()),
+                  {"apply this step before the one that picks the copies"});
+  int64_t extent =
+      minorDim == depthDim ? tile::getShape(read)[depthDim] : width;
+  // A panel that TMA has chosen can only get narrower.
+  int64_t limit = ring.getPanel()
+                      ? static_cast<int64_t>(ring.getPanel()) * bytes
+                      : SharedLayout::kMaxPanelBytes;
+  return SharedOperand{read, minorDim,
+                       SharedLayout::getWidestPanel(extent, bytes, limit)};
+}
+
+PlannedRewrite heddle::planWgmma(Operation *product, MatrixOptions options) {
+  auto op = dyn_cast<vector::ContractionOp>(product);
+  if (!op)
+    return refuse(product, "this product already uses a matrix instruction");
+  llvm::Expected<const Chip &> chip = getTarget(op, kUsualHopper);
+  if (!chip)
+    return chip.takeError();
+  if (!chip->hasWarpgroups())
+    return refuse(op, chip->name + " has no wgmma", {"only sm_90a has it"});
+  auto kernel = op->getParentOfType<tile::KernelOp>();
+  int64_t warps = options.warps.value_or(kernel.getWarps());
+  if (llvm::Error error = checkWarps(op, warps, *chip))
+    return error;
+  llvm::Expected<const MatrixInstruction &> row =
+      chooseInstruction(describeProduct(op), *chip, options, /*wantsRows=*/true,
+                        [](Coord) { return true; });
+  if (!row)
+    return row.takeError();
+  Coord shape = tile::getShape(op.getAcc());
+  llvm::Expected<Coord> grid =
+      findWarpgroupGrid(op, shape, row->acc.shape, warps);
+  if (!grid)
+    return grid.takeError();
+  if (grid->col > 1 && reducesRows(kernel))
+    return refuse(
+        op,
+        formatv("each of {0} warpgroups needs a multiple of {1} whole "
+                "rows, and this tile has {2}",
+                grid->product(), row->getM(), shape.row),
+        {formatv("{0} warps would work", grid->row * kWarps)});
+  if (llvm::Error error =
+          checkAccumulatorFits(op, warps, *chip, kWgmmaSpareRegisters))
+    return error;
+  std::array<SharedOperand, 2> operands;
+  Coord widths{row->getM(), row->getWidestN(shape.col, grid->col)};
+  for (unsigned index : {0, 1})
+    if (llvm::Error error =
+            planOperand(op, index, widths[index]).moveInto(operands[index]))
+      return error;
+
+  Type input = NarrowOperand(op.getRhs()).getType();
+  bool promotes = options.promotesSums && input.isFloat(8) &&
+                  getElementTypeOrSelf(op.getAcc()).isF32();
+  return [=, &chip = *chip, grid = *grid,
+          name = row->getName()](RewriterBase &rewriter) mutable {
+    keepTarget(op, chip);
+    for (auto [read, minorDim, panel] : operands)
+      if (read)
+        tile::getRingOp(read.getRing()).setPanelled(minorDim, panel);
+    rewriter.setInsertionPoint(op);
+    auto [lhs, rhs] = std::pair(operands[0].read, operands[1].read);
+    Operation *wgmma = tile::WgmmaOp::create(
+        rewriter, op.getLoc(), op.getAcc(),
+        lhs ? Value(lhs.getRing()) : NarrowOperand(op.getLhs()).value,
+        lhs ? lhs.getSlot() : Value(), rhs.getRing(), rhs.getSlot(), name,
+        ArrayRef{grid.row, grid.col}, /*in_flight=*/false, promotes);
+    replaceWithSuccessor(rewriter, op, wgmma);
+    kernel.setWarps(warps);
+    eraseDeadOps(rewriter, kernel);
+    return SmallVector<Operation *>{wgmma};
+  };
+}

@@ -1,0 +1,216 @@
+//===- SharedMemory.cpp - A thread's shared accesses ----------------------===//
+
+#include "Threads/Distribute/SharedMemory.h"
+
+#include "Layout/Boxes.h"
+#include "Support/ModuleTarget.h"
+#include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace heddle;
+
+SharedSlot::SharedSlot(ThreadBuilder &b, SharedBuffer buffer, Value start,
+                       SharedLayout shared)
+    : b(b), buffer(buffer), start(start), shared(std::move(shared)),
+      element(getElementTypeOrSelf(buffer.view)),
+      elementBytes(getByteWidth(element)) {
+  if (getConstantIntValue(start))
+    return;
+  // With a view of its own, a slot's address is scalar, and each of the
+  // thread's addresses in it takes one addition.
+  auto type = cast<MemRefType>(buffer.view.getType())
+                  .clone({this->shared.shape.product()}, element);
+  Value shift = b.addScaled(b.getI32(buffer.offset), start, elementBytes);
+  this->buffer.view = memref::ViewOp::create(
+      b, type, b.getSharedMemory(),
+      b.createOrFold<arith::IndexCastUIOp>(b.getIndexType(), shift),
+      ValueRange());
+  this->start = b.getI32(0);
+}
+
+Value SharedSlot::getOffset(const SharedAccess &access, Coord position) {
+  // The offset is thread ^ constant. Where no thread has a bit, XOR is a sum,
+  // which goes into the instruction; only the rest needs a register.
+  LinearMap threads = shared.getCoreMap().compose(access.addresses);
+  auto constant = static_cast<uint32_t>(shared.getOffset(position));
+  uint32_t overlap = constant & threads.getOutputMask();
+  Value own = b.applyToThread(threads, overlap);
+  Value &base = bases[own];
+  if (!base) {
+    // Panels are a stride apart that need not be a power of two.
+    LinearMap panels;
+    for (uint32_t basis : access.addresses.getBases())
+      panels.append(shared.panel
+                        ? Coord::unpack(basis)[shared.minorDim] / shared.panel
+                        : 0);
+    Value first =
+        b.addScaled(start, b.applyToThread(panels), shared.getPanelStride());
+    base = b.createOrFold<arith::IndexCastUIOp>(
+        b.getIndexType(), b.createOrFold<arith::AddIOp>(own, first));
+  }
+  return b.createOrFold<arith::AddIOp>(base, b.getIndex(constant - overlap));
+}
+
+Fragment SharedSlot::read(const SharedTransfer &transfer, Coord origin) {
+  SharedAccess access = planSharedAccess(transfer, shared, elementBytes);
+  Fragment fragment(transfer.layout.getNumRegisters());
+  for (const RegisterGroup &group :
+       getGroups(transfer.layout, access.elements)) {
+    Value offset = getOffset(access, origin + group.origin);
+    auto count = static_cast<int64_t>(group.registers.size());
+    Value loaded;
+    if (access.kind == SharedAccess::Kind::Vector) {
+      loaded = b.loadRun(ThreadBuilder::getRunType(element, count), buffer.view,
+                         offset);
+    } else if (access.kind == SharedAccess::Kind::TransposedRead) {
+      loaded = amdgpu::TransposeLoadOp::create(
+          b, VectorType::get(count, element), buffer.view, offset);
+    } else {
+      int64_t perRegister = 4 / elementBytes, matrices = count / perRegister;
+      loaded = nvgpu::LdMatrixOp::create(
+          b, VectorType::get({matrices, perRegister}, element), buffer.view,
+          offset, access.kind == SharedAccess::Kind::MatrixTransposed,
+          matrices);
+    }
+    scatter(b.unpack(loaded), group, fragment);
+  }
+  return fragment;
+}
+
+void SharedSlot::storeMatrices(const SharedAccess &access,
+                               ArrayRef<Value> scalars, Coord position) {
+  SmallVector<Value> words;
+  for (; !scalars.empty(); scalars = scalars.drop_front(2))
+    words.push_back(LLVM::BitcastOp::create(
+        b, b.getI32Type(),
+        b.pack(VectorType::get(2, element), scalars.take_front(2))));
+  Value offset = arith::IndexCastOp::create(b, b.getI32Type(),
+                                            getOffset(access, position));
+  NVVM::StMatrixOp::create(
+      b,
+      b.toPointer(
+          b.addScaled(b.getSharedAddress(buffer.offset), offset, elementBytes)),
+      words,
+      access.kind == SharedAccess::Kind::Matrix ? NVVM::MMALayout::row
+                                                : NVVM::MMALayout::col,
+      b.getAttr<NVVM::LdStMatrixShapeAttr>(8, 8), NVVM::LdStMatrixEltType::B16);
+}
+
+void SharedSlot::write(const Fragment &fragment,
+                       const SharedTransfer &transfer) {
+  const RegisterLayout &layout = transfer.layout;
+  SharedAccess access = planSharedAccess(transfer, shared, elementBytes);
+  if (shared.panel)
+    access = swapAwayConflicts(access, layout, shared, elementBytes);
+  Value swaps = access.swap ? b.hasThreadBits(access.swappingLanes) : Value();
+  Type type = ThreadBuilder::getRunType(element, access.width);
+  b.when(b.isFirstHolder(layout), nullptr, [&] {
+    for (const RegisterGroup &group : getGroups(layout, access.elements)) {
+      Fragment run = gather(fragment, group);
+      if (swaps) {
+        Coord other = Coord::unpack(group.origin.pack() ^ access.swap);
+        for (auto [own, swapped] :
+             llvm::zip(run, gather(fragment,
+                                   getGroup(layout, access.elements, other))))
+          own = arith::SelectOp::create(b, swaps, swapped, own);
+      }
+      if (access.kind == SharedAccess::Kind::Vector)
+        b.storeRun(b.pack(type, run), buffer.view,
+                   getOffset(access, group.origin));
+      else
+        storeMatrices(access, run, group.origin);
+    }
+    bases.clear();
+    return Value();
+  });
+}
+
+SmallVector<Value> SharedSlot::copyAsync(GlobalWindow &source,
+                                         const RegisterLayout &layout,
+                                         bool bypassL1) {
+  SharedAccess access = planSharedAccess({layout}, shared, elementBytes);
+  int64_t width = std::min(access.width, source.getWidth());
+  // Only a 16-byte copy can bypass L1.
+  UnitAttr bypass = bypassL1 && width * elementBytes == kMaxAccessBytes
+                        ? b.getUnitAttr()
+                        : UnitAttr();
+  Value isFirst = b.isFirstHolder(layout);
+  SmallVector<Value> tokens;
+  b.when(isFirst, nullptr, [&] {
+    for (const RegisterGroup &group :
+         getGroups(layout, getRun(shared.minorDim, width))) {
+      // Reading no elements fills with zeros.
+      Value count;
+      if (Value inBounds = source.isInBounds(group.origin))
+        count = b.createOrFold<arith::SelectOp>(inBounds, b.getIndex(width),
+                                                b.getIndex(0));
+      Value from = source.getOffset(group.origin);
+      tokens.push_back(nvgpu::DeviceAsyncCopyOp::create(
+          b, b.getType<nvgpu::DeviceAsyncTokenType>(), buffer.view,
+          getOffset(access, group.origin), source.getBuffer(), from,
+          b.getIndexAttr(width), count, bypass));
+    }
+    return Value();
+  });
+  // A group takes in every copy before it, whether or not it names the token.
+  return isFirst ? SmallVector<Value>() : tokens;
+}
+
+RegisterLayout SharedSlot::getStraightLayout(const SharedLayout &shared,
+                                             int64_t width, BlockShape block) {
+  LinearMap positions = shared.getPositionMap();
+  RegisterLayout layout{shared.shape, getRun(shared.minorDim, width)};
+  for (int64_t thread = 1; thread < block.getNumThreads(); thread *= 2)
+    (thread < block.lanes ? layout.lanes : layout.warps)
+        .append(positions(thread * width));
+  return layout;
+}
+
+void SharedSlot::loadStraight(GlobalWindow &source, int64_t width,
+                              BlockShape block) {
+  LinearMap positions = shared.getPositionMap();
+  Coord core = getCore(shared.shape);
+  Value first = b.createOrFold<arith::IndexCastUIOp>(
+      b.getIndexType(), b.addScaled(start, b.getWarp(), block.lanes * width));
+  int64_t step = block.getNumThreads() * width;
+  for (Coord copy : getBoxOrigins(shared.shape, core))
+    for (int64_t offset = 0; offset < core.product(); offset += step)
+      amdgpu::GatherToLDSOp::create(
+          b, source.getBuffer(),
+          source.getGuardedOffset(copy + Coord::unpack(positions(offset))),
+          buffer.view,
+          b.createOrFold<arith::AddIOp>(
+              first, b.getIndex(shared.getOffset(copy) + offset)),
+          ThreadBuilder::getRunType(element, width));
+}
+
+Fragment heddle::exchange(ThreadBuilder &b, const Exchange &plan,
+                          SharedBuffer scratch, Banks banks,
+                          const Fragment &source,
+                          const RegisterLayout &sourceLayout) {
+  Fragment result(plan.result.getNumRegisters());
+  const RegisterLayout &written = plan.slicing.getSlice();
+  SharedSlot slot(b, scratch, b.getI32(0), plan.scratch);
+  for (int64_t round : llvm::seq(plan.slicing.getNumRounds())) {
+    auto getSlice = [&](const RegisterLayout &slice,
+                        const RegisterLayout &whole) {
+      RegisterGroup group;
+      for (int64_t reg : llvm::seq(slice.getNumRegisters()))
+        group.registers.push_back(whole.getRegister(
+            plan.slicing.getTilePosition(slice.getPosition(reg), round)));
+      return group;
+    };
+    if (round > 0)
+      b.barrier();
+    slot.write(gather(source, getSlice(written, sourceLayout)), {written});
+    b.barrier();
+    scatter(slot.read({plan.read, false, banks}, {}),
+            getSlice(plan.read, plan.result), result);
+  }
+  return result;
+}

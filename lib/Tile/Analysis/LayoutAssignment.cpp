@@ -1,0 +1,459 @@
+//===- LayoutAssignment.cpp - A layout for every tile ---------------------===//
+
+#include "Tile/Analysis/LayoutAssignment.h"
+
+#include "Support/ModuleTarget.h"
+#include "Support/Refusal.h"
+#include "Tile/Analysis/RawBuffer.h"
+#include "Tile/Analysis/SharedMemory.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace heddle;
+using llvm::formatv;
+
+static bool isTile(Value value) { return isa<VectorType>(value.getType()); }
+
+bool heddle::isUniform(Value tile) {
+  if (auto broadcast = tile.getDefiningOp<vector::BroadcastOp>())
+    return !isTile(broadcast.getSource());
+  SplatElementsAttr splat;
+  return matchPattern(tile, m_Constant(&splat));
+}
+
+bool heddle::isTileProduct(Operation *op) {
+  auto contract = dyn_cast<vector::ContractionOp>(op);
+  if (!contract)
+    return isa<tile::MmaOp, tile::WgmmaOp>(op);
+  Type element = getElementTypeOrSelf(contract.getAccType());
+  return isRowMajorMatmul(contract.getIndexingMaps()) &&
+         contract.getLhsType().getElementType() == element &&
+         contract.getRhsType().getElementType() == element;
+}
+
+bool heddle::isColumnBroadcast(Operation *op) {
+  return isa<vector::BroadcastOp>(op) && isTile(op->getOperand(0)) &&
+         cast<VectorType>(op->getOperand(0).getType()).getShape() ==
+             ArrayRef<int64_t>{tile::getShape(op->getResult(0)).row, 1};
+}
+
+bool heddle::reducesRows(tile::KernelOp kernel) {
+  return kernel.walk([](tile::ReduceOp) { return WalkResult::interrupt(); })
+      .wasInterrupted();
+}
+
+llvm::Error heddle::checkWarps(Operation *op, int64_t warps, const Chip &chip) {
+  int64_t most = Chip::kMaxThreadsPerBlock / chip.lanesPerWarp;
+  if (warps >= 1 && warps <= most && llvm::isPowerOf2_64(warps))
+    return llvm::Error::success();
+  return refuse(
+      op,
+      formatv("a block cannot have {0} warps; {1} takes a power of two up to "
+              "{2}",
+              warps, chip.name, most),
+      {formatv(
+          "{0} warps would work",
+          llvm::bit_floor<uint64_t>(std::clamp<int64_t>(warps, 1, most)))});
+}
+
+llvm::Error heddle::checkAccumulatorFits(Operation *product, int64_t warps,
+                                         const Chip &chip, int64_t spare) {
+  auto type = cast<VectorType>(product->getResult(0).getType());
+  int64_t elementBytes = getByteWidth(type.getElementType());
+  auto getNeed = [&](Coord shape, int64_t warps) {
+    return shape.product() * elementBytes / 4 / (warps * chip.lanesPerWarp);
+  };
+  auto fits = [&](Coord shape, int64_t warps) {
+    return getNeed(shape, warps) + spare <=
+           chip.getRegisterLimit(warps * chip.lanesPerWarp);
+  };
+  Coord shape = tile::toCoord(type.getShape());
+  if (fits(shape, warps))
+    return llvm::Error::success();
+
+  Coord smaller = shape;
+  while (!fits(smaller, warps)) {
+    int64_t &side = smaller[smaller.col >= smaller.row];
+    side = static_cast<int64_t>(llvm::bit_floor<uint64_t>(side - 1));
+  }
+  SmallVector<std::string> notes = {
+      formatv("a {0}x{1} tile would fit", smaller.row, smaller.col)};
+  for (int64_t more = 2 * warps;
+       more * chip.lanesPerWarp <= Chip::kMaxThreadsPerBlock; more *= 2) {
+    // Only the core can be divided, and each thread needs a few of its
+    // elements.
+    if (fits(shape, more) &&
+        getCore(shape).product() >= 4 * more * chip.lanesPerWarp) {
+      notes.push_back(formatv("so would {0} warps", more));
+      break;
+    }
+  }
+  return refuse(
+      product,
+      formatv("a {0}x{1} accumulator of {2} over {3} warps needs {4} registers "
+              "per thread; {5} allows {6} for everything",
+              shape.row, shape.col, type.getElementType(), warps,
+              getNeed(shape, warps), chip.name,
+              chip.getRegisterLimit(warps * chip.lanesPerWarp)),
+      notes);
+}
+
+Value LayoutAssignment::getLeader(Value value) const {
+  Value leader = value;
+  while (Value parent = parents.lookup(leader))
+    leader = parent;
+  if (leader != value)
+    parents[value] = leader;
+  return leader;
+}
+
+const RegisterLayout &LayoutAssignment::get(Value value) const {
+  return layouts.at(getLeader(value));
+}
+
+RegisterLayout LayoutAssignment::get(tile::GlobalAccess access) const {
+  if (isa<tile::LoadOp>(access))
+    return get(access->getResult(0));
+  auto store = dyn_cast<tile::StoreOp>(access.getOperation());
+  if (store && !isUniform(store.getValue()))
+    return get(store.getValue());
+  auto copy = dyn_cast<tile::CopyOp>(access.getOperation());
+  return getNatural(access, copy ? copy.getRing() : Value());
+}
+
+RegisterLayout LayoutAssignment::getNatural(tile::GlobalAccess access,
+                                            Value ring) const {
+  Coord shape = tile::toCoord(access.getTileType().getShape());
+  auto width = static_cast<int64_t>(access.getWidth());
+  int64_t bytes = getByteWidth(access.getTileType().getElementType());
+  // cp.async has a short immediate offset, so each row of a thread's takes an
+  // addition. Lanes that cover one cache line leave it the fewest rows.
+  constexpr int64_t kCacheLineBytes = 128;
+  bool takesLines =
+      ring && chip->hasAsyncCopy() && width * bytes == kMaxAccessBytes;
+  if (!ring || tile::getRingOp(ring).getMinorDim() == access.getMinorDim())
+    return RegisterLayout::getBlocked(shape, access.getMinorDim(), width, block,
+                                      takesLines ? kCacheLineBytes / bytes
+                                                 : INT64_MAX);
+  // With the hardware's swizzle, lanes must fill a line, one bank each.
+  if (tile::getRingOp(ring).getPanel())
+    return RegisterLayout::getTransposing(shape, access.getMinorDim(), width,
+                                          4 / bytes, INT64_MAX, block);
+  // Otherwise writes are as wide as can be, and then the loads coalesce.
+  int64_t run = std::max<int64_t>(kMaxAccessBytes / bytes, 1);
+  int64_t across = std::clamp<int64_t>(
+      getCore(shape).product() / block.getNumThreads() / width, 1, run);
+  return RegisterLayout::getTransposing(shape, access.getMinorDim(), width,
+                                        across, run, block);
+}
+
+RegisterLayout LayoutAssignment::get(tile::WriteOp write) const {
+  if (!isUniform(write.getValue()))
+    return get(write.getValue());
+  return RegisterLayout::getBlocked(tile::getShape(write.getValue()), 1, 1,
+                                    block);
+}
+
+SharedTransfer LayoutAssignment::getTransfer(tile::ReadOp read) const {
+  bool isOperand =
+      isMatrixOperand(read) && fillsItsBytes(read.getType().getElementType());
+  return {get(read.getResult()), isOperand && chip->hasLoadMatrix(), getBanks(),
+          isOperand && chip->canTransposeReads(
+                           getByteWidth(read.getType().getElementType()))};
+}
+
+std::optional<SharedTransfer>
+LayoutAssignment::getRingTransfer(Operation *op) const {
+  if (auto read = dyn_cast<tile::ReadOp>(op))
+    return getTransfer(read);
+  if (auto write = dyn_cast<tile::WriteOp>(op))
+    return SharedTransfer{get(write)};
+  auto copy = dyn_cast<tile::CopyOp>(op);
+  if (!copy || copy.usesTma() || (copy.getAsync() && copy.getBuffer()))
+    return std::nullopt;
+  return SharedTransfer{get(tile::GlobalAccess(copy))};
+}
+
+Banks LayoutAssignment::getBanks() const {
+  return chip->generation == AmdGeneration::Cdna4 ? Banks::Cdna4
+         : chip->isCdna()                         ? Banks::Cdna3
+                                                  : Banks::Plain;
+}
+
+std::array<RegisterLayout, 3>
+LayoutAssignment::getOperandLayouts(Operation *op) const {
+  Coord lhs = tile::getShape(op->getOperand(0));
+  Coord rhs = tile::getShape(op->getOperand(1));
+  Coord acc{lhs.row, rhs.col};
+  if (auto mma = dyn_cast<tile::MmaOp>(op)) {
+    const MatrixInstruction &row = mma.getTableRow();
+    Coord grid = tile::toCoord(mma.getWarpGrid());
+    return {RegisterLayout::getTiled(row.lhs, lhs, grid, /*sharedDim=*/1),
+            RegisterLayout::getTiled(row.rhs, rhs, grid, /*sharedDim=*/0),
+            RegisterLayout::getTiled(row.acc, acc, grid)};
+  }
+  // Scalar arithmetic suits any layout, so follow one that is already pinned.
+  // With whole rows, a thread's sums are the lhs of the next product as they
+  // are.
+  RegisterLayout result = layouts.lookup_or(
+      getLeader(op->getResult(0)),
+      reducesRows(op->getParentOfType<tile::KernelOp>())
+          ? RegisterLayout::getBlocked({acc.row, 1}, 0, 1, block)
+                .withWholeDim(1, acc.col)
+          : RegisterLayout::getOuterProduct(acc, block));
+  return {result.withWholeDim(1, lhs.col), result.withWholeDim(0, rhs.row),
+          result};
+}
+
+RegisterLayout LayoutAssignment::getAidLayout(tile::MmaOp op, unsigned side) {
+  const RegisterLayout &fragment = op.getTableRow().aidLayout;
+  return RegisterLayout::getTiled(side ? fragment.getTransposed() : fragment,
+                                  tile::getShape(op.getAids()[side]),
+                                  tile::toCoord(op.getWarpGrid()),
+                                  /*sharedDim=*/1 - side);
+}
+
+RegisterLayout LayoutAssignment::getLhsLayout(tile::WgmmaOp op) {
+  return RegisterLayout::getTiled(
+      op.getTableRow().lhs, tile::getShape(op.getLhs()),
+      tile::toCoord(op.getGroupGrid()), /*sharedDim=*/1);
+}
+
+/// Whether each thread can simply repeat `op`.
+static bool isSameInAllThreads(Operation *op, bool usesTiles) {
+  return isMemoryEffectFree(op) && !op->getNumRegions() &&
+         (!usesTiles ||
+          (op->getNumResults() == 1 && isUniform(op->getResult(0))));
+}
+
+llvm::Error LayoutAssignment::joinValues(Operation *op) {
+  auto join = [&](Value a, Value b) {
+    if (isTile(a) && isTile(b) && !isUniform(a) && !isUniform(b) &&
+        getLeader(a) != getLeader(b)) {
+      Value leader = getLeader(b);
+      parents[getLeader(a)] = leader;
+    }
+  };
+  SmallVector<Value> values(op->getOperands());
+  llvm::append_range(values, op->getResults());
+  llvm::erase_if(values, std::not_fn(isTile));
+  for (Value value : values) {
+    auto type = cast<VectorType>(value.getType());
+    if (type.getRank() != 2 || type.isScalable() ||
+        llvm::max_element(type.getShape())[0] > tile::kMaxTileSide ||
+        type.getNumElements() > tile::kMaxTileElements)
+      return refuse(op, formatv("{0} is not a tile", type),
+                    {formatv("a tile has 2 dimensions of at most {0}, and at "
+                             "most {1} elements",
+                             tile::kMaxTileSide, tile::kMaxTileElements)});
+    if (!isUniform(value) && !op->getParentOfType<tile::KernelOp>()->isAncestor(
+                                 value.getParentBlock()->getParentOp()))
+      return refuse(op, "a tile is computed outside its kernel");
+  }
+
+  if (auto loop = dyn_cast<scf::ForOp>(op)) {
+    for (auto [init, argument, yielded, result] :
+         llvm::zip(loop.getInitArgs(), loop.getRegionIterArgs(),
+                   loop.getYieldedValues(), loop.getResults()))
+      for (Value value : {init, yielded, Value(result)})
+        join(value, argument);
+  } else if (isa<tile::WgmmaOp, tile::WgmmaWaitOp>(op)) {
+    join(values.front(), op->getResult(0));
+  } else if (isTileProduct(op)) {
+    join(op->getOperand(2), op->getResult(0));
+  } else if (!values.empty() && OpTrait::hasElementwiseMappableTraits(op)) {
+    for (Value value : values)
+      join(value, op->getResult(0));
+  } else if (!isa_and_present<tile::TileDialect>(op->getDialect()) &&
+             !isa<scf::YieldOp>(op) && !isColumnBroadcast(op) &&
+             (!isa<scf::IfOp>(op) || op->getNumResults()) &&
+             !isSameInAllThreads(op, !values.empty())) {
+    return refuse(
+        op, formatv("'{0}' cannot be distributed over threads", op->getName()));
+  }
+  return llvm::Error::success();
+}
+
+llvm::Error LayoutAssignment::pin(Value value, const RegisterLayout &layout) {
+  // The order of a thread's own registers is only a matter of names.
+  if (isUniform(value) ||
+      layouts.try_emplace(getLeader(value), layout)
+              .first->second.getThreads() == layout.getThreads())
+    return llvm::Error::success();
+  return refuse(value.getLoc(), "this tile is needed in two different layouts",
+                {"stage_in_shared gives each operand a read of its own"});
+}
+
+llvm::Error LayoutAssignment::pinWgmma(tile::WgmmaOp op) {
+  Coord grid = tile::toCoord(op.getGroupGrid());
+  if (!op.getTableRow().runsOn(*chip))
+    return refuse(op, chip->name + " has no wgmma");
+  if (int64_t warps = grid.product() * Chip::kWarpsPerWarpgroup;
+      warps != block.warps)
+    return refuse(
+        op,
+        formatv(
+            "this product is divided among {0} warps, but its kernel has {1}",
+            warps, block.warps));
+  if (llvm::Error error = checkAccumulatorFits(op, block.warps, *chip))
+    return error;
+  if (op.hasLhsInRegisters()) {
+    matrixOperands.insert(getLeader(op.getLhs()));
+    if (llvm::Error error = pin(op.getLhs(), getLhsLayout(op)))
+      return error;
+  }
+  return pin(op, RegisterLayout::getTiled(op.getTableRow().acc,
+                                          tile::getShape(op), grid));
+}
+
+llvm::Error LayoutAssignment::pinProduct(Operation *op) {
+  if (auto wgmma = dyn_cast<tile::WgmmaOp>(op))
+    return pinWgmma(wgmma);
+  if (auto mma = dyn_cast<tile::MmaOp>(op)) {
+    matrixOperands.insert(getLeader(mma.getLhs()));
+    matrixOperands.insert(getLeader(mma.getRhs()));
+    if (!mma.getTableRow().runsOn(*chip))
+      return refuse(op, formatv("{0} has no instruction {1}", chip->name,
+                                mma.getInstruction()));
+    int64_t warps = tile::toCoord(mma.getWarpGrid()).product();
+    if (warps != block.warps)
+      return refuse(op, formatv("this product is divided among {0} warps, but "
+                                "its kernel has {1}",
+                                warps, block.warps));
+    for (auto [side, aid] : llvm::enumerate(mma.getAids()))
+      if (llvm::Error error = pin(aid, getAidLayout(mma, side)))
+        return error;
+  }
+  if (llvm::Error error = checkAccumulatorFits(op, block.warps, *chip))
+    return error;
+  std::array<Value, 3> values = {op->getOperand(0), op->getOperand(1),
+                                 op->getResult(0)};
+  for (auto [value, layout] : llvm::zip(values, getOperandLayouts(op)))
+    if (llvm::Error error = pin(value, layout))
+      return error;
+  return llvm::Error::success();
+}
+
+llvm::Error LayoutAssignment::pinColumn(Operation *op) {
+  Value whole = op->getOperand(0), column = op->getResult(0);
+  if (!isa<tile::ReduceOp>(op))
+    std::swap(whole, column);
+  if (isUniform(whole))
+    return refuse(op, "a uniform tile has no layout to reduce");
+  suggest(whole, 1, 1);
+  RegisterLayout layout = get(whole);
+  if (isa<tile::ReduceOp>(op) && layout.warps.getOutputMask() & Coord::mask(1))
+    return refuse(op, "the rows of this tile are shared among warps",
+                  {"give each warp whole rows: use fewer warps, or more rows"});
+  return pin(column, layout.withWholeDim(1, 1));
+}
+
+void LayoutAssignment::suggest(Value value, unsigned minorDim, int64_t width) {
+  if (isTile(value) && !isUniform(value) && !layouts.contains(getLeader(value)))
+    layouts[getLeader(value)] = RegisterLayout::getBlocked(
+        tile::getShape(value), minorDim, width, block);
+}
+
+/// The target, the warps or the ring may have changed since a step chose it.
+static llvm::Error checkEngine(tile::GlobalAccess access, const Chip &chip,
+                               BlockShape block) {
+  auto copy = dyn_cast<tile::CopyOp>(access.getOperation());
+  bool isAsync = copy && copy.getAsync();
+  bool fits = access.getBuffer()
+                  ? chip.vendor == Vendor::Amd &&
+                        (!isAsync || getLdsLoadWidth(copy, chip, block))
+                  : (!isAsync || chip.hasAsyncCopy()) &&
+                        (!access.usesTma() || chip.hasTensorCopy());
+  if (fits)
+    return llvm::Error::success();
+  return refuse(
+      access,
+      formatv(
+          "{0} warps of {1} cannot make this access in the way chosen for it",
+          block.warps, chip.name),
+      {"choose the target, the warps and the matrix instruction before the "
+       "copies"});
+}
+
+llvm::Expected<LayoutAssignment>
+LayoutAssignment::compute(tile::KernelOp kernel) {
+  llvm::Expected<const Chip &> chip = getTarget(kernel);
+  if (!chip)
+    return chip.takeError();
+  auto warps = static_cast<int64_t>(kernel.getWarps());
+  if (llvm::Error error = checkWarps(kernel, warps, *chip))
+    return error;
+  LayoutAssignment result(*chip, {chip->lanesPerWarp, warps});
+
+  SmallVector<Operation *> ops;
+  kernel.getBody()->walk([&](Operation *op) { ops.push_back(op); });
+  for (Operation *op : ops)
+    if (llvm::Error error = result.joinValues(op))
+      return error;
+  for (Operation *op : ops)
+    if (auto access = dyn_cast<tile::GlobalAccess>(op))
+      if (llvm::Error error = checkEngine(access, *chip, result.block))
+        return error;
+
+  // From the least flexible user to the most.
+  for (bool isScalar : {false, true})
+    for (Operation *op : ops)
+      if (isTileProduct(op) && isa<vector::ContractionOp>(op) == isScalar)
+        if (llvm::Error error = result.pinProduct(op))
+          return error;
+
+  for (Operation *op : ops)
+    if (isa<tile::ReduceOp>(op) || isColumnBroadcast(op))
+      if (llvm::Error error = result.pinColumn(op))
+        return error;
+  for (Operation *op : ops) {
+    auto exchange = dyn_cast<tile::ExchangeOp>(op);
+    if (!exchange)
+      continue;
+    if (isUniform(exchange.getSource()))
+      return refuse(op, "a uniform tile has no layout to exchange");
+    auto width = static_cast<int64_t>(exchange.getWidth());
+    result.suggest(exchange.getSource(), exchange.getMinorDim(), width);
+    Exchange plan(result.get(exchange.getSource()), exchange.getMinorDim(),
+                  width, getByteWidth(exchange.getType().getElementType()),
+                  getScratchBudget(kernel, *chip), result.getBanks());
+    if (llvm::Error error = result.pin(exchange, plan.result))
+      return error;
+    result.exchanges.try_emplace(op, plan);
+  }
+
+  DenseMap<Value, Value> destinations;
+  kernel.walk([&](tile::WriteOp write) {
+    destinations[result.getLeader(write.getValue())] = write.getRing();
+  });
+  for (Operation *op : llvm::reverse(ops)) {
+    if (auto store = dyn_cast<tile::StoreOp>(op))
+      result.suggest(store.getValue(), store.getMinorDim(),
+                     static_cast<int64_t>(store.getWidth()));
+    if (auto load = dyn_cast<tile::LoadOp>(op)) {
+      Value leader = result.getLeader(load);
+      result.layouts.try_emplace(
+          leader, result.getNatural(load, destinations.lookup(leader)));
+    }
+  }
+  for (Operation *op : ops)
+    for (Value value : op->getResults())
+      result.suggest(value, 1, 1);
+  return result;
+}
+
+llvm::SetVector<Value> heddle::findSources(Value tile) {
+  llvm::SetVector<Value> sources;
+  sources.insert(tile);
+  for (size_t i = 0; i < sources.size(); ++i)
+    if (Operation *op = sources[i].getDefiningOp();
+        op && OpTrait::hasElementwiseMappableTraits(op))
+      sources.insert_range(op->getOperands());
+  return sources;
+}
+
+bool heddle::isKernelProduct(Operation *op) {
+  return isTileProduct(op) && op->getParentOfType<tile::KernelOp>();
+}

@@ -1,0 +1,68 @@
+//===- MbarrierGroup.cpp - Rings that change hands at mbarriers -----------===//
+
+#include "Tile/Analysis/MbarrierGroup.h"
+
+#include "Layout/Boxes.h"
+#include "Support/Refusal.h"
+
+using namespace mlir;
+using namespace heddle;
+
+bool heddle::isFilledByTma(Value ring) {
+  return llvm::any_of(ring.getUsers(), [](Operation *user) {
+    auto copy = dyn_cast<tile::CopyOp>(user);
+    return copy && copy.usesTma();
+  });
+}
+
+static bool fitsHandoff(Operation *user, tile::RingOp ring, Handoff &handoff) {
+  if (auto copy = dyn_cast<tile::CopyOp>(user)) {
+    int64_t blocks =
+        copy.getMulticast()
+            ? ring->getParentOfType<tile::KernelOp>().getClusterSize()
+            : 1;
+    handoff.isMulticast |= blocks > 1;
+    return copy.usesTma() && ring.getPanel() &&
+           ring.getMinorDim() == copy.getMinorDim() &&
+           BoxSplit::get(ring.getLayout(), blocks);
+  }
+  handoff.isReadByThreads |= isa<tile::ReadOp>(user);
+  if (isa<tile::ReadOp, tile::WgmmaOp>(user))
+    return true;
+  // The others name the rings, and then a slot.
+  return isa<tile::AcquireOp, tile::WaitOp, tile::ReleaseOp>(user) &&
+         llvm::equal(user->getOperands().drop_back(), handoff.rings) &&
+         user->getOperands().back().getType().isInteger();
+}
+
+llvm::Expected<SmallVector<Handoff>>
+heddle::findHandoffs(tile::KernelOp kernel) {
+  SmallVector<Handoff> handoffs;
+  DenseSet<Value> seen;
+  for (auto first : kernel.getOps<tile::RingOp>()) {
+    if (seen.contains(first) || !isFilledByTma(first))
+      continue;
+    Handoff handoff{{first}, first.getNumSlots()};
+    for (Operation *user : first->getUsers())
+      if (auto acquire = dyn_cast<tile::AcquireOp>(user))
+        handoff.rings = acquire.getRings();
+    for (Value value : handoff.rings) {
+      tile::RingOp ring = tile::getRingOp(value);
+      handoff.slotBytes += ring.getSlotBytes();
+      for (Operation *user : ring->getUsers())
+        if (!fitsHandoff(user, ring, handoff) ||
+            ring.getNumSlots() != handoff.slots ||
+            handoff.slots > Handoff::kMaxSlots)
+          return refuse(
+              user,
+              "this op does not suit " + ring.getLabel() + ", which TMA fills",
+              {"such rings are panelled, have up to 32 slots, and are named "
+               "together, with a slot, by each acquire, wait and release",
+               "a multicast tile must split evenly among its cluster, in parts "
+               "of 8 rows"});
+      seen.insert(value);
+    }
+    handoffs.push_back(handoff);
+  }
+  return handoffs;
+}

@@ -1,0 +1,37 @@
+//===- MbarrierGroup.h - Rings that change hands at mbarriers ---*- C++ -*-===//
+
+#ifndef HEDDLE_TILE_ANALYSIS_MBARRIERGROUP_H
+#define HEDDLE_TILE_ANALYSIS_MBARRIERGROUP_H
+
+#include "Tile/IR/TileOps.h"
+#include "llvm/Support/Error.h"
+
+namespace heddle {
+
+/// Rings that TMA fills, and that are acquired, awaited and released together.
+/// Each slot has two mbarriers: "full" counts the bytes of its copies, and
+/// "empty" the warps that have released it.
+struct Handoff {
+  static constexpr int64_t kMbarrierBytes = 8;
+  /// A thread keeps a slot's phase in one bit of a word.
+  static constexpr int64_t kMaxSlots = 32;
+
+  llvm::SmallVector<mlir::Value, 2> rings;
+  int64_t slots = 0, slotBytes = 0;
+  /// Whether other blocks fill the slots too, and so must hear of a release.
+  bool isMulticast = false;
+  /// Whether threads read the slots themselves, and not only by wgmma.
+  bool isReadByThreads = false;
+
+  int64_t getBarrierBytes() const { return 2 * slots * kMbarrierBytes; }
+};
+
+/// Whether TMA fills `ring`.
+bool isFilledByTma(mlir::Value ring);
+
+/// Refuses a kernel whose ring ops do not group its TMA rings consistently.
+llvm::Expected<llvm::SmallVector<Handoff>> findHandoffs(tile::KernelOp kernel);
+
+} // namespace heddle
+
+#endif // HEDDLE_TILE_ANALYSIS_MBARRIERGROUP_H

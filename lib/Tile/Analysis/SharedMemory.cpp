@@ -1,0 +1,118 @@
+//===- SharedMemory.cpp - A kernel's use of shared memory -----------------===//
+
+#include "Tile/Analysis/SharedMemory.h"
+
+#include "Support/ModuleTarget.h"
+#include "Support/Refusal.h"
+
+using namespace mlir;
+using namespace heddle;
+
+static int64_t alignForPanels(int64_t offset) {
+  return static_cast<int64_t>(
+      llvm::alignTo(offset, SharedLayout::kPanelAlignment));
+}
+
+int64_t heddle::getRingBytes(int64_t slots, int64_t slotBytes) {
+  // Swizzles assume that a ring starts at bank 0.
+  constexpr int64_t kAlignment = 128;
+  return static_cast<int64_t>(llvm::alignTo(slots * slotBytes, kAlignment));
+}
+
+/// Lays the rings end to end, and returns where they end.
+static int64_t placeRings(tile::KernelOp kernel,
+                          DenseMap<Operation *, int64_t> &offsets) {
+  int64_t end = 0;
+  for (auto ring : kernel.getOps<tile::RingOp>()) {
+    offsets[ring] = ring.getPanel() ? alignForPanels(end) : end;
+    end = offsets[ring] + getRingBytes(ring.getNumSlots(), ring.getSlotBytes());
+  }
+  return end;
+}
+
+int64_t heddle::getRingBytes(tile::KernelOp kernel) {
+  DenseMap<Operation *, int64_t> offsets;
+  return placeRings(kernel, offsets);
+}
+
+int64_t heddle::getScratchBudget(tile::KernelOp kernel, const Chip &chip) {
+  // Space that the rings have left is free; a little more costs no occupancy.
+  constexpr int64_t kMinimum = 16 << 10, kBesideRings = 32 << 10;
+  int64_t rings = getRingBytes(kernel);
+  if (!kernel.getResident())
+    return std::max(rings, kMinimum);
+  // The rings fill for the next tile meanwhile, and the mbarriers come last.
+  return std::clamp<int64_t>(
+      chip.sharedBytesPerBlock - alignForPanels(rings + 1), 0, kBesideRings);
+}
+
+std::string heddle::describeSlot(StringRef label, VectorType type) {
+  return llvm::formatv("{0} ({1}x{2}x{3})", label, type.getDimSize(0),
+                       type.getDimSize(1), type.getElementType());
+}
+
+/// Whether no ring is used during or after `op`.
+static bool outlivesRings(Operation *op, tile::KernelOp kernel) {
+  Block *body = kernel.getBody();
+  for (auto ring : kernel.getOps<tile::RingOp>())
+    for (Operation *user : ring->getUsers())
+      if (kernel.getResident() ||
+          !body->findAncestorOpInBlock(*user)->isBeforeInBlock(
+              body->findAncestorOpInBlock(*op)))
+        return false;
+  return true;
+}
+
+llvm::Expected<SharedMemoryPlan>
+heddle::planSharedMemory(tile::KernelOp kernel,
+                         const LayoutAssignment &layouts) {
+  SharedMemoryPlan plan;
+  if (llvm::Error error = findHandoffs(kernel).moveInto(plan.handoffs))
+    return error;
+  const Chip &chip = layouts.getChip();
+  int64_t ringBytes = plan.bytes = placeRings(kernel, plan.offsets);
+  auto addScratch = [&](Operation *op, int64_t bytes) {
+    plan.offsets[op] =
+        outlivesRings(op, kernel) ? 0 : alignForPanels(ringBytes);
+    plan.bytes = std::max(plan.bytes, plan.offsets[op] + bytes);
+  };
+  kernel.walk([&](tile::ExchangeOp op) {
+    addScratch(op, layouts.getExchange(op).scratch.shape.product() *
+                       getByteWidth(op.getType().getElementType()));
+  });
+  tile::StoreOp unfit;
+  kernel.walk([&](tile::StoreOp op) {
+    if (!op.usesTma())
+      return;
+    RegisterLayout layout = layouts.get(tile::GlobalAccess(op));
+    int64_t bytes = getByteWidth(op.getTileType().getElementType());
+    if (!SharedLayout::getWidestPanel(layout.shape[op.getMinorDim()], bytes) ||
+        layout.shape[1 - op.getMinorDim()] % SharedLayout::kPanelRows) {
+      unfit = op;
+      return;
+    }
+    // Small slices let the first leave while the threads write the next.
+    constexpr int64_t kEnough = 32 << 10;
+    Staging staging(layout, op.getMinorDim(), bytes,
+                    std::min(kEnough, getScratchBudget(kernel, chip)));
+    addScratch(op, Staging::kBuffers * staging.buffer.shape.product() * bytes);
+    plan.stagings.try_emplace(op, staging);
+  });
+  if (unfit)
+    return refuse(unfit,
+                  "TMA stores tiles of a multiple of 8 rows of 16 bytes");
+
+  plan.barrierOffset =
+      static_cast<int64_t>(llvm::alignTo(plan.bytes, Handoff::kMbarrierBytes));
+  for (const Handoff &handoff : plan.handoffs)
+    plan.bytes =
+        std::max(plan.bytes, plan.barrierOffset) + handoff.getBarrierBytes();
+  if (plan.bytes > chip.sharedBytesPerBlock)
+    return refuse(kernel,
+                  llvm::formatv("this kernel needs {0} bytes of shared memory; "
+                                "{1} allows {2}",
+                                plan.bytes, chip.name,
+                                chip.sharedBytesPerBlock),
+                  {"use smaller tiles or fewer stages"});
+  return plan;
+}

@@ -1,0 +1,64 @@
+//===- StageTable.h - What runs how far ahead -------------------*- C++ -*-===//
+
+#ifndef HEDDLE_TILE_ANALYSIS_STAGETABLE_H
+#define HEDDLE_TILE_ANALYSIS_STAGETABLE_H
+
+#include "Tile/IR/TileOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace heddle {
+
+enum class CopyEngine : uint8_t { AsyncCopy, Registers, Tma, LdsLoad };
+llvm::StringRef getName(CopyEngine engine);
+
+/// When one copy runs. A lead counts the iterations by which a step comes
+/// before the reads of its tile.
+struct StageRow {
+  tile::CopyOp copy;
+  CopyEngine engine;
+  /// When global memory is read.
+  int64_t issueLead;
+  /// When the slot is taken.
+  int64_t fillLead;
+
+  /// Whether its copies are committed and awaited in groups.
+  bool isGrouped() const {
+    return engine == CopyEngine::AsyncCopy || engine == CopyEngine::LdsLoad;
+  }
+  /// A slot is alive from its fill to its last read.
+  int64_t getNumSlots() const { return fillLead + 1; }
+};
+
+/// The plan for pipelining a loop; expanding it is a separate job.
+struct StageTable {
+  mlir::scf::ForOp loop;
+  /// The tiles alive at once.
+  int64_t stages;
+  llvm::SmallVector<StageRow> rows;
+  /// The product that runs on into the next iteration, if any. That iteration
+  /// then releases its slots, and fills them, after its own product has
+  /// started.
+  tile::WgmmaOp overlapped;
+  /// Set if the last tile, which may be partial, can go first: the copies'
+  /// bounds along K. The loop then only copies whole tiles, and tests none.
+  llvm::SmallVector<mlir::Value> raggedBounds;
+
+  /// The groups that a wait leaves in flight; none without async copies.
+  std::optional<int64_t> getPendingGroups() const;
+  std::string toString() const;
+};
+
+/// Refuses a number of stages that no pipeline has.
+llvm::Error checkStages(mlir::scf::ForOp loop, int64_t stages);
+
+/// Plans to run every copy in `loop` ahead. Refuses if that would change what a
+/// copy reads, or the slots would not fit the chip.
+llvm::Expected<StageTable> planStages(mlir::scf::ForOp loop, int64_t stages);
+
+/// The ops of `loop` that `op`'s operands are computed by, in program order.
+llvm::SmallVector<mlir::Operation *> getOperandSlice(mlir::Operation *op,
+                                                     mlir::scf::ForOp loop);
+
+} // namespace heddle
+
+#endif // HEDDLE_TILE_ANALYSIS_STAGETABLE_H

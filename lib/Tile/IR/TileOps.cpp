@@ -1,0 +1,394 @@
+//===- TileOps.cpp - One block's program, without thread ids --------------===//
+
+#include "Tile/IR/TileOps.h"
+
+#include "Layout/SharedAccess.h"
+#include "Support/ModuleTarget.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+using namespace mlir;
+using namespace heddle;
+using namespace heddle::tile;
+
+#include "Tile/IR/TileDialect.cpp.inc"
+#include "Tile/IR/TileInterfaces.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "Tile/IR/TileOps.cpp.inc"
+
+void TileDialect::initialize() {
+  addOperations<
+#define GET_OP_LIST
+#include "Tile/IR/TileOps.cpp.inc"
+#include "mlir/IR/TypeUtilities.h"
+      >();
+}
+
+Type tile::getStorageType(Scalar scalar, MLIRContext *context) {
+  Builder builder(context);
+  switch (scalar) {
+  case Scalar::F16:
+    return builder.getF16Type();
+  case Scalar::BF16:
+    return builder.getBF16Type();
+  case Scalar::TF32:
+  case Scalar::F32:
+    return builder.getF32Type();
+  case Scalar::F64:
+    return builder.getF64Type();
+  case Scalar::S8:
+  case Scalar::U8:
+    return builder.getI8Type();
+  case Scalar::S4:
+  case Scalar::U4:
+    return builder.getI4Type();
+  case Scalar::S32:
+    return builder.getI32Type();
+  case Scalar::E4M3:
+    return Float8E4M3FNType::get(context);
+  case Scalar::E5M2:
+    return Float8E5M2Type::get(context);
+  case Scalar::E4M3Fnuz:
+    return Float8E4M3FNUZType::get(context);
+  case Scalar::E5M2Fnuz:
+    return Float8E5M2FNUZType::get(context);
+  }
+  llvm_unreachable("unknown scalar");
+}
+
+static VectorType getSlotType(MemRefType ring) {
+  return VectorType::get(ring.getShape().drop_front(), ring.getElementType());
+}
+
+static LogicalResult verifyWidth(Operation *op, uint64_t width, Type element) {
+  if (llvm::isPowerOf2_64(width) &&
+      width <= static_cast<uint64_t>(kMaxAccessBytes / getByteWidth(element)))
+    return success();
+  return op->emitOpError("width must be a power of two, of at most ")
+         << kMaxAccessBytes << " bytes";
+}
+
+int64_t KernelOp::getClusterSize() {
+  return getClustered() ? getConstantIntValue(getGrid()[1]).value_or(0) : 1;
+}
+
+LogicalResult KernelOp::verify() {
+  if (getGrid().empty() || getGrid().size() > 3)
+    return emitOpError("needs a grid of one to three dimensions");
+  if (!llvm::equal(getBody()->getArgumentTypes(), getGrid().getTypes()))
+    return emitOpError("needs one index argument per grid dimension");
+  if (!llvm::isPowerOf2_64(getWarps()) ||
+      getWarps() > Chip::kMaxThreadsPerBlock)
+    return emitOpError("needs a power of two of warps");
+
+  if (getClustered() && (getGrid().size() < 2 || getClusterSize() < 1))
+    return emitOpError("needs a constant second dimension for its clusters");
+  WalkResult result = getBody()->walk([](Operation *op) -> WalkResult {
+    for (Value operand : op->getOperands()) {
+      auto access = dyn_cast<GlobalAccess>(op);
+      bool isRing = isa<MemRefType>(operand.getType()) &&
+                    isa_and_present<TileDialect>(op->getDialect()) &&
+                    (!access || operand != op->getOperand(0));
+      if (isRing && !getRingOp(operand))
+        return op->emitOpError("needs a ring made by tile.ring");
+    }
+    return WalkResult::advance();
+  });
+  return failure(result.wasInterrupted());
+}
+
+static LogicalResult verifyGlobalAccess(GlobalAccess access) {
+  MemRefType type = access.getMemref().getType();
+  if (!llvm::equal(
+          access.getIndices().getTypes(),
+          SmallVector<Type>(type.getRank(), IndexType::get(type.getContext()))))
+    return access.emitOpError("needs one index per dimension of the memref");
+  Type element = access.getTileType().getElementType();
+  bool readsBytes = type.getElementType().isInteger(4) &&
+                    element.isInteger(8) && !isa<StoreOp>(access);
+  if (type.getElementType() != element && !readsBytes)
+    return access.emitOpError("cannot change the element type");
+  for (int64_t dim : access.getDims())
+    if (dim < -1 || dim >= type.getRank())
+      return access.emitOpError("walks a dimension that the memref lacks");
+  if (access.usesTma()) {
+    Operation *kernel = access->getParentOfType<KernelOp>();
+    if (isa<LoadOp>(access) || access.getPredicate() ||
+        access.getExtents().size() != 2 ||
+        access.getDims()[access.getMinorDim()] < 0 || !kernel ||
+        llvm::any_of(
+            access.getExtents(),
+            [&](Value extent) {
+              return kernel->isAncestor(extent.getParentBlock()->getParentOp());
+            }))
+      return access.emitOpError(
+          "cannot be TMA's: that takes a copy or a store with no predicate, "
+          "and two extents from outside its kernel");
+  }
+  return verifyWidth(access, access.getWidth(), element);
+}
+
+VectorType LoadOp::getTileType() { return getType(); }
+VectorType StoreOp::getTileType() { return getValue().getType(); }
+VectorType CopyOp::getTileType() { return getSlotType(getRing().getType()); }
+
+LogicalResult LoadOp::verify() { return verifyGlobalAccess(*this); }
+LogicalResult StoreOp::verify() { return verifyGlobalAccess(*this); }
+LogicalResult CopyOp::verify() {
+  if (!llvm::is_contained({0UL, 64UL, 128UL, 256UL}, getL2Promotion()))
+    return emitOpError("needs an l2_promotion of 0, 64, 128 or 256");
+  return verifyGlobalAccess(*this);
+}
+
+VectorType RingOp::getTileType() { return getSlotType(getType()); }
+
+int64_t RingOp::getSlotBytes() {
+  return getTileType().getNumElements() *
+         getByteWidth(getType().getElementType());
+}
+
+SharedLayout RingOp::getLayout() {
+  SharedLayout layout{toCoord(getType().getShape().drop_front()),
+                      static_cast<unsigned>(getMinorDim())};
+  if (getPanel())
+    return SharedLayout::getPanelled(layout.shape, layout.minorDim,
+                                     static_cast<int64_t>(getPanel()),
+                                     getByteWidth(getType().getElementType()));
+  for (int32_t mask : getSwizzle())
+    layout.swizzle.append(mask);
+  return layout;
+}
+
+void RingOp::setPanelled(unsigned minorDim, int64_t panel) {
+  setMinorDim(minorDim);
+  setSwizzle({});
+  setPanel(panel);
+}
+
+LogicalResult RingOp::verify() {
+  if (!getType().getElementType().isIntOrIndexOrFloat() ||
+      llvm::any_of(getType().getShape(), [](int64_t size) {
+        return size < 1 || size > kMaxTileSide;
+      }))
+    return emitOpError("must hold scalars, 1 to ")
+           << kMaxTileSide << " along each dimension";
+  auto panel = static_cast<int64_t>(getPanel());
+  Coord shape = toCoord(getType().getShape().drop_front());
+  if (panel && (panel != SharedLayout::getWidestPanel(
+                             panel, getByteWidth(getType().getElementType())) ||
+                shape[getMinorDim()] % panel ||
+                shape[1 - getMinorDim()] % SharedLayout::kPanelRows ||
+                !getSwizzle().empty()))
+    return emitOpError("needs whole panels of 16 to 128 bytes by a multiple of "
+                       "8 rows, with no other swizzle");
+  if (!getLayout().isPermutation())
+    return emitOpError("has a swizzle mask that is not below its own bit");
+  return success();
+}
+
+LogicalResult WriteOp::verify() {
+  if (getValue().getType() != getSlotType(getRing().getType()))
+    return emitOpError("must fill a whole slot");
+  return success();
+}
+
+LogicalResult ReadOp::verify() {
+  VectorType slot = getSlotType(getRing().getType());
+  if (slot.getElementType() != getType().getElementType())
+    return emitOpError("cannot change the element type");
+  Coord whole = toCoord(slot.getShape());
+  Coord part = getShape(getResult());
+  for (unsigned dim : {0, 1}) {
+    int64_t origin = getOrigin()[dim];
+    int64_t core = getCore(part)[dim];
+    if (origin < 0 || origin > whole[dim] - part[dim] || origin % core ||
+        whole[dim] % core)
+      return emitOpError("must read an aligned part of the slot");
+  }
+  return success();
+}
+
+const MatrixInstruction &MmaOp::getTableRow() {
+  return *lookupMatrixInstruction(getInstruction());
+}
+
+/// `types` are those of the lhs, rhs and accumulator, and `grid` divides that.
+static LogicalResult verifyProduct(Operation *op, StringRef instruction,
+                                   MatrixFamily family,
+                                   std::array<VectorType, 3> types,
+                                   ArrayRef<int64_t> grid) {
+  const MatrixInstruction *row = lookupMatrixInstruction(instruction);
+  if (!row ||
+      (row->family == MatrixFamily::Wgmma) != (family == MatrixFamily::Wgmma))
+    return op->emitOpError("names an unknown instruction");
+  for (auto [type, scalar] :
+       llvm::zip(types, std::array{row->lhsType, row->rhsType, row->accType}))
+    if (type.getElementType() != getStorageType(scalar, op->getContext()))
+      return op->emitOpError(
+          "has an operand that its instruction does not take");
+  Coord lhs = toCoord(types[0].getShape()), rhs = toCoord(types[1].getShape());
+  Coord acc = toCoord(types[2].getShape());
+  lhs.col *= row->getK() / row->lhs.shape.col;
+  if (lhs.col != rhs.row || acc != Coord{lhs.row, rhs.col})
+    return op->emitOpError("needs shapes MxK, KxN and MxN");
+  for (auto [dim, warps] : llvm::enumerate(grid))
+    if (!llvm::isPowerOf2_64(warps) || warps > kMaxTileSide ||
+        acc[dim] % (warps * row->acc.shape[dim]))
+      return op->emitOpError("must give each warp whole instructions");
+  if (lhs.col % row->getK())
+    return op->emitOpError("needs a K that is a multiple of its instruction's");
+  return success();
+}
+
+LogicalResult MmaOp::verify() {
+  if (failed(verifyProduct(*this, getInstruction(), MatrixFamily::MmaSync,
+                           {getLhs().getType(), getRhs().getType(), getType()},
+                           getWarpGrid())))
+    return failure();
+  Aid aid = getTableRow().aid;
+  int64_t depth = getShape(getRhs()).row / getSpan(aid);
+  Type element = aid == Aid::Scales ? Type(Float8E8M0FNUType::get(getContext()))
+                                    : IntegerType::get(getContext(), 8);
+  SmallVector<Type> wanted;
+  if (aid != Aid::None)
+    wanted.push_back(
+        VectorType::get({getType().getDimSize(0), depth}, element));
+  if (aid == Aid::Scales)
+    wanted.push_back(
+        VectorType::get({depth, getType().getDimSize(1)}, element));
+  if (!llvm::equal(getAids().getTypes(), wanted))
+    return emitOpError(
+        "needs the positions or the scales that its instruction takes");
+  return success();
+}
+
+const MatrixInstruction &WgmmaOp::getTableRow() {
+  return *lookupMatrixInstruction(getInstruction());
+}
+
+Coord WgmmaOp::getInstructionShape() {
+  const MatrixInstruction &row = getTableRow();
+  int64_t widest = row.getWidestN(getType().getDimSize(1), getGroupGrid()[1]);
+  if (!getPromotes())
+    return {row.getM(), widest};
+  // One instruction's sums must fit beside the accumulator, in the registers
+  // that a producer leaves.
+  constexpr int64_t kThreads = 128, kOfBlock = 480, kOfThread = 232,
+                    kSpare = 32;
+  int64_t groups = getGroupGrid()[0] * getGroupGrid()[1];
+  int64_t room = std::min(kOfThread, kOfBlock / groups) - kSpare -
+                 getType().getNumElements() / groups / kThreads;
+  int64_t step = row.acc.shape.col, width = widest;
+  while (width > step &&
+         (widest % width || row.getM() * width / kThreads > room))
+    width -= step;
+  return {row.getM(), width};
+}
+
+LogicalResult WgmmaOp::verify() {
+  auto held = dyn_cast<VectorType>(getLhs().getType());
+  if (bool(held) != hasLhsInRegisters())
+    return emitOpError("needs a slot for each ring, and none for a tile");
+  if (failed(verifyProduct(
+          *this, getInstruction(), MatrixFamily::Wgmma,
+          {held ? held : getSlotType(cast<MemRefType>(getLhs().getType())),
+           getSlotType(getRhs().getType()), getType()},
+          getGroupGrid())))
+    return failure();
+  if (held && (getInFlight() || held.getElementTypeBitWidth() != 16))
+    return emitOpError(
+        "takes an lhs in registers only of 16 bits, and not in flight");
+  if (getPromotes() &&
+      (held || getInFlight() || !getType().getElementType().isF32()))
+    return emitOpError("promotes only sums of f32, from slots, not in flight");
+  for (unsigned index : llvm::seq<unsigned>(hasLhsInRegisters(), 2)) {
+    RingOp ring = getRingOp(index ? getRhs() : getLhs());
+    if (!ring || !ring.getPanel())
+      return emitOpError("needs panelled rings");
+    if (ring.getMinorDim() == index &&
+        (getByteWidth(ring.getType().getElementType()) != 2 ||
+         getInstructionShape()[index] % ring.getPanel()))
+      return emitOpError(
+          "takes an MN-major operand only of 16 bits, in whole panels");
+  }
+  return success();
+}
+
+LogicalResult ExchangeOp::verify() {
+  return verifyWidth(*this, getWidth(), getType().getElementType());
+}
+
+LogicalResult ReduceOp::verify() {
+  if (getType() != VectorType::Builder(getSource().getType()).setDim(1, 1))
+    return emitOpError("must give one column of its source's type");
+  return success();
+}
+
+std::optional<SmallVector<int64_t>> tile::getLinearFactors(AffineExpr expr,
+                                                           unsigned dims) {
+  SmallVector<int64_t> factors(dims + 1);
+  SmallVector<std::pair<AffineExpr, int64_t>> terms = {{expr, 1}};
+  while (!terms.empty()) {
+    auto [term, scale] = terms.pop_back_val();
+    auto binary = dyn_cast<AffineBinaryOpExpr>(term);
+    if (auto dim = dyn_cast<AffineDimExpr>(term))
+      factors[dim.getPosition()] += scale;
+    else if (auto constant = dyn_cast<AffineConstantExpr>(term))
+      factors.back() += scale * constant.getValue();
+    else if (term.getKind() == AffineExprKind::Add)
+      terms.append({{binary.getLHS(), scale}, {binary.getRHS(), scale}});
+    else if (term.getKind() == AffineExprKind::Mul &&
+             isa<AffineConstantExpr>(binary.getRHS()))
+      terms.emplace_back(
+          binary.getLHS(),
+          scale * cast<AffineConstantExpr>(binary.getRHS()).getValue());
+    else
+      return std::nullopt;
+  }
+  return factors;
+}
+
+llvm::iota_range<int64_t> UnfoldOp::getDigitsOf(int64_t dim) {
+  int64_t first = llvm::sum_of(getDigits().take_front(dim));
+  return llvm::seq(first, first + getDigits()[dim]);
+}
+
+SmallVector<SmallVector<int64_t>> UnfoldOp::getGuardFactors() {
+  SmallVector<SmallVector<int64_t>> rows;
+  if (std::optional<AffineMap> guard = getGuard())
+    for (AffineExpr result : guard->getResults())
+      if (auto factors = getLinearFactors(result, guard->getNumDims()))
+        rows.push_back(*factors);
+  return rows;
+}
+
+LogicalResult UnfoldOp::verify() {
+  int64_t count = std::ssize(getExtents());
+  if (!getType().getLayout().isIdentity() ||
+      getType().getElementType() != getSource().getType().getElementType())
+    return emitOpError("must give its source's elements, with no layout");
+  if (getSource().getDefiningOp<UnfoldOp>())
+    return emitOpError("cannot unfold another such view");
+  if (std::ssize(getDigits()) != getType().getRank() ||
+      llvm::any_of(getDigits(),
+                   [&](int64_t own) { return own < 1 || own > count; }) ||
+      llvm::sum_of(getDigits()) != count || std::ssize(getStrides()) != count)
+    return emitOpError("needs digits for each dimension, and an extent and a "
+                       "stride for each digit");
+  if (getGuardFactors().size() != getLimits().size() ||
+      (getGuard() && (getGuard()->getNumDims() != count ||
+                      getGuard()->getNumResults() != getLimits().size())))
+    return emitOpError("needs a linear function of the digits for each limit");
+  Type element = getType().getElementType();
+  if (getAdds() && !canAddAtomically(element))
+    return emitOpError("can add only f32, f64, i32 and i64");
+  return success();
+}
+
+LogicalResult DecompressOp::verify() {
+  if (!isa<FloatType>(getElementTypeOrSelf(getType())) ||
+      !getElementTypeOrSelf(getPositions()).isInteger(8) ||
+      !getElementTypeOrSelf(getPlace()).isIndex())
+    return emitOpError("needs floats, positions of i8 and an index");
+  return success();
+}

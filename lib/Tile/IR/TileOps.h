@@ -1,0 +1,63 @@
+//===- TileOps.h - One block's program, without thread ids ------*- C++ -*-===//
+
+#ifndef HEDDLE_TILE_IR_TILEOPS_H
+#define HEDDLE_TILE_IR_TILEOPS_H
+
+#include "Layout/SharedLayout.h"
+#include "Target/MatrixInstruction.h"
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/Dialect.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "mlir/Interfaces/ViewLikeInterface.h"
+
+#include "Tile/IR/TileDialect.h.inc"
+#include "Tile/IR/TileInterfaces.h.inc"
+
+#define GET_OP_CLASSES
+#include "Tile/IR/TileOps.h.inc"
+
+namespace heddle::tile {
+
+/// The longest side of a tile, and the most elements in one.
+constexpr int64_t kMaxTileSide = 4096;
+constexpr int64_t kMaxTileElements = 1 << 17;
+/// Two numbers below this add up within an i32.
+constexpr int64_t kMaxShortLoop = 1 << 30;
+
+inline Coord toCoord(llvm::ArrayRef<int64_t> pair) {
+  return {pair[0], pair[1]};
+}
+/// The shape of a tile-typed value.
+inline Coord getShape(mlir::Value tile) {
+  return toCoord(llvm::cast<mlir::VectorType>(tile.getType()).getShape());
+}
+/// The op that allocates `ring`; the kernel's verifier ensures there is one.
+inline RingOp getRingOp(mlir::Value ring) {
+  return ring.getDefiningOp<RingOp>();
+}
+
+/// The view that `access` goes through; null for a strided memref.
+inline UnfoldOp getUnfoldOp(GlobalAccess access) {
+  return access.getMemref().getDefiningOp<UnfoldOp>();
+}
+
+/// The factor of each of `dims` dimensions in `expr`, and then its constant;
+/// none if it is not linear.
+std::optional<llvm::SmallVector<int64_t>>
+getLinearFactors(mlir::AffineExpr expr, unsigned dims);
+
+inline bool canAddAtomically(mlir::Type type) {
+  return type.isF32() || type.isF64() || type.isInteger(32) ||
+         type.isInteger(64);
+}
+
+/// The IR type that holds `scalar`.
+mlir::Type getStorageType(Scalar scalar, mlir::MLIRContext *context);
+
+} // namespace heddle::tile
+
+#endif // HEDDLE_TILE_IR_TILEOPS_H

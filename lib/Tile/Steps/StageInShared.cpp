@@ -1,0 +1,167 @@
+//===- StageInShared.cpp - Operands through shared memory -----------------===//
+
+#include "Support/ModuleTarget.h"
+#include "Support/Refusal.h"
+#include "Tile/Analysis/LayoutAssignment.h"
+#include "Tile/Analysis/SharedMemory.h"
+#include "Tile/Steps/Steps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
+using namespace mlir;
+using namespace heddle;
+using llvm::formatv;
+
+namespace {
+struct StagedOperand {
+  /// The use of the load, by the product or by a cast before it.
+  OpOperand *use;
+  tile::LoadOp load;
+  StringRef label;
+};
+} // namespace
+
+static llvm::Expected<StagedOperand> findLoad(Operation *product,
+                                              unsigned operand) {
+  constexpr std::array kLabels = {"A", "B", "C", "A's aid", "B's aid"};
+  StringRef label = kLabels[operand];
+  // Of a dequantisation's loads, the weights are the narrowest whole tile.
+  llvm::SetVector<Value> sources = findSources(product->getOperand(operand));
+  auto getCost = [](tile::LoadOp load) {
+    return std::pair(llvm::count(load.getDims(), -1),
+                     getByteWidth(load.getType().getElementType()));
+  };
+  tile::LoadOp load;
+  OpOperand *use = nullptr;
+  auto consider = [&](OpOperand &candidate) {
+    auto other = candidate.get().getDefiningOp<tile::LoadOp>();
+    if (other && (!load || getCost(other) < getCost(load))) {
+      load = other;
+      use = &candidate;
+    }
+  };
+  consider(product->getOpOperand(operand));
+  for (Value source : sources)
+    if (Operation *op = source.getDefiningOp();
+        op && OpTrait::hasElementwiseMappableTraits(op))
+      llvm::for_each(op->getOpOperands(), consider);
+  if (!load || load->getBlock() != product->getBlock() ||
+      use->getOwner()->getBlock() != product->getBlock())
+    return refuse(product, label + " does not come from a tile.load beside its "
+                                   "product, so there is nothing to stage");
+  return StagedOperand{use, load, label};
+}
+
+static SmallVector<Operation *> stage(RewriterBase &rewriter,
+                                      Operation *product,
+                                      ArrayRef<StagedOperand> operands) {
+  ImplicitLocOpBuilder b(product->getLoc(), rewriter);
+  b.setInsertionPointToStart(
+      product->getParentOfType<tile::KernelOp>().getBody());
+  Value slot = arith::ConstantIntOp::create(b, 0, 32);
+  auto space =
+      gpu::AddressSpaceAttr::get(b.getContext(), gpu::AddressSpace::Workgroup);
+  auto rings =
+      llvm::map_to_vector(operands, [&](StagedOperand operand) -> Value {
+        VectorType type = operand.load.getType();
+        return tile::RingOp::create(
+            b,
+            MemRefType::get({1, type.getDimSize(0), type.getDimSize(1)},
+                            type.getElementType(), AffineMap(), space),
+            operand.load.getMinorDim(), ArrayRef<int32_t>(), operand.label);
+      });
+
+  // A copy takes its load's place, so it sees the same memory. One wait serves
+  // both operands unless the first is used before the second is loaded.
+  SmallVector<Operation *> copies;
+  Operation *lastCopy = nullptr;
+  for (auto [operand, ring] : llvm::zip(operands, rings)) {
+    tile::LoadOp load = operand.load;
+    b.setInsertionPoint(load);
+    tile::AcquireOp::create(b, ring, slot);
+    copies.push_back(tile::CopyOp::create(
+        b, load.getMemref(), load.getIndices(), load.getRowBound(),
+        load.getColBound(), load.getPredicate(), ValueRange(), ring, slot,
+        load.getDims(), load.getMinorDim(), load.getWidth()));
+    cast<tile::CopyOp>(copies.back()).setBuffer(load.getBuffer());
+    cast<tile::CopyOp>(copies.back()).setNear(load.getNear());
+    if (!lastCopy || lastCopy->isBeforeInBlock(copies.back()))
+      lastCopy = copies.back();
+  }
+  bool sharesWait = llvm::all_of(operands, [&](StagedOperand operand) {
+    return lastCopy->isBeforeInBlock(operand.use->getOwner());
+  });
+  if (sharesWait) {
+    b.setInsertionPointAfter(lastCopy);
+    tile::WaitOp::create(b, rings, Value(), IntegerAttr());
+  }
+  for (auto [operand, ring] : llvm::zip(operands, rings)) {
+    b.setInsertionPoint(operand.use->getOwner());
+    if (!sharesWait)
+      tile::WaitOp::create(b, ring, Value(), IntegerAttr());
+    operand.use->set(tile::ReadOp::create(b, operand.use->get().getType(), ring,
+                                          slot, ArrayRef<int64_t>{0, 0}));
+  }
+  b.setInsertionPointAfter(product);
+  llvm::SmallPtrSet<Operation *, 2> loads;
+  for (auto [operand, ring] : llvm::zip(operands, rings)) {
+    tile::ReleaseOp::create(b, ring, slot);
+    loads.insert(operand.load);
+  }
+  for (Operation *load : loads)
+    if (load->use_empty())
+      rewriter.eraseOp(load);
+  return copies;
+}
+
+PlannedRewrite heddle::planStageInShared(Operation *product, bool lhs,
+                                         bool rhs) {
+  llvm::Expected<const Chip &> chip = getTarget(product);
+  if (!chip)
+    return chip.takeError();
+  SmallVector<StagedOperand> operands;
+  SmallVector<std::string> tiles;
+  int64_t bytes = getRingBytes(product->getParentOfType<tile::KernelOp>());
+  // An aid goes with its operand, and follows the accumulator.
+  constexpr unsigned kFirstAid = 3;
+  for (unsigned index : {0U, 1U, kFirstAid, kFirstAid + 1}) {
+    if (!(index % kFirstAid ? rhs : lhs) ||
+        (index >= kFirstAid &&
+         (!isa<tile::MmaOp>(product) || index >= product->getNumOperands())))
+      continue;
+    llvm::Expected<StagedOperand> operand = findLoad(product, index);
+    if (!operand)
+      return operand.takeError();
+    operands.push_back(*operand);
+    VectorType type = operand->load.getType();
+    tiles.push_back(describeSlot(operand->label, type));
+    bytes += getRingBytes(1, type.getNumElements() *
+                                 getByteWidth(type.getElementType()));
+  }
+  if (bytes > chip->sharedBytesPerBlock) {
+    int64_t depth = tile::getShape(product->getOperand(0)).col;
+    return refuse(
+        product,
+        formatv("one slot needs {0} bytes of shared memory; {1} allows {2}",
+                bytes, chip->name, chip->sharedBytesPerBlock),
+        {"one slot holds " + llvm::join(tiles, " and "),
+         formatv("a K tile of {0} would fit",
+                 llvm::bit_floor<uint64_t>(depth * chip->sharedBytesPerBlock /
+                                           bytes))});
+  }
+  return [=](RewriterBase &rewriter) mutable {
+    // An earlier product may have staged a tile that both take.
+    llvm::erase_if(operands, [&](StagedOperand operand) {
+      auto read = operand.use->get().getDefiningOp<tile::ReadOp>();
+      if (!read)
+        return false;
+      for (Operation *user : llvm::to_vector(read.getRing().getUsers()))
+        if (isa<tile::ReleaseOp>(user) && user->isBeforeInBlock(product))
+          rewriter.moveOpAfter(user, product);
+      return true;
+    });
+    if (operands.empty())
+      return SmallVector<Operation *>();
+    return stage(rewriter, product, operands);
+  };
+}

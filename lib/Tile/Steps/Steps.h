@@ -1,0 +1,59 @@
+//===- Steps.h - The steps on tiles, for any chip ---------------*- C++ -*-===//
+//
+// docs/ops.md says what each of these does and when it refuses.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HEDDLE_TILE_STEPS_STEPS_H
+#define HEDDLE_TILE_STEPS_STEPS_H
+
+#include "Support/Rewrite.h"
+#include "Tile/IR/TileOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace heddle {
+
+//===----------------------------------------------------------------------===//
+//===----------------------------------------------------------------------===//
+
+PlannedRewrite planSpecializeAlignment(tile::KernelOp kernel);
+
+PlannedRewrite planStageInShared(mlir::Operation *product, bool lhs, bool rhs);
+
+struct MatrixOptions {
+  MatrixFamily family;
+  std::optional<int64_t> warps;
+  bool allowsTf32 = false;
+  /// The instruction's M; 0 for the largest that suits.
+  int64_t size = 0;
+  /// Whether narrower operands may be converted, exactly, in registers.
+  bool widens = false;
+  /// Whether to use a sparse or a block-scaled instruction.
+  bool isAided = false;
+  /// Whether sums of fp8 products leave wgmma, which keeps too few of their
+  /// bits, every few instructions.
+  bool promotesSums = true;
+};
+/// For every family but wgmma.
+PlannedRewrite planWarpProduct(mlir::Operation *product, MatrixOptions options);
+/// `blocks` is 0 for one on each multiprocessor.
+PlannedRewrite planPersistent(tile::KernelOp kernel, int64_t blocks);
+PlannedRewrite planSwizzle(tile::KernelOp kernel);
+
+struct PipelineOptions {
+  int64_t stages;
+  bool peelEpilogue = false;
+  bool printTable = false;
+};
+PlannedRewrite planPipeline(mlir::scf::ForOp loop, PipelineOptions options);
+
+PlannedRewrite planPrefetchFragments(mlir::Operation *product);
+
+PlannedRewrite planPeelMasks(tile::KernelOp kernel);
+
+PlannedRewrite planCoalesceStores(tile::KernelOp kernel);
+
+//===----------------------------------------------------------------------===//
+} // namespace heddle
+
+#endif // HEDDLE_TILE_STEPS_STEPS_H

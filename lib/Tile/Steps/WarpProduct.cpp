@@ -1,0 +1,233 @@
+//===- WarpProduct.cpp - A product by mma.sync, MFMA or WMMA --------------===//
+
+#include "Support/ModuleTarget.h"
+#include "Support/Refusal.h"
+#include "Tile/Analysis/LayoutAssignment.h"
+#include "Tile/Steps/ChooseInstruction.h"
+#include "Tile/Steps/LoadMetadata.h"
+#include "Tile/Steps/Steps.h"
+
+using namespace mlir;
+using namespace heddle;
+using llvm::formatv;
+
+/// The grid that leaves each warp the least work on its operands, where an
+/// element of the lhs costs `costs.row`, and one of the rhs `costs.col`.
+static std::optional<Coord> findWarpGrid(Coord tile, Coord instruction,
+                                         int64_t warps, bool keepsRows = false,
+                                         Coord costs = {1, 1}) {
+  std::optional<Coord> best;
+  auto getCost = [&](Coord grid) {
+    return tile.row / grid.row * costs.row + tile.col / grid.col * costs.col;
+  };
+  for (int64_t rows = keepsRows ? warps : 1; rows <= warps; rows *= 2) {
+    Coord grid{rows, warps / rows};
+    if (tile.row % (grid.row * instruction.row) == 0 &&
+        tile.col % (grid.col * instruction.col) == 0 &&
+        (!best || getCost(grid) < getCost(*best)))
+      best = grid;
+  }
+  return best;
+}
+
+static llvm::Error refuseWarpGrid(Operation *op, Coord tile, Coord instruction,
+                                  int64_t warps, const Chip &chip) {
+  if (!findWarpGrid(tile, instruction, 1))
+    return refuse(op,
+                  formatv("a {0}x{1} tile is not a multiple of the {2}x{3} "
+                          "instruction",
+                          tile.row, tile.col, instruction.row, instruction.col),
+                  {formatv("a {0}x{1} tile would work",
+                           llvm::alignTo(tile.row, instruction.row),
+                           llvm::alignTo(tile.col, instruction.col))});
+  int64_t fewer = warps;
+  while (!findWarpGrid(tile, instruction, fewer))
+    fewer /= 2;
+  std::string advice =
+      formatv("{0} warp{1} would work", fewer, fewer == 1 ? "" : "s");
+  if (llvm::errorToBool(checkAccumulatorFits(op, fewer, chip)))
+    advice = formatv("a {0}x{1} tile divides evenly",
+                     llvm::bit_floor<uint64_t>(tile.row),
+                     llvm::bit_floor<uint64_t>(tile.col));
+  return refuse(op,
+                formatv("a {0}x{1} tile cannot give {2} warps equal parts made "
+                        "of {3}x{4} instructions",
+                        tile.row, tile.col, warps, instruction.row,
+                        instruction.col),
+                {advice});
+}
+
+/// Whether the kernel's results, or most of them, have their columns
+/// contiguous.
+static bool storesRows(tile::KernelOp kernel) {
+  int balance = 0;
+  kernel.walk(
+      [&](tile::StoreOp store) { balance += store.getMinorDim() ? 1 : -1; });
+  return balance >= 0;
+}
+
+/// Where the chip cannot transpose a fragment as it reads it, has the threads
+/// that fill the operand's ring make its K contiguous.
+static void makeDepthContiguous(Value operand, unsigned depthDim,
+                                const Chip &chip) {
+  tile::ReadOp read;
+  for (Value source : findSources(operand))
+    read = read ? read : source.getDefiningOp<tile::ReadOp>();
+  if (!read ||
+      chip.canTransposeReads(getByteWidth(read.getType().getElementType())))
+    return;
+  tile::RingOp ring = tile::getRingOp(read.getRing());
+  if (ring.getPanel() || llvm::any_of(ring->getUsers(), [](Operation *user) {
+        auto copy = dyn_cast<tile::CopyOp>(user);
+        return copy && copy.getAsync();
+      }))
+    return;
+  ring.setMinorDim(depthDim);
+}
+
+static bool comesFromProduct(Value tile) {
+  return llvm::any_of(findSources(tile), [](Value source) {
+    return source.getDefiningOp() && isTileProduct(source.getDefiningOp());
+  });
+}
+
+/// The type of matrix operand that holds both of `op`'s exactly; null if they
+/// need no conversion, or there is none.
+static Type findCommonType(vector::ContractionOp op) {
+  Builder b(op);
+  std::array operands = {NarrowOperand(op.getLhs(), true),
+                         NarrowOperand(op.getRhs(), true)};
+  bool isFloat = isa<FloatType>(getElementTypeOrSelf(op.getAcc()));
+  Type common = isFloat ? Type(b.getF16Type()) : b.getI8Type();
+  for (NarrowOperand operand : operands)
+    common = operand.getType().isBF16() ? operand.getType() : common;
+  auto fits = [&](NarrowOperand operand) {
+    Type type = operand.getType();
+    if (type == common)
+      return !operand.isUnsigned;
+    return type.isIntOrFloat() && !isa<Float8E8M0FNUType>(type) &&
+           type.getIntOrFloatBitWidth() <= (isFloat ? 8U : 7U);
+  };
+  return llvm::all_of(operands, fits) ? common : Type();
+}
+
+static Value widen(OpBuilder &builder, NarrowOperand operand, Type element) {
+  Value tile = operand.value;
+  if (!element || operand.getType() == element)
+    return tile;
+  ImplicitLocOpBuilder b(tile.getLoc(), builder);
+  Type type = cast<VectorType>(tile.getType()).clone(element);
+  if (isa<FloatType>(operand.getType()))
+    return arith::ExtFOp::create(b, type, tile);
+  if (isa<FloatType>(element))
+    return operand.isUnsigned ? Value(arith::UIToFPOp::create(b, type, tile))
+                              : arith::SIToFPOp::create(b, type, tile);
+  return operand.isUnsigned ? Value(arith::ExtUIOp::create(b, type, tile))
+                            : arith::ExtSIOp::create(b, type, tile);
+}
+
+PlannedRewrite heddle::planWarpProduct(Operation *product,
+                                       MatrixOptions options) {
+  auto op = dyn_cast<vector::ContractionOp>(product);
+  if (!op)
+    return refuse(product, "this product already uses a matrix instruction");
+  llvm::Expected<const Chip &> chip =
+      getTarget(op, getUsualChip(options.family));
+  if (!chip)
+    return chip.takeError();
+  auto kernel = op->getParentOfType<tile::KernelOp>();
+  int64_t warps = options.warps.value_or(kernel.getWarps());
+  if (llvm::Error error = checkWarps(op, warps, *chip))
+    return error;
+  Coord shape = tile::getShape(op.getAcc());
+  bool keepsRows = reducesRows(kernel);
+  // The products of such a kernel must agree on their instruction's rows.
+  auto divides = [&](Coord instruction) {
+    bool holds = findWarpGrid(shape, instruction, warps, keepsRows).has_value();
+    kernel.walk([&](Operation *other) {
+      if (keepsRows && isTileProduct(other))
+        holds &= tile::getShape(other->getResult(0)).col % instruction.col == 0;
+    });
+    return holds;
+  };
+  ProductTypes types = describeProduct(op);
+  types.takesSums = comesFromProduct(op.getLhs());
+  std::optional<std::array<AidedFactor, 2>> aided =
+      options.isAided ? matchAidedProduct(op) : std::nullopt;
+  if (options.isAided && !aided)
+    return refuse(op,
+                  "this product has no sparse lhs, and no two block-scaled "
+                  "factors, still in global memory",
+                  {"docs/layers.md gives the two forms; stage those operands "
+                   "only after this step"});
+  if (aided) {
+    types.lhs = NarrowOperand(aided->front().elements);
+    types.rhs = NarrowOperand(aided->back().elements);
+    types.aid = aided->front().aid;
+  }
+  std::array<NarrowOperand, 2> narrow = {types.lhs, types.rhs};
+  // Stand-ins for the widened operands tell which instruction those would take.
+  Block standIns;
+  Type wide = options.widens && !aided ? findCommonType(op) : Type();
+  // Nibbles stay as they are, if an instruction takes them at this depth.
+  if (wide && types.lhs.getType().isInteger(4) &&
+      !llvm::errorToBool(
+          chooseInstruction(types, *chip, options, false, divides).takeError()))
+    wide = {};
+  if (wide)
+    types.lhs = types.rhs =
+        NarrowOperand(standIns.addArgument(wide, op.getLoc()));
+  llvm::Expected<const MatrixInstruction &> row = chooseInstruction(
+      types, *chip, options, keepsRows || storesRows(kernel), divides);
+  if (!row)
+    return row.takeError();
+  // Converting an element takes several times as long as reading one.
+  auto getCost = [&](unsigned side) -> int64_t {
+    Value operand = narrow[side].value;
+    bool isComputed =
+        !isa_and_present<tile::ReadOp, tile::LoadOp>(operand.getDefiningOp()) ||
+        (wide && narrow[side].getType() != wide);
+    return isComputed && !aided ? 4 : 1;
+  };
+  std::optional<Coord> grid = findWarpGrid(shape, row->acc.shape, warps,
+                                           keepsRows, {getCost(0), getCost(1)});
+  if (!grid && keepsRows && shape.col % row->getN() == 0)
+    return refuse(op,
+                  formatv("each of {0} warps needs a multiple of {1} whole "
+                          "rows, and this tile has {2}",
+                          warps, row->getM(), shape.row),
+                  {formatv("{0} rows would work", warps * row->getM())});
+  if (!grid)
+    return refuseWarpGrid(op, shape, row->acc.shape, warps, *chip);
+  if (llvm::Error error = checkAccumulatorFits(op, warps, *chip))
+    return error;
+
+  return [=, &chip = *chip,
+          name = row->getName()](RewriterBase &rewriter) mutable {
+    // An operand may be a product that has been replaced since.
+    if (!aided)
+      narrow = {NarrowOperand(op.getLhs(), bool(wide)),
+                NarrowOperand(op.getRhs(), bool(wide))};
+    SmallVector<Value> aids;
+    for (unsigned side = 0; aided && side < 2; ++side) {
+      narrow[side].value = loadStoredElements(rewriter, (*aided)[side]);
+      if ((*aided)[side].aid != Aid::None)
+        aids.push_back(loadStoredAid(rewriter, (*aided)[side], 1 - side));
+    }
+    rewriter.setInsertionPoint(op);
+    Value lhs = widen(rewriter, narrow[0], wide),
+          rhs = widen(rewriter, narrow[1], wide);
+    Operation *mma =
+        tile::MmaOp::create(rewriter, op.getLoc(), lhs, rhs, op.getAcc(), aids,
+                            name, ArrayRef{grid->row, grid->col});
+    if (chip.vendor == Vendor::Amd) {
+      keepTarget(op, chip);
+      for (unsigned index : {0, 1})
+        makeDepthContiguous(mma->getOperand(index), 1 - index, chip);
+    }
+    replaceWithSuccessor(rewriter, op, mma);
+    kernel.setWarps(warps);
+    eraseDeadOps(rewriter, kernel);
+    return SmallVector<Operation *>{mma};
+  };
+}
