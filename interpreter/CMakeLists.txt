@@ -12,7 +12,6 @@ add_executable(heddle
   List.cpp
   Lsp.cpp
   Main.cpp
-  Problems.cpp
   Regress/Case.cpp
   Regress/Junit.cpp
   Regress/Regress.cpp
@@ -20,13 +19,14 @@ add_executable(heddle
   Run.cpp
   Scheduling.cpp
   Show.cpp
+  Signatures.cpp
   Simulate.cpp
   Simulation.cpp
   StepTracer.cpp
   Summary.cpp
   Tune/Candidates.cpp
   Tune/Kit.cpp
-  Tune/Subjects.cpp
+  Tune/Tasks.cpp
   Tune/Tune.cpp
   Verdicts.cpp
   Verify.cpp

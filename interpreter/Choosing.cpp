@@ -28,12 +28,12 @@ Expected<Chooser> Chooser::create(Workspace &workspace,
   return chooser;
 }
 
-const TunedEntry *Chooser::findTuned(const Problem &problem,
+const TunedEntry *Chooser::findTuned(const LayerSignature &signature,
                                      StringRef schedule) {
-  TunedKey key = TunedKey::get(chip, problem);
+  TunedKey key = TunedKey::get(chip, signature);
   if (trial && trial->key == key)
     return trial;
-  if (!file || problem.kind == "other")
+  if (!file || signature.kind == "other")
     return nullptr;
   const TunedEntry *found = file->lookup(key);
   if (found && (schedule.empty() || found->schedule == schedule))
@@ -52,7 +52,8 @@ const TunedEntry *Chooser::findTuned(const Problem &problem,
 }
 
 Expected<Choice> Chooser::follow(const TunedEntry &tuned, StringRef path,
-                                 const Problem &problem, Settings own) {
+                                 const LayerSignature &signature,
+                                 Settings own) {
   auto blame = [&](Error error) {
     return createStringError(
         formatv("{0}:{1}: {2}", path, tuned.line, toString(std::move(error))));
@@ -68,61 +69,63 @@ Expected<Choice> Chooser::follow(const TunedEntry &tuned, StringRef path,
   if (Error error = setKnobs(*schedule->module, tuned.knobs))
     return blame(std::move(error));
   own.insert(tuned.knobs.begin(), tuned.knobs.end());
-  return Choice{&*entry, entry->addPresets(own, problem, chip)};
+  return Choice{&*entry, entry->addPresets(own, signature, chip)};
 }
 
 Expected<Space> Chooser::getSpace(const CatalogEntry &entry,
-                                  const Problem &problem) {
+                                  const LayerSignature &signature) {
   Expected<Schedule> schedule = workspace.link(entry);
   if (!schedule)
     return schedule.takeError();
   if (Error error =
-          setKnobs(*schedule->module, entry.addPresets({}, problem, chip)))
+          setKnobs(*schedule->module, entry.addPresets({}, signature, chip)))
     return error;
   return Space{entry.name, entry.traits, getKnobs(*schedule->module), settings};
 }
 
-Expected<Choice> Chooser::choose(const Problem &problem) {
+Expected<Choice> Chooser::choose(const LayerSignature &signature) {
   Settings own = settings;
-  const Problem *taken = &problem;
-  auto entry = workspace.getCatalog().choose(chip, problem, own);
-  if (!entry && problem.general) {
+  const LayerSignature *taken = &signature;
+  auto entry = workspace.getCatalog().choose(chip, signature, own);
+  if (!entry && signature.general) {
     consumeError(entry.takeError());
-    taken = problem.general.get();
+    taken = signature.general.get();
     entry = workspace.getCatalog().choose(chip, *taken, own);
   }
   if (!entry)
     return entry.takeError();
 
-  if (const TunedEntry *tuned = findTuned(problem, ""))
+  if (const TunedEntry *tuned = findTuned(signature, ""))
     return follow(*tuned, file ? file->getPath() : "", *taken, own);
   // A measurement says nothing of other settings.
   for (const TunedFile &measured : shipped)
-    if (const TunedEntry *tuned = measured.lookup(TunedKey::get(chip, problem));
+    if (const TunedEntry *tuned =
+            measured.lookup(TunedKey::get(chip, signature));
         tuned && settings.empty())
       return follow(*tuned, measured.getPath(), *taken, own);
   if (!entry->traits.tiles.empty()) {
     Expected<Space> space = getSpace(*entry, *taken);
     if (!space)
       return space.takeError();
-    own.merge(pickTile(chip, problem, *space));
+    own.merge(pickTile(chip, signature, *space));
   }
   return Choice{&*entry, entry->addPresets(own, *taken, chip)};
 }
 
 Expected<Choice> Chooser::configure(const CatalogEntry &entry,
-                                    ArrayRef<Problem> problems) {
-  for (const Problem &problem : problems)
-    if (const TunedEntry *tuned = findTuned(problem, entry.name))
-      return follow(*tuned, file ? file->getPath() : "", problem, settings);
-  return Choice{&entry, entry.addPresets(settings, problems, chip)};
+                                    ArrayRef<LayerSignature> signatures) {
+  for (const LayerSignature &signature : signatures)
+    if (const TunedEntry *tuned = findTuned(signature, entry.name))
+      return follow(*tuned, file ? file->getPath() : "", signature, settings);
+  return Choice{&entry, entry.addPresets(settings, signatures, chip)};
 }
 
-Settings Chooser::configure(StringRef name, ArrayRef<Problem> problems) {
+Settings Chooser::configure(StringRef name,
+                            ArrayRef<LayerSignature> signatures) {
   Settings own = settings;
   const TunedEntry *first = nullptr;
-  for (const Problem &problem : problems) {
-    const TunedEntry *tuned = findTuned(problem, name);
+  for (const LayerSignature &signature : signatures) {
+    const TunedEntry *tuned = findTuned(signature, name);
     if (tuned && !first) {
       first = tuned;
       own.insert(tuned->knobs.begin(), tuned->knobs.end());

@@ -28,15 +28,16 @@ public:
                                         const TunedEntry *trial = nullptr);
 
   /// What `auto` takes.
-  llvm::Expected<Choice> choose(const Problem &problem);
-  /// The knobs of a schedule that the user named, for all of `problems`.
+  llvm::Expected<Choice> choose(const LayerSignature &signature);
+  /// The knobs of a schedule that the user named, for all of `signatures`.
   llvm::Expected<Choice> configure(const CatalogEntry &entry,
-                                   llvm::ArrayRef<Problem> problems);
+                                   llvm::ArrayRef<LayerSignature> signatures);
   /// The same, for a schedule in a file.
-  Settings configure(llvm::StringRef name, llvm::ArrayRef<Problem> problems);
+  Settings configure(llvm::StringRef name,
+                     llvm::ArrayRef<LayerSignature> signatures);
 
   llvm::Expected<Space> getSpace(const CatalogEntry &entry,
-                                 const Problem &problem);
+                                 const LayerSignature &signature);
   /// Those of --set.
   const Settings &getSettings() const { return settings; }
   bool isTuned() const { return trial || file; }
@@ -45,10 +46,11 @@ private:
   Chooser(Workspace &workspace, const Chip &chip, const TunedEntry *trial)
       : workspace(workspace), chip(chip), trial(trial) {}
   /// Null, with a warning if --tuned is given, where no entry holds for
-  /// `problem` and for `schedule`, if that is not empty.
-  const TunedEntry *findTuned(const Problem &problem, llvm::StringRef schedule);
+  /// `signature` and for `schedule`, if that is not empty.
+  const TunedEntry *findTuned(const LayerSignature &signature,
+                              llvm::StringRef schedule);
   llvm::Expected<Choice> follow(const TunedEntry &tuned, llvm::StringRef path,
-                                const Problem &problem, Settings own);
+                                const LayerSignature &signature, Settings own);
 
   Workspace &workspace;
   const Chip &chip;

@@ -11,7 +11,7 @@
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
 #include "interpreter/Choosing.h"
-#include "interpreter/Problems.h"
+#include "interpreter/Signatures.h"
 #include "interpreter/Summary.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Transform/IR/TransformOps.h"
@@ -129,10 +129,11 @@ struct Scheduler {
   /// module.
   Error applyToModule();
   /// Applies the entry that --schedule names, or picks one.
-  Error applyFromCatalog(func::FuncOp function, ArrayRef<Problem> problems);
+  Error applyFromCatalog(func::FuncOp function,
+                         ArrayRef<LayerSignature> signatures);
   Error applyPlain(func::FuncOp function);
   Error applyEntry(func::FuncOp function, const Choice &choice);
-  llvm::Expected<Choice> choose(const Problem &problem);
+  llvm::Expected<Choice> choose(const LayerSignature &signature);
   SmallVector<func::FuncOp> getFunctions() const;
   /// Gives each layer of a function its own schedule, one schedule at a time.
   Error applyToEachLayer(func::FuncOp function);
@@ -172,8 +173,9 @@ Error Scheduler::interpret(Schedule &schedule, StringRef name,
   return Error::success();
 }
 
-llvm::Expected<Choice> Scheduler::choose(const Problem &problem) {
-  return named ? chooser.configure(*named, problem) : chooser.choose(problem);
+llvm::Expected<Choice> Scheduler::choose(const LayerSignature &signature) {
+  return named ? chooser.configure(*named, signature)
+               : chooser.choose(signature);
 }
 
 SmallVector<func::FuncOp> Scheduler::getFunctions() const {
@@ -200,9 +202,10 @@ Error Scheduler::applyToEachLayer(func::FuncOp function) {
     for (Operation *op : layer.ops)
       op->setAttr(kLaterAttr, UnitAttr::get(op->getContext()));
     if (payload.trial.isAlone &&
-        TunedKey::get(*payload.chip, layer.problem) != payload.trial.entry->key)
+        TunedKey::get(*payload.chip, layer.signature) !=
+            payload.trial.entry->key)
       continue;
-    llvm::Expected<Choice> choice = choose(layer.problem);
+    llvm::Expected<Choice> choice = choose(layer.signature);
     if (!choice)
       return choice.takeError();
     auto *turn = llvm::find_if(
@@ -249,21 +252,21 @@ Error Scheduler::applyToEachLayer(func::FuncOp function) {
 }
 
 Error Scheduler::applyFromCatalog(func::FuncOp function,
-                                  ArrayRef<Problem> problems) {
+                                  ArrayRef<LayerSignature> signatures) {
   // A named schedule takes its layers in turn only if they are tuned apart.
-  if (named && (!chooser.isTuned() || problems.empty() ||
-                llvm::any_of(problems, [&](const Problem &problem) {
-                  return !llvm::is_contained(named->kinds, problem.kind);
+  if (named && (!chooser.isTuned() || signatures.empty() ||
+                llvm::any_of(signatures, [&](const LayerSignature &signature) {
+                  return !llvm::is_contained(named->kinds, signature.kind);
                 }))) {
-    llvm::Expected<Choice> choice = chooser.configure(*named, problems);
+    llvm::Expected<Choice> choice = chooser.configure(*named, signatures);
     return choice ? applyEntry(function, *choice) : choice.takeError();
   }
   SmallVector<Choice> choices;
-  for (const Problem &problem : problems)
-    if (Error error = choose(problem).moveInto(choices.emplace_back()))
+  for (const LayerSignature &signature : signatures)
+    if (Error error = choose(signature).moveInto(choices.emplace_back()))
       return error;
   bool isOneTurn = llvm::all_equal(choices) &&
-                   (!payload.trial.isAlone || problems.size() == 1);
+                   (!payload.trial.isAlone || signatures.size() == 1);
   return isOneTurn ? applyEntry(function, choices.front())
                    : applyToEachLayer(function);
 }
@@ -339,26 +342,26 @@ Error Scheduler::applyToEachFunction() {
     takesAny = entry->isUsers && entry->types.empty();
     takesOthers = llvm::is_contained(entry->kinds, "other");
   }
-  SmallVector<std::pair<func::FuncOp, SmallVector<Problem>>> jobs;
+  SmallVector<std::pair<func::FuncOp, SmallVector<LayerSignature>>> jobs;
   DenseMap<Operation *, std::vector<Diagnostic>> unfused;
   DenseSet<Operation *> idle;
   for (func::FuncOp function : functions) {
-    auto problems =
-        findProblems(function, named ? nullptr : &unfused[function]);
-    if (!problems && takesAny) {
-      llvm::consumeError(problems.takeError());
+    auto signatures =
+        findSignatures(function, named ? nullptr : &unfused[function]);
+    if (!signatures && takesAny) {
+      llvm::consumeError(signatures.takeError());
       continue;
     }
-    if (!problems)
-      return problems.takeError();
-    if (problems->empty())
+    if (!signatures)
+      return signatures.takeError();
+    if (signatures->empty())
       continue;
     // A product that is empty or unused leaves no layer, and only plain work.
-    bool isTaken = takesOthers || problems->front().kind != "other";
+    bool isTaken = takesOthers || signatures->front().kind != "other";
     if (!isTaken && !takesAny && holdsProduct(function))
       idle.insert(function);
     if (isTaken || idle.contains(function))
-      jobs.emplace_back(function, *problems);
+      jobs.emplace_back(function, *signatures);
   }
   if (jobs.empty() && takesAny)
     for (func::FuncOp function : functions)
@@ -366,7 +369,7 @@ Error Scheduler::applyToEachFunction() {
         jobs.push_back({function, {}});
   if (jobs.empty())
     return refuseAsEmpty(payload.getModule(), functions);
-  for (auto &[function, problems] : jobs) {
+  for (auto &[function, signatures] : jobs) {
     // A schedule may replace its function.
     StringAttr symbol = function.getSymNameAttr();
     Operation *parent = function->getParentOp();
@@ -378,13 +381,13 @@ Error Scheduler::applyToEachFunction() {
       symbol.getContext()->getDiagEngine().emit(std::move(remark));
     Error error = idle.contains(function)
                       ? applyPlain(function)
-                      : applyFromCatalog(function, problems);
+                      : applyFromCatalog(function, signatures);
     if (summary)
-      summary->print(error ? nullptr
-                           : SymbolTable::lookupSymbolIn(parent, symbol),
-                     llvm::count_if(problems, [](const Problem &problem) {
-                       return problem.kind != "other";
-                     }));
+      summary->print(
+          error ? nullptr : SymbolTable::lookupSymbolIn(parent, symbol),
+          llvm::count_if(signatures, [](const LayerSignature &signature) {
+            return signature.kind != "other";
+          }));
     if (error)
       return error;
   }
@@ -397,12 +400,12 @@ Error Scheduler::applyToModule() {
     return own.takeError();
   auto &[schedule, name] = *own;
   ModuleOp module = payload.getModule();
-  SmallVector<Problem> problems;
+  SmallVector<LayerSignature> signatures;
   if (chooser.isTuned())
-    if (Error error = findProblems(getFunctions()).moveInto(problems))
+    if (Error error = findSignatures(getFunctions()).moveInto(signatures))
       return error;
   if (Error error =
-          setKnobs(*schedule.module, chooser.configure(name, problems)))
+          setKnobs(*schedule.module, chooser.configure(name, signatures)))
     return error;
   return interpret(schedule, name,
                    arguments.has("--function")

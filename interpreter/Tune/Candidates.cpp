@@ -54,11 +54,11 @@ struct LayerSearch {
   llvm::Expected<size_t> compileAll(ArrayRef<Point> round, size_t done);
   std::string getFolder(const Point &point) const;
   TunedEntry getEntry(const Point &point) const {
-    return {subject.getKey(), point.space->schedule, point.knobs};
+    return {task.getKey(), point.space->schedule, point.knobs};
   }
 
   const Search &search;
-  const Subject &subject;
+  const TuningTask &task;
   std::string folder;
   std::vector<Space> spaces;
   /// In the order to try them.
@@ -73,12 +73,12 @@ struct LayerSearch {
 
 llvm::Expected<Payload> LayerSearch::parsePayload() const {
   auto payload = Payload::parse(search.workspace, search.arguments,
-                                subject.contents, subject.path);
+                                task.contents, task.path);
   if (!payload)
     return payload;
   ModuleOp module = payload->getModule();
-  auto kept = getReachableFunctions(
-      module.lookupSymbol<func::FuncOp>(subject.function));
+  auto kept =
+      getReachableFunctions(module.lookupSymbol<func::FuncOp>(task.function));
   for (auto function : llvm::to_vector(module.getOps<func::FuncOp>()))
     if (!llvm::is_contained(kept, function))
       function.erase();
@@ -89,7 +89,7 @@ Error LayerSearch::addSpace(Chooser &chooser, const CatalogEntry &entry) {
   auto schedule = search.workspace.link(entry);
   if (!schedule)
     return schedule.takeError();
-  auto space = chooser.getSpace(entry, subject.problem);
+  auto space = chooser.getSpace(entry, task.signature);
   if (!space)
     return space.takeError();
   // A flag that is off asks nothing of a schedule without it.
@@ -115,7 +115,7 @@ Error LayerSearch::findSpaces() {
   if (!payload)
     return payload.takeError();
   auto chooser =
-      Chooser::create(search.workspace, search.arguments, *subject.chip);
+      Chooser::create(search.workspace, search.arguments, *task.chip);
   if (!chooser)
     return chooser.takeError();
 
@@ -130,17 +130,17 @@ Error LayerSearch::findSpaces() {
     sources = printModule(*schedule.module);
     spaces.push_back(
         {ownName, {}, getKnobs(*schedule.module), chooser->getSettings()});
-    untuned = chooser->configure(ownName, subject.problem);
+    untuned = chooser->configure(ownName, task.signature);
     return Error::success();
   }
 
   auto choice = [&]() -> llvm::Expected<Choice> {
     if (name == "auto")
-      return chooser->choose(subject.problem);
+      return chooser->choose(task.signature);
     auto entry = catalog.lookup(name);
     if (!entry)
       return entry.takeError();
-    return chooser->configure(*entry, subject.problem);
+    return chooser->configure(*entry, task.signature);
   }();
   if (!choice)
     return choice.takeError();
@@ -149,7 +149,7 @@ Error LayerSearch::findSpaces() {
     return error;
   if (name == "auto")
     for (const CatalogEntry *entry : catalog.findAlternatives(
-             *subject.chip, subject.problem, chooser->getSettings()))
+             *task.chip, task.signature, chooser->getSettings()))
       if (entry != choice->entry)
         if (Error error = addSpace(*chooser, *entry))
           return error;
@@ -165,7 +165,7 @@ Error LayerSearch::compileReference() const {
           search.workspace,
           llvm::cantFail(Arguments::parse(getApplyCommand(), words))))
     return error;
-  return packReference(*payload, subject, search.arguments, folder);
+  return packReference(*payload, task, search.arguments, folder);
 }
 
 std::string LayerSearch::getFolder(const Point &point) const {
@@ -209,7 +209,7 @@ Error LayerSearch::compile(const Point &point) const {
                         : measureUsage(*payload).moveInto(usage))
     return error;
   std::optional<Estimate> estimate = estimateTime(
-      *subject.chip, subject.problem, point.space->traits, point.knobs, usage);
+      *task.chip, task.signature, point.space->traits, point.knobs, usage);
   if (estimate)
     entry.findings = {
         {"estimated_us", formatv("{0:F2}", estimate->microseconds)},
@@ -261,23 +261,22 @@ llvm::Expected<size_t> LayerSearch::compileAll(ArrayRef<Point> round,
   return legal;
 }
 
-llvm::Expected<std::string> Search::compile(const Subject &subject) const {
+llvm::Expected<std::string> Search::compile(const TuningTask &task) const {
   constexpr size_t kTriesForEach = 8;
-  LayerSearch layer{*this, subject};
+  LayerSearch layer{*this, task};
   if (Error error = layer.findSpaces())
     return error;
-  std::string key = subject.getKey().describe();
-  layer.folder =
-      folder + "/" +
-      hashText(formatv("{0} {1} {2} {3} {4} {5} {6}", key, makesBundles,
-                       subject.function, subject.contents, layer.sources,
-                       arguments.get("--sizes"),
-                       describe({{}, "", layer.spaces[0].fixed}))
-                   .str());
+  std::string key = task.getKey().describe();
+  layer.folder = folder + "/" +
+                 hashText(formatv("{0} {1} {2} {3} {4} {5} {6}", key,
+                                  makesBundles, task.function, task.contents,
+                                  layer.sources, arguments.get("--sizes"),
+                                  describe({{}, "", layer.spaces[0].fixed}))
+                              .str());
 
   // What the user would have had anyway goes first, so tuning cannot lose.
   std::vector<Point> &points = layer.points;
-  points = rankPoints(*subject.chip, subject.problem, layer.spaces);
+  points = rankPoints(*task.chip, task.signature, layer.spaces);
   Point untuned{layer.spaces.data(), layer.untuned};
   untuned.knobs.merge(layer.spaces[0].getStart());
   llvm::erase_if(points, [&](const Point &point) {
@@ -285,7 +284,7 @@ llvm::Expected<std::string> Search::compile(const Subject &subject) const {
   });
   points.insert(points.begin(), untuned);
   llvm::errs() << formatv(
-      "@{0}: {1}: up to {2} candidates of {3} schedule{4}\n", subject.function,
+      "@{0}: {1}: up to {2} candidates of {3} schedule{4}\n", task.function,
       key, budget, layer.spaces.size(), layer.spaces.size() == 1 ? "" : "s");
 
   if (makesBundles) {

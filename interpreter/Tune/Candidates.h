@@ -18,13 +18,13 @@ namespace heddle::tune {
 constexpr llvm::StringLiteral kEntryFile = "entry.yaml";
 
 /// One layer to tune.
-struct Subject {
+struct TuningTask {
   /// The payload that it is in.
   std::string contents, path, function;
   const Chip *chip;
-  Problem problem;
+  LayerSignature signature;
 
-  TunedKey getKey() const { return TunedKey::get(*chip, problem); }
+  TunedKey getKey() const { return TunedKey::get(*chip, signature); }
 };
 
 struct Search {
@@ -37,8 +37,8 @@ struct Search {
   bool makesBundles;
   std::string folder;
 
-  /// Returns the folder that holds the candidates of `subject`.
-  llvm::Expected<std::string> compile(const Subject &subject) const;
+  /// Returns the folder that holds the candidates of `task`.
+  llvm::Expected<std::string> compile(const TuningTask &task) const;
 };
 
 /// For example "matmul_mma_sync stages=4 tile_k=32".

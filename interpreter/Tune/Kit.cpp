@@ -56,17 +56,17 @@ Error tune::startKit(StringRef kit, ArrayRef<std::string> inputs) {
   return Error::success();
 }
 
-Error tune::packReference(const Payload &plain, const Subject &subject,
+Error tune::packReference(const Payload &plain, const TuningTask &task,
                           const Arguments &arguments, StringRef layer) {
   if (Error error = writeBundle(plain, (layer + "/reference").str(),
                                 listInputs(arguments)))
     return error;
   // The plain kernel rounds such a sum after every product.
-  bool isRough = StringRef(subject.problem.accumulator).ends_with("f16");
+  bool isRough = StringRef(task.signature.accumulator).ends_with("f16");
   // The script runs the reference with the first two.
   return writeText(
       layer, "flags",
-      formatv("--function={0}\n{1}{2}\n--tolerance={3}\n", subject.function,
+      formatv("--function={0}\n{1}{2}\n--tolerance={3}\n", task.function,
               arguments.has("--sizes") ? "--sizes=" : "--seed=",
               arguments.get("--sizes", "0"), isRough ? "0.125" : "0.016")
           .str());

@@ -17,7 +17,7 @@ namespace heddle::tune {
 llvm::Error startKit(llvm::StringRef kit, llvm::ArrayRef<std::string> inputs);
 
 /// Writes what the candidates of a layer are checked against, and how.
-llvm::Error packReference(const Payload &plain, const Subject &subject,
+llvm::Error packReference(const Payload &plain, const TuningTask &task,
                           const Arguments &arguments, llvm::StringRef layer);
 
 /// Runs the script, which skips what has been timed.

@@ -4,7 +4,7 @@
 #include "Support/Refusal.h"
 #include "Support/TemporaryFolder.h"
 #include "interpreter/Tune/Kit.h"
-#include "interpreter/Tune/Subjects.h"
+#include "interpreter/Tune/Tasks.h"
 #include "llvm/Support/FileSystem.h"
 
 #include <csignal>
@@ -114,9 +114,9 @@ static Error conclude(ArrayRef<std::string> layers, bool isMeasured,
 }
 
 /// Compiles the candidates into `search.folder`, and measures or packs them.
-static Error runSearch(const Search &search, ArrayRef<Subject> subjects) {
+static Error runSearch(const Search &search, ArrayRef<TuningTask> tasks) {
   const Arguments &arguments = search.arguments;
-  if (subjects.front().chip->vendor == Vendor::Nvidia)
+  if (tasks.front().chip->vendor == Vendor::Nvidia)
     if (Error error = findPtxas().takeError()) {
       if (search.makesBundles)
         return error;
@@ -129,8 +129,8 @@ static Error runSearch(const Search &search, ArrayRef<Subject> subjects) {
       return error;
   std::vector<std::string> layers;
   bool hasFailed = false;
-  for (const Subject &subject : subjects) {
-    if (Expected<std::string> layer = search.compile(subject))
+  for (const TuningTask &task : tasks) {
+    if (Expected<std::string> layer = search.compile(task))
       layers.push_back(*layer);
     else if (layer.errorIsA<Refusal>())
       return layer.takeError();
@@ -169,15 +169,15 @@ static Error tuneIn(Workspace &workspace, const Arguments &arguments) {
   Expected<TunedFile> file = readOutput(output);
   if (!file)
     return file.takeError();
-  auto subjects = findSubjects(workspace, arguments, search.makesBundles);
-  if (!subjects)
-    return subjects.takeError();
+  auto tasks = findTasks(workspace, arguments, search.makesBundles);
+  if (!tasks)
+    return tasks.takeError();
   // Better to find now that the results could not be kept.
   std::vector<TunedEntry> placeholders;
   std::string name = search.makesBundles ? "gpu" : "model";
-  for (const Subject &subject : *subjects) {
-    placeholders.push_back({subject.getKey(), "auto"});
-    name += subject.getKey().describe();
+  for (const TuningTask &task : *tasks) {
+    placeholders.push_back({task.getKey(), "auto"});
+    name += task.getKey().describe();
   }
   if (Error error = file->merge(placeholders).takeError())
     return error;
@@ -194,7 +194,7 @@ static Error tuneIn(Workspace &workspace, const Arguments &arguments) {
   if (std::error_code code = sys::fs::create_directories(search.folder))
     return createFileError(search.folder, code);
   stopOnInterrupt();
-  Error error = runSearch(search, *subjects);
+  Error error = runSearch(search, *tasks);
   // After a failure, a kit stays for its logs and its timings.
   if (!packs && (!error || !search.makesBundles))
     error = joinErrors(
@@ -206,14 +206,14 @@ static Error tuneIn(Workspace &workspace, const Arguments &arguments) {
 static Error checkUsage(const Arguments &arguments) {
   StringRef device = arguments.get("--device");
   bool hasPayload = !arguments.getOperand().empty();
-  bool hasSubject = hasPayload || arguments.has("--shapes");
+  bool hasTask = hasPayload || arguments.has("--shapes");
   std::pair<bool, StringRef> mistakes[] = {
       {!is_contained({"", "model", "gpu"}, device),
        "--device takes model or gpu"},
-      {hasSubject == arguments.has("--from-kit"),
+      {hasTask == arguments.has("--from-kit"),
        "tune needs a PAYLOAD or --shapes, or else --from-kit"},
       {arguments.has("--pack") &&
-           (device == "model" || arguments.has("-o") || !hasSubject),
+           (device == "model" || arguments.has("-o") || !hasTask),
        "--pack only compiles for a GPU; -o goes with --from-kit, afterwards"},
       {arguments.has("--shapes") &&
            (arguments.has("--sizes") || arguments.has("--function")),

@@ -108,8 +108,8 @@ static bool holdsPairs(tile::DecompressOp op, SourceFinder findSource) {
          isConstantIntValue(first.getStrides()[dim], 2);
 }
 
-std::optional<AidedFactor> heddle::matchAidedFactor(Value factor,
-                                                    SourceFinder findSource) {
+std::optional<FactorWithMetadata>
+heddle::matchFactorWithMetadata(Value factor, SourceFinder findSource) {
   // What is past the end of K is stored as zero here, and so needs no mask.
   Value value = NarrowOperand(factor).value;
   if (auto mask = value.getDefiningOp<arith::SelectOp>();
@@ -119,8 +119,9 @@ std::optional<AidedFactor> heddle::matchAidedFactor(Value factor,
   if (auto op = value.getDefiningOp<tile::DecompressOp>()) {
     if (holdsPairs(op, findSource) &&
         getRepeatingView(findSource(op.getPositions()),
-                         getSpan(Aid::Positions)))
-      return AidedFactor{Aid::Positions, op.getFirst(), op.getPositions()};
+                         getSpan(MmaMetadata::Positions)))
+      return FactorWithMetadata{MmaMetadata::Positions, op.getFirst(),
+                                op.getPositions()};
   } else if (auto product = value.getDefiningOp<arith::MulFOp>();
              product && getElementTypeOrSelf(value).isF32()) {
     for (unsigned side : {0, 1}) {
@@ -128,8 +129,10 @@ std::optional<AidedFactor> heddle::matchAidedFactor(Value factor,
           scales(product->getOperand(1 - side));
       if (isa<Float8E8M0FNUType>(scales.getType()) &&
           findSource(elements.value).first &&
-          getRepeatingView(findSource(scales.value), getSpan(Aid::Scales)))
-        return AidedFactor{Aid::Scales, elements.value, scales.value};
+          getRepeatingView(findSource(scales.value),
+                           getSpan(MmaMetadata::Scales)))
+        return FactorWithMetadata{MmaMetadata::Scales, elements.value,
+                                  scales.value};
     }
   }
   return std::nullopt;

@@ -25,10 +25,11 @@ struct SparseBody {
 std::optional<SparseBody> matchSparseBody(mlir::linalg::LinalgOp op,
                                           mlir::Value value);
 
-/// A factor as its stored elements and its aid: scalars of a body, or tiles.
-struct AidedFactor {
-  Aid aid;
-  mlir::Value elements, aids;
+/// A factor as its stored elements and its metadata: scalars of a body, or
+/// tiles.
+struct FactorWithMetadata {
+  MmaMetadata metadata;
+  mlir::Value elements, metadataValues;
 };
 
 /// The memref that an input or a loaded tile comes from, and its dimension
@@ -36,10 +37,10 @@ struct AidedFactor {
 using SourceFinder =
     llvm::function_ref<std::pair<mlir::Value, int64_t>(mlir::Value)>;
 
-/// Matches only a factor whose aid, and sparse elements, have strides as
+/// Matches only a factor whose metadata, and sparse elements, have strides as
 /// stored.
-std::optional<AidedFactor> matchAidedFactor(mlir::Value factor,
-                                            SourceFinder findSource);
+std::optional<FactorWithMetadata>
+matchFactorWithMetadata(mlir::Value factor, SourceFinder findSource);
 
 } // namespace heddle
 

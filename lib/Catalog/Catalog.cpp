@@ -18,14 +18,14 @@ static bool includes(ArrayRef<std::string> chips, const Chip &chip) {
   return chips.empty() || llvm::is_contained(chips, chip.name);
 }
 
-bool Bounds::admit(const Problem &problem, bool assumesLarge) const {
+bool Bounds::admit(const LayerSignature &signature, bool assumesLarge) const {
   for (const auto &[name, bound] : least)
-    if (problem.measures.contains(name) ? problem.measures.at(name) < bound
-                                        : !assumesLarge)
+    if (signature.measures.contains(name) ? signature.measures.at(name) < bound
+                                          : !assumesLarge)
       return false;
   return llvm::all_of(most, [&](const auto &bound) {
-    return problem.measures.contains(bound.first) &&
-           problem.measures.at(bound.first) <= bound.second;
+    return signature.measures.contains(bound.first) &&
+           signature.measures.at(bound.first) <= bound.second;
   });
 }
 
@@ -33,22 +33,25 @@ bool TypeRule::runsOn(const Chip &chip) const {
   return includes(targets, chip);
 }
 
-bool TypeRule::matches(const Problem &problem, const Chip &chip) const {
-  return runsOn(chip) && llvm::is_contained(inputs, problem.lhs) &&
-         llvm::is_contained(inputs, problem.rhs) &&
-         accumulator == problem.accumulator &&
-         bounds.admit(problem, /*assumesLarge=*/false);
+bool TypeRule::matches(const LayerSignature &signature,
+                       const Chip &chip) const {
+  return runsOn(chip) && llvm::is_contained(inputs, signature.lhs) &&
+         llvm::is_contained(inputs, signature.rhs) &&
+         accumulator == signature.accumulator &&
+         bounds.admit(signature, /*assumesLarge=*/false);
 }
 
 bool CatalogEntry::runsOn(const Chip &chip) const {
   return includes(targets, chip);
 }
 
-Settings CatalogEntry::addPresets(Settings settings, ArrayRef<Problem> problems,
+Settings CatalogEntry::addPresets(Settings settings,
+                                  ArrayRef<LayerSignature> signatures,
                                   const Chip &chip) const {
   for (const TypeRule &rule : types)
-    if (llvm::any_of(problems,
-                     [&](const Problem &p) { return rule.matches(p, chip); }))
+    if (llvm::any_of(signatures, [&](const LayerSignature &p) {
+          return rule.matches(p, chip);
+        }))
       settings.insert(rule.preset.begin(), rule.preset.end());
   return settings;
 }
@@ -59,7 +62,7 @@ static Bounds readBounds(const yaml::Mapping &map) {
        {std::pair<StringRef, decltype(Bounds::least) *>("least", &bounds.least),
         {"most", &bounds.most}}) {
     yaml::Mapping measures(map[key], key == "least" ? "'least'" : "'most'",
-                           Problem::kMeasures);
+                           LayerSignature::kMeasures);
     for (const std::string &measure : measures.keys)
       (*numbers)[measure] = measures.getNumber(measure);
   }
@@ -195,20 +198,20 @@ static bool isSet(const Settings &settings, StringRef knob, bool value) {
 
 /// Whether `entry` is for the chip, and for the problem's kind and types.
 static bool suits(const CatalogEntry &entry, const Chip &chip,
-                  const Problem &problem, const Settings &settings) {
+                  const LayerSignature &signature, const Settings &settings) {
   return !entry.isLibrary && entry.runsOn(chip) &&
          includes(entry.autoTargets, chip) &&
-         llvm::is_contained(entry.kinds, problem.kind) &&
+         llvm::is_contained(entry.kinds, signature.kind) &&
          (entry.types.empty() ||
           llvm::any_of(entry.types, [&](const TypeRule &rule) {
-            return rule.matches(problem, chip) &&
-                   (problem.isKMajor || !rule.needsKMajor) &&
+            return rule.matches(signature, chip) &&
+                   (signature.isKMajor || !rule.needsKMajor) &&
                    (rule.needs.empty() || isSet(settings, rule.needs, true));
           }));
 }
 
 std::vector<const CatalogEntry *>
-Catalog::findAlternatives(const Chip &chip, const Problem &problem,
+Catalog::findAlternatives(const Chip &chip, const LayerSignature &signature,
                           const Settings &settings) const {
   std::vector<const CatalogEntry *> found;
   for (const CatalogEntry &entry : entries) {
@@ -218,20 +221,20 @@ Catalog::findAlternatives(const Chip &chip, const Problem &problem,
       for (const char *size : {"m", "n", "outputs"})
         bounds->erase(size);
     // Those of priority 0 are last resorts.
-    if (entry.priority > 0 && suits(entry, chip, problem, settings) &&
-        needed.admit(problem, entry.takesUnknownSizes))
+    if (entry.priority > 0 && suits(entry, chip, signature, settings) &&
+        needed.admit(signature, entry.takesUnknownSizes))
       found.push_back(&entry);
   }
   return found;
 }
 
-llvm::Expected<const CatalogEntry &> Catalog::choose(const Chip &chip,
-                                                     const Problem &problem,
-                                                     Settings &settings) const {
+llvm::Expected<const CatalogEntry &>
+Catalog::choose(const Chip &chip, const LayerSignature &signature,
+                Settings &settings) const {
   const CatalogEntry *best = nullptr;
   for (const CatalogEntry &entry : entries)
-    if (suits(entry, chip, problem, settings) &&
-        entry.bounds.admit(problem, entry.takesUnknownSizes) &&
+    if (suits(entry, chip, signature, settings) &&
+        entry.bounds.admit(signature, entry.takesUnknownSizes) &&
         (!best || std::pair(entry.priority, entry.isUsers) >
                       std::pair(best->priority, best->isUsers)))
       best = &entry;

@@ -10,7 +10,7 @@
 namespace heddle {
 
 /// What `auto` knows of one layer of a function.
-struct Problem {
+struct LayerSignature {
   /// One of kKinds.
   llvm::StringRef kind;
   /// The element types, such as "f16", "u8" and "i32".
@@ -20,7 +20,7 @@ struct Problem {
   /// By the names in kMeasures; those known only at launch are missing.
   std::map<std::string, int64_t> measures;
   /// The same layer as a problem of a more general kind, if it is one.
-  std::shared_ptr<Problem> general;
+  std::shared_ptr<LayerSignature> general;
 
   /// M, N, K, all batches together, the output's elements, and the alignment of
   /// the inputs' rows. Attention has keys too; M counts its queries, N is a
@@ -42,7 +42,7 @@ struct Bounds {
 
   /// A measure known only at launch meets no `most`, and a `least` only if
   /// `assumesLarge`.
-  bool admit(const Problem &problem, bool assumesLarge) const;
+  bool admit(const LayerSignature &signature, bool assumesLarge) const;
 };
 
 struct TypeRule {
@@ -61,7 +61,7 @@ struct TypeRule {
   Settings preset;
 
   bool runsOn(const Chip &chip) const;
-  bool matches(const Problem &problem, const Chip &chip) const;
+  bool matches(const LayerSignature &signature, const Chip &chip) const;
 };
 
 /// What the cost model and a search need to know of a schedule.
@@ -103,8 +103,9 @@ struct CatalogEntry {
   Traits traits;
 
   bool runsOn(const Chip &chip) const;
-  /// The presets of the rules that `problems` match, under `settings`.
-  Settings addPresets(Settings settings, llvm::ArrayRef<Problem> problems,
+  /// The presets of the rules that `signatures` match, under `settings`.
+  Settings addPresets(Settings settings,
+                      llvm::ArrayRef<LayerSignature> signatures,
                       const Chip &chip) const;
 };
 
@@ -123,13 +124,14 @@ public:
   llvm::ArrayRef<CatalogEntry> getEntries() const { return entries; }
   llvm::Expected<const CatalogEntry &> lookup(llvm::StringRef name) const;
 
-  /// The best schedule for `problem`. If a knob that only other schedules ask
+  /// The best schedule for `signature`. If a knob that only other schedules ask
   /// for is false, it is taken out of `settings`.
-  llvm::Expected<const CatalogEntry &>
-  choose(const Chip &chip, const Problem &problem, Settings &settings) const;
+  llvm::Expected<const CatalogEntry &> choose(const Chip &chip,
+                                              const LayerSignature &signature,
+                                              Settings &settings) const;
   /// All that a search should try, whatever sizes `auto` keeps them for.
   std::vector<const CatalogEntry *>
-  findAlternatives(const Chip &chip, const Problem &problem,
+  findAlternatives(const Chip &chip, const LayerSignature &signature,
                    const Settings &settings) const;
 
 private:

@@ -19,9 +19,9 @@ std::vector<std::string> yaml::readChips(const Mapping &map, StringRef key) {
 std::vector<std::string> yaml::readKinds(const Mapping &map, StringRef key) {
   std::vector<std::string> kinds = map.getTexts(key);
   for (const std::string &kind : kinds)
-    if (!llvm::is_contained(Problem::kKinds, kind))
+    if (!llvm::is_contained(LayerSignature::kKinds, kind))
       fail(map[key], "unknown kind '" + kind + "'; the kinds are " +
-                         llvm::join(Problem::kKinds, ", "));
+                         llvm::join(LayerSignature::kKinds, ", "));
   return kinds;
 }
 

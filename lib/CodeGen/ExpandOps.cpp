@@ -20,22 +20,22 @@ using namespace mlir;
 using namespace heddle;
 using llvm::Error;
 
-/// A team's first thread does its collective ops.
+/// A scope's first thread does its collective ops.
 static void doCollectiveOpsOnce(gpu::GPUModuleOp module, const Chip &chip) {
-  llvm::MapVector<Operation *, std::optional<Uniformity::Scope>> teams;
+  llvm::MapVector<Operation *, std::optional<ThreadScope>> scopes;
   module.walk([&](Operation *op) {
     auto ends = BlockCopy::getEnds(op);
     if (ends && ends->first == ends->second && !op->getNumResults())
       op->erase();
     else if (isCollective(op))
-      teams[op] = getTeam(op, chip);
+      scopes[op] = getThreadScope(op, chip);
   });
-  for (auto [op, team] : teams) {
+  for (auto [op, scope] : scopes) {
     ImplicitLocOpBuilder b(op->getLoc(), op);
-    if (team) {
-      emitTeamBarrier(b, *team);
-      Block *leader = emitLeaderBranch(b, *team);
-      emitTeamBarrier(b, *team);
+    if (scope) {
+      emitScopeBarrier(b, *scope);
+      Block *leader = emitLeaderBranch(b, *scope);
+      emitScopeBarrier(b, *scope);
       op->moveBefore(leader->getTerminator());
       b.setInsertionPoint(op);
     }

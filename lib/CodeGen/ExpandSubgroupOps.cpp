@@ -172,7 +172,7 @@ SmallVector<Value> LaneBuilder::expand(gpu::AllReduceOp op) {
         op.getBody().front().getTerminator()->getOperand(0));
   };
   Value total = reduceToFirstLane(op.getValue(), countLanes(), combine);
-  setInsertionPointToStart(emitLeaderBranch(*this, Uniformity::Scope::Warp));
+  setInsertionPointToStart(emitLeaderBranch(*this, ThreadScope::Warp));
   memref::StoreOp::create(*this, total, totals, getWarp());
   setInsertionPoint(op);
   gpu::BarrierOp::create(*this);
@@ -232,8 +232,7 @@ static Error checkWholeWarp(Operation *op) {
   auto reduction = dyn_cast<gpu::SubgroupReduceOp>(op);
   Operation *kernel = getHandWrittenKernel(op);
   if (!kernel || (reduction && reduction.getUniform()) ||
-      !Uniformity(kernel, Uniformity::Scope::Warp)
-           .findDivergence(op->getBlock()))
+      !Uniformity(kernel, ThreadScope::Warp).findDivergence(op->getBlock()))
     return Error::success();
   return refuse(
       op,

@@ -39,7 +39,7 @@ using Sides = std::array<int, 2>;
 
 /// What the loop carries for each query.
 struct RunningSums {
-  Value peak, weights, values;
+  Value rowMax, weights, values;
 };
 
 class AttentionBuilder {
@@ -343,11 +343,11 @@ RunningSums AttentionBuilder::addKeys(Value queries, RunningSums sums) {
     scores = arith::SelectOp::create(b, unlessEarly(exists, true), scores,
                                      getSplat(shape, sumType, -INFINITY));
 
-  auto [peak, weights, shrink] =
-      advanceSoftmax(b, scores, sums.peak, getHeadroom());
+  auto [rowMax, weights, rescale] =
+      advanceSoftmax(b, scores, sums.rowMax, getHeadroom());
   Value total =
-      math::FmaOp::create(b, sums.weights, shrink,
-                          tile::ReduceOp::create(b, peak.getType(), weights));
+      math::FmaOp::create(b, sums.weights, rescale,
+                          tile::ReduceOp::create(b, rowMax.getType(), weights));
 
   for (Value buffer : {Value(softmax.getOutput()), attention.getWeights()})
     held[buffer] = weights = convert(weights, getElementTypeOrSelf(buffer));
@@ -358,11 +358,11 @@ RunningSums AttentionBuilder::addKeys(Value queries, RunningSums sums) {
   SmallVector<Value, 2> parts = cutWeights(lhs, NarrowOperand(rhs).getType());
   Value values = arith::MulFOp::create(
       b, sums.values,
-      vector::BroadcastOp::create(b, sums.values.getType(), shrink));
+      vector::BroadcastOp::create(b, sums.values.getType(), rescale));
   for (Value part : parts)
     values = multiplyTiles(b, attention.values.product.op->getLoc(), part, rhs,
                            values);
-  return {peak, total, values};
+  return {rowMax, total, values};
 }
 
 void AttentionBuilder::finish(RunningSums sums) {
@@ -445,7 +445,7 @@ Operation *AttentionBuilder::run(RewriterBase &rewriter, int64_t warps) {
   RunningSums next =
       addKeys(queries, {loop.getRegionIterArg(0), loop.getRegionIterArg(1),
                         loop.getRegionIterArg(2)});
-  scf::YieldOp::create(b, ValueRange{next.peak, next.weights, next.values});
+  scf::YieldOp::create(b, ValueRange{next.rowMax, next.weights, next.values});
   b.setInsertionPointAfter(loop);
   finish({loop.getResult(0), loop.getResult(1), loop.getResult(2)});
 

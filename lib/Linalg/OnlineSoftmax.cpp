@@ -1,12 +1,12 @@
 //===- OnlineSoftmax.cpp - A softmax's weights, a tile at a time ----------===//
 //
-// e^(scale * s - most) is 2^(c * s - peak), for c = scale * log2(e). That is
+// e^(scale * s - most) is 2^(c * s - rowMax), for c = scale * log2(e). That is
 // one multiply-add for each score, in place of three operations.
 //
-// The peak is c times the largest score, rounded. Any shift gives the same
-// softmax, so its error matters only if it takes weights out of range. Where it
-// could exceed 1/2, the row takes a power of two for c, which is exact. Scores
-// so large have lost their differences to rounding anyway.
+// The row maximum is c times the largest score, rounded. Any shift gives the
+// same softmax, so its error matters only if it takes weights out of range.
+// Where it could exceed 1/2, the row takes a power of two for c, which is
+// exact. Scores so large have lost their differences to rounding anyway.
 //
 //===----------------------------------------------------------------------===//
 
@@ -122,7 +122,8 @@ static Value raiseTwo(ImplicitLocOpBuilder &b, Value power) {
 
 static SoftmaxStep advanceScaled(ImplicitLocOpBuilder &b,
                                  const ScaledScores &scaled, double factor,
-                                 double exactFactor, Value peak, int headroom) {
+                                 double exactFactor, Value rowMax,
+                                 int headroom) {
   Value scores = scaled.source;
   for (OpOperand *use : llvm::reverse(scaled.masked)) {
     Operation *mask = b.clone(*use->getOwner());
@@ -133,7 +134,7 @@ static SoftmaxStep advanceScaled(ImplicitLocOpBuilder &b,
     scores = mask->getResult(0);
   }
   Value most =
-      tile::ReduceOp::create(b, peak.getType(), scores, /*maximum=*/true);
+      tile::ReduceOp::create(b, rowMax.getType(), scores, /*maximum=*/true);
   Value factors = getSplatLike(b, most, factor);
   if (double large = (1 << FLT_MANT_DIG) / factor; scaled.limit >= large)
     factors = arith::SelectOp::create(
@@ -145,28 +146,28 @@ static SoftmaxStep advanceScaled(ImplicitLocOpBuilder &b,
   Value own = headroom ? Value(math::FmaOp::create(
                              b, most, factors, getSplatLike(b, most, headroom)))
                        : arith::MulFOp::create(b, most, factors);
-  Value next = arith::MaxNumFOp::create(b, peak, own);
+  Value next = arith::MaxNumFOp::create(b, rowMax, own);
   Value power = math::FmaOp::create(
       b, scores, spreadOver(b, factors, scores),
       spreadOver(b, arith::NegFOp::create(b, next), scores));
   return {next, raiseTwo(b, power),
-          raiseTwo(b, arith::SubFOp::create(b, peak, next))};
+          raiseTwo(b, arith::SubFOp::create(b, rowMax, next))};
 }
 
 SoftmaxStep heddle::advanceSoftmax(ImplicitLocOpBuilder &b, Value scores,
-                                   Value peak, int headroom) {
+                                   Value rowMax, int headroom) {
   bool isSingle = getElementTypeOrSelf(scores).isF32();
   if (std::optional<ScaledScores> scaled =
           isSingle ? findScaledScores(scores) : std::nullopt) {
     double factor = scaled->scale * std::numbers::log2e,
            exactFactor = std::exp2(std::ceil(std::log2(factor)));
     if (factor >= FLT_EPSILON && exactFactor * scaled->limit <= FLT_MAX)
-      return advanceScaled(b, *scaled, factor, exactFactor, peak, headroom);
+      return advanceScaled(b, *scaled, factor, exactFactor, rowMax, headroom);
   }
 
   Value next = arith::MaxNumFOp::create(
-      b, peak,
-      tile::ReduceOp::create(b, peak.getType(), scores, /*maximum=*/true));
+      b, rowMax,
+      tile::ReduceOp::create(b, rowMax.getType(), scores, /*maximum=*/true));
   auto exponentiate = [&](Value tile) -> Value {
     Value power = arith::SubFOp::create(b, tile, spreadOver(b, next, tile));
     if (!isSingle)
@@ -179,5 +180,5 @@ SoftmaxStep heddle::advanceSoftmax(ImplicitLocOpBuilder &b, Value scores,
   if (headroom)
     weights = arith::MulFOp::create(
         b, weights, getSplatLike(b, weights, std::exp2(-headroom)));
-  return {next, weights, exponentiate(peak)};
+  return {next, weights, exponentiate(rowMax)};
 }

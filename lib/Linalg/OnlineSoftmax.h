@@ -13,16 +13,16 @@ constexpr double kLeastPeakWeight = 0.5;
 
 struct SoftmaxStep {
   /// The column that the weights are relative to, for the next step to take.
-  mlir::Value peak;
+  mlir::Value rowMax;
   mlir::Value weights;
-  /// The column that makes earlier sums relative to the new peak.
-  mlir::Value shrink;
+  /// The column that makes earlier sums relative to the new row maximum.
+  mlir::Value rescale;
 };
 
-/// The first `peak` is the lowest finite number, so that a masked row gets
+/// The first `rowMax` is the lowest finite number, so that a masked row gets
 /// weights of 0 and no NaN. Weights are below 2, and 2^headroom times smaller.
 SoftmaxStep advanceSoftmax(mlir::ImplicitLocOpBuilder &b, mlir::Value scores,
-                           mlir::Value peak, int headroom);
+                           mlir::Value rowMax, int headroom);
 
 } // namespace heddle
 

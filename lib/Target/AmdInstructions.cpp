@@ -48,8 +48,8 @@ static MatrixInstruction sparseMfma(int64_t m, Scalar input) {
   MatrixInstruction row =
       mfma(m, k, input, input, Scalar::F32, getBits({Cdna3, Cdna4}));
   row.lhs = getRowsOfRuns(m, k / 2, 64);
-  row.aid = Aid::Positions;
-  row.aidLayout = getRowsOfRuns(m, k / 8, 64);
+  row.metadata = MmaMetadata::Positions;
+  row.metadataLayout = getRowsOfRuns(m, k / 8, 64);
   return row;
 }
 
@@ -61,8 +61,8 @@ static MatrixInstruction scaledMfma(int64_t m, Scalar lhs, Scalar rhs) {
   row.lhs.shape.col = k;
   row.lhs.registers.append(Coord::along(1, k / 2));
   row.rhs = row.lhs.getTransposed();
-  row.aid = Aid::Scales;
-  row.aidLayout = getRowsOfRuns(m, k / 32, 64);
+  row.metadata = MmaMetadata::Scales;
+  row.metadataLayout = getRowsOfRuns(m, k / 32, 64);
   return row;
 }
 

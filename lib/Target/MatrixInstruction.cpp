@@ -36,9 +36,9 @@ std::string MatrixInstruction::getName() const {
       packing ? "x" + std::to_string(packing) : "", heddle::getName(lhsType),
       heddle::getName(rhsType), heddle::getName(accType),
       isSwapped ? ".swapped" : "",
-      aid == Aid::Positions ? ".sparse"
-      : aid == Aid::Scales  ? ".scaled"
-                            : "");
+      metadata == MmaMetadata::Positions ? ".sparse"
+      : metadata == MmaMetadata::Scales  ? ".scaled"
+                                         : "");
 }
 
 bool MatrixInstruction::runsOn(const Chip &chip) const {
@@ -103,11 +103,11 @@ static MatrixInstruction onlyOn(int leastSm, int mostSm,
 static MatrixInstruction sparseMmaSync(Scalar input) {
   MatrixInstruction row = mmaSync(16, 32, input, input, Scalar::F32, 2);
   row.lhs = getMmaFragment({16, 16}, 1, 2);
-  row.aid = Aid::Positions;
-  row.aidLayout = {{16, 4},
-                   {Coord::along(1, 1), Coord::along(0, 8)},
-                   {Coord::along(1, 2), 0, Coord::along(0, 1),
-                    Coord::along(0, 2), Coord::along(0, 4)}};
+  row.metadata = MmaMetadata::Positions;
+  row.metadataLayout = {{16, 4},
+                        {Coord::along(1, 1), Coord::along(0, 8)},
+                        {Coord::along(1, 2), 0, Coord::along(0, 1),
+                         Coord::along(0, 2), Coord::along(0, 4)}};
   return row;
 }
 

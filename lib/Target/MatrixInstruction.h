@@ -33,7 +33,7 @@ enum class MatrixFamily : uint8_t { MmaSync, Wgmma, Mfma, Wmma };
 llvm::StringRef getName(MatrixFamily family);
 
 /// What an instruction takes besides its three matrices.
-enum class Aid : uint8_t {
+enum class MmaMetadata : uint8_t {
   None,
   /// The lhs has two of every four along K, and a byte says where each four of
   /// those belong.
@@ -42,8 +42,10 @@ enum class Aid : uint8_t {
   Scales
 };
 
-/// The K that one byte of an aid covers.
-inline int64_t getSpan(Aid aid) { return aid == Aid::Positions ? 8 : 32; }
+/// The K that one byte of metadata covers.
+inline int64_t getSpan(MmaMetadata metadata) {
+  return metadata == MmaMetadata::Positions ? 8 : 32;
+}
 
 /// One instruction of a warp or a warpgroup: acc (MxN) += lhs (MxK) * rhs
 /// (KxN). A wgmma's row has the least N; a wider one repeats its fragment.
@@ -63,9 +65,9 @@ struct MatrixInstruction {
   /// Whether the operands trade places, which transposes the accumulator.
   bool isSwapped = false;
 
-  Aid aid = Aid::None;
-  /// The fragment of the lhs's aid. That of the rhs's is its transpose.
-  RegisterLayout aidLayout;
+  MmaMetadata metadata = MmaMetadata::None;
+  /// The fragment of the lhs's metadata. That of the rhs's is its transpose.
+  RegisterLayout metadataLayout;
 
   /// The first and the last of NVIDIA's chips that have an mma.sync.
   int leastSm = 80, mostSm = INT_MAX;

@@ -45,7 +45,7 @@ static double getKnob(const Settings &knobs, StringRef name, double otherwise) {
 namespace {
 /// The work of a kernel, whether it is a product or attention.
 struct Work {
-  Work(const Chip &chip, const Problem &problem, const Traits &traits,
+  Work(const Chip &chip, const LayerSignature &signature, const Traits &traits,
        const Settings &knobs);
 
   double warps, stages, inputBytes;
@@ -65,21 +65,21 @@ struct Work {
 };
 } // namespace
 
-Work::Work(const Chip &chip, const Problem &problem, const Traits &traits,
-           const Settings &knobs)
+Work::Work(const Chip &chip, const LayerSignature &signature,
+           const Traits &traits, const Settings &knobs)
     : warps(getKnob(knobs, "warps", 4)), stages(getKnob(knobs, "stages", 2)) {
   auto getSize = [&](const char *name, int64_t otherwise = kAssumedSize) {
-    auto found = problem.measures.find(name);
+    auto found = signature.measures.find(name);
     return static_cast<double>(std::max<int64_t>(
-        found == problem.measures.end() ? otherwise : found->second, 1));
+        found == signature.measures.end() ? otherwise : found->second, 1));
   };
   double m = getSize("m"), n = getSize("n"), k = getSize("k"),
          batch = getSize("batch", 1);
   double rows = getKnob(knobs, "tile_m", 128),
          columns = getKnob(knobs, "tile_n", 128),
          depth = getKnob(knobs, "tile_k", 32);
-  double lhs = getBytes(problem.lhs), sum = getBytes(problem.accumulator);
-  if (problem.kind == "attention") {
+  double lhs = getBytes(signature.lhs), sum = getBytes(signature.accumulator);
+  if (signature.kind == "attention") {
     double keys = getSize("keys");
     inputBytes = lhs;
     blocks = batch * std::ceil(m / rows);
@@ -93,7 +93,7 @@ Work::Work(const Chip &chip, const Problem &problem, const Traits &traits,
     return;
   }
 
-  double rhs = getBytes(problem.rhs);
+  double rhs = getBytes(signature.rhs);
   cluster = getKnob(knobs, "cluster", 1);
   inputBytes = std::max(lhs, rhs);
   rowBytes = depth * inputBytes;
@@ -115,21 +115,21 @@ Work::Work(const Chip &chip, const Problem &problem, const Traits &traits,
   // Warps take parts that are as square as can be, and no smaller than an
   // instruction's. Each 64 rows of a warpgroup read all of their columns.
   bool isGrouped = traits.unit == Unit::Warpgroup;
-  double teams = isGrouped ? std::ceil(warps / 4) : warps;
+  double scopes = isGrouped ? std::ceil(warps / 4) : warps;
   double down = 1, across = 1;
-  while (down * across < teams)
+  while (down * across < scopes)
     ((isGrouped ? rows / down > 64 : rows / down >= columns / across)
          ? down
          : across) *= 2;
   double ownRows = std::max(rows / down, isGrouped ? 64.0 : 16.0),
          ownColumns = std::max(columns / across, 8.0);
-  fillsWarps = teams * ownRows * ownColumns <= rows * columns;
-  products = teams * ownRows * ownColumns * depth;
-  read = teams * depth *
+  fillsWarps = scopes * ownRows * ownColumns <= rows * columns;
+  products = scopes * ownRows * ownColumns * depth;
+  read = scopes * depth *
          (ownRows * lhs + ownColumns * rhs * (isGrouped ? ownRows / 64 : 1));
   // Two steps' fragments, 32 bytes deep, are alive at once.
-  held = teams * (ownRows * ownColumns * sum +
-                  (isGrouped ? 0 : 2 * 32 * (ownRows + ownColumns)));
+  held = scopes * (ownRows * ownColumns * sum +
+                   (isGrouped ? 0 : 2 * 32 * (ownRows + ownColumns)));
   stored = rows * columns * sum;
   // Parts are written, read back and added.
   operands = batch * ((m * lhs + n * rhs) * k +
@@ -171,11 +171,11 @@ static double getRate(const Chip &chip, const Work &work,
 }
 
 std::optional<Estimate> heddle::estimateTime(const Chip &chip,
-                                             const Problem &problem,
+                                             const LayerSignature &signature,
                                              const Traits &traits,
                                              const Settings &knobs,
                                              std::optional<Usage> usage) {
-  Work work(chip, problem, traits, knobs);
+  Work work(chip, signature, traits, knobs);
   if (!usage)
     usage = guessUsage(chip, work, traits);
   if (!usage)

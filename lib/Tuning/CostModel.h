@@ -32,7 +32,8 @@ constexpr std::array<llvm::StringRef, 7> kModelledKnobs = {
     "tile_m", "tile_n", "tile_k", "warps", "stages", "cluster", "parts"};
 
 /// None if a block would not fit on `chip`. `knobs` has the defaults too.
-std::optional<Estimate> estimateTime(const Chip &chip, const Problem &problem,
+std::optional<Estimate> estimateTime(const Chip &chip,
+                                     const LayerSignature &signature,
                                      const Traits &traits,
                                      const Settings &knobs,
                                      std::optional<Usage> usage = std::nullopt);

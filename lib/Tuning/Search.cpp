@@ -75,7 +75,8 @@ static void forEachPoint(const Space &space,
   }
 }
 
-std::vector<Point> heddle::rankPoints(const Chip &chip, const Problem &problem,
+std::vector<Point> heddle::rankPoints(const Chip &chip,
+                                      const LayerSignature &signature,
                                       llvm::ArrayRef<Space> spaces) {
   constexpr size_t kKeptOfEach = 16, kInEachRound = 2;
   // The model tells the points of a family apart least surely.
@@ -83,7 +84,7 @@ std::vector<Point> heddle::rankPoints(const Chip &chip, const Problem &problem,
   for (const Space &space : spaces) {
     forEachPoint(space, [&](const Settings &knobs) {
       std::optional<Estimate> estimate =
-          estimateTime(chip, problem, space.traits, knobs);
+          estimateTime(chip, signature, space.traits, knobs);
       // Unsplit, such a schedule is only another's twin.
       if (!estimate || (estimate->parts == 1 && knobs.contains("parts") &&
                         spaces.size() > 1))
@@ -118,7 +119,7 @@ std::vector<Point> heddle::rankPoints(const Chip &chip, const Problem &problem,
   return {points.begin(), points.end()};
 }
 
-Settings heddle::pickTile(const Chip &chip, const Problem &problem,
+Settings heddle::pickTile(const Chip &chip, const LayerSignature &signature,
                           const Space &space) {
   constexpr double kClearGain = 0.9;
   // A number that the user sets was chosen to go with the others' defaults.
@@ -128,7 +129,7 @@ Settings heddle::pickTile(const Chip &chip, const Problem &problem,
     return {};
   Settings start = space.getStart(), best;
   std::optional<Estimate> first =
-      estimateTime(chip, problem, space.traits, start);
+      estimateTime(chip, signature, space.traits, start);
   if (!first)
     return {};
   double least = kClearGain * first->microseconds;
@@ -141,7 +142,7 @@ Settings heddle::pickTile(const Chip &chip, const Problem &problem,
           return StringRef(knobs[side]).compare_numeric(start[side]) <= 0;
         });
     std::optional<Estimate> estimate =
-        estimateTime(chip, problem, space.traits, knobs);
+        estimateTime(chip, signature, space.traits, knobs);
     bool isSame = knobs["tile_m"] == start["tile_m"] &&
                   knobs["tile_n"] == start["tile_n"];
     if (isSmaller && !isSame && estimate && estimate->microseconds < least) {

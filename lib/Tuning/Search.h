@@ -28,12 +28,13 @@ struct Point {
 
 /// The points of `spaces` that could fit on `chip`, in the order to try them:
 /// by their estimates, but with each tile's best before any tile's third best.
-std::vector<Point> rankPoints(const Chip &chip, const Problem &problem,
+std::vector<Point> rankPoints(const Chip &chip, const LayerSignature &signature,
                               llvm::ArrayRef<Space> spaces);
 
 /// What `auto` takes without compiling: the start, unless the model clearly
 /// prefers one of the schedule's smaller tiles. Returns the knobs that differ.
-Settings pickTile(const Chip &chip, const Problem &problem, const Space &space);
+Settings pickTile(const Chip &chip, const LayerSignature &signature,
+                  const Space &space);
 
 } // namespace heddle
 

@@ -12,11 +12,11 @@ using llvm::StringRef;
 
 static constexpr llvm::StringLiteral kFormat = "heddle-tuned";
 
-TunedKey TunedKey::get(const Chip &chip, const Problem &problem) {
-  TunedKey key{chip.name.str(), problem.kind.str(),  problem.lhs,
-               problem.rhs,     problem.accumulator, {},
-               problem.isKMajor};
-  for (const auto &[name, size] : problem.measures)
+TunedKey TunedKey::get(const Chip &chip, const LayerSignature &signature) {
+  TunedKey key{chip.name.str(),   signature.kind.str(),  signature.lhs,
+               signature.rhs,     signature.accumulator, {},
+               signature.isKMajor};
+  for (const auto &[name, size] : signature.measures)
     if (llvm::is_contained(kSizes, name) && (name != "batch" || size != 1))
       key.shape[name] = size;
   return key;

@@ -19,7 +19,7 @@ struct TunedKey {
   static constexpr std::array<llvm::StringRef, 5> kSizes = {"batch", "m", "n",
                                                             "k", "keys"};
 
-  static TunedKey get(const Chip &chip, const Problem &problem);
+  static TunedKey get(const Chip &chip, const LayerSignature &signature);
   bool operator==(const TunedKey &) const = default;
   /// For example "matmul f16 m=16 n=4096 k=4096 on sm_80".
   std::string describe() const;

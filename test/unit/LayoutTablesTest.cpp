@@ -13,7 +13,7 @@ TEST_F(LayoutTablesTest, EveryInstructionHasTheVendorsFragments) {
     if (row.family != MatrixFamily::MmaSync)
       continue;
     // Signs and 16-bit formats make no difference, and have no tables.
-    bool isSparse = row.aid == Aid::Positions;
+    bool isSparse = row.metadata == MmaMetadata::Positions;
     std::string type = isSparse ? "f16" : getName(row.lhsType).str();
     llvm::replace(type, 'u', 's');
     std::string name =
@@ -35,7 +35,7 @@ TEST_F(LayoutTablesTest, EveryInstructionHasTheVendorsFragments) {
 
 TEST_F(LayoutTablesTest, PositionsLieAsTheSparseMetadata) {
   const RegisterLayout &bytes =
-      lookupMatrixInstruction("m16n8k32.f16.f16.f32.sparse")->aidLayout;
+      lookupMatrixInstruction("m16n8k32.f16.f16.f32.sparse")->metadataLayout;
   int checked = 0;
   for (test::NamedRow row :
        readNamedRows("sm80/sparse_metadata_m16n8k32_f16")) {

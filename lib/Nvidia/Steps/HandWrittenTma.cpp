@@ -26,7 +26,7 @@
 using namespace mlir;
 using namespace heddle;
 
-static constexpr auto kBlock = Uniformity::Scope::Block;
+static constexpr auto kBlock = ThreadScope::Block;
 
 namespace {
 
@@ -130,7 +130,7 @@ void TensorCopier::createMbarrier() {
                            MemRefType::get(1, b.getI64Type(), AffineMap(),
                                            b.getAttr<gpu::AddressSpaceAttr>(
                                                gpu::AddressSpace::Workgroup)),
-                           Handoff::kMbarrierBytes);
+                           MbarrierGroup::kMbarrierBytes);
   b.setInsertionPointAfterValue(variable);
   mbarrier = getAddress(variable, 0, ThreadBuilder::kSharedSpace);
   parity = memref::AllocaOp::create(b, MemRefType::get({}, b.getI32Type()));
@@ -189,7 +189,7 @@ void TensorCopier::emitRun(ArrayRef<Operation *> run) {
   if (!stores && !mbarrier)
     createMbarrier();
   fence();
-  emitTeamBarrier(b, kBlock);
+  emitScopeBarrier(b, kBlock);
   b.setInsertionPointToStart(emitLeaderBranch(b, kBlock));
   if (!stores) {
     int64_t bytes = 0;
@@ -207,7 +207,7 @@ void TensorCopier::emitRun(ArrayRef<Operation *> run) {
     NVVM::CpAsyncBulkCommitGroupOp::create(b);
     NVVM::CpAsyncBulkWaitGroupOp::create(b, 0, UnitAttr());
     b.setInsertionPoint(run.back());
-    emitTeamBarrier(b, kBlock);
+    emitScopeBarrier(b, kBlock);
   } else {
     b.setInsertionPoint(run.back());
     Value phase = memref::LoadOp::create(b, parity);
@@ -262,7 +262,7 @@ bool heddle::isBlockCopy(Operation *op) {
 static llvm::Error checkCopy(Operation *op, const Chip &chip) {
   if (llvm::Error error = BlockCopy::analyze(op).takeError())
     return error;
-  if (getTeam(op, chip) != kBlock)
+  if (getThreadScope(op, chip) != kBlock)
     return refuseDivergence(
         op, "copy",
         "one thread issues a TMA copy, and the whole block waits for it");

@@ -242,7 +242,7 @@ PlannedRewrite heddle::planTma(ArrayRef<tile::GlobalAccess> accesses,
 }
 
 Error heddle::checkUsesTma(tile::KernelOp kernel, const Twine &purpose) {
-  if (llvm::any_of(kernel.getOps<tile::RingOp>(), isFilledByTma))
+  if (llvm::any_of(kernel.getOps<tile::RingOp>(), hasMbarriers))
     return llvm::Error::success();
   return refuse(kernel, kernel.getLabel() + " has no TMA copy " + purpose,
                 {"rewrite_copy_as_tma makes those"});

@@ -120,7 +120,7 @@ void Cluster::loadBulk(uint32_t site, Words words) {
           if (bytes) {
             std::memcpy(piece.data(), touchGlobal(access, from, bytes, false),
                         bytes);
-            issues.addToRequest(touched);
+            counter.addToRequest(touched);
           }
           std::ranges::copy(piece,
                             touchShared(access, rank, own, Touch::Write));
@@ -130,7 +130,7 @@ void Cluster::loadBulk(uint32_t site, Words words) {
     completeIfReady(*barrier);
   }
   // A multicast reads each sector once.
-  issues.endRequest(/*reads=*/true, /*writes=*/false);
+  counter.endRequest(/*reads=*/true, /*writes=*/false);
 }
 
 void Cluster::storeBulk(uint32_t site, Words words) {
@@ -156,7 +156,7 @@ void Cluster::storeBulk(uint32_t site, Words words) {
             touchShared(read, runningRank, own, Touch::Read);
         std::byte *held = touchGlobal(write, to, bytes, true,
                                       copy.function ? nullptr : piece);
-        issues.addToRequest(touched);
+        counter.addToRequest(touched);
         if (!copy.function) {
           std::memmove(held, piece, bytes);
           return;
@@ -168,7 +168,7 @@ void Cluster::storeBulk(uint32_t site, Words words) {
                     function({loadWord(held + at, size),
                               loadWord(piece + at, size), 0, mode}));
       });
-  issues.endRequest(copy.isAtomic, /*writes=*/true);
+  counter.endRequest(copy.isAtomic, /*writes=*/true);
   getOwnBlock().obligations[read.agent] = read;
 }
 

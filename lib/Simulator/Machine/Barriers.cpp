@@ -61,7 +61,7 @@ void Cluster::arriveAtBarrier(uint32_t site, uint64_t *words) {
     pass(self());
   barrier.count = barrier.votes = 0;
   if (!count && blocks.size() == 1)
-    issues.flush();
+    counter.flush();
   std::ranges::sort(barrier.waiters);
   wake(barrier.waiters);
 }

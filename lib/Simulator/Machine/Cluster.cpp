@@ -28,7 +28,7 @@ Cluster::Cluster(Launch &launch)
              sizeof(Word)),
       fibers(getVolume(launch.cluster) * blockStride),
       shared(getVolume(launch.cluster)),
-      issues(kernel, launch.chip, fibers.size() / launch.lanesPerWarp) {
+      counter(kernel, launch.chip, fibers.size() / launch.lanesPerWarp) {
   for (std::vector<SharedMemory> &variables : shared) {
     for (const SharedVariable &variable : kernel.shared) {
       SharedMemory memory{variable.getAddress(variables.size())};
@@ -103,8 +103,8 @@ bool Cluster::resume() {
   // Threads that wait for one that has failed are no fault of their own.
   if (!isAbandoned && !hasFailed)
     isStalled ? reportStalls() : reportEarlyExits();
-  issues.flush();
-  findings.blocksRun += blocks.size();
+  counter.flush();
+  hazardReport.blocksRun += blocks.size();
   return true;
 }
 
@@ -125,11 +125,11 @@ bool Cluster::endWaits() {
 }
 
 Report Cluster::takeReport() {
-  issues.addTo(findings,
-               llvm::map_to_vector(launch.regions, [](const Region &region) {
-                 return region.buffer->number;
-               }));
-  return std::move(findings);
+  counter.addTo(hazardReport,
+                llvm::map_to_vector(launch.regions, [](const Region &region) {
+                  return region.buffer->number;
+                }));
+  return std::move(hazardReport);
 }
 
 Agent Cluster::addAgent() {
@@ -283,9 +283,9 @@ void Cluster::copyMatrices(uint32_t site, const LanePointers &registers) {
       std::ranges::copy(stored[lane], rows[lane]);
     addresses[lane] = address;
   }
-  issues.addWarps(site, 0,
-                  countBankConflicts(launch.chip, {addresses.data(), rowCount},
-                                     copy.bytes, stores));
+  counter.addWarps(site, 0,
+                   countBankConflicts(launch.chip, {addresses.data(), rowCount},
+                                      copy.bytes, stores));
   if (copy.kind == TransposedRead)
     runTransposedRead(rows, registers, copy.count);
   else if (!stores)
@@ -306,7 +306,7 @@ void Cluster::meetWarp(uint32_t site) {
   std::span lanes(&threads[first], size);
   LanePointers registers;
   std::ranges::transform(lanes, registers.begin(), &ThreadState::operands);
-  issues.addWarps(site, 1);
+  counter.addWarps(site, 1);
   if (instruction.kind == Mma) {
     if (instruction.mma.selector < 0)
       runMma(instruction.mma, registers);
@@ -347,7 +347,7 @@ void Cluster::execute(uint32_t site, std::byte *operands) {
     copyAsync(site, words[0], words[1], words[2]);
     return;
   }
-  issues.addLane(site, running);
+  counter.addLane(site, running);
   switch (kind) {
   case AsyncCommit:
     ++thread.copyGroups;

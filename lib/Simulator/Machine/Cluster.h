@@ -246,9 +246,9 @@ private:
   /// Where an access that is out of bounds goes instead.
   alignas(16) std::array<std::byte, sizeof(TensorMap)> scratch;
 
-  IssueCounter issues;
+  InstructionCounter counter;
   std::set<std::pair<HazardKind, uint32_t>> reported;
-  Report findings;
+  Report hazardReport;
 };
 
 } // namespace heddle::sim

@@ -110,7 +110,7 @@ void Cluster::copyFragment(uint32_t site, const LanePointers &registers) {
         makeAccess(site, first + start / run % kWarpLanes),
         address + start / length * pitch + uint64_t{start % length} * bytes,
         stores);
-    issues.addToRequest(touched);
+    counter.addToRequest(touched);
     for (uint32_t at = start; at < start + run; ++at, piece += bytes) {
       uint32_t index =
           copy.isTransposed ? at % length * lines + at / length : at;
@@ -124,5 +124,5 @@ void Cluster::copyFragment(uint32_t site, const LanePointers &registers) {
       }
     }
   }
-  issues.endRequest(!stores, stores);
+  counter.endRequest(!stores, stores);
 }

@@ -56,10 +56,10 @@ uint64_t Cluster::getSharedOffset(uint64_t address) const {
 void Cluster::report(HazardKind kind, uint32_t site, unsigned thread,
                      Describe describe) {
   if (reported.emplace(kind, site).second)
-    findings.add({kind, kernel.sites[site].location,
-                  formatv("in {0}, {1} {2}", kernel.getShortName(),
-                          describeThread(index, thread), describe()),
-                  index});
+    hazardReport.add({kind, kernel.sites[site].location,
+                      formatv("in {0}, {1} {2}", kernel.getShortName(),
+                              describeThread(index, thread), describe()),
+                      index});
 }
 
 void Cluster::reportIllegal(uint32_t site, const llvm::Twine &what) {

@@ -11,18 +11,18 @@
 
 using namespace heddle::sim;
 
-IssueCounter::IssueCounter(const Kernel &kernel, const Chip &chip,
-                           uint64_t warps)
+InstructionCounter::InstructionCounter(const Kernel &kernel, const Chip &chip,
+                                       uint64_t warps)
     : kernel(kernel), chip(chip), lanes(chip.lanesPerWarp), warps(warps),
-      issues(kernel.sites.size() * warps), totals(kernel.sites.size()),
+      executions(kernel.sites.size() * warps), totals(kernel.sites.size()),
       moved(kernel.sites.size()) {}
 
-void IssueCounter::addLane(uint32_t site, unsigned thread,
-                           uint32_t sharedAddress,
-                           std::optional<Sectors> sectors) {
+void InstructionCounter::addLane(uint32_t site, unsigned thread,
+                                 uint32_t sharedAddress,
+                                 std::optional<Sectors> sectors) {
   uint64_t lane = thread & (lanes - 1);
   uint32_t key = site * warps + (thread >> std::countr_zero(lanes));
-  Issues &record = issues[key];
+  Executions &record = executions[key];
   if (!std::exchange(record.isListed, true))
     listed.push_back(key);
   uint64_t nth = record.counts[lane]++;
@@ -41,13 +41,13 @@ void IssueCounter::addLane(uint32_t site, unsigned thread,
   record.addresses[nth * lanes + lane] = sharedAddress;
 }
 
-void IssueCounter::addToRequest(std::optional<Sectors> sectors) {
+void InstructionCounter::addToRequest(std::optional<Sectors> sectors) {
   for (uint64_t i = 0; sectors && i <= sectors->hasSecond; ++i)
     if (request.empty() || request.back() != sectors->first + i)
       request.push_back(sectors->first + i);
 }
 
-void IssueCounter::endRequest(bool reads, bool writes) {
+void InstructionCounter::endRequest(bool reads, bool writes) {
   if (!llvm::is_sorted(request)) {
     llvm::sort(request);
     request.erase(llvm::unique(request), request.end());
@@ -60,7 +60,7 @@ void IssueCounter::endRequest(bool reads, bool writes) {
   request.clear();
 }
 
-void IssueCounter::countSectors(const Site &site, Issues &record) {
+void InstructionCounter::countSectors(const Site &site, Executions &record) {
   for (size_t nth = 0;; ++nth) {
     for (const std::vector<Sectors> &lane : record.sectors)
       if (nth < lane.size())
@@ -75,14 +75,15 @@ void IssueCounter::countSectors(const Site &site, Issues &record) {
     lane.clear();
 }
 
-void IssueCounter::addWarps(uint32_t site, uint64_t count, uint64_t conflicts) {
+void InstructionCounter::addWarps(uint32_t site, uint64_t count,
+                                  uint64_t conflicts) {
   totals[site][0] += count;
   bankConflicts += conflicts;
 }
 
-void IssueCounter::flush() {
+void InstructionCounter::flush() {
   for (uint32_t key : listed) {
-    Issues &record = issues[key];
+    Executions &record = executions[key];
     const Site &site = kernel.sites[key / warps];
     uint64_t pieces = site.pieceBytes ? site.bytes / site.pieceBytes : 1;
     totals[key / warps][!record.addresses.empty()] +=
@@ -101,8 +102,8 @@ void IssueCounter::flush() {
   listed.clear();
 }
 
-void IssueCounter::addTo(Report &report,
-                         llvm::ArrayRef<uint64_t> buffers) const {
+void InstructionCounter::addTo(Report &report,
+                               llvm::ArrayRef<uint64_t> buffers) const {
   for (auto [buffer, bytes] : llvm::zip(buffers, traffic))
     report.trafficByBuffer[buffer] += bytes;
   report.bankConflicts += bankConflicts;

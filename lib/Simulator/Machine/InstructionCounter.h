@@ -25,9 +25,9 @@ struct Sectors {
 
 /// Lanes run one at a time here, so this puts their executions of a site back
 /// together: the nth of each lane are taken to be one instruction.
-class IssueCounter {
+class InstructionCounter {
 public:
-  IssueCounter(const Kernel &kernel, const Chip &chip, uint64_t warps);
+  InstructionCounter(const Kernel &kernel, const Chip &chip, uint64_t warps);
 
   /// `sharedAddress` is 0 unless the lane accesses shared memory.
   void addLane(uint32_t site, unsigned thread, uint32_t sharedAddress = 0,
@@ -46,7 +46,7 @@ public:
 
 private:
   /// One site's executions by one warp since the last flush.
-  struct Issues {
+  struct Executions {
     std::array<uint32_t, 64> counts{};
     /// An entry per lane for each instruction, if it touches shared memory.
     std::vector<uint32_t> addresses;
@@ -54,12 +54,12 @@ private:
     std::vector<std::vector<Sectors>> sectors;
     bool isListed = false;
   };
-  void countSectors(const Site &site, Issues &record);
+  void countSectors(const Site &site, Executions &record);
 
   const Kernel &kernel;
   const Chip &chip;
   uint64_t lanes, warps, bankConflicts = 0;
-  std::vector<Issues> issues;
+  std::vector<Executions> executions;
   std::vector<uint32_t> listed;
   /// Per site, the issues that touched global (0) and shared (1) memory.
   std::vector<std::array<uint64_t, 2>> totals;

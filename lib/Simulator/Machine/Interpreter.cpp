@@ -63,15 +63,15 @@ void Cluster::takeBackEdge(uint32_t site) {
       yield();
     return;
   }
-  findings.add({HazardKind::Deadlock,
-                site < kernel.sites.size() ? kernel.sites[site].location
-                                           : kernel.location,
-                "in " + kernel.getShortName() + ", " +
-                    describeThread(index, running) +
-                    (isStuck ? " is in a loop in which nothing changes"
-                             : " is in a loop that seems endless: its block "
-                               "has made 2^30 trips with no store"),
-                index});
+  hazardReport.add(
+      {HazardKind::Deadlock,
+       site < kernel.sites.size() ? kernel.sites[site].location
+                                  : kernel.location,
+       "in " + kernel.getShortName() + ", " + describeThread(index, running) +
+           (isStuck ? " is in a loop in which nothing changes"
+                    : " is in a loop that seems endless: its block "
+                      "has made 2^30 trips with no store"),
+       index});
   launch.hasEndlessLoop = true;
   abandon();
 }

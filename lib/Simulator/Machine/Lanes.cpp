@@ -63,7 +63,7 @@ static bool readsIdleLanes(const Site &swizzle, unsigned lanes,
 
 void Cluster::runOnLanes(uint32_t site, unsigned first, uint64_t active) {
   const Site &instruction = kernel.sites[site];
-  issues.addWarps(site, 1);
+  counter.addWarps(site, 1);
   if (instruction.kind == WaveBarrier) {
     synchronizeLanes(first, active);
     return;
@@ -140,7 +140,7 @@ void Cluster::meetLanes(uint32_t site) {
     if (first + lane != running)
       ready.push_back(first + lane);
   }
-  issues.addWarps(site, 1);
+  counter.addWarps(site, 1);
   if (instruction.kind == Shuffle) {
     runShuffle(instruction.shuffle, registers);
     return;

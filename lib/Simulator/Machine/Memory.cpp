@@ -103,7 +103,7 @@ std::byte *Cluster::touchShared(Observer access, unsigned rank,
     return getScratch(bytes);
 
   if (touch != Touch::EndCopy && touch != Touch::Mbarrier)
-    issues.addBytes(access.site, /*isShared=*/true, writes, bytes);
+    counter.addBytes(access.site, /*isShared=*/true, writes, bytes);
   int shift = std::countr_zero(kernel.sharedGranule);
   for (uint64_t at = offset; at < offset + bytes; at += kernel.sharedGranule) {
     if (!site.uses(at - offset, kernel.sharedGranule))
@@ -220,7 +220,7 @@ std::byte *Cluster::touchGlobal(Observer access, uint64_t address,
            number = region - launch.regions.begin();
   if (!checkAlignment(access, "global", address, offset, site.pieceBytes))
     return getScratch(bytes);
-  issues.addBytes(access.site, /*isShared=*/false, writes, bytes);
+  counter.addBytes(access.site, /*isShared=*/false, writes, bytes);
   touched = Sectors(number, offset, bytes);
   if (writes && !region->shadow) {
     reportIllegal(access.site,
@@ -351,7 +351,7 @@ std::byte *Cluster::access(uint32_t site, uint64_t address,
   std::byte *held = nullptr;
   if (space == Space::Shared) {
     unsigned rank = takeRank(site, address);
-    issues.addLane(site, running, address);
+    counter.addLane(site, running, address);
     self().isWritingShared |= writes && launch.chip.vendor == Vendor::Amd;
     if (rank != runningRank)
       blocks[rank].obligations[running] = access;
@@ -362,7 +362,7 @@ std::byte *Cluster::access(uint32_t site, uint64_t address,
     held = space == Space::Buffer
                ? accessBuffer(access, address, bytesInRange)
                : touchGlobal(access, address, instruction.bytes, writes);
-    issues.addLane(site, running, 0, touched);
+    counter.addLane(site, running, 0, touched);
   }
   if (instruction.isAtomic && !stored)
     watchForSpinning(site, address, held);
@@ -399,7 +399,7 @@ void Cluster::copyAsync(uint32_t site, uint64_t to, uint64_t from,
   if (fromBytes)
     std::memcpy(copy.data.data(), touchGlobal(access, from, fromBytes, false),
                 fromBytes);
-  issues.addLane(site, running, to, touched);
+  counter.addLane(site, running, to, touched);
   touchShared(access, runningRank, to, Touch::BeginCopy);
   thread.copies.push_back(copy);
   countMemoryInstruction(/*writes=*/false);
@@ -407,8 +407,8 @@ void Cluster::copyAsync(uint32_t site, uint64_t to, uint64_t from,
 
 void Cluster::finishCopy(const PendingCopy &copy, const Observer &landing) {
   // Looking at the source again is a check, and no traffic.
-  issues.addBytes(copy.site, /*isShared=*/false, /*writes=*/false,
-                  -int64_t{copy.fromBytes});
+  counter.addBytes(copy.site, /*isShared=*/false, /*writes=*/false,
+                   -int64_t{copy.fromBytes});
   if (copy.fromBytes &&
       std::memcmp(touchGlobal(landing, copy.from, copy.fromBytes, false),
                   copy.data.data(), copy.fromBytes) != 0)

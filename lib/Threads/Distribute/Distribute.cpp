@@ -337,14 +337,14 @@ void Distributor::emitRoles() {
   b.setInsertionPoint(branch.thenYield());
   b.setRegisters(roles.producerRegisters, /*raises=*/false);
   b.when(compareWarp(arith::CmpIPredicate::eq), nullptr, [&] {
-    b.setTeam(1);
+    b.setScope(1);
     emitProgram(Role::Producer);
     return Value();
   });
 
   b.setInsertionPoint(branch.elseYield());
   b.setRegisters(roles.consumerRegisters, /*raises=*/true);
-  b.setTeam(roles.consumers);
+  b.setScope(roles.consumers);
   emitProgram(Role::Consumer);
 }
 
@@ -378,10 +378,10 @@ void Distributor::setUpTma() {
     return;
 
   int64_t offset = shared.barrierOffset;
-  for (const Handoff &handoff : shared.handoffs) {
-    mbarriers.emplace_back(b, handoff, offset, roles.consumers,
+  for (const MbarrierGroup &group : shared.mbarrierGroups) {
+    mbarriers.emplace_back(b, group, offset, roles.consumers,
                            kernel.getClusterSize(), roles.producers > 0);
-    offset += handoff.getBarrierBytes();
+    offset += group.getBarrierBytes();
   }
   b.asLeader([&] {
     for (tile::GlobalAccess owner : owners)

@@ -16,7 +16,7 @@ using namespace heddle;
 /// nvgpu.mma.sync does not lower bf16, and saturates where linalg wraps.
 static bool needsNvvm(const MatrixInstruction &row) {
   return row.lhsType == Scalar::BF16 || row.accType == Scalar::S32 ||
-         row.aid != Aid::None;
+         row.metadata != MmaMetadata::None;
 }
 
 static NVVM::MMATypes getPtxType(Scalar scalar) {
@@ -57,9 +57,9 @@ static Fragment packInput(ThreadBuilder &b, const MatrixInstruction &row,
 
 /// A scale as it is, and positions as a word of pairs that an instruction
 /// takes.
-static Value packAid(ThreadBuilder &b, const MatrixInstruction &row,
-                     ArrayRef<Value> bytes) {
-  if (row.aid == Aid::Scales)
+static Value packMetadata(ThreadBuilder &b, const MatrixInstruction &row,
+                          ArrayRef<Value> bytes) {
+  if (row.metadata == MmaMetadata::Scales)
     return bytes.front();
   auto type = VectorType::get(4, b.getI8Type());
   if (!row.isAmd())
@@ -85,10 +85,10 @@ static Fragment emitAmdInstructions(ThreadBuilder &b,
   int64_t k = row.getK() / row.getNumInstructions();
   for (auto [first, second] :
        llvm::zip(lhs.take_front(row.getNumInstructions()), rhs)) {
-    if (row.aid == Aid::Positions)
+    if (row.metadata == MmaMetadata::Positions)
       sums = amdgpu::SparseMFMAOp::create(b, row.getM(), row.getN(), k, first,
                                           second, sums, lhs.back());
-    else if (row.aid == Aid::Scales)
+    else if (row.metadata == MmaMetadata::Scales)
       sums = amdgpu::ScaledMFMAOp::create(b, row.getM(), row.getN(), k, first,
                                           second, sums, lhs.back(), rhs.back(),
                                           /*scalesIdxA=*/0, /*scalesIdxB=*/0);
@@ -105,7 +105,7 @@ static Fragment emitAmdInstructions(ThreadBuilder &b,
   return b.unpack(sums);
 }
 
-/// An operand that has an aid ends with it.
+/// An operand that has metadata ends with it.
 static Fragment emitInstruction(ThreadBuilder &b, const MatrixInstruction &row,
                                 ValueRange lhs, ValueRange rhs,
                                 ValueRange acc) {
@@ -126,7 +126,7 @@ static Fragment emitInstruction(ThreadBuilder &b, const MatrixInstruction &row,
                                                llvm::to_vector(acc.getTypes()));
   std::array types = {getPtxType(row.lhsType), getPtxType(row.rhsType)};
   Value result;
-  if (row.aid == Aid::Positions) {
+  if (row.metadata == MmaMetadata::Positions) {
     result = NVVM::MmaSpOp::create(b, sums, lhs.drop_back(), rhs, acc,
                                    lhs.back(), /*sparsitySelector=*/b.getI32(0),
                                    shape, overflow, types);
@@ -149,7 +149,7 @@ Fragment heddle::emitMatrixProduct(ThreadBuilder &b,
     Fragment &values = packed[input][origin.pack()];
     if (!values.empty())
       return values;
-    // A sparse lhs is stored closed up along K, and so is any aid.
+    // A sparse lhs is stored closed up along K, and so is any metadata.
     auto shrink = [&](int64_t span) {
       Coord stored = origin;
       stored[1 - input] /= span;
@@ -161,15 +161,15 @@ Fragment heddle::emitMatrixProduct(ThreadBuilder &b,
                getGroup(operands.layouts[input],
                         (input ? row.rhs : row.lhs).registers,
                         shrink(input ? 1 : row.getK() / row.lhs.shape.col))));
-    if (input < operands.aids.size()) {
-      const auto &[fragment, layout] = operands.aids[input];
-      values.push_back(packAid(
+    if (input < operands.metadataValues.size()) {
+      const auto &[fragment, layout] = operands.metadataValues[input];
+      values.push_back(packMetadata(
           b, row,
           gather(fragment, getGroup(layout,
-                                    (input ? row.aidLayout.getTransposed()
-                                           : row.aidLayout)
+                                    (input ? row.metadataLayout.getTransposed()
+                                           : row.metadataLayout)
                                         .registers,
-                                    shrink(getSpan(row.aid))))));
+                                    shrink(getSpan(row.metadata))))));
     }
     return values;
   };

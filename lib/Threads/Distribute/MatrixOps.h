@@ -13,7 +13,7 @@ struct ProductOperands {
   std::array<Fragment, 3> fragments;
   std::array<RegisterLayout, 3> layouts;
   /// Those of the lhs, and then of the rhs, that it has.
-  llvm::SmallVector<std::pair<Fragment, RegisterLayout>, 2> aids;
+  llvm::SmallVector<std::pair<Fragment, RegisterLayout>, 2> metadataValues;
 };
 
 /// Multiplies with one matrix instruction per instruction-sized block.

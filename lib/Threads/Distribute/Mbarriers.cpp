@@ -1,4 +1,4 @@
-//===- Mbarriers.cpp - A thread's side of a handoff -----------------------===//
+//===- Mbarriers.cpp - A thread's side of a ring's mbarriers --------------===//
 
 #include "Threads/Distribute/Mbarriers.h"
 
@@ -10,21 +10,21 @@ using namespace mlir;
 using namespace heddle;
 
 // A fresh mbarrier passes a wait on parity 1, which makes every slot free.
-Mbarriers::Mbarriers(ThreadBuilder &b, Handoff handoff, int64_t offset,
+Mbarriers::Mbarriers(ThreadBuilder &b, MbarrierGroup group, int64_t offset,
                      int64_t readers, int64_t clusterSize, bool hasProducer)
     : fullParities(b.getI32(0)), emptyParities(b.getI32(-1)), b(b),
-      handoff(std::move(handoff)), offset(offset), readers(readers),
-      fillers(this->handoff.isMulticast ? clusterSize : 1),
+      group(std::move(group)), offset(offset), readers(readers),
+      fillers(this->group.isMulticast ? clusterSize : 1),
       hasProducer(hasProducer) {}
 
 Value Mbarriers::getAddress(int64_t first, Value slot) {
   return b.addScaled(
-      b.getSharedAddress(offset + first * Handoff::kMbarrierBytes), slot,
-      Handoff::kMbarrierBytes);
+      b.getSharedAddress(offset + first * MbarrierGroup::kMbarrierBytes), slot,
+      MbarrierGroup::kMbarrierBytes);
 }
 
 void Mbarriers::initialize() {
-  for (int64_t slot : llvm::seq(handoff.slots)) {
+  for (int64_t slot : llvm::seq(group.slots)) {
     NVVM::MBarrierInitOp::create(b, b.toPointer(getFull(b.getI32(slot))),
                                  b.getI32(1), Value());
     NVVM::MBarrierInitOp::create(b, b.toPointer(getEmpty(b.getI32(slot))),
@@ -92,7 +92,7 @@ void Mbarriers::acquire(Value slot) {
   b.asLeader([&] {
     NVVM::MBarrierArriveExpectTxOp::create(
         b, b.getI64Type(), b.toPointer(getFull(slot)),
-        b.getI32(handoff.slotBytes), NVVM::MemScopeKind::CTA,
+        b.getI32(group.slotBytes), NVVM::MemScopeKind::CTA,
         /*relaxed=*/false, Value());
   });
 }
@@ -104,7 +104,7 @@ void Mbarriers::wait(Value slot) {
 void Mbarriers::release(Value slot) {
   // One lane speaks for its warp to each block that fills the slot. Without the
   // fence, TMA could overwrite what a read has yet to fetch.
-  if (handoff.isReadByThreads) {
+  if (group.isReadByThreads) {
     b.fenceAsyncProxy();
     NVVM::SyncWarpOp::create(b, b.getI32(-1));
   }
@@ -130,7 +130,7 @@ void Mbarriers::drain() {
     return;
   b.inLeadingWarp([&] {
     Value parities = getEmptyParities();
-    for (int64_t slot : llvm::seq(handoff.slots))
+    for (int64_t slot : llvm::seq(group.slots))
       waitForParity(getEmpty(b.getI32(slot)),
                     takeParity(parities, b.getI32(slot)));
   });

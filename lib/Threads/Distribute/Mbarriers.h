@@ -1,4 +1,4 @@
-//===- Mbarriers.h - A thread's side of a handoff ---------------*- C++ -*-===//
+//===- Mbarriers.h - A thread's side of a ring's mbarriers ------*- C++ -*-===//
 
 #ifndef HEDDLE_THREADS_DISTRIBUTE_MBARRIERS_H
 #define HEDDLE_THREADS_DISTRIBUTE_MBARRIERS_H
@@ -8,15 +8,15 @@
 
 namespace heddle {
 
-/// The full and empty mbarriers of one handoff's slots.
+/// The full and empty mbarriers of one group's slots.
 class Mbarriers {
 public:
   /// They start `offset` bytes into shared memory. `readers` counts the warps
   /// of one block that release a slot.
-  Mbarriers(ThreadBuilder &b, Handoff handoff, int64_t offset, int64_t readers,
-            int64_t clusterSize, bool hasProducer);
+  Mbarriers(ThreadBuilder &b, MbarrierGroup group, int64_t offset,
+            int64_t readers, int64_t clusterSize, bool hasProducer);
 
-  const Handoff &getHandoff() const { return handoff; }
+  const MbarrierGroup &getGroup() const { return group; }
   /// The address of the mbarrier that a slot's copies complete on.
   mlir::Value getFull(mlir::Value slot) { return getAddress(0, slot); }
 
@@ -36,7 +36,7 @@ public:
 private:
   mlir::Value getAddress(int64_t first, mlir::Value slot);
   mlir::Value getEmpty(mlir::Value slot) {
-    return getAddress(handoff.slots, slot);
+    return getAddress(group.slots, slot);
   }
   mlir::Value getEmptyParities();
   /// Returns the parity of `slot`, and flips it for the next time.
@@ -44,7 +44,7 @@ private:
   void waitForParity(mlir::Value address, mlir::Value parity);
 
   ThreadBuilder &b;
-  Handoff handoff;
+  MbarrierGroup group;
   int64_t offset, readers;
   /// The blocks that must hear of a release.
   int64_t fillers;

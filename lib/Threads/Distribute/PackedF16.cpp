@@ -29,8 +29,8 @@ static Value convertBytes(ThreadBuilder &b, ArrayRef<Value> bytes,
           halves, b.getF16FloatAttr(isSigned ? 1152 : 1024))));
 }
 
-Fragment heddle::emitOnHalfPairs(ThreadBuilder &b, Operation *op,
-                                 ArrayRef<Fragment> inputs) {
+Fragment heddle::emitPackedF16(ThreadBuilder &b, Operation *op,
+                               ArrayRef<Fragment> inputs) {
   bool converts = isa<arith::SIToFPOp, arith::UIToFPOp>(op) &&
                   inputs[0].front().getType().isInteger(8);
   if ((!converts && !isa<arith::AddFOp, arith::SubFOp, arith::MulFOp>(op)) ||

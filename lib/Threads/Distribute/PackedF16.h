@@ -9,8 +9,8 @@ namespace heddle {
 
 /// Does the elementwise `op` on pairs of registers, as a matrix instruction
 /// takes them. Empty if it has no such form.
-Fragment emitOnHalfPairs(ThreadBuilder &b, mlir::Operation *op,
-                         llvm::ArrayRef<Fragment> inputs);
+Fragment emitPackedF16(ThreadBuilder &b, mlir::Operation *op,
+                       llvm::ArrayRef<Fragment> inputs);
 
 } // namespace heddle
 

@@ -18,7 +18,7 @@ using namespace heddle;
 ThreadBuilder::ThreadBuilder(Location loc, Block *entry, BlockShape block,
                              const Chip &chip)
     : ImplicitLocOpBuilder(loc, loc.getContext()), chip(chip), block(block),
-      teamWarps(block.warps) {
+      scopeWarps(block.warps) {
   setInsertionPointToEnd(entry);
   Value id = gpu::ThreadIdOp::create(*this, gpu::Dimension::x,
                                      getIndexAttr(block.getNumThreads()));
@@ -30,7 +30,7 @@ ThreadBuilder::ThreadBuilder(Operation *op, std::array<int64_t, 3> size,
                              const Chip &chip)
     : ImplicitLocOpBuilder(op->getLoc(), op), chip(chip),
       block{chip.lanesPerWarp, llvm::product_of(size) / chip.lanesPerWarp},
-      teamWarps(block.warps) {
+      scopeWarps(block.warps) {
   Value id = gpu::ThreadIdOp::create(*this, gpu::Dimension::z);
   for (gpu::Dimension dim : {gpu::Dimension::y, gpu::Dimension::x})
     id = arith::AddIOp::create(

@@ -69,10 +69,10 @@ public:
   static constexpr unsigned kSharedSpace = 3, kClusterSpace = 7;
   mlir::Value toPointer(mlir::Value address, unsigned space = kSharedSpace);
 
-  // Teams.cpp. A team is the warps that run the code being built; its leader is
-  // one thread of its first warp.
-  /// A team smaller than the block is one warp, or the block's first warps.
-  void setTeam(int64_t warps) { teamWarps = warps; }
+  // ThreadScope.cpp. The scope is the warps that run the code being built; its
+  // leader is one thread of its first warp.
+  /// A scope smaller than the block is one warp, or the block's first warps.
+  void setScope(int64_t warps) { scopeWarps = warps; }
   const Chip &getChip() const { return chip; }
   /// On AMD's chips it orders only shared memory, unless asked.
   void barrier(bool ordersGlobal = false);
@@ -94,7 +94,7 @@ private:
   const Chip &chip;
   BlockShape block;
   bool keepsLoads = false;
-  int64_t teamWarps;
+  int64_t scopeWarps;
   mlir::Value thread, warp, sharedMemory, sharedAddress;
   /// The latest branches of inLeadingWarp and asLeader.
   mlir::Operation *leadingWarpBranch = nullptr, *leaderBranch = nullptr;

@@ -18,11 +18,11 @@ void ThreadBuilder::barrier(bool ordersGlobal) {
     ROCDL::SBarrierOp::create(*this);
   } else if (chip.vendor == Vendor::Amd && !ordersGlobal)
     amdgpu::LDSBarrierOp::create(*this);
-  else if (teamWarps == block.warps)
+  else if (scopeWarps == block.warps)
     gpu::BarrierOp::create(*this);
   else
     NVVM::BarrierOp::create(*this, Type(), getI32(1),
-                            getI32(teamWarps * block.lanes), nullptr, Value());
+                            getI32(scopeWarps * block.lanes), nullptr, Value());
 }
 
 Value ThreadBuilder::getWarp() {
@@ -52,7 +52,7 @@ bool ThreadBuilder::reopen(Operation *branch) {
 }
 
 void ThreadBuilder::inLeadingWarp(function_ref<void()> body) {
-  if (teamWarps == 1) {
+  if (scopeWarps == 1) {
     body();
     return;
   }

@@ -62,7 +62,7 @@ SharedSlot Distributor::getSlot(Value ring, Value slot) {
 Mbarriers *Distributor::getMbarriers(ValueRange rings) {
   for (Mbarriers &each : mbarriers)
     if (!rings.empty() &&
-        llvm::is_contained(each.getHandoff().rings, rings.front()))
+        llvm::is_contained(each.getGroup().rings, rings.front()))
       return &each;
   return nullptr;
 }
@@ -290,11 +290,12 @@ void Distributor::emitProduct(Operation *op) {
   }
   operands.layouts[2] = layouts.get(op->getResult(0));
   auto mma = dyn_cast<tile::MmaOp>(op);
-  for (auto [side, aid] : llvm::enumerate(op->getOperands().drop_front(3))) {
-    RegisterLayout layout = isUniform(aid)
-                                ? LayoutAssignment::getAidLayout(mma, side)
-                                : layouts.get(aid);
-    operands.aids.emplace_back(getFragment(aid, layout), layout);
+  for (auto [side, metadata] :
+       llvm::enumerate(op->getOperands().drop_front(3))) {
+    RegisterLayout layout = isUniform(metadata)
+                                ? LayoutAssignment::getMetadataLayout(mma, side)
+                                : layouts.get(metadata);
+    operands.metadataValues.emplace_back(getFragment(metadata, layout), layout);
   }
   fragments[op->getResult(0)] =
       mma ? emitMatrixProduct(b, mma.getTableRow(), operands)
@@ -321,7 +322,7 @@ void Distributor::emitOther(Operation *op) {
     return getElementTypeOrSelf(type);
   });
   if (layouts.isMatrixOperand(op->getResult(0))) {
-    if (Fragment paired = emitOnHalfPairs(b, op, inputs); !paired.empty()) {
+    if (Fragment paired = emitPackedF16(b, op, inputs); !paired.empty()) {
       fragments[op->getResult(0)] = std::move(paired);
       return;
     }

@@ -1,7 +1,7 @@
 //===- Product.cpp - A matmul in a hand-written kernel --------------------===//
 //
-// The op stands for work that its team, a block or a warp, does once. The
-// team's warps take the result's instruction-sized blocks in turn, so any
+// The op stands for work that its scope, a block or a warp, does once. The
+// scope's warps take the result's instruction-sized blocks in turn, so any
 // number of them will do.
 //
 //===----------------------------------------------------------------------===//
@@ -29,7 +29,7 @@ struct LaunchProduct {
   LoopRoles roles;
   const MatrixInstruction &row;
   BlockSize blockSize;
-  Uniformity::Scope team;
+  ThreadScope scope;
   const Chip &chip;
   /// Whether the second input is the lhs.
   bool isSwapped;
@@ -118,7 +118,7 @@ void LaunchProduct::emit(RewriterBase &rewriter) const {
 
   Value first = b.getIndex(0), warps = b.getIndex(1),
         blocks = countSteps(loops[0]);
-  if (team == Uniformity::Scope::Block) {
+  if (scope == ThreadScope::Block) {
     first = b.createOrFold<arith::IndexCastUIOp>(b.getIndexType(), b.getWarp());
     warps = b.getIndex(llvm::product_of(blockSize) / chip.lanesPerWarp);
     // The threads that do not make a whole warp sit out.
@@ -127,9 +127,9 @@ void LaunchProduct::emit(RewriterBase &rewriter) const {
           b, arith::CmpIOp::create(b, arith::CmpIPredicate::ult, first, warps),
           first, blocks);
   }
-  emitTeamBarrier(b, team);
+  emitScopeBarrier(b, scope);
   auto turns = scf::ForOp::create(b, first, blocks, warps);
-  emitTeamBarrier(b, team);
+  emitScopeBarrier(b, scope);
   b.setInsertionPointToStart(turns.getBody());
   setOrigins(loops[0], turns.getInductionVar());
 
@@ -178,8 +178,8 @@ PlannedRewrite heddle::planLaunchProduct(linalg::LinalgOp op,
     return contraction.takeError();
   if (llvm::Error error = checkOperands(op, *contraction))
     return error;
-  std::optional<Uniformity::Scope> team = getTeam(op, *chip);
-  if (!team)
+  std::optional<ThreadScope> scope = getThreadScope(op, *chip);
+  if (!scope)
     return refuseDivergence(
         op, "product",
         "a matrix instruction needs a whole warp, on the same matrices");
@@ -230,7 +230,7 @@ PlannedRewrite heddle::planLaunchProduct(linalg::LinalgOp op,
             sizes[contraction->roles.row], sizes[contraction->roles.col],
             row->getM(), row->getN()));
 
-  LaunchProduct product{op, roles, *row, *size, *team, *chip, isSwapped};
+  LaunchProduct product{op, roles, *row, *size, *scope, *chip, isSwapped};
   return [product](RewriterBase &rewriter) {
     if (product.chip.vendor == Vendor::Amd)
       keepTarget(product.op, product.chip);

@@ -16,17 +16,16 @@ Value heddle::emitThreadNumber(ImplicitLocOpBuilder &b) {
   return thread;
 }
 
-void heddle::emitTeamBarrier(ImplicitLocOpBuilder &b, Uniformity::Scope team) {
-  if (team == Uniformity::Scope::Block)
+void heddle::emitScopeBarrier(ImplicitLocOpBuilder &b, ThreadScope scope) {
+  if (scope == ThreadScope::Block)
     gpu::BarrierOp::create(b);
   else
     NVVM::SyncWarpOp::create(b, arith::ConstantIntOp::create(b, -1, 32));
 }
 
-Block *heddle::emitLeaderBranch(ImplicitLocOpBuilder &b,
-                                Uniformity::Scope team) {
+Block *heddle::emitLeaderBranch(ImplicitLocOpBuilder &b, ThreadScope scope) {
   Value place;
-  if (team == Uniformity::Scope::Warp) {
+  if (scope == ThreadScope::Warp) {
     place = gpu::LaneIdOp::create(b, IntegerAttr());
   } else {
     place = gpu::ThreadIdOp::create(b, gpu::Dimension::x);

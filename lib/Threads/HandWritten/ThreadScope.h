@@ -11,11 +11,10 @@ namespace heddle {
 /// Counts through the block, with x fastest.
 mlir::Value emitThreadNumber(mlir::ImplicitLocOpBuilder &b);
 
-void emitTeamBarrier(mlir::ImplicitLocOpBuilder &b, Uniformity::Scope team);
+void emitScopeBarrier(mlir::ImplicitLocOpBuilder &b, ThreadScope scope);
 
-/// Returns a branch that only the team's first thread takes.
-mlir::Block *emitLeaderBranch(mlir::ImplicitLocOpBuilder &b,
-                              Uniformity::Scope team);
+/// Returns a branch that only the scope's first thread takes.
+mlir::Block *emitLeaderBranch(mlir::ImplicitLocOpBuilder &b, ThreadScope scope);
 
 } // namespace heddle
 

@@ -115,11 +115,11 @@ void Uniformity::markVarying(Value value) {
   pending.push_back(value);
 }
 
-Uniformity::Uniformity(Operation *kernel, Scope scope)
+Uniformity::Uniformity(Operation *kernel, ThreadScope scope)
     : kernel(kernel), size(getBlockSize(kernel)),
       lanes(getLanesPerWarp(kernel)),
-      groupSize(scope == Scope::Block && size ? llvm::product_of(*size)
-                                              : lanes) {
+      groupSize(scope == ThreadScope::Block && size ? llvm::product_of(*size)
+                                                    : lanes) {
   auto markAll = [&](ValueRange values) {
     for (Value value : values)
       markVarying(value);
@@ -223,9 +223,9 @@ static int64_t countWarps(Operation *op, BlockSize size, int64_t lanes) {
   return warps;
 }
 
-std::optional<Uniformity::Scope> heddle::getTeam(Operation *op,
-                                                 const Chip &chip) {
-  using enum Uniformity::Scope;
+std::optional<ThreadScope> heddle::getThreadScope(Operation *op,
+                                                  const Chip &chip) {
+  using enum ThreadScope;
   int64_t lanesPerWarp = chip.lanesPerWarp;
   Operation *kernel = getHandWrittenKernel(op);
   if (!kernel)
@@ -238,7 +238,7 @@ std::optional<Uniformity::Scope> heddle::getTeam(Operation *op,
       llvm::product_of(*size) % lanesPerWarp ||
       Uniformity(kernel, Warp).findDivergence(op))
     return std::nullopt;
-  // Several warps that write one output are neither one team nor several.
+  // Several warps that write one output are neither one scope nor several.
   auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
   ValueRange outputs =
       linalgOp ? linalgOp.getDpsInits() : op->getOperands().take_back();

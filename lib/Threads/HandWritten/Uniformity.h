@@ -8,12 +8,14 @@
 
 namespace heddle {
 
+/// The threads that do something together.
+enum class ThreadScope : uint8_t { Block, Warp };
+
 /// Which values are the same in all threads of a block, or of each warp.
 class Uniformity {
 public:
-  enum class Scope : uint8_t { Block, Warp };
-
-  explicit Uniformity(mlir::Operation *kernel, Scope scope = Scope::Block);
+  explicit Uniformity(mlir::Operation *kernel,
+                      ThreadScope scope = ThreadScope::Block);
 
   bool varies(mlir::Value value) const { return varying.contains(value); }
 
@@ -45,7 +47,8 @@ private:
 /// The threads that do a collective op together: all that reach it with the
 /// same operands, if those are whole blocks or, on NVIDIA's chips, single
 /// warps.
-std::optional<Uniformity::Scope> getTeam(mlir::Operation *op, const Chip &chip);
+std::optional<ThreadScope> getThreadScope(mlir::Operation *op,
+                                          const Chip &chip);
 
 /// Says why `op`, a `noun`, is not the whole block's.
 llvm::Error refuseDivergence(mlir::Operation *op, llvm::StringRef noun,

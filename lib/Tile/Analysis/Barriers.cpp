@@ -56,7 +56,7 @@ bool BarrierPlacer::mustFollow(Operation *later, Operation *earlier) const {
   // The rings that TMA fills have mbarriers instead.
   auto sharesRing = [&] {
     return llvm::any_of(later->getOperands(), [&](Value operand) {
-      return tile::getRingOp(operand) && !isFilledByTma(operand) &&
+      return tile::getRingOp(operand) && !hasMbarriers(operand) &&
              llvm::is_contained(earlier->getOperands(), operand);
     });
   };

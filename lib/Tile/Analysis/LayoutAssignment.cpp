@@ -207,10 +207,11 @@ LayoutAssignment::getOperandLayouts(Operation *op) const {
           result};
 }
 
-RegisterLayout LayoutAssignment::getAidLayout(tile::MmaOp op, unsigned side) {
-  const RegisterLayout &fragment = op.getTableRow().aidLayout;
+RegisterLayout LayoutAssignment::getMetadataLayout(tile::MmaOp op,
+                                                   unsigned side) {
+  const RegisterLayout &fragment = op.getTableRow().metadataLayout;
   return RegisterLayout::getTiled(side ? fragment.getTransposed() : fragment,
-                                  tile::getShape(op.getAids()[side]),
+                                  tile::getShape(op.getMetadata()[side]),
                                   tile::toCoord(op.getWarpGrid()),
                                   /*sharedDim=*/1 - side);
 }
@@ -322,8 +323,8 @@ llvm::Error LayoutAssignment::pinProduct(Operation *op) {
       return refuse(op, formatv("this product is divided among {0} warps, but "
                                 "its kernel has {1}",
                                 warps, block.warps));
-    for (auto [side, aid] : llvm::enumerate(mma.getAids()))
-      if (llvm::Error error = pin(aid, getAidLayout(mma, side)))
+    for (auto [side, metadata] : llvm::enumerate(mma.getMetadata()))
+      if (llvm::Error error = pin(metadata, getMetadataLayout(mma, side)))
         return error;
   }
   if (llvm::Error error = checkAccumulatorFits(op, block.warps, *chip))

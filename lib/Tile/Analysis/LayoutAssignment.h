@@ -38,8 +38,8 @@ public:
   /// The layouts of the lhs, rhs and accumulator of a contraction or an mma.
   std::array<RegisterLayout, 3> getOperandLayouts(mlir::Operation *op) const;
 
-  /// That of the aid of its lhs (0) or rhs (1).
-  static RegisterLayout getAidLayout(tile::MmaOp op, unsigned side);
+  /// That of the metadata of its lhs (0) or rhs (1).
+  static RegisterLayout getMetadataLayout(tile::MmaOp op, unsigned side);
   /// That of an lhs in registers.
   static RegisterLayout getLhsLayout(tile::WgmmaOp op);
 

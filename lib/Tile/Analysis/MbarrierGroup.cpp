@@ -8,51 +8,52 @@
 using namespace mlir;
 using namespace heddle;
 
-bool heddle::isFilledByTma(Value ring) {
+bool heddle::hasMbarriers(Value ring) {
   return llvm::any_of(ring.getUsers(), [](Operation *user) {
     auto copy = dyn_cast<tile::CopyOp>(user);
     return copy && copy.usesTma();
   });
 }
 
-static bool fitsHandoff(Operation *user, tile::RingOp ring, Handoff &handoff) {
+static bool fitsGroup(Operation *user, tile::RingOp ring,
+                      MbarrierGroup &group) {
   if (auto copy = dyn_cast<tile::CopyOp>(user)) {
     int64_t blocks =
         copy.getMulticast()
             ? ring->getParentOfType<tile::KernelOp>().getClusterSize()
             : 1;
-    handoff.isMulticast |= blocks > 1;
+    group.isMulticast |= blocks > 1;
     return copy.usesTma() && ring.getPanel() &&
            ring.getMinorDim() == copy.getMinorDim() &&
            BoxSplit::get(ring.getLayout(), blocks);
   }
-  handoff.isReadByThreads |= isa<tile::ReadOp>(user);
+  group.isReadByThreads |= isa<tile::ReadOp>(user);
   if (isa<tile::ReadOp, tile::WgmmaOp>(user))
     return true;
   // The others name the rings, and then a slot.
   return isa<tile::AcquireOp, tile::WaitOp, tile::ReleaseOp>(user) &&
-         llvm::equal(user->getOperands().drop_back(), handoff.rings) &&
+         llvm::equal(user->getOperands().drop_back(), group.rings) &&
          user->getOperands().back().getType().isInteger();
 }
 
-llvm::Expected<SmallVector<Handoff>>
-heddle::findHandoffs(tile::KernelOp kernel) {
-  SmallVector<Handoff> handoffs;
+llvm::Expected<SmallVector<MbarrierGroup>>
+heddle::findMbarrierGroups(tile::KernelOp kernel) {
+  SmallVector<MbarrierGroup> mbarrierGroups;
   DenseSet<Value> seen;
   for (auto first : kernel.getOps<tile::RingOp>()) {
-    if (seen.contains(first) || !isFilledByTma(first))
+    if (seen.contains(first) || !hasMbarriers(first))
       continue;
-    Handoff handoff{{first}, first.getNumSlots()};
+    MbarrierGroup group{{first}, first.getNumSlots()};
     for (Operation *user : first->getUsers())
       if (auto acquire = dyn_cast<tile::AcquireOp>(user))
-        handoff.rings = acquire.getRings();
-    for (Value value : handoff.rings) {
+        group.rings = acquire.getRings();
+    for (Value value : group.rings) {
       tile::RingOp ring = tile::getRingOp(value);
-      handoff.slotBytes += ring.getSlotBytes();
+      group.slotBytes += ring.getSlotBytes();
       for (Operation *user : ring->getUsers())
-        if (!fitsHandoff(user, ring, handoff) ||
-            ring.getNumSlots() != handoff.slots ||
-            handoff.slots > Handoff::kMaxSlots)
+        if (!fitsGroup(user, ring, group) ||
+            ring.getNumSlots() != group.slots ||
+            group.slots > MbarrierGroup::kMaxSlots)
           return refuse(
               user,
               "this op does not suit " + ring.getLabel() + ", which TMA fills",
@@ -62,7 +63,7 @@ heddle::findHandoffs(tile::KernelOp kernel) {
                "of 8 rows"});
       seen.insert(value);
     }
-    handoffs.push_back(handoff);
+    mbarrierGroups.push_back(group);
   }
-  return handoffs;
+  return mbarrierGroups;
 }

@@ -11,7 +11,7 @@ namespace heddle {
 /// Rings that TMA fills, and that are acquired, awaited and released together.
 /// Each slot has two mbarriers: "full" counts the bytes of its copies, and
 /// "empty" the warps that have released it.
-struct Handoff {
+struct MbarrierGroup {
   static constexpr int64_t kMbarrierBytes = 8;
   /// A thread keeps a slot's phase in one bit of a word.
   static constexpr int64_t kMaxSlots = 32;
@@ -27,10 +27,11 @@ struct Handoff {
 };
 
 /// Whether TMA fills `ring`.
-bool isFilledByTma(mlir::Value ring);
+bool hasMbarriers(mlir::Value ring);
 
 /// Refuses a kernel whose ring ops do not group its TMA rings consistently.
-llvm::Expected<llvm::SmallVector<Handoff>> findHandoffs(tile::KernelOp kernel);
+llvm::Expected<llvm::SmallVector<MbarrierGroup>>
+findMbarrierGroups(tile::KernelOp kernel);
 
 } // namespace heddle
 

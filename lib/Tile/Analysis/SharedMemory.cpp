@@ -67,7 +67,8 @@ llvm::Expected<SharedMemoryPlan>
 heddle::planSharedMemory(tile::KernelOp kernel,
                          const LayoutAssignment &layouts) {
   SharedMemoryPlan plan;
-  if (llvm::Error error = findHandoffs(kernel).moveInto(plan.handoffs))
+  if (llvm::Error error =
+          findMbarrierGroups(kernel).moveInto(plan.mbarrierGroups))
     return error;
   const Chip &chip = layouts.getChip();
   int64_t ringBytes = plan.bytes = placeRings(kernel, plan.offsets);
@@ -102,11 +103,11 @@ heddle::planSharedMemory(tile::KernelOp kernel,
     return refuse(unfit,
                   "TMA stores tiles of a multiple of 8 rows of 16 bytes");
 
-  plan.barrierOffset =
-      static_cast<int64_t>(llvm::alignTo(plan.bytes, Handoff::kMbarrierBytes));
-  for (const Handoff &handoff : plan.handoffs)
+  plan.barrierOffset = static_cast<int64_t>(
+      llvm::alignTo(plan.bytes, MbarrierGroup::kMbarrierBytes));
+  for (const MbarrierGroup &group : plan.mbarrierGroups)
     plan.bytes =
-        std::max(plan.bytes, plan.barrierOffset) + handoff.getBarrierBytes();
+        std::max(plan.bytes, plan.barrierOffset) + group.getBarrierBytes();
   if (plan.bytes > chip.sharedBytesPerBlock)
     return refuse(kernel,
                   llvm::formatv("this kernel needs {0} bytes of shared memory; "

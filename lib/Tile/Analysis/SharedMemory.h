@@ -15,7 +15,7 @@ struct SharedMemoryPlan {
   llvm::DenseMap<mlir::Operation *, int64_t> offsets;
   llvm::DenseMap<mlir::Operation *, Staging> stagings;
   /// Their mbarriers lie end to end, from `barrierOffset`.
-  llvm::SmallVector<Handoff> handoffs;
+  llvm::SmallVector<MbarrierGroup> mbarrierGroups;
   int64_t barrierOffset = 0;
   int64_t bytes = 0;
 };

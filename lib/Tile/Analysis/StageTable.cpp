@@ -124,7 +124,7 @@ static llvm::Error checkSlotsFit(scf::ForOp loop, ArrayRef<tile::CopyOp> copies,
                getRingBytes(1, slot);
     }
     if (llvm::any_of(copies, [](tile::CopyOp copy) { return copy.usesTma(); }))
-      bytes += Handoff{.slots = stages}.getBarrierBytes();
+      bytes += MbarrierGroup{.slots = stages}.getBarrierBytes();
     return bytes;
   };
   if (getBytes(stages) <= chip->sharedBytesPerBlock)

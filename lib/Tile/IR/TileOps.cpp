@@ -245,18 +245,19 @@ LogicalResult MmaOp::verify() {
                            {getLhs().getType(), getRhs().getType(), getType()},
                            getWarpGrid())))
     return failure();
-  Aid aid = getTableRow().aid;
-  int64_t depth = getShape(getRhs()).row / getSpan(aid);
-  Type element = aid == Aid::Scales ? Type(Float8E8M0FNUType::get(getContext()))
-                                    : IntegerType::get(getContext(), 8);
+  MmaMetadata metadata = getTableRow().metadata;
+  int64_t depth = getShape(getRhs()).row / getSpan(metadata);
+  Type element = metadata == MmaMetadata::Scales
+                     ? Type(Float8E8M0FNUType::get(getContext()))
+                     : IntegerType::get(getContext(), 8);
   SmallVector<Type> wanted;
-  if (aid != Aid::None)
+  if (metadata != MmaMetadata::None)
     wanted.push_back(
         VectorType::get({getType().getDimSize(0), depth}, element));
-  if (aid == Aid::Scales)
+  if (metadata == MmaMetadata::Scales)
     wanted.push_back(
         VectorType::get({depth, getType().getDimSize(1)}, element));
-  if (!llvm::equal(getAids().getTypes(), wanted))
+  if (!llvm::equal(getMetadata().getTypes(), wanted))
     return emitOpError(
         "needs the positions or the scales that its instruction takes");
   return success();

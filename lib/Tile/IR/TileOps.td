@@ -281,17 +281,17 @@ def Tile_MmaOp : Tile_Op<"mma", [Pure, AllTypesMatch<["acc", "result"]>]> {
   let summary = "acc + lhs * rhs, by a matrix instruction";
   let description = [{
     The block's warps divide the result as `warp_grid`, in rows and columns.
-    A sparse instruction has half an lhs, and its positions as an aid. A scaled
+    A sparse instruction has half an lhs, and its positions as metadata. A scaled
     one has the scales of the lhs and of the rhs.
   }];
   let arguments = (ins Tile_Value:$lhs, Tile_Value:$rhs, Tile_Value:$acc,
-                       Variadic<Tile_Value>:$aids,
+                       Variadic<Tile_Value>:$metadata,
                        StrAttr:$instruction, Tile_PairAttr:$warp_grid);
   let results = (outs Tile_Value:$result);
   let assemblyFormat = [{
     $instruction $lhs `,` $rhs `,` $acc `warps` $warp_grid attr-dict
     `:` type($lhs) `,` type($rhs) `into` type($acc)
-    (`with` $aids^ `:` type($aids))?
+    (`with` $metadata^ `:` type($metadata))?
   }];
   let extraClassDeclaration = [{
     const ::heddle::MatrixInstruction &getTableRow();

@@ -96,20 +96,22 @@ heddle::chooseInstruction(const ProductTypes &product, const Chip &chip,
   for (const MatrixInstruction &row : getMatrixInstructions())
     if (row.family == options.family && row.runsOn(chip) &&
         isHeldBy(product.lhs, row.lhsType) &&
-        isHeldBy(product.rhs, row.rhsType) && row.aid == product.aid &&
-        (!row.isAmd() || row.aid == Aid::Positions ||
+        isHeldBy(product.rhs, row.rhsType) &&
+        row.metadata == product.metadata &&
+        (!row.isAmd() || row.metadata == MmaMetadata::Positions ||
          suitsStores(row, wantsRows)) &&
         product.acc ==
             tile::getStorageType(row.accType, product.op->getContext()))
       rows.push_back(&row);
-  if (rows.empty() && product.aid != Aid::None)
+  if (rows.empty() && product.metadata != MmaMetadata::None)
     return refuse(
         product.op,
         formatv("{0} has no {1} {2} for {3} times {4} into {5}", chip.name,
-                product.aid == Aid::Scales ? "block-scaled" : "sparse",
+                product.metadata == MmaMetadata::Scales ? "block-scaled"
+                                                        : "sparse",
                 getName(options.family), product.lhs.getType(),
                 product.rhs.getType(), product.acc),
-        {product.aid == Aid::Scales
+        {product.metadata == MmaMetadata::Scales
              ? "gfx950 takes f8E4M3FN and f8E5M2 into f32"
              : "sm_80, gfx942 and later take f16 or bf16 into f32"});
   if (rows.empty())

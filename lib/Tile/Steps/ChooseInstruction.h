@@ -17,7 +17,7 @@ struct ProductTypes {
   int64_t depth;
   /// Whether the lhs is in the layout of another product's sums.
   bool takesSums = false;
-  Aid aid = Aid::None;
+  MmaMetadata metadata = MmaMetadata::None;
 };
 
 ProductTypes describeProduct(mlir::vector::ContractionOp op);

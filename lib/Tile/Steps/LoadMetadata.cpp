@@ -10,10 +10,10 @@
 using namespace mlir;
 using namespace heddle;
 
-std::optional<std::array<AidedFactor, 2>>
-heddle::matchAidedProduct(Operation *product) {
+std::optional<std::array<FactorWithMetadata, 2>>
+heddle::matchProductWithMetadata(Operation *product) {
   auto match = [&](unsigned side) {
-    return matchAidedFactor(
+    return matchFactorWithMetadata(
         product->getOperand(side),
         [&](Value tile) -> std::pair<Value, int64_t> {
           auto load = tile.getDefiningOp<tile::LoadOp>();
@@ -22,12 +22,12 @@ heddle::matchAidedProduct(Operation *product) {
           return {load.getMemref(), load.getDims()[1 - side]};
         });
   };
-  std::optional<AidedFactor> lhs = match(0), rhs = match(1);
-  if (lhs && lhs->aid == Aid::Positions)
+  std::optional<FactorWithMetadata> lhs = match(0), rhs = match(1);
+  if (lhs && lhs->metadata == MmaMetadata::Positions)
     return std::array{
-        *lhs,
-        AidedFactor{Aid::None, NarrowOperand(product->getOperand(1)).value}};
-  if (lhs && rhs && rhs->aid == Aid::Scales)
+        *lhs, FactorWithMetadata{MmaMetadata::None,
+                                 NarrowOperand(product->getOperand(1)).value}};
+  if (lhs && rhs && rhs->metadata == MmaMetadata::Scales)
     return std::array{*lhs, *rhs};
   return std::nullopt;
 }
@@ -74,17 +74,19 @@ static Value loadCompactly(RewriterBase &rewriter, tile::LoadOp load,
 }
 
 Value heddle::loadStoredElements(RewriterBase &rewriter,
-                                 const AidedFactor &factor) {
-  if (factor.aid != Aid::Positions)
+                                 const FactorWithMetadata &factor) {
+  if (factor.metadata != MmaMetadata::Positions)
     return factor.elements;
   return loadCompactly(rewriter, factor.elements.getDefiningOp<tile::LoadOp>(),
                        1, /*span=*/2, /*run=*/2);
 }
 
-Value heddle::loadStoredAid(RewriterBase &rewriter, const AidedFactor &factor,
-                            unsigned depthDim) {
-  return loadCompactly(rewriter, factor.aids.getDefiningOp<tile::LoadOp>(),
-                       depthDim, getSpan(factor.aid), /*run=*/1);
+Value heddle::loadStoredMetadata(RewriterBase &rewriter,
+                                 const FactorWithMetadata &factor,
+                                 unsigned depthDim) {
+  return loadCompactly(rewriter,
+                       factor.metadataValues.getDefiningOp<tile::LoadOp>(),
+                       depthDim, getSpan(factor.metadata), /*run=*/1);
 }
 
 Value heddle::orderPositions(ImplicitLocOpBuilder &b, Value word) {

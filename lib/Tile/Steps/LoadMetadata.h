@@ -9,16 +9,17 @@
 namespace heddle {
 
 /// The factors of a product of tiles, if its lhs is sparse, or both are scaled.
-/// A dense rhs has no aid.
-std::optional<std::array<AidedFactor, 2>>
-matchAidedProduct(mlir::Operation *product);
+/// A dense rhs has no metadata.
+std::optional<std::array<FactorWithMetadata, 2>>
+matchProductWithMetadata(mlir::Operation *product);
 
-/// Loads the elements of a sparse factor, or the aid of any, as they are
+/// Loads the elements of a sparse factor, or the metadata of any, as they are
 /// stored.
 mlir::Value loadStoredElements(mlir::RewriterBase &rewriter,
-                               const AidedFactor &factor);
-mlir::Value loadStoredAid(mlir::RewriterBase &rewriter,
-                          const AidedFactor &factor, unsigned depthDim);
+                               const FactorWithMetadata &factor);
+mlir::Value loadStoredMetadata(mlir::RewriterBase &rewriter,
+                               const FactorWithMetadata &factor,
+                               unsigned depthDim);
 
 /// Spells out each tile.decompress of scalars in `scope`.
 void expandDecompression(mlir::RewriterBase &rewriter, mlir::Operation *scope);

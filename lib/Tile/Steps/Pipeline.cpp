@@ -98,7 +98,7 @@ private:
   Carried carried;
   /// The rings that threads fill, and the sets of those that TMA does.
   SmallVector<Value> threadRings;
-  SmallVector<SmallVector<Value>> handoffs;
+  SmallVector<SmallVector<Value>> mbarrierGroups;
 };
 } // namespace
 
@@ -181,7 +181,7 @@ void LoopExpander::emitIf(Value condition, function_ref<void()> build) {
 }
 
 void LoopExpander::emitTmaFills(Value iteration, Value slot, bool mayNotExist) {
-  for (ArrayRef<Value> rings : handoffs) {
+  for (ArrayRef<Value> rings : mbarrierGroups) {
     Value taken = slot ? slot : getSlots(rings.front()).second;
     emitIf(mayNotExist ? exists(iteration) : Value(), [&] {
       tile::AcquireOp::create(b, rings, taken);
@@ -235,7 +235,7 @@ void LoopExpander::emitWaits() {
     tile::WaitOp::create(b, threadRings, Value(),
                          pending ? b.getI64IntegerAttr(*pending)
                                  : IntegerAttr());
-  for (ArrayRef<Value> rings : handoffs)
+  for (ArrayRef<Value> rings : mbarrierGroups)
     tile::WaitOp::create(b, rings, getSlots(rings.front()).first,
                          IntegerAttr());
 }
@@ -263,7 +263,7 @@ void LoopExpander::releasePrevious(Value hasPrevious) {
   // Only an mbarrier counts its releases; a barrier may come once too often.
   for (Value ring : threadRings)
     tile::ReleaseOp::create(b, ring, getSlots(ring).second);
-  for (ArrayRef<Value> rings : handoffs)
+  for (ArrayRef<Value> rings : mbarrierGroups)
     emitIf(hasPrevious, [&] {
       tile::ReleaseOp::create(b, rings, getSlots(rings.front()).second);
     });
@@ -347,8 +347,8 @@ bool LoopExpander::isSuperseded(Operation &op) {
 Operation *LoopExpander::expand(bool peelEpilogue) {
   for (auto acquire : loop.getOps<tile::AcquireOp>())
     if (!acquire.getRings().empty() && isOurs(acquire.getRings().front()) &&
-        isFilledByTma(acquire.getRings().front()))
-      handoffs.emplace_back(acquire.getRings());
+        hasMbarriers(acquire.getRings().front()))
+      mbarrierGroups.emplace_back(acquire.getRings());
   if (table.overlapped)
     table.overlapped.setInFlight(true);
   for (StageRow row : table.rows) {

@@ -200,7 +200,7 @@ PlannedRewrite heddle::planPrefetchFragments(Operation *product) {
                   {isa<tile::WgmmaOp>(product)
                        ? "wgmma reads shared memory itself"
                        : "apply rewrite_matmul_as_mma_sync first"});
-  if (!mma.getAids().empty())
+  if (!mma.getMetadata().empty())
     return refuse(mma,
                   "a sparse or block-scaled product cannot be cut into slices");
   std::optional<ReadPair> reads = getReads(mma);

@@ -122,11 +122,11 @@ PlannedRewrite heddle::planStageInShared(Operation *product, bool lhs,
   SmallVector<StagedOperand> operands;
   SmallVector<std::string> tiles;
   int64_t bytes = getRingBytes(product->getParentOfType<tile::KernelOp>());
-  // An aid goes with its operand, and follows the accumulator.
-  constexpr unsigned kFirstAid = 3;
-  for (unsigned index : {0U, 1U, kFirstAid, kFirstAid + 1}) {
-    if (!(index % kFirstAid ? rhs : lhs) ||
-        (index >= kFirstAid &&
+  // Metadata goes with its operand, and follows the accumulator.
+  constexpr unsigned kFirstMetadata = 3;
+  for (unsigned index : {0U, 1U, kFirstMetadata, kFirstMetadata + 1}) {
+    if (!(index % kFirstMetadata ? rhs : lhs) ||
+        (index >= kFirstMetadata &&
          (!isa<tile::MmaOp>(product) || index >= product->getNumOperands())))
       continue;
     llvm::Expected<StagedOperand> operand = findLoad(product, index);

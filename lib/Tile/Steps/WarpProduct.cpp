@@ -152,8 +152,8 @@ PlannedRewrite heddle::planWarpProduct(Operation *product,
   };
   ProductTypes types = describeProduct(op);
   types.takesSums = comesFromProduct(op.getLhs());
-  std::optional<std::array<AidedFactor, 2>> aided =
-      options.isAided ? matchAidedProduct(op) : std::nullopt;
+  std::optional<std::array<FactorWithMetadata, 2>> aided =
+      options.isAided ? matchProductWithMetadata(op) : std::nullopt;
   if (options.isAided && !aided)
     return refuse(op,
                   "this product has no sparse lhs, and no two block-scaled "
@@ -163,7 +163,7 @@ PlannedRewrite heddle::planWarpProduct(Operation *product,
   if (aided) {
     types.lhs = NarrowOperand(aided->front().elements);
     types.rhs = NarrowOperand(aided->back().elements);
-    types.aid = aided->front().aid;
+    types.metadata = aided->front().metadata;
   }
   std::array<NarrowOperand, 2> narrow = {types.lhs, types.rhs};
   // Stand-ins for the widened operands tell which instruction those would take.
@@ -208,18 +208,19 @@ PlannedRewrite heddle::planWarpProduct(Operation *product,
     if (!aided)
       narrow = {NarrowOperand(op.getLhs(), bool(wide)),
                 NarrowOperand(op.getRhs(), bool(wide))};
-    SmallVector<Value> aids;
+    SmallVector<Value> metadataValues;
     for (unsigned side = 0; aided && side < 2; ++side) {
       narrow[side].value = loadStoredElements(rewriter, (*aided)[side]);
-      if ((*aided)[side].aid != Aid::None)
-        aids.push_back(loadStoredAid(rewriter, (*aided)[side], 1 - side));
+      if ((*aided)[side].metadata != MmaMetadata::None)
+        metadataValues.push_back(
+            loadStoredMetadata(rewriter, (*aided)[side], 1 - side));
     }
     rewriter.setInsertionPoint(op);
     Value lhs = widen(rewriter, narrow[0], wide),
           rhs = widen(rewriter, narrow[1], wide);
-    Operation *mma =
-        tile::MmaOp::create(rewriter, op.getLoc(), lhs, rhs, op.getAcc(), aids,
-                            name, ArrayRef{grid->row, grid->col});
+    Operation *mma = tile::MmaOp::create(rewriter, op.getLoc(), lhs, rhs,
+                                         op.getAcc(), metadataValues, name,
+                                         ArrayRef{grid->row, grid->col});
     if (chip.vendor == Vendor::Amd) {
       keepTarget(op, chip);
       for (unsigned index : {0, 1})

@@ -1,10 +1,10 @@
-//===- Subjects.cpp - The layers that a command line asks to tune ---------===//
+//===- Tasks.cpp - The layers that a command line asks to tune ------------===//
 
-#include "interpreter/Tune/Subjects.h"
+#include "interpreter/Tune/Tasks.h"
 
 #include "Simulator/Host/Shapes.h"
 #include "Support/Calls.h"
-#include "interpreter/Problems.h"
+#include "interpreter/Signatures.h"
 #include "interpreter/Simulation.h"
 
 using namespace mlir;
@@ -13,9 +13,9 @@ using namespace heddle::tune;
 using llvm::Error;
 using llvm::formatv;
 
-static Error addSubjects(Workspace &workspace, const Arguments &arguments,
-                         const std::string &contents, StringRef path,
-                         bool needsSizes, std::vector<Subject> &subjects) {
+static Error addTasks(Workspace &workspace, const Arguments &arguments,
+                      const std::string &contents, StringRef path,
+                      bool needsSizes, std::vector<TuningTask> &tasks) {
   auto payload = Payload::parse(workspace, arguments, contents, path);
   if (!payload)
     return payload.takeError();
@@ -26,31 +26,31 @@ static Error addSubjects(Workspace &workspace, const Arguments &arguments,
   if (!options)
     return options.takeError();
   for (func::FuncOp entry : *entries) {
-    auto problems = findProblems(getReachableFunctions(entry));
-    if (!problems)
-      return problems.takeError();
+    auto signatures = findSignatures(getReachableFunctions(entry));
+    if (!signatures)
+      return signatures.takeError();
     if (unsigned free = sim::ShapeClasses(entry).countFreeSizes();
-        needsSizes && !problems->empty() &&
+        needsSizes && !signatures->empty() &&
         free != options->dynamicSizes.size())
       return llvm::make_error<UsageError>(formatv(
           "@{0} has {1} dynamic sizes, which --sizes must give to measure it",
           entry.getName(), free));
-    for (const Problem &problem : *problems) {
-      Subject subject{contents, path.str(), entry.getName().str(),
-                      payload->chip, problem};
-      if (problem.kind != "other" &&
-          !std::ranges::count(subjects, subject.getKey(), &Subject::getKey))
-        subjects.push_back(std::move(subject));
+    for (const LayerSignature &signature : *signatures) {
+      TuningTask task{contents, path.str(), entry.getName().str(),
+                      payload->chip, signature};
+      if (signature.kind != "other" &&
+          !std::ranges::count(tasks, task.getKey(), &TuningTask::getKey))
+        tasks.push_back(std::move(task));
     }
   }
-  if (subjects.empty())
+  if (tasks.empty())
     return llvm::createStringError("there is no contraction to tune");
   return Error::success();
 }
 
 /// A matmul of the sizes in `shape`, with the types and the layout of `like`.
 static llvm::Expected<std::string> writeMatmul(StringRef shape,
-                                               const Problem &like) {
+                                               const LayerSignature &like) {
   SmallVector<int64_t> sizes;
   for (StringRef text : llvm::split(shape.trim(), 'x'))
     if (!llvm::to_integer(text, sizes.emplace_back(), 10))
@@ -78,37 +78,37 @@ static llvm::Expected<std::string> writeMatmul(StringRef shape,
       .str();
 }
 
-llvm::Expected<std::vector<Subject>>
-tune::findSubjects(Workspace &workspace, const Arguments &arguments,
-                   bool measures) {
-  std::vector<Subject> subjects;
+llvm::Expected<std::vector<TuningTask>>
+tune::findTasks(Workspace &workspace, const Arguments &arguments,
+                bool measures) {
+  std::vector<TuningTask> tasks;
   StringRef path = arguments.getOperand();
   if (!path.empty()) {
     llvm::Expected<std::string> contents = readIr(path);
     if (!contents)
       return contents.takeError();
-    if (Error error =
-            addSubjects(workspace, arguments, *contents, path,
-                        measures && !arguments.has("--shapes"), subjects))
+    if (Error error = addTasks(workspace, arguments, *contents, path,
+                               measures && !arguments.has("--shapes"), tasks))
       return error;
   }
   if (!arguments.has("--shapes"))
-    return subjects;
+    return tasks;
 
-  Problem like = subjects.empty() ? Problem{"matmul", "f16", "f16", "f32"}
-                                  : subjects.front().problem;
+  LayerSignature like = tasks.empty()
+                            ? LayerSignature{"matmul", "f16", "f16", "f32"}
+                            : tasks.front().signature;
   if (like.kind != "matmul")
     return llvm::createStringError("--shapes is for matmuls, and this payload "
                                    "starts with a layer of the kind " +
                                    like.kind);
-  subjects.clear();
+  tasks.clear();
   for (StringRef shape : llvm::split(arguments.get("--shapes"), ',')) {
     llvm::Expected<std::string> contents = writeMatmul(shape, like);
     if (!contents)
       return contents.takeError();
-    if (Error error = addSubjects(workspace, arguments, *contents, shape,
-                                  measures, subjects))
+    if (Error error =
+            addTasks(workspace, arguments, *contents, shape, measures, tasks))
       return error;
   }
-  return subjects;
+  return tasks;
 }

@@ -1,7 +1,7 @@
-//===- Problems.h - What `auto` chooses a schedule by -----------*- C++ -*-===//
+//===- Signatures.h - What `auto` chooses a schedule by ---------*- C++ -*-===//
 
-#ifndef HEDDLE_INTERPRETER_PROBLEMS_H
-#define HEDDLE_INTERPRETER_PROBLEMS_H
+#ifndef HEDDLE_INTERPRETER_SIGNATURES_H
+#define HEDDLE_INTERPRETER_SIGNATURES_H
 
 #include "Catalog/Catalog.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -10,7 +10,7 @@ namespace heddle {
 
 /// A problem, and the ops that make it up.
 struct Layer {
-  Problem problem;
+  LayerSignature signature;
   llvm::SmallVector<mlir::Operation *> ops;
 };
 
@@ -21,13 +21,13 @@ llvm::SmallVector<Layer> findLayers(mlir::func::FuncOp function);
 /// The problems that `function` would have once fused and bufferized; it stays
 /// as it is. With linalg but no product, it has one of the kind "other".
 /// `unfused`, if given, gets a remark for each attention that is in pieces.
-llvm::Expected<llvm::SmallVector<Problem>>
-findProblems(mlir::func::FuncOp function,
-             std::vector<mlir::Diagnostic> *unfused = nullptr);
+llvm::Expected<llvm::SmallVector<LayerSignature>>
+findSignatures(mlir::func::FuncOp function,
+               std::vector<mlir::Diagnostic> *unfused = nullptr);
 /// Those of all `functions`, in order.
-llvm::Expected<llvm::SmallVector<Problem>>
-findProblems(llvm::ArrayRef<mlir::func::FuncOp> functions);
+llvm::Expected<llvm::SmallVector<LayerSignature>>
+findSignatures(llvm::ArrayRef<mlir::func::FuncOp> functions);
 
 } // namespace heddle
 
-#endif // HEDDLE_INTERPRETER_PROBLEMS_H
+#endif // HEDDLE_INTERPRETER_SIGNATURES_H

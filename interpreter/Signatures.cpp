@@ -1,6 +1,6 @@
-//===- Problems.cpp - What `auto` chooses a schedule by -------------------===//
+//===- Signatures.cpp - What `auto` chooses a schedule by -----------------===//
 
-#include "interpreter/Problems.h"
+#include "interpreter/Signatures.h"
 
 #include "Analysis/Aliasing.h"
 #include "Analysis/Contraction.h"
@@ -18,25 +18,27 @@ using namespace heddle;
 using linalg::LinalgOp;
 
 /// The loops of `op` other than `others` are its batches.
-static void measureBatch(LinalgOp op, ArrayRef<int> others, Problem &problem) {
+static void measureBatch(LinalgOp op, ArrayRef<int> others,
+                         LayerSignature &signature) {
   int64_t batch = 1;
   for (auto [loop, size] : llvm::enumerate(op.getStaticLoopRanges()))
     if (!llvm::is_contained(others, static_cast<int>(loop)) &&
         (ShapedType::isDynamic(size) || llvm::MulOverflow(batch, size, batch)))
       return;
-  problem.measures["batch"] = batch;
+  signature.measures["batch"] = batch;
 }
 
-static void measureSizes(LinalgOp op, LoopRoles roles, Problem &problem) {
+static void measureSizes(LinalgOp op, LoopRoles roles,
+                         LayerSignature &signature) {
   SmallVector<int64_t> sizes = op.getStaticLoopRanges();
   for (auto [name, loop] :
        {std::pair("m", roles.row), {"n", roles.col}, {"k", roles.depth}})
     if (int64_t size = loop < 0 ? 1 : sizes[loop]; !ShapedType::isDynamic(size))
-      problem.measures[name] = size;
-  measureBatch(op, {roles.row, roles.col, roles.depth}, problem);
+      signature.measures[name] = size;
+  measureBatch(op, {roles.row, roles.col, roles.depth}, signature);
   auto output = cast<ShapedType>(op.getDpsInits()[0].getType());
   if (output.hasStaticShape())
-    problem.measures["outputs"] = output.getNumElements();
+    signature.measures["outputs"] = output.getNumElements();
 }
 
 /// The bytes that lie together along a view's last dimension, which is K.
@@ -49,10 +51,10 @@ static int64_t measureRuns(tile::UnfoldOp view) {
 
 /// An input's rows run along its dimension of stride one, if it has one.
 static void measureRows(LinalgOp op, const Contraction &contraction,
-                        Problem &problem) {
+                        LayerSignature &signature) {
   constexpr int64_t kEnough = 128;
   int64_t alignment = kEnough;
-  bool isKnown = problem.isKMajor = true;
+  bool isKnown = signature.isKMajor = true;
   for (const Factor &factor : contraction.factors) {
     OpOperand *input = &op->getOpOperand(factor.inputs.front());
     if (auto view = input->get().getDefiningOp<tile::UnfoldOp>()) {
@@ -69,7 +71,7 @@ static void measureRows(LinalgOp op, const Contraction &contraction,
       strides.clear();
     auto minor = llvm::find(llvm::reverse(strides), 1);
     int64_t dim = strides.rend() - minor - 1;
-    problem.isKMajor &=
+    signature.isKMajor &=
         dim >= 0 &&
         op.getMatchingIndexingMap(input).getResult(dim).isFunctionOfDim(
             contraction.roles.depth);
@@ -88,17 +90,17 @@ static void measureRows(LinalgOp op, const Contraction &contraction,
     }
   }
   if (isKnown || alignment < 16)
-    problem.measures["pitch_bytes"] = alignment;
+    signature.measures["pitch_bytes"] = alignment;
 }
 
-static Problem describeTypes(StringRef kind, Value lhs, Value rhs,
-                             Value output) {
+static LayerSignature describeTypes(StringRef kind, Value lhs, Value rhs,
+                                    Value output) {
   return {kind, NarrowOperand(lhs, /*takesConversion=*/true).getTypeName(),
           NarrowOperand(rhs, /*takesConversion=*/true).getTypeName(),
           llvm::formatv("{0}", getElementTypeOrSelf(output))};
 }
 
-static Problem describeLayer(LinalgOp op) {
+static LayerSignature describeLayer(LinalgOp op) {
   Contraction contraction = llvm::cantFail(matchContraction(op));
   auto isComputed = [](const Factor &factor) {
     return !isa<BlockArgument>(
@@ -107,17 +109,17 @@ static Problem describeLayer(LinalgOp op) {
   auto isGathered = [](Value input) {
     return input.getDefiningOp<tile::UnfoldOp>();
   };
-  Problem problem = describeTypes(
+  LayerSignature signature = describeTypes(
       llvm::any_of(contraction.factors, isComputed) ? "dequantized"
       : llvm::any_of(op.getDpsInputs(), isGathered) ? "convolution"
                                                     : "matmul",
       contraction.factors[0].value, contraction.factors[1].value,
       op.getDpsInits()[0]);
-  measureSizes(op, contraction.roles, problem);
-  measureRows(op, contraction, problem);
+  measureSizes(op, contraction.roles, signature);
+  measureRows(op, contraction, signature);
 
   auto match = [&](const Factor &factor) {
-    return matchAidedFactor(
+    return matchFactorWithMetadata(
         factor.value, [&](Value scalar) -> std::pair<Value, int64_t> {
           auto argument = dyn_cast<BlockArgument>(scalar);
           if (!argument || argument.getOwner() != op.getBlock())
@@ -129,38 +131,38 @@ static Problem describeLayer(LinalgOp op) {
           return {input->get(), dim ? int64_t{*dim} : -1};
         });
   };
-  std::optional<AidedFactor> lhs = match(contraction.factors[0]),
-                             rhs = match(contraction.factors[1]);
-  bool isSparse =
-      lhs && lhs->aid == Aid::Positions && !isComputed(contraction.factors[1]);
-  if (!isSparse &&
-      (!lhs || !rhs || lhs->aid != Aid::Scales || rhs->aid != Aid::Scales))
-    return problem;
-  Problem aided =
+  std::optional<FactorWithMetadata> lhs = match(contraction.factors[0]),
+                                    rhs = match(contraction.factors[1]);
+  bool isSparse = lhs && lhs->metadata == MmaMetadata::Positions &&
+                  !isComputed(contraction.factors[1]);
+  if (!isSparse && (!lhs || !rhs || lhs->metadata != MmaMetadata::Scales ||
+                    rhs->metadata != MmaMetadata::Scales))
+    return signature;
+  LayerSignature aided =
       describeTypes(isSparse ? "sparse" : "scaled", lhs->elements,
                     isSparse ? contraction.factors[1].value : rhs->elements,
                     op.getDpsInits()[0]);
-  aided.measures = problem.measures;
-  aided.general = std::make_shared<Problem>(problem);
+  aided.measures = signature.measures;
+  aided.general = std::make_shared<LayerSignature>(signature);
   return aided;
 }
 
-static Problem describeLayer(const Attention &attention) {
+static LayerSignature describeLayer(const Attention &attention) {
   LinalgOp scores = attention.scores.product.op;
   auto describeStage = [&](const Attention::Stage &stage) {
     return describeTypes("attention", stage.factors[0].value,
                          stage.factors[1].value, scores.getDpsInits()[0]);
   };
   // Matrix instructions need all four operands to have one type.
-  Problem problem = describeStage(attention.scores),
-          values = describeStage(attention.values);
-  if (!llvm::all_equal({problem.lhs, problem.rhs, values.rhs}))
-    problem.rhs = "mixed";
+  LayerSignature signature = describeStage(attention.scores),
+                 values = describeStage(attention.values);
+  if (!llvm::all_equal({signature.lhs, signature.rhs, values.rhs}))
+    signature.rhs = "mixed";
   else if (values.lhs != values.rhs)
-    problem.rhs = values.lhs == "f32" ? "wide_weights" : "mixed";
-  problem.measures = {{"n", attention.widthSize}, {"k", attention.depthSize}};
+    signature.rhs = values.lhs == "f32" ? "wide_weights" : "mixed";
+  signature.measures = {{"n", attention.widthSize}, {"k", attention.depthSize}};
   for (const Attention::Stage *stage : {&attention.scores, &attention.values})
-    problem.measures["computed"] +=
+    signature.measures["computed"] +=
         !isa<BlockArgument>(NarrowOperand(stage->factors[1].value).value);
   SmallVector<int> others;
   for (auto [own, loop, size] : llvm::enumerate(attention.scores.product.loops,
@@ -170,10 +172,10 @@ static Problem describeLayer(const Attention &attention) {
       others.push_back(static_cast<int>(own));
     if ((loop == attention.queries || loop == attention.keys) &&
         ShapedType::isStatic(size))
-      problem.measures[loop == attention.keys ? "keys" : "m"] = size;
+      signature.measures[loop == attention.keys ? "keys" : "m"] = size;
   }
-  measureBatch(scores, others, problem);
-  return problem;
+  measureBatch(scores, others, signature);
+  return signature;
 }
 
 SmallVector<Layer> heddle::findLayers(func::FuncOp function) {
@@ -238,11 +240,12 @@ static void explainUnfused(linalg::SoftmaxOp op,
         << toDiagnostic(std::move(error), op.getLoc()).str();
 }
 
-llvm::Expected<SmallVector<Problem>>
-heddle::findProblems(func::FuncOp function, std::vector<Diagnostic> *unfused) {
-  SmallVector<Problem> problems;
+llvm::Expected<SmallVector<LayerSignature>>
+heddle::findSignatures(func::FuncOp function,
+                       std::vector<Diagnostic> *unfused) {
+  SmallVector<LayerSignature> signatures;
   if (!holdsHostWork(function))
-    return problems;
+    return signatures;
   // Loading our extension's dialect loads those that its steps produce.
   function.getContext()->loadDialect<transform::TransformDialect>();
   OwningOpRef<ModuleOp> module = ModuleOp::create(function.getLoc());
@@ -258,17 +261,17 @@ heddle::findProblems(func::FuncOp function, std::vector<Diagnostic> *unfused) {
   if (unfused)
     copy.walk([&](linalg::SoftmaxOp op) { explainUnfused(op, *unfused); });
   for (const Layer &layer : findLayers(copy))
-    problems.push_back(layer.problem);
-  if (problems.empty())
-    problems.push_back({"other"});
-  return problems;
+    signatures.push_back(layer.signature);
+  if (signatures.empty())
+    signatures.push_back({"other"});
+  return signatures;
 }
 
-llvm::Expected<SmallVector<Problem>>
-heddle::findProblems(ArrayRef<func::FuncOp> functions) {
-  SmallVector<Problem> all;
+llvm::Expected<SmallVector<LayerSignature>>
+heddle::findSignatures(ArrayRef<func::FuncOp> functions) {
+  SmallVector<LayerSignature> all;
   for (func::FuncOp function : functions) {
-    auto own = findProblems(function);
+    auto own = findSignatures(function);
     if (!own)
       return own.takeError();
     all.append(*own);
