@@ -2,7 +2,7 @@
 
 set(exported)
 foreach(name LLVM MLIR Layout Chips Target Support TileIR Analysis TileAnalysis Linalg
-             TileSteps Threads CodeGen Nvidia Amd StepRunner TransformOps)
+             TileSteps Threads CodeGen Nvidia Amd Vendors StepRunner TransformOps)
   set_target_properties(Heddle${name} PROPERTIES EXPORT_NAME ${name})
   add_library(Heddle::${name} ALIAS Heddle${name})
   list(APPEND exported Heddle${name})
@@ -20,7 +20,7 @@ install(TARGETS ${exported} heddle heddle-launch heddle-runtime EXPORT HeddleTar
   RUNTIME DESTINATION bin LIBRARY DESTINATION lib ARCHIVE DESTINATION lib/heddle)
 install(TARGETS HeddlePlugin LIBRARY DESTINATION lib)
 install(DIRECTORY lib/Layout lib/Target lib/Support lib/Tile lib/Analysis lib/Linalg
-                  lib/Threads lib/CodeGen lib/Nvidia lib/Amd transform_ops
+                  lib/Threads lib/CodeGen lib/Nvidia lib/Amd lib/Vendors transform_ops
                   ${PROJECT_BINARY_DIR}/generated/
   DESTINATION include/heddle
   FILES_MATCHING PATTERN "*.h" PATTERN "*.h.inc" PATTERN "*.td")

@@ -33,7 +33,7 @@ Error heddle::writeBundle(const Payload &payload, StringRef folder,
                           ArrayRef<std::string> inputs) {
   ModuleOp module = payload.getModule();
   const Chip &chip = *payload.chip;
-  if (Error error = settleKernels(module))
+  if (Error error = settleKernels(module, chip))
     return error;
   llvm::Expected<BundleFiles> files = makeBundle(
       module, chip, [&](CodeKind kind) -> llvm::Expected<std::string> {

@@ -1,6 +1,7 @@
 //===- Doctor.cpp - heddle doctor -----------------------------------------===//
 
-#include "CodeGen/Toolchain.h"
+#include "Amd/CodeGen/Toolchain.h"
+#include "Nvidia/CodeGen/Toolchain.h"
 #include "Runtime/Driver.h"
 #include "Simulator/Host/Program.h"
 #include "interpreter/Bundling.h"

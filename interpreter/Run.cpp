@@ -137,9 +137,7 @@ loadBundle(const runtime::Manifest &manifest, StringRef folder) {
                           ? catchFailure([&] { code = manifest.readCode(); })
                           : compileStoredProgram(folder, *chip).moveInto(code))
       return error;
-    std::string path = (folder + (chip->vendor == Vendor::Amd ? "/kernels.ll"
-                                                              : "/kernels.ptx"))
-                           .str();
+    std::string path = (folder + "/" + chip->getCodeFile()).str();
     if (Error error = sim::loadKernels(code, path, *chip).moveInto(kernels))
       return error;
   }

@@ -179,7 +179,8 @@ parseLaunch(const Arguments &arguments) {
 static llvm::Expected<sim::Kernel> loadKernel(const Arguments &arguments,
                                               const Chip &chip) {
   StringRef path = arguments.getOperand();
-  if (path.ends_with_insensitive(chip.vendor == Vendor::Amd ? ".ptx" : ".ll"))
+  if (path.ends_with_insensitive(
+          chip.getCodeFormat() == CodeFormat::LlvmIr ? ".ptx" : ".ll"))
     return llvm::createStringError(
         "simulate takes PTX for NVIDIA's chips, and LLVM IR for AMD's");
   llvm::Expected<std::string> code = readBytes(path, kMaxCodeBytes);

@@ -21,7 +21,7 @@ llvm::Expected<sim::Program> heddle::compileForSimulator(ModuleOp module,
                                                          StringRef function,
                                                          const Chip &chip) {
   OwningOpRef<ModuleOp> copy = module.clone();
-  if (llvm::Error error = settleKernels(*copy))
+  if (llvm::Error error = settleKernels(*copy, chip))
     return error;
   if (llvm::Error error = lowerKernels(*copy, chip))
     return error;

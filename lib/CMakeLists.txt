@@ -63,7 +63,6 @@ heddle_library(HeddleTileAnalysis USES_MLIR
   Tile/Analysis/RawBuffer.cpp
   Tile/Analysis/SharedMemory.cpp
   Tile/Analysis/StageTable.cpp
-  Tile/Analysis/TmaLegality.cpp
   Tile/Analysis/WarpRoles.cpp
   LINK HeddleAnalysis)
 
@@ -111,16 +110,15 @@ heddle_library(HeddleTileSteps USES_MLIR
   LINK HeddleLinalg)
 
 heddle_library(HeddleThreads USES_MLIR
+  Threads/Distribute/CopyEmitter.cpp
   Threads/Distribute/Distribute.cpp
-  Threads/Distribute/EmitTma.cpp
-  Threads/Distribute/EmitWgmma.cpp
   Threads/Distribute/GlobalMemory.cpp
-  Threads/Distribute/Interleave.cpp
-  Threads/Distribute/MatrixOps.cpp
-  Threads/Distribute/Mbarriers.cpp
+  Threads/Distribute/KernelState.cpp
   Threads/Distribute/Outline.cpp
   Threads/Distribute/PackedF16.cpp
+  Threads/Distribute/ProductEmitter.cpp
   Threads/Distribute/SharedMemory.cpp
+  Threads/Distribute/TargetEmitter.cpp
   Threads/Distribute/ThreadBuilder.cpp
   Threads/Distribute/ThreadScope.cpp
   Threads/Distribute/TileOps.cpp
@@ -146,29 +144,35 @@ heddle_library(HeddleThreads USES_MLIR
 
 heddle_library(HeddleCodeGen USES_MLIR
   CodeGen/Activations.cpp
-  CodeGen/Assemble.cpp
   CodeGen/ChipSupport.cpp
   CodeGen/CodeGen.cpp
-  CodeGen/CopyLoops.cpp
   CodeGen/ExpandMath.cpp
   CodeGen/ExpandOps.cpp
   CodeGen/ExpandSubgroupOps.cpp
   CodeGen/Finish.cpp
   CodeGen/KernelMemory.cpp
-  CodeGen/LaunchSizes.cpp
   CodeGen/LowerKernels.cpp
   CodeGen/MathLibrary.cpp
   CodeGen/MergeKernels.cpp
-  CodeGen/NvgpuOps.cpp
   CodeGen/Powers.cpp
   CodeGen/Resources.cpp
+  CodeGen/RunTool.cpp
   CodeGen/SlotCounters.cpp
-  CodeGen/Toolchain.cpp
   LINK HeddleThreads)
-set_source_files_properties(CodeGen/Toolchain.cpp PROPERTIES COMPILE_DEFINITIONS
-  "HEDDLE_LLVM_TOOLS=\"${LLVM_TOOLS_BINARY_DIR}\"")
 
 heddle_library(HeddleNvidia USES_MLIR
+  Nvidia/CodeGen/Backend.cpp
+  Nvidia/CodeGen/CopyLoops.cpp
+  Nvidia/CodeGen/Legality.cpp
+  Nvidia/CodeGen/NvgpuOps.cpp
+  Nvidia/CodeGen/Toolchain.cpp
+  Nvidia/Emit/CpAsyncEngine.cpp
+  Nvidia/Emit/EmitTma.cpp
+  Nvidia/Emit/EmitWgmma.cpp
+  Nvidia/Emit/Emitter.cpp
+  Nvidia/Emit/Mbarriers.cpp
+  Nvidia/Emit/MmaSync.cpp
+  Nvidia/Emit/TmaEngine.cpp
   Nvidia/Steps/CpAsync.cpp
   Nvidia/Steps/FormClusters.cpp
   Nvidia/Steps/HandWrittenCpAsync.cpp
@@ -176,14 +180,29 @@ heddle_library(HeddleNvidia USES_MLIR
   Nvidia/Steps/SpecializeWarps.cpp
   Nvidia/Steps/Tma.cpp
   Nvidia/Steps/Wgmma.cpp
+  Nvidia/TmaLegality.cpp
   LINK HeddleCodeGen)
 
 heddle_library(HeddleAmd USES_MLIR
+  Amd/CodeGen/Backend.cpp
+  Amd/CodeGen/Conversion.cpp
+  Amd/CodeGen/LaunchSizes.cpp
+  Amd/CodeGen/Legality.cpp
+  Amd/CodeGen/Toolchain.cpp
+  Amd/Emit/Emitter.cpp
+  Amd/Emit/Interleave.cpp
+  Amd/Emit/LdsLoadEngine.cpp
+  Amd/Emit/MatrixCores.cpp
   Amd/Steps/InterleaveInstructions.cpp
   Amd/Steps/LdsLoads.cpp
   Amd/Steps/OrderForChiplets.cpp
   Amd/Steps/RawBuffers.cpp
   LINK HeddleCodeGen)
+set_source_files_properties(Amd/CodeGen/Toolchain.cpp PROPERTIES COMPILE_DEFINITIONS
+  "HEDDLE_LLVM_TOOLS=\"${LLVM_TOOLS_BINARY_DIR}\"")
+
+heddle_library(HeddleVendors USES_MLIR Vendors/Vendors.cpp
+  LINK HeddleAmd HeddleNvidia)
 
 heddle_library(HeddleBundle USES_MLIR
   Bundle/HostValues.cpp

@@ -17,7 +17,7 @@ add_executable(runtime-tests unit/RuntimeTest.cpp)
 target_link_libraries(runtime-tests PRIVATE HeddleLLVM HeddleRuntime GTest::gtest_main)
 
 add_executable(lowering-tests unit/LoopRewritesTest.cpp)
-target_link_libraries(lowering-tests PRIVATE HeddleCodeGen HeddleSimulator GTest::gtest_main)
+target_link_libraries(lowering-tests PRIVATE HeddleNvidia HeddleSimulator GTest::gtest_main)
 
 include(GoogleTest)
 foreach(program layout-tests lowering-tests machine-tests runtime-tests)

@@ -8,7 +8,7 @@ heddle_library(HeddleTransformOps USES_MLIR
   Extension.cpp
   HeddleOps.cpp
   QueryOps.cpp
-  LINK HeddleAmd HeddleNvidia HeddleStepRunner)
+  LINK HeddleStepRunner HeddleVendors)
 heddle_tablegen(HeddleTransformOps HeddleOps.td
   op-decls:transform_ops/HeddleOps.h.inc op-defs:transform_ops/HeddleOps.cpp.inc
   op-doc:transform_ops/HeddleOps.md)

@@ -1,6 +1,7 @@
 //===- Extension.cpp - Registration and syntax of the ops -----------------===//
 
 #include "Tile/IR/TileOps.h"
+#include "Vendors/Vendors.h"
 #include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -82,6 +83,7 @@ private:
 } // namespace
 
 void heddle::registerHeddle(DialectRegistry &registry) {
+  registerVendors();
   registry.insert<tile::TileDialect>();
   registry.addExtensions<HeddleExtension>();
 }

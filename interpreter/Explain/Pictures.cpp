@@ -91,12 +91,13 @@ static json::Object drawLayout(StringRef title, const RegisterLayout &layout,
 
 static json::Array drawProduct(Operation *product,
                                const LayoutAssignment &layouts) {
-  if (auto wgmma = dyn_cast<tile::WgmmaOp>(product))
-    return json::Array{drawLayout("C", layouts.get(wgmma.getResult()),
-                                  toJson(wgmma.getInstructionShape()))};
+  auto matrix = dyn_cast<tile::MatrixProduct>(product);
+  if (tile::multipliesSlots(product))
+    return json::Array{drawLayout("C", layouts.get(product->getResult(0)),
+                                  toJson(matrix.getInstructionShape()))};
   std::array<json::Value, 3> shapes = {nullptr, nullptr, nullptr};
-  if (auto mma = dyn_cast<tile::MmaOp>(product)) {
-    const MatrixInstruction &row = mma.getTableRow();
+  if (matrix) {
+    const MatrixInstruction &row = matrix.getTableRow();
     shapes = {toJson(row.lhs.shape), toJson(row.rhs.shape),
               toJson(row.acc.shape)};
   }
@@ -185,7 +186,7 @@ json::Object heddle::drawPipeline(const StageTable &table) {
   for (StageRow row : table.rows)
     rows.push_back(json::Object{
         {"label", toUtf8(tile::getRingOp(row.copy.getRing()).getLabel())},
-        {"engine", getName(row.engine)},
+        {"engine", row.engine->getName()},
         {"slots", row.getNumSlots()},
         {"issue_lead", row.issueLead},
         {"fill_lead", row.fillLead}});

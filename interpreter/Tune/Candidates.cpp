@@ -2,9 +2,9 @@
 
 #include "interpreter/Tune/Candidates.h"
 
+#include "CodeGen/Backend.h"
 #include "CodeGen/Finish.h"
 #include "CodeGen/Resources.h"
-#include "CodeGen/Toolchain.h"
 #include "Support/Calls.h"
 #include "Support/Passes.h"
 #include "Support/TextFile.h"
@@ -177,8 +177,7 @@ static llvm::Expected<std::optional<Usage>> measureUsage(Payload &payload) {
   const Chip &chip = *payload.chip;
   if (Error error = finishLowering(payload.getModule(), chip))
     return error;
-  if (chip.vendor == Vendor::Nvidia &&
-      llvm::errorToBool(findPtxas().takeError()))
+  if (llvm::errorToBool(Backend::of(chip).checkCanMeasure()))
     return std::nullopt;
   auto kernels = measureResources(payload.getModule(), chip);
   if (!kernels)

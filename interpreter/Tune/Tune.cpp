@@ -1,6 +1,6 @@
 //===- Tune.cpp - heddle tune ---------------------------------------------===//
 
-#include "CodeGen/Toolchain.h"
+#include "CodeGen/Backend.h"
 #include "Support/Refusal.h"
 #include "Support/TemporaryFolder.h"
 #include "interpreter/Tune/Kit.h"
@@ -116,14 +116,13 @@ static Error conclude(ArrayRef<std::string> layers, bool isMeasured,
 /// Compiles the candidates into `search.folder`, and measures or packs them.
 static Error runSearch(const Search &search, ArrayRef<TuningTask> tasks) {
   const Arguments &arguments = search.arguments;
-  if (tasks.front().chip->vendor == Vendor::Nvidia)
-    if (Error error = findPtxas().takeError()) {
-      if (search.makesBundles)
-        return error;
-      consumeError(std::move(error));
-      errs() << "warning: without ptxas, registers are guessed and spills are "
-                "not seen\n";
-    }
+  if (Error error = Backend::of(*tasks.front().chip).checkCanMeasure()) {
+    if (search.makesBundles)
+      return error;
+    consumeError(std::move(error));
+    errs() << "warning: without ptxas, registers are guessed and spills are "
+              "not seen\n";
+  }
   if (search.makesBundles)
     if (Error error = startKit(search.folder, listInputs(arguments)))
       return error;

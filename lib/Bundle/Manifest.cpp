@@ -21,6 +21,7 @@
 #include "mlir/Parser/Parser.h"
 
 #include "Bundle/ManifestFunction.h"
+#include "CodeGen/Backend.h"
 #include <nlohmann/json.hpp>
 
 using namespace mlir;
@@ -62,6 +63,7 @@ static Error checkSignature(func::FuncOp function) {
 /// a driver that refuses the cubin.
 static Error
 addCode(Json &manifest, BundleFiles &files, const Chip &chip,
+        MLIRContext *context,
         function_ref<llvm::Expected<std::string>(CodeKind)> compile) {
   auto add = [&](const char *key, const char *name,
                  llvm::Expected<std::string> contents) -> Error {
@@ -72,14 +74,15 @@ addCode(Json &manifest, BundleFiles &files, const Chip &chip,
     files[name] = std::move(*contents);
     return Error::success();
   };
-  if (chip.vendor == Vendor::Amd) {
-    if (Error error = add("llvm_ir", "kernels.ll", compile(CodeKind::LlvmIr)))
-      return error;
-    return add("binary", "kernels.hsaco", compile(CodeKind::Binary));
-  }
-  if (Error error = add("ptx", "kernels.ptx", compile(CodeKind::Assembly)))
+  CodeKind kind = getSimulatedKind(chip);
+  if (Error error = add(kind == CodeKind::LlvmIr ? "llvm_ir" : "ptx",
+                        chip.getCodeFile(), compile(kind)))
     return error;
-  return add("binary", "kernels.cubin", assemble(files["kernels.ptx"], chip));
+  const Backend &backend = Backend::of(chip);
+  return add("binary", backend.getBinaryFile(),
+             kind == CodeKind::Assembly
+                 ? backend.assemble(files[chip.getCodeFile()], chip, context)
+                 : compile(CodeKind::Binary));
 }
 
 llvm::Expected<std::string> heddle::compileStoredProgram(StringRef folder,
@@ -142,7 +145,8 @@ llvm::Expected<BundleFiles> heddle::makeBundle(
     return refuse(
         module, "no function launches a kernel, so there is nothing to bundle");
   if (hasKernels)
-    if (Error error = addCode(manifest, files, chip, compile))
+    if (Error error =
+            addCode(manifest, files, chip, module.getContext(), compile))
       return error;
   files[runtime::kManifestFile] =
       manifest.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";

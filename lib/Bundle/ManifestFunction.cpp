@@ -330,9 +330,8 @@ llvm::Expected<Json> FunctionDescriber::describeLaunch(gpu::LaunchFuncOp launch,
             express({sizes.x, sizes.y, sizes.z}).moveInto(variant[key]))
       return error;
 
-  // AMD counts a grid in threads, in 32 bits.
   if (const Json &blocks = variant["grid"][0], &threads = variant["block"][0];
-      chip.vendor == Vendor::Amd && blocks.is_number() && threads.is_number() &&
+      chip.countsGridInThreads() && blocks.is_number() && threads.is_number() &&
       blocks.get<double>() * threads.get<double>() > UINT32_MAX)
     return refuse(launch, "this launch has 2^32 threads or more, which AMD's "
                           "runtime refuses");

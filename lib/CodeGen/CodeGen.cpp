@@ -2,12 +2,11 @@
 
 #include "CodeGen/CodeGen.h"
 
-#include "CodeGen/CopyLoops.h"
-#include "CodeGen/LaunchSizes.h"
+#include "CodeGen/Backend.h"
 #include "CodeGen/MathLibrary.h"
 #include "CodeGen/SlotCounters.h"
-#include "Support/Passes.h"
 #include "Support/Refusal.h"
+#include "Support/Registry.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Target/LLVMIR/Export.h"
@@ -17,11 +16,8 @@
 #include "llvm/Linker/Linker.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
-#include "llvm/Support/CommandLine.h"
-#include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
-#include "llvm/Transforms/Vectorize/LoadStoreVectorizer.h"
 
 using namespace heddle;
 using llvm::Error;
@@ -29,19 +25,8 @@ using llvm::Expected;
 
 static Expected<std::unique_ptr<llvm::TargetMachine>>
 createTargetMachine(const Chip &chip, llvm::StringRef features) {
-  llvm::InitializeAllTargetInfos();
-  llvm::InitializeAllTargets();
-  llvm::InitializeAllTargetMCs();
-  llvm::InitializeAllAsmPrinters();
-  // gfx908's barrier is inline assembly.
-  llvm::InitializeAllAsmParsers();
-  // Shared addresses then take one register instead of two.
-  if (llvm::cl::Option *shortPointers =
-          llvm::cl::getRegisteredOptions().lookup("nvptx-short-ptr"))
-    static_cast<llvm::cl::opt<bool> *>(shortPointers)->setValue(true);
-
-  llvm::Triple triple(chip.vendor == Vendor::Nvidia ? "nvptx64-nvidia-cuda"
-                                                    : "amdgcn-amd-amdhsa");
+  initializeLlvm();
+  llvm::Triple triple(Backend::of(chip).getTriple());
   std::string problem;
   const llvm::Target *target =
       llvm::TargetRegistry::lookupTarget(triple, problem);
@@ -52,7 +37,8 @@ createTargetMachine(const Chip &chip, llvm::StringRef features) {
       triple, chip.name, features, {}, llvm::Reloc::PIC_));
 }
 
-static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
+static void optimize(llvm::Module &module, llvm::TargetMachine &machine,
+                     const Backend &backend) {
   // The schedule has decided what is unrolled and what is a vector.
   llvm::PipelineTuningOptions tuning;
   tuning.LoopUnrolling = tuning.LoopInterleaving = false;
@@ -78,17 +64,13 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   llvm::appendToCompilerUsed(module, shared);
   llvm::ModulePassManager passes =
       builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O1);
-  // The optimiser splits some accesses, which AMD's back end would join again.
-  // Joining them here lets the simulator count what a card does.
-  if (machine.getTargetTriple().isAMDGCN())
-    passes.addPass(llvm::createModuleToFunctionPassAdaptor(
-        llvm::LoadStoreVectorizerPass()));
+  backend.addLastPasses(passes);
   passes.run(module, modules);
   llvm::removeFromUsedLists(module, [](llvm::Constant *) { return true; });
   for (llvm::Function &function : module) {
     if (function.isDeclaration())
       continue;
-    tidyCopyLoops(function, functions);
+    backend.tidy(function, functions);
     scaleSlotCounters(function);
   }
 }
@@ -129,13 +111,12 @@ static void addLineTables(mlir::gpu::GPUModuleOp kernels) {
 
 static Expected<std::unique_ptr<llvm::Module>>
 translate(mlir::ModuleOp module, llvm::LLVMContext &context,
-          llvm::TargetMachine &machine, bool hasLineTables) {
+          llvm::TargetMachine &machine, const Backend &backend,
+          bool hasLineTables) {
   std::unique_ptr<llvm::Module> all;
   for (auto kernels : module.getOps<mlir::gpu::GPUModuleOp>()) {
-    // Some NVVM ops become inline assembly.
-    if (machine.getTargetTriple().isNVPTX())
-      if (Error error = runPasses(kernels, "convert-nvvm-to-llvm"))
-        return error;
+    if (Error error = backend.prepareTranslation(kernels))
+      return error;
     if (hasLineTables)
       addLineTables(kernels);
     kernels->setAttr("llvm.data_layout",
@@ -168,25 +149,23 @@ translate(mlir::ModuleOp module, llvm::LLVMContext &context,
 
 static Expected<std::string> generate(mlir::ModuleOp module, const Chip &chip,
                                       CodeKind kind, bool isSimulated) {
-  // The oldest PTX that will do suits the most drivers. Ordered metadata came
-  // with 8.5.
-  llvm::StringRef features = chip.features;
-  if (holdsOpOf(module, {"nvvm.mma.sp"}))
-    features = std::max<llvm::StringRef>(features, "+ptx85");
-  auto machine = createTargetMachine(chip, features);
+  const Backend &backend = Backend::of(chip);
+  auto machine = createTargetMachine(chip, backend.getFeatures(module, chip));
   if (!machine)
     return machine.takeError();
   llvm::LLVMContext context;
-  auto code = translate(module, context, **machine, isSimulated);
+  auto code = translate(module, context, **machine, backend, isSimulated);
   if (!code)
     return code.takeError();
-  readLaunchSizes(**code);
-  if (Error error = linkMathLibrary(**code, chip, /*isOptional=*/isSimulated))
+  auto warn = [&](const llvm::Twine &message) {
+    mlir::emitWarning(mlir::UnknownLoc::get(module.getContext()), message);
+  };
+  using Warn = llvm::function_ref<void(const llvm::Twine &)>;
+  if (Error error =
+          linkMathLibrary(**code, chip, isSimulated ? Warn(warn) : nullptr))
     return error;
-  if (chip.vendor == Vendor::Amd)
-    (*code)->setModuleFlag(llvm::Module::Error, "amdhsa_code_object_version",
-                           kCodeObjectVersion);
-  optimize(**code, **machine);
+  backend.complete(**code, chip);
+  optimize(**code, **machine, backend);
 
   llvm::SmallString<0> text;
   llvm::raw_svector_ostream os(text);
@@ -194,18 +173,17 @@ static Expected<std::string> generate(mlir::ModuleOp module, const Chip &chip,
     os << **code;
     return std::string(text);
   }
-  bool isObject = kind == CodeKind::Binary && chip.vendor == Vendor::Amd;
   llvm::legacy::PassManager passes;
   if ((*machine)->addPassesToEmitFile(
           passes, os, nullptr,
-          isObject ? llvm::CodeGenFileType::ObjectFile
-                   : llvm::CodeGenFileType::AssemblyFile))
+          kind == CodeKind::Binary ? backend.getAssemblerInput()
+                                   : llvm::CodeGenFileType::AssemblyFile))
     return llvm::createStringError("this LLVM cannot emit code for " +
                                    chip.name);
   passes.run(**code);
   if (kind == CodeKind::Assembly)
     return std::string(text);
-  return assemble(text, chip);
+  return backend.assemble(text, chip, module.getContext());
 }
 
 Expected<std::string> heddle::generateCode(mlir::ModuleOp module,

@@ -17,20 +17,14 @@ llvm::Expected<std::string> generateCode(mlir::ModuleOp module,
 
 /// What the simulator reads: PTX for NVIDIA's chips, and LLVM IR for AMD's.
 inline CodeKind getSimulatedKind(const Chip &chip) {
-  return chip.vendor == Vendor::Amd ? CodeKind::LlvmIr : CodeKind::Assembly;
+  return chip.getCodeFormat() == CodeFormat::LlvmIr ? CodeKind::LlvmIr
+                                                    : CodeKind::Assembly;
 }
 
 /// As generateCode, of that kind and with line tables. If the vendor's maths
-/// library is not installed, its functions stay undefined, with a note.
+/// library is not installed, its functions stay undefined, with a warning.
 llvm::Expected<std::string> generateSimulatedCode(mlir::ModuleOp module,
                                                   const Chip &chip);
-
-/// Turns PTX into a cubin with ptxas, or an AMD object file into an hsaco with
-/// ld.lld. The tool's warnings go to standard error, but serialised wgmmas and
-/// an ignored setmaxnreg are errors. `report`, if given, gets them instead,
-/// with what ptxas says of each kernel's resources.
-llvm::Expected<std::string> assemble(llvm::StringRef code, const Chip &chip,
-                                     std::string *report = nullptr);
 
 } // namespace heddle
 

@@ -8,6 +8,7 @@
 #include "CodeGen/ExpandMath.h"
 
 #include "CodeGen/Activations.h"
+#include "CodeGen/Backend.h"
 #include "CodeGen/Powers.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -162,20 +163,8 @@ static Value useIntrinsic(ImplicitLocOpBuilder &b, Operation *op,
                           const Chip &chip) {
   Type type = op->getResult(0).getType();
   StringRef name = getIntrinsic(op);
-  // An exp2 that may be approximate is one instruction.
-  if (auto power = dyn_cast<math::Exp2Op>(op);
-      power && type.isF32() &&
-      bitEnumContainsAll(power.getFastmath(), arith::FastMathFlags::afn))
-    name = chip.vendor == Vendor::Amd ? "llvm.amdgcn.exp2"
-                                      : "llvm.nvvm.ex2.approx.ftz";
-  // AMD's back end has these as its library does.
-  else if (chip.vendor == Vendor::Amd && type.isF32() && name.empty())
-    name = llvm::StringSwitch<StringRef>(op->getName().stripDialect())
-               .Case("exp2", "llvm.exp2")
-               .Case("log", "llvm.log")
-               .Case("log2", "llvm.log2")
-               .Case("log10", "llvm.log10")
-               .Default("");
+  if (name.empty() && type.isF32())
+    name = Backend::of(chip).getMathIntrinsic(op);
   return name.empty() || !LLVM::isCompatibleFloatingPointType(type)
              ? Value()
              : callIntrinsic(b, name, op->getOperands());
@@ -184,18 +173,11 @@ static Value useIntrinsic(ImplicitLocOpBuilder &b, Operation *op,
 static Value callLibrary(ImplicitLocOpBuilder &b, Operation *op,
                          const Chip &chip, SymbolTable &symbols) {
   Type type = op->getResult(0).getType();
-  bool isAmd = chip.vendor == Vendor::Amd;
-  // Upstream knows which of libdevice's functions have an approximate twin.
-  auto flags = dyn_cast<arith::ArithFastMathInterface>(op);
-  if ((!type.isF32() && !type.isF64()) ||
-      (!isAmd && flags &&
-       bitEnumContainsAll(flags.getFastMathFlagsAttr().getValue(),
-                          arith::FastMathFlags::afn)))
+  const Backend &backend = Backend::of(chip);
+  std::string name = backend.getMathFunction(
+      op, isa<math::PowFOp>(op) ? "pow" : op->getName().stripDialect());
+  if ((!type.isF32() && !type.isF64()) || name.empty())
     return {};
-  StringRef stem = isa<math::PowFOp>(op) ? "pow" : op->getName().stripDialect();
-  std::string name =
-      isAmd ? ("__ocml_" + stem + (type.isF32() ? "_f32" : "_f64")).str()
-            : ("__nv_" + stem + (type.isF32() ? "f" : "")).str();
   auto callee = symbols.lookup<LLVM::LLVMFuncOp>(name);
   if (!callee) {
     OpBuilder detached(b.getContext());
@@ -206,10 +188,15 @@ static Value callLibrary(ImplicitLocOpBuilder &b, Operation *op,
     symbols.insert(callee);
   }
   Value result = LLVM::CallOp::create(b, callee, op->getOperands()).getResult();
-  // ocml loses the sign of a zero.
-  if (isAmd && isa<math::ExpM1Op>(op))
+  if (backend.losesSignOfZero(op))
     return callIntrinsic(b, "llvm.copysign", {result, op->getOperand(0)});
   return result;
+}
+
+bool heddle::mayBeApproximate(Operation *op) {
+  auto flags = dyn_cast<arith::ArithFastMathInterface>(op);
+  return flags && bitEnumContainsAll(flags.getFastMathFlagsAttr().getValue(),
+                                     arith::FastMathFlags::afn);
 }
 
 void heddle::simplifyMath(gpu::GPUModuleOp module) {

@@ -16,6 +16,9 @@ void simplifyMath(mlir::gpu::GPUModuleOp module);
 /// library.
 void expandMath(mlir::gpu::GPUModuleOp module, const Chip &chip);
 
+/// Whether the flags of `op` allow an approximate function.
+bool mayBeApproximate(mlir::Operation *op);
+
 } // namespace heddle
 
 #endif // HEDDLE_CODEGEN_EXPANDMATH_H

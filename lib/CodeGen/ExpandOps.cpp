@@ -7,8 +7,6 @@
 #include "Threads/HandWritten/Accesses.h"
 #include "Threads/HandWritten/BlockCopy.h"
 #include "Threads/HandWritten/ThreadScope.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -116,18 +114,6 @@ static void rewriteAsTransfers(gpu::GPUModuleOp module) {
   });
 }
 
-/// Upstream would call the host's `puts` and `abort`. The message is kept as
-/// the trap's name, for the simulator.
-static void trapOnFailedAssertions(gpu::GPUModuleOp module) {
-  module.walk([](cf::AssertOp op) {
-    ImplicitLocOpBuilder b(op.getLoc(), op);
-    auto branch = scf::IfOp::create(b, op.getArg(), /*withElseRegion=*/true);
-    b.setInsertionPointToStart(branch.elseBlock());
-    LLVM::Trap::create(b, NameLoc::get(op.getMsgAttr(), op.getLoc()));
-    op.erase();
-  });
-}
-
 static void applyPatterns(gpu::GPUModuleOp module, RewritePatternSet patterns) {
   // Merging blocks would make two barriers, or two warp-wide ops, one.
   (void)applyPatternsGreedily(
@@ -172,8 +158,6 @@ Error heddle::expandOps(gpu::GPUModuleOp module, const Chip &chip) {
   if (Error error = expandSubgroupOps(module, chip))
     return error;
   expandAtomics(module);
-  if (chip.vendor == Vendor::Amd)
-    trapOnFailedAssertions(module);
   rewriteAsTransfers(module);
   // Our own kernels need none of these passes, and each costs compile time.
   if (holdsOpOf(module, {"linalg."}))

@@ -35,10 +35,10 @@ Error heddle::distributeKernels(ModuleOp module) {
   return Error::success();
 }
 
-Error heddle::settleKernels(ModuleOp module) {
+Error heddle::settleKernels(ModuleOp module, const Chip &chip) {
   if (Error error = distributeKernels(module))
     return error;
-  if (Error error = outlineLaunches(module))
+  if (Error error = outlineLaunches(module, chip))
     return error;
   mergeEqualKernels(module);
   return Error::success();

@@ -17,7 +17,7 @@ llvm::Error finishLowering(mlir::ModuleOp module, const Chip &chip);
 
 /// Distributes and outlines every kernel, and merges those that are equal. What
 /// is left are the kernels that ship.
-llvm::Error settleKernels(mlir::ModuleOp module);
+llvm::Error settleKernels(mlir::ModuleOp module, const Chip &chip);
 
 } // namespace heddle
 

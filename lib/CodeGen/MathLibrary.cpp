@@ -2,48 +2,23 @@
 
 #include "CodeGen/MathLibrary.h"
 
-#include "CodeGen/Toolchain.h"
-#include "llvm/IR/Constants.h"
+#include "CodeGen/Backend.h"
 #include "llvm/IR/InstrTypes.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/Support/SourceMgr.h"
-#include "llvm/TargetParser/TargetParser.h"
 #include "llvm/Transforms/IPO/Internalize.h"
 
 using namespace heddle;
 using namespace llvm;
 
-static const Function *findUndefined(const Module &module) {
+static const Function *findUndefined(const Module &module, StringRef prefix) {
   for (const Function &function : module)
     if (function.isDeclaration() && !function.use_empty() &&
-        (function.getName().starts_with("__nv_") ||
-         function.getName().starts_with("__ocml_")))
+        function.getName().starts_with(prefix))
       return &function;
   return nullptr;
-}
-
-/// ocml asks what it is compiled for through these constants.
-static void answerOcml(Module &module, const Chip &chip) {
-  AMDGPU::IsaVersion isa = AMDGPU::getIsaVersion(chip.name);
-  for (GlobalVariable &option : module.globals()) {
-    StringRef name = option.getName();
-    if (!option.isDeclaration() || !name.consume_front("__oclc_"))
-      continue;
-    // The others give up accuracy, subnormals or infinities.
-    unsigned answer =
-        StringSwitch<unsigned>(name)
-            .Case("ISA_version",
-                  isa.Major * 1000 + isa.Minor * 100 + isa.Stepping)
-            .Case("ABI_version", kCodeObjectVersion)
-            .Case("wavefrontsize64", chip.lanesPerWarp == 64)
-            .Case("correctly_rounded_sqrt32", 1)
-            .Default(0);
-    option.setInitializer(ConstantInt::get(option.getValueType(), answer));
-    option.setConstant(true);
-    option.setLinkage(GlobalValue::InternalLinkage);
-  }
 }
 
 static Error link(Module &module, StringRef path) {
@@ -86,15 +61,15 @@ static Error checkCalls(const Module &module) {
 }
 
 Error heddle::linkMathLibrary(Module &module, const Chip &chip,
-                              bool isOptional) {
-  const Function *missing = findUndefined(module);
+                              function_ref<void(const Twine &)> warn) {
+  const Backend &backend = Backend::of(chip);
+  const Function *missing = findUndefined(module, backend.getMathPrefix());
   if (!missing)
     return checkCalls(module);
-  Expected<std::string> path =
-      chip.vendor == Vendor::Amd ? findOcml() : findLibdevice();
-  if (!path && isOptional) {
-    errs() << "note: the C library stands in for " << missing->getName()
-           << ", since " << toString(path.takeError()) << "\n";
+  Expected<std::string> path = backend.findMathLibrary();
+  if (!path && warn) {
+    warn("the C library stands in for " + missing->getName() + ", since " +
+         toString(path.takeError()));
     return Error::success();
   }
   if (!path)
@@ -102,10 +77,9 @@ Error heddle::linkMathLibrary(Module &module, const Chip &chip,
                              toString(path.takeError()));
   if (Error error = link(module, *path))
     return error;
-  missing = findUndefined(module);
+  missing = findUndefined(module, backend.getMathPrefix());
   if (missing)
     return createStringError("a kernel calls " + missing->getName() +
                              ", which " + *path + " lacks");
-  answerOcml(module, chip);
   return checkCalls(module);
 }

@@ -11,14 +11,11 @@ class Module;
 
 namespace heddle {
 
-/// Of AMD's binaries. LLVM's default, 6, needs ROCm 6.3 or later.
-constexpr unsigned kCodeObjectVersion = 500;
-
 /// Adds what `module` needs of libdevice or of ROCm's ocml, to be inlined. It
-/// fails if a call is then left without a function of its own type. A library
-/// that `isOptional` may be missing; a note then says so.
+/// fails if a call is then left without a function of its own type. With
+/// `warn`, the library may be missing.
 llvm::Error linkMathLibrary(llvm::Module &module, const Chip &chip,
-                            bool isOptional);
+                            llvm::function_ref<void(const llvm::Twine &)> warn);
 
 } // namespace heddle
 

@@ -1,6 +1,7 @@
 //===- Resources.cpp - A kernel's registers and memory --------------------===//
 
 #include "CodeGen/Resources.h"
+#include "CodeGen/Backend.h"
 #include "CodeGen/CodeGen.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -17,16 +18,13 @@ static StringRef findGroup(StringRef text, StringRef pattern) {
 
 llvm::Expected<std::vector<Resources>>
 heddle::measureResources(ModuleOp module, const Chip &chip) {
-  bool isNvidia = chip.vendor == Vendor::Nvidia;
   llvm::Expected<std::string> assembly =
       generateCode(module, chip, CodeKind::Assembly);
   if (!assembly)
     return assembly.takeError();
-  std::string report =
-      StringRef(*assembly).split("amdhsa.kernels:").second.str();
-  if (isNvidia)
-    if (llvm::Error error = assemble(*assembly, chip, &report).takeError())
-      return error;
+  auto all = Backend::of(chip).measure(*assembly, chip);
+  if (!all)
+    return all;
 
   llvm::StringMap<Footprint> launched;
   module.walk([&](gpu::LaunchFuncOp launch) {
@@ -43,35 +41,26 @@ heddle::measureResources(ModuleOp module, const Chip &chip) {
       launched[key] = {std::max(launched[key].threads, threads), 0,
                        std::max(launched[key].sharedBytes, bytes)};
   });
-  std::vector<Resources> all;
-  StringRef separator = isNvidia ? "Compiling entry function" : "\n  - ";
-  for (StringRef kernel : llvm::drop_begin(llvm::split(report, separator))) {
-    auto get = [&](StringRef ofPtxas, StringRef ofMetadata) {
-      int64_t number = 0;
-      findGroup(kernel, isNvidia ? ofPtxas : ofMetadata)
-          .getAsInteger(10, number);
-      return number;
-    };
-    StringRef name =
-        findGroup(kernel, isNvidia ? "'([^']+)'" : "\\.symbol: +([^ ]+)\\.kd");
-    // AMD's metadata ends with lists of other things.
-    if (name.empty())
-      continue;
-    Footprint footprint = launched.lookup(name);
-    footprint.registers =
-        get("Used ([0-9]+) registers", "\\.vgpr_count: +([0-9]+)");
-    footprint.sharedBytes +=
-        get("([0-9]+) bytes smem", "\\.group_segment_fixed_size: +([0-9]+)");
-    all.push_back({footprint, name.str(),
-                   get("([0-9]+) bytes stack frame",
-                       "\\.private_segment_fixed_size: +([0-9]+)")});
+  for (Resources &kernel : *all) {
+    kernel.threads = launched[kernel.kernel].threads;
+    kernel.sharedBytes += launched[kernel.kernel].sharedBytes;
   }
-  llvm::sort(all, [](const Resources &a, const Resources &b) {
-    return a.kernel < b.kernel;
-  });
-  if (isNvidia &&
-      llvm::none_of(all, [](const Resources &one) { return one.registers; }))
-    return llvm::createStringError(
-        "ptxas did not report any kernel's registers");
+  std::ranges::sort(*all, {}, &Resources::kernel);
+  return all;
+}
+
+std::vector<Resources> heddle::readResources(StringRef report,
+                                             const ReportFormat &format) {
+  std::vector<Resources> all;
+  for (StringRef part :
+       llvm::drop_begin(llvm::split(report, format.separator))) {
+    Resources kernel{{}, findGroup(part, format.name).str()};
+    findGroup(part, format.registers).getAsInteger(10, kernel.registers);
+    findGroup(part, format.sharedBytes).getAsInteger(10, kernel.sharedBytes);
+    findGroup(part, format.stackBytes).getAsInteger(10, kernel.stackBytes);
+    // A report may end with lists of other things.
+    if (!kernel.kernel.empty())
+      all.push_back(kernel);
+  }
   return all;
 }

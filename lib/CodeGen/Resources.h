@@ -20,6 +20,15 @@ struct Resources : Footprint {
 llvm::Expected<std::vector<Resources>> measureResources(mlir::ModuleOp module,
                                                         const Chip &chip);
 
+/// How a tool lists its kernels: the text before each, and for each field a
+/// regular expression with one group.
+struct ReportFormat {
+  llvm::StringRef separator, name, registers, sharedBytes, stackBytes;
+};
+
+std::vector<Resources> readResources(llvm::StringRef report,
+                                     const ReportFormat &format);
+
 } // namespace heddle
 
 #endif // HEDDLE_CODEGEN_RESOURCES_H

@@ -11,7 +11,7 @@ using llvm::StringRef;
 llvm::Expected<std::vector<sim::Kernel>>
 sim::loadKernels(StringRef code, StringRef fileName, const Chip &chip,
                  llvm::function_ref<bool(StringRef)> isWanted) {
-  return (chip.vendor == Vendor::Amd ? amd::load : ptx::load)(
+  return (chip.getCodeFormat() == CodeFormat::LlvmIr ? amd::load : ptx::load)(
       code, fileName, chip,
       [&](StringRef name) { return !isWanted || isWanted(name); });
 }

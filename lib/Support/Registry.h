@@ -11,6 +11,9 @@ namespace heddle {
 /// passes are registered too, for runPasses.
 mlir::DialectRegistry getUpstreamRegistry();
 
+/// Sets up LLVM's targets, once for the process.
+void initializeLlvm();
+
 } // namespace heddle
 
 #endif // HEDDLE_SUPPORT_REGISTRY_H

@@ -21,6 +21,9 @@ enum class AmdGeneration : uint8_t {
   Rdna4
 };
 
+/// The last form of a kernel that the simulator can read.
+enum class CodeFormat : uint8_t { Ptx, LlvmIr };
+
 struct Chip {
   /// LLVM's name for it.
   llvm::StringLiteral name;
@@ -63,6 +66,25 @@ struct Chip {
   /// wgmma and setmaxnreg.
   bool hasWarpgroups() const { return name == "sm_90a"; }
   int64_t getMaxClusterSize() const { return smVersion >= 90 ? 8 : 1; }
+  /// Whether the lanes of a warp may run apart, and have a barrier of their
+  /// own.
+  bool hasIndependentLanes() const { return vendor == Vendor::Nvidia; }
+  /// Whether a wave awaits its memory accesses by counters. A barrier then
+  /// orders only those that it has awaited.
+  bool hasWaitCounters() const { return vendor == Vendor::Amd; }
+  /// Whether an access can go through a descriptor that checks its bounds.
+  bool hasRawBuffers() const { return vendor == Vendor::Amd; }
+  /// Whether its back end makes shorter loops of a 32-bit counter.
+  bool prefersShortCounters() const { return vendor == Vendor::Nvidia; }
+  /// Whether its runtime counts a grid in threads, in 32 bits.
+  bool countsGridInThreads() const { return vendor == Vendor::Amd; }
+  CodeFormat getCodeFormat() const {
+    return vendor == Vendor::Amd ? CodeFormat::LlvmIr : CodeFormat::Ptx;
+  }
+  /// What a bundle calls its file of that format.
+  const char *getCodeFile() const {
+    return getCodeFormat() == CodeFormat::Ptx ? "kernels.ptx" : "kernels.ll";
+  }
   bool isCdna() const {
     return generation >= AmdGeneration::Cdna1 &&
            generation <= AmdGeneration::Cdna4;

@@ -73,6 +73,10 @@ struct MatrixInstruction {
   int leastSm = 80, mostSm = INT_MAX;
 
   bool isAmd() const { return generations != 0; }
+  /// Whether the table also has this row with `isSwapped` the other way.
+  bool hasSwappedTwin() const {
+    return isAmd() && metadata != MmaMetadata::Positions;
+  }
   int64_t getM() const { return acc.shape.row; }
   int64_t getN() const { return acc.shape.col; }
   int64_t getK() const { return rhs.shape.row; }

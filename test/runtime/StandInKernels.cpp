@@ -16,8 +16,7 @@ StandInKernels::StandInKernels(const fs::path &bundle) : folder(bundle) {
   llvm::json::Value manifest = check(
       llvm::json::parse(runtime::readFile(bundle / runtime::kManifestFile)));
   chip = &check(lookupChip(*manifest.getAsObject()->getString("target")));
-  fs::path file =
-      bundle / (chip->vendor == Vendor::Amd ? "kernels.ll" : "kernels.ptx");
+  fs::path file = bundle / chip->getCodeFile();
   std::string code = fs::exists(file)
                          ? runtime::readFile(file)
                          : check(compileStoredProgram(folder, *chip));

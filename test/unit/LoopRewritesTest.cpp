@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "CodeGen/CopyLoops.h"
 #include "CodeGen/SlotCounters.h"
+#include "Nvidia/CodeGen/CopyLoops.h"
 #include "llvm/AsmParser/Parser.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 #include "llvm/IR/Verifier.h"

@@ -1,5 +1,6 @@
 //===- LdsLoads.cpp - Loads straight to LDS -------------------------------===//
 
+#include "Amd/Emit/LdsLoadEngine.h"
 #include "Amd/Steps/Steps.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"

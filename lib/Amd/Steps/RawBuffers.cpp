@@ -14,7 +14,7 @@ heddle::planBufferAccesses(ArrayRef<tile::GlobalAccess> candidates) {
     llvm::Expected<const Chip &> chip = getTarget(access, kUsualCdna);
     if (!chip)
       return chip.takeError();
-    if (chip->vendor != Vendor::Amd)
+    if (!chip->hasRawBuffers())
       return refuse(access, chip->name + " has no buffer instructions",
                     {"on NVIDIA's chips, use create_async_groups"});
   }

@@ -6,12 +6,12 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Nvidia/Emit/EmitTma.h"
+#include "Nvidia/Emit/Mbarriers.h"
 #include "Nvidia/Steps/Steps.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
 #include "Support/RuntimeCalls.h"
-#include "Threads/Distribute/EmitTma.h"
-#include "Threads/Distribute/Mbarriers.h"
 #include "Threads/HandWritten/Accesses.h"
 #include "Threads/HandWritten/BlockCopy.h"
 #include "Threads/HandWritten/Outline.h"

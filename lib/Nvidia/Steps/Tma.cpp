@@ -1,10 +1,10 @@
 //===- Tma.cpp - Copies and stores by TMA ---------------------------------===//
 
 #include "Nvidia/Steps/Steps.h"
+#include "Nvidia/TmaLegality.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
 #include "Tile/Analysis/SharedMemory.h"
-#include "Tile/Analysis/TmaLegality.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"
@@ -46,7 +46,7 @@ static llvm::Expected<SlotLife> findSlotLife(tile::CopyOp copy) {
 
   SmallVector<Operation *> users;
   for (Operation *user : ring->getUsers())
-    if (!isa<tile::ReadOp, tile::WgmmaOp>(user))
+    if (!tile::readsSlots(user))
       users.push_back(user);
   if (users.size() == 4 && llvm::all_of(users, [&](Operation *user) {
         return user->getBlock() == copy->getBlock();

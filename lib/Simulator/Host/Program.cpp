@@ -9,6 +9,7 @@
 #include "Simulator/Machine/Gemm.h"
 #include "Simulator/SimulatedDevice.h"
 #include "Support/Refusal.h"
+#include "Support/Registry.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/ExecutionEngine/ExecutionEngine.h"
 #include "mlir/ExecutionEngine/OptUtils.h"
@@ -16,7 +17,6 @@
 #include "llvm/ADT/StringSet.h"
 #include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/TargetSelect.h"
 #include <csetjmp>
 #include <fcntl.h>
 #include <unistd.h>
@@ -194,8 +194,7 @@ ArrayRef<StringRef> sim::getPrintLibraries() {
 
 static llvm::Expected<std::unique_ptr<ExecutionEngine>>
 createEngine(ModuleOp module, bool isLongRunning, bool prints) {
-  llvm::InitializeNativeTarget();
-  llvm::InitializeNativeTargetAsmPrinter();
+  heddle::initializeLlvm();
   auto builder = llvm::orc::JITTargetMachineBuilder::detectHost();
   if (!builder)
     return builder.takeError();

@@ -45,7 +45,7 @@ Cluster::Cluster(Launch &launch)
 
 void Cluster::reset() {
   // On AMD's chips, each thread has a second agent for its global writes.
-  agents = fibers.size() * (launch.chip.vendor == Vendor::Amd ? 2 : 1);
+  agents = fibers.size() * (launch.chip.hasWaitCounters() ? 2 : 1);
   idleTrips = stillLooks = 0;
   hasFailed = isAbandoned = isSpinning = false;
   ready.clear();

@@ -234,7 +234,7 @@ std::byte *Cluster::touchGlobal(Observer access, uint64_t address,
                 index ? Buffer::kWritten : Buffer::kWrittenByFirst, bytes);
   if (writes && !access.isAtomic) {
     idleTrips = stillLooks = 0;
-    if (launch.chip.vendor == Vendor::Amd) {
+    if (launch.chip.hasWaitCounters()) {
       access.agent = fibers.size() + access.thread;
       self().isWritingGlobal = true;
     }
@@ -311,7 +311,7 @@ std::byte *Cluster::touchPrivate(const Access &access, uint64_t address) {
 void Cluster::countMemoryInstruction(bool writes) {
   // RDNA counts stores apart.
   self().copyGroups +=
-      launch.chip.isCdna() || (launch.chip.vendor == Vendor::Amd && !writes);
+      launch.chip.isCdna() || (launch.chip.hasWaitCounters() && !writes);
 }
 
 std::byte *Cluster::accessBuffer(const Observer &access, uint64_t address,
@@ -352,7 +352,7 @@ std::byte *Cluster::access(uint32_t site, uint64_t address,
   if (space == Space::Shared) {
     unsigned rank = takeRank(site, address);
     counter.addLane(site, running, address);
-    self().isWritingShared |= writes && launch.chip.vendor == Vendor::Amd;
+    self().isWritingShared |= writes && launch.chip.hasWaitCounters();
     if (rank != runningRank)
       blocks[rank].obligations[running] = access;
     held = touchShared(access, rank, address,

@@ -1,13 +1,10 @@
 //===- Distribute.cpp - From tiles to threads -----------------------------===//
 
-#include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
 #include "Threads/Distribute/Distributor.h"
-#include "Threads/Distribute/EmitWgmma.h"
-#include "Threads/Distribute/Interleave.h"
+#include "Threads/Distribute/TargetEmitter.h"
 #include "Threads/Steps.h"
 #include "Tile/Analysis/Barriers.h"
-#include "Tile/Analysis/TmaLegality.h"
 #include "Tile/Steps/LoadMetadata.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -17,67 +14,35 @@ using namespace heddle;
 
 Distributor::Distributor(tile::KernelOp kernel, const LayoutAssignment &layouts,
                          const SharedMemoryPlan &shared, WarpRoles roles)
-    : kernel(kernel), layouts(layouts), shared(shared), roles(roles),
-      barriers(placeBarriers(kernel, layouts)),
-      outliner(kernel, roles.getNumWarps() * layouts.getBlock().lanes,
-               shared.bytes),
-      b(kernel.getLoc(), outliner.getBody(),
-        {layouts.getBlock().lanes, roles.getNumWarps()}, layouts.getChip()) {
-  if (layouts.getChip().vendor != Vendor::Amd)
-    return;
-  kernel.walk([&](tile::CommitOp) { b.keepLoadsInFlight(); });
-  // Loads just before a barrier of LDS may as well follow it, where the back
-  // end can put them among the matrix instructions.
-  for (Operation *op : llvm::to_vector(barriers)) {
-    Operation *first = op;
-    for (Operation *earlier = op->getPrevNode();
-         earlier && !isa<tile::GlobalAccess>(op) &&
-         !barriers.contains(earlier) &&
-         (isa<tile::LoadOp>(earlier) || isPure(earlier));
-         earlier = earlier->getPrevNode())
-      first = earlier;
-    if (first != op && !isa<tile::GlobalAccess>(first) && barriers.erase(op))
-      barriers.insert(first);
-  }
+    : KernelState(kernel, layouts, shared, roles),
+      barriers(placeBarriers(kernel, layouts)) {
+  b.getTarget().moveBarriers(barriers);
+  kernel.walk([&](tile::GlobalAccess access) {
+    std::unique_ptr<CopyEmitter> &engine = engines[tile::getEngine(access)];
+    if (!engine)
+      engine = CopyEngine::of(access).createEmitter(*this);
+  });
 }
 
-SmallVector<Value> Distributor::getParities() {
-  SmallVector<Value> parities;
-  for (const Mbarriers &each : mbarriers)
-    parities.append({each.fullParities, each.emptyParities});
-  return parities;
+SmallVector<std::reference_wrapper<CopyEmitter>, 4> Distributor::getEngines() {
+  return llvm::map_to_vector<4>(
+      engines, [](auto &entry) { return std::ref(*entry.second); });
 }
 
-void Distributor::setParities(ValueRange parities) {
-  parities = parities.take_back(2 * mbarriers.size());
-  for (auto [index, each] : llvm::enumerate(mbarriers)) {
-    each.fullParities = parities[2 * index];
-    each.emptyParities = parities[2 * index + 1];
-  }
+SmallVector<Value> Distributor::getCarried() {
+  SmallVector<Value> values;
+  for (CopyEmitter &engine : getEngines())
+    for (Value *value : engine.getCarried())
+      values.push_back(*value);
+  return values;
 }
 
-Type Distributor::getCarriedType(Value tile) {
-  // Narrow elements that share a hardware register must stay together, or the
-  // loop would split and rejoin them on every trip.
-  Type element = getElementTypeOrSelf(tile);
-  const RegisterLayout &layout = layouts.get(tile);
-  // On AMD's chips, so must the registers of one instruction or load.
-  if (layouts.getChip().vendor == Vendor::Amd) {
-    Value yielded =
-        cast<scf::ForOp>(tile.getDefiningOp())
-            .getYieldedValues()[cast<OpResult>(tile).getResultNumber()];
-    if (auto mma = yielded.getDefiningOp<tile::MmaOp>())
-      return VectorType::get(mma.getTableRow().acc.getNumRegisters(), element);
-    if (auto load = yielded.getDefiningOp<tile::LoadOp>();
-        load && fillsItsBytes(element))
-      return ThreadBuilder::getRunType(
-          element, std::min(static_cast<int64_t>(load.getWidth()),
-                            layout.getRunLength(load.getMinorDim())));
-  }
-  int64_t run = std::max(layout.getRunLength(0), layout.getRunLength(1));
-  int64_t packed = fillsItsBytes(element) ? 4 / getByteWidth(element) : 1;
-  return ThreadBuilder::getRunType(element,
-                                   packed > 1 && run >= packed ? packed : 1);
+/// The engines' are the last of `values`.
+void Distributor::setCarried(ValueRange values) {
+  auto next = values.take_back(getCarried().size()).begin();
+  for (CopyEmitter &engine : getEngines())
+    for (Value *value : engine.getCarried())
+      *value = *next++;
 }
 
 static int64_t countElements(Type type) {
@@ -138,13 +103,13 @@ SmallVector<Value> Distributor::flatten(ValueRange values, scf::ForOp loop) {
       pieces.push_back(scalars.lookup(value));
     } else if (role != Role::Producer) {
       Fragment fragment = getFragment(value, layouts.get(result));
-      Type type = getCarriedType(result);
+      Type type = b.getTarget().getCarriedType(result, layouts.get(result));
       for (ArrayRef<Value> rest = fragment; !rest.empty();
            rest = rest.drop_front(countElements(type)))
         pieces.push_back(b.pack(type, rest.take_front(countElements(type))));
     }
   }
-  pieces.append(getParities());
+  pieces.append(getCarried());
   return pieces;
 }
 
@@ -159,7 +124,7 @@ void Distributor::bind(ValueRange values, ValueRange pieces) {
         llvm::append_range(fragment, b.unpack(*piece++));
     }
   }
-  setParities(pieces);
+  setCarried(pieces);
 }
 
 void Distributor::emit(scf::ForOp op) {
@@ -175,8 +140,10 @@ void Distributor::emit(scf::ForOp op) {
   // ptxas serialises wgmmas if it puts a move of an accumulator among them. It
   // does so when it removes a loop of one trip, so that gets a bound it cannot
   // see; and where a loop may be skipped, so that ends with a wait of its own.
-  auto wgmmas = op.getOps<tile::WgmmaOp>();
-  bool multiplies = role != Role::Producer && !wgmmas.empty();
+  auto products = llvm::filter_to_vector(
+      op.getOps<tile::MatrixProduct>(),
+      [](tile::MatrixProduct product) { return product.isAsynchronous(); });
+  bool multiplies = role != Role::Producer && !products.empty();
   if (multiplies && isShort && trips && trips->isOne())
     bounds[1] = outliner.passOpaquely(*getConstantIntValue(op.getUpperBound()));
   if (isShort)
@@ -186,7 +153,7 @@ void Distributor::emit(scf::ForOp op) {
     bounds[1] = b.createOrFold<arith::MinSIOp>(bounds[1],
                                                b.getI32(tile::kMaxShortLoop));
   scf::IfOp guard;
-  if (multiplies && (*wgmmas.begin()).getInFlight() &&
+  if (multiplies && products.front().getInFlight() &&
       (!trips || trips->ule(1))) {
     Value runs =
         arith::CmpIOp::create(b,
@@ -203,18 +170,9 @@ void Distributor::emit(scf::ForOp op) {
   scf::ForOp loop = openLoop(op.getInductionVar(), bounds, inits);
   loop.setUnsignedCmp(op.getUnsignedCmp());
   bind(op.getRegionIterArgs(), loop.getRegionIterArgs());
-  size_t groupsBefore = groupTokens.size();
-  emit(*op.getBody());
-  groupTokens.truncate(groupsBefore);
-  copyTokens.clear();
+  emitRegion(*op.getBody());
   scf::YieldOp::create(b, flatten(op.getYieldedValues(), op));
-  if (kernel.getInterleaved()) {
-    int64_t slices = 0;
-    for (auto mma : op.getOps<tile::MmaOp>())
-      slices += tile::getShape(mma.getRhs()).row / mma.getTableRow().getK();
-    if (slices)
-      interleave(b, *loop.getBody(), slices);
-  }
+  b.getTarget().finishLoop(b, op, loop);
   b.setInsertionPointAfter(loop);
   bind(op.getResults(), loop.getResults());
   if (!guard)
@@ -222,8 +180,9 @@ void Distributor::emit(scf::ForOp op) {
 
   for (auto [yielded, result] :
        llvm::zip(op.getYieldedValues(), op.getResults()))
-    if (yielded.getDefiningOp<tile::WgmmaOp>())
-      fragments[result] = emitWgmmaWait(b, fragments[result]);
+    if (llvm::is_contained(products,
+                           yielded.getDefiningOp<tile::MatrixProduct>()))
+      fragments[result] = b.getTarget().emitProductWait(b, fragments[result]);
   scf::YieldOp::create(b, flatten(op.getResults(), op));
   b.setInsertionPointAfter(guard);
   bind(op.getResults(), guard.getResults());
@@ -237,29 +196,27 @@ void Distributor::emit(scf::IfOp op) {
   });
   if (!hasWork)
     return;
-  SmallVector<Value> before = getParities();
+  SmallVector<Value> before = getCarried();
   auto branch = scf::IfOp::create(b, ValueRange(before).getTypes(),
                                   scalars.lookup(op.getCondition()),
                                   /*addThenBlock=*/true, /*addElseBlock=*/true);
-  size_t groupsBefore = groupTokens.size();
   for (auto [source, built] :
        llvm::zip(op->getRegions(), branch->getRegions())) {
     b.setInsertionPointToStart(&built.front());
-    setParities(before);
+    setCarried(before);
     if (!source.empty())
-      emit(source.front());
-    groupTokens.truncate(groupsBefore);
-    copyTokens.clear();
-    scf::YieldOp::create(b, getParities());
+      emitRegion(source.front());
+    scf::YieldOp::create(b, getCarried());
   }
   b.setInsertionPointAfter(branch);
-  setParities(branch.getResults());
+  setCarried(branch.getResults());
 }
 
 bool Distributor::isInRole(Operation *op) {
   auto copy = dyn_cast<tile::CopyOp>(op);
   auto acquire = dyn_cast<tile::AcquireOp>(op);
-  if ((copy && copy.usesTma()) || (acquire && getMbarriers(acquire.getRings())))
+  if ((copy && hasMbarriers(copy.getRing())) ||
+      (acquire && llvm::any_of(acquire.getRings(), hasMbarriers)))
     return role != Role::Consumer;
   return role != Role::Producer ||
          (!isa_and_present<tile::TileDialect>(op->getDialect()) &&
@@ -269,11 +226,12 @@ bool Distributor::isInRole(Operation *op) {
 void Distributor::emit(Block &block) {
   for (Operation &op : block) {
     b.setLoc(op.getLoc());
-    bool takesScratch =
-        isStoring && shared.offsets.contains(&op) && !isa<tile::RingOp>(op);
-    if (role != Role::Producer && takesScratch)
-      waitForTensorStores(b);
-    if (role != Role::Producer && (takesScratch || barriers.contains(&op)))
+    bool needsBarrier = barriers.contains(&op);
+    if (role != Role::Producer && shared.offsets.contains(&op) &&
+        !isa<tile::RingOp>(op))
+      for (CopyEmitter &engine : getEngines())
+        needsBarrier |= engine.freeScratch();
+    if (role != Role::Producer && needsBarrier)
       b.barrier(/*ordersGlobal=*/isa<tile::GlobalAccess>(op));
     if (auto loop = dyn_cast<scf::ForOp>(op))
       emit(loop);
@@ -284,9 +242,17 @@ void Distributor::emit(Block &block) {
   }
 }
 
+void Distributor::emitRegion(Block &block) {
+  for (CopyEmitter &engine : getEngines())
+    engine.enterRegion();
+  emit(block);
+  for (CopyEmitter &engine : getEngines())
+    engine.leaveRegion();
+}
+
 void Distributor::emitProgram(Role part) {
   role = part;
-  SmallVector<Value> parities = getParities();
+  SmallVector<Value> carried = getCarried();
   if (kernel.getResident()) {
     Value first = scalars.lookup(kernel.getBody()->getArgument(0));
     Value end = kernel.getGrid().front();
@@ -296,26 +262,21 @@ void Distributor::emitProgram(Role part) {
     if (isSmallConstant(end))
       narrow(b, bounds);
     scf::ForOp loop =
-        openLoop(kernel.getBody()->getArgument(0), bounds, parities);
-    setParities(loop.getRegionIterArgs());
-    isStoring = !shared.stagings.empty();
+        openLoop(kernel.getBody()->getArgument(0), bounds, carried);
+    setCarried(loop.getRegionIterArgs());
     emit(*kernel.getBody());
-    scf::YieldOp::create(b, getParities());
+    scf::YieldOp::create(b, getCarried());
     b.setInsertionPointAfter(loop);
     scalars.map(kernel.getBody()->getArgument(0), first);
-    setParities(loop.getResults());
+    setCarried(loop.getResults());
   } else {
     emit(*kernel.getBody());
   }
 
-  // Shared memory must outlive all that uses it.
   b.setLoc(kernel.getLoc());
-  if (role != Role::Consumer)
-    for (Mbarriers &each : mbarriers)
-      each.drain();
-  if (role != Role::Producer && isStoring)
-    waitForTensorStores(b);
-  setParities(parities);
+  for (CopyEmitter &engine : getEngines())
+    engine.finish();
+  setCarried(carried);
 }
 
 void Distributor::emitRoles() {
@@ -323,8 +284,6 @@ void Distributor::emitRoles() {
     emitProgram(Role::Whole);
     return;
   }
-  if (roles.consumerRegisters)
-    outliner.fixEntryRegisters();
   auto compareWarp = [&](arith::CmpIPredicate predicate) {
     return arith::CmpIOp::create(b, predicate, b.getWarp(),
                                  b.getI32(roles.consumers));
@@ -335,7 +294,7 @@ void Distributor::emitRoles() {
 
   // One warp produces; the rest of its warpgroup only gives up registers.
   b.setInsertionPoint(branch.thenYield());
-  b.setRegisters(roles.producerRegisters, /*raises=*/false);
+  b.getTarget().setRegisters(b, roles.producerRegisters, /*raises=*/false);
   b.when(compareWarp(arith::CmpIPredicate::eq), nullptr, [&] {
     b.setScope(1);
     emitProgram(Role::Producer);
@@ -343,54 +302,9 @@ void Distributor::emitRoles() {
   });
 
   b.setInsertionPoint(branch.elseYield());
-  b.setRegisters(roles.consumerRegisters, /*raises=*/true);
+  b.getTarget().setRegisters(b, roles.consumerRegisters, /*raises=*/true);
   b.setScope(roles.consumers);
   emitProgram(Role::Consumer);
-}
-
-void Distributor::setUpTma() {
-  // A pipeline's copies to one ring share a map.
-  SmallVector<tile::GlobalAccess> owners;
-  kernel.walk([&](tile::GlobalAccess access) {
-    if (!access.usesTma())
-      return;
-    auto copy = dyn_cast<tile::CopyOp>(access.getOperation());
-    for (tile::GlobalAccess owner : owners) {
-      auto other = dyn_cast<tile::CopyOp>(owner.getOperation());
-      if (copy && other && copy.getRing() == other.getRing() &&
-          copy.getMemref() == other.getMemref() &&
-          llvm::equal(copy.getExtents(), other.getExtents()) &&
-          copy.getDims() == other.getDims() &&
-          splitIntoBoxes(copy).box == splitIntoBoxes(other).box) {
-        tensorMaps[copy] = tensorMaps.lookup(other);
-        return;
-      }
-    }
-    SharedLayout layout = copy ? tile::getRingOp(copy.getRing()).getLayout()
-                               : shared.stagings.at(access).buffer;
-    Coord box =
-        copy ? splitIntoBoxes(copy).box : shared.stagings.at(access).box;
-    tensorMaps[access] = outliner.passTensorMap(
-        buildTensorMap(outliner.getHost(), access, layout, box));
-    owners.push_back(access);
-  });
-  if (owners.empty())
-    return;
-
-  int64_t offset = shared.barrierOffset;
-  for (const MbarrierGroup &group : shared.mbarrierGroups) {
-    mbarriers.emplace_back(b, group, offset, roles.consumers,
-                           kernel.getClusterSize(), roles.producers > 0);
-    offset += group.getBarrierBytes();
-  }
-  b.asLeader([&] {
-    for (tile::GlobalAccess owner : owners)
-      prefetchTensorMap(b, tensorMaps.lookup(owner));
-    for (Mbarriers &each : mbarriers)
-      each.initialize();
-  });
-  if (!mbarriers.empty())
-    publishMbarriers(b, kernel.getClustered());
 }
 
 /// Erases what no launch needs. Looking into the other kernels too would make a
@@ -416,9 +330,11 @@ static void tidyHost(RewriterBase &rewriter, Operation *host) {
 
 Operation *Distributor::run(RewriterBase &rewriter) {
   outliner.bindCaptures(b, scalars, buffers);
-  setUpTma();
+  for (CopyEmitter &engine : getEngines())
+    engine.setUp();
   emitRoles();
   gpu::ReturnOp::create(b);
+  b.getTarget().finishKernel(kernel, roles, outliner.getFunction());
   Operation *host = kernel->getParentWithTrait<OpTrait::IsIsolatedFromAbove>();
   Operation *function = outliner.finish(rewriter);
   tidyHost(rewriter, host);

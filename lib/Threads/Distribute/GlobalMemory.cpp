@@ -3,8 +3,8 @@
 #include "Threads/Distribute/GlobalMemory.h"
 
 #include "Support/ModuleTarget.h"
+#include "Threads/Distribute/TargetEmitter.h"
 #include "Tile/Analysis/RawBuffer.h"
-#include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -99,9 +99,8 @@ void GlobalWindow::openRawBuffer(tile::GlobalAccess access) {
       buffer, OpFoldResult(base),
       ArrayRef<OpFoldResult>{b.getIndexAttr(length)},
       ArrayRef<OpFoldResult>{b.getIndexAttr(1)});
-  buffer = amdgpu::FatRawBufferCastOp::create(
-      b, tile, b.createOrFold<arith::ExtUIOp>(b.getI64Type(), range), Value(),
-      /*boundsCheck=*/true, /*resetOffset=*/true);
+  buffer = b.getTarget().emitRawBuffer(
+      b, tile, b.createOrFold<arith::ExtUIOp>(b.getI64Type(), range));
   base = b.getIndex(0);
 }
 

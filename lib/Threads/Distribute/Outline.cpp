@@ -210,10 +210,6 @@ Value Outliner::passTensorMap(const TensorMapCall &map) {
   return pass(map.create(host));
 }
 
-void Outliner::fixEntryRegisters() {
-  function->setAttr("nvvm.minctasm", host.getI32IntegerAttr(1));
-}
-
 SmallVector<Value> Outliner::getLaunchedGrid() {
   SmallVector<Value> grid(kernel.getGrid());
   if (Value blocks = kernel.getResident()) {
@@ -252,13 +248,8 @@ Operation *Outliner::finish(RewriterBase &rewriter) {
                      ? arith::ConstantIntOp::create(host, sharedBytes, 32)
                      : Value();
   std::optional<gpu::KernelDim3> cluster;
-  if (kernel.getClustered()) {
+  if (kernel.getClustered())
     cluster = {one, grid[1], one};
-    function->setAttr(
-        "nvvm.cluster_dim",
-        host.getDenseI32ArrayAttr(
-            {1, static_cast<int32_t>(kernel.getClusterSize()), 1}));
-  }
   gpu::LaunchFuncOp::create(
       host, function, gpu::KernelDim3{grid[0], grid[1], grid[2]},
       gpu::KernelDim3{blockSize, one, one}, shared, operands,

@@ -21,6 +21,7 @@ class Outliner {
 public:
   Outliner(tile::KernelOp kernel, int64_t threads, int64_t sharedBytes);
 
+  mlir::gpu::GPUFuncOp getFunction() { return function; }
   /// The function's body, which starts out empty.
   mlir::Block *getBody() { return &function.front(); }
 
@@ -34,9 +35,6 @@ public:
   mlir::Value pass(ThreadBuilder &b, mlir::Value hostValue);
   mlir::Value passOpaquely(int64_t index);
   mlir::Value passTensorMap(const TensorMapCall &map);
-  /// Has ptxas start each thread with all the registers that one block allows,
-  /// without which it ignores setmaxnreg.
-  void fixEntryRegisters();
   /// Replaces the kernel by its launch. Returns the function.
   mlir::Operation *finish(mlir::RewriterBase &rewriter);
 

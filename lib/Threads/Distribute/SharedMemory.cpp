@@ -2,13 +2,10 @@
 
 #include "Threads/Distribute/SharedMemory.h"
 
-#include "Layout/Boxes.h"
 #include "Support/ModuleTarget.h"
-#include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
+#include "Threads/Distribute/TargetEmitter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -62,21 +59,13 @@ Fragment SharedSlot::read(const SharedTransfer &transfer, Coord origin) {
   for (const RegisterGroup &group :
        getGroups(transfer.layout, access.elements)) {
     Value offset = getOffset(access, origin + group.origin);
-    auto count = static_cast<int64_t>(group.registers.size());
-    Value loaded;
-    if (access.kind == SharedAccess::Kind::Vector) {
-      loaded = b.loadRun(ThreadBuilder::getRunType(element, count), buffer.view,
-                         offset);
-    } else if (access.kind == SharedAccess::Kind::TransposedRead) {
-      loaded = amdgpu::TransposeLoadOp::create(
-          b, VectorType::get(count, element), buffer.view, offset);
-    } else {
-      int64_t perRegister = 4 / elementBytes, matrices = count / perRegister;
-      loaded = nvgpu::LdMatrixOp::create(
-          b, VectorType::get({matrices, perRegister}, element), buffer.view,
-          offset, access.kind == SharedAccess::Kind::MatrixTransposed,
-          matrices);
-    }
+    int64_t count = std::ssize(group.registers);
+    Value loaded = access.kind == SharedAccess::Kind::Vector
+                       ? b.loadRun(ThreadBuilder::getRunType(element, count),
+                                   buffer.view, offset)
+                       : b.getTarget().emitMatrixRead(
+                             b, access.kind, VectorType::get(count, element),
+                             buffer.view, offset);
     scatter(b.unpack(loaded), group, fragment);
   }
   return fragment;
@@ -84,21 +73,11 @@ Fragment SharedSlot::read(const SharedTransfer &transfer, Coord origin) {
 
 void SharedSlot::storeMatrices(const SharedAccess &access,
                                ArrayRef<Value> scalars, Coord position) {
-  SmallVector<Value> words;
-  for (; !scalars.empty(); scalars = scalars.drop_front(2))
-    words.push_back(LLVM::BitcastOp::create(
-        b, b.getI32Type(),
-        b.pack(VectorType::get(2, element), scalars.take_front(2))));
-  Value offset = arith::IndexCastOp::create(b, b.getI32Type(),
-                                            getOffset(access, position));
-  NVVM::StMatrixOp::create(
-      b,
-      b.toPointer(
-          b.addScaled(b.getSharedAddress(buffer.offset), offset, elementBytes)),
-      words,
-      access.kind == SharedAccess::Kind::Matrix ? NVVM::MMALayout::row
-                                                : NVVM::MMALayout::col,
-      b.getAttr<NVVM::LdStMatrixShapeAttr>(8, 8), NVVM::LdStMatrixEltType::B16);
+  b.getTarget().emitMatrixWrite(b, access.kind, scalars, [&] {
+    Value offset = arith::IndexCastOp::create(b, b.getI32Type(),
+                                              getOffset(access, position));
+    return b.addScaled(b.getSharedAddress(buffer.offset), offset, elementBytes);
+  });
 }
 
 void SharedSlot::write(const Fragment &fragment,
@@ -128,65 +107,6 @@ void SharedSlot::write(const Fragment &fragment,
     bases.clear();
     return Value();
   });
-}
-
-SmallVector<Value> SharedSlot::copyAsync(GlobalWindow &source,
-                                         const RegisterLayout &layout,
-                                         bool bypassL1) {
-  SharedAccess access = planSharedAccess({layout}, shared, elementBytes);
-  int64_t width = std::min(access.width, source.getWidth());
-  // Only a 16-byte copy can bypass L1.
-  UnitAttr bypass = bypassL1 && width * elementBytes == kMaxAccessBytes
-                        ? b.getUnitAttr()
-                        : UnitAttr();
-  Value isFirst = b.isFirstHolder(layout);
-  SmallVector<Value> tokens;
-  b.when(isFirst, nullptr, [&] {
-    for (const RegisterGroup &group :
-         getGroups(layout, getRun(shared.minorDim, width))) {
-      // Reading no elements fills with zeros.
-      Value count;
-      if (Value inBounds = source.isInBounds(group.origin))
-        count = b.createOrFold<arith::SelectOp>(inBounds, b.getIndex(width),
-                                                b.getIndex(0));
-      Value from = source.getOffset(group.origin);
-      tokens.push_back(nvgpu::DeviceAsyncCopyOp::create(
-          b, b.getType<nvgpu::DeviceAsyncTokenType>(), buffer.view,
-          getOffset(access, group.origin), source.getBuffer(), from,
-          b.getIndexAttr(width), count, bypass));
-    }
-    return Value();
-  });
-  // A group takes in every copy before it, whether or not it names the token.
-  return isFirst ? SmallVector<Value>() : tokens;
-}
-
-RegisterLayout SharedSlot::getStraightLayout(const SharedLayout &shared,
-                                             int64_t width, BlockShape block) {
-  LinearMap positions = shared.getPositionMap();
-  RegisterLayout layout{shared.shape, getRun(shared.minorDim, width)};
-  for (int64_t thread = 1; thread < block.getNumThreads(); thread *= 2)
-    (thread < block.lanes ? layout.lanes : layout.warps)
-        .append(positions(thread * width));
-  return layout;
-}
-
-void SharedSlot::loadStraight(GlobalWindow &source, int64_t width,
-                              BlockShape block) {
-  LinearMap positions = shared.getPositionMap();
-  Coord core = getCore(shared.shape);
-  Value first = b.createOrFold<arith::IndexCastUIOp>(
-      b.getIndexType(), b.addScaled(start, b.getWarp(), block.lanes * width));
-  int64_t step = block.getNumThreads() * width;
-  for (Coord copy : getBoxOrigins(shared.shape, core))
-    for (int64_t offset = 0; offset < core.product(); offset += step)
-      amdgpu::GatherToLDSOp::create(
-          b, source.getBuffer(),
-          source.getGuardedOffset(copy + Coord::unpack(positions(offset))),
-          buffer.view,
-          b.createOrFold<arith::AddIOp>(
-              first, b.getIndex(shared.getOffset(copy) + offset)),
-          ThreadBuilder::getRunType(element, width));
 }
 
 Fragment heddle::exchange(ThreadBuilder &b, const Exchange &plan,

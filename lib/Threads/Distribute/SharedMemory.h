@@ -23,20 +23,19 @@ public:
 
   Fragment read(const SharedTransfer &transfer, Coord origin);
   void write(const Fragment &fragment, const SharedTransfer &transfer);
-  /// Returns the tokens of the copies that every thread makes.
-  llvm::SmallVector<mlir::Value>
-  copyAsync(GlobalWindow &source, const RegisterLayout &layout, bool bypassL1);
-  /// A load straight to LDS; `source` has the layout below.
-  void loadStraight(GlobalWindow &source, int64_t width, BlockShape block);
-  /// Each lane writes the `width` elements after the last lane's, so it reads
-  /// from wherever the swizzle says that those belong.
-  static RegisterLayout getStraightLayout(const SharedLayout &shared,
-                                          int64_t width, BlockShape block);
+
+  const SharedLayout &getLayout() const { return shared; }
+  /// Offsets count elements of this.
+  mlir::Value getView() const { return buffer.view; }
+  /// The offset, an i32, of the tile's first element.
+  mlir::Value getStart() const { return start; }
+  /// The offset at which the thread makes `access`, for a `position` relative
+  /// to its own.
+  mlir::Value getOffset(const SharedAccess &access, Coord position);
 
 private:
   void storeMatrices(const SharedAccess &access,
                      llvm::ArrayRef<mlir::Value> scalars, Coord position);
-  mlir::Value getOffset(const SharedAccess &access, Coord position);
 
   ThreadBuilder &b;
   SharedBuffer buffer;

@@ -12,6 +12,8 @@ namespace heddle {
 /// One thread's part of a tile: a scalar for each register of its layout.
 using Fragment = llvm::SmallVector<mlir::Value, 0>;
 
+class TargetEmitter;
+
 /// A builder for the body of a kernel. What depends on the thread alone is
 /// computed once, at the kernel's start, and so never inside a loop.
 class ThreadBuilder : public mlir::ImplicitLocOpBuilder {
@@ -73,19 +75,20 @@ public:
   // leader is one thread of its first warp.
   /// A scope smaller than the block is one warp, or the block's first warps.
   void setScope(int64_t warps) { scopeWarps = warps; }
+  int64_t getScopeWarps() const { return scopeWarps; }
+  bool isWholeBlock() const { return scopeWarps == block.warps; }
   const Chip &getChip() const { return chip; }
-  /// On AMD's chips it orders only shared memory, unless asked.
+  const TargetEmitter &getTarget() const;
+  /// It need order only shared memory, unless asked.
   void barrier(bool ordersGlobal = false);
   /// Says that the kernel counts its loads to LDS, so no barrier waits for
   /// them.
   void keepLoadsInFlight() { keepsLoads = true; }
+  bool keepsLoadsInFlight() const { return keepsLoads; }
   /// The warp's index, which the assembler knows to be the same in every lane.
   mlir::Value getWarp();
   void inLeadingWarp(llvm::function_ref<void()> body);
   void asLeader(llvm::function_ref<void()> body);
-  void fenceAsyncProxy();
-  /// Does nothing for a `count` of 0.
-  void setRegisters(int64_t count, bool raises);
 
 private:
   /// Goes on in `branch` if only scalars have been computed since it.

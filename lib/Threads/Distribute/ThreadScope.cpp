@@ -1,39 +1,25 @@
 //===- ThreadScope.cpp - What some of a block's warps do together ---------===//
 
+#include "Threads/Distribute/TargetEmitter.h"
 #include "Threads/Distribute/ThreadBuilder.h"
-#include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
-#include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 using namespace heddle;
 
+const TargetEmitter &ThreadBuilder::getTarget() const {
+  return TargetEmitter::of(chip);
+}
+
 void ThreadBuilder::barrier(bool ordersGlobal) {
-  if (chip.vendor == Vendor::Amd && !ordersGlobal && keepsLoads) {
-    // The fence in lds_barrier would wait for every load to LDS.
-    amdgpu::MemoryCounterWaitOp::create(*this, nullptr, nullptr,
-                                        getI32IntegerAttr(0), nullptr, nullptr);
-    ROCDL::SBarrierOp::create(*this);
-  } else if (chip.vendor == Vendor::Amd && !ordersGlobal)
-    amdgpu::LDSBarrierOp::create(*this);
-  else if (scopeWarps == block.warps)
-    gpu::BarrierOp::create(*this);
-  else
-    NVVM::BarrierOp::create(*this, Type(), getI32(1),
-                            getI32(scopeWarps * block.lanes), nullptr, Value());
+  getTarget().emitBarrier(*this, ordersGlobal);
 }
 
 Value ThreadBuilder::getWarp() {
   if (!warp)
-    warp = atStart([&]() -> Value {
-      Value own = arith::DivUIOp::create(*this, thread, getI32(block.lanes));
-      if (chip.vendor == Vendor::Amd)
-        return ROCDL::ReadfirstlaneOp::create(*this, getI32Type(), own);
-      return NVVM::ShflOp::create(*this, getI32Type(), getI32(-1), own,
-                                  getI32(0), getI32(block.lanes - 1),
-                                  NVVM::ShflKind::idx, UnitAttr());
+    warp = atStart([&] {
+      return getTarget().emitWarpUniform(
+          *this, arith::DivUIOp::create(*this, thread, getI32(block.lanes)));
     });
   return warp;
 }
@@ -67,29 +53,12 @@ void ThreadBuilder::inLeadingWarp(function_ref<void()> body) {
 }
 
 void ThreadBuilder::asLeader(function_ref<void()> body) {
-  // Under elect, ptxas knows that one thread runs, and uses uniform registers.
-  // The same thread is elected every time.
   inLeadingWarp([&] {
     InsertionGuard guard(*this);
     if (!reopen(leaderBranch)) {
-      leaderBranch = scf::IfOp::create(
-          *this, NVVM::ElectSyncOp::create(*this, getI1Type(), Value()));
+      leaderBranch = scf::IfOp::create(*this, getTarget().emitElect(*this));
       setInsertionPoint(cast<scf::IfOp>(leaderBranch).thenYield());
     }
     body();
   });
-}
-
-void ThreadBuilder::fenceAsyncProxy() {
-  NVVM::FenceProxyOp::create(
-      *this, NVVM::ProxyKind::async_shared,
-      getAttr<NVVM::SharedSpaceAttr>(NVVM::SharedSpace::shared_cta));
-}
-
-void ThreadBuilder::setRegisters(int64_t count, bool raises) {
-  if (count)
-    NVVM::SetMaxRegisterOp::create(*this, count,
-                                   raises
-                                       ? NVVM::SetMaxRegisterAction::increase
-                                       : NVVM::SetMaxRegisterAction::decrease);
 }

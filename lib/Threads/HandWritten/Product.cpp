@@ -10,7 +10,7 @@
 #include "Analysis/Contraction.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
-#include "Threads/Distribute/MatrixOps.h"
+#include "Threads/Distribute/ProductEmitter.h"
 #include "Threads/HandWritten/Accesses.h"
 #include "Threads/HandWritten/Steps.h"
 #include "Threads/HandWritten/ThreadScope.h"
@@ -138,11 +138,11 @@ void LaunchProduct::emit(RewriterBase &rewriter) const {
       load(b, 2, origins), [](OpBuilder &, Location, Value, ValueRange) {});
   b.setInsertionPointToStart(reduction.getBody());
   setOrigins(loops[1], reduction.getInductionVar());
-  scf::YieldOp::create(
-      b, emitMatrixProduct(b, row,
-                           {{load(b, 0, origins), load(b, 1, origins),
-                             Fragment(reduction.getRegionIterArgs())},
-                            {row.lhs, row.rhs, row.acc}}));
+  scf::YieldOp::create(b, ProductEmitter::get(row.family)
+                              .emit(b, row,
+                                    {{load(b, 0, origins), load(b, 1, origins),
+                                      Fragment(reduction.getRegionIterArgs())},
+                                     {row.lhs, row.rhs, row.acc}}));
   b.setInsertionPointAfter(reduction);
   for (auto [sum, indices] :
        llvm::zip(reduction.getResults(), getIndices(b, 2, origins)))
@@ -191,7 +191,7 @@ PlannedRewrite heddle::planLaunchProduct(linalg::LinalgOp op,
   int64_t threads = llvm::product_of(*size);
   int64_t warps = threads / chip->lanesPerWarp;
   if (!warps || options.warps.value_or(warps) != warps ||
-      (chip->vendor == Vendor::Amd && threads % chip->lanesPerWarp))
+      (!chip->hasIndependentLanes() && threads % chip->lanesPerWarp))
     return refuse(
         op, formatv("a block of {0} threads is not {1} warps of {2}", threads,
                     options.warps ? std::to_string(*options.warps) : "whole",
@@ -232,7 +232,7 @@ PlannedRewrite heddle::planLaunchProduct(linalg::LinalgOp op,
 
   LaunchProduct product{op, roles, *row, *size, *scope, *chip, isSwapped};
   return [product](RewriterBase &rewriter) {
-    if (product.chip.vendor == Vendor::Amd)
+    if (getUsualChip(product.row.family) != kUsualChip)
       keepTarget(product.op, product.chip);
     product.emit(rewriter);
     return SmallVector<Operation *>();

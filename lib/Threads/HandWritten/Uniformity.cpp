@@ -234,7 +234,7 @@ std::optional<ThreadScope> heddle::getThreadScope(Operation *op,
   if (!inBlock.findDivergence(op))
     return Block;
   std::optional<BlockSize> size = getBlockSize(kernel);
-  if (!size || chip.vendor != Vendor::Nvidia ||
+  if (!size || !chip.hasIndependentLanes() ||
       llvm::product_of(*size) % lanesPerWarp ||
       Uniformity(kernel, Warp).findDivergence(op))
     return std::nullopt;

@@ -60,15 +60,15 @@ bool BarrierPlacer::mustFollow(Operation *later, Operation *earlier) const {
              llvm::is_contained(earlier->getOperands(), operand);
     });
   };
-  if (isa<tile::ReadOp, tile::WgmmaOp>(later))
+  if (tile::readsSlots(later))
     return isa<tile::WaitOp>(earlier) && sharesRing();
   if (isa<tile::AcquireOp>(later))
     return isa<tile::ReleaseOp>(earlier) && sharesRing();
   // Its scratch space may be a ring's, or that of another such op.
   if (usesScratch(later))
-    return isa<tile::ReadOp, tile::WriteOp, tile::CopyOp, tile::WaitOp,
-               tile::WgmmaOp, tile::WgmmaWaitOp>(earlier) ||
-           usesScratch(earlier);
+    return isa<tile::WriteOp, tile::CopyOp, tile::WaitOp, tile::ProductWaitOp>(
+               earlier) ||
+           tile::readsSlots(earlier) || usesScratch(earlier);
   auto a = dyn_cast<tile::GlobalAccess>(later);
   auto b = dyn_cast<tile::GlobalAccess>(earlier);
   return a && b && !isNextBlock &&
@@ -103,8 +103,8 @@ void BarrierPlacer::visit(Block &block, Unordered &since) {
         }))
       barriers.insert(&op);
     if (barriers.contains(&op) || usesScratch(&op)) {
-      bool keepsGlobal = layouts.getChip().vendor == Vendor::Amd &&
-                         !isa<tile::GlobalAccess>(op);
+      bool keepsGlobal =
+          layouts.getChip().hasWaitCounters() && !isa<tile::GlobalAccess>(op);
       since.remove_if([&](Operation *earlier) {
         return !keepsGlobal || !isa<tile::GlobalAccess>(earlier);
       });

@@ -4,7 +4,7 @@
 
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
-#include "Tile/Analysis/RawBuffer.h"
+#include "Tile/Analysis/CopyEngine.h"
 #include "Tile/Analysis/SharedMemory.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -26,11 +26,18 @@ bool heddle::isUniform(Value tile) {
 bool heddle::isTileProduct(Operation *op) {
   auto contract = dyn_cast<vector::ContractionOp>(op);
   if (!contract)
-    return isa<tile::MmaOp, tile::WgmmaOp>(op);
+    return isa<tile::MatrixProduct>(op);
   Type element = getElementTypeOrSelf(contract.getAccType());
   return isRowMajorMatmul(contract.getIndexingMaps()) &&
          contract.getLhsType().getElementType() == element &&
          contract.getRhsType().getElementType() == element;
+}
+
+std::array<Value, 3> heddle::getProductOperands(Operation *product) {
+  if (auto op = dyn_cast<tile::MatrixProduct>(product))
+    return {op.getLhs(), op.getRhs(), op.getAcc()};
+  auto op = cast<vector::ContractionOp>(product);
+  return {op.getLhs(), op.getRhs(), op.getAcc()};
 }
 
 bool heddle::isColumnBroadcast(Operation *op) {
@@ -171,7 +178,7 @@ LayoutAssignment::getRingTransfer(Operation *op) const {
   if (auto write = dyn_cast<tile::WriteOp>(op))
     return SharedTransfer{get(write)};
   auto copy = dyn_cast<tile::CopyOp>(op);
-  if (!copy || copy.usesTma() || (copy.getAsync() && copy.getBuffer()))
+  if (!copy || !CopyEngine::of(copy).takesThreadAddresses())
     return std::nullopt;
   return SharedTransfer{get(tile::GlobalAccess(copy))};
 }
@@ -184,16 +191,22 @@ Banks LayoutAssignment::getBanks() const {
 
 std::array<RegisterLayout, 3>
 LayoutAssignment::getOperandLayouts(Operation *op) const {
-  Coord lhs = tile::getShape(op->getOperand(0));
-  Coord rhs = tile::getShape(op->getOperand(1));
-  Coord acc{lhs.row, rhs.col};
-  if (auto mma = dyn_cast<tile::MmaOp>(op)) {
-    const MatrixInstruction &row = mma.getTableRow();
-    Coord grid = tile::toCoord(mma.getWarpGrid());
-    return {RegisterLayout::getTiled(row.lhs, lhs, grid, /*sharedDim=*/1),
-            RegisterLayout::getTiled(row.rhs, rhs, grid, /*sharedDim=*/0),
+  Coord acc = tile::getShape(op->getResult(0));
+  if (auto product = dyn_cast<tile::MatrixProduct>(op)) {
+    const MatrixInstruction &row = product.getTableRow();
+    Coord grid = tile::toCoord(product.getGrid());
+    auto getFactorLayout = [&](unsigned side) {
+      return product.getFactorSlot(side)
+                 ? RegisterLayout()
+                 : RegisterLayout::getTiled(
+                       side ? row.rhs : row.lhs,
+                       tile::getShape(product.getFactor(side)), grid,
+                       /*sharedDim=*/1 - side);
+    };
+    return {getFactorLayout(0), getFactorLayout(1),
             RegisterLayout::getTiled(row.acc, acc, grid)};
   }
+  int64_t depth = tile::getShape(op->getOperand(0)).col;
   // Scalar arithmetic suits any layout, so follow one that is already pinned.
   // With whole rows, a thread's sums are the lhs of the next product as they
   // are.
@@ -203,23 +216,16 @@ LayoutAssignment::getOperandLayouts(Operation *op) const {
           ? RegisterLayout::getBlocked({acc.row, 1}, 0, 1, block)
                 .withWholeDim(1, acc.col)
           : RegisterLayout::getOuterProduct(acc, block));
-  return {result.withWholeDim(1, lhs.col), result.withWholeDim(0, rhs.row),
-          result};
+  return {result.withWholeDim(1, depth), result.withWholeDim(0, depth), result};
 }
 
-RegisterLayout LayoutAssignment::getMetadataLayout(tile::MmaOp op,
+RegisterLayout LayoutAssignment::getMetadataLayout(tile::MatrixProduct op,
                                                    unsigned side) {
   const RegisterLayout &fragment = op.getTableRow().metadataLayout;
   return RegisterLayout::getTiled(side ? fragment.getTransposed() : fragment,
                                   tile::getShape(op.getMetadata()[side]),
-                                  tile::toCoord(op.getWarpGrid()),
+                                  tile::toCoord(op.getGrid()),
                                   /*sharedDim=*/1 - side);
-}
-
-RegisterLayout LayoutAssignment::getLhsLayout(tile::WgmmaOp op) {
-  return RegisterLayout::getTiled(
-      op.getTableRow().lhs, tile::getShape(op.getLhs()),
-      tile::toCoord(op.getGroupGrid()), /*sharedDim=*/1);
 }
 
 /// Whether each thread can simply repeat `op`.
@@ -260,10 +266,10 @@ llvm::Error LayoutAssignment::joinValues(Operation *op) {
                    loop.getYieldedValues(), loop.getResults()))
       for (Value value : {init, yielded, Value(result)})
         join(value, argument);
-  } else if (isa<tile::WgmmaOp, tile::WgmmaWaitOp>(op)) {
+  } else if (isa<tile::ProductWaitOp>(op)) {
     join(values.front(), op->getResult(0));
   } else if (isTileProduct(op)) {
-    join(op->getOperand(2), op->getResult(0));
+    join(getAccumulator(op), op->getResult(0));
   } else if (!values.empty() && OpTrait::hasElementwiseMappableTraits(op)) {
     for (Value value : values)
       join(value, op->getResult(0));
@@ -287,52 +293,38 @@ llvm::Error LayoutAssignment::pin(Value value, const RegisterLayout &layout) {
                 {"stage_in_shared gives each operand a read of its own"});
 }
 
-llvm::Error LayoutAssignment::pinWgmma(tile::WgmmaOp op) {
-  Coord grid = tile::toCoord(op.getGroupGrid());
-  if (!op.getTableRow().runsOn(*chip))
-    return refuse(op, chip->name + " has no wgmma");
-  if (int64_t warps = grid.product() * Chip::kWarpsPerWarpgroup;
-      warps != block.warps)
-    return refuse(
-        op,
-        formatv(
-            "this product is divided among {0} warps, but its kernel has {1}",
-            warps, block.warps));
-  if (llvm::Error error = checkAccumulatorFits(op, block.warps, *chip))
-    return error;
-  if (op.hasLhsInRegisters()) {
-    matrixOperands.insert(getLeader(op.getLhs()));
-    if (llvm::Error error = pin(op.getLhs(), getLhsLayout(op)))
-      return error;
-  }
-  return pin(op, RegisterLayout::getTiled(op.getTableRow().acc,
-                                          tile::getShape(op), grid));
+llvm::Error LayoutAssignment::checkInstruction(tile::MatrixProduct op) const {
+  const MatrixInstruction &row = op.getTableRow();
+  if (!row.runsOn(*chip))
+    return refuse(op,
+                  chip->name + " has no " +
+                      (op.isAsynchronous() ? getName(row.family).str()
+                                           : "instruction " + row.getName()));
+  int64_t warps = llvm::product_of(op.getGrid()) * op.getWarpsPerGroup();
+  if (warps != block.warps)
+    return refuse(op, formatv("this product is divided among {0} warps, but "
+                              "its kernel has {1}",
+                              warps, block.warps));
+  return llvm::Error::success();
 }
 
 llvm::Error LayoutAssignment::pinProduct(Operation *op) {
-  if (auto wgmma = dyn_cast<tile::WgmmaOp>(op))
-    return pinWgmma(wgmma);
-  if (auto mma = dyn_cast<tile::MmaOp>(op)) {
-    matrixOperands.insert(getLeader(mma.getLhs()));
-    matrixOperands.insert(getLeader(mma.getRhs()));
-    if (!mma.getTableRow().runsOn(*chip))
-      return refuse(op, formatv("{0} has no instruction {1}", chip->name,
-                                mma.getInstruction()));
-    int64_t warps = tile::toCoord(mma.getWarpGrid()).product();
-    if (warps != block.warps)
-      return refuse(op, formatv("this product is divided among {0} warps, but "
-                                "its kernel has {1}",
-                                warps, block.warps));
-    for (auto [side, metadata] : llvm::enumerate(mma.getMetadata()))
-      if (llvm::Error error = pin(metadata, getMetadataLayout(mma, side)))
+  if (auto product = dyn_cast<tile::MatrixProduct>(op)) {
+    if (llvm::Error error = checkInstruction(product))
+      return error;
+    matrixOperands.insert(getLeader(product.getLhs()));
+    matrixOperands.insert(getLeader(product.getRhs()));
+    for (auto [side, metadata] : llvm::enumerate(product.getMetadata()))
+      if (llvm::Error error = pin(metadata, getMetadataLayout(product, side)))
         return error;
   }
   if (llvm::Error error = checkAccumulatorFits(op, block.warps, *chip))
     return error;
-  std::array<Value, 3> values = {op->getOperand(0), op->getOperand(1),
-                                 op->getResult(0)};
+  std::array<Value, 3> values = getProductOperands(op);
+  values[2] = op->getResult(0);
   for (auto [value, layout] : llvm::zip(values, getOperandLayouts(op)))
-    if (llvm::Error error = pin(value, layout))
+    if (llvm::Error error =
+            isTile(value) ? pin(value, layout) : llvm::Error::success())
       return error;
   return llvm::Error::success();
 }
@@ -360,14 +352,8 @@ void LayoutAssignment::suggest(Value value, unsigned minorDim, int64_t width) {
 /// The target, the warps or the ring may have changed since a step chose it.
 static llvm::Error checkEngine(tile::GlobalAccess access, const Chip &chip,
                                BlockShape block) {
-  auto copy = dyn_cast<tile::CopyOp>(access.getOperation());
-  bool isAsync = copy && copy.getAsync();
-  bool fits = access.getBuffer()
-                  ? chip.vendor == Vendor::Amd &&
-                        (!isAsync || getLdsLoadWidth(copy, chip, block))
-                  : (!isAsync || chip.hasAsyncCopy()) &&
-                        (!access.usesTma() || chip.hasTensorCopy());
-  if (fits)
+  if ((!access.getBuffer() || chip.hasRawBuffers()) &&
+      CopyEngine::of(access).canMake(access, chip, block))
     return llvm::Error::success();
   return refuse(
       access,

@@ -35,13 +35,12 @@ public:
   const Exchange &getExchange(tile::ExchangeOp op) const {
     return exchanges.at(op);
   }
-  /// The layouts of the lhs, rhs and accumulator of a contraction or an mma.
+  /// The layouts of the lhs, rhs and accumulator of a product. A factor that is
+  /// read from a slot has none.
   std::array<RegisterLayout, 3> getOperandLayouts(mlir::Operation *op) const;
-
   /// That of the metadata of its lhs (0) or rhs (1).
-  static RegisterLayout getMetadataLayout(tile::MmaOp op, unsigned side);
-  /// That of an lhs in registers.
-  static RegisterLayout getLhsLayout(tile::WgmmaOp op);
+  static RegisterLayout getMetadataLayout(tile::MatrixProduct op,
+                                          unsigned side);
 
   const Chip &getChip() const { return *chip; }
   /// The rule for reads of shared memory.
@@ -55,7 +54,7 @@ private:
   llvm::Error joinValues(mlir::Operation *op);
   llvm::Error pinProduct(mlir::Operation *op);
   llvm::Error pin(mlir::Value value, const RegisterLayout &layout);
-  llvm::Error pinWgmma(tile::WgmmaOp op);
+  llvm::Error checkInstruction(tile::MatrixProduct op) const;
   /// A column lies with the rows of the tile that it sums or is spread over.
   llvm::Error pinColumn(mlir::Operation *op);
   /// The layout that suits `access`, and the `ring` that its tile goes to, if
@@ -79,10 +78,17 @@ private:
 /// layout of its own: each user takes it in the one that it needs.
 bool isUniform(mlir::Value tile);
 
-/// Whether `op` is a tile.mma, or a vector.contract of an MxK and a KxN tile.
+/// Whether `op` is a MatrixProduct, or a vector.contract of an MxK and a KxN
+/// tile.
 bool isTileProduct(mlir::Operation *op);
 
-/// Whether it is one in a tile kernel.
+/// The lhs, rhs and accumulator of such a product.
+std::array<mlir::Value, 3> getProductOperands(mlir::Operation *product);
+inline mlir::Value getAccumulator(mlir::Operation *product) {
+  return getProductOperands(product)[2];
+}
+
+/// Whether `op` is such a product in a tile kernel.
 bool isKernelProduct(mlir::Operation *op);
 
 /// `tile`, and all that it is an elementwise function of, the nearest first.

@@ -4,6 +4,7 @@
 
 #include "Layout/Boxes.h"
 #include "Support/Refusal.h"
+#include "Tile/Analysis/CopyEngine.h"
 
 using namespace mlir;
 using namespace heddle;
@@ -11,7 +12,8 @@ using namespace heddle;
 bool heddle::hasMbarriers(Value ring) {
   return llvm::any_of(ring.getUsers(), [](Operation *user) {
     auto copy = dyn_cast<tile::CopyOp>(user);
-    return copy && copy.usesTma();
+    return copy && CopyEngine::of(copy).getCompletion() ==
+                       CopyEngine::Completion::Mbarrier;
   });
 }
 
@@ -23,12 +25,13 @@ static bool fitsGroup(Operation *user, tile::RingOp ring,
             ? ring->getParentOfType<tile::KernelOp>().getClusterSize()
             : 1;
     group.isMulticast |= blocks > 1;
-    return copy.usesTma() && ring.getPanel() &&
-           ring.getMinorDim() == copy.getMinorDim() &&
+    return CopyEngine::of(copy).getCompletion() ==
+               CopyEngine::Completion::Mbarrier &&
+           ring.getPanel() && ring.getMinorDim() == copy.getMinorDim() &&
            BoxSplit::get(ring.getLayout(), blocks);
   }
   group.isReadByThreads |= isa<tile::ReadOp>(user);
-  if (isa<tile::ReadOp, tile::WgmmaOp>(user))
+  if (tile::readsSlots(user))
     return true;
   // The others name the rings, and then a slot.
   return isa<tile::AcquireOp, tile::WaitOp, tile::ReleaseOp>(user) &&

@@ -26,7 +26,7 @@ struct MbarrierGroup {
   int64_t getBarrierBytes() const { return 2 * slots * kMbarrierBytes; }
 };
 
-/// Whether TMA fills `ring`.
+/// Whether the copies into `ring` complete on mbarriers, as those of TMA do.
 bool hasMbarriers(mlir::Value ring);
 
 /// Refuses a kernel whose ring ops do not group its TMA rings consistently.

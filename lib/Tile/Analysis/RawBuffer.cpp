@@ -2,7 +2,6 @@
 
 #include "Tile/Analysis/RawBuffer.h"
 
-#include "Layout/SharedAccess.h"
 #include "Support/ModuleTarget.h"
 
 using namespace mlir;
@@ -58,23 +57,4 @@ bool heddle::hasRowsInOrder(tile::GlobalAccess access) {
   if (!type.isDynamicDim(minor))
     length = std::min(length, type.getDimSize(minor));
   return strides[minor] >= 0 && strides[major] > (length - 1) * strides[minor];
-}
-
-int64_t heddle::getLdsLoadWidth(tile::CopyOp copy, const Chip &chip,
-                                BlockShape block) {
-  SharedLayout shared = tile::getRingOp(copy.getRing()).getLayout();
-  int64_t elementBytes = getByteWidth(copy.getTileType().getElementType());
-  RegisterLayout widest =
-      RegisterLayout::getBlocked(shared.shape, copy.getMinorDim(),
-                                 static_cast<int64_t>(copy.getWidth()), block);
-  int64_t most = planSharedAccess({widest}, shared, elementBytes).width;
-  // Every wave issues as many loads, so that one wait count suits them all.
-  for (int64_t bytes : {16, 4}) {
-    int64_t width = bytes / elementBytes;
-    if (bytes <= chip.getLdsLoadBytes() && width <= most && !shared.panel &&
-        shared.minorDim == copy.getMinorDim() &&
-        width * block.getNumThreads() <= getCore(shared.shape).product())
-      return width;
-  }
-  return 0;
 }

@@ -3,7 +3,6 @@
 #ifndef HEDDLE_TILE_ANALYSIS_RAWBUFFER_H
 #define HEDDLE_TILE_ANALYSIS_RAWBUFFER_H
 
-#include "Layout/RegisterLayout.h"
 #include "Tile/IR/TileOps.h"
 
 namespace heddle {
@@ -23,10 +22,6 @@ std::string findBufferObstacle(tile::GlobalAccess access);
 /// in memory. Only then does a buffer that ends with the last row drop the
 /// rest.
 bool hasRowsInOrder(tile::GlobalAccess access);
-
-/// The elements that each lane moves when `copy` goes straight to LDS, as the
-/// whole of `block` must; 0 if it cannot.
-int64_t getLdsLoadWidth(tile::CopyOp copy, const Chip &chip, BlockShape block);
 
 } // namespace heddle
 

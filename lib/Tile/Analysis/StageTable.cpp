@@ -23,17 +23,12 @@ std::optional<int64_t> StageTable::getPendingGroups() const {
   return std::nullopt;
 }
 
-StringRef heddle::getName(CopyEngine engine) {
-  constexpr std::array kNames = {"cp.async", "registers", "TMA", "LDS load"};
-  return kNames[llvm::to_underlying(engine)];
-}
-
 std::string StageTable::toString() const {
   std::string text = "tile  engine     slots  reads global  fills slot";
   for (StageRow row : rows)
     text += formatv("\n{0,-5} {1,-10} {2,-6} k+{3,-11} k+{4}",
                     tile::getRingOp(row.copy.getRing()).getLabel(),
-                    getName(row.engine), row.getNumSlots(), row.issueLead,
+                    row.engine->getName(), row.getNumSlots(), row.issueLead,
                     row.fillLead);
   return text + (overlapped ? "\nthe wgmma of k is awaited in k+1" : "");
 }
@@ -70,8 +65,7 @@ static llvm::Error checkCanRunAhead(tile::CopyOp copy, scf::ForOp loop) {
     bool isOwn = isa<tile::AcquireOp>(user) && user->getParentOp() == loop;
     if (user != copy && !isOwn &&
         !(follows &&
-          isa<tile::WaitOp, tile::ReadOp, tile::WgmmaOp, tile::ReleaseOp>(
-              user)))
+          (isa<tile::WaitOp, tile::ReleaseOp>(user) || tile::readsSlots(user))))
       return refuse(user, formatv("{0} is used outside the iteration that "
                                   "copies it",
                                   ring.getLabel()));
@@ -100,15 +94,8 @@ static llvm::Error checkCanRunAhead(tile::CopyOp copy, scf::ForOp loop) {
 }
 
 static StageRow getRow(tile::CopyOp copy, int64_t stages) {
-  if (copy.usesTma())
-    return {copy, CopyEngine::Tma, stages - 1, stages - 1};
-  if (copy.getAsync())
-    return {copy,
-            copy.getBuffer() ? CopyEngine::LdsLoad : CopyEngine::AsyncCopy,
-            stages - 1, stages - 1};
-  // The newest tile waits in registers, and takes its slot an iteration later.
-  return {copy, CopyEngine::Registers, stages - 1,
-          std::max<int64_t>(stages - 2, 0)};
+  const CopyEngine &engine = CopyEngine::of(copy);
+  return {copy, &engine, stages - 1, engine.getFillLead(stages)};
 }
 
 static llvm::Error checkSlotsFit(scf::ForOp loop, ArrayRef<tile::CopyOp> copies,
@@ -123,7 +110,9 @@ static llvm::Error checkSlotsFit(scf::ForOp loop, ArrayRef<tile::CopyOp> copies,
       bytes += getRingBytes(getRow(copy, stages).getNumSlots(), slot) -
                getRingBytes(1, slot);
     }
-    if (llvm::any_of(copies, [](tile::CopyOp copy) { return copy.usesTma(); }))
+    if (llvm::any_of(copies, [](tile::CopyOp copy) {
+          return hasMbarriers(copy.getRing());
+        }))
       bytes += MbarrierGroup{.slots = stages}.getBarrierBytes();
     return bytes;
   };
@@ -146,28 +135,31 @@ static llvm::Error checkSlotsFit(scf::ForOp loop, ArrayRef<tile::CopyOp> copies,
        formatv("{0} stage{1}", fitting, fitting == 1 ? " fits" : "s fit")});
 }
 
-/// The loop's one wgmma, if only the next iteration's needs its result, and
-/// its slots can stay taken that long.
-static tile::WgmmaOp findOverlappable(StageTable table) {
-  SmallVector<tile::WgmmaOp> products;
-  table.loop.walk([&](tile::WgmmaOp op) { products.push_back(op); });
+/// The loop's one asynchronous product, if only the next iteration's needs its
+/// result, and its slots can stay taken that long.
+static tile::MatrixProduct findOverlappable(StageTable table) {
+  SmallVector<tile::MatrixProduct> products;
+  table.loop.walk([&](tile::MatrixProduct op) {
+    if (op.isAsynchronous())
+      products.push_back(op);
+  });
   if (products.size() != 1 || llvm::any_of(table.rows, [](const StageRow &row) {
         return row.getNumSlots() < 2;
       }))
     return {};
-  tile::WgmmaOp op = products.front();
+  tile::MatrixProduct op = products.front();
   auto acc = dyn_cast<BlockArgument>(op.getAcc());
   OpOperand *next = acc ? table.loop.getTiedLoopYieldedValue(acc) : nullptr;
   auto isPipelined = [&](Value ring) {
     return llvm::any_of(
         table.rows, [&](StageRow row) { return row.copy.getRing() == ring; });
   };
-  bool isChain =
-      next && next->get() == op && acc.hasOneUse() && op->hasOneUse();
-  return isChain && !op.getPromotes() && isPipelined(op.getLhs()) &&
+  bool isChain = next && next->get() == op->getResult(0) && acc.hasOneUse() &&
+                 op->hasOneUse();
+  return isChain && op.canStayInFlight() && isPipelined(op.getLhs()) &&
                  isPipelined(op.getRhs())
              ? op
-             : tile::WgmmaOp();
+             : tile::MatrixProduct();
 }
 
 llvm::Error heddle::checkStages(scf::ForOp loop, int64_t stages) {
@@ -205,8 +197,7 @@ static bool onlySums(scf::ForOp loop) {
     // Each product adds to the one before.
     for (Value link = sum; link != yielded;) {
       Operation *user = link.hasOneUse() ? *link.user_begin() : nullptr;
-      if (!user || !isTileProduct(user) ||
-          link != user->getOperand(isa<tile::WgmmaOp>(user) ? 0 : 2))
+      if (!user || !isTileProduct(user) || link != getAccumulator(user))
         return false;
       link = user->getResult(0);
     }
@@ -232,7 +223,7 @@ static SmallVector<Value> findRaggedBounds(StageTable &table) {
   SmallVector<Value> bounds;
   for (StageRow row : table.rows) {
     // TMA tests its bounds at no cost.
-    if (row.engine == CopyEngine::Tma)
+    if (row.hasMbarriers())
       return {};
     for (Value bound : {row.copy.getRowBound(), row.copy.getColBound()})
       if (isTileSize(bound, table.loop))

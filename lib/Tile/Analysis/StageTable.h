@@ -3,27 +3,29 @@
 #ifndef HEDDLE_TILE_ANALYSIS_STAGETABLE_H
 #define HEDDLE_TILE_ANALYSIS_STAGETABLE_H
 
-#include "Tile/IR/TileOps.h"
+#include "Tile/Analysis/CopyEngine.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace heddle {
-
-enum class CopyEngine : uint8_t { AsyncCopy, Registers, Tma, LdsLoad };
-llvm::StringRef getName(CopyEngine engine);
 
 /// When one copy runs. A lead counts the iterations by which a step comes
 /// before the reads of its tile.
 struct StageRow {
   tile::CopyOp copy;
-  CopyEngine engine;
+  const CopyEngine *engine;
   /// When global memory is read.
   int64_t issueLead;
   /// When the slot is taken.
   int64_t fillLead;
 
-  /// Whether its copies are committed and awaited in groups.
+  bool isSynchronous() const {
+    return engine->getCompletion() == CopyEngine::Completion::Synchronous;
+  }
   bool isGrouped() const {
-    return engine == CopyEngine::AsyncCopy || engine == CopyEngine::LdsLoad;
+    return engine->getCompletion() == CopyEngine::Completion::Group;
+  }
+  bool hasMbarriers() const {
+    return engine->getCompletion() == CopyEngine::Completion::Mbarrier;
   }
   /// A slot is alive from its fill to its last read.
   int64_t getNumSlots() const { return fillLead + 1; }
@@ -38,7 +40,7 @@ struct StageTable {
   /// The product that runs on into the next iteration, if any. That iteration
   /// then releases its slots, and fills them, after its own product has
   /// started.
-  tile::WgmmaOp overlapped;
+  tile::MatrixProduct overlapped;
   /// Set if the last tile, which may be partial, can go first: the copies'
   /// bounds along K. The loop then only copies whole tiles, and tests none.
   llvm::SmallVector<mlir::Value> raggedBounds;

@@ -71,11 +71,14 @@ heddle::planWarpRoles(tile::KernelOp kernel, const Chip &chip,
                   {"use a smaller tile, or no producer"});
   // ptxas holds each single instruction to the count at entry.
   int64_t widest = 0;
-  kernel.walk([&](tile::WgmmaOp op) {
+  kernel.walk([&](tile::MatrixProduct op) {
+    if (!op.isAsynchronous())
+      return;
     Coord shape = op.getInstructionShape();
-    widest = std::max(widest, shape.row * shape.col *
-                                  getByteWidth(op.getType().getElementType()) /
-                                  4 / groupThreads);
+    widest =
+        std::max(widest, shape.row * shape.col *
+                             getByteWidth(getElementTypeOrSelf(op.getAcc())) /
+                             4 / groupThreads);
   });
   if (widest + kWgmmaSpareRegisters > atEntry)
     return refuse(kernel,

@@ -128,6 +128,21 @@ static LogicalResult verifyGlobalAccess(GlobalAccess access) {
   return verifyWidth(access, access.getWidth(), element);
 }
 
+CopyEngineKind tile::getEngine(GlobalAccess access) {
+  using enum CopyEngineKind;
+  if (access.usesTma())
+    return Tma;
+  auto copy = dyn_cast<CopyOp>(access.getOperation());
+  return !copy || !copy.getAsync() ? Registers
+         : copy.getBuffer()        ? LdsLoad
+                                   : CpAsync;
+}
+
+bool tile::multipliesSlots(Operation *op) {
+  auto product = dyn_cast<MatrixProduct>(op);
+  return product && (product.getFactorSlot(0) || product.getFactorSlot(1));
+}
+
 VectorType LoadOp::getTileType() { return getType(); }
 VectorType StoreOp::getTileType() { return getValue().getType(); }
 VectorType CopyOp::getTileType() { return getSlotType(getRing().getType()); }

@@ -45,6 +45,20 @@ inline UnfoldOp getUnfoldOp(GlobalAccess access) {
   return access.getMemref().getDefiningOp<UnfoldOp>();
 }
 
+/// What moves the tile of a global access.
+enum class CopyEngineKind : uint8_t { Registers, Tma, CpAsync, LdsLoad };
+
+/// Reads that from the op's `tma`, `async` and `buffer`.
+CopyEngineKind getEngine(GlobalAccess access);
+
+/// Whether `op` is a product that reads a factor from a slot itself.
+bool multipliesSlots(mlir::Operation *op);
+
+/// Whether it is that, or a tile.read.
+inline bool readsSlots(mlir::Operation *op) {
+  return llvm::isa<ReadOp>(op) || multipliesSlots(op);
+}
+
 /// The factor of each of `dims` dimensions in `expr`, and then its constant;
 /// none if it is not linear.
 std::optional<llvm::SmallVector<int64_t>>

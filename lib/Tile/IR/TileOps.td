@@ -277,7 +277,41 @@ def Tile_ReadOp : Tile_Op<"read"> {
 // Values, and the ops that pin their layouts
 //===----------------------------------------------------------------------===//
 
-def Tile_MmaOp : Tile_Op<"mma", [Pure, AllTypesMatch<["acc", "result"]>]> {
+def Tile_MatrixProduct : OpInterface<"MatrixProduct"> {
+  let cppNamespace = "::heddle::tile";
+  let description = [{
+    An op whose one result is `acc + lhs * rhs`, by a matrix instruction. Each
+    factor is a tile in registers, or a ring and one of its slots.
+  }];
+  let methods = [
+    InterfaceMethod<"", "::mlir::Value", "getLhs">,
+    InterfaceMethod<"", "::mlir::Value", "getRhs">,
+    InterfaceMethod<"", "::mlir::Value", "getAcc">,
+    InterfaceMethod<"The slot of the lhs (0) or the rhs (1); null for a tile.",
+                    "::mlir::Value", "getFactorSlot", (ins "unsigned":$side),
+                    "", "return {};">,
+    InterfaceMethod<"Positions or scales: of the lhs, and then of the rhs.",
+                    "::mlir::ValueRange", "getMetadata", (ins), "", "return {};">,
+    InterfaceMethod<"", "const ::heddle::MatrixInstruction &", "getTableRow">,
+    InterfaceMethod<"The M and N of each instruction.",
+                    "::heddle::Coord", "getInstructionShape">,
+    InterfaceMethod<"The rows and columns of the groups that divide the result.",
+                    "::llvm::ArrayRef<int64_t>", "getGrid">,
+    InterfaceMethod<"", "int64_t", "getWarpsPerGroup", (ins), "", "return 1;">,
+    InterfaceMethod<"Whether its instructions finish only at a wait.",
+                    "bool", "isAsynchronous", (ins), "", "return false;">,
+    InterfaceMethod<"Whether that wait may be left to a later op.",
+                    "bool", "canStayInFlight", (ins), "", "return false;">,
+    InterfaceMethod<"", "bool", "getInFlight", (ins), "", "return false;">,
+    InterfaceMethod<"", "void", "setInFlight", (ins "bool":$on), "", "return;">,
+  ];
+  let extraClassDeclaration = [{
+    ::mlir::Value getFactor(unsigned side) { return side ? getRhs() : getLhs(); }
+  }];
+}
+
+def Tile_MmaOp : Tile_Op<"mma",
+    [Pure, AllTypesMatch<["acc", "result"]>, Tile_MatrixProduct]> {
   let summary = "acc + lhs * rhs, by a matrix instruction";
   let description = [{
     The block's warps divide the result as `warp_grid`, in rows and columns.
@@ -295,11 +329,14 @@ def Tile_MmaOp : Tile_Op<"mma", [Pure, AllTypesMatch<["acc", "result"]>]> {
   }];
   let extraClassDeclaration = [{
     const ::heddle::MatrixInstruction &getTableRow();
+    ::heddle::Coord getInstructionShape() { return getTableRow().acc.shape; }
+    ::llvm::ArrayRef<int64_t> getGrid() { return getWarpGrid(); }
   }];
   let hasVerifier = 1;
 }
 
-def Tile_WgmmaOp : Tile_Op<"wgmma", [AllTypesMatch<["acc", "result"]>]> {
+def Tile_WgmmaOp : Tile_Op<"wgmma",
+    [AllTypesMatch<["acc", "result"]>, Tile_MatrixProduct]> {
   let summary = "acc + lhs * rhs, by warpgroups that read slots themselves";
   let description = [{
     The block's warpgroups divide the result as `group_grid`. With `in_flight`,
@@ -324,14 +361,20 @@ def Tile_WgmmaOp : Tile_Op<"wgmma", [AllTypesMatch<["acc", "result"]>]> {
   }];
   let extraClassDeclaration = [{
     const ::heddle::MatrixInstruction &getTableRow();
-    /// The M and N of each instruction.
     ::heddle::Coord getInstructionShape();
+    ::mlir::Value getFactorSlot(unsigned side) {
+      return side ? getRhsSlot() : getLhsSlot();
+    }
+    ::llvm::ArrayRef<int64_t> getGrid() { return getGroupGrid(); }
+    int64_t getWarpsPerGroup() { return ::heddle::Chip::kWarpsPerWarpgroup; }
+    bool isAsynchronous() { return true; }
+    bool canStayInFlight() { return !getPromotes() && !hasLhsInRegisters(); }
     bool hasLhsInRegisters() { return !getLhsSlot(); }
   }];
   let hasVerifier = 1;
 }
 
-def Tile_WgmmaWaitOp : Tile_Op<"wgmma_wait", [SameOperandsAndResultType]> {
+def Tile_ProductWaitOp : Tile_Op<"wgmma_wait", [SameOperandsAndResultType]> {
   let summary = "The same tile, once every product in flight has finished";
   let arguments = (ins Tile_Value:$source);
   let results = (outs Tile_Value:$result);

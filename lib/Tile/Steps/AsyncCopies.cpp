@@ -22,7 +22,7 @@ heddle::makeAsync(RewriterBase &rewriter, ArrayRef<tile::CopyOp> copies,
                   function_ref<std::string(tile::CopyOp)> findObstacle) {
   SmallVector<tile::CopyOp> taken;
   for (tile::CopyOp copy : copies) {
-    if (copy.getAsync() || copy.usesTma())
+    if (tile::getEngine(copy) != tile::CopyEngineKind::Registers)
       continue;
     tile::RingOp ring = tile::getRingOp(copy.getRing());
     tile::WaitOp wait = findWait(copy);

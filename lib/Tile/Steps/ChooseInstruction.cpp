@@ -98,8 +98,7 @@ heddle::chooseInstruction(const ProductTypes &product, const Chip &chip,
         isHeldBy(product.lhs, row.lhsType) &&
         isHeldBy(product.rhs, row.rhsType) &&
         row.metadata == product.metadata &&
-        (!row.isAmd() || row.metadata == MmaMetadata::Positions ||
-         suitsStores(row, wantsRows)) &&
+        (!row.hasSwappedTwin() || suitsStores(row, wantsRows)) &&
         product.acc ==
             tile::getStorageType(row.accType, product.op->getContext()))
       rows.push_back(&row);

@@ -60,7 +60,7 @@ private:
   void emitWaits();
   void emitFills(Value iteration, Lookahead lookahead);
   /// `slot` is null for each ring's next to fill.
-  void emitTmaFills(Value iteration, Value slot, bool mayNotExist);
+  void emitMbarrierFills(Value iteration, Value slot, bool mayNotExist);
   void writeTiles(bool forThisIteration);
   /// Releases the slots of the iteration before, if there was one.
   void releasePrevious(Value hasPrevious);
@@ -180,7 +180,8 @@ void LoopExpander::emitIf(Value condition, function_ref<void()> build) {
   build();
 }
 
-void LoopExpander::emitTmaFills(Value iteration, Value slot, bool mayNotExist) {
+void LoopExpander::emitMbarrierFills(Value iteration, Value slot,
+                                     bool mayNotExist) {
   for (ArrayRef<Value> rings : mbarrierGroups) {
     Value taken = slot ? slot : getSlots(rings.front()).second;
     emitIf(mayNotExist ? exists(iteration) : Value(), [&] {
@@ -199,9 +200,9 @@ void LoopExpander::emitPrologue() {
     Value iteration =
         tile ? advance(loop.getLowerBound(), tile) : loop.getLowerBound();
     Value slot = getSlot(tile);
-    emitTmaFills(iteration, slot, /*mayNotExist=*/true);
+    emitMbarrierFills(iteration, slot, /*mayNotExist=*/true);
     for (StageRow row : table.rows) {
-      if (row.engine == CopyEngine::Tma)
+      if (row.hasMbarriers())
         continue;
       tile::CopyOp copy = cloneCopy(row.copy, iteration, /*mayNotExist=*/true);
       if (tile < row.fillLead)
@@ -219,8 +220,7 @@ void LoopExpander::emitPrologue() {
 
 void LoopExpander::writeTiles(bool forThisIteration) {
   for (StageRow row : table.rows) {
-    if (row.engine != CopyEngine::Registers ||
-        (row.fillLead == 0) != forThisIteration)
+    if (!row.isSynchronous() || (row.fillLead == 0) != forThisIteration)
       continue;
     Value ring = row.copy.getRing(), slot = getSlots(ring).second;
     tile::AcquireOp::create(b, ring, slot);
@@ -243,11 +243,12 @@ void LoopExpander::emitWaits() {
 void LoopExpander::emitFills(Value iteration, Lookahead lookahead) {
   Value ahead = advance(iteration, table.stages - 1);
   if (lookahead != Lookahead::None)
-    emitTmaFills(ahead, Value(), lookahead != Lookahead::All);
+    emitMbarrierFills(ahead, Value(), lookahead != Lookahead::All);
   writeTiles(/*forThisIteration=*/false);
   for (StageRow row : table.rows) {
-    if (row.engine == CopyEngine::Tma ||
-        (row.engine == CopyEngine::AsyncCopy && lookahead == Lookahead::None))
+    if (row.hasMbarriers() ||
+        (row.isGrouped() && !row.engine->countsInstructions() &&
+         lookahead == Lookahead::None))
       continue;
     tile::CopyOp copy = cloneCopy(row.copy, ahead, lookahead != Lookahead::All);
     if (row.isGrouped())
@@ -301,7 +302,7 @@ scf::ForOp LoopExpander::emitLoop(Value lower, Value upper, ValueRange inits,
 
 void LoopExpander::finishBody(scf::ForOp newLoop) {
   for (Operation &op : *newLoop.getBody()) {
-    if (!isa<tile::ReadOp, tile::WgmmaOp>(op) &&
+    if (!tile::readsSlots(&op) &&
         (table.overlapped || !isa<tile::ReleaseOp>(op)))
       continue;
     // In each of these, a slot follows its ring.
@@ -353,7 +354,7 @@ Operation *LoopExpander::expand(bool peelEpilogue) {
     table.overlapped.setInFlight(true);
   for (StageRow row : table.rows) {
     Value ring = row.copy.getRing();
-    if (row.engine != CopyEngine::Tma)
+    if (!row.hasMbarriers())
       threadRings.push_back(ring);
     auto type = cast<MemRefType>(ring.getType());
     ring.setType(type.clone(
@@ -408,7 +409,7 @@ Operation *LoopExpander::expand(bool peelEpilogue) {
   if (table.overlapped) {
     Value acc = loop.getResult(accIndex);
     rewriter.replaceAllUsesWith(
-        acc, tile::WgmmaWaitOp::create(b, last.getResult(accIndex)));
+        acc, tile::ProductWaitOp::create(b, last.getResult(accIndex)));
     releasePrevious(exists(loop.getLowerBound()));
   }
   // The zero fills must land before anything reuses their slots.

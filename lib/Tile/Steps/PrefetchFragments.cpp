@@ -197,7 +197,7 @@ PlannedRewrite heddle::planPrefetchFragments(Operation *product) {
   auto mma = dyn_cast<tile::MmaOp>(product);
   if (!mma)
     return refuse(product, "this product has no fragments to prefetch",
-                  {isa<tile::WgmmaOp>(product)
+                  {tile::multipliesSlots(product)
                        ? "wgmma reads shared memory itself"
                        : "apply rewrite_matmul_as_mma_sync first"});
   if (!mma.getMetadata().empty())

@@ -79,7 +79,7 @@ PlannedRewrite heddle::planSpecializeAlignment(tile::KernelOp kernel) {
   SmallVector<tile::GlobalAccess> near;
   kernel.walk([&](tile::GlobalAccess access) {
     if (SmallVector<LaunchFact> more = getRangeFacts(access);
-        chip->vendor == Vendor::Amd && !more.empty()) {
+        chip->hasRawBuffers() && !more.empty()) {
       near.push_back(access);
       llvm::append_range(facts, more);
     }
@@ -100,9 +100,8 @@ PlannedRewrite heddle::planSpecializeAlignment(tile::KernelOp kernel) {
   });
   if (facts.empty())
     return keep(kernel);
-  // AMD's back end makes shorter loops of a 64-bit counter.
   llvm::SetVector<Value> bounds;
-  if (chip->vendor == Vendor::Nvidia)
+  if (chip->prefersShortCounters())
     bounds = findLoopBounds(kernel);
 
   return [=](RewriterBase &rewriter) mutable {

@@ -1,8 +1,8 @@
 //===- Swizzle.cpp - Rings without bank conflicts -------------------------===//
 
 #include "Support/ModuleTarget.h"
+#include "Tile/Analysis/CopyEngine.h"
 #include "Tile/Analysis/LayoutAssignment.h"
-#include "Tile/Analysis/RawBuffer.h"
 #include "Tile/Steps/Steps.h"
 
 using namespace mlir;
@@ -20,12 +20,11 @@ PlannedRewrite heddle::planSwizzle(tile::KernelOp kernel) {
     SmallVector<SharedTransfer> transfers;
     int64_t granule = 1;
     for (Operation *user : ring->getUsers()) {
-      // A load straight to LDS writes consecutive lanes whatever the swizzle.
-      auto direct = dyn_cast<tile::CopyOp>(user);
-      if (direct && direct.getAsync() && direct.getBuffer())
-        granule =
-            getLdsLoadWidth(direct, layouts->getChip(), layouts->getBlock());
-      else if (auto transfer = layouts->getRingTransfer(user))
+      if (auto copy = dyn_cast<tile::CopyOp>(user))
+        granule = std::max(granule,
+                           CopyEngine::of(copy).getSwizzleGranule(
+                               copy, layouts->getChip(), layouts->getBlock()));
+      if (auto transfer = layouts->getRingTransfer(user))
         transfers.push_back(*transfer);
     }
     int64_t elementBytes = getByteWidth(ring.getType().getElementType());

@@ -73,13 +73,13 @@ static void makeDepthContiguous(Value operand, unsigned depthDim,
   tile::ReadOp read;
   for (Value source : findSources(operand))
     read = read ? read : source.getDefiningOp<tile::ReadOp>();
-  if (!read ||
+  if (!read || chip.hasLoadMatrix() ||
       chip.canTransposeReads(getByteWidth(read.getType().getElementType())))
     return;
   tile::RingOp ring = tile::getRingOp(read.getRing());
   if (ring.getPanel() || llvm::any_of(ring->getUsers(), [](Operation *user) {
         auto copy = dyn_cast<tile::CopyOp>(user);
-        return copy && copy.getAsync();
+        return copy && tile::getEngine(copy) != tile::CopyEngineKind::Registers;
       }))
     return;
   ring.setMinorDim(depthDim);
@@ -221,11 +221,10 @@ PlannedRewrite heddle::planWarpProduct(Operation *product,
     Operation *mma = tile::MmaOp::create(rewriter, op.getLoc(), lhs, rhs,
                                          op.getAcc(), metadataValues, name,
                                          ArrayRef{grid->row, grid->col});
-    if (chip.vendor == Vendor::Amd) {
+    if (getUsualChip(options.family) != kUsualChip)
       keepTarget(op, chip);
-      for (unsigned index : {0, 1})
-        makeDepthContiguous(mma->getOperand(index), 1 - index, chip);
-    }
+    for (unsigned index : {0, 1})
+      makeDepthContiguous(mma->getOperand(index), 1 - index, chip);
     replaceWithSuccessor(rewriter, op, mma);
     kernel.setWarps(warps);
     eraseDeadOps(rewriter, kernel);

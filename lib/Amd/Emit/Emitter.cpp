@@ -1,0 +1,94 @@
+//===- Emitter.cpp - Threads on AMD's chips -------------------------------===//
+
+#include "Amd/Amd.h"
+#include "Amd/Emit/Interleave.h"
+#include "Support/ModuleTarget.h"
+#include "Threads/Distribute/TargetEmitter.h"
+#include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
+#include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace heddle;
+
+namespace {
+class AmdEmitter : public TargetEmitter {
+public:
+  void emitBarrier(ThreadBuilder &b, bool ordersGlobal) const override;
+  void moveBarriers(DenseSet<Operation *> &barriers) const override;
+  Value emitWarpUniform(ThreadBuilder &b, Value value) const override {
+    return ROCDL::ReadfirstlaneOp::create(b, b.getI32Type(), value);
+  }
+  Type getCarriedType(OpResult result,
+                      const RegisterLayout &layout) const override;
+  Value emitMatrixRead(ThreadBuilder &b, SharedAccess::Kind, VectorType type,
+                       Value view, Value offset) const override {
+    return amdgpu::TransposeLoadOp::create(b, type, view, offset);
+  }
+  Value emitRawBuffer(ThreadBuilder &b, Value memref,
+                      Value bytes) const override {
+    return amdgpu::FatRawBufferCastOp::create(
+        b, memref, bytes, Value(), /*boundsCheck=*/true, /*resetOffset=*/true);
+  }
+  void finishLoop(ThreadBuilder &b, scf::ForOp source,
+                  scf::ForOp built) const override;
+};
+} // namespace
+
+void AmdEmitter::emitBarrier(ThreadBuilder &b, bool ordersGlobal) const {
+  if (ordersGlobal) {
+    gpu::BarrierOp::create(b);
+  } else if (b.keepsLoadsInFlight()) {
+    // The fence in lds_barrier would wait for every load to LDS.
+    amdgpu::MemoryCounterWaitOp::create(
+        b, nullptr, nullptr, b.getI32IntegerAttr(0), nullptr, nullptr);
+    ROCDL::SBarrierOp::create(b);
+  } else {
+    amdgpu::LDSBarrierOp::create(b);
+  }
+}
+
+void AmdEmitter::moveBarriers(DenseSet<Operation *> &barriers) const {
+  // Loads just before a barrier of LDS may as well follow it, where the back
+  // end can put them among the matrix instructions.
+  for (Operation *op : llvm::to_vector(barriers)) {
+    Operation *first = op;
+    for (Operation *earlier = op->getPrevNode();
+         earlier && !isa<tile::GlobalAccess>(op) &&
+         !barriers.contains(earlier) &&
+         (isa<tile::LoadOp>(earlier) || isPure(earlier));
+         earlier = earlier->getPrevNode())
+      first = earlier;
+    if (first != op && !isa<tile::GlobalAccess>(first) && barriers.erase(op))
+      barriers.insert(first);
+  }
+}
+
+/// The registers of one instruction or load must stay together too.
+Type AmdEmitter::getCarriedType(OpResult result,
+                                const RegisterLayout &layout) const {
+  Type element = getElementTypeOrSelf(result);
+  Value yielded = cast<scf::ForOp>(result.getOwner())
+                      .getYieldedValues()[result.getResultNumber()];
+  if (auto product = yielded.getDefiningOp<tile::MatrixProduct>())
+    return VectorType::get(product.getTableRow().acc.getNumRegisters(),
+                           element);
+  if (auto load = yielded.getDefiningOp<tile::LoadOp>();
+      load && fillsItsBytes(element))
+    return ThreadBuilder::getRunType(
+        element, std::min(static_cast<int64_t>(load.getWidth()),
+                          layout.getRunLength(load.getMinorDim())));
+  return TargetEmitter::getCarriedType(result, layout);
+}
+
+void AmdEmitter::finishLoop(ThreadBuilder &b, scf::ForOp source,
+                            scf::ForOp built) const {
+  int64_t slices = 0;
+  for (auto product : source.getOps<tile::MatrixProduct>())
+    slices +=
+        tile::getShape(product.getRhs()).row / product.getTableRow().getK();
+  if (slices && source->getParentOfType<tile::KernelOp>().getInterleaved())
+    interleave(b, *built.getBody(), slices);
+}
+
+void amd::registerEmitter() { TargetEmitter::add<AmdEmitter>(Vendor::Amd); }

@@ -1,0 +1,154 @@
+//===- Interleave.cpp - Memory instructions between MFMAs -----------------===//
+//
+// The ops are put in the order wanted, and pinned there. sched_group_barrier
+// would say it more briefly, but LLVM follows such a pattern only loosely.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Amd/Emit/Interleave.h"
+
+#include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace heddle;
+
+static bool isProduct(Operation *op) {
+  return isa<amdgpu::MFMAOp, amdgpu::ScaledMFMAOp, amdgpu::SparseMFMAOp,
+             amdgpu::WMMAOp>(op);
+}
+
+static bool isLoad(Operation *op) {
+  return isa<vector::LoadOp, memref::LoadOp, amdgpu::TransposeLoadOp,
+             amdgpu::GatherToLDSOp>(op);
+}
+
+static bool readsShared(Operation *op) {
+  return isLoad(op) && gpu::GPUDialect::hasWorkgroupMemoryAddressSpace(
+                           cast<MemRefType>(op->getOperand(0).getType()));
+}
+
+namespace {
+/// Ops with no barrier, wait or store among them, which may take any order.
+class Stretch {
+public:
+  Stretch(ThreadBuilder &b, ArrayRef<Operation *> ops)
+      : b(b), ops(ops), unplaced(llvm::from_range, ops) {}
+
+  /// Moves all of the ops to the insertion point.
+  void reorder(int64_t slices);
+
+private:
+  /// Moves `op` there, after whatever it still needs.
+  void place(Operation *op);
+  /// Adds the reads of shared memory that `op` is the first to need.
+  void findReads(Operation *op, SmallVectorImpl<Operation *> &reads);
+  void pin();
+
+  ThreadBuilder &b;
+  ArrayRef<Operation *> ops;
+  DenseSet<Operation *> unplaced, searched;
+};
+} // namespace
+
+void Stretch::place(Operation *op) {
+  if (!unplaced.erase(op))
+    return;
+  for (Value operand : op->getOperands())
+    place(operand.getDefiningOp());
+  op->moveBefore(b.getInsertionBlock(), b.getInsertionPoint());
+}
+
+void Stretch::findReads(Operation *op, SmallVectorImpl<Operation *> &reads) {
+  if (!unplaced.contains(op) || !searched.insert(op).second)
+    return;
+  if (readsShared(op))
+    reads.push_back(op);
+  for (Value operand : op->getOperands())
+    findReads(operand.getDefiningOp(), reads);
+}
+
+void Stretch::pin() {
+  // Scalar and vector arithmetic may still cross.
+  constexpr uint32_t kValu = 0x2, kSalu = 0x4;
+  ROCDL::SchedBarrier::create(b, kValu | kSalu);
+}
+
+void Stretch::reorder(int64_t slices) {
+  auto products = llvm::filter_to_vector(ops, isProduct);
+  if (products.empty())
+    return;
+  size_t ahead = llvm::divideCeil(products.size(), slices);
+  // Global loads issue among the first reads, and then have all of the products
+  // to overlap. They keep their order, which wait counts rely on.
+  auto loads = llvm::filter_to_vector(
+      ops, [](Operation *op) { return isLoad(op) && !readsShared(op); });
+  SmallVector<Operation *> reads;
+  for (Operation *product : ArrayRef(products).take_front(ahead))
+    findReads(product, reads);
+  for (auto [read, load] : llvm::zip_longest(reads, loads)) {
+    place(read.value_or(nullptr));
+    pin();
+    place(load.value_or(nullptr));
+    pin();
+  }
+  // The next slice's reads go among the first half of this one's products, so
+  // that one wait, with nothing left to wait for, serves them all.
+  for (ArrayRef<Operation *> rest = products; !rest.empty();) {
+    ArrayRef<Operation *> slice = rest.take_front(ahead);
+    if (slice.begin() != products.begin() && !reads.empty() &&
+        b.getChip().isCdna())
+      amdgpu::MemoryCounterWaitOp::create(
+          b, nullptr, nullptr, b.getI32IntegerAttr(0), nullptr, nullptr);
+    rest = rest.drop_front(slice.size());
+    reads.clear();
+    for (Operation *product : rest.take_front(ahead))
+      findReads(product, reads);
+    ArrayRef<Operation *> due = reads;
+    size_t each = llvm::divideCeil(2 * reads.size(), slice.size());
+    for (Operation *product : slice) {
+      pin();
+      place(product);
+      pin();
+      for (Operation *read : due.take_front(each))
+        place(read);
+      due = due.drop_front(std::min(each, due.size()));
+    }
+  }
+  for (Operation *op : ops)
+    place(op);
+}
+
+/// If a body starts by writing what the iteration before has loaded, it needs
+/// all of those loads. One wait then stands for the several that LLVM would
+/// add.
+static void waitForLoadsOnce(ThreadBuilder &b, Block &body) {
+  auto first = llvm::find_if(body, [](Operation &op) {
+    return isLoad(&op) || isa<vector::StoreOp>(op);
+  });
+  if (first == body.end() || isLoad(&*first) || !b.getChip().isCdna() ||
+      !body.getOps<amdgpu::GatherToLDSOp>().empty())
+    return;
+  b.setInsertionPoint(&*first);
+  amdgpu::MemoryCounterWaitOp::create(b, b.getI32IntegerAttr(0), nullptr,
+                                      nullptr, nullptr, nullptr);
+}
+
+void heddle::interleave(ThreadBuilder &b, Block &body, int64_t slices) {
+  OpBuilder::InsertionGuard guard(b);
+  waitForLoadsOnce(b, body);
+  SmallVector<Operation *> ops;
+  for (Operation &op : body) {
+    if (&op != &body.back() && !op.getNumRegions() &&
+        (isLoad(&op) || isMemoryEffectFree(&op))) {
+      ops.push_back(&op);
+      continue;
+    }
+    b.setInsertionPoint(&op);
+    Stretch(b, ops).reorder(slices);
+    ops.clear();
+  }
+}

@@ -1,0 +1,360 @@
+//===- EmitWgmma.cpp - A thread's part of a wgmma -------------------------===//
+
+#include "Nvidia/Emit/EmitWgmma.h"
+
+#include "Nvidia/Emit/Mbarriers.h"
+#include "Nvidia/Nvidia.h"
+#include "Support/ModuleTarget.h"
+#include "Threads/Distribute/ProductEmitter.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace heddle;
+
+/// A descriptor counts addresses in these bytes, and keeps 14 bits of that.
+static constexpr int64_t kUnitBytes = 16, kStartMask = (1 << 14) - 1;
+
+/// Packs 16-bit numbers in pairs; the other accumulators fill a register each.
+static Fragment toRegisters(ThreadBuilder &b, ArrayRef<Value> scalars) {
+  Type element = scalars.front().getType();
+  if (getByteWidth(element) != 2)
+    return Fragment(scalars);
+  Fragment words;
+  for (; !scalars.empty(); scalars = scalars.drop_front(2))
+    words.push_back(LLVM::BitcastOp::create(
+        b, b.getI32Type(),
+        b.pack(VectorType::get(2, element), scalars.take_front(2))));
+  return words;
+}
+
+static Fragment fromRegisters(ThreadBuilder &b, Fragment words, Type element) {
+  if (!element.isF16())
+    return words;
+  Fragment scalars;
+  for (Value word : words)
+    scalars.append(b.unpack(
+        LLVM::BitcastOp::create(b, VectorType::get(2, element), word)));
+  return scalars;
+}
+
+static StringRef getConstraint(Value word) {
+  return word.getType().isF32() ? "f" : "r";
+}
+
+/// `word` again, through empty assembly that LLVM cannot see into.
+static Value hide(ThreadBuilder &b, Value word, bool staysInOrder) {
+  return LLVM::InlineAsmOp::create(b, word.getType(), word, "",
+                                   ("=" + getConstraint(word) + ",0").str(),
+                                   /*has_side_effects=*/staysInOrder,
+                                   /*is_align_stack=*/false,
+                                   LLVM::TailCallKind::None, nullptr, nullptr)
+      .getRes();
+}
+
+/// LLVM does not know that fences and waits concern these registers, and would
+/// move their uses across.
+static Fragment pin(ThreadBuilder &b, Fragment words) {
+  for (Value &word : words)
+    word = hide(b, word, /*staysInOrder=*/true);
+  return words;
+}
+
+Fragment heddle::emitWgmmaWait(ThreadBuilder &b, const Fragment &acc) {
+  NVVM::WgmmaWaitGroupSyncOp::create(b, 0);
+  return fromRegisters(b, pin(b, toRegisters(b, acc)), acc.front().getType());
+}
+
+Fragment heddle::narrowInPairs(ThreadBuilder &b, arith::TruncFOp op,
+                               ArrayRef<Value> floats) {
+  auto type = VectorType::get(2, getElementTypeOrSelf(op.getType()));
+  Fragment narrowed;
+  for (; !floats.empty(); floats = floats.drop_front(2)) {
+    Value pair = arith::TruncFOp::create(
+        b, type,
+        b.pack(VectorType::get(2, b.getF32Type()), floats.take_front(2)),
+        op->getAttrs());
+    // Or LLVM would split the pairs that are then used apart.
+    Value word = hide(b, LLVM::BitcastOp::create(b, b.getI32Type(), pair),
+                      /*staysInOrder=*/false);
+    narrowed.append(b.unpack(LLVM::BitcastOp::create(b, type, word)));
+  }
+  return narrowed;
+}
+
+namespace {
+/// The descriptors of one operand, for the thread's own warpgroup.
+class Descriptors {
+public:
+  Descriptors(ThreadBuilder &b, tile::WgmmaOp op, unsigned operand,
+              SlotAddress source);
+
+  /// `origin` is in the operand, relative to the warpgroup's part.
+  Value get(Coord origin);
+  NVVM::MMALayout getMajor() const {
+    return layout.minorDim ? NVVM::MMALayout::row : NVVM::MMALayout::col;
+  }
+
+private:
+  int64_t getUnits(Coord origin) const {
+    return layout.getOffset(origin) * elementBytes / kUnitBytes;
+  }
+
+  ThreadBuilder &b;
+  SharedLayout layout;
+  int64_t elementBytes;
+  /// Only the low half changes, and no carry leaves its address field.
+  Value low, high;
+};
+} // namespace
+
+Descriptors::Descriptors(ThreadBuilder &b, tile::WgmmaOp op, unsigned operand,
+                         SlotAddress source)
+    : b(b) {
+  tile::RingOp ring = tile::getRingOp(operand ? op.getRhs() : op.getLhs());
+  layout = ring.getLayout();
+  elementBytes = getByteWidth(ring.getType().getElementType());
+  uint64_t bits = layout.getMatrixDescriptor(1 - operand, elementBytes);
+  high = b.getConstant(
+      b.getI64IntegerAttr(static_cast<int64_t>(bits >> 32 << 32)));
+
+  // Warpgroups are numbered along the rows of their grid.
+  Coord grid = tile::toCoord(op.getGroupGrid()), step;
+  step[operand] = getCore(tile::getShape(op))[operand] / grid[operand];
+  Value warp = b.getWarp(), address = b.getSharedAddress(0);
+  Value first = b.atStart([&] {
+    int64_t warpsPerStep = Chip::kWarpsPerWarpgroup * (operand ? 1 : grid.col);
+    Value place = b.createOrFold<arith::RemUIOp>(
+        b.createOrFold<arith::DivUIOp>(warp, b.getI32(warpsPerStep)),
+        b.getI32(grid[operand]));
+    Value start = arith::AndIOp::create(
+        b, arith::DivUIOp::create(b, address, b.getI32(kUnitBytes)),
+        b.getI32(kStartMask));
+    return b.addScaled(
+        arith::AddIOp::create(
+            b, start,
+            b.getI32(static_cast<uint32_t>(bits) + source.offset / kUnitBytes)),
+        place, getUnits(step));
+  });
+  low = b.addScaled(first, source.slot, ring.getSlotBytes() / kUnitBytes);
+}
+
+Value Descriptors::get(Coord origin) {
+  Value moved = b.createOrFold<arith::AddIOp>(low, b.getI32(getUnits(origin)));
+  return arith::OrIOp::create(
+      b, arith::ExtUIOp::create(b, b.getI64Type(), moved), high);
+}
+
+static NVVM::WGMMATypes getPtxType(Scalar scalar) {
+  return *NVVM::symbolizeWGMMATypes(getName(scalar));
+}
+
+/// The registers of each instruction, in the order that it takes them.
+static SmallVector<RegisterGroup>
+getInstructionGroups(tile::WgmmaOp op, const RegisterLayout &layout) {
+  int64_t width = op.getInstructionShape().col;
+  SmallVector<RegisterGroup> groups;
+  std::map<std::pair<int64_t, int64_t>, RegisterGroup> narrowest;
+  for (const RegisterGroup &group :
+       getGroups(layout, op.getTableRow().acc.registers))
+    narrowest[{group.origin.row, group.origin.col}] = group;
+  for (const RegisterGroup &group : llvm::make_second_range(narrowest)) {
+    if (group.origin.col % width == 0)
+      groups.push_back({group.origin});
+    groups.back().registers.append(group.registers);
+  }
+  return groups;
+}
+
+static Type getStructType(ValueRange words) {
+  return LLVM::LLVMStructType::getLiteral(words.front().getContext(),
+                                          llvm::to_vector(words.getTypes()));
+}
+
+static Fragment getMembers(ThreadBuilder &b, Value packed) {
+  Fragment words;
+  for (int64_t index : llvm::seq(
+           std::ssize(cast<LLVM::LLVMStructType>(packed.getType()).getBody())))
+    words.push_back(LLVM::ExtractValueOp::create(b, packed, index));
+  return words;
+}
+
+/// NVVM's op takes no lhs from registers. Without `adds`, `sums` are not read.
+static Fragment emitFromRegisters(ThreadBuilder &b, tile::WgmmaOp op,
+                                  const Fragment &sums, bool adds,
+                                  ArrayRef<Value> lhs, Value rhs,
+                                  bool transposesRhs) {
+  SmallVector<Value> operands(lhs);
+  operands.push_back(rhs);
+  SmallVector<std::string> constraints(
+      sums.size(), ("=" + getConstraint(sums.front())).str());
+  constraints.append(lhs.size(), "r");
+  constraints.push_back("l");
+  for (size_t index = 0; adds && index < sums.size(); ++index) {
+    operands.push_back(sums[index]);
+    constraints.push_back(std::to_string(index));
+  }
+  auto list = [](size_t first, size_t count) {
+    return llvm::join(llvm::map_range(llvm::seq(first, first + count),
+                                      [](size_t index) {
+                                        return "$" + std::to_string(index);
+                                      }),
+                      ", ");
+  };
+  const MatrixInstruction &row = op.getTableRow();
+  std::string text = llvm::formatv(
+      "wgmma.mma_async.sync.aligned.m64n{0}k{1}.{2}.{3}.{4} "
+      "{{{5}}, {{{6}}, ${7}, {8}, 1, 1, {9};",
+      op.getInstructionShape().col, row.getK(), getName(row.accType),
+      getName(row.lhsType), getName(row.rhsType), list(0, sums.size()),
+      list(sums.size(), lhs.size()), sums.size() + lhs.size(), int{adds},
+      int{transposesRhs});
+  return getMembers(b, LLVM::InlineAsmOp::create(
+                           b, getStructType(sums), operands, text,
+                           llvm::join(constraints, ","),
+                           /*has_side_effects=*/true, /*is_align_stack=*/false,
+                           LLVM::TailCallKind::None, nullptr, nullptr)
+                           .getRes());
+}
+
+static void multiplyRegisters(ThreadBuilder &b, tile::WgmmaOp op,
+                              const ProductOperands &operands,
+                              ArrayRef<RegisterGroup> groups,
+                              MutableArrayRef<Fragment> sums, bool adds) {
+  const MatrixInstruction &row = op.getTableRow();
+  const RegisterLayout &held = operands.layouts[0];
+  Descriptors rhs(b, op, 1, operands.slots[1]);
+  DenseMap<uint32_t, Fragment> words;
+  for (const RegisterGroup &group : getGroups(held, row.lhs.registers))
+    words[group.origin.pack()] =
+        pin(b, toRegisters(b, gather(operands.fragments[0], group)));
+  NVVM::WgmmaFenceAlignedOp::create(b);
+  for (int64_t k = 0; k < held.shape.col; k += row.getK())
+    for (auto [group, sum] : llvm::zip(groups, sums))
+      sum = emitFromRegisters(b, op, sum, adds || k > 0,
+                              words.at(Coord{group.origin.row, k}.pack()),
+                              rhs.get({k, group.origin.col}),
+                              rhs.getMajor() == NVVM::MMALayout::row);
+}
+
+static Value toStruct(ThreadBuilder &b, const Fragment &words) {
+  Value packed = LLVM::PoisonOp::create(b, getStructType(words));
+  for (auto [index, word] : llvm::enumerate(words))
+    packed = LLVM::InsertValueOp::create(b, packed, word,
+                                         ArrayRef{static_cast<int64_t>(index)});
+  return packed;
+}
+
+namespace {
+/// The instructions of a product whose operands are both in slots.
+struct SlotProduct {
+  SlotProduct(ThreadBuilder &b, tile::WgmmaOp op,
+              const ProductOperands &operands)
+      : b(b), row(op.getTableRow()), width(op.getInstructionShape().col),
+        depth(op.getRhs().getType().getDimSize(1)),
+        lhs(b, op, 0, operands.slots[0]), rhs(b, op, 1, operands.slots[1]) {}
+
+  /// Without `adds`, `sums` are not read.
+  Value issue(Value sums, Coord origin, int64_t k, bool adds);
+  void accumulate(ArrayRef<RegisterGroup> groups,
+                  MutableArrayRef<Fragment> sums);
+  void promote(Coord origin, Fragment &sums);
+
+  ThreadBuilder &b;
+  const MatrixInstruction &row;
+  int64_t width, depth;
+  Descriptors lhs, rhs;
+};
+} // namespace
+
+Value SlotProduct::issue(Value sums, Coord origin, int64_t k, bool adds) {
+  return NVVM::WgmmaMmaAsyncOp::create(
+      b, sums.getType(), sums, lhs.get({origin.row, k}),
+      rhs.get({k, origin.col}),
+      b.getAttr<NVVM::MMAShapeAttr>(row.getM(), width, row.getK()),
+      getPtxType(row.lhsType), getPtxType(row.rhsType), getPtxType(row.accType),
+      adds ? NVVM::WGMMAScaleOut::one : NVVM::WGMMAScaleOut::zero,
+      NVVM::WGMMAScaleIn::one, NVVM::WGMMAScaleIn::one, lhs.getMajor(),
+      rhs.getMajor(), /*satfinite=*/nullptr);
+}
+
+void SlotProduct::accumulate(ArrayRef<RegisterGroup> groups,
+                             MutableArrayRef<Fragment> sums) {
+  auto structs = llvm::map_to_vector(
+      sums, [&](const Fragment &words) { return toStruct(b, words); });
+  NVVM::WgmmaFenceAlignedOp::create(b);
+  for (int64_t k = 0; k < depth; k += row.getK())
+    for (auto [group, sum] : llvm::zip(groups, structs))
+      sum = issue(sum, group.origin, k, /*adds=*/true);
+  for (auto [words, packed] : llvm::zip(sums, structs))
+    words = getMembers(b, packed);
+}
+
+void SlotProduct::promote(Coord origin, Fragment &sums) {
+  constexpr int64_t kInstructions = 4;
+  int64_t run = kInstructions * row.getK();
+  for (int64_t first = 0; first < depth; first += run) {
+    Value part = LLVM::UndefOp::create(b, getStructType(sums));
+    NVVM::WgmmaFenceAlignedOp::create(b);
+    for (int64_t k = first; k < std::min(first + run, depth); k += row.getK())
+      part = issue(part, origin, k, /*adds=*/k > first);
+    NVVM::WgmmaGroupSyncAlignedOp::create(b);
+    NVVM::WgmmaWaitGroupSyncOp::create(b, 0);
+    for (auto [sum, term] : llvm::zip(sums, pin(b, getMembers(b, part))))
+      sum = arith::AddFOp::create(b, sum, term);
+    // So that the next part can have this one's registers.
+    sums = pin(b, sums);
+  }
+}
+
+static Fragment emitPromoted(SlotProduct product,
+                             ArrayRef<RegisterGroup> groups, Fragment acc) {
+  for (const RegisterGroup &group : groups) {
+    Fragment sums = gather(acc, group);
+    product.promote(group.origin, sums);
+    scatter(sums, group, acc);
+  }
+  return acc;
+}
+
+namespace {
+class WgmmaEmitter : public ProductEmitter {
+public:
+  Fragment emit(ThreadBuilder &b, const MatrixInstruction &row,
+                const ProductOperands &operands) const override;
+  void publishSlots(ThreadBuilder &b) const override { fenceAsyncProxy(b); }
+};
+} // namespace
+
+Fragment WgmmaEmitter::emit(ThreadBuilder &b, const MatrixInstruction &,
+                            const ProductOperands &operands) const {
+  auto op = cast<tile::WgmmaOp>(static_cast<Operation *>(operands.op));
+  const Fragment &acc = operands.fragments[2];
+  const RegisterLayout &layout = operands.layouts[2];
+  bool adds =
+      !op.hasLhsInRegisters() || !matchPattern(op.getAcc(), m_PosZeroFloat());
+  SmallVector<RegisterGroup> groups = getInstructionGroups(op, layout);
+  if (op.getPromotes())
+    return emitPromoted({b, op, operands}, groups, acc);
+  auto sums = llvm::map_to_vector(groups, [&](const RegisterGroup &group) {
+    Fragment words = toRegisters(b, gather(acc, group));
+    return adds && !op.getInFlight() ? pin(b, words) : words;
+  });
+  if (op.hasLhsInRegisters())
+    multiplyRegisters(b, op, operands, groups, sums, adds);
+  else
+    SlotProduct(b, op, operands).accumulate(groups, sums);
+  NVVM::WgmmaGroupSyncAlignedOp::create(b);
+  NVVM::WgmmaWaitGroupSyncOp::create(b, op.getInFlight());
+
+  Fragment result(acc.size());
+  for (auto [group, words] : llvm::zip(groups, sums))
+    scatter(fromRegisters(b, op.getInFlight() ? words : pin(b, words),
+                          acc.front().getType()),
+            group, result);
+  return result;
+}
+
+void nvidia::registerWgmma() {
+  ProductEmitter::add<WgmmaEmitter>(MatrixFamily::Wgmma);
+}

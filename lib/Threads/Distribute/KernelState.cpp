@@ -1,0 +1,60 @@
+//===- KernelState.cpp - A kernel on its way to threads -------------------===//
+
+#include "Threads/Distribute/KernelState.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace heddle;
+
+KernelState::KernelState(tile::KernelOp kernel, const LayoutAssignment &layouts,
+                         const SharedMemoryPlan &shared, WarpRoles roles)
+    : kernel(kernel), layouts(layouts), shared(shared), roles(roles),
+      outliner(kernel, roles.getNumWarps() * layouts.getBlock().lanes,
+               shared.bytes),
+      b(kernel.getLoc(), outliner.getBody(),
+        {layouts.getBlock().lanes, roles.getNumWarps()}, layouts.getChip()) {}
+
+Fragment KernelState::getFragment(Value tile, const RegisterLayout &layout) {
+  if (!isUniform(tile))
+    return fragments.at(tile);
+  SplatElementsAttr splat;
+  Value scalar = matchPattern(tile, m_Constant(&splat))
+                     ? b.getConstant(splat.getSplatValue<TypedAttr>())
+                     : scalars.lookup(tile.getDefiningOp()->getOperand(0));
+  return Fragment(layout.getNumRegisters(), scalar);
+}
+
+GlobalWindow KernelState::getWindow(tile::GlobalAccess access) {
+  return {b, access, buffers.at(access.getMemref()), scalars,
+          layouts.get(access)};
+}
+
+SharedBuffer KernelState::viewShared(Operation *owner, Type element,
+                                     int64_t elements) {
+  if (!views.contains(owner)) {
+    int64_t offset = shared.offsets.at(owner);
+    Value bytes = b.getSharedMemory();
+    views[owner] = {
+        b.atStart([&] {
+          auto type =
+              cast<MemRefType>(bytes.getType()).clone({elements}, element);
+          return memref::ViewOp::create(b, type, bytes, b.getIndex(offset),
+                                        ValueRange());
+        }),
+        offset};
+  }
+  return views[owner];
+}
+
+SharedSlot KernelState::getSlot(Value ring, Value slot) {
+  tile::RingOp op = tile::getRingOp(ring);
+  SharedLayout layout = op.getLayout();
+  Value start = b.createOrFold<arith::MulIOp>(scalars.lookup(slot),
+                                              b.getI32(layout.shape.product()));
+  return {b,
+          viewShared(op, op.getType().getElementType(),
+                     op.getType().getNumElements()),
+          start, layout};
+}

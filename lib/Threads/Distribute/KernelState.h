@@ -1,0 +1,51 @@
+//===- KernelState.h - A kernel on its way to threads -----------*- C++ -*-===//
+
+#ifndef HEDDLE_THREADS_DISTRIBUTE_KERNELSTATE_H
+#define HEDDLE_THREADS_DISTRIBUTE_KERNELSTATE_H
+
+#include "Threads/Distribute/Outline.h"
+#include "Threads/Distribute/SharedMemory.h"
+#include "Tile/Analysis/SharedMemory.h"
+#include "Tile/Analysis/WarpRoles.h"
+
+namespace heddle {
+
+/// What has been planned and built of one kernel. The distributor and the copy
+/// engines share it.
+class KernelState {
+public:
+  /// A producer has the acquires and copies of the rings with mbarriers, and a
+  /// consumer the rest. Both have all the loops and scalars.
+  enum class Role : uint8_t { Whole, Producer, Consumer };
+
+  KernelState(tile::KernelOp kernel, const LayoutAssignment &layouts,
+              const SharedMemoryPlan &shared, WarpRoles roles);
+
+  /// A uniform tile is taken in `layout`.
+  Fragment getFragment(mlir::Value tile, const RegisterLayout &layout);
+  GlobalWindow getWindow(tile::GlobalAccess access);
+  SharedSlot getSlot(mlir::Value ring, mlir::Value slot);
+  /// The shared memory that was planned for `owner`.
+  SharedBuffer viewShared(mlir::Operation *owner, mlir::Type element,
+                          int64_t elements);
+
+  tile::KernelOp kernel;
+  const LayoutAssignment &layouts;
+  const SharedMemoryPlan &shared;
+  WarpRoles roles;
+  Outliner outliner;
+  ThreadBuilder b;
+  /// The role whose code is being built.
+  Role role = Role::Whole;
+  /// What each of the kernel's values has become.
+  mlir::IRMapping scalars;
+  llvm::DenseMap<mlir::Value, Fragment> fragments;
+  llvm::DenseMap<mlir::Value, FlatBuffer> buffers;
+
+private:
+  llvm::DenseMap<mlir::Operation *, SharedBuffer> views;
+};
+
+} // namespace heddle
+
+#endif // HEDDLE_THREADS_DISTRIBUTE_KERNELSTATE_H

@@ -1,0 +1,78 @@
+//===- TargetEmitter.h - What distribution asks of a vendor -----*- C++ -*-===//
+
+#ifndef HEDDLE_THREADS_DISTRIBUTE_TARGETEMITTER_H
+#define HEDDLE_THREADS_DISTRIBUTE_TARGETEMITTER_H
+
+#include "Layout/SharedAccess.h"
+#include "Support/Registered.h"
+#include "Threads/Distribute/ThreadBuilder.h"
+#include "Tile/Analysis/WarpRoles.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace heddle {
+
+/// Emits what each vendor spells in its own way, other than copies and
+/// products.
+class TargetEmitter : public Registered<TargetEmitter, Vendor> {
+public:
+  virtual ~TargetEmitter() = default;
+  static const TargetEmitter &of(const Chip &chip) { return get(chip.vendor); }
+
+  /// A barrier of the builder's scope. It need order only shared memory, unless
+  /// it `ordersGlobal`.
+  virtual void emitBarrier(ThreadBuilder &b, bool ordersGlobal) const = 0;
+  /// May move each of a kernel's barriers to an earlier op.
+  virtual void moveBarriers(llvm::DenseSet<mlir::Operation *> &barriers) const {
+  }
+  /// The first lane's `value`, an i32, which the assembler then knows to be the
+  /// same in every lane.
+  virtual mlir::Value emitWarpUniform(ThreadBuilder &b,
+                                      mlir::Value value) const = 0;
+  /// True in one lane of the warp, and the same one each time.
+  virtual mlir::Value emitElect(ThreadBuilder &b) const;
+  /// Gives each of the warp's threads `count` registers, if the chip can.
+  virtual void setRegisters(ThreadBuilder &b, int64_t count,
+                            bool raises) const {}
+
+  /// The type of the pieces in which a loop carries its `result`, a tile.
+  virtual mlir::Type getCarriedType(mlir::OpResult result,
+                                    const RegisterLayout &layout) const;
+
+  /// Reads `type` from shared memory by a whole warp's instruction, of a `kind`
+  /// other than Vector.
+  virtual mlir::Value emitMatrixRead(ThreadBuilder &b, SharedAccess::Kind kind,
+                                     mlir::VectorType type, mlir::Value view,
+                                     mlir::Value offset) const = 0;
+  /// Writes `scalars` likewise. Only for a chip that has TMA.
+  virtual void
+  emitMatrixWrite(ThreadBuilder &b, SharedAccess::Kind kind,
+                  llvm::ArrayRef<mlir::Value> scalars,
+                  llvm::function_ref<mlir::Value()> getAddress) const;
+  /// A view of the first `bytes`, an i64, of `memref`, beyond which accesses do
+  /// nothing. Only for a chip that has raw buffers.
+  virtual mlir::Value emitRawBuffer(ThreadBuilder &b, mlir::Value memref,
+                                    mlir::Value bytes) const;
+
+  /// Does an elementwise `op` in a better way than a register at a time. Empty
+  /// if there is none.
+  virtual Fragment emitElementwise(ThreadBuilder &b, mlir::Operation *op,
+                                   llvm::ArrayRef<Fragment> inputs) const {
+    return {};
+  }
+  /// Waits for every product in flight, and returns `acc` as it then is.
+  virtual Fragment emitProductWait(ThreadBuilder &b,
+                                   const Fragment &acc) const {
+    return acc;
+  }
+
+  /// Gets each loop, and each kernel, once all of it is `built`.
+  virtual void finishLoop(ThreadBuilder &b, mlir::scf::ForOp source,
+                          mlir::scf::ForOp built) const {}
+  virtual void finishKernel(tile::KernelOp source, const WarpRoles &roles,
+                            mlir::gpu::GPUFuncOp built) const {}
+};
+
+} // namespace heddle
+
+#endif // HEDDLE_THREADS_DISTRIBUTE_TARGETEMITTER_H
