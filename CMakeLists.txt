@@ -36,7 +36,6 @@ find_package(Threads REQUIRED)
 include(cmake/Heddle.cmake)
 
 add_subdirectory(lib)
-add_subdirectory(transform_ops)
 add_subdirectory(interpreter)
 add_subdirectory(schedules)
 heddle_check_layers()

@@ -13,3 +13,13 @@ include(${CMAKE_CURRENT_LIST_DIR}/HeddleTargets.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/HeddleTablegen.cmake)
 target_include_directories(Heddle::LLVM SYSTEM INTERFACE
   ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
+
+get_filename_component(Heddle_CATALOG_DIR
+  ${CMAKE_CURRENT_LIST_DIR}/../../../share/heddle/schedules ABSOLUTE)
+if(Driver IN_LIST Heddle_FIND_COMPONENTS)
+  find_dependency(yaml-cpp)
+  find_dependency(Boost CONFIG COMPONENTS context)
+  find_dependency(Threads)
+  include(${CMAKE_CURRENT_LIST_DIR}/HeddleDriverTargets.cmake)
+  set(Heddle_Driver_FOUND TRUE)
+endif()

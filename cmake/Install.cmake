@@ -1,16 +1,25 @@
 # The names that other projects use, the installed tree, and the Debian package.
 
-set(exported)
-foreach(name LLVM MLIR Layout Chips Target Support TileIR Analysis TileAnalysis Linalg
-             TileSteps Threads CodeGen Nvidia Amd Vendors StepRunner TransformOps)
-  set_target_properties(Heddle${name} PROPERTIES EXPORT_NAME ${name})
-  add_library(Heddle::${name} ALIAS Heddle${name})
-  list(APPEND exported Heddle${name})
-endforeach()
+# Gives each library its name in Heddle::, and lists the targets in `result`.
+function(heddle_export result)
+  foreach(name ${ARGN})
+    set_target_properties(Heddle${name} PROPERTIES EXPORT_NAME ${name})
+    add_library(Heddle::${name} ALIAS Heddle${name})
+  endforeach()
+  list(TRANSFORM ARGN PREPEND Heddle OUTPUT_VARIABLE targets)
+  set(${result} ${targets} PARENT_SCOPE)
+endfunction()
+
+heddle_export(exported LLVM MLIR Layout Chips Target Support TileIR Analysis TileAnalysis Linalg
+  TileSteps Threads CodeGen Nvidia Amd Vendors StepRunner TransformOps)
+# These need more packages, which a project that only adds an op can do without.
+heddle_export(driver Import Bundle Machine Ptx AmdIr Simulator Catalog Tuning Driver)
+set_target_properties(HeddleRuntime PROPERTIES EXPORT_NAME Launcher)
 set_target_properties(heddle-runtime PROPERTIES EXPORT_NAME Runtime)
 add_library(Heddle::Runtime ALIAS heddle-runtime)
 add_executable(Heddle::heddle ALIAS heddle)
 if(NOT PROJECT_IS_TOP_LEVEL)
+  set(Heddle_CATALOG_DIR ${PROJECT_SOURCE_DIR}/schedules CACHE INTERNAL "")
   return()
 endif()
 
@@ -19,11 +28,10 @@ set_target_properties(heddle HeddlePlugin PROPERTIES INSTALL_RPATH_USE_LINK_PATH
 install(TARGETS ${exported} heddle heddle-launch heddle-runtime EXPORT HeddleTargets
   RUNTIME DESTINATION bin LIBRARY DESTINATION lib ARCHIVE DESTINATION lib/heddle)
 install(TARGETS HeddlePlugin LIBRARY DESTINATION lib)
-install(DIRECTORY lib/Layout lib/Target lib/Support lib/Tile lib/Analysis lib/Linalg
-                  lib/Threads lib/CodeGen lib/Nvidia lib/Amd lib/Vendors transform_ops
-                  ${PROJECT_BINARY_DIR}/generated/
+install(TARGETS ${driver} HeddleRuntime EXPORT HeddleDriverTargets ARCHIVE DESTINATION lib/heddle)
+install(DIRECTORY lib/ transform_ops ${PROJECT_BINARY_DIR}/generated/
   DESTINATION include/heddle
-  FILES_MATCHING PATTERN "*.h" PATTERN "*.h.inc" PATTERN "*.td")
+  FILES_MATCHING PATTERN "*.h" PATTERN "*.h.inc" PATTERN "*.td" PATTERN "*.def")
 install(FILES lib/Runtime/heddle_runtime.h DESTINATION include)
 install(DIRECTORY schedules examples python DESTINATION share/heddle
   PATTERN "__pycache__" EXCLUDE REGEX "schedules/CMakeLists" EXCLUDE)
@@ -33,6 +41,7 @@ install(DIRECTORY docs DESTINATION share/doc/heddle)
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(HeddleConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(EXPORT HeddleTargets NAMESPACE Heddle:: DESTINATION lib/cmake/Heddle)
+install(EXPORT HeddleDriverTargets NAMESPACE Heddle:: DESTINATION lib/cmake/Heddle)
 install(FILES cmake/HeddleConfig.cmake cmake/HeddleTablegen.cmake
               ${PROJECT_BINARY_DIR}/HeddleConfigVersion.cmake
   DESTINATION lib/cmake/Heddle)

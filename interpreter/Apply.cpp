@@ -1,113 +1,75 @@
 //===- Apply.cpp - heddle apply -------------------------------------------===//
 
-#include "CodeGen/CodeGen.h"
-#include "CodeGen/Finish.h"
-#include "Support/Passes.h"
-#include "interpreter/Bundling.h"
-#include "mlir/Bytecode/BytecodeReader.h"
+#include "Driver/Bundling.h"
+#include "Driver/Files.h"
+#include "interpreter/Flags.h"
 
 using namespace mlir;
 using namespace heddle;
 using llvm::Error;
 using llvm::make_error;
 
-static constexpr StringLiteral kSplitMarker = "// -----";
-
-/// Schedules one input, and returns what --emit asks for; nothing for a bundle.
-static Error applyTo(Workspace &workspace, const Arguments &arguments,
-                     StringRef contents, std::optional<CodeKind> kind,
-                     std::optional<std::string> &output) {
+static llvm::Expected<Emit> parseEmit(const Arguments &arguments) {
   StringRef emit = arguments.get("--emit", "mlir");
-  auto payload =
-      Payload::parse(workspace, arguments, contents, arguments.getOperand());
-  if (!payload)
-    return payload.takeError();
-  if (emit == "mlir" && !payload->hasSchedule(arguments) &&
-      !arguments.has("--verify-diagnostics"))
-    return make_error<UsageError>("there is no schedule to apply; give "
-                                  "--schedule, or --emit asm to only lower");
-  if (Error error = payload->schedule(workspace, arguments))
-    return error;
-  if (emit == "bundle")
-    return writeBundle(*payload, arguments.get("-o"), listInputs(arguments));
-  ModuleOp module = payload->getModule();
-  if (!kind) {
-    output = printModule(module);
-    return Error::success();
-  }
-  if (Error error = finishLowering(module, *payload->chip))
-    return error;
-  return generateCode(module, *payload->chip, *kind).moveInto(output);
-}
-
-/// The parts between lines of kSplitMarker, each after as many empty lines as
-/// came before it, so that locations stay right.
-static std::vector<std::string> splitInput(StringRef text) {
-  std::vector<std::string> parts(1);
-  size_t number = 0;
-  for (StringRef line : llvm::split(text, '\n')) {
-    ++number;
-    if (line.trim() == kSplitMarker)
-      parts.emplace_back(number, '\n');
-    else
-      parts.back().append(line).append("\n");
-  }
-  llvm::erase_if(parts, [](StringRef part) {
-    return llvm::all_of(llvm::split(part, '\n'), [](StringRef line) {
-      return line.trim().empty() || line.trim().starts_with("//");
-    });
-  });
-  return parts;
+  auto kind = llvm::StringSwitch<std::optional<Emit>>(emit)
+                  .Case("mlir", Emit::Mlir)
+                  .Case("llvm", Emit::LlvmIr)
+                  .Case("asm", Emit::Assembly)
+                  .Case("bin", Emit::Binary)
+                  .Case("bundle", Emit::Bundle)
+                  .Default(std::nullopt);
+  if (!kind)
+    return make_error<UsageError>(
+        "--emit takes mlir, llvm, asm, bin or bundle, not '" + emit + "'");
+  bool printsIt = arguments.get("-o", "-") == "-";
+  if (kind == Emit::Bundle && printsIt)
+    return make_error<UsageError>("a bundle is a folder; give -o DIR");
+  if (kind == Emit::Binary && printsIt && llvm::outs().is_displayed())
+    return make_error<UsageError>(
+        "a binary is not for a terminal; give -o FILE");
+  if (arguments.has("--split-input-file") && kind >= Emit::Binary)
+    return make_error<UsageError>(
+        "--split-input-file joins text, so it excludes --emit " + emit);
+  return *kind;
 }
 
 static Error apply(const Arguments &arguments) {
-  StringRef emit = arguments.get("--emit", "mlir");
-  auto kind = llvm::StringSwitch<std::optional<CodeKind>>(emit)
-                  .Case("llvm", CodeKind::LlvmIr)
-                  .Case("asm", CodeKind::Assembly)
-                  .Case("bin", CodeKind::Binary)
-                  .Default(std::nullopt);
-  if (!kind && emit != "mlir" && emit != "bundle")
-    return make_error<UsageError>(
-        "--emit takes mlir, llvm, asm, bin or bundle, not '" + emit + "'");
+  llvm::Expected<Emit> kind = parseEmit(arguments);
+  if (!kind)
+    return kind.takeError();
+  llvm::Expected<Request> request = Request::parse(arguments);
+  if (!request)
+    return request.takeError();
   StringRef output = arguments.get("-o", "-");
-  if (emit == "bundle" && output == "-")
-    return make_error<UsageError>("a bundle is a folder; give -o DIR");
-  if (kind == CodeKind::Binary && output == "-" && llvm::outs().is_displayed())
-    return make_error<UsageError>(
-        "a binary is not for a terminal; give -o FILE");
-
-  bool splits = arguments.has("--split-input-file");
-  if (splits && (emit == "bundle" || emit == "bin"))
-    return make_error<UsageError>(
-        "--split-input-file joins text, so it excludes --emit " + emit);
-
-  if (Error error = checkIsNoInput(output, listInputs(arguments)))
+  std::vector<std::string> inputs = request->listInputs();
+  if (Error error = checkIsNoInput(output, inputs))
     return error;
-  llvm::Expected<std::string> contents = readIr(arguments.getOperand());
-  if (!contents)
-    return contents.takeError();
-  std::vector<std::string> parts, outputs;
-  if (splits && !isBytecode({*contents, ""}))
-    parts = splitInput(*contents);
-  if (parts.empty())
-    parts.push_back(std::move(*contents));
+  llvm::Expected<SourceText> source = SourceText::read(request->payload);
+  if (!source)
+    return source.takeError();
+  std::vector<SourceText> parts;
+  if (arguments.has("--split-input-file"))
+    parts = source->split();
+  else
+    parts.push_back(std::move(*source));
+
+  std::vector<std::string> outputs;
   bool hasFailed = false;
-  for (const std::string &part : parts) {
-    std::optional<std::string> result;
-    Error error = Workspace::run(arguments, [&](Workspace &workspace) {
-      return applyTo(workspace, arguments, part, kind, result);
-    });
-    if (error && parts.size() == 1)
-      return error;
-    hasFailed |= reportError(std::move(error)) != 0;
-    if (result || parts.size() > 1)
-      outputs.push_back(result.value_or(""));
+  for (const SourceText &part : parts) {
+    CompileResult result = getDriver().compile(part, request->options, *kind);
+    if (!result && parts.size() == 1)
+      return toError(result);
+    if (!result.bundle.empty())
+      return writeBundle(result.bundle, output, inputs);
+    hasFailed |= !result;
+    if (result.code || parts.size() > 1)
+      outputs.push_back(result.code.value_or(""));
   }
   // The parts that worked are shown, but replace no file.
   if (!outputs.empty() && (!hasFailed || output == "-"))
-    if (Error error = writeFile(output, [&](raw_ostream &os) {
-          llvm::interleave(outputs, os, (kSplitMarker + "\n").str());
+    if (Error error = writeOutput(output, [&](raw_ostream &os) {
+          llvm::interleave(outputs, os,
+                           (SourceText::kSplitMarker + "\n").str());
         }))
       return error;
   return hasFailed ? make_error<ReportedError>() : Error::success();

@@ -1,14 +1,12 @@
 add_executable(heddle
   Apply.cpp
-  Bundling.cpp
-  Choosing.cpp
   CommandLine.cpp
   Doctor.cpp
   Explain/Explain.cpp
   Explain/Page.cpp
   Explain/Pictures.cpp
   Explain/Recorder.cpp
-  Files.cpp
+  Flags.cpp
   List.cpp
   Lsp.cpp
   Main.cpp
@@ -17,23 +15,16 @@ add_executable(heddle
   Regress/Regress.cpp
   Regress/Suite.cpp
   Run.cpp
-  Scheduling.cpp
   Show.cpp
-  Signatures.cpp
   Simulate.cpp
-  Simulation.cpp
-  StepTracer.cpp
-  Summary.cpp
   Tune/Candidates.cpp
   Tune/Kit.cpp
   Tune/Tasks.cpp
   Tune/Tune.cpp
   Verdicts.cpp
   Verify.cpp
-  Workers.cpp
-  Workspace.cpp)
-target_link_libraries(heddle PRIVATE
-  HeddleBundle HeddleImport HeddleSimulator HeddleTransformOps HeddleTuning)
+  Workers.cpp)
+target_link_libraries(heddle PRIVATE HeddleDriver)
 # `tune` puts it in its kits.
 add_dependencies(heddle heddle-launch)
 # An executable's code is compiled as -fPIE, which the header was not.
@@ -45,7 +36,7 @@ set_source_files_properties(Main.cpp PROPERTIES COMPILE_DEFINITIONS
 # A plugin's copy of a library gives way to the tool's own.
 set_target_properties(heddle PROPERTIES ENABLE_EXPORTS ON)
 if(NOT TARGET MLIR OR NOT TARGET LLVM)
-  target_link_libraries(heddle PRIVATE LLVMFileCheck MLIRLspServerLib MLIRPluginsLib)
+  target_link_libraries(heddle PRIVATE LLVMFileCheck MLIRLspServerLib)
 endif()
 
 # A report's page and the ops' documentation are part of the tool.

@@ -9,9 +9,6 @@
 using namespace heddle;
 using namespace llvm;
 
-char UsageError::ID;
-char ReportedError::ID;
-
 void Command::printHelp(raw_ostream &os) const {
   os << "usage: heddle " << name << (operand.empty() ? "" : " ") << operand
      << (flags.empty() ? "" : " [flags]") << "\n\n"
@@ -73,7 +70,9 @@ int heddle::reportError(Error error) {
   handleAllErrors(
       std::move(error), [&](const ReportedError &) { status = kExitFailure; },
       [&](const UsageError &usage) {
-        errs() << "error: " << usage.message() << "\nSee heddle --help.\n";
+        if (!usage.message().empty())
+          errs() << "error: " << usage.message() << "\n";
+        errs() << "See heddle --help.\n";
         status = kExitUsage;
       },
       [&](const ErrorInfoBase &other) {

@@ -3,6 +3,7 @@
 #ifndef HEDDLE_INTERPRETER_COMMANDLINE_H
 #define HEDDLE_INTERPRETER_COMMANDLINE_H
 
+#include "Driver/Errors.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/Error.h"
@@ -11,21 +12,6 @@
 #include <vector>
 
 namespace heddle {
-
-/// A mistake on the command line; the tool exits with 2.
-class UsageError : public llvm::ErrorInfo<UsageError, llvm::StringError> {
-public:
-  static char ID;
-  explicit UsageError(const llvm::Twine &message)
-      : ErrorInfo(message, llvm::inconvertibleErrorCode()) {}
-};
-
-/// A failure that has been explained already.
-class ReportedError : public llvm::ErrorInfo<ReportedError, llvm::StringError> {
-public:
-  static char ID;
-  ReportedError() : ErrorInfo("", llvm::inconvertibleErrorCode()) {}
-};
 
 struct Flag {
   llvm::StringRef name;

@@ -4,7 +4,7 @@
 #include "Nvidia/CodeGen/Toolchain.h"
 #include "Runtime/Driver.h"
 #include "Simulator/Host/Program.h"
-#include "interpreter/Bundling.h"
+#include "interpreter/Flags.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FileSystem.h"
 
@@ -13,9 +13,9 @@ using namespace llvm;
 
 static Expected<std::string> findCatalog() {
   Catalog catalog;
-  if (Error error = catalog.add(getCatalogFolder(), /*isUsers=*/false))
+  if (Error error = catalog.add(getDriver().catalogFolder, /*isUsers=*/false))
     return error;
-  return getCatalogFolder();
+  return getDriver().catalogFolder;
 }
 
 static Expected<std::string> findPrintLibraries() {

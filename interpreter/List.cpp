@@ -1,7 +1,7 @@
 //===- List.cpp - heddle list ---------------------------------------------===//
 
 #include "Support/TextFile.h"
-#include "interpreter/Workspace.h"
+#include "interpreter/Flags.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
 
@@ -83,17 +83,17 @@ static Error listIn(Workspace &workspace, const Arguments &arguments) {
 }
 
 Command heddle::getListCommand() {
-  return {"list",
-          "",
-          "List the catalogue's schedules.",
-          "--target sm_80",
-          withWorkspaceFlags(
-              {{"--target", "CHIP", "only those that run on this GPU"},
-               {"--json", "",
-                "print a JSON array, with targets, types and knobs"}}),
-          [](const Arguments &arguments) {
-            return Workspace::run(arguments, [&](Workspace &workspace) {
-              return listIn(workspace, arguments);
-            });
-          }};
+  return {
+      "list",
+      "",
+      "List the catalogue's schedules.",
+      "--target sm_80",
+      withLibraryFlags({{"--target", "CHIP", "only those that run on this GPU"},
+                        {"--json", "",
+                         "print a JSON array, with targets, types and knobs"}}),
+      [](const Arguments &arguments) {
+        return runInDriver(arguments, [&](Workspace &workspace, Request &) {
+          return listIn(workspace, arguments);
+        });
+      }};
 }

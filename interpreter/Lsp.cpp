@@ -1,14 +1,17 @@
 //===- Lsp.cpp - heddle lsp -----------------------------------------------===//
 
-#include "interpreter/Workspace.h"
+#include "interpreter/Flags.h"
 #include "mlir/Tools/mlir-lsp-server/MlirLspServerMain.h"
 
 using namespace heddle;
 using namespace llvm;
 
 static Error serve(const Arguments &arguments) {
+  Expected<Request> request = Request::parse(arguments);
+  if (!request)
+    return request.takeError();
   mlir::DialectRegistry registry;
-  if (Error error = fillRegistry(registry, arguments))
+  if (Error error = fillRegistry(registry, request->options.plugins))
     return error;
   std::string name = "heddle";
   std::array<char *, 2> words = {name.data(), nullptr};

@@ -5,6 +5,7 @@
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/FormatVariadic.h"
 
+#include "Driver/Driver.h"
 #include "Support/TextFile.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/thread.h"
@@ -92,10 +93,8 @@ static Error dispatch(ArrayRef<StringRef> words) {
 }
 
 int main(int argc, char **argv) {
-  // MLIR recurses on whatever nests, and not all of that can be bounded first.
-  constexpr unsigned kStackBytes = 1U << 29;
   int status = 0;
-  llvm::thread(std::optional(kStackBytes), [&] {
+  llvm::thread(std::optional(Driver::kStackBytes), [&] {
     exitOnFaults();
     status =
         reportError(dispatch(SmallVector<StringRef>(argv + 1, argv + argc)));

@@ -1,13 +1,16 @@
 //===- Run.cpp - heddle run -----------------------------------------------===//
 
 #include "Bundle/Manifest.h"
+#include "Driver/Bundling.h"
+#include "Driver/Simulation.h"
 #include "Runtime/DeviceRun.h"
 #include "Simulator/Load.h"
 #include "Simulator/SimulatedDevice.h"
 #include "Support/ModuleTarget.h"
 #include "Support/TemporaryFolder.h"
-#include "interpreter/Bundling.h"
-#include "interpreter/Simulation.h"
+#include "Vendors/Vendors.h"
+#include "interpreter/Flags.h"
+#include "interpreter/Verdicts.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -28,7 +31,8 @@ static runtime::ElementType getElementType(Type type) {
 static llvm::Expected<Outputs> simulate(const Payload &payload, StringRef name,
                                         FunctionType type,
                                         ArrayRef<sim::Values> inputs) {
-  auto program = compileForSimulator(payload.getModule(), name, *payload.chip);
+  auto program = compileForSimulator(payload.getModule(), name, *payload.chip,
+                                     /*prints=*/true);
   if (!program)
     return program.takeError();
   if (program->getType().getNumInputs() != inputs.size())
@@ -47,7 +51,9 @@ static llvm::Expected<Outputs> simulate(const Payload &payload, StringRef name,
   for (auto [input, array] : llvm::zip_equal(inputs, *arrays))
     input.copyTo(array);
 
-  sim::RunResult result = program->run(memory, *arrays);
+  sim::RunResult result;
+  if (Error error = program->run(memory, *arrays).moveInto(result))
+    return error;
   printHazards(result.report);
   if (result.failure)
     return llvm::createStringError(*result.failure);
@@ -93,11 +99,13 @@ static llvm::Expected<Outputs> runOnGpu(const Payload &payload, StringRef name,
   return outputs;
 }
 
-static Error runIn(Workspace &workspace, const Arguments &arguments) {
-  auto payload = Payload::read(workspace, arguments, arguments.getOperand());
+static Error runIn(Workspace &workspace, const Arguments &arguments,
+                   const Request &request) {
+  auto payload = Payload::read(workspace, request.options, request.payload);
   if (!payload)
     return payload.takeError();
-  auto functions = findEntryFunctions(payload->getModule(), arguments);
+  auto functions =
+      findEntryFunctions(payload->getModule(), request.options.function);
   if (!functions)
     return functions.takeError();
   if (functions->size() > 1)
@@ -106,10 +114,10 @@ static Error runIn(Workspace &workspace, const Arguments &arguments) {
         "with --function");
   FunctionType type = functions->front().getFunctionType();
   std::string name = functions->front().getName().str();
-  auto inputs = readInputs(arguments, functions->front());
+  auto inputs = readInputs(request.check.inputs, functions->front());
   if (!inputs)
     return inputs.takeError();
-  if (Error error = payload->schedule(workspace, arguments))
+  if (Error error = payload->schedule(workspace, request.options))
     return error;
 
   llvm::Expected<Outputs> outputs =
@@ -120,7 +128,7 @@ static Error runIn(Workspace &workspace, const Arguments &arguments) {
     return outputs.takeError();
   return catchFailure([&] {
     runtime::writeNpyFiles(arguments.get("--output-dir", ".").str(), *outputs,
-                           listInputs(arguments));
+                           request.listInputs());
   });
 }
 
@@ -130,6 +138,7 @@ loadBundle(const runtime::Manifest &manifest, StringRef folder) {
   llvm::Expected<const Chip &> chip = lookupChip(manifest.target);
   if (!chip)
     return chip.takeError();
+  registerVendors();
   std::string code;
   std::vector<sim::Kernel> kernels;
   if (!manifest.binary.empty()) {
@@ -179,7 +188,10 @@ static Error runBundle(const Arguments &arguments) {
     printHazards(device->getReport());
     return make_error<ReportedError>();
   }
-  std::vector<std::string> files = listInputs(arguments);
+  llvm::Expected<Request> request = Request::parse(arguments);
+  if (!request)
+    return request.takeError();
+  std::vector<std::string> files = request->listInputs();
   for (const std::string &name : runtime::listBundleFiles(folder))
     files.push_back(std::filesystem::path(folder) / name);
   return catchFailure([&] {
@@ -194,8 +206,8 @@ static Error run(const Arguments &arguments) {
   if (llvm::sys::fs::exists(arguments.getOperand() + "/" +
                             runtime::kManifestFile))
     return runBundle(arguments);
-  return Workspace::run(arguments, [&](Workspace &workspace) {
-    return runIn(workspace, arguments);
+  return runInDriver(arguments, [&](Workspace &workspace, Request &request) {
+    return runIn(workspace, arguments, request);
   });
 }
 

@@ -1,6 +1,6 @@
 //===- Show.cpp - heddle show ---------------------------------------------===//
 
-#include "interpreter/Workspace.h"
+#include "interpreter/Flags.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace heddle;
@@ -14,7 +14,7 @@ static Error showIn(Workspace &workspace, StringRef name) {
   auto schedule = workspace.link(*entry);
   if (!schedule)
     return schedule.takeError();
-  Expected<std::string> text = readIr(entry->path);
+  Expected<SourceText> text = SourceText::read(entry->path);
   if (!text)
     return text.takeError();
 
@@ -36,7 +36,7 @@ static Error showIn(Workspace &workspace, StringRef name) {
   for (const Knob &knob : getKnobs(*schedule->module))
     os << formatv("// knob: {0}={1}, of {2}\n", knob.name, knob.value,
                   join(knob.options, " "));
-  os << "\n" << *text;
+  os << "\n" << text->getContents();
   return Error::success();
 }
 
@@ -45,9 +45,9 @@ Command heddle::getShowCommand() {
           "NAME",
           "Print a schedule's purpose, targets, knobs and source.",
           "matmul_mma_sync > mine.mlir",
-          withWorkspaceFlags({}),
+          withLibraryFlags({}),
           [](const Arguments &arguments) {
-            return Workspace::run(arguments, [&](Workspace &workspace) {
+            return runInDriver(arguments, [&](Workspace &workspace, Request &) {
               return showIn(workspace, arguments.getOperand());
             });
           }};

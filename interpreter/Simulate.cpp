@@ -4,7 +4,7 @@
 #include "Simulator/Load.h"
 #include "Simulator/SimulatedDevice.h"
 #include "Support/TextFile.h"
-#include "interpreter/Files.h"
+#include "interpreter/CommandLine.h"
 #include "interpreter/Verdicts.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -243,8 +243,11 @@ static Error runSimulate(const Arguments &arguments) {
   config->parameters = parameters.data();
   // What the kernel prints would spoil the JSON.
   kernel->isMuted = arguments.has("--json");
-  sim::Verdict verdict{.report =
-                           sim::launch(*chip, reader.memory, *kernel, *config)};
+  sim::Verdict verdict;
+  if (Error error = catchFailure([&] {
+        verdict.report = sim::launch(*chip, reader.memory, *kernel, *config);
+      }))
+    return error;
   std::fflush(stdout);
   verdict.report.nameTraffic(reader.bufferNames);
   printFindings(verdict);

@@ -2,7 +2,7 @@
 
 #include "interpreter/Workers.h"
 
-#include "interpreter/Workspace.h"
+#include "interpreter/Flags.h"
 #include "llvm/Support/Threading.h"
 
 #include <csignal>
@@ -43,7 +43,7 @@ static JobEnd collect(std::FILE *file, int status, unsigned timeoutSeconds) {
   std::fclose(file);
   if (status == 0)
     return {};
-  JobEnd end{.log = join(split(log, getCatalogFolder()), "<catalogue>/"),
+  JobEnd end{.log = join(split(log, getDriver().catalogFolder), "<catalogue>/"),
              .wasKilled = WIFSIGNALED(status)};
   if (end.wasKilled)
     end.log +=

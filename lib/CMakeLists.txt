@@ -209,7 +209,8 @@ heddle_library(HeddleBundle USES_MLIR
   Bundle/Manifest.cpp
   Bundle/ManifestFunction.cpp
   Bundle/ScratchPlan.cpp
-  LINK HeddleCodeGen HeddleRuntime nlohmann_json::nlohmann_json)
+  LINK HeddleCodeGen HeddleRuntime)
+target_link_libraries(HeddleBundle PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 # The simulator links the chip limits and nothing of Layout, so that a mistake
 # in the compiler's layouts cannot cancel against the same mistake here.
@@ -322,3 +323,24 @@ heddle_library(HeddleTuning USES_MLIR
   Tuning/Search.cpp
   Tuning/TunedFile.cpp
   LINK HeddleCatalog)
+
+add_subdirectory(../transform_ops ${PROJECT_BINARY_DIR}/transform_ops)
+
+heddle_library(HeddleDriver USES_MLIR
+  Driver/Bundling.cpp
+  Driver/Choosing.cpp
+  Driver/Driver.cpp
+  Driver/Errors.cpp
+  Driver/Files.cpp
+  Driver/Scheduling.cpp
+  Driver/Signatures.cpp
+  Driver/Simulation.cpp
+  Driver/SourceText.cpp
+  Driver/StepTracer.cpp
+  Driver/Summary.cpp
+  Driver/Verifying.cpp
+  Driver/Workspace.cpp
+  LINK HeddleBundle HeddleImport HeddleSimulator HeddleTransformOps HeddleTuning)
+if(NOT TARGET MLIR OR NOT TARGET LLVM)
+  target_link_libraries(HeddleDriver PUBLIC MLIRPluginsLib)
+endif()

@@ -26,7 +26,7 @@ endforeach()
 
 # One stand-in answers to the names of both vendors' libraries.
 add_library(stand-in MODULE runtime/StandIn.cpp runtime/StandInBlas.cpp runtime/StandInKernels.cpp)
-target_link_libraries(stand-in PRIVATE HeddleBundle HeddleSimulator)
+target_link_libraries(stand-in PRIVATE HeddleBundle HeddleSimulator HeddleVendors)
 target_link_options(stand-in PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bsymbolic)
 set_target_properties(stand-in PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/drivers)

@@ -2,6 +2,9 @@
 
 #include "interpreter/Explain/Page.h"
 
+#include "Driver/Files.h"
+#include "interpreter/Flags.h"
+#include "interpreter/Verdicts.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -112,16 +115,20 @@ static void printNotes(const Explanation &explanation) {
 }
 
 static Error explainIn(Workspace &workspace, const Arguments &arguments,
-                       const sim::VerifyOptions &options) {
-  auto payload = Payload::read(workspace, arguments, arguments.getOperand());
+                       Request &request) {
+  // Every step is simulated, and the first kernels do scalar arithmetic.
+  request.check.run.fullRunWork = 1 << 27;
+  request.check.run.refusesLongRuns = true;
+  auto payload = Payload::read(workspace, request.options, request.payload);
   if (!payload)
     return payload.takeError();
-  if (!payload->hasSchedule(arguments))
+  if (!payload->hasSchedule(request.options))
     return llvm::make_error<UsageError>(
         "there is no schedule to explain; give --schedule");
-  if (Error error = checkIsNoInput(arguments.get("-o"), listInputs(arguments)))
+  if (Error error = checkIsNoInput(arguments.get("-o"), request.listInputs()))
     return error;
-  auto explanation = recordSteps(workspace, arguments, *payload, options);
+  auto explanation =
+      recordSteps(workspace, request.options, *payload, request.check);
   if (!explanation)
     return explanation.takeError();
 
@@ -133,8 +140,8 @@ static Error explainIn(Workspace &workspace, const Arguments &arguments,
   else if (arguments.get("-o") != "-")
     printTable(*explanation, llvm::outs());
   if (arguments.has("-o"))
-    if (Error error = writeFile(arguments.get("-o"),
-                                [&](raw_ostream &os) { printPage(data, os); }))
+    if (Error error = writeOutput(
+            arguments.get("-o"), [&](raw_ostream &os) { printPage(data, os); }))
       return error;
   bool isOk =
       explanation->failure.empty() &&
@@ -146,14 +153,8 @@ static Error explain(const Arguments &arguments) {
   if (arguments.has("--json") && arguments.get("-o") == "-")
     return llvm::make_error<UsageError>(
         "--json and -o - both want standard output");
-  llvm::Expected<sim::VerifyOptions> options = parseRunOptions(arguments);
-  if (!options)
-    return options.takeError();
-  // Every step is simulated, and the first kernels do scalar arithmetic.
-  options->fullRunWork = 1 << 27;
-  options->refusesLongRuns = true;
-  return Workspace::run(arguments, [&](Workspace &workspace) {
-    return explainIn(workspace, arguments, *options);
+  return runInDriver(arguments, [&](Workspace &workspace, Request &request) {
+    return explainIn(workspace, arguments, request);
   });
 }
 

@@ -17,9 +17,9 @@ using namespace heddle;
 namespace {
 class Recorder {
 public:
-  Recorder(const Arguments &arguments, Payload &payload,
-           const sim::VerifyOptions &options)
-      : arguments(arguments), payload(payload), options(options),
+  Recorder(const CompileOptions &options, Payload &payload,
+           const CheckOptions &check)
+      : options(options), payload(payload), check(check),
         original(payload.getModule().clone()) {}
 
   llvm::Expected<Explanation> run(Workspace &workspace);
@@ -42,9 +42,9 @@ private:
   void drawPictures();
   void measureKernels();
 
-  const Arguments &arguments;
+  const CompileOptions &options;
   Payload &payload;
-  const sim::VerifyOptions &options;
+  const CheckOptions &check;
   OwningOpRef<ModuleOp> original;
   Explanation result{};
   std::string lastText;
@@ -123,9 +123,9 @@ void Recorder::record(ArrayRef<Operation *> chain) {
             step.obstacle.empty())
           step.obstacle = diagnostic.str();
       });
-  if (llvm::Error error =
-          verifyModule(*original, module, !chain.empty(), arguments, options)
-              .moveInto(step.verdict)) {
+  if (llvm::Error error = verifyModule(*original, module, !chain.empty(),
+                                       options.function, check)
+                              .moveInto(step.verdict)) {
     std::string why = toDiagnostic(std::move(error), module.getLoc()).str();
     step.obstacle = step.obstacle.empty() ? why : step.obstacle;
   } else if (step.verdict && !step.isChecked()) {
@@ -170,7 +170,7 @@ void Recorder::measureKernels() {
 
 llvm::Expected<Explanation> Recorder::run(Workspace &workspace) {
   record({});
-  if (!options.dynamicSizes.empty() &&
+  if (!check.run.dynamicSizes.empty() &&
       StringRef(result.steps[0].obstacle).contains("dynamic sizes were given"))
     return llvm::createStringError(result.steps[0].obstacle);
   auto before = [&](Operation *op, const transform::TransformState &state) {
@@ -189,7 +189,7 @@ llvm::Expected<Explanation> Recorder::run(Workspace &workspace) {
                                        return failure();
                                      });
     payload.hooks = {before, after};
-    return payload.schedule(workspace, arguments);
+    return payload.schedule(workspace, options);
   }();
   payload.hooks = {};
   if (error && (result.failure.empty() || !error.isA<ReportedError>()))
@@ -205,8 +205,9 @@ llvm::Expected<Explanation> Recorder::run(Workspace &workspace) {
   return std::move(result);
 }
 
-llvm::Expected<Explanation>
-heddle::recordSteps(Workspace &workspace, const Arguments &arguments,
-                    Payload &payload, const sim::VerifyOptions &options) {
-  return Recorder(arguments, payload, options).run(workspace);
+llvm::Expected<Explanation> heddle::recordSteps(Workspace &workspace,
+                                                const CompileOptions &options,
+                                                Payload &payload,
+                                                const CheckOptions &check) {
+  return Recorder(options, payload, check).run(workspace);
 }

@@ -3,8 +3,8 @@
 #ifndef HEDDLE_INTERPRETER_EXPLAIN_RECORDER_H
 #define HEDDLE_INTERPRETER_EXPLAIN_RECORDER_H
 
-#include "interpreter/Scheduling.h"
-#include "interpreter/Simulation.h"
+#include "Driver/Scheduling.h"
+#include "Driver/Simulation.h"
 
 #include "Catalog/Knobs.h"
 #include "CodeGen/Resources.h"
@@ -49,9 +49,9 @@ struct Explanation {
 /// Schedules `payload`, and simulates it after each step. A step that fails is
 /// reported, and ends the explanation; any other problem is an error.
 llvm::Expected<Explanation> recordSteps(Workspace &workspace,
-                                        const Arguments &arguments,
+                                        const CompileOptions &options,
                                         Payload &payload,
-                                        const sim::VerifyOptions &options);
+                                        const CheckOptions &check);
 
 } // namespace heddle
 

@@ -3,9 +3,11 @@
 #include "interpreter/Regress/Case.h"
 #include "CodeGen/Finish.h"
 #include "CodeGen/Resources.h"
+#include "Driver/Files.h"
+#include "Driver/Simulation.h"
 #include "Support/Diff.h"
 #include "Support/TextFile.h"
-#include "interpreter/Simulation.h"
+#include "interpreter/Verdicts.h"
 #include "llvm/FileCheck/FileCheck.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -18,12 +20,13 @@ using llvm::Error;
 
 static Error compareWithGolden(const Case &one, StringRef text, bool updates) {
   constexpr size_t kMaxLines = 200;
-  llvm::Expected<std::string> golden = readIr(one.golden);
+  llvm::Expected<SourceText> golden = SourceText::read(one.golden);
   if (!golden && !updates)
     return createStringError(toString(golden.takeError()) +
                              "; --update writes the golden");
-  std::string diff = golden ? getDiff(StringRef(*golden).rtrim(), text.rtrim())
-                            : toString(golden.takeError());
+  std::string diff = golden
+                         ? getDiff(golden->getContents().rtrim(), text.rtrim())
+                         : toString(golden.takeError());
   if (diff.empty())
     return Error::success();
   if (updates) {
@@ -45,10 +48,12 @@ static Error compareWithGolden(const Case &one, StringRef text, bool updates) {
 }
 
 static Error matchPatterns(const Case &one, StringRef text) {
-  llvm::Expected<std::string> patterns = readIr(one.patterns);
+  llvm::Expected<SourceText> file = SourceText::read(one.patterns);
+  if (!file)
+    return file.takeError();
   // Patterns stand in comments, which reading IR leaves as they are.
-  if (patterns)
-    patterns = cleanText(*patterns, Syntax::Plain, one.patterns);
+  llvm::Expected<std::string> patterns =
+      cleanText(file->getContents(), Syntax::Plain, one.patterns);
   if (!patterns)
     return patterns.takeError();
   llvm::FileCheck checker{llvm::FileCheckRequest()};
@@ -95,24 +100,14 @@ static Error checkCount(const Case &one, const std::string &name,
 }
 
 static Error simulate(const Case &one, ModuleOp original,
-                      const Payload &payload, const Arguments &arguments) {
-  SmallVector<StringRef> words = {arguments.getOperand()};
-  llvm::append_range(words, one.dataWords);
-  if (arguments.has("--function"))
-    words.append({"--function", arguments.get("--function")});
-  llvm::Expected<Arguments> data = Arguments::parse(getVerifyCommand(), words);
-  if (!data)
-    return data.takeError();
-  llvm::Expected<sim::VerifyOptions> options = parseRunOptions(*data);
-  if (!options)
-    return options.takeError();
-  options->isSerial = true;
-  bool compares = one.verifies && payload.hasSchedule(arguments);
-  auto verdict =
-      verifyModule(original, payload.getModule(), compares, *data, *options);
+                      const Payload &payload) {
+  const CompileOptions &options = one.request.options;
+  bool compares = one.verifies && payload.hasSchedule(options);
+  auto verdict = verifyModule(original, payload.getModule(), compares,
+                              options.function, one.request.check);
   if (!verdict)
     return verdict.takeError();
-  doubtIfIdle(*verdict, compares && !arguments.has("--stop-after"));
+  doubtIfIdle(*verdict, compares && !options.trace.stopAfter);
   printFindings(*verdict);
   Error errors =
       verdict->isOk()
@@ -146,13 +141,13 @@ static Error checkResources(const Case &one, const Payload &payload) {
       checkLimit(one, "shared_bytes", getMost(&Resources::sharedBytes)));
 }
 
-static Error checkIn(Workspace &workspace, const Arguments &arguments,
-                     const Case &one, bool updates) {
-  auto payload = Payload::read(workspace, arguments, arguments.getOperand());
+static Error checkIn(Workspace &workspace, const Case &one, bool updates) {
+  const CompileOptions &options = one.request.options;
+  auto payload = Payload::read(workspace, options, one.request.payload);
   if (!payload)
     return payload.takeError();
   OwningOpRef<ModuleOp> original = payload->getModule().clone();
-  if (Error error = payload->schedule(workspace, arguments))
+  if (Error error = payload->schedule(workspace, options))
     return error;
   std::string text;
   llvm::raw_string_ostream(text) << payload->getModule() << "\n";
@@ -166,7 +161,7 @@ static Error checkIn(Workspace &workspace, const Arguments &arguments,
   if (!one.patterns.empty())
     note(matchPatterns(one, text));
   if (one.verifies || llvm::any_of(limits, isCountName))
-    note(simulate(one, *original, *payload, arguments));
+    note(simulate(one, *original, *payload));
   if (!llvm::all_of(limits, isCountName))
     note(checkResources(one, *payload));
   if (!one.golden.empty() && (!updates || !errors))
@@ -175,11 +170,8 @@ static Error checkIn(Workspace &workspace, const Arguments &arguments,
 }
 
 Error regress::checkCase(const Case &one, bool updates) {
-  llvm::Expected<Arguments> arguments = Arguments::parse(
-      getApplyCommand(), llvm::to_vector_of<StringRef>(one.words));
-  if (!arguments)
-    return arguments.takeError();
-  return Workspace::run(*arguments, [&](Workspace &workspace) {
-    return checkIn(workspace, *arguments, one, updates);
-  });
+  return toError(
+      getDriver().run(one.request.options, [&](Workspace &workspace) {
+        return checkIn(workspace, one, updates);
+      }));
 }

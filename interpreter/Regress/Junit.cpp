@@ -31,8 +31,8 @@ static std::string escape(StringRef text, bool isAttribute = true) {
 }
 
 void heddle::regress::writeJunit(raw_ostream &os, StringRef suite,
-                                 ArrayRef<Outcome> outcomes) {
-  auto failures = count_if(outcomes, [](const Outcome &outcome) {
+                                 ArrayRef<CaseResult> outcomes) {
+  auto failures = count_if(outcomes, [](const CaseResult &outcome) {
     return !outcome.failure.empty();
   });
   std::string counts = formatv(R"(tests="{0}" failures="{1}" errors="0")",
@@ -40,7 +40,7 @@ void heddle::regress::writeJunit(raw_ostream &os, StringRef suite,
   os << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites " << counts
      << ">\n"
      << "  <testsuite name=\"" << escape(suite) << "\" " << counts << ">\n";
-  for (const Outcome &outcome : outcomes) {
+  for (const CaseResult &outcome : outcomes) {
     os << "    <testcase classname=\"" << escape(suite) << "\" name=\""
        << escape(outcome.name);
     if (outcome.failure.empty())

@@ -8,7 +8,7 @@
 
 namespace heddle::regress {
 
-struct Outcome {
+struct CaseResult {
   std::string name;
   /// One line, which is empty if the case passed; and all that it printed.
   std::string failure, log;
@@ -16,7 +16,7 @@ struct Outcome {
 
 /// Leaves out times, so that the same results give the same bytes.
 void writeJunit(llvm::raw_ostream &os, llvm::StringRef suite,
-                llvm::ArrayRef<Outcome> outcomes);
+                llvm::ArrayRef<CaseResult> outcomes);
 
 } // namespace heddle::regress
 

@@ -1,9 +1,9 @@
 //===- Regress.cpp - heddle regress ---------------------------------------===//
 
+#include "Driver/Files.h"
 #include "interpreter/Regress/Case.h"
 #include "interpreter/Regress/Junit.h"
 #include "interpreter/Workers.h"
-#include "interpreter/Workspace.h"
 #include "llvm/Support/Path.h"
 
 #include <filesystem>
@@ -41,9 +41,9 @@ static Expected<Options> parseOptions(const Arguments &arguments) {
   return options;
 }
 
-static Expected<std::vector<Outcome>> runCases(ArrayRef<Case> cases,
-                                               const Options &options) {
-  std::vector<Outcome> outcomes;
+static Expected<std::vector<CaseResult>> runCases(ArrayRef<Case> cases,
+                                                  const Options &options) {
+  std::vector<CaseResult> outcomes;
   auto check = [&](size_t index) -> Error {
     // From the suite's folder, messages name the same paths on every machine.
     if (!options.folder.empty() && chdir(options.folder.c_str()))
@@ -75,10 +75,8 @@ static Error checkOutputs(const Arguments &arguments, const Options &options,
   };
   std::set<std::string> read = {arguments.getOperand().str()}, goldens;
   for (const Case &one : cases) {
-    // A case that cannot be parsed fails on its own.
-    if (auto own = expectedToOptional(Arguments::parse(
-            getApplyCommand(), to_vector_of<StringRef>(one.words))))
-      copy(listInputs(*own, options.folder), std::inserter(read, read.end()));
+    copy(one.request.listInputs(options.folder),
+         std::inserter(read, read.end()));
     read.insert(locate(one.patterns));
     goldens.insert(locate(one.golden));
   }
@@ -112,17 +110,19 @@ static Error runSuite(const Arguments &arguments) {
     if ((index + 1) % options->shards == options->shard % options->shards)
       cases.push_back(one);
 
-  Expected<std::vector<Outcome>> outcomes = runCases(cases, *options);
+  Expected<std::vector<CaseResult>> outcomes = runCases(cases, *options);
   if (!outcomes)
     return outcomes.takeError();
-  size_t passed = count_if(*outcomes, [](const Outcome &outcome) {
+  size_t passed = count_if(*outcomes, [](const CaseResult &outcome) {
     return outcome.failure.empty();
   });
   outs() << formatv("{0} passed, {1} failed\n", passed, cases.size() - passed);
   if (arguments.has("--junit"))
-    if (Error error = writeFile(arguments.get("--junit"), [&](raw_ostream &os) {
-          writeJunit(os, sys::path::stem(arguments.getOperand()), *outcomes);
-        }))
+    if (Error error =
+            writeOutput(arguments.get("--junit"), [&](raw_ostream &os) {
+              writeJunit(os, sys::path::stem(arguments.getOperand()),
+                         *outcomes);
+            }))
       return error;
   return passed == cases.size() ? Error::success()
                                 : make_error<ReportedError>();

@@ -17,51 +17,59 @@ static constexpr size_t kMaxCases = 100000;
 
 namespace {
 
-/// A flag that a case gives one value, or several to try in turn.
+/// The target or a knob, with one value or several to try in turn.
 struct Axis {
-  /// What goes before a value: in the flag, and in a name.
-  std::string flag, label;
+  /// Empty for the target.
+  std::string knob;
   std::vector<std::string> values;
 };
 
 } // namespace
 
-/// Suites come from Windows too, and no path may be taken for a flag.
+/// Suites come from Windows too, and no path may be taken for standard input.
 static std::string toPath(std::string path) {
   std::ranges::replace(path, '\\', '/');
-  return path.starts_with('-') ? "./" + path : path;
+  return path == "-" ? "./" + path : path;
 }
 
-static Case readFixedPart(const yaml::Mapping &map) {
-  Case fixed{map.getText("name"),
-             {toPath(map.getText("payload"))},
-             {},
-             toPath(map.getText("golden", "")),
-             toPath(map.getText("check", ""))};
-  for (const std::string &library : map.getTexts("library"))
-    fixed.words.push_back("--library=" + toPath(library));
-  for (const std::string &plugin : map.getTexts("plugin"))
-    fixed.words.push_back("--load-dialect-plugin=./" + toPath(plugin));
-  if (map.has("schedule"))
-    fixed.words.push_back("--schedule=" + toPath(map.getText("schedule")));
-  if (map.has("tuned"))
-    fixed.words.push_back("--tuned=" + toPath(map.getText("tuned")));
-  if (map.has("function"))
-    fixed.words.push_back("--function=" + map.getText("function"));
+static std::vector<std::string> readPaths(const yaml::Mapping &map,
+                                          StringRef key) {
+  std::vector<std::string> paths = map.getTexts(key);
+  std::ranges::transform(paths, paths.begin(), toPath);
+  return paths;
+}
+
+static Request readRequest(const yaml::Mapping &map) {
+  Request request{toPath(map.getText("payload")),
+                  {.schedule = toPath(map.getText("schedule", "")),
+                   .tunedFile = toPath(map.getText("tuned", "")),
+                   .function = map.getText("function", ""),
+                   .libraries = readPaths(map, "library")},
+                  {.run = {.isSerial = true},
+                   .inputs = readPaths(map, "inputs"),
+                   .expected = readPaths(map, "expected")}};
+  // A bare name would be looked for among the system's libraries.
+  for (const std::string &plugin : readPaths(map, "plugin"))
+    request.options.plugins.push_back(std::filesystem::path(".") / plugin);
   if (map.has("stop_after"))
-    fixed.words.push_back("--stop-after=" +
-                          std::to_string(map.getNumber("stop_after")));
-  for (const std::string &input : map.getTexts("inputs"))
-    fixed.dataWords.push_back("--input=" + toPath(input));
-  for (const std::string &expected : map.getTexts("expected"))
-    fixed.dataWords.push_back("--expected=" + toPath(expected));
-  if (map.has("sizes"))
-    fixed.dataWords.push_back("--sizes=" +
-                              llvm::join(map.getTexts("sizes"), ","));
+    request.options.trace.stopAfter = map.getNumber("stop_after");
+  for (const std::string &sizes : map.getTexts("sizes"))
+    for (StringRef word : llvm::split(sizes, ','))
+      if (int64_t &size = request.check.run.dynamicSizes.emplace_back();
+          word.getAsInteger(10, size) || size < 0)
+        yaml::fail(map["sizes"], "'sizes' takes sizes such as [200, 328, 136]");
   if (map.has("sizes") && map.has("inputs"))
     yaml::fail(map["sizes"],
                "'inputs' have sizes of their own, so they exclude 'sizes'");
-  fixed.verifies = map.getFlag("verify", !fixed.dataWords.empty());
+  return request;
+}
+
+static Case readFixedPart(const yaml::Mapping &map) {
+  Case fixed{map.getText("name"), readRequest(map),
+             toPath(map.getText("golden", "")),
+             toPath(map.getText("check", ""))};
+  fixed.verifies = map.getFlag(
+      "verify", map.has("inputs") || map.has("expected") || map.has("sizes"));
   yaml::Mapping limits(map["limits"], "'limits'");
   for (const std::string &limit : limits.keys) {
     if (!llvm::is_contained(Case::kResources, limit) && !isCountName(limit))
@@ -81,10 +89,12 @@ static Case readFixedPart(const yaml::Mapping &map) {
 static std::vector<Axis> readAxes(const yaml::Mapping &map) {
   std::vector<Axis> axes;
   if (map.has("target"))
-    axes.push_back({"--target=", "", readChips(map, "target")});
+    axes.push_back({"", readChips(map, "target")});
   yaml::Mapping knobs(map["set"], "'set'");
+  if (knobs.has(""))
+    yaml::fail(map["set"], "a knob needs a name");
   for (const std::string &knob : knobs.keys)
-    axes.push_back({"--set=" + knob + "=", knob + "=", knobs.getTexts(knob)});
+    axes.push_back({knob, knobs.getTexts(knob)});
   return axes;
 }
 
@@ -123,9 +133,10 @@ static void expand(const YAML::Node &node, std::vector<Case> &cases) {
       period /= axis.values.size();
       const std::string &value =
           axis.values[index / period % axis.values.size()];
-      one.words.push_back(axis.flag + value);
+      CompileOptions &options = one.request.options;
+      (axis.knob.empty() ? options.target : options.knobs[axis.knob]) = value;
       if (axis.values.size() > 1)
-        point.push_back(axis.label + value);
+        point.push_back(axis.knob.empty() ? value : axis.knob + "=" + value);
     }
     if (!point.empty())
       one.name += "[" + llvm::join(point, ",") + "]";
@@ -142,13 +153,11 @@ static std::string normalize(StringRef path) {
 static void checkGoldens(const YAML::Node &suite, llvm::ArrayRef<Case> cases) {
   llvm::StringSet<> taken;
   for (const Case &one : cases) {
-    taken.insert(normalize(one.patterns));
-    for (StringRef word :
-         llvm::concat<const std::string>(one.words, one.dataWords))
-      if (!word.starts_with("-") || word.consume_front("--schedule=") ||
-          word.consume_front("--library=") || word.consume_front("--input=") ||
-          word.consume_front("--expected="))
-        taken.insert(normalize(word));
+    const auto &[payload, options, check] = one.request;
+    std::array paths = {one.patterns, payload, options.schedule};
+    for (StringRef path : llvm::concat<const std::string>(
+             paths, options.libraries, check.inputs, check.expected))
+      taken.insert(normalize(path));
   }
   for (const Case &one : cases)
     if (!one.golden.empty() && !taken.insert(normalize(one.golden)).second)

@@ -3,7 +3,7 @@
 #ifndef HEDDLE_INTERPRETER_REGRESS_SUITE_H
 #define HEDDLE_INTERPRETER_REGRESS_SUITE_H
 
-#include "llvm/Support/Error.h"
+#include "interpreter/Flags.h"
 
 #include <map>
 #include <vector>
@@ -14,10 +14,7 @@ namespace heddle::regress {
 struct Case {
   /// With the point in brackets, if the case has several.
   std::string name;
-  /// What `heddle apply` would be given.
-  std::vector<std::string> words;
-  /// What `heddle verify` would be given besides: arrays and sizes.
-  std::vector<std::string> dataWords;
+  Request request;
   /// Each is empty if there is none.
   std::string golden, patterns;
   bool verifies = false;

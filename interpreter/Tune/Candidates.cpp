@@ -5,10 +5,11 @@
 #include "CodeGen/Backend.h"
 #include "CodeGen/Finish.h"
 #include "CodeGen/Resources.h"
+#include "Driver/Bundling.h"
+#include "Driver/Files.h"
 #include "Support/Calls.h"
 #include "Support/Passes.h"
 #include "Support/TextFile.h"
-#include "interpreter/Bundling.h"
 #include "interpreter/Tune/Kit.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/xxhash.h"
@@ -72,8 +73,8 @@ struct LayerSearch {
 } // namespace
 
 llvm::Expected<Payload> LayerSearch::parsePayload() const {
-  auto payload = Payload::parse(search.workspace, search.arguments,
-                                task.contents, task.path);
+  auto payload =
+      Payload::parse(search.workspace, search.request.options, task.source);
   if (!payload)
     return payload;
   ModuleOp module = payload->getModule();
@@ -115,13 +116,13 @@ Error LayerSearch::findSpaces() {
   if (!payload)
     return payload.takeError();
   auto chooser =
-      Chooser::create(search.workspace, search.arguments, *task.chip);
+      Chooser::create(search.workspace, search.request.options, *task.chip);
   if (!chooser)
     return chooser.takeError();
 
-  StringRef name = payload->getCatalogName(search.arguments);
+  StringRef name = payload->getCatalogName(search.request.options);
   if (name.empty()) {
-    auto own = payload->linkOwn(search.workspace, search.arguments);
+    auto own = payload->linkOwn(search.workspace, search.request.options);
     if (!own)
       return own.takeError();
     auto &[schedule, ownName] = *own;
@@ -160,12 +161,10 @@ Error LayerSearch::compileReference() const {
   auto payload = parsePayload();
   if (!payload)
     return payload.takeError();
-  std::array<StringRef, 2> words = {"-", "--schedule=matmul_plain"};
-  if (Error error = payload->schedule(
-          search.workspace,
-          llvm::cantFail(Arguments::parse(getApplyCommand(), words))))
+  if (Error error =
+          payload->schedule(search.workspace, {.schedule = "matmul_plain"}))
     return error;
-  return packReference(*payload, task, search.arguments, folder);
+  return packReference(*payload, task, search, folder);
 }
 
 std::string LayerSearch::getFolder(const Point &point) const {
@@ -198,13 +197,13 @@ Error LayerSearch::compile(const Point &point) const {
     return payload.takeError();
   TunedEntry entry = getEntry(point);
   payload->trial = {&entry, /*isAlone=*/!search.makesBundles};
-  if (Error error = payload->schedule(search.workspace, search.arguments))
+  if (Error error = payload->schedule(search.workspace, search.request.options))
     return error;
 
   std::optional<Usage> usage;
   if (Error error = search.makesBundles
                         ? writeBundle(*payload, getFolder(point) + "/bundle",
-                                      listInputs(search.arguments))
+                                      search.request.listInputs())
                         : measureUsage(*payload).moveInto(usage))
     return error;
   std::optional<Estimate> estimate = estimateTime(
@@ -260,18 +259,24 @@ llvm::Expected<size_t> LayerSearch::compileAll(ArrayRef<Point> round,
   return legal;
 }
 
+std::string Search::getSizes() const {
+  return formatv("{0:$[,]}",
+                 llvm::make_range(request.check.run.dynamicSizes.begin(),
+                                  request.check.run.dynamicSizes.end()));
+}
+
 llvm::Expected<std::string> Search::compile(const TuningTask &task) const {
   constexpr size_t kTriesForEach = 8;
   LayerSearch layer{*this, task};
   if (Error error = layer.findSpaces())
     return error;
   std::string key = task.getKey().describe();
-  layer.folder = folder + "/" +
-                 hashText(formatv("{0} {1} {2} {3} {4} {5} {6}", key,
-                                  makesBundles, task.function, task.contents,
-                                  layer.sources, arguments.get("--sizes"),
-                                  describe({{}, "", layer.spaces[0].fixed}))
-                              .str());
+  layer.folder =
+      folder + "/" +
+      hashText(formatv("{0} {1} {2} {3} {4} {5} {6}", key, makesBundles,
+                       task.function, task.source.getContents(), layer.sources,
+                       getSizes(), describe({{}, "", layer.spaces[0].fixed}))
+                   .str());
 
   // What the user would have had anyway goes first, so tuning cannot lose.
   std::vector<Point> &points = layer.points;

@@ -8,7 +8,8 @@
 #ifndef HEDDLE_INTERPRETER_TUNE_CANDIDATES_H
 #define HEDDLE_INTERPRETER_TUNE_CANDIDATES_H
 
-#include "interpreter/Choosing.h"
+#include "Driver/Choosing.h"
+#include "interpreter/Flags.h"
 #include "interpreter/Workers.h"
 
 namespace heddle::tune {
@@ -20,7 +21,8 @@ constexpr llvm::StringLiteral kEntryFile = "entry.yaml";
 /// One layer to tune.
 struct TuningTask {
   /// The payload that it is in.
-  std::string contents, path, function;
+  SourceText source;
+  std::string function;
   const Chip *chip;
   LayerSignature signature;
 
@@ -29,7 +31,7 @@ struct TuningTask {
 
 struct Search {
   Workspace &workspace;
-  const Arguments &arguments;
+  const Request &request;
   Workers workers;
   /// The most candidates to compile for a layer.
   unsigned budget;
@@ -37,6 +39,8 @@ struct Search {
   bool makesBundles;
   std::string folder;
 
+  /// The dynamic sizes to measure at, as the launcher takes them.
+  std::string getSizes() const;
   /// Returns the folder that holds the candidates of `task`.
   llvm::Expected<std::string> compile(const TuningTask &task) const;
 };

@@ -2,8 +2,9 @@
 
 #include "interpreter/Tune/Kit.h"
 
+#include "Driver/Bundling.h"
+#include "Driver/Files.h"
 #include "Support/TextFile.h"
-#include "interpreter/Bundling.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Program.h"
 
@@ -57,19 +58,20 @@ Error tune::startKit(StringRef kit, ArrayRef<std::string> inputs) {
 }
 
 Error tune::packReference(const Payload &plain, const TuningTask &task,
-                          const Arguments &arguments, StringRef layer) {
+                          const Search &search, StringRef layer) {
   if (Error error = writeBundle(plain, (layer + "/reference").str(),
-                                listInputs(arguments)))
+                                search.request.listInputs()))
     return error;
   // The plain kernel rounds such a sum after every product.
   bool isRough = StringRef(task.signature.accumulator).ends_with("f16");
+  std::string sizes = search.getSizes();
   // The script runs the reference with the first two.
-  return writeText(
-      layer, "flags",
-      formatv("--function={0}\n{1}{2}\n--tolerance={3}\n", task.function,
-              arguments.has("--sizes") ? "--sizes=" : "--seed=",
-              arguments.get("--sizes", "0"), isRough ? "0.125" : "0.016")
-          .str());
+  return writeText(layer, "flags",
+                   formatv("--function={0}\n{1}{2}\n--tolerance={3}\n",
+                           task.function,
+                           sizes.empty() ? "--seed=0" : "--sizes=", sizes,
+                           isRough ? "0.125" : "0.016")
+                       .str());
 }
 
 Error tune::runKit(StringRef kit) {

@@ -8,7 +8,7 @@
 #ifndef HEDDLE_INTERPRETER_TUNE_KIT_H
 #define HEDDLE_INTERPRETER_TUNE_KIT_H
 
-#include "interpreter/Scheduling.h"
+#include "Driver/Scheduling.h"
 #include "interpreter/Tune/Candidates.h"
 
 namespace heddle::tune {
@@ -18,7 +18,7 @@ llvm::Error startKit(llvm::StringRef kit, llvm::ArrayRef<std::string> inputs);
 
 /// Writes what the candidates of a layer are checked against, and how.
 llvm::Error packReference(const Payload &plain, const TuningTask &task,
-                          const Arguments &arguments, llvm::StringRef layer);
+                          const Search &search, llvm::StringRef layer);
 
 /// Runs the script, which skips what has been timed.
 llvm::Error runKit(llvm::StringRef kit);

@@ -2,10 +2,10 @@
 
 #include "interpreter/Tune/Tasks.h"
 
+#include "Driver/Signatures.h"
+#include "Driver/Simulation.h"
 #include "Simulator/Host/Shapes.h"
 #include "Support/Calls.h"
-#include "interpreter/Signatures.h"
-#include "interpreter/Simulation.h"
 
 using namespace mlir;
 using namespace heddle;
@@ -13,31 +13,30 @@ using namespace heddle::tune;
 using llvm::Error;
 using llvm::formatv;
 
-static Error addTasks(Workspace &workspace, const Arguments &arguments,
-                      const std::string &contents, StringRef path,
-                      bool needsSizes, std::vector<TuningTask> &tasks) {
-  auto payload = Payload::parse(workspace, arguments, contents, path);
+static Error addTasks(Workspace &workspace, const Request &request,
+                      llvm::Expected<SourceText> source, bool needsSizes,
+                      std::vector<TuningTask> &tasks) {
+  if (!source)
+    return source.takeError();
+  auto payload = Payload::parse(workspace, request.options, *source);
   if (!payload)
     return payload.takeError();
-  auto entries = findEntryFunctions(payload->getModule(), arguments);
+  auto entries =
+      findEntryFunctions(payload->getModule(), request.options.function);
   if (!entries)
     return entries.takeError();
-  auto options = parseRunOptions(arguments);
-  if (!options)
-    return options.takeError();
   for (func::FuncOp entry : *entries) {
-    auto signatures = findSignatures(getReachableFunctions(entry));
+    auto signatures = findSignatures(workspace, getReachableFunctions(entry));
     if (!signatures)
       return signatures.takeError();
     if (unsigned free = sim::ShapeClasses(entry).countFreeSizes();
         needsSizes && !signatures->empty() &&
-        free != options->dynamicSizes.size())
+        free != request.check.run.dynamicSizes.size())
       return llvm::make_error<UsageError>(formatv(
           "@{0} has {1} dynamic sizes, which --sizes must give to measure it",
           entry.getName(), free));
     for (const LayerSignature &signature : *signatures) {
-      TuningTask task{contents, path.str(), entry.getName().str(),
-                      payload->chip, signature};
+      TuningTask task{*source, entry.getName().str(), payload->chip, signature};
       if (signature.kind != "other" &&
           !std::ranges::count(tasks, task.getKey(), &TuningTask::getKey))
         tasks.push_back(std::move(task));
@@ -78,20 +77,17 @@ static llvm::Expected<std::string> writeMatmul(StringRef shape,
       .str();
 }
 
-llvm::Expected<std::vector<TuningTask>>
-tune::findTasks(Workspace &workspace, const Arguments &arguments,
-                bool measures) {
+llvm::Expected<std::vector<TuningTask>> tune::findTasks(Workspace &workspace,
+                                                        const Request &request,
+                                                        StringRef shapes,
+                                                        bool measures) {
   std::vector<TuningTask> tasks;
-  StringRef path = arguments.getOperand();
-  if (!path.empty()) {
-    llvm::Expected<std::string> contents = readIr(path);
-    if (!contents)
-      return contents.takeError();
-    if (Error error = addTasks(workspace, arguments, *contents, path,
-                               measures && !arguments.has("--shapes"), tasks))
+  if (!request.payload.empty())
+    if (Error error =
+            addTasks(workspace, request, SourceText::read(request.payload),
+                     measures && shapes.empty(), tasks))
       return error;
-  }
-  if (!arguments.has("--shapes"))
+  if (shapes.empty())
     return tasks;
 
   LayerSignature like = tasks.empty()
@@ -102,12 +98,13 @@ tune::findTasks(Workspace &workspace, const Arguments &arguments,
                                    "starts with a layer of the kind " +
                                    like.kind);
   tasks.clear();
-  for (StringRef shape : llvm::split(arguments.get("--shapes"), ',')) {
+  for (StringRef shape : llvm::split(shapes, ',')) {
     llvm::Expected<std::string> contents = writeMatmul(shape, like);
     if (!contents)
       return contents.takeError();
     if (Error error =
-            addTasks(workspace, arguments, *contents, shape, measures, tasks))
+            addTasks(workspace, request, SourceText::get(*contents, shape),
+                     measures, tasks))
       return error;
   }
   return tasks;

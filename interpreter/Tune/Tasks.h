@@ -7,10 +7,12 @@
 
 namespace heddle::tune {
 
-/// The payload's layers, or a matmul for each of --shapes; each key once.
+/// The payload's layers, or a matmul for each of `shapes`; each key once.
 /// To be measured, one with dynamic sizes needs --sizes.
-llvm::Expected<std::vector<TuningTask>>
-findTasks(Workspace &workspace, const Arguments &arguments, bool measures);
+llvm::Expected<std::vector<TuningTask>> findTasks(Workspace &workspace,
+                                                  const Request &request,
+                                                  llvm::StringRef shapes,
+                                                  bool measures);
 
 } // namespace heddle::tune
 

@@ -1,6 +1,7 @@
 //===- Tune.cpp - heddle tune ---------------------------------------------===//
 
 #include "CodeGen/Backend.h"
+#include "Driver/Files.h"
 #include "Support/Refusal.h"
 #include "Support/TemporaryFolder.h"
 #include "interpreter/Tune/Kit.h"
@@ -107,15 +108,16 @@ static Error conclude(ArrayRef<std::string> layers, bool isMeasured,
     Expected<std::string> text = file->merge(best);
     if (!text)
       return text.takeError();
-    if (Error error = writeFile(output, [&](raw_ostream &os) { os << *text; }))
+    if (Error error =
+            writeOutput(output, [&](raw_ostream &os) { os << *text; }))
       return error;
   }
   return hasFailed ? make_error<ReportedError>() : Error::success();
 }
 
 /// Compiles the candidates into `search.folder`, and measures or packs them.
-static Error runSearch(const Search &search, ArrayRef<TuningTask> tasks) {
-  const Arguments &arguments = search.arguments;
+static Error runSearch(const Search &search, const Arguments &arguments,
+                       ArrayRef<TuningTask> tasks) {
   if (Error error = Backend::of(*tasks.front().chip).checkCanMeasure()) {
     if (search.makesBundles)
       return error;
@@ -124,7 +126,7 @@ static Error runSearch(const Search &search, ArrayRef<TuningTask> tasks) {
               "not seen\n";
   }
   if (search.makesBundles)
-    if (Error error = startKit(search.folder, listInputs(arguments)))
+    if (Error error = startKit(search.folder, search.request.listInputs()))
       return error;
   std::vector<std::string> layers;
   bool hasFailed = false;
@@ -155,12 +157,13 @@ static Error runSearch(const Search &search, ArrayRef<TuningTask> tasks) {
       conclude(layers, search.makesBundles, arguments.get("-o", "-")));
 }
 
-static Error tuneIn(Workspace &workspace, const Arguments &arguments) {
+static Error tuneIn(Workspace &workspace, const Arguments &arguments,
+                    const Request &request) {
   Expected<Workers> workers = Workers::parse(arguments);
   if (!workers)
     return workers.takeError();
   bool packs = arguments.has("--pack");
-  Search search{workspace, arguments, *workers, /*budget=*/16,
+  Search search{workspace, request, *workers, /*budget=*/16,
                 packs || arguments.get("--device") == "gpu"};
   if (Error error = parseCount(arguments, "--budget", search.budget))
     return error;
@@ -168,7 +171,8 @@ static Error tuneIn(Workspace &workspace, const Arguments &arguments) {
   Expected<TunedFile> file = readOutput(output);
   if (!file)
     return file.takeError();
-  auto tasks = findTasks(workspace, arguments, search.makesBundles);
+  auto tasks = findTasks(workspace, request, arguments.get("--shapes"),
+                         search.makesBundles);
   if (!tasks)
     return tasks.takeError();
   // Better to find now that the results could not be kept.
@@ -193,7 +197,7 @@ static Error tuneIn(Workspace &workspace, const Arguments &arguments) {
   if (std::error_code code = sys::fs::create_directories(search.folder))
     return createFileError(search.folder, code);
   stopOnInterrupt();
-  Error error = runSearch(search, *tasks);
+  Error error = runSearch(search, arguments, *tasks);
   // After a failure, a kit stays for its logs and its timings.
   if (!packs && (!error || !search.makesBundles))
     error = joinErrors(
@@ -230,8 +234,8 @@ static Error runTune(const Arguments &arguments) {
   if (Error error = checkUsage(arguments))
     return error;
   if (!arguments.has("--from-kit"))
-    return Workspace::run(arguments, [&](Workspace &workspace) {
-      return tuneIn(workspace, arguments);
+    return runInDriver(arguments, [&](Workspace &workspace, Request &request) {
+      return tuneIn(workspace, arguments, request);
     });
   auto layers = listLayers(arguments.get("--from-kit"));
   if (!layers)

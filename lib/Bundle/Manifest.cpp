@@ -89,6 +89,8 @@ llvm::Expected<std::string> heddle::compileStoredProgram(StringRef folder,
                                                          const Chip &chip) {
   MLIRContext context(getUpstreamRegistry(), MLIRContext::Threading::DISABLED);
   std::string path = (folder + "/" + runtime::kProgramFile).str();
+  // The error below says enough.
+  ScopedDiagnosticHandler quiet(&context, [](Diagnostic &) {});
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(path, &context);
   if (!module)
     return llvm::createStringError(

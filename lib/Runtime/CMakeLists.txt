@@ -13,9 +13,9 @@ add_library(HeddleRuntime STATIC
   Manifest.cpp
   Npy.cpp)
 heddle_declare_layer(HeddleRuntime)
-target_include_directories(HeddleRuntime PUBLIC ${PROJECT_SOURCE_DIR}/lib)
+target_include_directories(HeddleRuntime PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/lib>)
 target_link_libraries(HeddleRuntime
-  PUBLIC ${CMAKE_DL_LIBS} PRIVATE nlohmann_json::nlohmann_json)
+  PUBLIC ${CMAKE_DL_LIBS} PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 add_library(heddle-runtime SHARED CApi.cpp)
 target_include_directories(heddle-runtime INTERFACE

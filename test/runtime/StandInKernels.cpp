@@ -5,6 +5,7 @@
 #include "Bundle/Manifest.h"
 #include "Runtime/Files.h"
 #include "Simulator/Load.h"
+#include "Vendors/Vendors.h"
 #include "llvm/Support/JSON.h"
 
 using namespace heddle;
@@ -12,6 +13,7 @@ using test::StandInKernels;
 namespace fs = std::filesystem;
 
 StandInKernels::StandInKernels(const fs::path &bundle) : folder(bundle) {
+  registerVendors();
   llvm::ExitOnError check("stand-in: ");
   llvm::json::Value manifest = check(
       llvm::json::parse(runtime::readFile(bundle / runtime::kManifestFile)));

@@ -387,3 +387,17 @@ llvm::Expected<LoweredHost> sim::lowerHost(func::FuncOp function,
                           stuck->getName()));
   return host;
 }
+
+void sim::mutePrinting(ModuleOp module) {
+  for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {
+    if (!function.isExternal() || !isPrintFunction(function.getName()))
+      continue;
+    ImplicitLocOpBuilder b(function.getLoc(), module.getContext());
+    b.setInsertionPointToStart(function.addEntryBlock(b));
+    auto zeros =
+        llvm::map_to_vector(function.getResultTypes(), [&](Type type) -> Value {
+          return LLVM::ZeroOp::create(b, type);
+        });
+    LLVM::ReturnOp::create(b, zeros);
+  }
+}

@@ -42,6 +42,9 @@ struct LoweredHost {
 llvm::Expected<LoweredHost> lowerHost(mlir::func::FuncOp function,
                                       llvm::function_ref<void()> onBuffers);
 
+/// Gives each print function of lowered host code a body that does nothing.
+void mutePrinting(mlir::ModuleOp module);
+
 } // namespace heddle::sim
 
 #endif // HEDDLE_SIMULATOR_HOST_LOWERING_H

@@ -18,8 +18,6 @@
 #include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
 #include "llvm/Support/FileSystem.h"
 #include <csetjmp>
-#include <fcntl.h>
-#include <unistd.h>
 
 using namespace mlir;
 using namespace heddle;
@@ -34,37 +32,11 @@ struct ActiveRun {
   const RunOptions &options;
   Report report;
   std::deque<TensorMap> tensorMaps;
-  /// Where a failed assertion goes. Compiled frames have nothing to unwind.
+  /// Where a failed assertion or an error goes. Compiled frames have nothing to
+  /// unwind.
   std::jmp_buf exit;
-  std::optional<std::string> failure;
+  std::optional<std::string> failure, error;
 };
-/// Sends standard output nowhere while it lives, if asked. Either way, what
-/// the program has printed is flushed before anything else is.
-class MutedOutput {
-public:
-  explicit MutedOutput(bool mutes) {
-    std::fflush(stdout);
-    int sink = mutes ? open("/dev/null", O_WRONLY) : -1;
-    if (sink < 0)
-      return;
-    saved = dup(STDOUT_FILENO);
-    dup2(sink, STDOUT_FILENO);
-    close(sink);
-  }
-  ~MutedOutput() {
-    std::fflush(stdout);
-    if (saved < 0)
-      return;
-    dup2(saved, STDOUT_FILENO);
-    close(saved);
-  }
-  MutedOutput(const MutedOutput &) = delete;
-  MutedOutput &operator=(const MutedOutput &) = delete;
-
-private:
-  int saved = -1;
-};
-
 } // namespace
 
 static thread_local ActiveRun *active;
@@ -98,7 +70,8 @@ static void launchKernel(const uint64_t *words) {
         llvm::none_of(active->tensorMaps, [&](const TensorMap &map) {
           return &map == parameters.back();
         }))
-      abandonRun("a kernel's tensor map does not come from @heddle_tensor_map");
+      throw RunError(
+          "a kernel's tensor map does not come from @heddle_tensor_map");
   }
   LaunchConfig config{{words[1], words[2], words[3]},
                       {words[4], words[5], words[6]},
@@ -123,15 +96,28 @@ static void runGemm(const uint64_t *words) {
             words[14] != 0,
             words[15] != 0};
   if (const char *problem = gemm.check(active->memory))
-    abandonRun(problem);
+    throw RunError(problem);
   gemm.run();
   ++active->report.instructions["library.gemm"];
 }
 
+/// Calls `function` for compiled code, through which no exception can pass.
+template <auto function, typename Argument>
+static auto guard(Argument argument) {
+  try {
+    return function(argument);
+  } catch (const RunError &error) {
+    active->error = error.what();
+  }
+  std::longjmp(active->exit, 1); // NOLINT(modernize-avoid-setjmp-longjmp)
+}
+
+static void release(void *data) { active->memory.release(data); }
+
 static void *allocate(uint64_t bytes) {
   void *data = active->memory.allocate(bytes);
   if (!data)
-    abandonRun("the program allocates more than the simulator's 16 GiB");
+    throw RunError("the program allocates more than the simulator's 16 GiB");
   return data;
 }
 
@@ -159,17 +145,16 @@ static llvm::orc::SymbolMap getRuntime(llvm::orc::MangleAndInterner intern) {
            << (active->options.sampling.seeksEnds ? 12 : 0);
   });
   bind(symbols::kNarrowFloat, narrowToByte);
-  bind(symbols::kLaunch, launchKernel);
-  bind(symbols::kGemm, runGemm);
+  bind(symbols::kLaunch, &guard<launchKernel, const uint64_t *>);
+  bind(symbols::kGemm, &guard<runGemm, const uint64_t *>);
   bind(symbols::kAdopt,
        [](void *data, uint64_t bytes) { active->memory.adopt(data, bytes); });
   bind(symbols::kNeedsPatch, [](int64_t row, int64_t column) -> int64_t {
     return !active->options.needsPatch ||
            active->options.needsPatch(row, column);
   });
-  bind("_mlir_memref_to_llvm_alloc", allocate);
-  bind("_mlir_memref_to_llvm_free",
-       [](void *data) { active->memory.release(data); });
+  bind("_mlir_memref_to_llvm_alloc", &guard<allocate, uint64_t>);
+  bind("_mlir_memref_to_llvm_free", &guard<release, void *>);
 
   // A failed cf.assert prints its message with this.
   bind("puts", [](const char *message) {
@@ -276,7 +261,7 @@ compileKernels(LoweredHost &host, const Chip &chip, GenerateCode generate) {
 
 llvm::Expected<Program> Program::compile(OwningOpRef<ModuleOp> module,
                                          StringRef name, const Chip &chip,
-                                         GenerateCode generate) {
+                                         GenerateCode generate, bool prints) {
   auto function = module->lookupSymbol<func::FuncOp>(name);
   if (!function || function.isExternal())
     return refuse(*module, "this module has no function @" + name);
@@ -294,9 +279,14 @@ llvm::Expected<Program> Program::compile(OwningOpRef<ModuleOp> module,
     if (llvm::Error error =
             compileKernels(*host, chip, generate).moveInto(program.kernels))
       return error;
+  for (Kernel &kernel : program.kernels)
+    kernel.isMuted = !prints;
+  if (!prints)
+    mutePrinting(*module);
 
-  if (llvm::Error error = createEngine(*module, isLongRunning, host->prints)
-                              .moveInto(program.engine))
+  if (llvm::Error error =
+          createEngine(*module, isLongRunning, host->prints && prints)
+              .moveInto(program.engine))
     return error;
   if (llvm::Error error =
           program.engine
@@ -321,8 +311,9 @@ static void callEntry(void (*entry)(void **), void **arguments) {
     entry(arguments);
 }
 
-RunResult Program::run(GlobalMemory &memory, ArrayRef<Array> arguments,
-                       const RunOptions &options) const {
+llvm::Expected<RunResult> Program::run(GlobalMemory &memory,
+                                       ArrayRef<Array> arguments,
+                                       const RunOptions &options) const {
   constexpr size_t kHeaderWords = 3;
   std::vector<std::vector<int64_t>> descriptors;
   for (const Array &array : arguments) {
@@ -341,11 +332,12 @@ RunResult Program::run(GlobalMemory &memory, ArrayRef<Array> arguments,
 
   ActiveRun run{*chip, memory, kernels, options};
   active = &run;
-  {
-    MutedOutput muted(options.mutesPrinting);
-    callEntry(entry, packed.data());
-  }
+  callEntry(entry, packed.data());
   active = nullptr;
+  // What the program has printed comes before anything that follows.
+  std::fflush(stdout);
+  if (run.error)
+    return llvm::createStringError(*run.error);
 
   RunResult result{{}, std::move(run.report), std::move(run.failure)};
   if (result.failure)

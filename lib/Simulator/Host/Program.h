@@ -22,7 +22,6 @@ struct RunOptions {
   /// Whether the host must compute the patch at this origin of a large
   /// reduction; null for all of them.
   std::function<bool(int64_t, int64_t)> needsPatch;
-  bool mutesPrinting = false;
   bool isSerial = false;
 };
 
@@ -40,9 +39,10 @@ using GenerateCode = llvm::function_ref<llvm::Expected<std::string>(
 class Program {
 public:
   /// Compiles `function` of `module`, whose kernels must be lowered already.
+  /// Unless it `prints`, it writes nothing to standard output or error.
   static llvm::Expected<Program>
   compile(mlir::OwningOpRef<mlir::ModuleOp> module, llvm::StringRef function,
-          const Chip &chip, GenerateCode generate);
+          const Chip &chip, GenerateCode generate, bool prints);
   Program(Program &&) noexcept;
   ~Program();
 
@@ -55,8 +55,9 @@ public:
   allocateArguments(GlobalMemory &memory, llvm::ArrayRef<Shape> shapes) const;
 
   /// Results may point into the program, so it must outlive them.
-  RunResult run(GlobalMemory &memory, llvm::ArrayRef<Array> arguments,
-                const RunOptions &options = {}) const;
+  llvm::Expected<RunResult> run(GlobalMemory &memory,
+                                llvm::ArrayRef<Array> arguments,
+                                const RunOptions &options = {}) const;
 
 private:
   explicit Program(const Chip &chip);

@@ -94,6 +94,8 @@ bool Cluster::resume() {
     ready.pop_back();
     self().status = Status::Ready;
     host.switchTo(fibers[running]);
+    if (error)
+      std::rethrow_exception(error);
     if (!isAbandoned && !ready.empty())
       return false;
   } while (!isAbandoned && endWaits());
@@ -134,14 +136,20 @@ Report Cluster::takeReport() {
 
 Agent Cluster::addAgent() {
   if (agents > UINT16_MAX)
-    abandonRun("a block makes more mbarriers than the simulator can follow");
+    throw RunError(
+        "a block makes more mbarriers than the simulator can follow");
   return agents++;
 }
 
 void Cluster::runThread() {
   Cluster &cluster = *current;
-  cluster.interpret();
-  cluster.exitThread();
+  // An exception cannot leave a fiber, so the host throws it again.
+  try {
+    cluster.interpret();
+  } catch (const RunError &) {
+    cluster.error = std::current_exception();
+  }
+  cluster.error ? cluster.abandon() : cluster.exitThread();
 }
 
 void Cluster::exitThread() {

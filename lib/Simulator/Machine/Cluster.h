@@ -229,6 +229,8 @@ private:
   size_t frameWords;
   Pages stacks, frames;
   Fiber host;
+  /// What a thread has thrown.
+  std::exception_ptr error;
   std::vector<Fiber> fibers;
   std::deque<unsigned> ready;
 

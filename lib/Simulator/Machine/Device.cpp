@@ -8,9 +8,9 @@
 #include "llvm/Support/MathExtras.h"
 #include "llvm/Support/Threading.h"
 
+#include <future>
 #include <mutex>
 #include <random>
-#include <thread>
 
 using namespace heddle;
 using namespace heddle::sim;
@@ -196,11 +196,11 @@ Report sim::launch(const Chip &chip, GlobalMemory &memory, const Kernel &kernel,
   uint64_t workers =
       std::min<uint64_t>(config.isSerial ? 1 : count,
                          llvm::hardware_concurrency().compute_thread_count());
-  {
-    std::vector<std::jthread> helpers;
-    for (uint64_t i = 1; i < workers; ++i)
-      helpers.emplace_back(work);
-    work();
-  }
+  std::vector<std::future<void>> helpers;
+  for (uint64_t i = 1; i < workers; ++i)
+    helpers.push_back(std::async(std::launch::async, work));
+  work();
+  for (std::future<void> &helper : helpers)
+    helper.get();
   return report;
 }

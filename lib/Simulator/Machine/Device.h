@@ -30,7 +30,7 @@ struct Sampling {
   bool seeksEnds = false;
 };
 
-/// Runs `kernel` on a pool of host threads.
+/// Runs `kernel` on a pool of host threads. It may throw a RunError.
 Report launch(const Chip &chip, GlobalMemory &memory, const Kernel &kernel,
               const LaunchConfig &config, Sampling sampling = {});
 

@@ -2,18 +2,10 @@
 
 #include "Simulator/Machine/GlobalMemory.h"
 
-#include <cstdio>
-#include <cstdlib>
 #include <cstring>
 #include <sys/mman.h>
 
 using namespace heddle::sim;
-
-void heddle::sim::abandonRun(const char *reason) {
-  std::fflush(stdout);
-  std::fprintf(stderr, "error: %s\n", reason);
-  std::_Exit(1);
-}
 
 Pages::Pages(uint64_t bytes, uint64_t guardBytes)
     : mappedBytes(bytes + 1 + 2 * guardBytes) {
@@ -22,7 +14,7 @@ Pages::Pages(uint64_t bytes, uint64_t guardBytes)
   data = static_cast<std::byte *>(mapping) + guardBytes;
   if (mapping == MAP_FAILED ||
       mprotect(data, bytes + 1, PROT_READ | PROT_WRITE))
-    abandonRun("the simulator ran out of memory");
+    throw RunError("the simulator ran out of memory");
 }
 
 Pages::~Pages() { munmap(mapping, mappedBytes); }
@@ -32,8 +24,13 @@ std::byte *GlobalMemory::allocate(uint64_t bytes) {
   constexpr uint64_t kGuardBytes = uint64_t{64} << 20;
   if (bytes > kMaxBytes - totalBytes)
     return nullptr;
+  std::unique_ptr<Pages> pages;
+  try {
+    pages = std::make_unique<Pages>(bytes, kGuardBytes);
+  } catch (const RunError &) {
+    return nullptr;
+  }
   totalBytes += bytes;
-  auto pages = std::make_unique<Pages>(bytes, kGuardBytes);
   std::byte *data = pages->get();
   std::memset(data, 0xFF, bytes);
   buffers[reinterpret_cast<uint64_t>(data)] = {data, bytes, ++allocations,
@@ -44,7 +41,7 @@ std::byte *GlobalMemory::allocate(uint64_t bytes) {
 void GlobalMemory::release(void *data) {
   auto found = buffers.find(reinterpret_cast<uint64_t>(data));
   if (found == buffers.end() || !found->second.pages)
-    abandonRun("the program frees memory that it has not allocated");
+    throw RunError("the program frees memory that it has not allocated");
   totalBytes -= found->second.bytes;
   buffers.erase(found);
 }

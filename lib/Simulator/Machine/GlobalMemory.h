@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <stdexcept>
 
 namespace heddle::sim {
 
@@ -48,7 +49,8 @@ public:
   static constexpr uint64_t kMaxBytes = uint64_t{16} << 30;
 
   /// Every bit starts out set, which is a NaN in most float formats. Returns
-  /// null if the buffers would exceed kMaxBytes together.
+  /// null if the buffers would exceed kMaxBytes together, or the machine's
+  /// memory.
   std::byte *allocate(uint64_t bytes);
   void release(void *data);
   /// Lets kernels reach memory that lives elsewhere, such as a constant.
@@ -62,8 +64,10 @@ private:
   uint64_t totalBytes = 0, allocations = 0;
 };
 
-/// Ends the process with an error. Compiled code has no way to return one.
-[[noreturn]] void abandonRun(const char *reason);
+/// What the machine throws where it cannot go on.
+struct RunError : std::runtime_error {
+  using runtime_error::runtime_error;
+};
 
 } // namespace heddle::sim
 

@@ -90,7 +90,7 @@ void Cluster::failAssertion(uint32_t site, Words words) {
                           readText(words[3]));
   }
   // The driver's own words, for the first warp of a launch.
-  if (index == 0 && running < kWarpLanes) {
+  if (!kernel.isMuted && index == 0 && running < kWarpLanes) {
     Dim3 thread = delinearize(running, launch.block);
     llvm::errs() << llvm::formatv(
         "{0}: block: [0,0,0], thread: [{1},{2},{3}] Assertion `{4}` failed.\n",

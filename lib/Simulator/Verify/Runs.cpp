@@ -38,7 +38,10 @@ llvm::Expected<Run> heddle::sim::execute(func::FuncOp original,
     return arguments.takeError();
   for (auto [input, array] : llvm::zip_equal(inputs, *arguments))
     input.copyTo(array);
-  RunResult result = program.run(memory, *arguments, options);
+  RunResult result;
+  if (llvm::Error error =
+          program.run(memory, *arguments, options).moveInto(result))
+    return error;
 
   Run run{{}, std::move(result.report), std::move(result.failure)};
   if (run.failure)

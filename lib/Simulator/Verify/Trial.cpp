@@ -19,8 +19,7 @@ std::string Trial::getName(size_t index) const {
 }
 
 RunOptions Trial::getReferenceOptions() const {
-  RunOptions options{.mutesPrinting = true,
-                     .isSerial = setting.options.isSerial};
+  RunOptions options{.isSerial = setting.options.isSerial};
   if (!patches.empty())
     options.needsPatch = [this](int64_t row, int64_t column) {
       return patches.contains({row / kPatchRows, column / kPatchColumns});
@@ -284,7 +283,6 @@ llvm::Expected<Verdict> Trial::run(double blockShare, bool seeksEnds,
   exact.reset();
   nearby.reset();
   RunOptions options{.sampling = {blockShare, seeksEnds},
-                     .mutesPrinting = true,
                      .isSerial = setting.options.isSerial};
   if (Error error =
           execute(setting.task.original, setting.task.subject, inputs, options)

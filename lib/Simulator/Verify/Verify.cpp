@@ -137,8 +137,7 @@ llvm::Error Checker::addTrial(ArrayRef<DataStyle> choices, Verdict &verdict) {
     if (style.stress != 1) {
       if (llvm::Error error =
               setting.oracle
-                  ->run(inputs, {.mutesPrinting = true,
-                                 .isSerial = setting.options.isSerial})
+                  ->run(inputs, {.isSerial = setting.options.isSerial})
                   .moveInto(known))
         return error;
       if (!known || known->failure || countNonFinite(*known) > usualNonFinite)
@@ -183,8 +182,7 @@ llvm::Error Checker::addLevelTrial(Verdict &verdict) {
 }
 
 llvm::Expected<Verdict> Checker::runOnProbedData() {
-  RunOptions options{.mutesPrinting = true,
-                     .isSerial = setting.options.isSerial};
+  RunOptions options{.isSerial = setting.options.isSerial};
   llvm::Expected<Probe> probe = findData(
       flow,
       [&](const DataStyle &style, uint64_t count) {

@@ -1,11 +1,11 @@
 //===- Choosing.h - The schedule and the knobs for a layer ------*- C++ -*-===//
 
-#ifndef HEDDLE_INTERPRETER_CHOOSING_H
-#define HEDDLE_INTERPRETER_CHOOSING_H
+#ifndef HEDDLE_DRIVER_CHOOSING_H
+#define HEDDLE_DRIVER_CHOOSING_H
 
+#include "Driver/Workspace.h"
 #include "Tuning/Search.h"
 #include "Tuning/TunedFile.h"
-#include "interpreter/Workspace.h"
 #include "llvm/ADT/StringSet.h"
 
 namespace heddle {
@@ -17,13 +17,13 @@ struct Choice {
   bool operator==(const Choice &) const = default;
 };
 
-/// Each knob comes from the first of these to have it: --set, a tuned entry,
+/// Each knob comes from the first of these to have it: the user, a tuned entry,
 /// the cost model (for `auto` alone), a preset, and its default.
 class Chooser {
 public:
-  /// `trial`, if there is one, comes before the entries of --tuned.
+  /// `trial`, if there is one, comes before a tuned file's entries.
   static llvm::Expected<Chooser> create(Workspace &workspace,
-                                        const Arguments &arguments,
+                                        const CompileOptions &options,
                                         const Chip &chip,
                                         const TunedEntry *trial = nullptr);
 
@@ -38,14 +38,14 @@ public:
 
   llvm::Expected<Space> getSpace(const CatalogEntry &entry,
                                  const LayerSignature &signature);
-  /// Those of --set.
+  /// The user's own.
   const Settings &getSettings() const { return settings; }
   bool isTuned() const { return trial || file; }
 
 private:
   Chooser(Workspace &workspace, const Chip &chip, const TunedEntry *trial)
       : workspace(workspace), chip(chip), trial(trial) {}
-  /// Null, with a warning if --tuned is given, where no entry holds for
+  /// Null, with a warning if there is a tuned file, where no entry holds for
   /// `signature` and for `schedule`, if that is not empty.
   const TunedEntry *findTuned(const LayerSignature &signature,
                               llvm::StringRef schedule);
@@ -64,4 +64,4 @@ private:
 
 } // namespace heddle
 
-#endif // HEDDLE_INTERPRETER_CHOOSING_H
+#endif // HEDDLE_DRIVER_CHOOSING_H

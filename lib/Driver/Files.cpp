@@ -1,9 +1,9 @@
-//===- Files.cpp - The files that a command writes ------------------------===//
+//===- Files.cpp - Writing files, and sparing inputs ----------------------===//
 
-#include "interpreter/Files.h"
+#include "Driver/Files.h"
 
+#include "Driver/Errors.h"
 #include "Runtime/Files.h"
-#include "interpreter/Workspace.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/raw_os_ostream.h"
@@ -11,26 +11,19 @@
 using namespace heddle;
 using namespace llvm;
 
-Error heddle::catchFailure(function_ref<void()> body) {
-  try {
-    body();
-    return Error::success();
-  } catch (const std::exception &failure) {
-    return createStringError(Twine(failure.what()));
-  }
-}
-
-std::vector<std::string> heddle::listInputs(const Arguments &arguments,
+std::vector<std::string> heddle::listInputs(StringRef payload,
+                                            const CompileOptions &options,
+                                            const CheckOptions &check,
+                                            StringRef catalog,
                                             StringRef folder) {
-  std::string catalog = getCatalogFolder();
-  SmallVector<StringRef> names = {arguments.getOperand(), catalog};
-  for (StringRef flag : {"--transform", "--tuned", "--library", "--input",
-                         "--expected", "--against", "--load-dialect-plugin"})
-    append_range(names, arguments.getAll(flag));
-  // Any other is a name in the catalogue.
-  if (StringRef schedule = arguments.get("--schedule");
-      schedule == "-" || schedule.find_first_of("./") != StringRef::npos)
-    names.push_back(schedule);
+  SmallVector<StringRef> names = {payload, catalog, options.scheduleFile,
+                                  options.tunedFile, check.against};
+  append_range(names,
+               concat<const std::string>(options.libraries, options.plugins,
+                                         check.inputs, check.expected));
+  if (options.isScheduleAPath())
+    names.push_back(options.schedule);
+  erase(names, "");
 
   std::vector<std::string> inputs;
   for (StringRef name : names) {
@@ -54,10 +47,6 @@ Error heddle::checkIsNoInput(StringRef output, ArrayRef<std::string> inputs) {
 
 Error heddle::writeFile(StringRef path,
                         function_ref<void(raw_ostream &)> write) {
-  if (path == "-") {
-    write(outs());
-    return Error::success();
-  }
   return catchFailure([&] {
     runtime::replaceFile(path.str(), [&](std::ostream &file) {
       raw_os_ostream os(file);

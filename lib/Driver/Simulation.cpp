@@ -1,6 +1,6 @@
 //===- Simulation.cpp - What run and verify share -------------------------===//
 
-#include "interpreter/Simulation.h"
+#include "Driver/Simulation.h"
 
 #include "CodeGen/CodeGen.h"
 #include "CodeGen/Finish.h"
@@ -10,7 +10,6 @@
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
 #include "Support/Softmax.h"
-#include "interpreter/Files.h"
 #include "mlir/AsmParser/AsmParser.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -19,21 +18,21 @@ using namespace heddle;
 
 llvm::Expected<sim::Program> heddle::compileForSimulator(ModuleOp module,
                                                          StringRef function,
-                                                         const Chip &chip) {
+                                                         const Chip &chip,
+                                                         bool prints) {
   OwningOpRef<ModuleOp> copy = module.clone();
   if (llvm::Error error = settleKernels(*copy, chip))
     return error;
   if (llvm::Error error = lowerKernels(*copy, chip))
     return error;
   return sim::Program::compile(std::move(copy), function, chip,
-                               generateSimulatedCode);
+                               generateSimulatedCode, prints);
 }
 
 llvm::Expected<SmallVector<func::FuncOp>>
-heddle::findEntryFunctions(ModuleOp module, const Arguments &arguments) {
-  if (arguments.has("--function"))
-    return SmallVector{
-        module.lookupSymbol<func::FuncOp>(arguments.get("--function"))};
+heddle::findEntryFunctions(ModuleOp module, StringRef name) {
+  if (!name.empty())
+    return SmallVector{module.lookupSymbol<func::FuncOp>(name)};
   llvm::StringSet<> called;
   module.walk([&](func::CallOp call) {
     auto caller = call->getParentOfType<func::FuncOp>();
@@ -72,8 +71,7 @@ static llvm::Expected<sim::Values> readValues(StringRef path, Type element,
 }
 
 llvm::Expected<std::vector<sim::Values>>
-heddle::readInputs(const Arguments &arguments, func::FuncOp function) {
-  ArrayRef<StringRef> paths = arguments.getAll("--input");
+heddle::readInputs(ArrayRef<std::string> paths, func::FuncOp function) {
   if (paths.size() != function.getNumArguments())
     return llvm::createStringError(llvm::formatv(
         "@{0} has {1} arguments and needs an --input for each; {2} given",
@@ -106,18 +104,18 @@ static int findRoundedBits(ModuleOp module) {
   return bits;
 }
 
-llvm::Expected<sim::Verdict>
-heddle::verifyModule(ModuleOp original, ModuleOp subject, bool compares,
-                     const Arguments &arguments,
-                     const sim::VerifyOptions &options) {
-  auto functions = findEntryFunctions(original, arguments);
+llvm::Expected<sim::Verdict> heddle::verifyModule(ModuleOp original,
+                                                  ModuleOp subject,
+                                                  bool compares, StringRef name,
+                                                  const CheckOptions &check) {
+  auto functions = findEntryFunctions(original, name);
   if (!functions)
     return functions.takeError();
   llvm::Expected<const Chip &> chip = getTarget(subject);
   if (!chip)
     return chip.takeError();
-  ArrayRef<StringRef> expected = arguments.getAll("--expected");
-  bool hasArrays = arguments.has("--input") || !expected.empty();
+  ArrayRef<std::string> expected = check.expected;
+  bool hasArrays = !check.inputs.empty() || !expected.empty();
   if (hasArrays && functions->size() > 1)
     return llvm::make_error<UsageError>(
         "the payload has several functions; choose the one that the arrays are "
@@ -133,7 +131,8 @@ heddle::verifyModule(ModuleOp original, ModuleOp subject, bool compares,
     };
     std::optional<std::vector<sim::Values>> inputs;
     if (hasArrays)
-      if (llvm::Error error = readInputs(arguments, function).moveInto(inputs))
+      if (llvm::Error error =
+              readInputs(check.inputs, function).moveInto(inputs))
         return error;
     llvm::Expected<sim::Program> program = compile(subject);
     if (!program)
@@ -144,7 +143,7 @@ heddle::verifyModule(ModuleOp original, ModuleOp subject, bool compares,
                          readExpected};
     if (compares || !expected.empty())
       task.compile = compile;
-    llvm::Expected<sim::Verdict> verdict = sim::verify(task, options);
+    llvm::Expected<sim::Verdict> verdict = sim::verify(task, check.run);
     if (!verdict)
       return verdict.takeError();
     total.merge(*verdict);
@@ -162,34 +161,4 @@ void heddle::doubtIfIdle(sim::Verdict &verdict, bool isScheduled) {
   else if (!verdict.maxError)
     verdict.doubts.emplace_back("no kernel ran and nothing was compared; give "
                                 "a --schedule, --against or --expected");
-}
-
-std::vector<Flag> heddle::withRunFlags(std::vector<Flag> own) {
-  own.insert(
-      own.end(),
-      {{"--seed", "N", "seed the random data; 0 by default"},
-       {"--sizes", "N,N,...", "the dynamic sizes, in order of appearance"},
-       {"--all-blocks", "", "run every block, however large the problem"},
-       {"--input", "FILE.npy", "one for each argument, in place of random data",
-        true}});
-  return own;
-}
-
-llvm::Expected<sim::VerifyOptions>
-heddle::parseRunOptions(const Arguments &arguments) {
-  sim::VerifyOptions options;
-  options.runsAllBlocks = arguments.has("--all-blocks");
-  if (arguments.get("--seed", "0").getAsInteger(10, options.seed))
-    return llvm::make_error<UsageError>("--seed takes a whole number");
-  if (arguments.has("--input") &&
-      (arguments.has("--sizes") || arguments.has("--seed")))
-    return llvm::make_error<UsageError>(
-        "--input gives the data, so it excludes --sizes and --seed");
-  if (arguments.has("--sizes"))
-    for (StringRef word : llvm::split(arguments.get("--sizes"), ','))
-      if (int64_t &size = options.dynamicSizes.emplace_back();
-          word.getAsInteger(10, size) || size < 0)
-        return llvm::make_error<UsageError>(
-            "--sizes takes sizes such as 200,328,136");
-  return options;
 }

@@ -1,18 +1,18 @@
-//===- Scheduling.cpp - Applying what --schedule names --------------------===//
+//===- Scheduling.cpp - Applying the schedule that options name -----------===//
 
-#include "interpreter/Scheduling.h"
+#include "Driver/Scheduling.h"
 
 #include "Analysis/Contraction.h"
 #include "Analysis/HostWork.h"
 #include "Bundle/Manifest.h"
+#include "Driver/Choosing.h"
+#include "Driver/Signatures.h"
+#include "Driver/Summary.h"
 #include "Linalg/InlineCalls.h"
 #include "Linalg/Steps.h"
 #include "Support/Calls.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
-#include "interpreter/Choosing.h"
-#include "interpreter/Signatures.h"
-#include "interpreter/Summary.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Transform/IR/TransformOps.h"
 #include "mlir/IR/Verifier.h"
@@ -23,83 +23,62 @@ using namespace heddle;
 using llvm::Error;
 using llvm::make_error;
 
-std::vector<Flag> heddle::withPayloadFlags(std::vector<Flag> own) {
-  std::vector<Flag> flags = {
-      {"--schedule", "auto|NAME|FILE",
-       "the schedule; by default the payload's own"},
-      {"--set", "KNOB=VALUE", "set a knob; may be repeated", true},
-      {"--tuned", "TUNED.yaml", "take schedules and knobs from `heddle tune`"},
-      {"--target", "CHIP", "the GPU, such as sm_80 (the default)"},
-      {"--function", "NAME", "work on this function only"}};
-  llvm::append_range(flags, own);
-  flags = withWorkspaceFlags(flags);
-  flags.insert(
-      flags.end(),
-      {{"--transform", "FILE", "the schedule, whatever its file is called"},
-       {"--transform-entry-point", "NAME", "the sequence to start with"},
-       {"--all-remarks", "", "show each remark, not a model's summary"},
-       {"--allow-unregistered-dialect", "", "accept ops of unknown dialects"}});
-  llvm::append_range(flags, StepTracer::getFlags());
-  return flags;
-}
-
 llvm::Expected<Payload> Payload::read(Workspace &workspace,
-                                      const Arguments &arguments,
+                                      const CompileOptions &options,
                                       StringRef path) {
-  llvm::Expected<std::string> contents = readIr(path);
-  if (!contents)
-    return contents.takeError();
-  return parse(workspace, arguments, *contents, path);
+  llvm::Expected<SourceText> text = SourceText::read(path);
+  return text ? parse(workspace, options, *text) : text.takeError();
 }
 
 llvm::Expected<Payload> Payload::parse(Workspace &workspace,
-                                       const Arguments &arguments,
-                                       StringRef contents, StringRef path) {
-  llvm::Expected<Source> source = workspace.parse(contents, path);
+                                       const CompileOptions &options,
+                                       const SourceText &text) {
+  StringRef path = text.getName();
+  llvm::Expected<Source> source = workspace.parse(text);
   if (!source)
     return source.takeError();
   ModuleOp module = *source->payload;
   // Upstream's tests of a schedule alone have none.
   if (module.getBody()->empty() &&
-      (!source->sequences || (!arguments.has("--split-input-file") &&
-                              !arguments.has("--verify-diagnostics"))))
+      (!source->sequences ||
+       (!options.allowsEmptyPayload && !options.verifiesDiagnostics)))
     return llvm::createStringError(
-        (path == "-" ? "standard input" : path) +
+        (path == "<stdin>" ? "standard input" : path) +
         " holds no payload: it is empty, or has only comments and schedules");
   llvm::Expected<const Chip &> chip =
-      arguments.has("--target") ? lookupChip(arguments.get("--target"))
-                                : getTarget(module);
+      !options.target.empty() ? lookupChip(options.target) : getTarget(module);
   if (!chip)
     return chip.takeError();
-  if (arguments.has("--target"))
+  if (!options.target.empty())
     setTarget(module, *chip);
-  StringRef function = arguments.get("--function");
+  StringRef function = options.function;
   if (!function.empty() && !module.lookupSymbol<func::FuncOp>(function))
     return llvm::createStringError(path + " has no function @" + function);
   return Payload{std::move(*source), &*chip};
 }
 
-static bool bringsSchedule(const Source &source, const Arguments &arguments) {
-  return arguments.has("--transform") ||
-         arguments.has("--transform-entry-point") ||
+static bool bringsSchedule(const Source &source,
+                           const CompileOptions &options) {
+  return !options.scheduleFile.empty() || !options.entryPoint.empty() ||
          (source.sequences &&
           source.sequences.get().lookupSymbol(kEntrySequence));
 }
 
-bool Payload::hasSchedule(const Arguments &arguments) const {
-  return arguments.has("--schedule") || arguments.has("--tuned") ||
-         trial.entry || bringsSchedule(source, arguments);
+bool Payload::hasSchedule(const CompileOptions &options) const {
+  return !options.schedule.empty() || !options.tunedFile.empty() ||
+         trial.entry || bringsSchedule(source, options);
 }
 
-StringRef Payload::getCatalogName(const Arguments &arguments) const {
-  StringRef name = arguments.get(
-      "--schedule", bringsSchedule(source, arguments) ? "" : "auto");
-  return name == "-" || name.find_first_of("./") != StringRef::npos ? "" : name;
+StringRef Payload::getCatalogName(const CompileOptions &options) const {
+  if (options.schedule.empty())
+    return bringsSchedule(source, options) ? "" : "auto";
+  return options.isScheduleAPath() ? StringRef() : options.schedule;
 }
 
 llvm::Expected<std::pair<Schedule, std::string>>
-Payload::linkOwn(Workspace &workspace, const Arguments &arguments) const {
-  StringRef path = arguments.get("--transform", arguments.get("--schedule"));
+Payload::linkOwn(Workspace &workspace, const CompileOptions &options) const {
+  StringRef path =
+      options.scheduleFile.empty() ? options.schedule : options.scheduleFile;
   OwningOpRef<ModuleOp> sequences;
   if (!path.empty()) {
     llvm::Expected<Source> file = workspace.read(path);
@@ -112,7 +91,8 @@ Payload::linkOwn(Workspace &workspace, const Arguments &arguments) const {
   } else if (source.sequences) {
     sequences = source.sequences.get().clone();
   }
-  StringRef entry = arguments.get("--transform-entry-point", kEntrySequence);
+  StringRef entry = options.entryPoint.empty() ? StringRef(kEntrySequence)
+                                               : options.entryPoint;
   llvm::Expected<Schedule> schedule =
       workspace.link(std::move(sequences), entry);
   if (!schedule)
@@ -122,13 +102,13 @@ Payload::linkOwn(Workspace &workspace, const Arguments &arguments) const {
 }
 
 namespace {
-/// Finds the schedules that the command line asks for, and applies them.
+/// Finds the schedules that the options ask for, and applies them.
 struct Scheduler {
   Error applyToEachFunction();
   /// Applies a schedule file, or the payload's own schedule, to the whole
   /// module.
   Error applyToModule();
-  /// Applies the entry that --schedule names, or picks one.
+  /// Applies the entry that the options name, or picks one.
   Error applyFromCatalog(func::FuncOp function,
                          ArrayRef<LayerSignature> signatures);
   Error applyPlain(func::FuncOp function);
@@ -140,7 +120,7 @@ struct Scheduler {
   Error interpret(Schedule &schedule, StringRef name, Operation *root);
 
   Workspace &workspace;
-  const Arguments &arguments;
+  const CompileOptions &options;
   const Payload &payload;
   Chooser &chooser;
   StepTracer tracer;
@@ -163,13 +143,15 @@ Error Scheduler::interpret(Schedule &schedule, StringRef name,
   if (!root)
     return Error::success();
   if (!tracer.hasStopped() && OperationFingerPrint(root) == before)
-    llvm::errs() << describe(schedule.entry.getLoc())
-                 << ": warning: this schedule changed nothing\n";
-  recordSchedule(
-      root, name,
+    workspace.say(Message::Kind::Warning, describe(schedule.entry.getLoc()),
+                  "this schedule changed nothing");
+  auto knobs =
       llvm::map_to_vector(getKnobs(*schedule.module), [](const Knob &knob) {
         return std::pair(knob.name, knob.value);
-      }));
+      });
+  recordSchedule(root, name, knobs);
+  workspace.noteApplied(
+      {symbol ? symbol.str() : "", name.str(), {knobs.begin(), knobs.end()}});
   return Error::success();
 }
 
@@ -180,16 +162,16 @@ llvm::Expected<Choice> Scheduler::choose(const LayerSignature &signature) {
 
 SmallVector<func::FuncOp> Scheduler::getFunctions() const {
   ModuleOp module = payload.getModule();
-  if (arguments.has("--function"))
+  if (!options.function.empty())
     return getReachableFunctions(
-        module.lookupSymbol<func::FuncOp>(arguments.get("--function")));
+        module.lookupSymbol<func::FuncOp>(options.function));
   SmallVector<func::FuncOp> functions;
   module.walk([&](func::FuncOp function) { functions.push_back(function); });
   return functions;
 }
 
 Error Scheduler::applyToEachLayer(func::FuncOp function) {
-  llvm::Expected<Schedule> prepare = workspace.link(nullptr, "prepare_layers");
+  llvm::Expected<Schedule> prepare = workspace.link(nullptr, kPrepareLayers);
   if (!prepare)
     return prepare.takeError();
   if (Error error = tracer.run(*prepare, function))
@@ -292,11 +274,11 @@ Error Scheduler::applyEntry(func::FuncOp function, const Choice &choice) {
   if (Error error = setKnobs(*schedule->module, choice.settings))
     return error;
 
-  llvm::errs() << "@" << function.getName() << ": " << entry->name << " for "
-               << chip.name;
+  std::string line = llvm::formatv("@{0}: {1} for {2}", function.getName(),
+                                   entry->name, chip.name);
   for (const Knob &knob : getKnobs(*schedule->module))
-    llvm::errs() << " " << knob.name << "=" << knob.value;
-  llvm::errs() << "\n";
+    line += " " + knob.name + "=" + knob.value;
+  workspace.inform(line + "\n");
   return interpret(*schedule, entry->name, function);
 }
 
@@ -334,7 +316,7 @@ Error Scheduler::applyToEachFunction() {
   // A user's own schedule that names no types may be for anything, so where
   // there is no contraction it gets every function.
   bool takesAny = false, takesOthers = true;
-  if (StringRef name = payload.getCatalogName(arguments); name != "auto") {
+  if (StringRef name = payload.getCatalogName(options); name != "auto") {
     auto entry = workspace.getCatalog().lookup(name);
     if (!entry)
       return entry.takeError();
@@ -346,8 +328,8 @@ Error Scheduler::applyToEachFunction() {
   DenseMap<Operation *, std::vector<Diagnostic>> unfused;
   DenseSet<Operation *> idle;
   for (func::FuncOp function : functions) {
-    auto signatures =
-        findSignatures(function, named ? nullptr : &unfused[function]);
+    auto signatures = findSignatures(workspace, function,
+                                     named ? nullptr : &unfused[function]);
     if (!signatures && takesAny) {
       llvm::consumeError(signatures.takeError());
       continue;
@@ -374,9 +356,8 @@ Error Scheduler::applyToEachFunction() {
     StringAttr symbol = function.getSymNameAttr();
     Operation *parent = function->getParentOp();
     std::optional<Summary> summary;
-    if (!arguments.has("--all-remarks") &&
-        !arguments.has("--verify-diagnostics"))
-      summary.emplace(symbol.getContext());
+    if (!options.showsAllRemarks && !options.verifiesDiagnostics)
+      summary.emplace(workspace, symbol.getContext());
     for (Diagnostic &remark : unfused[function])
       symbol.getContext()->getDiagEngine().emit(std::move(remark));
     Error error = idle.contains(function)
@@ -395,21 +376,22 @@ Error Scheduler::applyToEachFunction() {
 }
 
 Error Scheduler::applyToModule() {
-  auto own = payload.linkOwn(workspace, arguments);
+  auto own = payload.linkOwn(workspace, options);
   if (!own)
     return own.takeError();
   auto &[schedule, name] = *own;
   ModuleOp module = payload.getModule();
   SmallVector<LayerSignature> signatures;
   if (chooser.isTuned())
-    if (Error error = findSignatures(getFunctions()).moveInto(signatures))
+    if (Error error =
+            findSignatures(workspace, getFunctions()).moveInto(signatures))
       return error;
   if (Error error =
           setKnobs(*schedule.module, chooser.configure(name, signatures)))
     return error;
   return interpret(schedule, name,
-                   arguments.has("--function")
-                       ? module.lookupSymbol(arguments.get("--function"))
+                   !options.function.empty()
+                       ? module.lookupSymbol(options.function)
                        : module);
 }
 
@@ -427,28 +409,24 @@ static void warnOfHostWork(func::FuncOp function) {
   });
 }
 
-Error Payload::schedule(Workspace &workspace, const Arguments &arguments) {
-  auto chooser = Chooser::create(workspace, arguments, *chip, trial.entry);
+Error Payload::schedule(Workspace &workspace, const CompileOptions &options) {
+  auto chooser = Chooser::create(workspace, options, *chip, trial.entry);
   if (!chooser)
     return chooser.takeError();
-  if (!hasSchedule(arguments))
+  if (!hasSchedule(options))
     return chooser->getSettings().empty()
                ? Error::success()
                : make_error<UsageError>("--set needs a schedule");
-  if (arguments.has("--schedule") && arguments.has("--transform"))
+  if (!options.schedule.empty() && !options.scheduleFile.empty())
     return make_error<UsageError>(
         "--transform and --schedule exclude each other");
-  llvm::Expected<StepTracer> tracer =
-      StepTracer::create(getModule(), arguments, hooks);
-  if (!tracer)
-    return tracer.takeError();
-  Scheduler scheduler{workspace, arguments, *this, *chooser, *tracer};
-  bool isCatalogName = !getCatalogName(arguments).empty();
-  if (isCatalogName && arguments.has("--transform-entry-point"))
+  Scheduler scheduler{workspace, options, *this, *chooser,
+                      StepTracer(workspace, getModule(), options, hooks)};
+  bool isCatalogName = !getCatalogName(options).empty();
+  if (isCatalogName && !options.entryPoint.empty())
     return make_error<UsageError>(
         "--transform-entry-point is for a schedule in a file");
-  inlineCalls(getModule(), /*takesAll=*/isCatalogName,
-              arguments.get("--function"));
+  inlineCalls(getModule(), /*takesAll=*/isCatalogName, options.function);
   if (Error error = isCatalogName ? scheduler.applyToEachFunction()
                                   : scheduler.applyToModule())
     return error;

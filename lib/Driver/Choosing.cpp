@@ -1,24 +1,17 @@
 //===- Choosing.cpp - The schedule and the knobs for a layer --------------===//
 
-#include "interpreter/Choosing.h"
+#include "Driver/Choosing.h"
 
 using namespace heddle;
 using namespace llvm;
 
 Expected<Chooser> Chooser::create(Workspace &workspace,
-                                  const Arguments &arguments, const Chip &chip,
-                                  const TunedEntry *trial) {
+                                  const CompileOptions &options,
+                                  const Chip &chip, const TunedEntry *trial) {
   Chooser chooser(workspace, chip, trial);
-  for (StringRef setting : arguments.getAll("--set")) {
-    auto [name, value] = setting.split('=');
-    if (name.empty() || value.empty())
-      return make_error<UsageError>("--set takes KNOB=VALUE, not '" + setting +
-                                    "'");
-    chooser.settings[name.str()] = value;
-  }
-  if (arguments.has("--tuned"))
-    if (Error error =
-            TunedFile::read(arguments.get("--tuned")).moveInto(chooser.file))
+  chooser.settings = options.knobs;
+  if (!options.tunedFile.empty())
+    if (Error error = TunedFile::read(options.tunedFile).moveInto(chooser.file))
       return error;
   for (const std::string &path :
        reverse(workspace.getCatalog().getTunedFiles()))
@@ -38,16 +31,17 @@ const TunedEntry *Chooser::findTuned(const LayerSignature &signature,
   const TunedEntry *found = file->lookup(key);
   if (found && (schedule.empty() || found->schedule == schedule))
     return found;
+  std::string place =
+      found ? formatv("{0}:{1}", file->getPath(), found->line).str() : "";
   std::string warning =
-      found ? formatv("{0}:{1}: warning: this entry is for {2}, and is not "
-                      "used for {3}\n",
-                      file->getPath(), found->line, found->schedule, schedule)
-                  .str()
-            : formatv("warning: {0} has no entry for {1}\n", file->getPath(),
-                      key.describe())
-                  .str();
-  if (warnings.insert(warning).second)
-    errs() << warning;
+      found
+          ? formatv("this entry is for {0}, and is not used for {1}",
+                    found->schedule, schedule)
+                .str()
+          : formatv("{0} has no entry for {1}", file->getPath(), key.describe())
+                .str();
+  if (warnings.insert(place + warning).second)
+    workspace.say(Message::Kind::Warning, place, warning);
   return nullptr;
 }
 
@@ -130,10 +124,12 @@ Settings Chooser::configure(StringRef name,
       first = tuned;
       own.insert(tuned->knobs.begin(), tuned->knobs.end());
     } else if (tuned && file && tuned->knobs != first->knobs) {
-      errs() << formatv(
-          "{0}:{1}: warning: this entry is not used: a schedule in a "
-          "file runs once, with the knobs of line {2}\n",
-          file->getPath(), tuned->line, first->line);
+      workspace.say(
+          Message::Kind::Warning,
+          formatv("{0}:{1}", file->getPath(), tuned->line).str(),
+          formatv("this entry is not used: a schedule in a file runs once, "
+                  "with the knobs of line {0}",
+                  first->line));
     }
   }
   return own;

@@ -1,9 +1,9 @@
 //===- Summary.h - What became of a whole function --------------*- C++ -*-===//
 
-#ifndef HEDDLE_INTERPRETER_SUMMARY_H
-#define HEDDLE_INTERPRETER_SUMMARY_H
+#ifndef HEDDLE_DRIVER_SUMMARY_H
+#define HEDDLE_DRIVER_SUMMARY_H
 
-#include "mlir/IR/Diagnostics.h"
+#include "Driver/Workspace.h"
 
 namespace heddle {
 
@@ -11,13 +11,14 @@ namespace heddle {
 /// shown as they were, and a model's many are counted by their reasons.
 class Summary {
 public:
-  explicit Summary(mlir::MLIRContext *context);
+  Summary(Workspace &workspace, mlir::MLIRContext *context);
 
   /// `layers` is how many products and attentions `function` had. It is null if
   /// scheduling failed, and every remark is then shown.
   void print(mlir::Operation *function, size_t layers);
 
 private:
+  Workspace &workspace;
   mlir::MLIRContext *context;
   std::vector<mlir::Diagnostic> remarks;
   std::optional<mlir::ScopedDiagnosticHandler> handler;
@@ -25,4 +26,4 @@ private:
 
 } // namespace heddle
 
-#endif // HEDDLE_INTERPRETER_SUMMARY_H
+#endif // HEDDLE_DRIVER_SUMMARY_H

@@ -1,6 +1,6 @@
 //===- Signatures.cpp - What `auto` chooses a schedule by -----------------===//
 
-#include "interpreter/Signatures.h"
+#include "Driver/Signatures.h"
 
 #include "Analysis/Aliasing.h"
 #include "Analysis/Contraction.h"
@@ -240,24 +240,44 @@ static void explainUnfused(linalg::SoftmaxOp op,
         << toDiagnostic(std::move(error), op.getLoc()).str();
 }
 
+/// A failure is returned and not reported, since the caller may have another
+/// way.
+static llvm::Error prepareLayers(Workspace &workspace, Operation *function) {
+  auto sequence = workspace.getPreparation();
+  if (!sequence)
+    return sequence.takeError();
+  llvm::Error first = llvm::Error::success();
+  ScopedDiagnosticHandler catcher(
+      function->getContext(), [&](Diagnostic &diagnostic) {
+        // The notes that are elsewhere say only which step it was.
+        SmallVector<std::string> notes;
+        for (const Diagnostic &note : diagnostic.getNotes())
+          if (note.getLocation() == diagnostic.getLocation())
+            notes.push_back(note.str());
+        if (diagnostic.getSeverity() == DiagnosticSeverity::Error && !first)
+          first = refuse(diagnostic.getLocation(), diagnostic.str(), notes);
+      });
+  (void)transform::applyTransforms(
+      function, *sequence, {},
+      transform::TransformOptions().enableExpensiveChecks(false),
+      /*enforceToplevelTransformOp=*/false);
+  return first;
+}
+
 llvm::Expected<SmallVector<LayerSignature>>
-heddle::findSignatures(func::FuncOp function,
+heddle::findSignatures(Workspace &workspace, func::FuncOp function,
                        std::vector<Diagnostic> *unfused) {
   SmallVector<LayerSignature> signatures;
   if (!holdsHostWork(function))
     return signatures;
-  // Loading our extension's dialect loads those that its steps produce.
-  function.getContext()->loadDialect<transform::TransformDialect>();
   OwningOpRef<ModuleOp> module = ModuleOp::create(function.getLoc());
-  func::FuncOp copy = function.clone();
-  module->push_back(copy);
-  IRRewriter rewriter(function.getContext());
-  for (auto plan : {planFuseLayers, planChannelsLast, planBufferize}) {
-    PlannedRewrite rewrite = plan(copy);
-    if (!rewrite)
-      return rewrite.takeError();
-    (*rewrite)(rewriter);
-  }
+  module->push_back(function.clone());
+  if (llvm::Error error = prepareLayers(workspace, &module->getBody()->front()))
+    return error;
+  auto copy = module->lookupSymbol<func::FuncOp>(function.getName());
+  if (!copy)
+    return refuse(function,
+                  "@" + kPrepareLayers + " has removed this function");
   if (unfused)
     copy.walk([&](linalg::SoftmaxOp op) { explainUnfused(op, *unfused); });
   for (const Layer &layer : findLayers(copy))
@@ -268,10 +288,10 @@ heddle::findSignatures(func::FuncOp function,
 }
 
 llvm::Expected<SmallVector<LayerSignature>>
-heddle::findSignatures(ArrayRef<func::FuncOp> functions) {
+heddle::findSignatures(Workspace &workspace, ArrayRef<func::FuncOp> functions) {
   SmallVector<LayerSignature> all;
   for (func::FuncOp function : functions) {
-    auto own = findSignatures(function);
+    auto own = findSignatures(workspace, function);
     if (!own)
       return own.takeError();
     all.append(*own);

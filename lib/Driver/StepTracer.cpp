@@ -1,6 +1,6 @@
 //===- StepTracer.cpp - Runs a schedule a step at a time ------------------===//
 
-#include "interpreter/StepTracer.h"
+#include "Driver/StepTracer.h"
 #include "Support/Diff.h"
 #include "Support/Refusal.h"
 #include "mlir/IR/Verifier.h"
@@ -11,30 +11,10 @@ using namespace heddle;
 using llvm::Error;
 using transform::NamedSequenceOp;
 
-std::vector<Flag> StepTracer::getFlags() {
-  return {{"--print-after-each", "", "print the IR after each step", false,
-           "--mlir-print-ir-after-all"},
-          {"--diff-after-each", "", "print what each step changes"},
-          {"--stop-after", "N", "apply only the first N steps"},
-          {"--time-steps", "", "print the time that each step takes"},
-          {"--disable-expensive-checks", "",
-           "do not look for uses of consumed handles"}};
-}
-
 static std::string toText(ModuleOp module) {
   std::string text;
   llvm::raw_string_ostream(text) << module << "\n";
   return text;
-}
-
-llvm::Expected<StepTracer> StepTracer::create(ModuleOp payload,
-                                              const Arguments &arguments,
-                                              StepHooks hooks) {
-  StepTracer tracer(payload, arguments, hooks);
-  if (arguments.has("--stop-after") &&
-      arguments.get("--stop-after").getAsInteger(10, tracer.lastStep))
-    return llvm::make_error<UsageError>("--stop-after takes a number of steps");
-  return tracer;
 }
 
 /// Whether `op` changes the payload itself, and not through steps that it
@@ -150,19 +130,16 @@ LogicalResult StepTracer::end(Operation *step) {
   if (failed(verifyChanges()))
     return emitError(step->getLoc()) << name << " left invalid IR";
   ++steps;
-  bool prints = arguments.has("--print-after-each"),
-       diffs = arguments.has("--diff-after-each");
-  if (prints || diffs || arguments.has("--time-steps")) {
-    llvm::errs() << "// step " << steps << ": " << name << " at "
-                 << describe(step->getLoc());
-    if (arguments.has("--time-steps"))
-      llvm::errs() << llvm::formatv(", {0:f2} ms", time.count());
-    llvm::errs() << "\n";
-  }
-  if (prints || diffs) {
-    std::string text = toText(payload);
-    llvm::errs() << (prints ? text : "")
-                 << (diffs ? getIrDiff(lastText, text) : "");
+  const TraceOptions &trace = options.trace;
+  if (trace.printsIr || trace.printsDiffs || trace.printsTimes) {
+    std::string lines = llvm::formatv("// step {0}: {1} at {2}", steps, name,
+                                      describe(step->getLoc()));
+    if (trace.printsTimes)
+      lines += llvm::formatv(", {0:f2} ms", time.count());
+    std::string text =
+        trace.printsIr || trace.printsDiffs ? toText(payload) : "";
+    workspace.inform(lines + "\n" + (trace.printsIr ? text : "") +
+                     (trace.printsDiffs ? getIrDiff(lastText, text) : ""));
     lastText = std::move(text);
   }
   if (hooks.after)
@@ -209,12 +186,12 @@ Error StepTracer::run(Schedule &schedule, Operation *root) {
   instrument(*schedule.module);
   current = nullptr;
   callers.clear();
-  if (arguments.has("--diff-after-each"))
+  if (options.trace.printsDiffs)
     lastText = toText(payload);
   ScopedDiagnosticHandler explainer(
       payload.getContext(), [&](Diagnostic &diagnostic) {
         if (current && diagnostic.getSeverity() == DiagnosticSeverity::Error &&
-            !arguments.has("--verify-diagnostics"))
+            !options.verifiesDiagnostics)
           explain(diagnostic);
         return failure();
       });
@@ -225,10 +202,10 @@ Error StepTracer::run(Schedule &schedule, Operation *root) {
     begin(step, targets);
   };
   auto onEnd = [&](Operation *step) { return end(step); };
-  transform::TransformOptions options;
-  options.enableExpensiveChecks(!arguments.has("--disable-expensive-checks"));
+  transform::TransformOptions checks;
+  checks.enableExpensiveChecks(options.trace.checksHandles);
   LogicalResult result = transform::applyTransforms(
-      root, schedule.entry, {}, options, /*enforceToplevelTransformOp=*/false,
+      root, schedule.entry, {}, checks, /*enforceToplevelTransformOp=*/false,
       [&](transform::TransformState &state) {
         running = &state;
         state.addExtension<StepObserver>(onBegin, onEnd);

@@ -1,11 +1,12 @@
-//===- Bundling.cpp - Writing a bundle ------------------------------------===//
+//===- Bundling.cpp - Making and writing a bundle -------------------------===//
 
-#include "interpreter/Bundling.h"
+#include "Driver/Bundling.h"
 
 #include "Bundle/Manifest.h"
 #include "CodeGen/CodeGen.h"
 #include "CodeGen/Finish.h"
 #include "CodeGen/LowerKernels.h"
+#include "Driver/Files.h"
 #include "Runtime/Manifest.h"
 #include "llvm/Support/FileSystem.h"
 
@@ -29,8 +30,7 @@ static Error checkFolder(StringRef folder, const BundleFiles &files,
   return Error::success();
 }
 
-Error heddle::writeBundle(const Payload &payload, StringRef folder,
-                          ArrayRef<std::string> inputs) {
+llvm::Expected<BundleFiles> heddle::compileBundle(const Payload &payload) {
   ModuleOp module = payload.getModule();
   const Chip &chip = *payload.chip;
   if (Error error = settleKernels(module, chip))
@@ -47,15 +47,20 @@ Error heddle::writeBundle(const Payload &payload, StringRef folder,
   if (Error error = catchFailure([&] { runtime::checkBundle(*files); }))
     return llvm::createStringError("the launcher would refuse this bundle: " +
                                    toString(std::move(error)));
+  return files;
+}
+
+Error heddle::writeBundle(const BundleFiles &files, StringRef folder,
+                          ArrayRef<std::string> inputs) {
   if (std::error_code code = llvm::sys::fs::create_directories(folder))
     return llvm::createFileError(folder, code);
-  if (Error error = checkFolder(folder, *files, inputs))
+  if (Error error = checkFolder(folder, files, inputs))
     return error;
   // The manifest goes first, to say whose the other files are. Its checksums
   // catch a write that was cut short.
   std::set<std::string> stale = runtime::listBundleFiles(folder.str());
   for (bool isManifest : {true, false})
-    for (const auto &file : *files)
+    for (const auto &file : files)
       if ((file.first == runtime::kManifestFile) == isManifest)
         if (Error error =
                 writeFile((folder + "/" + file.first).str(),
@@ -64,8 +69,14 @@ Error heddle::writeBundle(const Payload &payload, StringRef folder,
   // Left there, they would later pass for somebody else's.
   for (const std::string &name : stale)
     if (std::string path = (folder + "/" + name).str();
-        !files->contains(name) &&
+        !files.contains(name) &&
         !llvm::errorToBool(checkIsNoInput(path, inputs)))
       std::ignore = llvm::sys::fs::remove(path);
   return Error::success();
+}
+
+Error heddle::writeBundle(const Payload &payload, StringRef folder,
+                          ArrayRef<std::string> inputs) {
+  llvm::Expected<BundleFiles> files = compileBundle(payload);
+  return files ? writeBundle(*files, folder, inputs) : files.takeError();
 }

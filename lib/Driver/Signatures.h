@@ -1,14 +1,14 @@
 //===- Signatures.h - What `auto` chooses a schedule by ---------*- C++ -*-===//
 
-#ifndef HEDDLE_INTERPRETER_SIGNATURES_H
-#define HEDDLE_INTERPRETER_SIGNATURES_H
+#ifndef HEDDLE_DRIVER_SIGNATURES_H
+#define HEDDLE_DRIVER_SIGNATURES_H
 
-#include "Catalog/Catalog.h"
+#include "Driver/Workspace.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace heddle {
 
-/// A problem, and the ops that make it up.
+/// A signature, and the ops that have it.
 struct Layer {
   LayerSignature signature;
   llvm::SmallVector<mlir::Operation *> ops;
@@ -18,16 +18,17 @@ struct Layer {
 /// flattens the loops of its contractions.
 llvm::SmallVector<Layer> findLayers(mlir::func::FuncOp function);
 
-/// The problems that `function` would have once fused and bufferized; it stays
+/// The signatures that `function` would have after @prepare_layers; it stays
 /// as it is. With linalg but no product, it has one of the kind "other".
 /// `unfused`, if given, gets a remark for each attention that is in pieces.
 llvm::Expected<llvm::SmallVector<LayerSignature>>
-findSignatures(mlir::func::FuncOp function,
+findSignatures(Workspace &workspace, mlir::func::FuncOp function,
                std::vector<mlir::Diagnostic> *unfused = nullptr);
 /// Those of all `functions`, in order.
 llvm::Expected<llvm::SmallVector<LayerSignature>>
-findSignatures(llvm::ArrayRef<mlir::func::FuncOp> functions);
+findSignatures(Workspace &workspace,
+               llvm::ArrayRef<mlir::func::FuncOp> functions);
 
 } // namespace heddle
 
-#endif // HEDDLE_INTERPRETER_SIGNATURES_H
+#endif // HEDDLE_DRIVER_SIGNATURES_H

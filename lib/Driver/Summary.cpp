@@ -1,6 +1,6 @@
 //===- Summary.cpp - What became of a whole function ----------------------===//
 
-#include "interpreter/Summary.h"
+#include "Driver/Summary.h"
 
 #include "Support/Refusal.h"
 #include "Support/RuntimeCalls.h"
@@ -10,7 +10,8 @@
 using namespace mlir;
 using namespace heddle;
 
-Summary::Summary(MLIRContext *context) : context(context) {
+Summary::Summary(Workspace &workspace, MLIRContext *context)
+    : workspace(workspace), context(context) {
   handler.emplace(context, [this](Diagnostic &diagnostic) {
     if (diagnostic.getSeverity() != DiagnosticSeverity::Remark)
       return failure();
@@ -39,9 +40,11 @@ void Summary::print(Operation *function, size_t layers) {
       context->getDiagEngine().emit(std::move(remark));
     return;
   }
-  llvm::errs() << "@" << SymbolTable::getSymbolName(function).getValue() << ": "
-               << countLaunches(function->getRegion(0)) << " launches, "
-               << layers << " of them products or attention\n";
+  std::string lines;
+  llvm::raw_string_ostream os(lines);
+  os << "@" << SymbolTable::getSymbolName(function).getValue() << ": "
+     << countLaunches(function->getRegion(0)) << " launches, " << layers
+     << " of them products or attention\n";
 
   // Reasons that differ only in their numbers are one.
   llvm::MapVector<std::string, SmallVector<Diagnostic *>,
@@ -54,13 +57,13 @@ void Summary::print(Operation *function, size_t layers) {
   }
   for (const auto &[index, reason] : llvm::enumerate(reasons)) {
     if (index == kMostReasons) {
-      llvm::errs() << "  and " << reasons.size() - index
-                   << " more reasons; --all-remarks shows each\n";
+      os << "  and " << reasons.size() - index
+         << " more reasons; --all-remarks shows each\n";
       break;
     }
     Diagnostic &first = *reason.second.front();
-    llvm::errs() << llvm::formatv("  {0} x {1} (first at {2})\n",
-                                  reason.second.size(), first.str(),
-                                  describe(first.getLocation()));
+    os << llvm::formatv("  {0} x {1} (first at {2})\n", reason.second.size(),
+                        first.str(), describe(first.getLocation()));
   }
+  workspace.inform(lines);
 }

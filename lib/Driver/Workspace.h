@@ -1,12 +1,12 @@
 //===- Workspace.h - The context and the files read -------------*- C++ -*-===//
 
-#ifndef HEDDLE_INTERPRETER_WORKSPACE_H
-#define HEDDLE_INTERPRETER_WORKSPACE_H
+#ifndef HEDDLE_DRIVER_WORKSPACE_H
+#define HEDDLE_DRIVER_WORKSPACE_H
 
 #include "Catalog/Catalog.h"
 #include "Catalog/Linker.h"
-#include "interpreter/CommandLine.h"
-#include "interpreter/Files.h"
+#include "Driver/Driver.h"
+#include "Driver/Errors.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/Support/SourceMgr.h"
@@ -27,30 +27,29 @@ struct Schedule {
   mlir::transform::NamedSequenceOp entry;
 };
 
-/// The flags that Workspace::run reads, other than those that only apply has.
-std::vector<Flag> withWorkspaceFlags(std::vector<Flag> own);
+/// The sequence that takes a function as far as `auto` looks at its layers.
+constexpr llvm::StringLiteral kPrepareLayers = "prepare_layers";
 
-/// Upstream's dialects, ours, and those of --load-dialect-plugin.
+/// Upstream's dialects, ours, and those of `plugins`.
 llvm::Error fillRegistry(mlir::DialectRegistry &registry,
-                         const Arguments &arguments);
-
-/// The folder that holds this program.
-std::string getToolFolder();
-
-/// The folder of the schedules that come with the tool.
-std::string getCatalogFolder();
-
-/// The clean text of a file of IR, or its bytecode. "-" is standard input.
-llvm::Expected<std::string> readIr(llvm::StringRef path);
+                         llvm::ArrayRef<std::string> plugins);
 
 class Workspace {
 public:
   /// Runs `body`, and shows any refusal at its place in the source.
-  static llvm::Error run(const Arguments &arguments,
-                         llvm::function_ref<llvm::Error(Workspace &)> body);
+  static Outcome run(const Driver &driver, const CompileOptions &options,
+                     llvm::function_ref<llvm::Error(Workspace &)> body);
+
+  /// Makes a message that is no diagnostic of MLIR's. Info is whole lines.
+  void say(Message::Kind kind, llvm::StringRef location,
+           const llvm::Twine &text);
+  void inform(const llvm::Twine &lines) { say(Message::Kind::Info, "", lines); }
+  void noteApplied(AppliedSchedule schedule) {
+    outcome.schedules.push_back(std::move(schedule));
+  }
 
   /// The payload is verified.
-  llvm::Expected<Source> parse(llvm::StringRef contents, llvm::StringRef path);
+  llvm::Expected<Source> parse(const SourceText &text);
   llvm::Expected<Source> read(llvm::StringRef path);
 
   /// Completes `sequences`, which may be null, from --library and the
@@ -59,26 +58,37 @@ public:
                                 llvm::StringRef entry);
   llvm::Expected<Schedule> link(const CatalogEntry &entry);
 
+  /// The catalogue's @prepare_layers, linked once.
+  llvm::Expected<mlir::transform::NamedSequenceOp> getPreparation();
+
   /// The text of the file that locations call `name`; empty for bytecode.
   llvm::StringRef getText(llvm::StringRef name) const;
 
   const Catalog &getCatalog() const { return catalog; }
 
 private:
-  explicit Workspace(const mlir::DialectRegistry &registry);
+  explicit Workspace(const Driver &driver);
+  llvm::Error open(const CompileOptions &options);
+  /// Runs `body`, and makes messages of the diagnostics meanwhile.
+  llvm::Error watch(bool verifies,
+                    llvm::function_ref<llvm::Error(Workspace &)> body);
+  void send(const Message &message);
   llvm::Error loadLibraries();
   llvm::Error
   verifyDiagnostics(llvm::MutableArrayRef<mlir::Diagnostic> emitted);
 
+  const Driver &driver;
+  Outcome outcome;
   Catalog catalog;
   mlir::MLIRContext context;
   llvm::SourceMgr sources;
-  /// What --library names, other than folders.
+  /// The libraries that were named, other than folders.
   std::vector<std::string> libraryFiles;
   std::vector<Library> libraries;
   std::map<std::string, mlir::OwningOpRef<mlir::ModuleOp>> libraryModules;
+  Schedule preparation;
 };
 
 } // namespace heddle
 
-#endif // HEDDLE_INTERPRETER_WORKSPACE_H
+#endif // HEDDLE_DRIVER_WORKSPACE_H

@@ -1,19 +1,16 @@
 //===- Workspace.cpp - The context and the files read ---------------------===//
 
-#include "interpreter/Workspace.h"
+#include "Driver/Workspace.h"
 #include "Catalog/Checks.h"
 #include "Import/TmTensor.h"
 #include "Support/Refusal.h"
 #include "Support/Registry.h"
-#include "Support/TextFile.h"
-#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/Transform/IR/TransformDialect.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Tools/Plugins/DialectPlugin.h"
 #include "transform_ops/HeddleOps.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
 
 using namespace mlir;
 using namespace heddle;
@@ -21,21 +18,12 @@ using llvm::Error;
 using llvm::make_error;
 using transform::NamedSequenceOp;
 
-std::vector<Flag> heddle::withWorkspaceFlags(std::vector<Flag> own) {
-  own.push_back({"--library", "FILE|DIR",
-                 "more sequences, or a catalogue; may be repeated", true,
-                 "--transform-library"});
-  own.push_back(
-      {"--load-dialect-plugin", "FILE", "more ops; may be repeated", true});
-  return own;
-}
-
 Error heddle::fillRegistry(DialectRegistry &registry,
-                           const Arguments &arguments) {
+                           ArrayRef<std::string> plugins) {
   getUpstreamRegistry().appendTo(registry);
   registerHeddle(registry);
   registry.insert<tm_tensor::TmTensorDialect>();
-  for (StringRef path : arguments.getAll("--load-dialect-plugin")) {
+  for (StringRef path : plugins) {
     llvm::Expected<DialectPlugin> plugin = DialectPlugin::load(path.str());
     if (!plugin)
       return plugin.takeError();
@@ -46,37 +34,42 @@ Error heddle::fillRegistry(DialectRegistry &registry,
   return Error::success();
 }
 
-std::string heddle::getToolFolder() {
-  std::string tool = llvm::sys::fs::getMainExecutable(
-      "heddle", reinterpret_cast<void *>(&getToolFolder));
-  return llvm::sys::path::parent_path(tool).str();
-}
+namespace {
+/// Text that may have a terminal's colours.
+class Rendering : public llvm::raw_string_ostream {
+public:
+  explicit Rendering(bool usesColours) : raw_string_ostream(text) {
+    enable_colors(usesColours);
+  }
+  bool has_colors() const override { return colors_enabled(); }
+  bool is_displayed() const override { return colors_enabled(); }
+  std::string take() { return std::exchange(text, {}); }
 
-std::string heddle::getCatalogFolder() {
-  return (llvm::sys::path::parent_path(getToolFolder()) +
-          "/share/heddle/schedules/")
-      .str();
-}
+private:
+  std::string text;
+};
+} // namespace
 
-static StringRef getShownName(StringRef path) {
-  return path == "-" ? "<stdin>" : path;
-}
-
-llvm::Expected<std::string> heddle::readIr(StringRef path) {
-  constexpr size_t kMaxBytes = 512 << 20;
-  llvm::Expected<std::string> contents = readBytes(path, kMaxBytes);
-  if (!contents || isBytecode({*contents, path}))
-    return contents;
-  contents = cleanText(*contents, Syntax::Mlir, getShownName(path));
-  if (contents)
-    if (Error error = checkNesting(*contents, getShownName(path)))
-      return error;
-  return contents;
-}
-
-Workspace::Workspace(const DialectRegistry &registry)
-    : context(registry, MLIRContext::Threading::DISABLED) {
+Workspace::Workspace(const Driver &driver)
+    : driver(driver), context(MLIRContext::Threading::DISABLED) {
   context.printOpOnDiagnostic(false);
+}
+
+void Workspace::send(const Message &message) {
+  if (driver.listener)
+    driver.listener(message);
+  else
+    outcome.messages.push_back(message);
+}
+
+void Workspace::say(Message::Kind kind, StringRef location, const Twine &text) {
+  constexpr std::array kLabels = {"error: ", "warning: ", "note: "};
+  Message message{kind, location.str(), text.str(), text.str()};
+  if (kind != Message::Kind::Info)
+    message.rendered = (location + (location.empty() ? "" : ": ") +
+                        kLabels[llvm::to_underlying(kind)] + text + "\n")
+                           .str();
+  send(message);
 }
 
 Error Workspace::verifyDiagnostics(MutableArrayRef<Diagnostic> emitted) {
@@ -88,7 +81,8 @@ Error Workspace::verifyDiagnostics(MutableArrayRef<Diagnostic> emitted) {
             "expected-note");
       });
   // This reads the expectations of the files that there are by now.
-  SourceMgrDiagnosticVerifierHandler verifier(sources, &context);
+  Rendering os(driver.usesColours);
+  SourceMgrDiagnosticVerifierHandler verifier(sources, &context, os);
   for (Diagnostic &diagnostic : emitted) {
     if (expectsNotes)
       context.getDiagEngine().emit(std::move(diagnostic));
@@ -97,74 +91,106 @@ Error Workspace::verifyDiagnostics(MutableArrayRef<Diagnostic> emitted) {
                                    diagnostic.getSeverity())
           << diagnostic.str();
   }
-  return failed(verifier.verify()) ? make_error<ReportedError>()
-                                   : Error::success();
+  if (succeeded(verifier.verify()))
+    return Error::success();
+  send({Message::Kind::Error, "", "the diagnostics are not those expected",
+        os.take()});
+  return make_error<ReportedError>();
 }
 
-Error Workspace::run(const Arguments &arguments,
-                     function_ref<Error(Workspace &)> body) {
+Error Workspace::open(const CompileOptions &options) {
   DialectRegistry registry;
-  if (Error error = fillRegistry(registry, arguments))
+  if (Error error = fillRegistry(registry, options.plugins))
     return error;
-  Workspace workspace(registry);
-  MLIRContext *context = &workspace.context;
-  context->allowUnregisteredDialects(
-      arguments.has("--allow-unregistered-dialect"));
-  if (Error error =
-          workspace.catalog.add(getCatalogFolder(), /*isUsers=*/false))
+  context.appendDialectRegistry(registry);
+  context.allowUnregisteredDialects(options.allowsUnregisteredDialects);
+  if (Error error = catalog.add(driver.catalogFolder, /*isUsers=*/false))
     return error;
   // The first to be named is added last, and so wins.
-  for (StringRef path : llvm::reverse(arguments.getAll("--library"))) {
+  for (StringRef path : llvm::reverse(options.libraries)) {
     if (path != "-" && !llvm::sys::fs::exists(path))
       return llvm::createStringError("cannot read " + path +
                                      ": No such file or directory");
     if (!llvm::sys::fs::is_directory(path))
-      workspace.libraryFiles.insert(workspace.libraryFiles.begin(), path.str());
-    else if (Error error = workspace.catalog.add(path, /*isUsers=*/true))
+      libraryFiles.insert(libraryFiles.begin(), path.str());
+    else if (Error error = catalog.add(path, /*isUsers=*/true))
       return error;
   }
+  return Error::success();
+}
 
-  bool verifies = arguments.has("--verify-diagnostics"), sawError = false;
+Error Workspace::watch(bool verifies, function_ref<Error(Workspace &)> body) {
+  bool sawError = false;
   std::vector<Diagnostic> emitted;
   std::set<std::pair<const void *, std::string>> warnings;
   Error error = [&]() -> Error {
-    SourceMgrDiagnosticHandler printer(workspace.sources, context);
-    // Some of upstream's code reports an error and then carries on.
-    ScopedDiagnosticHandler watcher(context, [&](Diagnostic &diagnostic) {
-      sawError |= diagnostic.getSeverity() == DiagnosticSeverity::Error;
+    Rendering os(driver.usesColours);
+    // It only renders: the handler after it takes every diagnostic.
+    struct Printer : SourceMgrDiagnosticHandler {
+      using SourceMgrDiagnosticHandler::emitDiagnostic;
+      using SourceMgrDiagnosticHandler::SourceMgrDiagnosticHandler;
+    } printer(sources, &context, os);
+    ScopedDiagnosticHandler watcher(&context, [&](Diagnostic &diagnostic) {
+      using enum Message::Kind;
+      DiagnosticSeverity severity = diagnostic.getSeverity();
+      Message::Kind kind = severity == DiagnosticSeverity::Error     ? Error
+                           : severity == DiagnosticSeverity::Warning ? Warning
+                                                                     : Note;
+      // Some of upstream's code reports an error and then carries on.
+      sawError |= kind == Error;
       // A schedule is verified each time that it is linked.
-      if (diagnostic.getSeverity() == DiagnosticSeverity::Warning &&
-          !warnings
-               .emplace(diagnostic.getLocation().getAsOpaquePointer(),
-                        diagnostic.str())
+      Location location = diagnostic.getLocation();
+      if (kind == Warning &&
+          !warnings.emplace(location.getAsOpaquePointer(), diagnostic.str())
                .second)
-        return success();
-      if (verifies)
+        return;
+      if (verifies) {
         emitted.push_back(std::move(diagnostic));
-      return success(verifies);
+      } else if (isa<UnknownLoc>(location) && diagnostic.getNotes().empty()) {
+        say(kind, "", diagnostic.str());
+      } else {
+        printer.emitDiagnostic(diagnostic);
+        send({kind, describe(location), diagnostic.str(), os.take()});
+      }
     });
-    Error own = body(workspace);
+    Error own = body(*this);
     if (!own.isA<Refusal>())
       return own;
-    context->getDiagEngine().emit(
-        toDiagnostic(std::move(own), UnknownLoc::get(context)));
+    context.getDiagEngine().emit(
+        toDiagnostic(std::move(own), UnknownLoc::get(&context)));
     return Error::success();
   }();
   if (error && (!verifies || !sawError || !error.isA<ReportedError>()))
     return error;
   llvm::consumeError(std::move(error));
   if (verifies)
-    return workspace.verifyDiagnostics(emitted);
+    return verifyDiagnostics(emitted);
   return sawError ? make_error<ReportedError>() : Error::success();
 }
 
-llvm::Expected<Source> Workspace::parse(StringRef contents, StringRef path) {
+Outcome Workspace::run(const Driver &driver, const CompileOptions &options,
+                       function_ref<Error(Workspace &)> body) {
+  Workspace workspace(driver);
+  Error error = workspace.open(options);
+  if (!error)
+    error = workspace.watch(options.verifiesDiagnostics, body);
+  llvm::handleAllErrors(std::move(error), [&](const llvm::ErrorInfoBase &one) {
+    if (!one.isA<ReportedError>())
+      workspace.say(Message::Kind::Error, "", one.message());
+    workspace.outcome.status = one.isA<UsageError>()
+                                   ? Outcome::Status::BadOptions
+                                   : Outcome::Status::Failed;
+  });
+  return std::move(workspace.outcome);
+}
+
+llvm::Expected<Source> Workspace::parse(const SourceText &text) {
   auto file =
-      llvm::MemoryBuffer::getMemBufferCopy(contents, getShownName(path));
+      llvm::MemoryBuffer::getMemBufferCopy(text.getContents(), text.getName());
   // The parser reads a manager's first buffer, and diagnostics search them all.
   llvm::SourceMgr own;
   own.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(*file), SMLoc());
-  bool isBinary = isBytecode(*file);
+  bool isBinary = text.isBytecode();
   std::string problem;
   std::optional<ScopedDiagnosticHandler> catcher;
   if (isBinary)
@@ -180,8 +206,7 @@ llvm::Expected<Source> Workspace::parse(StringRef contents, StringRef path) {
   catcher.reset();
   if (isBinary && !source.payload)
     return llvm::createStringError(
-        getShownName(path) +
-        ": this bytecode is cut short or damaged: " + problem);
+        text.getName() + ": this bytecode is cut short or damaged: " + problem);
   if (!source.payload)
     return make_error<ReportedError>();
   if (Error error = checkStructure(*source.payload))
@@ -197,10 +222,8 @@ llvm::Expected<Source> Workspace::parse(StringRef contents, StringRef path) {
 }
 
 llvm::Expected<Source> Workspace::read(StringRef path) {
-  llvm::Expected<std::string> contents = readIr(path);
-  if (!contents)
-    return contents.takeError();
-  return parse(*contents, path);
+  llvm::Expected<SourceText> text = SourceText::read(path);
+  return text ? parse(*text) : text.takeError();
 }
 
 StringRef Workspace::getText(StringRef name) const {
@@ -270,4 +293,11 @@ llvm::Expected<Schedule> Workspace::link(OwningOpRef<ModuleOp> sequences,
 
 llvm::Expected<Schedule> Workspace::link(const CatalogEntry &entry) {
   return link(nullptr, entry.isLibrary ? "" : entry.name);
+}
+
+llvm::Expected<NamedSequenceOp> Workspace::getPreparation() {
+  if (!preparation.module)
+    if (Error error = link(nullptr, kPrepareLayers).moveInto(preparation))
+      return error;
+  return preparation.entry;
 }

@@ -1,9 +1,9 @@
 //===- StepTracer.h - Runs a schedule a step at a time ----------*- C++ -*-===//
 
-#ifndef HEDDLE_INTERPRETER_STEPTRACER_H
-#define HEDDLE_INTERPRETER_STEPTRACER_H
+#ifndef HEDDLE_DRIVER_STEPTRACER_H
+#define HEDDLE_DRIVER_STEPTRACER_H
 
-#include "interpreter/Workspace.h"
+#include "Driver/Workspace.h"
 
 #include <chrono>
 
@@ -21,25 +21,24 @@ struct StepHooks {
 };
 
 /// Verifies the payload after each step, says where a failure came from, and
-/// does what the debugging flags ask. A step is an op that may change the
+/// does what the trace options ask. A step is an op that may change the
 /// payload.
 class StepTracer {
 public:
-  static std::vector<Flag> getFlags();
-  static llvm::Expected<StepTracer>
-  create(mlir::ModuleOp payload, const Arguments &arguments, StepHooks hooks);
+  StepTracer(Workspace &workspace, mlir::ModuleOp payload,
+             const CompileOptions &options, StepHooks hooks)
+      : workspace(workspace), payload(payload), options(options), hooks(hooks) {
+  }
 
   llvm::Error run(Schedule &schedule, mlir::Operation *root);
 
-  /// Whether --stop-after has been reached.
-  bool hasStopped() const { return steps >= lastStep; }
+  /// Whether `stopAfter` has been reached.
+  bool hasStopped() const {
+    return steps >= options.trace.stopAfter.value_or(UINT64_MAX);
+  }
 
 private:
   using Clock = std::chrono::steady_clock;
-
-  StepTracer(mlir::ModuleOp payload, const Arguments &arguments,
-             StepHooks hooks)
-      : payload(payload), arguments(arguments), hooks(hooks) {}
 
   void begin(mlir::Operation *step, llvm::ArrayRef<mlir::Operation *> targets);
   mlir::LogicalResult end(mlir::Operation *step);
@@ -50,10 +49,11 @@ private:
   getCallChain(mlir::Operation *step) const;
   bool isTentative(mlir::Operation *step) const;
 
+  Workspace &workspace;
   mlir::ModuleOp payload;
-  const Arguments &arguments;
+  const CompileOptions &options;
   StepHooks hooks;
-  uint64_t steps = 0, lastStep = UINT64_MAX;
+  uint64_t steps = 0;
 
   /// The op that began last, and the name and place of its first target.
   mlir::Operation *current = nullptr;
@@ -69,4 +69,4 @@ private:
 
 } // namespace heddle
 
-#endif // HEDDLE_INTERPRETER_STEPTRACER_H
+#endif // HEDDLE_DRIVER_STEPTRACER_H
