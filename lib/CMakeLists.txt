@@ -51,8 +51,10 @@ heddle_tablegen(HeddleTileIR Tile/IR/TileOps.td
 heddle_library(HeddleAnalysis USES_MLIR
   Analysis/Aliasing.cpp
   Analysis/Contraction.cpp
+  Analysis/Divisibility.cpp
   Analysis/HostWork.cpp
   Analysis/MmaMetadata.cpp
+  Analysis/Origins.cpp
   LINK HeddleTileIR)
 
 heddle_library(HeddleTileAnalysis USES_MLIR
@@ -124,10 +126,8 @@ heddle_library(HeddleThreads USES_MLIR
   Threads/Distribute/TileOps.cpp
   Threads/Distribute/Unfolding.cpp
   Threads/HandWritten/Accesses.cpp
-  Threads/HandWritten/Alignment.cpp
   Threads/HandWritten/BlockCopy.cpp
   Threads/HandWritten/LoopCopies.cpp
-  Threads/HandWritten/Origins.cpp
   Threads/HandWritten/Outline.cpp
   Threads/HandWritten/Pipeline.cpp
   Threads/HandWritten/Product.cpp

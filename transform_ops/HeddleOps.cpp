@@ -4,10 +4,10 @@
 
 #include "Amd/Steps/Steps.h"
 #include "Analysis/Contraction.h"
+#include "Analysis/Origins.h"
 #include "Linalg/Steps.h"
 #include "Nvidia/Steps/Steps.h"
 #include "Support/Refusal.h"
-#include "Threads/HandWritten/Origins.h"
 #include "Threads/HandWritten/Steps.h"
 #include "Threads/Steps.h"
 #include "Tile/Analysis/LayoutAssignment.h"

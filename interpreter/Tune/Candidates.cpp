@@ -95,7 +95,7 @@ Error LayerSearch::addSpace(Chooser &chooser, const CatalogEntry &entry) {
     return space.takeError();
   // A flag that is off asks nothing of a schedule without it.
   std::erase_if(space->fixed, [&](const auto &setting) {
-    return setting.second == "false" &&
+    return parseFlag(setting.second) == false &&
            std::ranges::count(space->knobs, setting.first, &Knob::name) == 0;
   });
   // Only the first must take all of --set; an alternative just drops out.

@@ -191,9 +191,7 @@ llvm::Expected<const CatalogEntry &> Catalog::lookup(StringRef name) const {
 
 static bool isSet(const Settings &settings, StringRef knob, bool value) {
   auto found = settings.find(knob);
-  return found != settings.end() &&
-         (found->second == (value ? "true" : "false") ||
-          found->second == (value ? "1" : "0"));
+  return found != settings.end() && parseFlag(found->second) == value;
 }
 
 /// Whether `entry` is for the chip, and for the problem's kind and types.

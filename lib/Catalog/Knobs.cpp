@@ -8,6 +8,8 @@
 #include "llvm/ADT/StringSet.h"
 #include "llvm/ADT/TypeSwitch.h"
 
+#include <yaml-cpp/yaml.h>
+
 using namespace mlir;
 using namespace heddle;
 using llvm::formatv;
@@ -52,14 +54,25 @@ std::vector<Knob> heddle::getKnobs(ModuleOp schedule) {
   return knobs;
 }
 
+std::optional<bool> heddle::parseFlag(StringRef text) {
+  bool flag = text == "1";
+  if (flag || text == "0" ||
+      YAML::convert<bool>::decode(YAML::Node(text.str()), flag))
+    return flag;
+  return std::nullopt;
+}
+
 static llvm::Expected<Attribute> findOption(KnobOp op, StringRef text) {
   int64_t number = 0;
   bool isNumber = !text.getAsInteger(10, number);
   auto options = dyn_cast<ArrayAttr>(op.getOptions());
   if (!options) {
     Builder builder(op.getContext());
-    if (text == "true" || text == "false")
-      return builder.getBoolAttr(text == "true");
+    // A word such as "n" is a boolean only for a knob that holds one.
+    if (std::optional<bool> flag = parseFlag(text);
+        flag && (text == "true" || text == "false" ||
+                 isa_and_present<BoolAttr>(op.getSelectedAttr())))
+      return builder.getBoolAttr(*flag);
     if (!isNumber && llvm::all_of(text.ltrim('-'), llvm::isDigit))
       return refuse(op, formatv("{0} cannot be {1}, which is over 64 bits",
                                 op.getName(), text));
@@ -79,7 +92,7 @@ static llvm::Expected<Attribute> findOption(KnobOp op, StringRef text) {
     if (toText(option) == text ||
         (real && llvm::to_float(text, wanted) &&
          real == FloatAttr::get(real.getType(), wanted)) ||
-        (flag && isNumber && number == flag.getValue()))
+        (flag && parseFlag(text) == flag.getValue()))
       return option;
     auto integer = dyn_cast<IntegerAttr>(option);
     if (isNumber && integer && !flag &&

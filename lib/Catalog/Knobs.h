@@ -28,6 +28,9 @@ std::vector<Knob> getKnobs(mlir::ModuleOp schedule);
 /// Selects values. An error lists the names, or the values, that would work.
 llvm::Error setKnobs(mlir::ModuleOp schedule, const Settings &settings);
 
+/// A knob's value as a boolean: 0, 1, or any word that YAML takes for one.
+std::optional<bool> parseFlag(llvm::StringRef text);
+
 } // namespace heddle
 
 #endif // HEDDLE_CATALOG_KNOBS_H

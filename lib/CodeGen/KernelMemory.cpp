@@ -1,9 +1,9 @@
 //===- KernelMemory.cpp - Gives a kernel's memory a place -----------------===//
 
 #include "CodeGen/KernelMemory.h"
+#include "Analysis/Divisibility.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Passes.h"
-#include "Threads/HandWritten/Alignment.h"
 #include "Threads/HandWritten/Rings.h"
 #include "Threads/HandWritten/Variables.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

@@ -2,6 +2,7 @@
 
 #include "CodeGen/LowerKernels.h"
 
+#include "Analysis/Origins.h"
 #include "CodeGen/Backend.h"
 #include "CodeGen/ChipSupport.h"
 #include "CodeGen/ExpandMath.h"
@@ -10,7 +11,6 @@
 #include "Support/Passes.h"
 #include "Support/Refusal.h"
 #include "Support/SmallFloats.h"
-#include "Threads/HandWritten/Origins.h"
 #include "Threads/HandWritten/Variables.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"

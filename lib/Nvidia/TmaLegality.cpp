@@ -3,6 +3,7 @@
 #include "Nvidia/TmaLegality.h"
 
 #include "Analysis/Aliasing.h"
+#include "Analysis/Divisibility.h"
 #include "Layout/SharedAccess.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
@@ -198,9 +199,9 @@ BoxSplit heddle::splitIntoBoxes(tile::CopyOp copy) {
   SharedLayout layout = tile::getRingOp(copy.getRing()).getLayout();
   bool hasWholePanels =
       getTensorDims(copy).size() < TensorMapCall::kMaxRank &&
-      isMultiple(copy.getExtents()[layout.minorDim], layout.panel, kernel) &&
+      isMultiple(copy.getExtents()[layout.minorDim], layout.panel) &&
       isMultiple(copy.getIndices()[copy.getDims()[layout.minorDim]],
-                 layout.panel, kernel);
+                 layout.panel);
   return *BoxSplit::get(layout,
                         copy.getMulticast() ? kernel.getClusterSize() : 1,
                         hasWholePanels);

@@ -88,14 +88,12 @@ Expected<std::string> heddle::cleanText(StringRef bytes, Syntax syntax,
     if (byte != '\r' || !bytes.drop_front(index + 1).starts_with("\n"))
       lines += byte == '\r' ? '\n' : byte;
 
-  // The single bytes are those of Windows' code page.
   constexpr std::array<StringRef, 3> kInvisible = {"\uFEFF", "\u200B",
                                                    "\u2060"};
-  constexpr std::array<StringRef, 5> kSpaces = {"\u00A0", "\u202F", "\u2007",
-                                                "\u2009", "\xA0"};
-  constexpr std::array<StringRef, 9> kQuotes = {"\u201C", "\u201D", "\u201E",
-                                                "\u2018", "\u2019", "\x91",
-                                                "\x92",   "\x93",   "\x94"};
+  constexpr std::array<StringRef, 4> kSpaces = {"\u00A0", "\u202F", "\u2007",
+                                                "\u2009"};
+  constexpr std::array<StringRef, 5> kQuotes = {"\u201C", "\u201D", "\u201E",
+                                                "\u2018", "\u2019"};
   std::string text;
   for (StringRef rest = lines; !rest.empty();) {
     size_t length = measureOpaque(rest, text, syntax);
@@ -117,6 +115,9 @@ Expected<std::string> heddle::cleanText(StringRef bytes, Syntax syntax,
             "or a web page makes; type a straight one (\") instead");
       if (isLegalUTF8Sequence(rest.bytes_begin(), rest.bytes_end()))
         length = getNumBytesForUTF8(rest.front());
+      else if (syntax == Syntax::Mlir)
+        return failAt(name, text,
+                      "this byte is not UTF-8; save the file as UTF-8");
     }
     length = std::max<size_t>(length, 1);
     text += rest.take_front(length);

@@ -20,7 +20,7 @@ SAVINGS = {
     "UTF-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "UTF-16BE": lambda text: ("\ufeff" + text).encode("utf-16-be"),
     "web page": lambda text: text.replace(" ", "\u00a0").encode(),
-    "Windows-1252": lambda text: text.replace("  ", "\u00a0 ").encode("cp1252"),
+    "comments in Windows-1252": lambda text: text.encode("cp1252"),
 }
 
 

@@ -56,7 +56,9 @@ static OpFoldResult getUniformValue(Value tensor) {
 }
 
 /// Computes `operand` in the body that uses it. Returns the new op; null if no
-/// operand would be left to say how long some loop is.
+/// operand would be left to say how long some loop is. Upstream's
+/// fuseElementwiseOps would keep a shared producer's results, where this
+/// recomputes them, and takes no fill.
 static GenericOp inlineProducer(RewriterBase &rewriter, OpOperand &operand) {
   auto consumer = cast<GenericOp>(operand.getOwner());
   GenericOp producer = getElementwiseProducer(operand.get());

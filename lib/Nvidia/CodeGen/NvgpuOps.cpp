@@ -1,10 +1,10 @@
 //===- NvgpuOps.cpp - What upstream's nvgpu lowering gets wrong -----------===//
 
 #include "Nvidia/CodeGen/NvgpuOps.h"
+#include "Analysis/Origins.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
 #include "Support/RuntimeCalls.h"
-#include "Threads/HandWritten/Origins.h"
 #include "Threads/HandWritten/ThreadScope.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

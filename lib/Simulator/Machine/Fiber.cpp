@@ -2,29 +2,34 @@
 
 #include "Simulator/Machine/Fiber.h"
 
-#include <boost/context/detail/fcontext.hpp>
-
 using namespace heddle::sim;
-namespace context_api = boost::context::detail;
+
+namespace {
+/// The stacks belong to the cluster.
+struct BorrowedStack {
+  void deallocate(boost::context::stack_context &) {}
+};
+} // namespace
 
 void Fiber::reset(void (*body)(), const Pages &stacks, unsigned index) {
   // This spreads the stacks across the cache.
   constexpr uint64_t kStagger = 1088;
-  start = body;
-  uint64_t usable = kStackBytes - index % 32 * kStagger;
-  context =
-      context_api::make_fcontext(stacks.get() + index * kStackBytes + usable,
-                                 usable, [](context_api::transfer_t from) {
-                                   auto *previous =
-                                       static_cast<Fiber *>(from.data);
-                                   previous->context = from.fctx;
-                                   previous->target->start();
-                                 });
+  boost::context::stack_context stack;
+  stack.size = kStackBytes - index % 32 * kStagger;
+  stack.sp = stacks.get() + index * kStackBytes + stack.size;
+  std::construct_at(&context, std::allocator_arg,
+                    boost::context::preallocated(stack.sp, stack.size, stack),
+                    BorrowedStack(),
+                    [this, body](boost::context::fiber &&from) {
+                      caller->context = std::move(from);
+                      body();
+                      return boost::context::fiber();
+                    });
 }
 
 void Fiber::switchTo(Fiber &next) {
-  target = &next;
+  next.caller = this;
   // A fiber's context is known only once it has left, to the one that it woke.
-  context_api::transfer_t from = context_api::jump_fcontext(next.context, this);
-  static_cast<Fiber *>(from.data)->context = from.fctx;
+  boost::context::fiber from = std::move(next.context).resume();
+  caller->context = std::move(from);
 }

@@ -5,13 +5,17 @@
 
 #include "Simulator/Machine/GlobalMemory.h"
 
+#include <boost/context/fiber.hpp>
+
 namespace heddle::sim {
 
-/// A place to resume at. It wraps Boost.Context's lowest layer, which switches
-/// from fiber to fiber and drops an unfinished one at no cost.
+/// A place to resume at.
 class Fiber {
 public:
   static constexpr uint64_t kStackBytes = 256 << 10;
+
+  Fiber() : context() {}
+  ~Fiber() {} // NOLINT(modernize-use-equals-default)
 
   /// Makes the next switch to this fiber call `body`, which must not return.
   /// Its stack is the `index`th of `stacks`.
@@ -20,9 +24,13 @@ public:
   void switchTo(Fiber &next);
 
 private:
-  void *context = nullptr;
-  void (*start)() = nullptr;
-  Fiber *target = nullptr;
+  /// It is never destroyed, which would unwind an unfinished thread's stack by
+  /// an exception. Nothing there owns anything.
+  union {
+    boost::context::fiber context;
+  };
+  /// The fiber that last switched to this one.
+  Fiber *caller = nullptr;
 };
 
 } // namespace heddle::sim

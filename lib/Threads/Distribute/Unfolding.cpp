@@ -2,8 +2,7 @@
 
 #include "Threads/Distribute/Unfolding.h"
 
-#include "Tile/Analysis/AccessWidth.h"
-
+#include "Analysis/Divisibility.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -56,9 +55,8 @@ Unfolding::Unfolding(ThreadBuilder &b, tile::GlobalAccess access,
     if (walker != dims.end() && view.getDigits()[dim] > 1) {
       int64_t side = access.getTileType().getDimSize(walker - dims.begin());
       Value last = view.getExtents()[*view.getDigitsOf(*walker).rbegin()];
-      auto kernel = access->getParentOfType<tile::KernelOp>();
-      if (!llvm::isPowerOf2_64(side) || !isMultiple(last, side, kernel) ||
-          !isMultiple(index, side, kernel)) {
+      if (!llvm::isPowerOf2_64(side) || !isMultiple(last, side) ||
+          !isMultiple(index, side)) {
         origins[walker - dims.begin()] = narrow(index);
         continue;
       }

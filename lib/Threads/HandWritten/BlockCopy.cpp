@@ -1,12 +1,12 @@
 //===- BlockCopy.cpp - A block's copy, as TMA would make it ---------------===//
 
 #include "Threads/HandWritten/BlockCopy.h"
+#include "Analysis/Divisibility.h"
+#include "Analysis/Origins.h"
 #include "Layout/Boxes.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
 #include "Support/RuntimeCalls.h"
-#include "Threads/HandWritten/Alignment.h"
-#include "Threads/HandWritten/Origins.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 

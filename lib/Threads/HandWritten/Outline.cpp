@@ -1,9 +1,9 @@
 //===- Outline.cpp - Turns a gpu.launch into a gpu.func -------------------===//
 
 #include "Threads/HandWritten/Outline.h"
+#include "Analysis/Origins.h"
 #include "Support/Rewrite.h"
 #include "Support/RuntimeCalls.h"
-#include "Threads/HandWritten/Origins.h"
 #include "Threads/HandWritten/Variables.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/RegionUtils.h"

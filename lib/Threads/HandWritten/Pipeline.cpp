@@ -1,8 +1,8 @@
 //===- Pipeline.cpp - Pipelining a hand-written loop ----------------------===//
 
+#include "Analysis/Divisibility.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
-#include "Threads/HandWritten/Alignment.h"
 #include "Threads/HandWritten/Rings.h"
 #include "Threads/HandWritten/RunAhead.h"
 #include "Threads/HandWritten/Steps.h"

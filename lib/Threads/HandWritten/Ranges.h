@@ -3,7 +3,7 @@
 #ifndef HEDDLE_THREADS_HANDWRITTEN_RANGES_H
 #define HEDDLE_THREADS_HANDWRITTEN_RANGES_H
 
-#include "Threads/HandWritten/Origins.h"
+#include "Analysis/Origins.h"
 #include "mlir/Interfaces/InferIntRangeInterface.h"
 
 namespace heddle {

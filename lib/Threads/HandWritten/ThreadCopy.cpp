@@ -1,9 +1,9 @@
 //===- ThreadCopy.cpp - A thread's copy to shared memory ------------------===//
 
 #include "Threads/HandWritten/ThreadCopy.h"
+#include "Analysis/Divisibility.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
-#include "Threads/HandWritten/Alignment.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"

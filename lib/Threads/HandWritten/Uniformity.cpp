@@ -1,8 +1,8 @@
 //===- Uniformity.cpp - What a kernel's threads do alike ------------------===//
 
 #include "Threads/HandWritten/Uniformity.h"
+#include "Analysis/Divisibility.h"
 #include "Support/Refusal.h"
-#include "Threads/HandWritten/Alignment.h"
 #include "Threads/HandWritten/Ranges.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"

@@ -3,8 +3,8 @@
 #ifndef HEDDLE_THREADS_HANDWRITTEN_UNIFORMITY_H
 #define HEDDLE_THREADS_HANDWRITTEN_UNIFORMITY_H
 
+#include "Analysis/Origins.h"
 #include "Target/Chip.h"
-#include "Threads/HandWritten/Origins.h"
 
 namespace heddle {
 

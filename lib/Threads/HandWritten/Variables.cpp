@@ -1,8 +1,8 @@
 //===- Variables.cpp - A hand-written kernel's shared memory --------------===//
 
 #include "Threads/HandWritten/Variables.h"
+#include "Analysis/Origins.h"
 #include "Support/Rewrite.h"
-#include "Threads/HandWritten/Origins.h"
 #include "mlir/Dialect/GPU/Utils/GPUUtils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 

@@ -3,6 +3,7 @@
 #include "Tile/Analysis/AccessWidth.h"
 
 #include "Analysis/Aliasing.h"
+#include "Analysis/Divisibility.h"
 #include "Layout/SharedAccess.h"
 #include "Support/ModuleTarget.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -15,13 +16,14 @@ using namespace heddle;
 using Kind = LaunchFact::Kind;
 
 namespace {
-/// Proves that numbers are multiples of one power of two.
-class MultipleProver {
+/// That numbers are multiples of one power of two, and the facts that it rests
+/// on.
+class Claim {
 public:
-  MultipleProver(Operation *kernel, int64_t multiple, bool mayAssume)
+  Claim(Operation *kernel, int64_t multiple, bool mayAssume)
       : kernel(kernel), multiple(multiple), mayAssume(mayAssume) {}
 
-  bool prove(Value value) { return prove(value, mayAssume, 0); }
+  bool prove(Value value);
 
   /// `number` is an entry of a memref's type, which `fact` describes.
   bool prove(int64_t number, LaunchFact fact) {
@@ -34,10 +36,11 @@ public:
   SmallVector<LaunchFact> facts;
 
 private:
-  bool prove(Value value, bool assuming, unsigned depth);
-
+  bool isKnownToHost(Value value) const {
+    return !kernel->isAncestor(value.getParentBlock()->getParentOp());
+  }
   bool assume(LaunchFact fact) {
-    if (kernel->isAncestor(fact.subject.getParentBlock()->getParentOp()))
+    if (!isKnownToHost(fact.subject))
       return false;
     fact.multiple = fact.kind == Kind::StrideIsOne ? 1 : multiple;
     facts.push_back(fact);
@@ -50,38 +53,37 @@ private:
 };
 } // namespace
 
-bool MultipleProver::prove(Value value, bool assuming, unsigned depth) {
-  // Shared subexpressions would otherwise make the search exponential.
-  constexpr unsigned kMaxDepth = 12;
-  if (std::optional<int64_t> constant = getConstantIntValue(value))
-    return *constant % multiple == 0;
-  if (depth == kMaxDepth)
-    return false;
-  if (assuming &&
-      (prove(value, false, depth) || assume({Kind::ValueIsMultiple, value})))
+bool Claim::prove(Value value) {
+  if (isMultiple(value, multiple))
     return true;
-
-  auto holds = [&](Value term) { return prove(term, assuming, depth + 1); };
-  if (scf::ForOp loop = getLoopCountedBy(value))
-    return holds(loop.getLowerBound()) && holds(loop.getStep());
-  Operation *op = value.getDefiningOp();
-  if (auto quotient = dyn_cast_if_present<arith::DivSIOp>(op)) {
-    int64_t divisor = getConstantIntValue(quotient.getRhs()).value_or(0);
-    return divisor > 0 && divisor <= tile::kMaxTileSide &&
-           llvm::isPowerOf2_64(divisor) &&
-           MultipleProver(kernel, multiple * divisor, /*mayAssume=*/false)
-               .prove(quotient.getLhs(), false, depth + 1);
+  if (!mayAssume)
+    return false;
+  // Assume it of all that `value` takes from the host, then of as few as will
+  // do.
+  llvm::SetVector<Value> terms;
+  terms.insert(value);
+  DenseMap<Value, int64_t> assumed;
+  for (size_t index = 0; index < terms.size(); ++index) {
+    Value term = terms[index];
+    if (isKnownToHost(term)) {
+      if (term.getType().isIntOrIndex() && !getConstantIntValue(term) &&
+          !isMultiple(term, multiple))
+        assumed[term] = multiple;
+    } else if (scf::ForOp loop = getLoopCountedBy(term)) {
+      terms.insert_range(std::array{loop.getLowerBound(), loop.getStep()});
+    } else if (Operation *op = term.getDefiningOp()) {
+      terms.insert_range(op->getOperands());
+    }
   }
-  if (isa_and_present<arith::AddIOp, arith::SubIOp, arith::MinSIOp,
-                      arith::MaxSIOp, arith::IndexCastOp>(op))
-    return llvm::all_of(op->getOperands(), holds);
-  return isa_and_present<arith::MulIOp>(op) &&
-         llvm::any_of(op->getOperands(), holds);
-}
-
-bool heddle::isMultiple(Value index, int64_t powerOfTwo,
-                        tile::KernelOp kernel) {
-  return MultipleProver(kernel, powerOfTwo, /*mayAssume=*/false).prove(index);
+  if (getKnownMultiple(value, assumed) < multiple)
+    return false;
+  for (Value term : llvm::reverse(terms))
+    if (assumed.erase(term) && getKnownMultiple(value, assumed) < multiple)
+      assumed[term] = multiple;
+  for (Value term : terms)
+    if (assumed.contains(term))
+      assume({Kind::ValueIsMultiple, term});
+  return true;
 }
 
 /// Whether the pointer under `memref`, before its offset, is aligned.
@@ -101,23 +103,23 @@ static bool hasAlignedBase(Value memref) {
 
 /// Whether runs of `width` along `minor` of `view` are contiguous and aligned,
 /// and exist wholly or not at all.
-static bool proveRuns(MultipleProver &prover, tile::UnfoldOp view,
-                      int64_t minor, int64_t width) {
+static bool proveRuns(Claim &claim, tile::UnfoldOp view, int64_t minor,
+                      int64_t width) {
   int64_t last = *view.getDigitsOf(minor).rbegin();
   bool holds =
       !view.getAdds() && isOneInteger(view.getStrides()[last]) &&
-      prover.prove(view.getOffset()) &&
-      prover.prove(view.getSource().getType().getStridesAndOffset().second,
-                   {Kind::OffsetIsMultiple, view.getSource()}) &&
-      (view.getDigits()[minor] == 1 || prover.prove(view.getExtents()[last]));
+      claim.prove(view.getOffset()) &&
+      claim.prove(view.getSource().getType().getStridesAndOffset().second,
+                  {Kind::OffsetIsMultiple, view.getSource()}) &&
+      (view.getDigits()[minor] == 1 || claim.prove(view.getExtents()[last]));
   for (auto [digit, stride] : llvm::enumerate(view.getStrides()))
     holds = holds &&
             (std::cmp_equal(digit, last) ||
-             isOneInteger(view.getExtents()[digit]) || prover.prove(stride));
+             isOneInteger(view.getExtents()[digit]) || claim.prove(stride));
   for (auto [factors, limit] :
        llvm::zip(view.getGuardFactors(), view.getLimits()))
     holds = holds &&
-            (!factors[last] || (factors[last] == 1 && prover.prove(limit) &&
+            (!factors[last] || (factors[last] == 1 && claim.prove(limit) &&
                                 llvm::count_if(factors, [&](int64_t factor) {
                                   return factor % width;
                                 }) == 1));
@@ -162,21 +164,20 @@ AccessWidth heddle::proveAccessWidth(tile::GlobalAccess access,
   Coord core = getCore(tile::toCoord(access.getTileType().getShape()));
   for (int64_t width = std::min(kMaxAccessBytes / bytes, core[result.minorDim]);
        width > 1; width /= 2) {
-    MultipleProver prover(access->getParentOfType<tile::KernelOp>(), width,
-                          options.mayAssume);
+    Claim claim(access->getParentOfType<tile::KernelOp>(), width,
+                options.mayAssume);
     bool holds =
-        (view ? proveRuns(prover, view, minor, width)
-              : prover.prove(strides[minor],
-                             {Kind::StrideIsOne, memref, minor}) &&
-                    prover.prove(offset, {Kind::OffsetIsMultiple, memref})) &&
-        prover.prove(access.getIndices()[minor]) &&
-        (options.ignoresBound ||
-         prover.prove(access.getBound(result.minorDim)));
+        (view ? proveRuns(claim, view, minor, width)
+              : claim.prove(strides[minor],
+                            {Kind::StrideIsOne, memref, minor}) &&
+                    claim.prove(offset, {Kind::OffsetIsMultiple, memref})) &&
+        claim.prove(access.getIndices()[minor]) &&
+        (options.ignoresBound || claim.prove(access.getBound(result.minorDim)));
     for (int64_t dim = 0; holds && !view && dim < type.getRank(); ++dim)
       holds = dim == minor || type.getDimSize(dim) == 1 ||
-              prover.prove(strides[dim], {Kind::StrideIsMultiple, memref, dim});
+              claim.prove(strides[dim], {Kind::StrideIsMultiple, memref, dim});
     if (holds)
-      return {result.minorDim, width, prover.facts};
+      return {result.minorDim, width, claim.facts};
   }
   return result;
 }

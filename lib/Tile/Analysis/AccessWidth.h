@@ -46,9 +46,6 @@ struct ProofOptions {
 AccessWidth proveAccessWidth(tile::GlobalAccess access,
                              ProofOptions options = {});
 
-/// Whether `index`, which is used in `kernel`, is provably a multiple.
-bool isMultiple(mlir::Value index, int64_t powerOfTwo, tile::KernelOp kernel);
-
 } // namespace heddle
 
 #endif // HEDDLE_TILE_ANALYSIS_ACCESSWIDTH_H

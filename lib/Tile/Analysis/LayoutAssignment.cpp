@@ -108,12 +108,7 @@ llvm::Error heddle::checkAccumulatorFits(Operation *product, int64_t warps,
 }
 
 Value LayoutAssignment::getLeader(Value value) const {
-  Value leader = value;
-  while (Value parent = parents.lookup(leader))
-    leader = parent;
-  if (leader != value)
-    parents[value] = leader;
-  return leader;
+  return classes.contains(value) ? classes.getLeaderValue(value) : value;
 }
 
 const RegisterLayout &LayoutAssignment::get(Value value) const {
@@ -237,11 +232,8 @@ static bool isSameInAllThreads(Operation *op, bool usesTiles) {
 
 llvm::Error LayoutAssignment::joinValues(Operation *op) {
   auto join = [&](Value a, Value b) {
-    if (isTile(a) && isTile(b) && !isUniform(a) && !isUniform(b) &&
-        getLeader(a) != getLeader(b)) {
-      Value leader = getLeader(b);
-      parents[getLeader(a)] = leader;
-    }
+    if (isTile(a) && isTile(b) && !isUniform(a) && !isUniform(b))
+      classes.unionSets(a, b);
   };
   SmallVector<Value> values(op->getOperands());
   llvm::append_range(values, op->getResults());

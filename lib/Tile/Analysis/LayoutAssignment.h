@@ -5,6 +5,7 @@
 
 #include "Layout/Exchange.h"
 #include "Tile/IR/TileOps.h"
+#include "llvm/ADT/EquivalenceClasses.h"
 #include "llvm/ADT/SetVector.h"
 
 namespace heddle {
@@ -66,8 +67,8 @@ private:
 
   const Chip *chip;
   BlockShape block;
-  /// A union-find forest of the values that share a layout.
-  mutable llvm::DenseMap<mlir::Value, mlir::Value> parents;
+  /// The values that share a layout.
+  llvm::EquivalenceClasses<mlir::Value> classes;
   llvm::DenseMap<mlir::Value, RegisterLayout> layouts;
   /// The leaders of the values that a matrix instruction multiplies.
   llvm::DenseSet<mlir::Value> matrixOperands;

@@ -1,9 +1,9 @@
-//===- Alignment.cpp - What addresses are multiples of --------------------===//
+//===- Divisibility.cpp - What addresses are multiples of -----------------===//
 
-#include "Threads/HandWritten/Alignment.h"
+#include "Analysis/Divisibility.h"
 #include "Analysis/Aliasing.h"
+#include "Analysis/Origins.h"
 #include "Support/ModuleTarget.h"
-#include "Threads/HandWritten/Origins.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -34,6 +34,10 @@ namespace {
 /// offset in bytes is.
 class MultipleFinder {
 public:
+  MultipleFinder() = default;
+  explicit MultipleFinder(const DenseMap<Value, int64_t> &assumed)
+      : assumed(assumed) {}
+
   int64_t find(Value value);
   int64_t find(OpFoldResult number);
   int64_t findPitch(Value memref, int64_t dim);
@@ -45,7 +49,8 @@ private:
   int64_t findOfInteger(Value value);
   int64_t findOfView(Value memref);
 
-  /// What the values that depend on themselves are assumed to be multiples of.
+  /// The caller's assumptions, and those about values that depend on
+  /// themselves.
   DenseMap<Value, int64_t> assumed;
   /// Shared subexpressions would otherwise make the search exponential.
   int budget = 4096;
@@ -206,8 +211,9 @@ int64_t MultipleFinder::find(Value value) {
   return guess;
 }
 
-int64_t heddle::getKnownMultiple(Value integer) {
-  return MultipleFinder().find(integer);
+int64_t heddle::getKnownMultiple(Value integer,
+                                 const DenseMap<Value, int64_t> &assumed) {
+  return MultipleFinder(assumed).find(integer);
 }
 
 int64_t heddle::getPitchAlignment(Value memref, int64_t dim) {

@@ -1,6 +1,6 @@
 //===- Origins.cpp - Where a kernel's values come from --------------------===//
 
-#include "Threads/HandWritten/Origins.h"
+#include "Analysis/Origins.h"
 #include "Analysis/Aliasing.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -1,7 +1,7 @@
 //===- Origins.h - Where a kernel's values come from ------------*- C++ -*-===//
 
-#ifndef HEDDLE_THREADS_HANDWRITTEN_ORIGINS_H
-#define HEDDLE_THREADS_HANDWRITTEN_ORIGINS_H
+#ifndef HEDDLE_ANALYSIS_ORIGINS_H
+#define HEDDLE_ANALYSIS_ORIGINS_H
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "llvm/ADT/SetVector.h"
@@ -53,4 +53,4 @@ bool mayShareBuffer(mlir::Value a, mlir::Value b);
 
 } // namespace heddle
 
-#endif // HEDDLE_THREADS_HANDWRITTEN_ORIGINS_H
+#endif // HEDDLE_ANALYSIS_ORIGINS_H

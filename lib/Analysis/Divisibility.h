@@ -1,7 +1,7 @@
-//===- Alignment.h - What addresses are multiples of ------------*- C++ -*-===//
+//===- Divisibility.h - What addresses are multiples of ---------*- C++ -*-===//
 
-#ifndef HEDDLE_THREADS_HANDWRITTEN_ALIGNMENT_H
-#define HEDDLE_THREADS_HANDWRITTEN_ALIGNMENT_H
+#ifndef HEDDLE_ANALYSIS_DIVISIBILITY_H
+#define HEDDLE_ANALYSIS_DIVISIBILITY_H
 
 #include "mlir/IR/Value.h"
 #include "mlir/IR/ValueRange.h"
@@ -12,10 +12,16 @@ namespace heddle {
 constexpr int64_t kMaxAlignment = 1024;
 
 /// The largest power of two, up to kMaxAlignment, that provably divides
-/// `integer`.
-int64_t getKnownMultiple(mlir::Value integer);
+/// `integer`, if each key of `assumed` is a multiple of its value.
+int64_t getKnownMultiple(mlir::Value integer,
+                         const llvm::DenseMap<mlir::Value, int64_t> &assumed =
+                             llvm::DenseMap<mlir::Value, int64_t>());
 
-/// The same for the bytes between neighbours along `dim`.
+inline bool isMultiple(mlir::Value integer, int64_t powerOfTwo) {
+  return getKnownMultiple(integer) >= powerOfTwo;
+}
+
+/// The same as getKnownMultiple for the bytes between neighbours along `dim`.
 int64_t getPitchAlignment(mlir::Value memref, int64_t dim);
 
 /// The same for the bytes from the start of its buffer to an element of
@@ -31,4 +37,4 @@ int64_t getAttainableAlignment(mlir::Value memref);
 
 } // namespace heddle
 
-#endif // HEDDLE_THREADS_HANDWRITTEN_ALIGNMENT_H
+#endif // HEDDLE_ANALYSIS_DIVISIBILITY_H
