@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.20)
 include(${LIST})
 
-# A header belongs to the library that has its source, or else to the first
+# A header belongs to the library that has its source, or else to the last
 # that has one in its folder.
 foreach(layer ${layers})
   foreach(source ${sources_${layer}})
@@ -11,9 +11,7 @@ foreach(layer ${layers})
     set(owner_${key} ${layer})
     get_filename_component(folder ${source} DIRECTORY)
     string(MD5 key ${folder})
-    if(NOT DEFINED owner_${key})
-      set(owner_${key} ${layer})
-    endif()
+    set(owner_${key} ${layer})
   endforeach()
 endforeach()
 

@@ -4,11 +4,13 @@
 #include "Linalg/MatchAttention.h"
 #include "Linalg/Steps.h"
 #include "Nvidia/Steps/Steps.h"
+#include "Support/Refusal.h"
 #include "Threads/HandWritten/Steps.h"
 #include "Threads/HandWritten/Uniformity.h"
 #include "Threads/Steps.h"
 #include "Tile/Analysis/LayoutAssignment.h"
 #include "Tile/Steps/Steps.h"
+#include "transform_ops/Finders.h"
 #include "transform_ops/HeddleOps.h"
 #include "transform_ops/StepRunner.h"
 
@@ -41,11 +43,22 @@ findValid(StepRunner &runner, function_ref<bool(Operation *)> isCandidate,
   return valid;
 }
 
+/// The targets of a step that works on whole functions.
+static SmallVector<Operation *> getFunctionScopes(StepRunner &runner) {
+  for (Operation *target : runner.getTargets())
+    if (!isa<func::FuncOp, ModuleOp>(target) &&
+        target->getParentOfType<func::FuncOp>())
+      runner.fail(
+          refuse(target,
+                 "this step takes whole functions, and this op is inside one"));
+  return runner.getTargets();
+}
+
 DiagnosedSilenceableFailure FuseLayersOp::apply(TransformRewriter &rewriter,
                                                 TransformResults &results,
                                                 TransformState &state) {
   StepRunner runner(*this, rewriter, results, state);
-  runner.planEach(runner.getTargets(), planFuseLayers);
+  runner.planEach(getFunctionScopes(runner), planFuseLayers);
   return runner.finish();
 }
 
@@ -61,7 +74,7 @@ DiagnosedSilenceableFailure BufferizeOp::apply(TransformRewriter &rewriter,
                                                TransformResults &results,
                                                TransformState &state) {
   StepRunner runner(*this, rewriter, results, state);
-  runner.planEach(runner.getTargets(), planBufferize);
+  runner.planEach(getFunctionScopes(runner), planBufferize);
   return runner.finish();
 }
 
@@ -192,7 +205,7 @@ DiagnosedSilenceableFailure SplitReductionOp::apply(TransformRewriter &rewriter,
       sizes[2].value_or(0),
       runner.getNumber(getPartsParam(), getParts()).value_or(0),
       runner.getNumber(getAtomicParam(), getAtomic()).value_or(0) != 0};
-  runner.planEach(runner.find(isReduction, "contraction"), [&](Operation *op) {
+  runner.planEach(findContractions(runner, "contraction"), [&](Operation *op) {
     return planSplitReduction(cast<linalg::LinalgOp>(op), options);
   });
   return runner.finish();

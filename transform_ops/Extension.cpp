@@ -50,6 +50,26 @@ static void printNumber(OpAsmPrinter &printer, Operation *, StringRef name,
     printer << name << " = " << constant.getInt();
 }
 
+/// `[` (ssa-value | integer), ... `]`
+static ParseResult
+parseNumberList(OpAsmParser &parser,
+                SmallVectorImpl<OpAsmParser::UnresolvedOperand> &params,
+                DenseI64ArrayAttr &constants) {
+  SMLoc start = parser.getCurrentLocation();
+  if (parseDynamicIndexList(parser, params, constants))
+    return failure();
+  // That number stands for a param.
+  if (llvm::count(constants.asArrayRef(), ShapedType::kDynamic) !=
+      std::ssize(params))
+    return parser.emitError(start, "a number here must be above -2^63");
+  return success();
+}
+
+static void printNumberList(OpAsmPrinter &printer, Operation *op,
+                            OperandRange params, ArrayRef<int64_t> constants) {
+  printDynamicIndexList(printer, op, params, constants);
+}
+
 #define GET_OP_CLASSES
 #include "transform_ops/HeddleOps.cpp.inc"
 

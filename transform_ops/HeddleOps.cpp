@@ -11,6 +11,7 @@
 #include "Threads/HandWritten/Steps.h"
 #include "Threads/Steps.h"
 #include "Tile/Analysis/LayoutAssignment.h"
+#include "Tile/Analysis/StageTable.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "transform_ops/StepRunner.h"
 
@@ -255,19 +256,22 @@ PipelineSharedMemoryCopiesOp::apply(TransformRewriter &rewriter,
       stages.value_or(static_cast<int64_t>(getDepth().value_or(0) + 1)),
       getPeelEpilogue(), getPrintStages()};
 
-  auto isTileLoop = [](Operation *op) {
+  auto isFill = [](Operation *op) {
+    return isa<tile::CopyOp>(op) || writesCarriedTile(op);
+  };
+  auto isTileLoop = [&](Operation *op) {
     return isa<scf::ForOp>(op) &&
-           op->walk([&](tile::CopyOp copy) {
+           op->walk([&](Operation *inner) {
                return WalkResult(
-                   failure(copy->getParentOfType<scf::ForOp>() == op));
+                   failure(isFill(inner) &&
+                           inner->getParentOfType<scf::ForOp>() == op));
              }).wasInterrupted();
   };
   SmallVector<Operation *> handWritten = findCopyLoops(runner.getTargets());
   // Canonicalization removes a loop of one trip, which leaves nothing to do.
   if (handWritten.empty() && !suppresses(getFailurePropagationMode()))
-    runner.find(llvm::IsaPred<tile::CopyOp>,
-                "loop that fills shared memory, and no tile.copy; "
-                "stage_in_shared makes those");
+    runner.find(isFill, "loop that fills shared memory, and no tile.copy; "
+                        "stage_in_shared makes those");
   runner.planEach(handWritten, [&](Operation *loop) {
     return orRemark(planLoopPipeline(cast<scf::ForOp>(loop), options),
                     getFailurePropagationMode(), loop, "not pipelined");

@@ -35,7 +35,7 @@ class Number<string name> {
 // A list of numbers: [128, %n].
 defvar TileSizes = (ins Variadic<TransformParamTypeInterface>:$tile,
                         DenseI64ArrayAttr:$static_tile);
-defvar TileSizesFormat = "custom<DynamicIndexList>($tile, $static_tile)";
+defvar TileSizesFormat = "custom<NumberList>($tile, $static_tile)";
 
 // `failures(suppress)` before the target turns a refusal into a remark.
 defvar Failures = (ins DefaultValuedAttr<FailurePropagationMode,

@@ -4,6 +4,7 @@
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
 #include "mlir/IR/Verifier.h"
+#include "transform_ops/Finders.h"
 #include "transform_ops/HeddleOps.h"
 #include "transform_ops/StepRunner.h"
 #include "llvm/Support/CheckedArithmetic.h"
@@ -35,6 +36,14 @@ static llvm::Expected<int64_t> readChip(TargetInfoOp op,
   llvm::Expected<const Chip &> chip = heddle::getTarget(targets.front());
   if (!chip)
     return chip.takeError();
+  for (Operation *other : targets.drop_front()) {
+    llvm::Expected<const Chip &> own = heddle::getTarget(other);
+    if (!own)
+      return own.takeError();
+    if (&*own != &*chip)
+      return refuse(other, "this op is for " + own->name +
+                               ", and the handle's first is for " + chip->name);
+  }
   return lookup<int64_t>(op, op.getKey(),
                          {{"wave_size", chip->lanesPerWarp},
                           {"shared_bytes", chip->sharedBytesPerBlock},
@@ -63,13 +72,13 @@ static llvm::Expected<int64_t> readProblem(ProblemInfoOp op,
     Type type = getElementTypeOrSelf(product->getOperand(operand));
     return type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
   };
-  llvm::Expected<int64_t> number =
-      lookup<int64_t>(op, op.getKey(),
-                      {{"m", getSize(contraction->roles.row)},
-                       {"n", getSize(contraction->roles.col)},
-                       {"k", getSize(contraction->roles.depth)},
-                       {"input_bits", getBits(0)},
-                       {"accumulator_bits", getBits(2)}});
+  llvm::Expected<int64_t> number = lookup<int64_t>(
+      op, op.getKey(),
+      {{"m", getSize(contraction->roles.row)},
+       {"n", getSize(contraction->roles.col)},
+       {"k", getSize(contraction->roles.depth)},
+       {"input_bits", getBits(0)},
+       {"accumulator_bits", getBits(product.getNumDpsInputs())}});
   if (!number || ShapedType::isStatic(*number))
     return number;
   if (op.getIfDynamic())
@@ -83,7 +92,7 @@ DiagnosedSilenceableFailure ProblemInfoOp::apply(TransformRewriter &rewriter,
                                                  TransformResults &results,
                                                  TransformState &state) {
   StepRunner runner(*this, rewriter, results, state);
-  for (Operation *product : runner.find(isReduction, "linalg contraction"))
+  for (Operation *product : findContractions(runner, "linalg contraction"))
     runner.returnNumber(readProblem(*this, cast<linalg::LinalgOp>(product)));
   return runner.finish();
 }

@@ -66,7 +66,7 @@ def ComputeOp : Heddle_Op<"compute", [MatchOpInterface]> {
                        DenseI64ArrayAttr:$numbers);
   let results = (outs TransformParamTypeInterface:$result);
   let assemblyFormat = [{
-    $function custom<DynamicIndexList>($params, $numbers) attr-dict
+    $function custom<NumberList>($params, $numbers) attr-dict
     `:` functional-type(operands, results)
   }];
 }

@@ -44,12 +44,15 @@ std::optional<int64_t> StepRunner::getNumber(Value param,
   ArrayRef<Attribute> values = state.getParams(param);
   auto number =
       values.size() == 1 ? dyn_cast<IntegerAttr>(values.front()) : nullptr;
-  if (!number || !number.getValue().isSignedIntN(64)) {
+  bool isUnsigned =
+      number && (isa<BoolAttr>(number) || number.getType().isUnsignedInteger());
+  if (!number || !(isUnsigned ? number.getValue().isIntN(63)
+                              : number.getValue().isSignedIntN(64))) {
     fail(refuse(param.getLoc(), "this param must hold exactly one integer"));
     return std::nullopt;
   }
-  return isa<BoolAttr>(number) ? cast<BoolAttr>(number).getValue()
-                               : number.getValue().getSExtValue();
+  return isUnsigned ? static_cast<int64_t>(number.getValue().getZExtValue())
+                    : number.getValue().getSExtValue();
 }
 
 SmallVector<std::optional<int64_t>>

@@ -5,6 +5,7 @@
 #include "Import/TmTensor.h"
 #include "Support/Refusal.h"
 #include "Support/Registry.h"
+#include "Support/Softmax.h"
 #include "mlir/Dialect/Transform/IR/TransformDialect.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
@@ -217,6 +218,8 @@ llvm::Expected<Source> Workspace::parse(const SourceText &text) {
       return error;
   if (failed(verify(*source.payload)))
     return make_error<ReportedError>();
+  if (Error error = checkSoftmaxes(*source.payload))
+    return error;
   expandTmTensorOps(*source.payload);
   return source;
 }

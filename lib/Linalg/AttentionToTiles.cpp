@@ -462,6 +462,8 @@ PlannedRewrite heddle::planAttentionKernel(linalg::SoftmaxOp softmax,
     return chip.takeError();
   if (llvm::Error error = checkWarps(softmax, warps, *chip))
     return error;
+  if (!softmax->getParentOfType<FunctionOpInterface>())
+    return refuse(softmax, "this attention is in no function");
   if (llvm::Error error = checkArgumentsApart(softmax))
     return error;
   llvm::Expected<Attention> attention = matchAttention(softmax);

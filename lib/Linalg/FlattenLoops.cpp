@@ -353,6 +353,8 @@ PlannedRewrite heddle::planFlattenLoops(ArrayRef<Operation *> targets) {
     if (!structured.hasPureBufferSemantics())
       return refuse(op, "this op works on tensors",
                     {"apply transform.heddle.bufferize first"});
+    if (llvm::Error error = checkSoftmaxes(op))
+      return error;
     if (auto linalgOp = dyn_cast<LinalgOp>(op))
       if (llvm::Error error = checkTileForm(linalgOp, LoopForm::Linear))
         return error;

@@ -6,6 +6,7 @@
 #include "Linalg/FusionGroup.h"
 #include "Support/Refusal.h"
 
+#include "Support/Softmax.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/Utils/Utils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -285,6 +286,8 @@ llvm::Expected<Attention> heddle::matchAttention(linalg::SoftmaxOp softmax) {
   if (!softmax.hasPureBufferSemantics())
     return refuse(softmax, "this op works on tensors",
                   {"apply transform.heddle.bufferize first"});
+  if (Error error = checkSoftmaxes(softmax))
+    return error;
   auto rank = static_cast<int>(softmax.getInputOperandRank());
   Attention attention{.softmax = softmax,
                       .keys = static_cast<int>(softmax.getDimension()),

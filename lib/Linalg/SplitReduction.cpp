@@ -125,9 +125,12 @@ PlannedRewrite heddle::planSplitReduction(LinalgOp op, SplitOptions options) {
   llvm::Expected<Contraction> contraction = matchContraction(op);
   if (!contraction)
     return contraction.takeError();
+  if (options.depth > tile::kMaxTileSide)
+    return refuse(op, formatv("a K tile cannot be {0}; it is at most {1}",
+                              options.depth, tile::kMaxTileSide));
   if (std::ranges::min({options.tile.row, options.tile.col, options.depth}) <
           1 ||
-      options.depth > tile::kMaxTileSide || options.parts < 0)
+      options.parts < 0)
     return refuse(
         op,
         formatv("K cannot be split into {0} parts for {1}x{2}x{3} tiles",

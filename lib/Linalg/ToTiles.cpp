@@ -12,6 +12,7 @@
 #include "Tile/Analysis/LayoutAssignment.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/Utils.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -448,6 +449,10 @@ PlannedRewrite heddle::planToTiles(scf::ForallOp grid, Coord tile,
       !grid.isNormalized() || grid.getRank() > 3)
     return refuse(grid, "a grid is an scf.forall in a function, on buffers, "
                         "with up to 3 loops that count from 0 by 1");
+  if (!llvm::all_of(grid.getDeviceMappingAttrs(),
+                    llvm::IsaPred<gpu::GPUBlockMappingAttr>))
+    return refuse(grid,
+                  "this scf.forall is mapped to something other than blocks");
 
   SmallVector<LinalgOp> ops;
   grid.walk([&](LinalgOp op) { ops.push_back(op); });

@@ -2,6 +2,7 @@
 
 #include "Support/Softmax.h"
 
+#include "Support/Refusal.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -85,4 +86,14 @@ SmallVector<Operation *> heddle::expandSoftmax(RewriterBase &rewriter,
     memref::DeallocOp::create(b, row);
   rewriter.eraseOp(op);
   return made;
+}
+
+llvm::Error heddle::checkSoftmaxes(Operation *scope) {
+  linalg::SoftmaxOp bad;
+  scope->walk([&](linalg::SoftmaxOp op) {
+    if (!isa<FloatType>(op.getInputOperandType().getElementType()) ||
+        !isa<FloatType>(op.getOutputOperandType().getElementType()))
+      bad = op;
+  });
+  return bad ? refuse(bad, "a softmax needs floats") : llvm::Error::success();
 }

@@ -20,6 +20,10 @@ constexpr llvm::StringLiteral kNarrowWeightsAttr = "heddle.narrow_weights";
 llvm::SmallVector<mlir::Operation *> expandSoftmax(mlir::RewriterBase &rewriter,
                                                    mlir::linalg::SoftmaxOp op);
 
+/// Refuses a softmax in `scope` that is not of floats, as upstream's verifier
+/// does not.
+llvm::Error checkSoftmaxes(mlir::Operation *scope);
+
 } // namespace heddle
 
 #endif // HEDDLE_SUPPORT_SOFTMAX_H

@@ -112,6 +112,8 @@ PlannedRewrite heddle::planLibraryCall(LinalgOp op) {
   llvm::Expected<Contraction> contraction = matchContraction(op);
   if (!contraction)
     return contraction.takeError();
+  if (llvm::Error error = checkArgumentsApart(op))
+    return error;
   LoopRoles roles = contraction->roles;
   if (!isHostWork(op) || !op->getParentOfType<ModuleOp>() ||
       op.getNumLoops() != 3 || roles.row < 0 || roles.col < 0)

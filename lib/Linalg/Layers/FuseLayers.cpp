@@ -171,11 +171,33 @@ static bool hasReshapeBetweenOps(func::FuncOp function) {
   });
 }
 
+/// Whether a window leaves the end of an operand unread. Without a loop of one
+/// step, its index would be a plain loop, and of another length than the
+/// operand.
+static bool leavesEndUnread(GenericOp op) {
+  SmallVector<int64_t> lasts = op.getStaticLoopRanges();
+  for (int64_t &size : lasts)
+    size = ShapedType::isDynamic(size) ? 0 : size - 1;
+  for (OpOperand &operand : op->getOpOperands()) {
+    AffineMap map = op.getMatchingIndexingMap(&operand);
+    for (auto [index, last, size] :
+         llvm::zip(map.getResults(), map.compose(lasts), op.getShape(&operand)))
+      if (isa<AffineBinaryOpExpr>(index) && size != last + 1)
+        return true;
+  }
+  return false;
+}
+
 /// A reshape cannot pass an op that indexes a dimension of size 1 by 0, and two
 /// do not cancel if they disagree about such dimensions.
 static void dropUnitDims(func::FuncOp function) {
   RewritePatternSet patterns(function.getContext());
   linalg::ControlDropUnitDims options;
+  options.controlFn = [usual = options.controlFn](Operation *op) {
+    auto generic = dyn_cast<GenericOp>(op);
+    return generic && leavesEndUnread(generic) ? SmallVector<unsigned>()
+                                               : usual(op);
+  };
   linalg::populateFoldUnitExtentDimsPatterns(patterns, options);
   linalg::populateFoldUnitExtentDimsCanonicalizationPatterns(patterns, options);
   applyPatterns(function, std::move(patterns));
@@ -224,6 +246,8 @@ static bool fuseLayers(func::FuncOp function) {
 }
 
 PlannedRewrite heddle::planFuseLayers(Operation *scope) {
+  if (llvm::Error error = checkSoftmaxes(scope))
+    return error;
   return [scope](RewriterBase &) {
     scope->walk([](func::FuncOp function) {
       if (!holdsHostWork(function))

@@ -178,6 +178,9 @@ PlannedRewrite heddle::planLaunchProduct(linalg::LinalgOp op,
     return contraction.takeError();
   if (llvm::Error error = checkOperands(op, *contraction))
     return error;
+  if (options.isAided)
+    return refuse(op, "a hand-written kernel has no sparse or block-scaled "
+                      "products, so this step cannot be aided");
   std::optional<ThreadScope> scope = getThreadScope(op, *chip);
   if (!scope)
     return refuseDivergence(

@@ -162,6 +162,12 @@ static tile::MatrixProduct findOverlappable(StageTable table) {
              : tile::MatrixProduct();
 }
 
+bool heddle::writesCarriedTile(Operation *op) {
+  auto write = dyn_cast<tile::WriteOp>(op);
+  auto loop = write ? dyn_cast<scf::ForOp>(op->getParentOp()) : nullptr;
+  return loop && llvm::is_contained(loop.getRegionIterArgs(), write.getValue());
+}
+
 llvm::Error heddle::checkStages(scf::ForOp loop, int64_t stages) {
   if (stages < 1 || stages > kMaxStages)
     return refuse(loop, formatv("a pipeline cannot have {0} stages; it takes 1 "
@@ -242,8 +248,11 @@ llvm::Expected<StageTable> heddle::planStages(scf::ForOp loop, int64_t stages) {
   SmallVector<tile::CopyOp> copies;
   loop.walk([&](tile::CopyOp copy) { copies.push_back(copy); });
   if (copies.empty())
-    return refuse(loop, "this loop has no tile.copy to pipeline",
-                  {"stage_in_shared makes them"});
+    return refuse(loop,
+                  llvm::any_of(llvm::make_pointer_range(*loop.getBody()),
+                               writesCarriedTile)
+                      ? "this loop is already pipelined, through registers"
+                      : "this loop has no tile.copy to pipeline");
 
   StageTable table{loop, stages};
   for (tile::CopyOp copy : copies) {

@@ -50,6 +50,10 @@ struct StageTable {
   std::string toString() const;
 };
 
+/// Whether `op` fills a slot with a tile that its loop has loaded an iteration
+/// before, as a pipeline through registers does.
+bool writesCarriedTile(mlir::Operation *op);
+
 /// Refuses a number of stages that no pipeline has.
 llvm::Error checkStages(mlir::scf::ForOp loop, int64_t stages);
 

@@ -65,7 +65,7 @@ static llvm::Error refuseTypes(const ProductTypes &product, const Chip &chip,
   }
   std::string message = formatv(
       "{0} has no {1} for {2} times {3} into {4}", chip.name, getName(family),
-      product.lhs.getType(), product.rhs.getType(), product.acc);
+      product.lhs.getTypeName(), product.rhs.getTypeName(), product.acc);
   if (own != family)
     notes.front() = formatv(
         "it has {0}, which rewrite_matmul_as_{1} uses", getName(*own),
