@@ -605,7 +605,7 @@ def test_dynamic_sizes_are_tried_lopsided(against):
     assert_verdict(against(payload, twin), "wrong")
 
 
-@pytest.mark.parametrize("seed", [21, 29, 94, 214, 215, 228, 268, 324, 409, 417])
+@pytest.mark.parametrize("seed", [21, 29, 94, 214, 215, 228, 268, 324, 409, 417, 423, 446, 466])
 def test_data_and_sizes_are_found_for_scatters_loops_calls_and_slices(seed):
     assert_verdict(verify(mixed_graphs.draw(seed), AUTO), "ok")
 

@@ -117,8 +117,10 @@ void ShapeClasses::join(Operation *op) {
     auto test = op->getOperand(0).getDefiningOp<arith::CmpIOp>();
     if (test && test.getPredicate() == arith::CmpIPredicate::eq)
       joinDims(test.getLhs(), -1, test.getRhs(), -1);
-  } else if (isa<tensor::EmptyOp, memref::AllocOp>(op)) {
+  } else if (isa<tensor::EmptyOp, tensor::GenerateOp, memref::AllocOp>(op)) {
     joinSizes(op->getOperands());
+  } else if (auto splat = dyn_cast<tensor::SplatOp>(op)) {
+    joinSizes(splat.getDynamicSizes());
   } else if (isa<linalg::PackOp, linalg::UnPackOp>(op)) {
     joinShapes(op->getResult(0), op->getOperand(1));
   } else if (auto loop = dyn_cast<scf::ForOp>(op)) {

@@ -25,6 +25,11 @@ static bool isChoice(Operation *op) {
              math::RoundEvenOp, math::FloorOp, math::CeilOp, math::TruncOp>(op);
 }
 
+static bool isFunction(Operation *op) {
+  return op && (op->getName().getDialectNamespace() == "math" ||
+                isa<arith::DivFOp, linalg::SoftmaxOp>(op));
+}
+
 /// Whether a right program may get another result from `op`.
 static bool isInexact(Operation *op) {
   auto flags = dyn_cast<arith::ArithFastMathInterface>(op);
@@ -65,8 +70,7 @@ Arithmetic::Arithmetic(func::FuncOp function, const Dataflow &flow,
     }
     narrowTo(narrowestBits, op->getResultTypes());
     StringRef dialect = op->getName().getDialectNamespace();
-    hasFunctions |=
-        dialect == "math" || isa<arith::DivFOp, linalg::SoftmaxOp>(op);
+    hasFunctions |= isFunction(op);
     if (dialect == "math")
       narrowTo(functionBits, op->getResultTypes());
     auto parent = op->getParentOfType<linalg::LinalgOp>();
@@ -148,18 +152,33 @@ int Arithmetic::getNarrowestBits(Value output) const {
   return std::max(bits, narrowestBits);
 }
 
-double Arithmetic::getLeastError(int narrowest) const {
+bool Arithmetic::narrowsFunction(Value output) const {
+  if (!output || hasUnknownDepth || isa<MemRefType>(output.getType()))
+    return getNarrowestBits(output) < kF32Bits;
+  bool found = false;
+  flow.walkBack(output, [&](Value value) {
+    int bits = kF64Bits;
+    narrowTo(bits, value.getType());
+    if (bits < kF32Bits && !found)
+      flow.walkBack(value, [&](Value earlier) {
+        return !(found |= isFunction(earlier.getDefiningOp()));
+      });
+    return bits >= kF32Bits;
+  });
+  return found;
+}
+
+double Arithmetic::getLeastError(Value output) const {
+  int wide = std::max(getNarrowestBits(output), kF32Bits);
   // Roundings add up like a random walk. Those of 16 bits are common enough for
   // the reference to show them, and those of f32 may hide behind them.
   double walk = getTypicalSum() / 2;
-  double error =
-      2 * walk *
-      getFewUnits(hasShortSums ? kShortSumBits : std::max(narrowest, kF32Bits));
+  double error = 2 * walk * getFewUnits(hasShortSums ? kShortSumBits : wide);
   error = std::max(error, 2 * getFewUnits(roundedBits));
   // A result of 16 bits may come from an approximate instruction.
   if (hasFunctions)
-    error = std::max(error, narrowest < kF32Bits ? getFewUnits(kF16Bits) / 2
-                                                 : 4 * getFewUnits(narrowest));
+    error = std::max(error, narrowsFunction(output) ? getFewUnits(kF16Bits) / 2
+                                                    : 4 * getFewUnits(wide));
   return error;
 }
 

@@ -30,13 +30,17 @@ struct Arithmetic {
   }
   /// The bits of level data with which no sum rounds.
   int getExactDataBits() const;
-  /// What rounding may add to an output, as a share of its size, even where the
-  /// reference happens to be exact.
-  double getLeastError(int narrowest) const;
+  /// What rounding may add to `output`, as a share of its size, even where the
+  /// reference happens to be exact. A null one stands for any.
+  double getLeastError(mlir::Value output) const;
   /// The least precision of the values that `output` is computed from.
   int getNarrowestBits(mlir::Value output) const;
   /// The same, for when the reference's error cannot be measured.
   double getLikelyError(bool sumsAreExact) const;
+
+  /// Whether the result of a function is rounded to under 32 bits on its way to
+  /// `output`.
+  bool narrowsFunction(mlir::Value output) const;
 
   const Dataflow &flow;
   /// The longest reduction.

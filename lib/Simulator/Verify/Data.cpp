@@ -42,6 +42,9 @@ static void drawIntegers(Values &values, const Needs &needs,
   // Such as positions, which may be large. A mask stays one.
   if (limit && !needs.limit && *limit > 2 && style.stress > 1)
     *limit *= static_cast<int64_t>(style.stress);
+  // Small data has small integers too, which an exponential may need.
+  if (!limit && bits > 1 && style.scale < 1)
+    limit = std::max<int64_t>(2, std::lround(128 * style.scale * style.scale));
   if (!limit && needs.isPositive)
     limit = llvm::maxIntN(bits);
   if (!limit && values.element.isIndex())

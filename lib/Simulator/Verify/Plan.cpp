@@ -51,14 +51,14 @@ SmallVector<Choices, 0> heddle::sim::planTrials(const Arithmetic &arithmetic,
     });
   };
 
-  // A few integers, such as a count or a choice, may agree by chance. So may
-  // many choices among sums, of which few are close.
-  int64_t few = arithmetic.reductions > 1 ? 512 : 32;
+  // A few elements may agree by chance. So may many choices among sums, of
+  // which few are close.
   if (llvm::any_of(run.outputs, [&](const Output &output) {
-        return output.isWritten && !output.values.getPrecision() &&
-               output.values.size() < few;
+        bool chooses =
+            !output.values.getPrecision() && arithmetic.reductions > 1;
+        return output.isWritten && output.values.size() < (chooses ? 512 : 32);
       }))
-    trials.append(3, {usual});
+    trials.append(5, {usual});
   // A few indices, such as a position in a cache, leave most places untried.
   if (llvm::any_of(llvm::zip(needs, shapes), [](auto pair) {
         auto [need, shape] = pair;
@@ -83,15 +83,21 @@ SmallVector<Choices, 0> heddle::sim::planTrials(const Arithmetic &arithmetic,
                    arith::MinNumFOp>(op);
       }))
     trials.push_back({vary([](DataStyle &style) { style.isUneven = true; })});
-  // Values that grow from layer to layer drown the last biases in rounding.
-  if (arithmetic.reductions > 1 &&
-      arithmetic.narrowestBits < Arithmetic::kF32Bits &&
-      llvm::any_of(
-          run.outputs,
-          [](const Output &output) {
-            return output.isWritten && output.values.getPrecision() &&
-                   getRootMeanSquare(output.values) > 16;
-          }))
+  // Values that grow from layer to layer drown the last biases in rounding, and
+  // leave a softmax between two products only one key.
+  bool growsLarge = arithmetic.reductions > 1 &&
+                    arithmetic.narrowestBits < Arithmetic::kF32Bits &&
+                    llvm::any_of(
+                        run.outputs,
+                        [](const Output &output) {
+                          return output.isWritten &&
+                                 output.values.getPrecision() &&
+                                 getRootMeanSquare(output.values) > 16;
+                        });
+  if (growsLarge ||
+      (arithmetic.reductions > 3 &&
+       llvm::any_of(flow.getOps(),
+                    llvm::IsaPred<linalg::SoftmaxOp, math::ExpOp>)))
     trials.push_back({vary([](DataStyle &style) { style.scale /= 4; })});
   if (!arithmetic.depth && !shapes.empty())
     trials.push_back(

@@ -87,8 +87,7 @@ Trial::fitYardstick(size_t index,
   const Arithmetic &arithmetic = setting.arithmetic;
   const Output &output = actual.outputs[index];
   Values reference = expected.outputs[index].getLike(output);
-  double least = arithmetic.getLeastError(
-      arithmetic.getNarrowestBits(expected.outputs[index].source));
+  double least = arithmetic.getLeastError(expected.outputs[index].source);
   least = std::max(least, isGross ? kGrossError : 0);
   auto create = [&](double error) {
     // A handful of sums may all be small by chance.
@@ -183,7 +182,7 @@ Error Trial::checkPrecision(size_t index, const Yardstick &yardstick,
       narrowest >= Arithmetic::kF32Bits || !yardstick.oftenDiffers(values))
     return Error::success();
   // The least tolerance is for the worst element, and this is for their mean.
-  double allowed = arithmetic.getLeastError(narrowest) / 5;
+  double allowed = arithmetic.getLeastError(expected.outputs[index].source) / 5;
   if (Error error = runTwin())
     return error;
   if (exact && isLike(*exact, expected))

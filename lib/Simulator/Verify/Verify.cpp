@@ -173,8 +173,7 @@ llvm::Error Checker::addLevelTrial(Verdict &verdict) {
                  arithmetic.roundedBits < Arithmetic::kF32Bits ||
                  arithmetic.hasUnknownDepth || arithmetic.depth > 1 << 14;
   if (!isBlunt || arithmetic.reductions > 1 || !arithmetic.depth ||
-      (!wasLenient &&
-       arithmetic.getLeastError(arithmetic.narrowestBits) <= 0x1p-12))
+      (!wasLenient && arithmetic.getLeastError(Value()) <= 0x1p-12))
     return llvm::Error::success();
   return addTrial(
       DataStyle{DataStyle::Kind::Level, arithmetic.getExactDataBits()},
