@@ -247,9 +247,10 @@ What holds for every `transform.heddle` op:
 - It checks all of its targets before it changes any. A refusal is a silenceable failure, and leaves
   the payload as it was.
 - A target may also be an op around the ops that it works on, so a whole schedule can be written
-  against one handle to the kernel. `tile_to_blocks` alone needs the ops themselves.
+  against one handle to the kernel. Only `flatten_loops` and `tile_to_blocks` need the ops
+  themselves.
 - A target that holds nothing of what the op needs is refused, unless the op says otherwise. An
-  empty handle is not.
+  empty handle is accepted.
 - Consuming a handle ends it, and every other handle to the same ops or to ops inside them.
 - A number `N` may be an integer or a param, but in braces only an integer.
 - `(...)?` is optional, and `TYPES` is like `(!transform.any_op, !transform.any_param) -> ()`. A

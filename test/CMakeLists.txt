@@ -19,8 +19,17 @@ target_link_libraries(runtime-tests PRIVATE HeddleLLVM HeddleRuntime GTest::gtes
 add_executable(lowering-tests unit/LoopRewritesTest.cpp)
 target_link_libraries(lowering-tests PRIVATE HeddleNvidia HeddleSimulator GTest::gtest_main)
 
+add_executable(driver-tests unit/DriverTest.cpp)
+target_link_libraries(driver-tests PRIVATE HeddleDriver GTest::gtest_main)
+target_compile_definitions(driver-tests PRIVATE "HEDDLE_CATALOG=\"${PROJECT_SOURCE_DIR}/schedules\"")
+
+# The tests build this against the installed tree. Here the linter gets its command line.
+add_library(driver-example OBJECT ../examples/driver/Compile.cpp)
+target_link_libraries(driver-example PRIVATE HeddleDriver)
+target_compile_definitions(driver-example PRIVATE "CATALOG=\"\"")
+
 include(GoogleTest)
-foreach(program layout-tests lowering-tests machine-tests runtime-tests)
+foreach(program driver-tests layout-tests lowering-tests machine-tests runtime-tests)
   gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST)
 endforeach()
 

@@ -3,6 +3,7 @@
 #include "interpreter/Explain/Page.h"
 
 #include "Support/TextFile.h"
+#include "interpreter/Flags.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -133,7 +134,7 @@ json::Value heddle::toJson(const Explanation &explanation,
   json::Array files, steps, knobs, kernels;
   json::Object docs;
   // A report is for sharing, so it does not say where the tool is installed.
-  std::string catalog = getCatalogFolder();
+  std::string catalog = getDriver().catalogFolder;
   for (StringAttr name : names) {
     StringRef shown = name.getValue();
     shown.consume_front(catalog);

@@ -5,6 +5,7 @@
 #include "Support/TextFile.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/MemoryBufferRef.h"
 
 using namespace heddle;
 using namespace llvm;
@@ -36,9 +37,11 @@ std::vector<SourceText> SourceText::split() const {
   if (isBytecode())
     return {*this};
   std::vector<SourceText> parts = {{"", name}};
-  for (auto [index, line] : enumerate(llvm::split(contents, '\n'))) {
+  size_t linesRead = 0;
+  for (StringRef line : llvm::split(contents, '\n')) {
+    ++linesRead;
     if (line.trim() == kSplitMarker)
-      parts.push_back({std::string(index + 1, '\n'), name});
+      parts.push_back({std::string(linesRead, '\n'), name});
     else
       parts.back().contents.append(line).append("\n");
   }

@@ -1,4 +1,4 @@
-"""The installed tree, the Debian package, and another project that adds an op."""
+"""The installed tree, the Debian package, and other projects that add an op or use the driver."""
 
 import shutil
 
@@ -38,13 +38,17 @@ def test_the_debian_package(tmp_path):
     runs_the_main_job(tmp_path / "root/usr", tmp_path)
 
 
-def adds_an_op(tool, folder, setting):
+def build(example, target, folder, setting):
     compiler = shutil.which("clang++-22")
     options = [f"-DCMAKE_CXX_COMPILER={compiler}"] if compiler else []
     execute(
-        ["cmake", "-S", shutil.copytree(EXAMPLE, folder / "own"), "-B", folder, setting, *options]
+        ["cmake", "-S", shutil.copytree(example, folder / "own"), "-B", folder, setting, *options]
     )
-    execute(["cmake", "--build", folder, "--target", "OwnOp", "--parallel", "2"])
+    execute(["cmake", "--build", folder, "--target", target, "--parallel", "2"])
+
+
+def adds_an_op(tool, folder, setting):
+    build(EXAMPLE, "OwnOp", folder, setting)
     plugin, payload = f"--load-dialect-plugin={folder}/libOwnOp.so", EXAMPLE / "payload.mlir"
     assert "arith.mulf" in execute([tool, "apply", payload, plugin]).stdout
     checked = execute([tool, "verify", payload, plugin, "--stop-after=1"])
@@ -55,6 +59,15 @@ def adds_an_op(tool, folder, setting):
 
 def test_another_project_by_find_package(prefix, tmp_path):
     adds_an_op(prefix / "bin/heddle", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
+
+
+def test_a_program_that_uses_the_driver(prefix, tmp_path):
+    build(ROOT / "examples/driver", "compile", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
+    done = execute([tmp_path / "compile", ROOT / "examples/linear_relu.mlir", "gfx942"])
+    assert done.stdout.startswith("// verdict: ok\n") and "v_mfma" in done.stdout
+    assert "matmul_mfma" in done.stdout and not done.stderr
+    done = execute([tmp_path / "compile", ROOT / "examples/matmul.mlir", "sm_1"], status=1)
+    assert "unknown target" in done.stderr
 
 
 def test_another_project_by_fetch_content(tmp_path):
