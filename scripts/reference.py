@@ -369,9 +369,9 @@ CATALOGUE_INTRO = """\
 `--schedule NAME` takes one of these. For each [layer](layers.md), `--schedule auto` takes the one
 of the highest priority that suits its kind, the chip, the types and the sizes. A preset replaces
 the knobs' defaults for its types, and `--set KNOB=VALUE` overrides both. `auto` takes one of the
-smaller tiles where the [cost model](tuning.md#how-auto-uses-it) clearly prefers it. A size known
-only at launch meets no "at most", and no bound in a table. `wide_weights` is a softmax's result in
-f32. [Schedules](schedules.md) says what the knobs mean."""
+smaller tiles where the [cost model](tuning.md#how-auto-uses-it) clearly prefers it. A rule with
+an upper bound on a size, or a bound in a table below, never matches a size that is known only at
+launch. `wide_weights` means that a softmax's result stays in f32. [Schedules](schedules.md) says what the knobs mean."""
 
 
 def write_catalogue(heddle: Path) -> str:

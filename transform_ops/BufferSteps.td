@@ -31,7 +31,7 @@ def FuseLayersOp : Heddle_Step<"fuse_layers", "consumes"> {
 
     Returns: its target, in a new handle.
 
-    Refuses: nothing.
+    Refuses: a target inside a function, and a softmax of integers.
   }];
   let results = (outs Optional<Handle>:$result);
 }
@@ -72,7 +72,8 @@ def BufferizeOp : Heddle_Step<"bufferize", "consumes"> {
 
     Returns: its target, in a new handle.
 
-    Refuses: a function that upstream's bufferization fails on.
+    Refuses: a target inside a function, and a function that upstream's
+    bufferization fails on.
   }];
   let results = (outs Optional<Handle>:$result);
 }
@@ -327,6 +328,7 @@ def ToTilesOp : Heddle_Step<"to_tiles", "consumes",
 
     Refuses:
 
+    - a loop that is mapped to anything other than blocks
     - an op that may be larger than its tile
     - an op that cannot be computed on whole tiles, such as a gather
     - a tile with a side above 4096, or more than 131072 elements

@@ -38,7 +38,7 @@ def RewriteMatmulAsMmaSyncOp : Heddle_Step<"rewrite_matmul_as_mma_sync",
     - a K tile that is not a multiple of the instruction's K
     - an accumulator that does not fit in registers
     - a product that already uses a matrix instruction
-    - a hand-written product whose output may overlap an input
+    - a hand-written product with `aided`, or whose output may overlap an input
   }];
   let results = (outs Optional<Handle>:$result);
 }
@@ -80,7 +80,7 @@ def RewriteMatmulAsMfmaOp : Heddle_Step<"rewrite_matmul_as_mfma", "onlyReads",
     - a K tile that is not a multiple of the instruction's K
     - an accumulator that does not fit in registers
     - a product that already uses a matrix instruction
-    - a hand-written product whose output may overlap an input
+    - a hand-written product with `aided`, or whose output may overlap an input
   }];
   let results = (outs Optional<Handle>:$result);
 }
@@ -107,7 +107,7 @@ def RewriteMatmulAsWmmaOp : Heddle_Step<"rewrite_matmul_as_wmma", "onlyReads",
     - a K tile that is not a multiple of the instruction's K
     - an accumulator that does not fit in registers
     - a product that already uses a matrix instruction
-    - a hand-written product whose output may overlap an input
+    - a hand-written product with `aided`, or whose output may overlap an input
   }];
   let results = (outs Optional<Handle>:$result);
 }

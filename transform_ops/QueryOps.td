@@ -22,7 +22,8 @@ def TargetInfoOp : Heddle_Query<"target_info", (ins StrAttr:$key), "$key"> {
 
     Returns: one number.
 
-    Refuses: an empty handle, and any other key.
+    Refuses: an empty handle, ops that are for different chips, and any other
+    key.
   }];
 }
 

@@ -42,6 +42,25 @@ def test_payloads_schedules_and_yaml_as_people_save_them(saving, tmp_path):
     assert 'name = "mine"' in (folder / "golden.mlir").read_text()
 
 
+def test_a_byte_that_is_not_utf8_is_an_error_with_its_place(tmp_path):
+    (tmp_path / "old.mlir").write_bytes(b"func.func\xa0@f() { return }")
+    said = heddle("apply", tmp_path / "old.mlir", "--schedule=auto", status=1).stderr
+    assert "old.mlir:1:10: this byte is not UTF-8" in said
+
+
+@pytest.mark.parametrize(("yes", "no"), [("yes", "no"), ("On", "OFF"), ("TRUE", "False")])
+def test_yaml_booleans_read_alike_in_knobs_and_keys(yes, no, tmp_path):
+    (tmp_path / "payload.mlir").write_text(str(Matmul(16, 8, 8, "f32", container="memref")))
+    case = "  - {{name: {}, payload: payload.mlir, schedule: auto, verify: {}, set: {{tf32: {}}}, "
+    (tmp_path / "suite.yaml").write_text(
+        f"cases:\n{case.format('a', yes, yes)}golden: a.mlir}}\n"
+        f"{case.format('b', no, no)}golden: b.mlir}}\n"
+    )
+    heddle("regress", tmp_path / "suite.yaml", "--update")
+    assert "nvgpu.mma.sync" in (tmp_path / "a.mlir").read_text()
+    assert "nvgpu.mma.sync" not in (tmp_path / "b.mlir").read_text()
+
+
 def test_a_string_keeps_its_own_spaces_and_quotes():
     payload = PAYLOAD.replace(") {", ') attributes {note = "a\u00a0“b”"} {', 1)
     assert (

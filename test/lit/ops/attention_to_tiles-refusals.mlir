@@ -362,3 +362,42 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// Upstream's verifier lets a softmax of integers pass.
+func.func @f(%a: memref<8x8xi32>, %c: memref<8x8xi32>) {
+  // expected-error @below {{a softmax needs floats}}
+  linalg.softmax dimension(1) ins(%a : memref<8x8xi32>) outs(%c : memref<8x8xi32>)
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    // expected-note @below {{refused by heddle.attention_to_tiles}}
+    transform.heddle.attention_to_tiles %root [8, 8] : (!op) -> ()
+    transform.yield
+  }
+}
+
+// -----
+
+// There is no function to hold the kernel.
+%x = memref.alloc() : memref<8x8xf32>
+%scores = memref.alloc() : memref<8x8xf32>
+%weights = memref.alloc() : memref<8x8xf32>
+%out = memref.alloc() : memref<8x8xf32>
+linalg.matmul ins(%x, %x : memref<8x8xf32>, memref<8x8xf32>) outs(%scores : memref<8x8xf32>)
+// expected-error @below {{this attention is in no function}}
+linalg.softmax dimension(1) ins(%scores : memref<8x8xf32>) outs(%weights : memref<8x8xf32>)
+linalg.matmul ins(%weights, %x : memref<8x8xf32>, memref<8x8xf32>) outs(%out : memref<8x8xf32>)
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    // expected-note @below {{refused by heddle.attention_to_tiles}}
+    transform.heddle.attention_to_tiles %root [8, 8] : (!op) -> ()
+    transform.yield
+  }
+}

@@ -148,3 +148,22 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// The target is inside a function.
+func.func @f(%a: memref<8x8xf32>, %c: memref<8x8xf32>) {
+  // expected-error @below {{this step takes whole functions, and this op is inside one}}
+  linalg.matmul ins(%a, %a : memref<8x8xf32>, memref<8x8xf32>) outs(%c : memref<8x8xf32>)
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %op = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    // expected-note @below {{refused by heddle.bufferize}}
+    transform.heddle.bufferize %op : (!op) -> ()
+    transform.yield
+  }
+}

@@ -126,3 +126,31 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// The least integer marks a param's place in the list, so it cannot be written.
+!op = !transform.any_op
+!n = !transform.any_param
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    // expected-error @below {{a number here must be above -2^63}}
+    transform.heddle.compute "add" [-9223372036854775808, 1] : () -> !n
+    transform.yield
+  }
+}
+
+// -----
+
+// An unsigned param keeps its value.
+!op = !transform.any_op
+!n = !transform.any_param
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %byte = transform.param.constant 200 : ui8 -> !n
+    %sum = transform.heddle.compute "add" [%byte, 1] : (!n) -> !n
+    // expected-remark @below {{201 : i64}}
+    transform.debug.emit_param_as_remark %sum : !n
+    transform.yield
+  }
+}

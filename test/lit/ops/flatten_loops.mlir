@@ -206,3 +206,22 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// Upstream's verifier lets a softmax of integers pass.
+func.func @f(%a: memref<8x8xi32>, %c: memref<8x8xi32>) {
+  // expected-error @below {{a softmax needs floats}}
+  linalg.softmax dimension(1) ins(%a : memref<8x8xi32>) outs(%c : memref<8x8xi32>)
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %op = transform.structured.match ops{["linalg.softmax"]} in %root : (!op) -> !op
+    // expected-note @below {{refused by heddle.flatten_loops}}
+    transform.heddle.flatten_loops %op : (!op) -> ()
+    transform.yield
+  }
+}

@@ -253,3 +253,40 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// Upstream's verifier lets a softmax of integers pass.
+func.func @f(%a: memref<8x8xi32>, %c: memref<8x8xi32>) {
+  // expected-error @below {{a softmax needs floats}}
+  linalg.softmax dimension(1) ins(%a : memref<8x8xi32>) outs(%c : memref<8x8xi32>)
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    // expected-note @below {{refused by heddle.fuse_layers}}
+    transform.heddle.fuse_layers %root : (!op) -> ()
+    transform.yield
+  }
+}
+
+// -----
+
+// The target is inside a function.
+func.func @f(%a: memref<8x8xf32>, %c: memref<8x8xf32>) {
+  // expected-error @below {{this step takes whole functions, and this op is inside one}}
+  linalg.matmul ins(%a, %a : memref<8x8xf32>, memref<8x8xf32>) outs(%c : memref<8x8xf32>)
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %op = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    // expected-note @below {{refused by heddle.fuse_layers}}
+    transform.heddle.fuse_layers %op : (!op) -> ()
+    transform.yield
+  }
+}

@@ -340,3 +340,27 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// A loop that was pipelined through registers has no tile.copy left.
+func.func @twice(%a: memref<64x64xf16>, %c: memref<64x64xf32>) {
+  // expected-error @below {{this loop is already pipelined, through registers}}
+  linalg.matmul ins(%a, %a : memref<64x64xf16>, memref<64x64xf16>) outs(%c : memref<64x64xf32>)
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %matmul = transform.heddle.match_contraction %root : (!op) -> !op
+    %grid = transform.heddle.tile_to_blocks %matmul [64, 64] : (!op) -> !op
+    transform.heddle.tile_reduction %grid [16] : (!op) -> ()
+    %kernel = transform.heddle.to_tiles %grid [64, 64, 16] : (!op) -> !op
+    transform.heddle.stage_in_shared %kernel : (!op) -> ()
+    transform.heddle.pipeline_shared_memory_copies %kernel stages = 2 : (!op) -> ()
+    // expected-note @below {{refused by heddle.pipeline_shared_memory_copies}}
+    transform.heddle.pipeline_shared_memory_copies %kernel stages = 2 : (!op) -> ()
+    transform.yield
+  }
+}

@@ -111,3 +111,55 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// Another reduction beside the contraction is passed over.
+func.func @f(%a: memref<8x8xf32>, %c: memref<8x8xf32>, %top: memref<8xf32>) {
+  linalg.matmul ins(%a, %a : memref<8x8xf32>, memref<8x8xf32>) outs(%c : memref<8x8xf32>)
+  linalg.reduce {arith.maximumf} ins(%c : memref<8x8xf32>) outs(%top : memref<8xf32>)
+      dimensions = [1]
+  return
+}
+
+!op = !transform.any_op
+!n = !transform.any_param
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %k = transform.heddle.problem_info %root "k" : (!op) -> !n
+    // expected-remark @below {{k 8 : i64}}
+    transform.debug.emit_param_as_remark %k, "k" : !n
+    transform.yield
+  }
+}
+
+// -----
+
+// The accumulator is the output, however many inputs come before it.
+func.func @scaled(%a: memref<8xf16>, %scales: memref<8xf16>, %c: memref<f32>) {
+  linalg.generic {
+      indexing_maps = [affine_map<(k) -> (k)>, affine_map<(k) -> (k)>, affine_map<(k) -> (k)>,
+                       affine_map<(k) -> ()>],
+      iterator_types = ["reduction"]}
+      ins(%a, %a, %scales : memref<8xf16>, memref<8xf16>, memref<8xf16>) outs(%c : memref<f32>) {
+  ^bb0(%x: f16, %y: f16, %scale: f16, %sum: f32):
+    %scaled = arith.mulf %y, %scale : f16
+    %lhs = arith.extf %x : f16 to f32
+    %rhs = arith.extf %scaled : f16 to f32
+    %product = arith.mulf %lhs, %rhs : f32
+    %next = arith.addf %sum, %product : f32
+    linalg.yield %next : f32
+  }
+  return
+}
+
+!op = !transform.any_op
+!n = !transform.any_param
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %bits = transform.heddle.problem_info %root "accumulator_bits" : (!op) -> !n
+    // expected-remark @below {{sums 32 : i64}}
+    transform.debug.emit_param_as_remark %bits, "sums" : !n
+    transform.yield
+  }
+}

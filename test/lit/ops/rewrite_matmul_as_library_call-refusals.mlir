@@ -241,3 +241,26 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// A caller that passes one buffer for the input and the result.
+func.func @f(%a: memref<8x8xf32>, %c: memref<8x8xf32>) {
+  linalg.matmul ins(%a, %a : memref<8x8xf32>, memref<8x8xf32>) outs(%c : memref<8x8xf32>)
+  return
+}
+func.func @caller(%x: memref<8x8xf32>) {
+  // expected-error @below {{this call passes buffers that may overlap}}
+  // expected-note @below {{inline the call first}}
+  call @f(%x, %x) : (memref<8x8xf32>, memref<8x8xf32>) -> ()
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    // expected-note @below {{refused by heddle.rewrite_matmul_as_library_call}}
+    transform.heddle.rewrite_matmul_as_library_call %root : (!op) -> ()
+    transform.yield
+  }
+}

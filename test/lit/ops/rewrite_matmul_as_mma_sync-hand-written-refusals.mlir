@@ -277,3 +277,24 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// aided is only for tile kernels.
+gpu.module @kernels {
+  gpu.func @f(%a: memref<16x16xf16>, %c: memref<16x16xf32>) kernel
+      attributes {known_block_size = array<i32: 32, 1, 1>} {
+    // expected-error @below {{a hand-written kernel has no sparse or block-scaled products}}
+    linalg.matmul ins(%a, %a : memref<16x16xf16>, memref<16x16xf16>) outs(%c : memref<16x16xf32>)
+    gpu.return
+  }
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    // expected-note @below {{refused by heddle.rewrite_matmul_as_mma_sync}}
+    transform.heddle.rewrite_matmul_as_mma_sync %root {aided} : (!op) -> ()
+    transform.yield
+  }
+}

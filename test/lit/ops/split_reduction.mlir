@@ -112,3 +112,24 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// Another reduction beside the contraction stays as it is.
+// CHECK-LABEL: func @beside
+// CHECK:       memref.alloc() {{.*}}memref<2x8x8xf32>
+// CHECK:       linalg.reduce { arith.maximumf } ins(%arg1 : memref<8x8xf32>)
+func.func @beside(%a: memref<8x8xf32>, %c: memref<8x8xf32>, %top: memref<8xf32>) {
+  linalg.matmul ins(%a, %a : memref<8x8xf32>, memref<8x8xf32>) outs(%c : memref<8x8xf32>)
+  linalg.reduce {arith.maximumf} ins(%c : memref<8x8xf32>) outs(%top : memref<8xf32>)
+      dimensions = [1]
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    transform.heddle.split_reduction %root [8, 8, 4] parts = 2 : (!op) -> ()
+    transform.yield
+  }
+}

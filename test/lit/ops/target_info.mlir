@@ -80,3 +80,21 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// The handle's ops are for two chips.
+func.func private @f() attributes {heddle.target = "sm_80"}
+// expected-error @below {{this op is for gfx942, and the handle's first is for sm_80}}
+func.func private @g() attributes {heddle.target = "gfx942"}
+
+!op = !transform.any_op
+!n = !transform.any_param
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %both = transform.structured.match ops{["func.func"]} in %root : (!op) -> !op
+    // expected-note @below {{refused by heddle.target_info}}
+    transform.heddle.target_info %both "wave_size" : (!op) -> !n
+    transform.yield
+  }
+}

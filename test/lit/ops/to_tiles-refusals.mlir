@@ -279,3 +279,23 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// The loop is mapped to threads.
+func.func @threads(%x: memref<8x8xf32>, %zero: f32) {
+  // expected-error @below {{this scf.forall is mapped to something other than blocks}}
+  scf.forall (%thread) in (1) {
+    linalg.fill ins(%zero : f32) outs(%x : memref<8x8xf32>)
+  } {mapping = [#gpu.thread<x>]}
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    // expected-note @below {{refused by heddle.to_tiles}}
+    transform.heddle.to_tiles %root [8, 8] : (!op) -> ()
+    transform.yield
+  }
+}

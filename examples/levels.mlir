@@ -1,0 +1,29 @@
+// The kernel that docs/architecture.md shows at each level.
+//
+//   heddle apply examples/levels.mlir --target sm_80 --stop-after STEP
+
+func.func @matmul(%A: memref<64x32xf16>, %B: memref<32x8xf16>, %C: memref<64x8xf32>) {
+  linalg.matmul ins(%A, %B : memref<64x32xf16>, memref<32x8xf16>) outs(%C : memref<64x8xf32>)
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %matmul = transform.heddle.match_contraction %root : (!op) -> !op
+
+    // Buffers: steps 1 and 2.
+    %grid = transform.heddle.tile_to_blocks %matmul [16, 8] : (!op) -> !op
+    transform.heddle.tile_reduction %grid [16] : (!op) -> ()
+
+    // Tiles: steps 3 to 6.
+    %kernel = transform.heddle.to_tiles %grid [16, 8, 16] warps = 1 : (!op) -> !op
+    transform.heddle.stage_in_shared %kernel : (!op) -> ()
+    transform.heddle.rewrite_matmul_as_mma_sync %kernel : (!op) -> ()
+    transform.heddle.create_async_groups %kernel : (!op) -> ()
+
+    // Threads: step 7.
+    transform.heddle.distribute %kernel : (!op) -> ()
+    transform.yield
+  }
+}
