@@ -151,6 +151,7 @@ heddle_library(HeddleCodeGen USES_MLIR
   CodeGen/ExpandSubgroupOps.cpp
   CodeGen/Finish.cpp
   CodeGen/KernelMemory.cpp
+  CodeGen/LlvmErrors.cpp
   CodeGen/LowerKernels.cpp
   CodeGen/MathLibrary.cpp
   CodeGen/MergeKernels.cpp

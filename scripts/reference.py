@@ -371,7 +371,8 @@ of the highest priority that suits its kind, the chip, the types and the sizes. 
 the knobs' defaults for its types, and `--set KNOB=VALUE` overrides both. `auto` takes one of the
 smaller tiles where the [cost model](tuning.md#how-auto-uses-it) clearly prefers it. A rule with
 an upper bound on a size, or a bound in a table below, never matches a size that is known only at
-launch. `wide_weights` means that a softmax's result stays in f32. [Schedules](schedules.md) says what the knobs mean."""
+launch. `wide_weights` means that a softmax's result stays in f32. [Schedules](schedules.md) says
+what the knobs mean."""
 
 
 def write_catalogue(heddle: Path) -> str:

@@ -10,6 +10,15 @@ static bool report(const heddle::Outcome &outcome) {
   return static_cast<bool>(outcome);
 }
 
+static void report(const heddle::sim::Verdict &verdict) {
+  llvm::outs() << "// verdict: " << verdict.getName() << "\n";
+  for (const heddle::sim::Hazard &hazard : verdict.report.hazards)
+    llvm::errs() << hazard.location << ": " << hazard.message << "\n";
+  for (const std::string &reason :
+       llvm::concat<const std::string>(verdict.mismatches, verdict.doubts))
+    llvm::errs() << reason << "\n";
+}
+
 int main(int argc, char **argv) {
   if (argc != 3) {
     llvm::errs() << "usage: compile PAYLOAD CHIP\n";
@@ -22,7 +31,7 @@ int main(int argc, char **argv) {
 
   heddle::VerifyResult checked = driver.verify(payload, options);
   if (checked.verdict)
-    llvm::outs() << "// verdict: " << checked.verdict->getName() << "\n";
+    report(*checked.verdict);
   if (!report(checked))
     return 1;
 

@@ -229,6 +229,12 @@ Catalog::findAlternatives(const Chip &chip, const LayerSignature &signature,
 llvm::Expected<const CatalogEntry &>
 Catalog::choose(const Chip &chip, const LayerSignature &signature,
                 Settings &settings) const {
+  for (const CatalogEntry &entry : entries)
+    for (const TypeRule &rule : entry.types)
+      if (auto found = settings.find(rule.needs);
+          found != settings.end() && !parseFlag(found->second))
+        return createStringError(rule.needs + " cannot be " + found->second +
+                                 "; it takes true or false");
   const CatalogEntry *best = nullptr;
   for (const CatalogEntry &entry : entries)
     if (suits(entry, chip, signature, settings) &&

@@ -3,6 +3,7 @@
 #include "CodeGen/CodeGen.h"
 
 #include "CodeGen/Backend.h"
+#include "CodeGen/LlvmErrors.h"
 #include "CodeGen/MathLibrary.h"
 #include "CodeGen/SlotCounters.h"
 #include "Support/Refusal.h"
@@ -147,13 +148,15 @@ translate(mlir::ModuleOp module, llvm::LLVMContext &context,
   return all;
 }
 
-static Expected<std::string> generate(mlir::ModuleOp module, const Chip &chip,
-                                      CodeKind kind, bool isSimulated) {
+/// For a binary, this gives the assembler's input.
+static Expected<std::string> runLlvm(mlir::ModuleOp module,
+                                     llvm::LLVMContext &context,
+                                     const Chip &chip, CodeKind kind,
+                                     bool isSimulated) {
   const Backend &backend = Backend::of(chip);
   auto machine = createTargetMachine(chip, backend.getFeatures(module, chip));
   if (!machine)
     return machine.takeError();
-  llvm::LLVMContext context;
   auto code = translate(module, context, **machine, backend, isSimulated);
   if (!code)
     return code.takeError();
@@ -181,9 +184,21 @@ static Expected<std::string> generate(mlir::ModuleOp module, const Chip &chip,
     return llvm::createStringError("this LLVM cannot emit code for " +
                                    chip.name);
   passes.run(**code);
-  if (kind == CodeKind::Assembly)
-    return std::string(text);
-  return backend.assemble(text, chip, module.getContext());
+  return std::string(text);
+}
+
+static Expected<std::string> generate(mlir::ModuleOp module, const Chip &chip,
+                                      CodeKind kind, bool isSimulated) {
+  std::string code;
+  if (Error error =
+          withLlvmContext(module.getContext(), [&](llvm::LLVMContext &context) {
+            return runLlvm(module, context, chip, kind, isSimulated)
+                .moveInto(code);
+          }))
+    return error;
+  if (kind != CodeKind::Binary)
+    return code;
+  return Backend::of(chip).assemble(code, chip, module.getContext());
 }
 
 Expected<std::string> heddle::generateCode(mlir::ModuleOp module,

@@ -7,6 +7,7 @@
 #include "CodeGen/LowerKernels.h"
 #include "Runtime/Npy.h"
 #include "Simulator/Host/Shapes.h"
+#include "Simulator/Verify/Guards.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
 #include "Support/Softmax.h"
@@ -23,6 +24,7 @@ llvm::Expected<sim::Program> heddle::compileForSimulator(ModuleOp module,
   OwningOpRef<ModuleOp> copy = module.clone();
   if (llvm::Error error = settleKernels(*copy, chip))
     return error;
+  sim::guardAccesses(*copy);
   if (llvm::Error error = lowerKernels(*copy, chip))
     return error;
   return sim::Program::compile(std::move(copy), function, chip,

@@ -77,6 +77,15 @@ PROGRAMS = {
         memref.dealloc %mine : {WORDS}"""),
         INPUT[::-1],
     ),
+    "own array": (
+        on_words(f"""%mine = memref.alloca() : {WORDS}
+        scf.for %i = %c0 to %x step %c1 {{
+          %word = memref.load %in[%i] : {WORDS}
+          memref.store %word, %mine[%i] : {WORDS}
+        }}
+        %got = memref.load %mine[%peer] : {WORDS}"""),
+        INPUT[::-1],
+    ),
     "constant table": (
         f'memref.global "private" constant @table : {WORDS} = dense<{list(range(0, 128, 2))}>\n'
         + on_words(f"""%table = memref.get_global @table : {WORDS}
@@ -228,9 +237,10 @@ def test_what_each_thread_gets(name, tmp_path):
     compiles(program, "sm_80", tmp_path)
 
 
-@pytest.mark.parametrize(
-    "name", ["alloc", "dynamic beside static", "subgroup ids", "atomic", "call", "all_reduce"]
-)
+ON_AMD_TOO = ["alloc", "dynamic beside static", "subgroup ids", "atomic", "call", "all_reduce"]
+
+
+@pytest.mark.parametrize("name", [*ON_AMD_TOO, "own alloc and copy", "own array"])
 def test_the_same_on_amd(name, tmp_path):
     program, expected = PROGRAMS[name]
     result = run(program, "gfx1100", tmp_path, INPUT, INPUT)
@@ -345,3 +355,22 @@ def test_vector_accesses_get_the_width_that_can_be_proven():
 
     for pitch, bits in ((4, 128), (6, 64), (5, 32)):
         assert copy(pitch) == {f"ld.global.b{bits}", f"st.global.b{bits}"}
+
+
+@pytest.mark.parametrize(
+    ("last", "phrase"),
+    [
+        ("memref.store %one, %x[%c4] : memref<4xf32>", "out-of-bounds access"),
+        ("memref.dealloc %x : memref<4xf32>", "frees an argument"),
+    ],
+)
+def test_host_code_that_misuses_an_argument(last, phrase, tmp_path):
+    program = f"""func.func @f(%x: memref<4xf32>) {{
+      %c4 = arith.constant 4 : index
+      %one = arith.constant 1.0 : f32
+      {last}
+      return
+    }}"""
+    np.save(tmp_path / "x.npy", np.zeros(4, "f4"))
+    flags = ["--input", tmp_path / "x.npy", "--output-dir", tmp_path / "out"]
+    assert phrase in heddle("run", "-", *flags, stdin=program, status=1).stderr

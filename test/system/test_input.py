@@ -61,6 +61,12 @@ def test_yaml_booleans_read_alike_in_knobs_and_keys(yes, no, tmp_path):
     assert "nvgpu.mma.sync" not in (tmp_path / "b.mlir").read_text()
 
 
+def test_a_knob_that_chooses_the_schedule_must_be_a_boolean():
+    flags = ["--schedule=auto", "--set=tf32=maybe"]
+    said = heddle("apply", "-", *flags, stdin=str(Matmul(16, 8, 8, "f32")), status=1).stderr
+    assert "tf32 cannot be maybe" in said
+
+
 def test_a_string_keeps_its_own_spaces_and_quotes():
     payload = PAYLOAD.replace(") {", ') attributes {note = "a\u00a0“b”"} {', 1)
     assert (

@@ -605,9 +605,15 @@ def test_dynamic_sizes_are_tried_lopsided(against):
     assert_verdict(against(payload, twin), "wrong")
 
 
-@pytest.mark.parametrize("seed", [21, 29, 94, 214, 215, 228, 268, 324, 409, 417, 423, 446, 466])
+@pytest.mark.parametrize("seed", [21, 29, 94, 214, 215, 228, 268, 324, 409, 417, 446, 466])
 def test_data_and_sizes_are_found_for_scatters_loops_calls_and_slices(seed):
     assert_verdict(verify(mixed_graphs.draw(seed), AUTO), "ok")
+
+
+def test_a_constant_result_is_not_blamed_on_overflow():
+    # An attention over exponentials of bytes, whose values are all alike.
+    (reason,) = verify(mixed_graphs.draw(423), AUTO, status=1)["reasons"]
+    assert "is constant" in reason
 
 
 def test_sizes_that_an_export_leaves_unchecked():

@@ -98,6 +98,34 @@ func.func @f(%x: memref<4xf32>) {
   EXPECT_TRUE(driver.verify(getText(kMatmul), {.schedule = "auto"}));
 }
 
+TEST_F(DriverTest, ReturnsLlvmsErrorsAndWorksAfterThem) {
+  // The first is an ordinary error to LLVM, and the second a fatal one.
+  for (
+      auto [op, reason] :
+      {std::pair(R"(llvm.inline_asm has_side_effects "", "=Q" : () -> f32)",
+                 "constraint 'Q'"),
+       std::pair(
+           R"(llvm.call_intrinsic "llvm.nvvm.wgmma.fence.sync.aligned"() : () -> ())",
+           "Cannot select")}) {
+    std::string kernel =
+        std::string("gpu.module @m { gpu.func @k() kernel {\n") + op +
+        "\ngpu.return } }";
+    CompileResult result = driver.compile(getText(kernel), {}, Emit::Assembly);
+    ASSERT_EQ(result.status, Outcome::Status::Failed);
+    EXPECT_TRUE(llvm::StringRef(result.messages.back().text).contains(reason));
+    EXPECT_TRUE(
+        driver.compile(getText(kMatmul), {.schedule = "auto"}, Emit::Assembly));
+  }
+}
+
+TEST_F(DriverTest, RefusesANegativeSize) {
+  VerifyResult result =
+      driver.verify(getText("func.func @f(%x: memref<?xf32>) { return }"), {},
+                    {.run = {.dynamicSizes = {-1}}});
+  ASSERT_FALSE(result);
+  EXPECT_EQ(result.messages.back().text, "a dynamic size cannot be below zero");
+}
+
 TEST_F(DriverTest, GivesThreadsWhatItGivesOne) {
   auto work = [&](const char *chip) {
     CompileOptions options{.schedule = "auto", .target = chip};

@@ -11,6 +11,8 @@
 #include "CodeGen/RunTool.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "llvm/IR/Constants.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/TargetParser/TargetParser.h"
 #include "llvm/Transforms/Vectorize/LoadStoreVectorizer.h"
 
@@ -41,6 +43,24 @@ static void answerOcml(llvm::Module &module, const Chip &chip) {
         llvm::ConstantInt::get(option.getValueType(), answer));
     option.setConstant(true);
     option.setLinkage(llvm::GlobalValue::InternalLinkage);
+  }
+}
+
+/// A memref with no memory space becomes a variable in the generic one, which
+/// the back end cannot place.
+static void makeVariablesPrivate(llvm::Function &function) {
+  unsigned space = function.getDataLayout().getAllocaAddrSpace();
+  for (llvm::Instruction &op :
+       llvm::make_early_inc_range(llvm::instructions(function))) {
+    auto *old = dyn_cast<llvm::AllocaInst>(&op);
+    if (!old || old->getAddressSpace() == space)
+      continue;
+    llvm::IRBuilder<> b(old);
+    llvm::AllocaInst *variable =
+        b.CreateAlloca(old->getAllocatedType(), space, old->getArraySize());
+    variable->setAlignment(old->getAlign());
+    old->replaceAllUsesWith(b.CreateAddrSpaceCast(variable, old->getType()));
+    old->eraseFromParent();
   }
 }
 
@@ -98,6 +118,7 @@ StringRef AmdBackend::getMathIntrinsic(Operation *op) const {
 void AmdBackend::complete(llvm::Module &module, const Chip &chip) const {
   readLaunchSizes(module);
   answerOcml(module, chip);
+  llvm::for_each(module, makeVariablesPrivate);
   module.setModuleFlag(llvm::Module::Error, "amdhsa_code_object_version",
                        kCodeObjectVersion);
 }

@@ -29,6 +29,7 @@ struct ActiveRun {
   const Chip &chip;
   GlobalMemory &memory;
   ArrayRef<Kernel> kernels;
+  ArrayRef<Array> arguments;
   const RunOptions &options;
   Report report;
   std::deque<TensorMap> tensorMaps;
@@ -112,7 +113,12 @@ static auto guard(Argument argument) {
   std::longjmp(active->exit, 1); // NOLINT(modernize-avoid-setjmp-longjmp)
 }
 
-static void release(void *data) { active->memory.release(data); }
+static void release(void *data) {
+  if (llvm::is_contained(
+          llvm::map_range(active->arguments, std::mem_fn(&Array::base)), data))
+    throw RunError("the program frees an argument, which its caller owns");
+  active->memory.release(data);
+}
 
 static void *allocate(uint64_t bytes) {
   void *data = active->memory.allocate(bytes);
@@ -330,7 +336,7 @@ llvm::Expected<RunResult> Program::run(GlobalMemory &memory,
     return static_cast<void *>(&pointer);
   });
 
-  ActiveRun run{*chip, memory, kernels, options};
+  ActiveRun run{*chip, memory, kernels, arguments, options};
   active = &run;
   callEntry(entry, packed.data());
   active = nullptr;

@@ -19,8 +19,7 @@ static bool isDynamic(Type type) {
 
 /// Whether `op` assumes something that its verifier could not check.
 static bool needsGuard(Operation *op) {
-  if (isa<tensor::ExtractOp, tensor::InsertOp, memref::LoadOp, memref::StoreOp,
-          tensor::CastOp>(op))
+  if (isa<tensor::ExtractOp, tensor::InsertOp, tensor::CastOp>(op))
     return true;
   if (isa<tensor::ExtractSliceOp, memref::SubViewOp>(op))
     return op->getNumOperands() > 1 || isDynamic(op->getOperand(0).getType());
@@ -159,15 +158,32 @@ static void guardScatter(memref::StoreOp store) {
   memref::StoreOp::create(b, isTaken, marks, store.getIndices());
 }
 
-void heddle::sim::addGuards(ModuleOp module) {
-  module.getContext()->loadDialect<cf::ControlFlowDialect>();
+static SmallVector<Operation *> getHostOps(ModuleOp module) {
   SmallVector<Operation *> ops;
   module.walk<WalkOrder::PreOrder>([&](Operation *op) {
     ops.push_back(op);
     return isa<gpu::LaunchOp, gpu::GPUModuleOp>(op) ? WalkResult::skip()
                                                     : WalkResult::advance();
   });
-  for (Operation *op : ops) {
+  return ops;
+}
+
+static void addUpstreamGuard(Operation *op) {
+  OpBuilder b(op);
+  cast<RuntimeVerifiableOpInterface>(op).generateRuntimeVerification(
+      b, op->getLoc(), explain);
+}
+
+void heddle::sim::guardAccesses(ModuleOp module) {
+  module.getContext()->loadDialect<cf::ControlFlowDialect>();
+  for (Operation *op : getHostOps(module))
+    if (isa<memref::LoadOp, memref::StoreOp>(op))
+      addUpstreamGuard(op);
+}
+
+void heddle::sim::addGuards(ModuleOp module) {
+  module.getContext()->loadDialect<cf::ControlFlowDialect>();
+  for (Operation *op : getHostOps(module)) {
     if (auto empty = dyn_cast<tensor::EmptyOp>(op))
       guardNewSizes(empty);
     if (auto expansion = dyn_cast<tensor::ExpandShapeOp>(op);
@@ -190,10 +206,7 @@ void heddle::sim::addGuards(ModuleOp module) {
       guardSizes(op, op->getOperands());
     if (isParallelScatter(op))
       guardScatter(cast<memref::StoreOp>(op));
-    if (auto checked = dyn_cast<RuntimeVerifiableOpInterface>(op);
-        checked && needsGuard(op)) {
-      OpBuilder b(op);
-      checked.generateRuntimeVerification(b, op->getLoc(), explain);
-    }
+    if (isa<RuntimeVerifiableOpInterface>(op) && needsGuard(op))
+      addUpstreamGuard(op);
   }
 }

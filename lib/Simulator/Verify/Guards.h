@@ -7,8 +7,12 @@
 
 namespace heddle::sim {
 
-/// Makes the host code of `module` assert what it otherwise assumes: that
-/// indices are in bounds, and that dynamic sizes agree.
+/// Makes the host code of `module` assert that its loads and stores are in
+/// bounds. Every simulated program gets these.
+void guardAccesses(mlir::ModuleOp module);
+
+/// Makes it assert the rest of what it assumes: that slices and the indices of
+/// tensors are in bounds, and that dynamic sizes agree.
 void addGuards(mlir::ModuleOp module);
 
 /// Whether `op` stores from parallel iterations, whose indices must differ.

@@ -69,7 +69,8 @@ static llvm::Expected<double> rate(Probe &probe, const Dataflow &flow,
     if (!isSensitive)
       probe.numbOutputs.push_back(output.name);
     auto [nans, infinities] = getNonFiniteShares(output.values);
-    rating = std::min(rating, std::min(4 * share, 1.0) *
+    // Of data that all tells nothing, that with finite results is still best.
+    rating = std::min(rating, std::clamp(4 * share, 1e-6, 1.0) *
                                   std::pow(1 - nans - infinities, 4) *
                                   (nans > 0.001 ? 0.5 : 1));
   }

@@ -78,6 +78,8 @@ sim::chooseShapes(const VerifyTask &task, const VerifyOptions &options,
           task.original,
           formatv("{0} dynamic sizes were given, but this function has {1}",
                   options.dynamicSizes.size(), count));
+    if (llvm::any_of(options.dynamicSizes, [](int64_t n) { return n < 0; }))
+      return llvm::createStringError("a dynamic size cannot be below zero");
     choices[0].push_back(classes.getShapes(options.dynamicSizes));
   } else {
     choices.resize(2);
