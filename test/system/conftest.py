@@ -1,7 +1,20 @@
-"""Settings that must come before any test imports NumPy or PyTorch."""
+"""Fixtures that several files use."""
 
-import os
+import pytest
+from harness import verify
+from kernels import Simulator
 
-# The tests already use every core, and idle BLAS threads spin.
-os.environ.setdefault("OMP_NUM_THREADS", "1")
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+@pytest.fixture
+def sim(tmp_path):
+    return Simulator(tmp_path)
+
+
+@pytest.fixture
+def against(tmp_path):
+    def check(payload, program, *flags, status=1):
+        path = tmp_path / "program.mlir"
+        path.write_text(str(program))
+        return verify(payload, "--against", path, *flags, status=status)
+
+    return check
