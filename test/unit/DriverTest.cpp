@@ -23,7 +23,8 @@ static SourceText getText(llvm::StringRef text) {
 
 namespace {
 /// Each test also checks that the driver has printed nothing.
-struct DriverTest : testing::Test {
+class DriverTest : public testing::Test {
+protected:
   void SetUp() override {
     testing::internal::CaptureStdout();
     testing::internal::CaptureStderr();
