@@ -10,20 +10,20 @@ func.func @matmul(%A: memref<64x32xf16>, %B: memref<32x8xf16>, %C: memref<64x8xf
 !op = !transform.any_op
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op) {
-    %matmul = transform.heddle.match_contraction %root : (!op) -> !op
+    %matmul = transform.heddle.match_contraction %root
 
     // Buffers: steps 1 and 2.
-    %grid = transform.heddle.tile_to_blocks %matmul [16, 8] : (!op) -> !op
-    transform.heddle.tile_reduction %grid [16] : (!op) -> ()
+    %grid = transform.heddle.tile_to_blocks %matmul [16, 8]
+    transform.heddle.tile_reduction %grid [16]
 
     // Tiles: steps 3 to 6.
-    %kernel = transform.heddle.to_tiles %grid [16, 8, 16] warps = 1 : (!op) -> !op
-    transform.heddle.stage_in_shared %kernel : (!op) -> ()
-    transform.heddle.rewrite_matmul_as_mma_sync %kernel : (!op) -> ()
-    transform.heddle.create_async_groups %kernel : (!op) -> ()
+    %kernel = transform.heddle.to_tiles %grid warps = 1
+    transform.heddle.stage_in_shared %kernel
+    transform.heddle.rewrite_matmul_as_mma_sync %kernel
+    transform.heddle.create_async_groups %kernel
 
     // Threads: step 7.
-    transform.heddle.distribute %kernel : (!op) -> ()
+    transform.heddle.distribute %kernel
     transform.yield
   }
 }

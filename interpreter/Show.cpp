@@ -7,13 +7,16 @@ using namespace heddle;
 using namespace llvm;
 
 /// The description is in comments, so that the output is itself a schedule.
-static Error showIn(Workspace &workspace, StringRef name) {
+static Error showIn(Workspace &workspace, StringRef name, bool isFlat) {
   Expected<const CatalogEntry &> entry = workspace.getCatalog().lookup(name);
   if (!entry)
     return entry.takeError();
   auto schedule = workspace.link(*entry);
   if (!schedule)
     return schedule.takeError();
+  if (isFlat && entry->isLibrary)
+    return createStringError(name +
+                             " is a library, so it has no steps of its own");
   Expected<SourceText> text = SourceText::read(entry->path);
   if (!text)
     return text.takeError();
@@ -36,7 +39,14 @@ static Error showIn(Workspace &workspace, StringRef name) {
   for (const Knob &knob : getKnobs(*schedule->module))
     os << formatv("// knob: {0}={1}, of {2}\n", knob.name, knob.value,
                   join(knob.options, " "));
-  os << "\n" << text->getContents();
+  os << "\n";
+  if (!isFlat) {
+    os << text->getContents();
+    return Error::success();
+  }
+  flatten(schedule->entry);
+  schedule->entry.setSymName(kEntrySequence);
+  os << *schedule->module << "\n";
   return Error::success();
 }
 
@@ -45,10 +55,12 @@ Command heddle::getShowCommand() {
           "NAME",
           "Print a schedule's purpose, targets, knobs and source.",
           "matmul_mma_sync > mine.mlir",
-          withLibraryFlags({}),
+          withLibraryFlags(
+              {{"--flat", "", "print the steps in place of the includes"}}),
           [](const Arguments &arguments) {
             return runInDriver(arguments, [&](Workspace &workspace, Request &) {
-              return showIn(workspace, arguments.getOperand());
+              return showIn(workspace, arguments.getOperand(),
+                            arguments.has("--flat"));
             });
           }};
 }

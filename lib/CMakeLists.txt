@@ -90,6 +90,7 @@ heddle_library(HeddleLinalg USES_MLIR
   Linalg/NewKernel.cpp
   Linalg/OnlineSoftmax.cpp
   Linalg/SplitReduction.cpp
+  Linalg/TileSizes.cpp
   Linalg/Tiling.cpp
   Linalg/ToTiles.cpp
   Linalg/VectorizeBody.cpp

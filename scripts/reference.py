@@ -97,7 +97,7 @@ def find_ops(records: Record) -> list[Op]:
 
 def consumes_target(op: Op) -> bool:
     effects = op.record["extraClassDefinition"]
-    if not effects:
+    if "getEffects" not in (effects or ""):
         sources = "".join(path.read_text() for path in (ROOT / ODS.parent).glob("*.cpp"))
         body = rf"\b{op.record['!name']}::getEffects\(.*?^}}"
         effects = "".join(re.findall(body, sources, re.M | re.S))
@@ -123,34 +123,33 @@ def describe(op: Op) -> str:
     return re.sub(label, r"**\1:**", text, flags=re.M)
 
 
+def describe_arguments(op: Op, records: Record) -> str:
+    """As transform_ops/Syntax.h reads them."""
+    kinds = {name: records[kind["def"]] for kind, name in op.record["arguments"]["args"]}
+    parts, in_braces = [], []
+    for name, kind in kinds.items():
+        storage = kind.get("storageType", "").strip().split("::")[-1]
+        if name == "failure_propagation_mode":
+            parts.insert(0, "(failures(suppress))?")
+        elif name == "target":
+            parts.append("%target")
+        elif storage == "StringAttr":
+            parts.append(f'"{name.upper()}"')
+        elif name.startswith("static_"):
+            parts.append("([N, ...])?" if op.name == "to_tiles" else "[N, ...]")
+        elif f"{name}_param" in kinds:
+            parts.append(f"({name} = N)?")
+        elif storage:
+            in_braces.append(name if storage == "UnitAttr" else f"{name} = N")
+    return " ".join(parts) + (f" ({{{', '.join(in_braces)}}})?" if in_braces else "")
+
+
 def format_syntax(op: Op, records: Record) -> list[str]:
-    form = op.record["assemblyFormat"]
-    words = {}
-    in_braces = []
-    for constraint, name in op.record["arguments"]["args"]:
-        definition = records[constraint["def"]]
-        if "Attr" not in definition["!superclasses"]:
-            words[name] = f"%{name}"
-            continue
-        kind = definition["storageType"].strip().split("::")[-1]
-        words[name] = f'"{name.upper()}"' if kind == "StringAttr" else "N"
-        if not re.search(rf"\${name}\b", form):
-            in_braces.append(name if kind == "UnitAttr" else f"{name} = {words[name]}")
-    for pattern, replacement in [
-        (r"\(`failures`.*?\)\?", "(failures(suppress))?"),
-        (r"custom<Number>\([^$]*\$\w+, \$(\w+)\)", r" (\1 = N)?"),
-        (r"custom<DynamicIndexList>\(.*?\)", "[N, ...]"),
-        (r"attr-dict", f" ({{{', '.join(in_braces)}}})?" if in_braces else ""),
-        (r"`:`\s+functional-type\(.*?\)", " : TYPES"),
-        (r"type\(\$\w+\)", "TYPE"),
-        (r"[`^]", ""),
-    ]:
-        form = re.sub(pattern, replacement, form)
-    form = re.sub(r"\$(\w+)", lambda match: words[match[1]], form)
+    form = "" if op.name in INTERNAL else describe_arguments(op, records)
     results = ", ".join(f"%{name}" for _, name in op.record["results"]["args"])
     line = f"{results}{' = ' if results else ''}transform.heddle.{op.name} {form}"
     # A line may break between groups, but not inside one.
-    line = re.sub(r"\([^()]*\)\?|: TYPES", lambda group: group[0].replace(" ", "\0"), line)
+    line = re.sub(r"\([^()]*\)\?", lambda group: group[0].replace(" ", "\0"), line)
     lines = textwrap.wrap(" ".join(line.split()), WIDTH, subsequent_indent="    ")
     return [line.replace("\0", " ") for line in lines]
 
@@ -253,8 +252,10 @@ What holds for every `transform.heddle` op:
   empty handle is accepted.
 - Consuming a handle ends it, and every other handle to the same ops or to ops inside them.
 - A number `N` may be an integer or a param, but in braces only an integer.
-- `(...)?` is optional, and `TYPES` is like `(!transform.any_op, !transform.any_param) -> ()`. A
-  step's result may be left out.
+- `(...)?` is optional, and so is a step's result. Named numbers may come in any order. An option
+  that the op does not have is an error.
+- An op may end with its types, as in `: (!transform.any_op, !transform.any_param) -> ()`. They are
+  needed only where a value has another type than those two.
 
 Each before and after is the tool's output, cut to the lines that matter, without bounds, strides,
 address spaces and some types. `!op` is `!transform.any_op`, and `!n` is `!transform.any_param`. To

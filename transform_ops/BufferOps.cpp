@@ -131,16 +131,14 @@ DiagnosedSilenceableFailure ToTilesOp::apply(TransformRewriter &rewriter,
                                              TransformResults &results,
                                              TransformState &state) {
   StepRunner runner(*this, rewriter, results, state);
-  auto sizes = runner.getNumbers(getTile(), getStaticTile(), 2, 3);
+  auto sizes = runner.getNumbers(getTile(), getStaticTile(),
+                                 getStaticTile().empty() ? 0 : 2, 3);
   int64_t warps =
       runner.getNumber(getWarpsParam(), getWarps()).value_or(kDefaultWarps);
   runner.planEach(runner.find(llvm::IsaPred<scf::ForallOp>,
                               "scf.forall; tile_to_blocks makes those"),
                   [&](Operation *grid) {
-                    return planToTiles(
-                        cast<scf::ForallOp>(grid),
-                        {sizes[0].value_or(0), sizes[1].value_or(0)}, sizes[2],
-                        warps);
+                    return planToTiles(cast<scf::ForallOp>(grid), sizes, warps);
                   });
   return runner.finish();
 }

@@ -79,7 +79,7 @@ def BufferizeOp : Heddle_Step<"bufferize", "consumes"> {
 }
 
 def MatchContractionOp
-    : Heddle_Step<"match_contraction", "onlyReads", (ins), "",
+    : Heddle_Step<"match_contraction", "onlyReads", (ins),
                   [MatchOpInterface], "onlyReads"> {
   let summary = "Finds matmuls and other contractions, by what they compute";
   let description = [{
@@ -108,7 +108,7 @@ def MatchContractionOp
 
 def MatchUnscheduledOp
     : Heddle_Step<"match_unscheduled", "onlyReads",
-                  (ins UnitAttr:$tileable, UnitAttr:$except_vectors), "",
+                  (ins UnitAttr:$tileable, UnitAttr:$except_vectors),
                   [MatchOpInterface], "onlyReads"> {
   let summary = "Finds the linalg ops that are not in a kernel yet";
   let description = [{
@@ -163,7 +163,6 @@ def FlattenLoopsOp : Heddle_Step<"flatten_loops", "consumes"> {
 
 def SplitReductionOp : Heddle_Step<"split_reduction", "onlyReads",
     !con(TileSizes, Number<"parts">.arguments, Number<"atomic">.arguments),
-    TileSizesFormat # Number<"parts">.format # Number<"atomic">.format,
     [AttrSizedOperandSegments]> {
   let summary = "Splits a contraction's K among several blocks (split-K)";
   let description = [{
@@ -217,7 +216,6 @@ def RewriteMatmulAsLibraryCallOp
 def AttentionToTilesOp : Heddle_Step<"attention_to_tiles", "onlyReads",
     !con(TileSizes, Number<"warps">.arguments,
          Number<"narrow_weights">.arguments, (ins UnitAttr:$split_weights)),
-    TileSizesFormat # Number<"warps">.format # Number<"narrow_weights">.format,
     [AttrSizedOperandSegments]> {
   let summary =
       "Turns attention into one flash-attention kernel on [queries, keys] tiles";
@@ -254,7 +252,6 @@ def AttentionToTilesOp : Heddle_Step<"attention_to_tiles", "onlyReads",
 
 def TileToBlocksOp : Heddle_Step<"tile_to_blocks", "consumes",
     !con(TileSizes, Number<"group_m">.arguments, Number<"cluster_m">.arguments),
-    TileSizesFormat # Number<"group_m">.format # Number<"cluster_m">.format,
     [AttrSizedOperandSegments]> {
   let summary = "Gives each thread block one [M, N] tile of an op's output";
   let description = [{
@@ -288,7 +285,7 @@ def TileToBlocksOp : Heddle_Step<"tile_to_blocks", "consumes",
 }
 
 def TileReductionOp : Heddle_Step<"tile_reduction", "onlyReads",
-    !con(TileSizes, (ins UnitAttr:$if_any)), TileSizesFormat> {
+    !con(TileSizes, (ins UnitAttr:$if_any))> {
   let summary =
       "Tiles a contraction's reduction into a loop with a step of [K]";
   let description = [{
@@ -310,17 +307,18 @@ def TileReductionOp : Heddle_Step<"tile_reduction", "onlyReads",
 }
 
 def ToTilesOp : Heddle_Step<"to_tiles", "consumes",
-    !con(TileSizes, Number<"warps">.arguments),
-    TileSizesFormat # Number<"warps">.format, [AttrSizedOperandSegments]> {
+    !con(TileSizes, Number<"warps">.arguments), [AttrSizedOperandSegments]> {
   let summary = "Turns a grid of linalg ops into a kernel on [M, N, K] tiles";
   let description = [{
     The result is a `tile.kernel`: the program of one block, whose values are
     whole tiles. It has `warps` warps (default 4). The block keeps its output in
-    registers and stores it at the end, so temporary buffers disappear. Leave
-    out K if there is no contraction.
+    registers and stores it at the end, so temporary buffers disappear.
 
-    Needs: an `scf.forall` of linalg ops on buffers, as `tile_to_blocks` makes,
-    and the same sizes that it and `tile_reduction` were given.
+    K, or all three sizes, may be left out. Each is then the one that
+    `tile_to_blocks` or `tile_reduction` was given, or else the most that the
+    op's loop can be.
+
+    Needs: an `scf.forall` of linalg ops on buffers, as `tile_to_blocks` makes.
 
     Consumes: its target.
 
@@ -329,7 +327,9 @@ def ToTilesOp : Heddle_Step<"to_tiles", "consumes",
     Refuses:
 
     - a loop that is mapped to anything other than blocks
-    - an op that may be larger than its tile
+    - an op that may be larger than its tile, or whose size has no bound
+    - a size above the one that `tile_to_blocks` or `tile_reduction` was given
+    - a reduction other than a contraction, unless its steps are of 1
     - an op that cannot be computed on whole tiles, such as a gather
     - a tile with a side above 4096, or more than 131072 elements
     - `warps` that is not a power of two, or is more than a block can have

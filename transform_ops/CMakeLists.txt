@@ -8,6 +8,7 @@ heddle_library(HeddleTransformOps USES_MLIR
   Extension.cpp
   HeddleOps.cpp
   QueryOps.cpp
+  Syntax.cpp
   LINK HeddleStepRunner HeddleVendors)
 heddle_tablegen(HeddleTransformOps HeddleOps.td
   op-decls:transform_ops/HeddleOps.h.inc op-defs:transform_ops/HeddleOps.cpp.inc

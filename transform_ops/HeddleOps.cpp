@@ -233,6 +233,12 @@ CreateAsyncGroupsOp::apply(TransformRewriter &rewriter,
   runner.plan([&] {
     return planAsyncCopies(runner.find(isThreadCopy, ""), getBypassL1());
   });
+  for (Operation *copy : runner.find(isBlockCopy, ""))
+    if (getDeclaredMemory(copy->getOperand(1).getType()) == MemoryKind::Shared)
+      mlir::emitRemark(
+          copy->getLoc(),
+          "this copy of a whole memref stays synchronous; cp.async takes "
+          "a thread's own loads, and rewrite_copy_as_tma takes these");
   runner.returnTargets();
   return runner.finish();
 }
@@ -241,6 +247,26 @@ DiagnosedSilenceableFailure SwizzleSharedOp::apply(TransformRewriter &rewriter,
                                                    TransformResults &results,
                                                    TransformState &state) {
   return runOnKernels({*this, rewriter, results, state}, planSwizzle);
+}
+
+/// Says why a target that holds no loop of copies is not pipelined, if it has
+/// copies at all.
+static llvm::Error explainNoLoop(Operation *target, int64_t stages) {
+  tile::CopyOp copy;
+  target->walk([&](tile::CopyOp found) { copy = found; });
+  if (!copy)
+    return llvm::Error::success();
+  if (llvm::Error error = checkStages(copy, stages))
+    return error;
+  if (auto loop = copy->getParentOfType<scf::ForOp>();
+      loop && loop->getParentOfType<tile::KernelOp>())
+    return refuse(copy,
+                  "this copy's loop is not in the target, and a loop is "
+                  "pipelined as a whole",
+                  {"pass the loop, or its kernel"});
+  if (stages > 1)
+    emitRemark(copy.getLoc(), "not pipelined: this copy is in no loop");
+  return llvm::Error::success();
 }
 
 DiagnosedSilenceableFailure
@@ -276,7 +302,13 @@ PipelineSharedMemoryCopiesOp::apply(TransformRewriter &rewriter,
     return orRemark(planLoopPipeline(cast<scf::ForOp>(loop), options),
                     getFailurePropagationMode(), loop, "not pipelined");
   });
-  runner.planEach(runner.find(isTileLoop, ""), [&](Operation *loop) {
+  SmallVector<Operation *> loops = runner.find(isTileLoop, "");
+  for (Operation *target : runner.getTargets())
+    if (llvm::none_of(
+            loops, [&](Operation *loop) { return target->isAncestor(loop); }))
+      if (llvm::Error error = explainNoLoop(target, options.stages))
+        runner.fail(std::move(error));
+  runner.planEach(loops, [&](Operation *loop) {
     return orRemark(planPipeline(cast<scf::ForOp>(loop), options),
                     getFailurePropagationMode(), loop, "not pipelined");
   });

@@ -6,7 +6,7 @@
 //  - A target may also be an op around the ops that it works on, so a whole
 //    schedule can be written against one handle to the kernel.
 //  - A number may be an integer or a param.
-//  - Results may be left out.
+//  - Results may be left out, and so may the types.
 //
 // A description ends with four paragraphs: "Needs:", "Consumes:", "Returns:"
 // and "Refuses:". It uses only paragraphs, "- " lists and `code`. docs/ops.md is
@@ -23,28 +23,26 @@ include "mlir/Interfaces/SideEffectInterfaces.td"
 
 defvar Handle = TransformHandleTypeInterface;
 
+// An op's syntax follows from the names of its arguments; see Syntax.h.
+
 // A number is an attribute NAME, or a param. Both are written `NAME = VALUE`
 // after the target, and the attribute may be in the braces instead.
 class Number<string name> {
   dag arguments = !dag(ins, [Optional<TransformParamTypeInterface>,
                              OptionalAttr<I64Attr>], [name # "_param", name]);
-  string format = [{custom<Number>("\"}] # name # [{\"", $}] # name #
-                  "_param, $" # name # ")";
 }
 
 // A list of numbers: [128, %n].
-defvar TileSizes = (ins Variadic<TransformParamTypeInterface>:$tile,
-                        DenseI64ArrayAttr:$static_tile);
-defvar TileSizesFormat = "custom<NumberList>($tile, $static_tile)";
+class Numbers<string name> {
+  dag arguments = !dag(ins, [Variadic<TransformParamTypeInterface>,
+                             DenseI64ArrayAttr], [name, "static_" # name]);
+}
+defvar TileSizes = Numbers<"tile">.arguments;
 
 // `failures(suppress)` before the target turns a refusal into a remark.
 defvar Failures = (ins DefaultValuedAttr<FailurePropagationMode,
     "::mlir::transform::FailurePropagationMode::Propagate">
     :$failure_propagation_mode);
-class FormatWithFailures<string rest> {
-  string format = "(`failures` `(` $failure_propagation_mode^ `)`)? $target " #
-                  rest # " attr-dict `:` functional-type(operands, results)";
-}
 
 class Heddle_Op<string mnemonic, list<Trait> traits = []>
     : Op<Transform_Dialect, "heddle." # mnemonic, traits # [
@@ -53,16 +51,37 @@ class Heddle_Op<string mnemonic, list<Trait> traits = []>
   let cppNamespace = "::heddle::ops";
 }
 
+// An op that schedules are written with. `returned` is "Handle" or "Param".
+class Heddle_Verb<string mnemonic, dag all, list<Trait> traits, string returned,
+                  code definitions = "">
+    : Heddle_Op<mnemonic, traits> {
+  let arguments = all;
+  let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
+  defvar names = !foreach(i, !range(!size(all)), !getdagname(all, i));
+  defvar syntax = "::heddle::OpSyntax(\"" # !interleave(names, " ") #
+                  "\", ::heddle::OpSyntax::Result::" # returned # ")";
+  let extraClassDefinition = definitions # [{
+    ::mlir::ParseResult $cppClass::parse(::mlir::OpAsmParser &parser,
+                                         ::mlir::OperationState &state) {
+      return }] # syntax # [{.parse(parser, state);
+    }
+    void $cppClass::print(::mlir::OpAsmPrinter &printer) {
+      }] # syntax # [{.print(printer, *this);
+    }
+    ::llvm::LogicalResult $cppClass::verify() {
+      return }] # syntax # [{.verify(*this);
+    }
+  }];
+}
+
 // `onTarget` is "consumes" or "onlyReads"; `onPayload`, "modifies" or
 // "onlyReads".
 class Heddle_Step<string mnemonic, string onTarget, dag extra = (ins),
-                  string format = "", list<Trait> traits = [],
-                  string onPayload = "modifies">
-    : Heddle_Op<mnemonic, traits> {
-  let arguments = !con((ins Handle:$target), extra);
-  let assemblyFormat = "$target " # format #
-                       " attr-dict `:` functional-type(operands, results)";
-  let extraClassDefinition = [{
+                  list<Trait> traits = [], string onPayload = "modifies",
+                  string returned = "Handle">
+    : Heddle_Verb<mnemonic, !con((ins Handle:$target), extra), traits, returned,
+                  [{
     void $cppClass::getEffects(
         ::llvm::SmallVectorImpl<::mlir::MemoryEffects::EffectInstance> &all) {
       using namespace ::mlir::transform;
@@ -71,8 +90,7 @@ class Heddle_Step<string mnemonic, string onTarget, dag extra = (ins),
       producesHandle(getOperation()->getOpResults(), all);
       }] # onPayload # [{Payload(all);
     }
-  }];
-}
+  }]>;
 
 include "BufferSteps.td"
 include "TileSteps.td"

@@ -7,7 +7,7 @@
 def RewriteMatmulAsMmaSyncOp : Heddle_Step<"rewrite_matmul_as_mma_sync",
     "onlyReads", !con(Number<"warps">.arguments, Number<"tf32">.arguments,
                       (ins UnitAttr:$widen, UnitAttr:$aided)),
-    Number<"warps">.format # Number<"tf32">.format, [AttrSizedOperandSegments]> {
+    [AttrSizedOperandSegments]> {
   let summary = "Runs a matrix product on NVIDIA's tensor cores, with mma.sync";
   let description = [{
     Picks the `mma.sync` with the largest K that suits the types and the K tile,
@@ -46,7 +46,6 @@ def RewriteMatmulAsMmaSyncOp : Heddle_Step<"rewrite_matmul_as_mma_sync",
 def RewriteMatmulAsMfmaOp : Heddle_Step<"rewrite_matmul_as_mfma", "onlyReads",
     !con(Number<"warps">.arguments, Number<"tf32">.arguments,
          Number<"size">.arguments, (ins UnitAttr:$widen, UnitAttr:$aided)),
-    Number<"warps">.format # Number<"tf32">.format # Number<"size">.format,
     [AttrSizedOperandSegments]> {
   let summary = "Runs a matrix product on AMD CDNA's matrix cores, with MFMA";
   let description = [{
@@ -86,7 +85,7 @@ def RewriteMatmulAsMfmaOp : Heddle_Step<"rewrite_matmul_as_mfma", "onlyReads",
 }
 
 def RewriteMatmulAsWmmaOp : Heddle_Step<"rewrite_matmul_as_wmma", "onlyReads",
-    Number<"warps">.arguments, Number<"warps">.format> {
+    Number<"warps">.arguments> {
   let summary = "Runs a matrix product on AMD RDNA's matrix units, with WMMA";
   let description = [{
     Works like `rewrite_matmul_as_mfma`, with 16x16x16 instructions and waves of
@@ -115,7 +114,6 @@ def RewriteMatmulAsWmmaOp : Heddle_Step<"rewrite_matmul_as_wmma", "onlyReads",
 def RewriteMatmulAsWgmmaOp : Heddle_Step<"rewrite_matmul_as_wgmma",
     "onlyReads", !con(Number<"warps">.arguments, Number<"tf32">.arguments,
                       Number<"fast_sums">.arguments),
-    Number<"warps">.format # Number<"tf32">.format # Number<"fast_sums">.format,
     [AttrSizedOperandSegments]> {
   let summary = "Runs a matrix product on Hopper's tensor cores, with wgmma";
   let description = [{
@@ -192,7 +190,7 @@ def PrefetchFragmentsOp : Heddle_Step<"prefetch_fragments", "onlyReads"> {
 }
 
 def PeelMasksOp : Heddle_Step<"peel_masks", "onlyReads",
-    Number<"enable">.arguments, Number<"enable">.format> {
+    Number<"enable">.arguments> {
   let summary =
       "Splits attention's loop into an unmasked loop and a masked loop";
   let description = [{

@@ -131,17 +131,18 @@ DiagnosedSilenceableFailure ComputeOp::apply(TransformRewriter &rewriter,
                                              TransformResults &results,
                                              TransformState &state) {
   StepRunner runner(*this, rewriter, results, state);
-  size_t count = getNumbers().size();
+  size_t count = getStaticNumbers().size();
   if (count < 2)
     runner.fail(refuse(getLoc(), "compute takes two numbers or more"));
   else
-    runner.returnNumber(fold(
-        *this, runner.getNumbers(getParams(), getNumbers(), count, count)));
+    runner.returnNumber(
+        fold(*this, runner.getNumbers(getNumbers(), getStaticNumbers(), count,
+                                      count)));
   return runner.finish();
 }
 
 void ComputeOp::getEffects(Effects &effects) {
-  transform::onlyReadsHandle(getParamsMutable(), effects);
+  transform::onlyReadsHandle(getNumbersMutable(), effects);
   transform::producesHandle(getOperation()->getOpResults(), effects);
 }
 

@@ -4,13 +4,13 @@
 //
 //===----------------------------------------------------------------------===//
 
-class Heddle_Query<string mnemonic, dag extra, string format>
-    : Heddle_Step<mnemonic, "onlyReads", extra, format, [MatchOpInterface],
-                  "onlyReads"> {
+class Heddle_Query<string mnemonic, dag extra>
+    : Heddle_Step<mnemonic, "onlyReads", extra, [MatchOpInterface], "onlyReads",
+                  "Param"> {
   let results = (outs TransformParamTypeInterface:$result);
 }
 
-def TargetInfoOp : Heddle_Query<"target_info", (ins StrAttr:$key), "$key"> {
+def TargetInfoOp : Heddle_Query<"target_info", (ins StrAttr:$key)> {
   let summary = "Reads a property of the target chip into a param";
   let description = [{
     `key` is "wave_size", "shared_bytes" (per block), "registers" (per thread),
@@ -29,7 +29,7 @@ def TargetInfoOp : Heddle_Query<"target_info", (ins StrAttr:$key), "$key"> {
 
 def ProblemInfoOp
     : Heddle_Query<"problem_info",
-                   (ins StrAttr:$key, OptionalAttr<I64Attr>:$if_dynamic), "$key"> {
+                   (ins StrAttr:$key, OptionalAttr<I64Attr>:$if_dynamic)> {
   let summary = "Reads a size of a contraction into a param";
   let description = [{
     `key` is "m", "n", "k", "input_bits" or "accumulator_bits". For a dynamic
@@ -47,7 +47,9 @@ def ProblemInfoOp
   }];
 }
 
-def ComputeOp : Heddle_Op<"compute", [MatchOpInterface]> {
+def ComputeOp : Heddle_Verb<"compute",
+    !con((ins StrAttr:$function), Numbers<"numbers">.arguments),
+    [MatchOpInterface], "Param"> {
   let summary = "Does integer arithmetic on params";
   let description = [{
     Applies `function` to its numbers from left to right, so `"sub" [10, 3, 2]`
@@ -62,14 +64,7 @@ def ComputeOp : Heddle_Op<"compute", [MatchOpInterface]> {
 
     Refuses: overflow, division by zero, and any other function.
   }];
-  let arguments = (ins StrAttr:$function,
-                       Variadic<TransformParamTypeInterface>:$params,
-                       DenseI64ArrayAttr:$numbers);
   let results = (outs TransformParamTypeInterface:$result);
-  let assemblyFormat = [{
-    $function custom<NumberList>($params, $numbers) attr-dict
-    `:` functional-type(operands, results)
-  }];
 }
 
 def BeginStepOp : Heddle_Op<"begin_step", [MatchOpInterface]> {

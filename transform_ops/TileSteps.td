@@ -48,7 +48,7 @@ def StageInSharedOp : Heddle_Step<"stage_in_shared", "onlyReads",
 
 def RewriteCopyAsTmaOp : Heddle_Step<"rewrite_copy_as_tma", "onlyReads",
     !con(Number<"swizzle">.arguments, Number<"l2_promotion">.arguments, Failures),
-    "", [AttrSizedOperandSegments]> {
+    [AttrSizedOperandSegments]> {
   let summary = "Makes copies use TMA, the tensor memory accelerator";
   let description = [{
     TMA copies a tile as boxes, each as wide as the swizzle, and fills the part
@@ -79,8 +79,6 @@ def RewriteCopyAsTmaOp : Heddle_Step<"rewrite_copy_as_tma", "onlyReads",
     - memory that the kernel also writes
   }];
   let results = (outs Optional<Handle>:$result);
-  let assemblyFormat = FormatWithFailures<
-      Number<"swizzle">.format # Number<"l2_promotion">.format>.format;
 }
 
 def CreateAsyncGroupsOp : Heddle_Step<"create_async_groups", "onlyReads",
@@ -94,7 +92,7 @@ def CreateAsyncGroupsOp : Heddle_Step<"create_async_groups", "onlyReads",
 
     In a hand-written kernel, a copy is a load from global memory whose value is
     stored to shared memory. The wait goes before the first op that needs the
-    data.
+    data. A copy of a whole memref gets a remark and is left unchanged.
 
     Needs: copies to shared memory, from `stage_in_shared` or hand-written. It
     succeeds if there is nothing to convert.
@@ -153,7 +151,7 @@ def RewriteCopyAsLdsLoadOp : Heddle_Step<"rewrite_copy_as_lds_load", "onlyReads"
 }
 
 def OrderForChipletsOp : Heddle_Step<"order_for_chiplets", "onlyReads",
-    Number<"chiplets">.arguments, Number<"chiplets">.format> {
+    Number<"chiplets">.arguments> {
   let summary =
       "Renumbers blocks so that each chiplet (XCD) gets neighbouring tiles";
   let description = [{
@@ -215,8 +213,8 @@ def PipelineSharedMemoryCopiesOp : Heddle_Step<"pipeline_shared_memory_copies",
     enlarge it.
 
     Needs: a loop that fills shared memory, after the step that picks the kind
-    of copy, and either `stages` or `depth`. Copies outside any loop are left
-    alone.
+    of copy, and either `stages` or `depth`. If the copies are in no loop,
+    they get a remark and are left alone.
 
     Consumes: nothing.
 
@@ -226,12 +224,12 @@ def PipelineSharedMemoryCopiesOp : Heddle_Step<"pipeline_shared_memory_copies",
 
     - slots that do not fit in the chip's shared memory
     - `stages` outside 1 to 32
+    - a target that is a copy inside the loop, and not the loop or its kernel
     - a loop that may write the memory that it copies from
     - a copy whose address cannot be computed ahead of its iteration
     - a loop that is already pipelined, or has unsigned bounds
   }];
   let results = (outs Optional<Handle>:$result);
-  let assemblyFormat = FormatWithFailures<Number<"stages">.format>.format;
 }
 
 def SpecializeWarpsOp : Heddle_Step<"specialize_warps", "onlyReads",
@@ -261,12 +259,10 @@ def SpecializeWarpsOp : Heddle_Step<"specialize_warps", "onlyReads",
       producer
     - `producer_registers` that is not a multiple of 8 from 24 to 248
   }];
-  let assemblyFormat =
-      FormatWithFailures<Number<"producer_registers">.format>.format;
 }
 
 def MakePersistentOp : Heddle_Step<"make_persistent", "onlyReads",
-    Number<"blocks">.arguments, Number<"blocks">.format> {
+    Number<"blocks">.arguments> {
   let summary =
       "Makes a kernel persistent: few blocks, each looping over many tiles";
   let description = [{
@@ -308,7 +304,6 @@ def FormClustersOp : Heddle_Step<"form_clusters", "onlyReads", Failures> {
     - a kernel with no TMA copy that all the blocks read and can divide into
       parts of 8 rows
   }];
-  let assemblyFormat = FormatWithFailures<"">.format;
 }
 
 def OverlapEpilogueOp : Heddle_Step<"overlap_epilogue", "onlyReads"> {

@@ -12,29 +12,29 @@ module attributes {transform.with_named_sequence} {
   // Where the examples start from.
 
   transform.named_sequence @tiled(%root: !op {transform.readonly}) -> !op {
-    %matmul = transform.heddle.match_contraction %root : (!op) -> !op
-    %grid = transform.heddle.tile_to_blocks %matmul [64, 128] : (!op) -> !op
-    transform.heddle.tile_reduction %grid [32] : (!op) -> ()
-    %kernel = transform.heddle.to_tiles %grid [64, 128, 32] warps = 4 : (!op) -> !op
+    %matmul = transform.heddle.match_contraction %root
+    %grid = transform.heddle.tile_to_blocks %matmul [64, 128]
+    transform.heddle.tile_reduction %grid [32]
+    %kernel = transform.heddle.to_tiles %grid warps = 4
     transform.yield %kernel : !op
   }
 
   transform.named_sequence @staged(%root: !op {transform.readonly}) -> !op {
     %kernel = transform.include @tiled failures(propagate) (%root) : (!op) -> !op
-    transform.heddle.stage_in_shared %kernel : (!op) -> ()
+    transform.heddle.stage_in_shared %kernel
     transform.yield %kernel : !op
   }
 
   transform.named_sequence @with_mma_sync(%root: !op {transform.readonly}) -> !op {
     %kernel = transform.include @staged failures(propagate) (%root) : (!op) -> !op
-    transform.heddle.rewrite_matmul_as_mma_sync %kernel : (!op) -> ()
+    transform.heddle.rewrite_matmul_as_mma_sync %kernel
     transform.yield %kernel : !op
   }
 
   transform.named_sequence @with_tma(%root: !op {transform.readonly}) -> !op {
     %kernel = transform.include @staged failures(propagate) (%root) : (!op) -> !op
-    transform.heddle.rewrite_matmul_as_wgmma %kernel : (!op) -> ()
-    transform.heddle.rewrite_copy_as_tma %kernel : (!op) -> ()
+    transform.heddle.rewrite_matmul_as_wgmma %kernel
+    transform.heddle.rewrite_copy_as_tma %kernel
     transform.yield %kernel : !op
   }
 
@@ -43,84 +43,84 @@ module attributes {transform.with_named_sequence} {
   // payload: linear.mlir
   // show: linalg\.(transpose|matmul|generic)
   transform.named_sequence @fuse_layers(%root: !op {transform.consumed}) {
-    %module = transform.heddle.fuse_layers %root : (!op) -> !op
+    %module = transform.heddle.fuse_layers %root
     transform.yield
   }
 
   // payload: nchw.mlir
   // show: linalg\.(conv|generic)
   transform.named_sequence @move_channels_last(%root: !op {transform.consumed}) {
-    %module = transform.heddle.move_channels_last %root : (!op) -> !op
+    %module = transform.heddle.move_channels_last %root
     transform.yield
   }
 
   // payload: tensors.mlir
   // show: linalg|bufferization|alloc|copy|return
   transform.named_sequence @bufferize(%root: !op {transform.consumed}) {
-    %module = transform.heddle.bufferize %root : (!op) -> !op
+    %module = transform.heddle.bufferize %root
     transform.yield
   }
 
   transform.named_sequence @match_contraction(%root: !op {transform.readonly}) {
-    %matmul = transform.heddle.match_contraction %root : (!op) -> !op
+    %matmul = transform.heddle.match_contraction %root
     transform.debug.emit_remark_at %matmul, "found" : !op
     transform.yield
   }
 
   transform.named_sequence @match_unscheduled(%root: !op {transform.readonly}) {
-    %ops = transform.heddle.match_unscheduled %root : (!op) -> !op
+    %ops = transform.heddle.match_unscheduled %root
     transform.yield
   }
 
   // payload: convolution.mlir
   // show: linalg\.(conv|generic)|unfold|reinterpret_cast|collapse
   transform.named_sequence @flatten_loops(%root: !op {transform.readonly}) {
-    %convolution = transform.heddle.match_contraction %root : (!op) -> !op
-    %matmul = transform.heddle.flatten_loops %convolution : (!op) -> !op
+    %convolution = transform.heddle.match_contraction %root
+    %matmul = transform.heddle.flatten_loops %convolution
     transform.yield
   }
 
   // show: linalg\.(matmul|generic|fill)|alloc|reinterpret_cast
   transform.named_sequence @split_reduction(%root: !op {transform.readonly}) {
-    %matmul = transform.heddle.match_contraction %root : (!op) -> !op
-    transform.heddle.split_reduction %matmul [64, 128, 32] parts = 4 : (!op) -> ()
+    %matmul = transform.heddle.match_contraction %root
+    transform.heddle.split_reduction %matmul [64, 128, 32] parts = 4
     transform.yield
   }
 
   // show: linalg|call
   transform.named_sequence @rewrite_matmul_as_library_call(%root: !op {transform.readonly}) {
-    %matmul = transform.heddle.match_contraction %root : (!op) -> !op
-    transform.heddle.rewrite_matmul_as_library_call %matmul : (!op) -> ()
+    %matmul = transform.heddle.match_contraction %root
+    transform.heddle.rewrite_matmul_as_library_call %matmul
     transform.yield
   }
 
   // payload: attention.mlir
   // show: linalg\.(matmul|softmax)|scf.for|tile\.(kernel|load|reduce|store)|contract
   transform.named_sequence @attention_to_tiles(%root: !op {transform.readonly}) {
-    %kernel = transform.heddle.attention_to_tiles %root [64, 32] warps = 2 : (!op) -> !op
+    %kernel = transform.heddle.attention_to_tiles %root [64, 32] warps = 2
     transform.yield
   }
 
   // show: forall|subview %|linalg
   transform.named_sequence @tile_to_blocks(%root: !op {transform.readonly}) {
-    %matmul = transform.heddle.match_contraction %root : (!op) -> !op
-    %grid = transform.heddle.tile_to_blocks %matmul [64, 128] : (!op) -> !op
+    %matmul = transform.heddle.match_contraction %root
+    %grid = transform.heddle.tile_to_blocks %matmul [64, 128]
     transform.yield
   }
 
   // show: scf.for|subview %|linalg
   transform.named_sequence @tile_reduction(%root: !op {transform.readonly}) {
-    %matmul = transform.heddle.match_contraction %root : (!op) -> !op
-    %loop = transform.heddle.tile_reduction %matmul [32] : (!op) -> !op
+    %matmul = transform.heddle.match_contraction %root
+    %loop = transform.heddle.tile_reduction %matmul [32]
     transform.yield
   }
 
   // show: scf.for|linalg|tile\.|contract
   transform.named_sequence @to_tiles(%root: !op {transform.readonly}) {
-    %matmul = transform.heddle.match_contraction %root : (!op) -> !op
-    %grid = transform.heddle.tile_to_blocks %matmul [64, 128] : (!op) -> !op
-    transform.heddle.tile_reduction %grid [32] : (!op) -> ()
-    %kernel = transform.heddle.to_tiles %grid [64, 128, 32] warps = 4 : (!op) -> !op
+    %matmul = transform.heddle.match_contraction %root
+    %grid = transform.heddle.tile_to_blocks %matmul [64, 128]
+    transform.heddle.tile_reduction %grid [32]
+    %kernel = transform.heddle.to_tiles %grid warps = 4
     transform.yield
   }
 
@@ -130,21 +130,21 @@ module attributes {transform.with_named_sequence} {
   // show: remui %dim|scf.if|else|tile.kernel|tile.load %arg0
   transform.named_sequence @specialize_alignment(%root: !op {transform.readonly}) {
     %kernel = transform.include @tiled failures(propagate) (%root) : (!op) -> !op
-    %kernels = transform.heddle.specialize_alignment %kernel : (!op) -> !op
+    %kernels = transform.heddle.specialize_alignment %kernel
     transform.yield
   }
 
   // show: load %arg0|tile.(ring|acquire|copy|wait|read|release)|contract
   transform.named_sequence @stage_in_shared(%root: !op {transform.readonly}) {
     %kernel = transform.include @tiled failures(propagate) (%root) : (!op) -> !op
-    %copies = transform.heddle.stage_in_shared %kernel {only_lhs} : (!op) -> !op
+    %copies = transform.heddle.stage_in_shared %kernel {only_lhs}
     transform.yield
   }
 
   // show: extf|contract|tile.mma
   transform.named_sequence @rewrite_matmul_as_mma_sync(%root: !op {transform.readonly}) {
     %kernel = transform.include @staged failures(propagate) (%root) : (!op) -> !op
-    transform.heddle.rewrite_matmul_as_mma_sync %kernel : (!op) -> ()
+    transform.heddle.rewrite_matmul_as_mma_sync %kernel
     transform.yield
   }
 
@@ -152,7 +152,7 @@ module attributes {transform.with_named_sequence} {
   // show: ring "B"|contract|tile.mma
   transform.named_sequence @rewrite_matmul_as_mfma(%root: !op {transform.readonly}) {
     %kernel = transform.include @staged failures(propagate) (%root) : (!op) -> !op
-    transform.heddle.rewrite_matmul_as_mfma %kernel size = 32 : (!op) -> ()
+    transform.heddle.rewrite_matmul_as_mfma %kernel size = 32
     transform.yield
   }
 
@@ -160,7 +160,7 @@ module attributes {transform.with_named_sequence} {
   // show: contract|tile.mma
   transform.named_sequence @rewrite_matmul_as_wmma(%root: !op {transform.readonly}) {
     %kernel = transform.include @staged failures(propagate) (%root) : (!op) -> !op
-    transform.heddle.rewrite_matmul_as_wmma %kernel : (!op) -> ()
+    transform.heddle.rewrite_matmul_as_wmma %kernel
     transform.yield
   }
 
@@ -168,7 +168,7 @@ module attributes {transform.with_named_sequence} {
   // show: ring "A"|tile.read|contract|wgmma
   transform.named_sequence @rewrite_matmul_as_wgmma(%root: !op {transform.readonly}) {
     %kernel = transform.include @staged failures(propagate) (%root) : (!op) -> !op
-    transform.heddle.rewrite_matmul_as_wgmma %kernel : (!op) -> ()
+    transform.heddle.rewrite_matmul_as_wgmma %kernel
     transform.yield
   }
 
@@ -176,14 +176,14 @@ module attributes {transform.with_named_sequence} {
   // show: ring "A"|copy %arg0
   transform.named_sequence @rewrite_copy_as_tma(%root: !op {transform.readonly}) {
     %kernel = transform.include @staged failures(propagate) (%root) : (!op) -> !op
-    transform.heddle.rewrite_copy_as_tma %kernel : (!op) -> ()
+    transform.heddle.rewrite_copy_as_tma %kernel
     transform.yield
   }
 
   // show: tile.(copy|commit|wait)
   transform.named_sequence @create_async_groups(%root: !op {transform.readonly}) {
     %kernel = transform.include @staged failures(propagate) (%root) : (!op) -> !op
-    transform.heddle.create_async_groups %kernel {bypass_l1} : (!op) -> ()
+    transform.heddle.create_async_groups %kernel {bypass_l1}
     transform.yield
   }
 
@@ -191,7 +191,7 @@ module attributes {transform.with_named_sequence} {
   // show: tile.(copy|store)
   transform.named_sequence @rewrite_copy_as_buffer_load(%root: !op {transform.readonly}) {
     %kernel = transform.include @staged failures(propagate) (%root) : (!op) -> !op
-    transform.heddle.rewrite_copy_as_buffer_load %kernel : (!op) -> ()
+    transform.heddle.rewrite_copy_as_buffer_load %kernel
     transform.yield
   }
 
@@ -199,7 +199,7 @@ module attributes {transform.with_named_sequence} {
   // show: tile.(copy|commit|wait)
   transform.named_sequence @rewrite_copy_as_lds_load(%root: !op {transform.readonly}) {
     %kernel = transform.include @staged failures(propagate) (%root) : (!op) -> !op
-    transform.heddle.rewrite_copy_as_lds_load %kernel : (!op) -> ()
+    transform.heddle.rewrite_copy_as_lds_load %kernel
     transform.yield
   }
 
@@ -207,8 +207,8 @@ module attributes {transform.with_named_sequence} {
   // show: tile.kernel
   transform.named_sequence @interleave_instructions(%root: !op {transform.readonly}) {
     %kernel = transform.include @staged failures(propagate) (%root) : (!op) -> !op
-    transform.heddle.rewrite_matmul_as_mfma %kernel : (!op) -> ()
-    transform.heddle.interleave_instructions %kernel : (!op) -> ()
+    transform.heddle.rewrite_matmul_as_mfma %kernel
+    transform.heddle.interleave_instructions %kernel
     transform.yield
   }
 
@@ -216,29 +216,29 @@ module attributes {transform.with_named_sequence} {
   // show: bb0|arith.\w+ui|arith.(add|mul)i .*i32
   transform.named_sequence @order_for_chiplets(%root: !op {transform.readonly}) {
     %kernel = transform.include @tiled failures(propagate) (%root) : (!op) -> !op
-    transform.heddle.order_for_chiplets %kernel chiplets = 2 : (!op) -> ()
+    transform.heddle.order_for_chiplets %kernel chiplets = 2
     transform.yield
   }
 
   // show: tile.ring
   transform.named_sequence @swizzle_shared(%root: !op {transform.readonly}) {
     %kernel = transform.include @with_mma_sync failures(propagate) (%root) : (!op) -> !op
-    transform.heddle.swizzle_shared %kernel : (!op) -> ()
+    transform.heddle.swizzle_shared %kernel
     transform.yield
   }
 
   // show: ring "A"|copy %arg0|scf.for|tile.(wait|mma)
   transform.named_sequence @pipeline_shared_memory_copies(%root: !op {transform.readonly}) {
     %kernel = transform.include @with_mma_sync failures(propagate) (%root) : (!op) -> !op
-    transform.heddle.create_async_groups %kernel : (!op) -> ()
-    %loop = transform.heddle.pipeline_shared_memory_copies %kernel stages = 3 : (!op) -> !op
+    transform.heddle.create_async_groups %kernel
+    %loop = transform.heddle.pipeline_shared_memory_copies %kernel stages = 3
     transform.yield
   }
 
   // show: tile.(read|mma)
   transform.named_sequence @prefetch_fragments(%root: !op {transform.readonly}) {
     %kernel = transform.include @with_mma_sync failures(propagate) (%root) : (!op) -> !op
-    transform.heddle.prefetch_fragments %kernel : (!op) -> ()
+    transform.heddle.prefetch_fragments %kernel
     transform.yield
   }
 
@@ -246,27 +246,27 @@ module attributes {transform.with_named_sequence} {
   // show: tile.kernel
   transform.named_sequence @specialize_warps(%root: !op {transform.readonly}) {
     %kernel = transform.include @with_tma failures(propagate) (%root) : (!op) -> !op
-    transform.heddle.specialize_warps %kernel : (!op) -> ()
+    transform.heddle.specialize_warps %kernel
     transform.yield
   }
 
   // show: tile.kernel
   transform.named_sequence @make_persistent(%root: !op {transform.readonly}) {
     %kernel = transform.include @tiled failures(propagate) (%root) : (!op) -> !op
-    transform.heddle.make_persistent %kernel blocks = 2 : (!op) -> ()
+    transform.heddle.make_persistent %kernel blocks = 2
     transform.yield
   }
 
   // target: sm_90a
   // show: tile.(kernel|copy)
   transform.named_sequence @form_clusters(%root: !op {transform.readonly}) {
-    %matmul = transform.heddle.match_contraction %root : (!op) -> !op
-    %grid = transform.heddle.tile_to_blocks %matmul [64, 128] cluster_m = 2 : (!op) -> !op
-    transform.heddle.tile_reduction %grid [32] : (!op) -> ()
-    %kernel = transform.heddle.to_tiles %grid [64, 128, 32] warps = 4 : (!op) -> !op
-    transform.heddle.stage_in_shared %kernel : (!op) -> ()
-    transform.heddle.rewrite_copy_as_tma %kernel : (!op) -> ()
-    transform.heddle.form_clusters %kernel : (!op) -> ()
+    %matmul = transform.heddle.match_contraction %root
+    %grid = transform.heddle.tile_to_blocks %matmul [64, 128] cluster_m = 2
+    transform.heddle.tile_reduction %grid [32]
+    %kernel = transform.heddle.to_tiles %grid warps = 4
+    transform.heddle.stage_in_shared %kernel
+    transform.heddle.rewrite_copy_as_tma %kernel
+    transform.heddle.form_clusters %kernel
     transform.yield
   }
 
@@ -274,22 +274,22 @@ module attributes {transform.with_named_sequence} {
   // show: tile.(store|exchange)
   transform.named_sequence @overlap_epilogue(%root: !op {transform.readonly}) {
     %kernel = transform.include @with_tma failures(propagate) (%root) : (!op) -> !op
-    transform.heddle.overlap_epilogue %kernel : (!op) -> ()
+    transform.heddle.overlap_epilogue %kernel
     transform.yield
   }
 
   // show: tile.(store|exchange)
   transform.named_sequence @coalesce_stores(%root: !op {transform.readonly}) {
     %kernel = transform.include @with_mma_sync failures(propagate) (%root) : (!op) -> !op
-    transform.heddle.coalesce_stores %kernel : (!op) -> ()
+    transform.heddle.coalesce_stores %kernel
     transform.yield
   }
 
   // payload: attention.mlir
   // show: scf.for|arith.select
   transform.named_sequence @peel_masks(%root: !op {transform.readonly}) {
-    %kernel = transform.heddle.attention_to_tiles %root [64, 48] warps = 2 : (!op) -> !op
-    transform.heddle.peel_masks %kernel : (!op) -> ()
+    %kernel = transform.heddle.attention_to_tiles %root [64, 48] warps = 2
+    transform.heddle.peel_masks %kernel
     transform.yield
   }
 
@@ -298,33 +298,33 @@ module attributes {transform.with_named_sequence} {
   // show: tile.(kernel|wait|mma)|gpu.(func|launch_func|barrier)|mma.sync
   transform.named_sequence @distribute(%root: !op {transform.readonly}) {
     %kernel = transform.include @with_mma_sync failures(propagate) (%root) : (!op) -> !op
-    %function = transform.heddle.distribute %kernel : (!op) -> !op
+    %function = transform.heddle.distribute %kernel
     transform.yield
   }
 
   // payload: embedding.mlir
   // show: linalg.generic|memref.(load|store)|gpu.(func|launch_func)
   transform.named_sequence @launch_per_element(%root: !op {transform.readonly}) {
-    transform.heddle.launch_per_element %root : (!op) -> ()
+    transform.heddle.launch_per_element %root
     transform.yield
   }
 
   // Ops that change no payload.
 
   transform.named_sequence @target_info(%root: !op {transform.readonly}) {
-    %bytes = transform.heddle.target_info %root "shared_bytes" : (!op) -> !n
+    %bytes = transform.heddle.target_info %root "shared_bytes"
     transform.debug.emit_param_as_remark %bytes, "%bytes =" : !n
     transform.yield
   }
 
   transform.named_sequence @problem_info(%root: !op {transform.readonly}) {
-    %k = transform.heddle.problem_info %root "k" : (!op) -> !n
+    %k = transform.heddle.problem_info %root "k"
     transform.debug.emit_param_as_remark %k, "%k =" : !n
     transform.yield
   }
 
   transform.named_sequence @compute(%root: !op {transform.readonly}) {
-    %tiles = transform.heddle.compute "ceildiv" [1000, 128] : () -> !n
+    %tiles = transform.heddle.compute "ceildiv" [1000, 128]
     transform.debug.emit_param_as_remark %tiles, "%tiles =" : !n
     transform.yield
   }

@@ -13,7 +13,7 @@ module attributes {transform.with_named_sequence} {
 
   transform.named_sequence @has_product(%function: !op {transform.readonly}) -> !op {
     transform.match.operation_name %function ["func.func"] : !op
-    %product = transform.heddle.match_contraction %function : (!op) -> !op
+    %product = transform.heddle.match_contraction %function
     transform.yield %function : !op
   }
 
@@ -27,11 +27,11 @@ module attributes {transform.with_named_sequence} {
 
   // The catalogue's own stages, on a tile as tall as the problem.
   transform.named_sequence @in_flat_tiles(%function: !op {transform.consumed}) {
-    %rows = transform.heddle.problem_info %function "m" : (!op) -> !n
-    %slabs = transform.heddle.compute "ceildiv" [%rows, 16] : (!n) -> !n
-    %m = transform.heddle.compute "mul" [%slabs, 16] : (!n) -> !transform.any_param
+    %rows = transform.heddle.problem_info %function "m"
+    %slabs = transform.heddle.compute "ceildiv" [%rows, 16]
+    %m = transform.heddle.compute "mul" [%slabs, 16]
     %n = transform.tune.knob<"flat_n"> = 64 from options = [32, 64, 128] -> !transform.any_param
-    %k = transform.heddle.target_info %function "wave_size" : (!op) -> !transform.any_param
+    %k = transform.heddle.target_info %function "wave_size"
     %warps = transform.param.constant 4 -> !transform.any_param
     %kernel = transform.include @tile_matmuls failures(propagate) (%function, %m, %n, %k, %warps)
         : (!op, !transform.any_param, !transform.any_param, !transform.any_param,

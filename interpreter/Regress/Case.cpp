@@ -169,7 +169,32 @@ static Error checkIn(Workspace &workspace, const Case &one, bool updates) {
   return errors;
 }
 
+static Error checkRefusal(const Case &one) {
+  const CompileOptions &options = one.request.options;
+  Driver driver = getDriver();
+  driver.listener = nullptr;
+  bool wasRead = false;
+  Outcome outcome = driver.run(options, [&](Workspace &workspace) {
+    auto payload = Payload::read(workspace, options, one.request.payload);
+    wasRead = static_cast<bool>(payload);
+    return payload ? payload->schedule(workspace, options)
+                   : payload.takeError();
+  });
+  if (outcome)
+    return createStringError("the schedule does not refuse");
+  if (wasRead && llvm::any_of(outcome.messages, [&](const Message &message) {
+        return message.kind == Message::Kind::Error &&
+               StringRef(message.text).contains(one.refusal);
+      }))
+    return Error::success();
+  for (const Message &message : outcome.messages)
+    llvm::errs() << message.rendered;
+  return createStringError("that is not a refusal with '" + one.refusal + "'");
+}
+
 Error regress::checkCase(const Case &one, bool updates) {
+  if (!one.refusal.empty())
+    return checkRefusal(one);
   return toError(
       getDriver().run(one.request.options, [&](Workspace &workspace) {
         return checkIn(workspace, one, updates);

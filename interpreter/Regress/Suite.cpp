@@ -67,7 +67,15 @@ static Request readRequest(const yaml::Mapping &map) {
 static Case readFixedPart(const yaml::Mapping &map) {
   Case fixed{map.getText("name"), readRequest(map),
              toPath(map.getText("golden", "")),
-             toPath(map.getText("check", ""))};
+             toPath(map.getText("check", "")), map.getText("refuses", "")};
+  if (map.has("refuses") && fixed.refusal.empty())
+    yaml::fail(map["refuses"], "'refuses' takes some words of the error");
+  for (StringRef key :
+       {"golden", "check", "verify", "inputs", "expected", "sizes", "limits"})
+    if (map.has("refuses") && map.has(key))
+      yaml::fail(map[key],
+                 "a case that 'refuses' has no result, so it excludes '" + key +
+                     "'");
   fixed.verifies = map.getFlag(
       "verify", map.has("inputs") || map.has("expected") || map.has("sizes"));
   yaml::Mapping limits(map["limits"], "'limits'");
@@ -116,7 +124,7 @@ static void expand(const YAML::Node &node, std::vector<Case> &cases) {
                     {"name", "payload", "schedule", "target", "set", "tuned",
                      "library", "plugin", "function", "stop_after", "golden",
                      "check", "verify", "inputs", "expected", "sizes", "limits",
-                     "timeout"});
+                     "refuses", "timeout"});
   Case fixed = readFixedPart(map);
   std::vector<Axis> axes = readAxes(map);
   size_t count = 1;

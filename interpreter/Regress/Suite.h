@@ -17,6 +17,8 @@ struct Case {
   Request request;
   /// Each is empty if there is none.
   std::string golden, patterns;
+  /// Unless empty, the schedule must fail, with this in an error.
+  std::string refusal;
   bool verifies = false;
   /// By the names in kResources, and those of listCounts.
   std::map<std::string, int64_t> limits;

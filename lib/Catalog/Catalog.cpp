@@ -170,7 +170,11 @@ llvm::Error Catalog::add(StringRef folder, bool isUsers) {
                                " have the same name");
   }
   for (CatalogEntry &entry : entries)
-    added.try_emplace(entry.name, entry);
+    if (auto [other, isNew] = added.try_emplace(entry.name, entry);
+        !isNew && entry.isUsers &&
+        !llvm::sys::fs::equivalent(entry.path, other->second.path))
+      return createStringError(other->second.path + " and " + entry.path +
+                               " have the same name");
   entries.clear();
   llvm::append_range(entries, llvm::make_second_range(added));
   return llvm::Error::success();

@@ -1,6 +1,7 @@
 //===- Checks.cpp - What upstream's verifier misses or chokes on ----------===//
 
 #include "Catalog/Checks.h"
+#include "Catalog/Linker.h"
 #include "Support/Refusal.h"
 #include "Support/TextFile.h"
 #include "mlir/Dialect/Transform/IR/TransformOps.h"
@@ -94,6 +95,11 @@ Error heddle::checkMatchedNames(ModuleOp schedule) {
         parent && parent.getOpName())
       names.emplace_back(op, *parent.getOpName());
   });
+  for (auto sequence : schedule.getOps<transform::NamedSequenceOp>())
+    for (Type type : sequence.getArgumentTypes())
+      if (auto named = dyn_cast<transform::OperationType>(type);
+          named && sequence.getSymName() == kEntrySequence)
+        names.emplace_back(sequence, named.getOperationName());
   for (auto [op, name] : names)
     if (Error error = checkOpExists(op, name))
       return error;

@@ -7,6 +7,7 @@
 #include "mlir/Dialect/Transform/TuneExtension/TuneExtensionOps.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/CheckedArithmetic.h"
 
 #include <yaml-cpp/yaml.h>
 
@@ -149,5 +150,50 @@ llvm::Error heddle::setKnobs(ModuleOp schedule, const Settings &settings) {
                   return llvm::Error::success();
                 }))
       return error;
+  return llvm::Error::success();
+}
+
+static llvm::Error expandRange(KnobOp op, DictionaryAttr range) {
+  constexpr size_t kMaxOptions = 4096;
+  std::map<StringRef, int64_t> given;
+  for (NamedAttribute entry : range) {
+    auto number = dyn_cast<IntegerAttr>(entry.getValue());
+    if (!llvm::is_contained({"min", "max", "step", "factor"},
+                            entry.getName().getValue()) ||
+        !number || !number.getType().isSignlessInteger(64))
+      return refuse(op, "a range has the integers min and max, and may have a "
+                        "step or a factor");
+    given[entry.getName()] = number.getInt();
+  }
+  bool multiplies = given.contains("factor");
+  if (!given.contains("min") || !given.contains("max") ||
+      given["min"] > given["max"])
+    return refuse(op, "a range needs a min, and a max that is not below it");
+  if (multiplies && given.contains("step"))
+    return refuse(op, "a range has a step or a factor, and not both");
+  int64_t step = given.try_emplace("step", 1).first->second;
+  if (step < 1 || (multiplies && (given["factor"] < 2 || given["min"] < 1)))
+    return refuse(op, "this range never reaches its max");
+  SmallVector<int64_t> options;
+  for (std::optional<int64_t> next = given["min"];
+       next && *next <= given["max"];
+       next = multiplies ? llvm::checkedMul(*next, given["factor"])
+                         : llvm::checkedAdd(*next, step)) {
+    if (options.size() == kMaxOptions)
+      return refuse(op,
+                    formatv("a range has at most {0} options", kMaxOptions));
+    options.push_back(*next);
+  }
+  op.setOptionsAttr(Builder(op.getContext()).getI64ArrayAttr(options));
+  return llvm::Error::success();
+}
+
+llvm::Error heddle::expandRanges(ModuleOp schedule) {
+  SmallVector<KnobOp> knobs;
+  schedule.walk([&](KnobOp op) { knobs.push_back(op); });
+  for (KnobOp op : knobs)
+    if (auto range = dyn_cast_if_present<DictionaryAttr>(op.getOptionsAttr()))
+      if (llvm::Error error = expandRange(op, range))
+        return error;
   return llvm::Error::success();
 }

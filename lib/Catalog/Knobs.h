@@ -31,6 +31,10 @@ llvm::Error setKnobs(mlir::ModuleOp schedule, const Settings &settings);
 /// A knob's value as a boolean: 0, 1, or any word that YAML takes for one.
 std::optional<bool> parseFlag(llvm::StringRef text);
 
+/// Makes a list of each knob's options that are given as a range:
+/// `{min = 8, max = 256}`, with a `step` to add or a `factor` to multiply by.
+llvm::Error expandRanges(mlir::ModuleOp schedule);
+
 } // namespace heddle
 
 #endif // HEDDLE_CATALOG_KNOBS_H

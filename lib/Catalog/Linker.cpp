@@ -6,6 +6,7 @@
 #include "Support/TextFile.h"
 #include "mlir/Dialect/Transform/IR/TransformDialect.h"
 #include "mlir/Dialect/Transform/IR/TransformOps.h"
+#include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
 using namespace heddle;
@@ -67,6 +68,26 @@ OwningOpRef<ModuleOp> heddle::extractSequences(ModuleOp module) {
       nested.erase();
   }
   return schedule;
+}
+
+llvm::Error heddle::checkOverrides(ArrayRef<Library> libraries) {
+  DenseMap<StringAttr, NamedSequenceOp> defined;
+  for (Library library : libraries) {
+    for (auto sequence : library.module.getOps<NamedSequenceOp>()) {
+      if (!library.overrides || sequence.isExternal() || sequence.isPrivate() ||
+          sequence.getSymName() == kEntrySequence)
+        continue;
+      auto [first, isNew] =
+          defined.try_emplace(sequence.getSymNameAttr(), sequence);
+      if (!isNew)
+        return refuse(sequence,
+                      formatv("@{0} is defined in another library too, at {1}",
+                              sequence.getSymName(),
+                              describe(first->second.getLoc())),
+                      {"rename one, or make it private"});
+    }
+  }
+  return llvm::Error::success();
 }
 
 namespace {
@@ -213,4 +234,38 @@ heddle::linkSchedule(ModuleOp schedule, StringRef entryName,
     if (llvm::Error error = linker.link(sequence).takeError())
       return error;
   return entry;
+}
+
+static void inlineInclude(transform::IncludeOp include) {
+  auto callee = SymbolTable::lookupNearestSymbolFrom<NamedSequenceOp>(
+      include, include.getTarget());
+  OpBuilder b(include);
+  IRMapping mapping;
+  mapping.map(callee.getArguments(), include.getOperands());
+  for (Operation &op : callee.front().without_terminator())
+    b.clone(op, mapping);
+  for (auto [result, yielded] : llvm::zip(
+           include.getResults(), callee.front().getTerminator()->getOperands()))
+    result.replaceAllUsesWith(mapping.lookup(yielded));
+  include.erase();
+}
+
+void heddle::flatten(NamedSequenceOp entry) {
+  auto schedule = entry->getParentOfType<ModuleOp>();
+  for (bool hasChanged = true; std::exchange(hasChanged, false);) {
+    schedule.walk([&](transform::IncludeOp include) {
+      if (include.getFailurePropagationMode() ==
+          transform::FailurePropagationMode::Suppress)
+        return;
+      inlineInclude(include);
+      hasChanged = true;
+    });
+    for (auto other :
+         llvm::make_early_inc_range(schedule.getOps<NamedSequenceOp>())) {
+      if (other == entry || !SymbolTable::symbolKnownUseEmpty(other, schedule))
+        continue;
+      other.erase();
+      hasChanged = true;
+    }
+  }
 }

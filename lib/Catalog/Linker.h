@@ -22,6 +22,9 @@ struct Library {
   bool overrides = false;
 };
 
+/// Refuses a public sequence that two overriding libraries define.
+llvm::Error checkOverrides(llvm::ArrayRef<Library> libraries);
+
 /// Copies into `schedule` `entry`, and each sequence that it uses, unless it
 /// defines them. A name means the first of: a private sequence of the library
 /// that uses it, the schedule's own, an overriding library's, the using
@@ -30,6 +33,11 @@ struct Library {
 llvm::Expected<mlir::transform::NamedSequenceOp>
 linkSchedule(mlir::ModuleOp schedule, llvm::StringRef entry,
              llvm::ArrayRef<Library> libraries);
+
+/// Puts the steps of each included sequence in the place of its include, unless
+/// that suppresses failures, and erases the sequences that `entry` then no
+/// longer needs. Its schedule must be linked.
+void flatten(mlir::transform::NamedSequenceOp entry);
 
 } // namespace heddle
 

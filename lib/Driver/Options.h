@@ -34,7 +34,7 @@ struct CompileOptions {
   /// The sequence to start with, of a schedule in a file or in the payload.
   std::string entryPoint;
 
-  /// Files of more sequences, and folders that are catalogues. The first wins.
+  /// Files of more sequences, and folders that are catalogues.
   std::vector<std::string> libraries;
   std::vector<std::string> plugins;
   bool allowsUnregisteredDialects = false;

@@ -176,11 +176,34 @@ void StepTracer::explain(Diagnostic &error) const {
         << "the step's target is this '" << target->first.getStringRef() << "'";
 }
 
+/// Each argument of `entry` after the first holds the ops that its type names.
+static Error bindArguments(transform::NamedSequenceOp entry, Operation *root,
+                           RaggedArray<transform::MappedValue> &bound) {
+  if (!entry.getNumArguments())
+    return refuse(entry,
+                  "the entry of a schedule takes a handle to the payload");
+  for (Type type : entry.getArgumentTypes().drop_front()) {
+    auto named = dyn_cast<transform::OperationType>(type);
+    if (!named)
+      return refuse(
+          entry,
+          llvm::formatv("nothing can be passed to this entry's {0}", type),
+          {"an argument after the first gets the ops that its type names, as "
+           "in !transform.op<\"linalg.matmul\">"});
+    SmallVector<Operation *> ops;
+    root->walk([&](Operation *op) {
+      if (op->getName().getStringRef() == named.getOperationName())
+        ops.push_back(op);
+    });
+    bound.push_back(ops);
+  }
+  return Error::success();
+}
+
 Error StepTracer::run(Schedule &schedule, Operation *root) {
-  if (schedule.entry.getNumArguments() != 1)
-    return refuse(
-        schedule.entry,
-        "the entry of a schedule takes one argument, a handle to the payload");
+  RaggedArray<transform::MappedValue> bound;
+  if (Error error = bindArguments(schedule.entry, root, bound))
+    return error;
   if (hasStopped())
     return Error::success();
   instrument(*schedule.module);
@@ -205,7 +228,7 @@ Error StepTracer::run(Schedule &schedule, Operation *root) {
   transform::TransformOptions checks;
   checks.enableExpensiveChecks(options.trace.checksHandles);
   LogicalResult result = transform::applyTransforms(
-      root, schedule.entry, {}, checks, /*enforceToplevelTransformOp=*/false,
+      root, schedule.entry, bound, checks, /*enforceToplevelTransformOp=*/false,
       [&](transform::TransformState &state) {
         running = &state;
         state.addExtension<StepObserver>(onBegin, onEnd);

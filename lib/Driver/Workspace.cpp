@@ -107,7 +107,7 @@ Error Workspace::open(const CompileOptions &options) {
   context.allowUnregisteredDialects(options.allowsUnregisteredDialects);
   if (Error error = catalog.add(driver.catalogFolder, /*isUsers=*/false))
     return error;
-  // The first to be named is added last, and so wins.
+  // The first to be named is added last, so that its tuned files come first.
   for (StringRef path : llvm::reverse(options.libraries)) {
     if (path != "-" && !llvm::sys::fs::exists(path))
       return llvm::createStringError("cannot read " + path +
@@ -270,7 +270,7 @@ Error Workspace::loadLibraries() {
   for (const std::string &path : catalog.getLooseFiles())
     if (Error error = load(path, nullptr))
       return error;
-  return Error::success();
+  return checkOverrides(libraries);
 }
 
 llvm::Expected<Schedule> Workspace::link(OwningOpRef<ModuleOp> sequences,
@@ -286,6 +286,8 @@ llvm::Expected<Schedule> Workspace::link(OwningOpRef<ModuleOp> sequences,
   Schedule schedule{std::move(sequences)};
   if (Error error = linkSchedule(*schedule.module, entry, libraries)
                         .moveInto(schedule.entry))
+    return error;
+  if (Error error = expandRanges(*schedule.module))
     return error;
   if (failed(verify(*schedule.module)))
     return make_error<ReportedError>();

@@ -3,6 +3,7 @@
 #include "Analysis/HostWork.h"
 #include "Linalg/Legalize/Legalize.h"
 #include "Linalg/Steps.h"
+#include "Support/Passes.h"
 #include "Support/Refusal.h"
 #include "Support/Reshapes.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -129,7 +130,19 @@ static void copySharedResults(func::ReturnOp end) {
   }
 }
 
+/// Upstream's padding asks for its result in the place of the op's first value,
+/// which may be an argument. Only a tensor that views a buffer could tell.
+static void dropDestinations(func::FuncOp function) {
+  if (holdsOpOf(function, {"bufferization.to_tensor"}))
+    return;
+  function.walk([](bufferization::MaterializeInDestinationOp op) {
+    if (op.getResult() && op.getResult().getType() == op.getSource().getType())
+      IRRewriter(op).replaceOp(op, op.getSource());
+  });
+}
+
 static LogicalResult bufferize(func::FuncOp function) {
+  dropDestinations(function);
   RewritePatternSet toLinalg(function.getContext());
   linalg::populateElementwiseToLinalgConversionPatterns(toLinalg);
   // A pad becomes a fill and a copy, which flatten_loops can take over.

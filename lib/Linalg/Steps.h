@@ -59,9 +59,13 @@ PlannedRewrite planTileToBlocks(llvm::ArrayRef<mlir::Operation *> roots,
 
 PlannedRewrite planTileReduction(mlir::Operation *op, int64_t depth);
 
-/// `depth` is needed only if `grid` holds a contraction.
-PlannedRewrite planToTiles(mlir::scf::ForallOp grid, Coord tile,
-                           std::optional<int64_t> depth, int64_t warps);
+/// On a grid: the M and N that it was cut with, and then K if that was too.
+constexpr llvm::StringLiteral kTileAttr = "heddle.tile";
+
+/// `sizes` are M, N and K. One that is missing is found from `grid`.
+PlannedRewrite planToTiles(mlir::scf::ForallOp grid,
+                           llvm::ArrayRef<std::optional<int64_t>> sizes,
+                           int64_t warps);
 
 //===----------------------------------------------------------------------===//
 

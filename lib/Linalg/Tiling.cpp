@@ -278,9 +278,24 @@ PlannedRewrite heddle::planTileToBlocks(ArrayRef<Operation *> roots, Coord tile,
       for (LinalgOp member : tiling.group.getMembers())
         done.insert(member);
       grids.push_back(tiling.apply(rewriter));
+      grids.back()->setAttr(
+          kTileAttr, rewriter.getDenseI64ArrayAttr({tile.row, tile.col}));
     }
     return grids;
   };
+}
+
+/// Adds K to the sizes on the grid around `op`, if that has any.
+static void recordDepth(Operation *op, int64_t depth) {
+  auto grid = op->getParentOfType<scf::ForallOp>();
+  auto known =
+      grid ? grid->getAttrOfType<DenseI64ArrayAttr>(kTileAttr) : nullptr;
+  if (!known || known.size() < 2)
+    return;
+  if (known.size() > 2)
+    depth = std::min(depth, known[2]);
+  grid->setAttr(kTileAttr, DenseI64ArrayAttr::get(op->getContext(),
+                                                  {known[0], known[1], depth}));
 }
 
 PlannedRewrite heddle::planTileReduction(Operation *op, int64_t depth) {
@@ -296,6 +311,7 @@ PlannedRewrite heddle::planTileReduction(Operation *op, int64_t depth) {
     SmallVector<OpFoldResult> sizes(cast<LinalgOp>(op).getNumLoops(),
                                     rewriter.getIndexAttr(0));
     sizes[loop] = rewriter.getIndexAttr(depth);
+    recordDepth(op, depth);
     rewriter.setInsertionPoint(op);
     scf::SCFTilingResult tiled =
         *scf::tileUsingSCF(rewriter, cast<TilingInterface>(op),

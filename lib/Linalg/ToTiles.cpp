@@ -5,6 +5,7 @@
 #include "Linalg/FusionGroup.h"
 #include "Linalg/NewKernel.h"
 #include "Linalg/Steps.h"
+#include "Linalg/TileSizes.h"
 #include "Linalg/VectorizeBody.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
@@ -158,13 +159,18 @@ llvm::Error TileConverter::addWindows(LinalgOp op) {
                     : loop == roles.col                  ? tile.col
                     : loop == roles.depth && contraction ? depth
                                                          : 1;
-    if (!extents.contains(loop) || !isAtMost(extents[loop], limit))
+    if (extents.contains(loop) && isAtMost(extents[loop], limit))
+      continue;
+    if (loop == roles.depth && !contraction)
       return refuse(op,
-                    formatv("loop {0} of this op may be longer than its "
-                            "tile of {1}",
-                            loop, limit),
-                    {"give to_tiles the sizes that tile_to_blocks and "
-                     "tile_reduction were given"});
+                    "this reduction is no contraction, so a tile kernel can "
+                    "only do it in steps of 1",
+                    {"give tile_reduction [1]"});
+    return refuse(op,
+                  formatv("loop {0} of this op may be longer than its "
+                          "tile of {1}",
+                          loop, limit),
+                  {"to_tiles finds the sizes if they are left out"});
   }
 
   for (OpOperand *operand : operands) {
@@ -437,8 +443,8 @@ static void replaceGrid(RewriterBase &rewriter, scf::ForallOp grid,
   placeKernel(rewriter, kernel, grid.getOperation());
 }
 
-PlannedRewrite heddle::planToTiles(scf::ForallOp grid, Coord tile,
-                                   std::optional<int64_t> depth,
+PlannedRewrite heddle::planToTiles(scf::ForallOp grid,
+                                   ArrayRef<std::optional<int64_t>> sizes,
                                    int64_t warps) {
   llvm::Expected<const Chip &> chip = getTarget(grid);
   if (!chip)
@@ -467,9 +473,12 @@ PlannedRewrite heddle::planToTiles(scf::ForallOp grid, Coord tile,
   if (!root.hasPureBufferSemantics())
     return refuse(root, "this op works on tensors",
                   {"apply transform.heddle.bufferize first"});
-  if (isContraction(root) && !depth)
-    return refuse(root, "a contraction needs three tile sizes: M, N and K");
-  int64_t k = depth.value_or(1);
+  llvm::Expected<std::array<int64_t, 3>> found =
+      findTileSizes(grid, root, *roles, sizes);
+  if (!found)
+    return found.takeError();
+  Coord tile{(*found)[0], (*found)[1]};
+  int64_t k = (*found)[2];
   for (Coord shape : {tile, Coord{tile.row, k}, Coord{k, tile.col}})
     if (llvm::Error error = checkTileShape(root, shape))
       return error;

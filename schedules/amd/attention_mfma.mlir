@@ -10,14 +10,14 @@ module attributes {transform.with_named_sequence} {
     %m = transform.tune.knob<"tile_m"> = 128 from options = #sides -> !n
     %n = transform.tune.knob<"tile_n"> = 64 from options = #sides -> !n
     %warps = transform.tune.knob<"warps"> = 4 from options = [1, 2, 4, 8, 16] -> !n
-    %stages = transform.tune.knob<"stages"> = 2 from options = [1, 2, 3, 4, 5, 6, 7, 8] -> !n
+    %stages = transform.tune.knob<"stages"> = 2 from options = {min = 1, max = 8} -> !n
     %peel = transform.tune.knob<"peel"> = false from options = [false, true] -> !n
     %kernel = transform.include @tile_attention failures(propagate) (%root, %m, %n, %warps)
         : (!op, !n, !n, !n) -> !op
-    transform.heddle.rewrite_matmul_as_mfma %kernel : (!op) -> ()
-    transform.heddle.rewrite_copy_as_buffer_load %kernel : (!op) -> ()
-    transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages : (!op, !n) -> ()
-    transform.heddle.peel_masks %kernel enable = %peel : (!op, !n) -> ()
+    transform.heddle.rewrite_matmul_as_mfma %kernel
+    transform.heddle.rewrite_copy_as_buffer_load %kernel
+    transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages
+    transform.heddle.peel_masks %kernel enable = %peel
     transform.include @finish_kernels failures(propagate) (%kernel) : (!op) -> ()
     transform.yield
   }

@@ -19,17 +19,17 @@ module attributes {transform.with_named_sequence} {
   }
 
   transform.named_sequence @matmul_wmma_products(%kernel: !op {transform.readonly}) {
-    transform.heddle.stage_in_shared %kernel : (!op) -> ()
-    transform.heddle.rewrite_matmul_as_wmma %kernel : (!op) -> ()
+    transform.heddle.stage_in_shared %kernel
+    transform.heddle.rewrite_matmul_as_wmma %kernel
     transform.yield
   }
 
   transform.named_sequence @matmul_wmma_copies(%kernel: !op {transform.readonly}) {
-    %stages = transform.tune.knob<"stages"> = 2 from options = [1, 2, 3, 4, 5, 6, 7, 8] -> !n
-    transform.heddle.rewrite_copy_as_buffer_load %kernel : (!op) -> ()
-    transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages : (!op, !n) -> ()
-    transform.heddle.interleave_instructions %kernel : (!op) -> ()
-    transform.heddle.order_for_chiplets %kernel : (!op) -> ()
+    %stages = transform.tune.knob<"stages"> = 2 from options = {min = 1, max = 8} -> !n
+    transform.heddle.rewrite_copy_as_buffer_load %kernel
+    transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages
+    transform.heddle.interleave_instructions %kernel
+    transform.heddle.order_for_chiplets %kernel
     transform.yield
   }
 }

@@ -12,12 +12,12 @@ module attributes {transform.with_named_sequence} {
     %warps = transform.tune.knob<"warps"> = 4 from options = [1, 2, 4, 8, 16] -> !n
     %kernel = transform.include @tile_matmuls failures(propagate) (%root, %m, %n, %k, %warps)
         : (!op, !n, !n, !n, !n) -> !op
-    %stages = transform.tune.knob<"stages"> = 2 from options = [1, 2, 3, 4, 5, 6, 7, 8] -> !n
-    transform.heddle.stage_in_shared %kernel {only_rhs} : (!op) -> ()
-    transform.heddle.rewrite_matmul_as_mfma %kernel {aided} : (!op) -> ()
-    transform.heddle.stage_in_shared %kernel {only_lhs} : (!op) -> ()
-    transform.heddle.rewrite_copy_as_buffer_load %kernel : (!op) -> ()
-    transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages : (!op, !n) -> ()
+    %stages = transform.tune.knob<"stages"> = 2 from options = {min = 1, max = 8} -> !n
+    transform.heddle.stage_in_shared %kernel {only_rhs}
+    transform.heddle.rewrite_matmul_as_mfma %kernel {aided}
+    transform.heddle.stage_in_shared %kernel {only_lhs}
+    transform.heddle.rewrite_copy_as_buffer_load %kernel
+    transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages
     transform.include @finish_kernels failures(propagate) (%kernel) : (!op) -> ()
     transform.yield
   }

@@ -9,13 +9,12 @@ module attributes {transform.with_named_sequence} {
     %m = transform.tune.knob<"tile_m"> = 64 from options = #sides -> !n
     %n = transform.tune.knob<"tile_n"> = 8 from options = [2, 4, 8, 16, 32] -> !n
     %warps = transform.tune.knob<"warps"> = 2 from options = [1, 2, 4, 8, 16] -> !n
-    %stages = transform.tune.knob<"stages"> = 2 from options = [1, 2, 3, 4, 5, 6, 7, 8] -> !n
+    %stages = transform.tune.knob<"stages"> = 2 from options = {min = 1, max = 8} -> !n
     %narrow = transform.tune.knob<"narrow_weights"> = false from options = [false, true] -> !n
     %func = transform.include @prepare_layers failures(propagate) (%root) : (!op) -> !op
     %tiles = transform.heddle.attention_to_tiles %func [%m, %n] warps = %warps narrow_weights = %narrow
-        : (!op, !n, !n, !n, !n) -> !op
     %kernel = transform.include @stage_keys failures(propagate) (%func, %tiles) : (!op, !op) -> !op
-    transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages : (!op, !n) -> ()
+    transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages
     transform.include @finish_kernels failures(propagate) (%kernel) : (!op) -> ()
     transform.yield
   }

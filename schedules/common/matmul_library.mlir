@@ -4,9 +4,9 @@
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op {transform.consumed}) {
     %func = transform.include @prepare_layers failures(propagate) (%root) : (!op) -> !op
-    %found = transform.heddle.match_contraction %func : (!op) -> !op
-    %matmul = transform.heddle.flatten_loops %found : (!op) -> !op
-    transform.heddle.rewrite_matmul_as_library_call %matmul : (!op) -> ()
+    %found = transform.heddle.match_contraction %func
+    %matmul = transform.heddle.flatten_loops %found
+    transform.heddle.rewrite_matmul_as_library_call %matmul
     transform.include @launch_elementwise failures(propagate) (%func) : (!op) -> ()
     transform.yield
   }

@@ -19,13 +19,13 @@ module attributes {transform.with_named_sequence} {
   }
 
   transform.named_sequence @matmul_plain_products(%kernel: !op {transform.readonly}) {
-    transform.heddle.stage_in_shared %kernel : (!op) -> ()
+    transform.heddle.stage_in_shared %kernel
     transform.yield
   }
 
   transform.named_sequence @matmul_plain_copies(%kernel: !op {transform.readonly}) {
-    %stages = transform.tune.knob<"stages"> = 3 from options = [1, 2, 3, 4, 5, 6, 7, 8] -> !n
-    transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages : (!op, !n) -> ()
+    %stages = transform.tune.knob<"stages"> = 3 from options = {min = 1, max = 8} -> !n
+    transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages
     transform.yield
   }
 }

@@ -10,13 +10,13 @@ module attributes {transform.with_named_sequence} {
     %m = transform.tune.knob<"tile_m"> = 128 from options = #sides -> !n
     %n = transform.tune.knob<"tile_n"> = 64 from options = #sides -> !n
     %warps = transform.tune.knob<"warps"> = 4 from options = [1, 2, 4, 8, 16] -> !n
-    %stages = transform.tune.knob<"stages"> = 2 from options = [1, 2, 3, 4, 5, 6, 7, 8] -> !n
+    %stages = transform.tune.knob<"stages"> = 2 from options = {min = 1, max = 8} -> !n
     %kernel = transform.include @tile_attention failures(propagate) (%root, %m, %n, %warps)
         : (!op, !n, !n, !n) -> !op
-    transform.heddle.rewrite_matmul_as_mma_sync %kernel : (!op) -> ()
-    transform.heddle.create_async_groups %kernel {bypass_l1} : (!op) -> ()
-    transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages : (!op, !n) -> ()
-    transform.heddle.peel_masks %kernel : (!op) -> ()
+    transform.heddle.rewrite_matmul_as_mma_sync %kernel
+    transform.heddle.create_async_groups %kernel {bypass_l1}
+    transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages
+    transform.heddle.peel_masks %kernel
     transform.include @finish_kernels failures(propagate) (%kernel) : (!op) -> ()
     transform.yield
   }

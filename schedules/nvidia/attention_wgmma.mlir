@@ -9,15 +9,15 @@ module attributes {transform.with_named_sequence} {
     %m = transform.tune.knob<"tile_m"> = 128 from options = [64, 128, 256] -> !n
     %n = transform.tune.knob<"tile_n"> = 128 from options = [16, 32, 48, 64, 96, 128, 192, 256] -> !n
     %warps = transform.tune.knob<"warps"> = 8 from options = [4, 8, 16] -> !n
-    %stages = transform.tune.knob<"stages"> = 2 from options = [1, 2, 3, 4, 5, 6, 7, 8] -> !n
+    %stages = transform.tune.knob<"stages"> = 2 from options = {min = 1, max = 8} -> !n
     %kernel = transform.include @tile_attention failures(propagate) (%root, %m, %n, %warps)
         : (!op, !n, !n, !n) -> !op
-    transform.heddle.rewrite_matmul_as_wgmma %kernel : (!op) -> ()
-    transform.heddle.rewrite_copy_as_tma failures(suppress) %kernel : (!op) -> ()
-    transform.heddle.create_async_groups %kernel {bypass_l1} : (!op) -> ()
-    transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages : (!op, !n) -> ()
-    transform.heddle.specialize_warps failures(suppress) %kernel : (!op) -> ()
-    transform.heddle.peel_masks %kernel : (!op) -> ()
+    transform.heddle.rewrite_matmul_as_wgmma %kernel
+    transform.heddle.rewrite_copy_as_tma failures(suppress) %kernel
+    transform.heddle.create_async_groups %kernel {bypass_l1}
+    transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages
+    transform.heddle.specialize_warps failures(suppress) %kernel
+    transform.heddle.peel_masks %kernel
     transform.include @finish_kernels failures(propagate) (%kernel) : (!op) -> ()
     transform.yield
   }

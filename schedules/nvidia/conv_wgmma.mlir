@@ -14,10 +14,10 @@ module attributes {transform.with_named_sequence} {
     %kernel = transform.include @tile_matmuls failures(propagate) (%root, %m, %n, %k, %warps)
         : (!op, !n, !n, !n, !n) -> !op
     transform.include @matmul_wgmma_products failures(propagate) (%kernel) : (!op) -> ()
-    %stages = transform.tune.knob<"stages"> = 3 from options = [1, 2, 3, 4, 5, 6, 7, 8] -> !n
-    transform.heddle.create_async_groups %kernel {bypass_l1} : (!op) -> ()
-    transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages : (!op, !n) -> ()
-    transform.heddle.overlap_epilogue %kernel : (!op) -> ()
+    %stages = transform.tune.knob<"stages"> = 3 from options = {min = 1, max = 8} -> !n
+    transform.heddle.create_async_groups %kernel {bypass_l1}
+    transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages
+    transform.heddle.overlap_epilogue %kernel
     transform.include @finish_kernels failures(propagate) (%kernel) : (!op) -> ()
     transform.yield
   }

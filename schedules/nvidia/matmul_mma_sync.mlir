@@ -20,16 +20,16 @@ module attributes {transform.with_named_sequence} {
 
   transform.named_sequence @matmul_mma_sync_products(%kernel: !op {transform.readonly}) {
     %tf32 = transform.tune.knob<"tf32"> = false from options = [false, true] -> !n
-    transform.heddle.stage_in_shared %kernel : (!op) -> ()
-    transform.heddle.rewrite_matmul_as_mma_sync %kernel tf32 = %tf32 : (!op, !n) -> ()
+    transform.heddle.stage_in_shared %kernel
+    transform.heddle.rewrite_matmul_as_mma_sync %kernel tf32 = %tf32
     transform.yield
   }
 
   transform.named_sequence @matmul_mma_sync_copies(%kernel: !op {transform.readonly}) {
-    %stages = transform.tune.knob<"stages"> = 4 from options = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16] -> !n
-    transform.heddle.create_async_groups %kernel {bypass_l1} : (!op) -> ()
-    transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages : (!op, !n) -> ()
-    transform.heddle.prefetch_fragments %kernel : (!op) -> ()
+    %stages = transform.tune.knob<"stages"> = 4 from options = {min = 1, max = 16} -> !n
+    transform.heddle.create_async_groups %kernel {bypass_l1}
+    transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages
+    transform.heddle.prefetch_fragments %kernel
     transform.yield
   }
 }

@@ -22,17 +22,17 @@ module attributes {transform.with_named_sequence} {
   transform.named_sequence @matmul_wgmma_products(%kernel: !op {transform.readonly}) {
     %tf32 = transform.tune.knob<"tf32"> = false from options = [false, true] -> !n
     %fast = transform.tune.knob<"fast_sums"> = false from options = [false, true] -> !n
-    transform.heddle.stage_in_shared %kernel : (!op) -> ()
-    transform.heddle.rewrite_matmul_as_wgmma %kernel tf32 = %tf32 fast_sums = %fast : (!op, !n, !n) -> ()
+    transform.heddle.stage_in_shared %kernel
+    transform.heddle.rewrite_matmul_as_wgmma %kernel tf32 = %tf32 fast_sums = %fast
     transform.yield
   }
 
   transform.named_sequence @matmul_wgmma_copies(%kernel: !op {transform.readonly}) {
-    %stages = transform.tune.knob<"stages"> = 3 from options = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16] -> !n
-    transform.heddle.rewrite_copy_as_tma failures(suppress) %kernel : (!op) -> ()
-    transform.heddle.create_async_groups %kernel {bypass_l1} : (!op) -> ()
-    transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages : (!op, !n) -> ()
-    transform.heddle.overlap_epilogue %kernel : (!op) -> ()
+    %stages = transform.tune.knob<"stages"> = 3 from options = {min = 1, max = 16} -> !n
+    transform.heddle.rewrite_copy_as_tma failures(suppress) %kernel
+    transform.heddle.create_async_groups %kernel {bypass_l1}
+    transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages
+    transform.heddle.overlap_epilogue %kernel
     transform.yield
   }
 }

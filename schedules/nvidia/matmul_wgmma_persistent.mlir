@@ -20,20 +20,20 @@ module attributes {transform.with_named_sequence} {
   transform.named_sequence @matmul_wgmma_persistent_products(%kernel: !op {transform.readonly}) {
     %tf32 = transform.tune.knob<"tf32"> = false from options = [false, true] -> !n
     %fast = transform.tune.knob<"fast_sums"> = false from options = [false, true] -> !n
-    transform.heddle.stage_in_shared %kernel : (!op) -> ()
-    transform.heddle.rewrite_matmul_as_wgmma %kernel tf32 = %tf32 fast_sums = %fast : (!op, !n, !n) -> ()
+    transform.heddle.stage_in_shared %kernel
+    transform.heddle.rewrite_matmul_as_wgmma %kernel tf32 = %tf32 fast_sums = %fast
     transform.yield
   }
   transform.named_sequence @matmul_wgmma_persistent_copies(%kernel: !op {transform.readonly}) {
-    %stages = transform.tune.knob<"stages"> = 4 from options = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16] -> !n
+    %stages = transform.tune.knob<"stages"> = 4 from options = {min = 1, max = 16} -> !n
     %blocks = transform.tune.knob<"blocks"> = 0 from options = [0, 1, 2, 4, 8, 64, 128] -> !n
-    transform.heddle.rewrite_copy_as_tma failures(suppress) %kernel : (!op) -> ()
-    transform.heddle.create_async_groups %kernel {bypass_l1} : (!op) -> ()
-    transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages : (!op, !n) -> ()
-    transform.heddle.specialize_warps failures(suppress) %kernel : (!op) -> ()
-    transform.heddle.form_clusters failures(suppress) %kernel : (!op) -> ()
-    transform.heddle.make_persistent %kernel blocks = %blocks : (!op, !n) -> ()
-    transform.heddle.overlap_epilogue %kernel : (!op) -> ()
+    transform.heddle.rewrite_copy_as_tma failures(suppress) %kernel
+    transform.heddle.create_async_groups %kernel {bypass_l1}
+    transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages
+    transform.heddle.specialize_warps failures(suppress) %kernel
+    transform.heddle.form_clusters failures(suppress) %kernel
+    transform.heddle.make_persistent %kernel blocks = %blocks
+    transform.heddle.overlap_epilogue %kernel
     transform.yield
   }
 }

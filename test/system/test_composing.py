@@ -301,3 +301,96 @@ def test_the_language_server_knows_our_ops():
 
     text = schedule("transform.heddle.distribute %root : (!op) -> ()")
     assert not get_problems(text) and get_problems(text.replace("distribute", "distrib"))
+
+
+def test_two_libraries_may_share_only_a_private_name(save):
+    def define(file, visibility=""):
+        return save(file, library(sequence("mine", include("plain"), visibility=visibility)))
+
+    flags = ["--schedule=auto", "--library", define("a.mlir"), "--library"]
+    said = apply(*flags, define("b.mlir"), status=1).stderr
+    assert "@mine is defined in another library too" in said and "a.mlir:4" in said
+    apply(*flags, define("c.mlir", "private"))
+
+
+def test_two_folders_may_not_hold_one_schedule(save):
+    for folder in "ab":
+        save(f"{folder}/mine.mlir", schedule(include("plain")))
+        last = save(f"{folder}/mine.yaml", "purpose: Mine.").parent
+    flags = ["--schedule=mine", "--library", last, "--library"]
+    assert "have the same name" in apply(*flags, last.parent / "a", status=1).stderr
+    apply(*flags, last)
+
+
+def test_an_entry_takes_the_ops_that_its_arguments_name(save):
+    def entry(argument):
+        text = schedule(
+            "%grid = transform.heddle.tile_to_blocks %ops [32, 32] : (!mine) -> !op",
+            "transform.heddle.to_tiles %grid",
+        ).replace("consumed})", "readonly}, %ops: !mine {transform.consumed})")
+        return f"--schedule={save('entry.mlir', f'!mine = {argument} {text}')}"
+
+    payload = str(Matmul(64, 64, 16, container="memref"))
+    assert verify(payload, entry('!transform.op<"linalg.matmul">'))["blocks_run"] == 4
+    assert "nothing can be passed" in apply(entry("!transform.any_op"), status=1).stderr
+    assert "linalg.matmul" in apply(entry('!transform.op<"linalg.matmull">'), status=1).stderr
+
+
+def with_options(save, options):
+    knob = f'%n = transform.tune.knob<"n"> = 4 from options = {options} -> !n'
+    return f"--schedule={save('knob.mlir', schedule(knob, include('plain')))}"
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ("{min = 2, max = 5}", "2, 3, 4, 5"),
+        ("{min = -4, max = 10, step = 4}", "-4, 0, 4, 8"),
+        ("{min = 1, max = 16, factor = 4}", "1, 4, 16"),
+        (f"{{min = 4, max = {2**63 - 1}, factor = {2**60}}}", f"4, {2**62}"),
+    ],
+)
+def test_a_knob_takes_a_range(options, expected, save):
+    said = apply(with_options(save, options), "--set=n=99", status=1).stderr
+    assert f"it takes {expected}\n" in said
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("{min = 1}", "needs a min, and a max"),
+        ("{min = 9, max = 1}", "needs a min, and a max"),
+        ("{min = 1, max = 8, by = 2}", "may have a step or a factor"),
+        ("{min = 1, max = 8.0}", "has the integers"),
+        ("{min = 1, max = 8, step = 1, factor = 2}", "not both"),
+        ("{min = 0, max = 8, factor = 2}", "never reaches"),
+        ("{min = 1, max = 8, step = 0}", "never reaches"),
+        ("{min = 1, max = 1000000000000}", "at most 4096"),
+        ("{min = 5, max = 8}", "not an element"),
+    ],
+)
+def test_a_bad_range(options, message, save):
+    assert message in apply(with_options(save, options), status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "chip"), [("matmul_wgmma_persistent", "sm_90a"), ("split_k_mfma", "gfx942")]
+)
+def test_a_flat_schedule_has_no_includes_and_makes_the_same_code(name, chip, save):
+    flat = heddle("show", name, "--flat").stdout
+    assert "transform.include" not in flat and flat.count("transform.named_sequence") == 1
+    files = save("flat.mlir", flat), save("nested.mlir", heddle("show", name).stdout)
+    flags = [f"--target={chip}", "--emit=asm"]
+    first, second = (apply("--schedule", file, *flags).stdout for file in files)
+    assert first == second and "mma" in first.replace("mfma", "mma")
+
+
+def test_upstreams_padding_comes_before_a_catalogue_schedule(save):
+    padded = schedule(
+        "%matmul = transform.heddle.match_contraction %root",
+        "%op, %pads, %copy = transform.structured.pad %matmul pad_to_multiple_of [64, 64, 32] {",
+        "padding_values = [0.0 : f16, 0.0 : f16, 0.0 : f32], padding_dimensions = [0, 1, 2]}",
+        ": (!op) -> (!op, !op, !op)",
+        include("matmul_mma_sync"),
+    )
+    assert count(verify(Matmul(100, 72, 88), "--schedule", save("pad.mlir", padded)), "mma.sync")

@@ -257,3 +257,18 @@ def test_a_limit_on_a_family_of_instructions(regress):
 def test_bad_keys(keys, message, regress):
     passed, said = regress(Matmul(None, 16, 16), {"name": "c", "verify": True} | keys)
     assert not passed and re.search(f"error: .*({message})", said), said
+
+
+def test_a_case_may_expect_a_refusal(regress):
+    too_large = {"schedule": "matmul_mma_sync", "set": {"stages": 16}}
+    passed, said = regress(
+        Matmul(512, 512, 1024),
+        {"name": "refused", "refuses": "bytes of shared memory"} | too_large,
+        {"name": "another-reason", "refuses": "registers"} | too_large,
+        {"name": "accepted", "refuses": "bytes of shared memory"},
+        {"name": "unread", "payload": "gone.mlir", "refuses": "cannot read"},
+    )
+    assert passed == ["refused"]
+    assert "not a refusal with 'registers'" in said and "does not refuse" in said
+    passed, said = regress(SMALL, {"name": "both", "refuses": "no", "verify": True})
+    assert not passed and "excludes 'verify'" in said

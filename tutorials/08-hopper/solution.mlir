@@ -2,17 +2,17 @@
 
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op) {
-    %matmul = transform.heddle.match_contraction %root : (!op) -> !op
-    %grid = transform.heddle.tile_to_blocks %matmul [128, 128] cluster_m = 2 : (!op) -> !op
-    transform.heddle.tile_reduction %grid [64] : (!op) -> ()
-    %kernel = transform.heddle.to_tiles %grid [128, 128, 64] warps = 8 : (!op) -> !op
-    transform.heddle.stage_in_shared %kernel : (!op) -> ()
-    transform.heddle.rewrite_matmul_as_wgmma %kernel : (!op) -> ()
-    transform.heddle.rewrite_copy_as_tma %kernel : (!op) -> ()
-    transform.heddle.pipeline_shared_memory_copies %kernel stages = 3 : (!op) -> ()
-    transform.heddle.specialize_warps %kernel : (!op) -> ()
-    transform.heddle.overlap_epilogue %kernel : (!op) -> ()
-    transform.heddle.form_clusters %kernel : (!op) -> ()
+    %matmul = transform.heddle.match_contraction %root
+    %grid = transform.heddle.tile_to_blocks %matmul [128, 128] cluster_m = 2
+    transform.heddle.tile_reduction %grid [64]
+    %kernel = transform.heddle.to_tiles %grid warps = 8
+    transform.heddle.stage_in_shared %kernel
+    transform.heddle.rewrite_matmul_as_wgmma %kernel
+    transform.heddle.rewrite_copy_as_tma %kernel
+    transform.heddle.pipeline_shared_memory_copies %kernel stages = 3
+    transform.heddle.specialize_warps %kernel
+    transform.heddle.overlap_epilogue %kernel
+    transform.heddle.form_clusters %kernel
     transform.yield
   }
 }

@@ -2,18 +2,18 @@
 
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op) {
-    %matmul = transform.heddle.match_contraction %root : (!op) -> !op
-    %grid = transform.heddle.tile_to_blocks %matmul [128, 128] : (!op) -> !op
-    transform.heddle.tile_reduction %grid [32] : (!op) -> ()
-    %kernel = transform.heddle.to_tiles %grid [128, 128, 32] warps = 4 : (!op) -> !op
-    transform.heddle.stage_in_shared %kernel : (!op) -> ()
-    transform.heddle.rewrite_matmul_as_mfma %kernel : (!op) -> ()
-    transform.heddle.rewrite_copy_as_buffer_load %kernel : (!op) -> ()
-    transform.heddle.rewrite_copy_as_lds_load %kernel : (!op) -> ()
-    transform.heddle.pipeline_shared_memory_copies %kernel stages = 3 : (!op) -> ()
-    transform.heddle.interleave_instructions %kernel : (!op) -> ()
-    transform.heddle.swizzle_shared %kernel : (!op) -> ()
-    transform.heddle.coalesce_stores %kernel : (!op) -> ()
+    %matmul = transform.heddle.match_contraction %root
+    %grid = transform.heddle.tile_to_blocks %matmul [128, 128]
+    transform.heddle.tile_reduction %grid [32]
+    %kernel = transform.heddle.to_tiles %grid warps = 4
+    transform.heddle.stage_in_shared %kernel
+    transform.heddle.rewrite_matmul_as_mfma %kernel
+    transform.heddle.rewrite_copy_as_buffer_load %kernel
+    transform.heddle.rewrite_copy_as_lds_load %kernel
+    transform.heddle.pipeline_shared_memory_copies %kernel stages = 3
+    transform.heddle.interleave_instructions %kernel
+    transform.heddle.swizzle_shared %kernel
+    transform.heddle.coalesce_stores %kernel
     transform.yield
   }
 }

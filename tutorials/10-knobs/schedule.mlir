@@ -15,11 +15,11 @@ module attributes {transform.with_named_sequence} {
 
   transform.named_sequence @main_loop(%kernel: !op {transform.readonly}) {
     %stages = transform.tune.knob<"stages"> = 3 from options = [2, 3, 4] -> !n
-    transform.heddle.stage_in_shared %kernel : (!op) -> ()
-    transform.heddle.rewrite_matmul_as_mma_sync %kernel : (!op) -> ()
-    transform.heddle.create_async_groups %kernel {bypass_l1} : (!op) -> ()
-    transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages : (!op, !n) -> ()
-    transform.heddle.prefetch_fragments %kernel : (!op) -> ()
+    transform.heddle.stage_in_shared %kernel
+    transform.heddle.rewrite_matmul_as_mma_sync %kernel
+    transform.heddle.create_async_groups %kernel {bypass_l1}
+    transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages
+    transform.heddle.prefetch_fragments %kernel
     transform.yield
   }
 }

@@ -4,10 +4,10 @@
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op {transform.consumed}) {
     %side = transform.tune.knob<"side"> = 128 from options = [32, 64, 128] -> !n
-    %rows = transform.heddle.problem_info %root "m" : (!op) -> !n
-    %slabs = transform.heddle.compute "ceildiv" [%rows, 16] : (!n) -> !n
-    %padded = transform.heddle.compute "mul" [%slabs, 16] : (!n) -> !n
-    %m = transform.heddle.compute "min" [%padded, %side] : (!n, !n) -> !n
+    %rows = transform.heddle.problem_info %root "m"
+    %slabs = transform.heddle.compute "ceildiv" [%rows, 16]
+    %padded = transform.heddle.compute "mul" [%slabs, 16]
+    %m = transform.heddle.compute "min" [%padded, %side]
     %k = transform.param.constant 32 -> !n
     %warps = transform.param.constant 4 -> !n
     %kernel = transform.include @tile_matmuls failures(propagate)
@@ -19,11 +19,11 @@ module attributes {transform.with_named_sequence} {
 
   transform.named_sequence @main_loop(%kernel: !op {transform.readonly}) {
     %stages = transform.tune.knob<"stages"> = 3 from options = [2, 3, 4] -> !n
-    transform.heddle.stage_in_shared %kernel : (!op) -> ()
-    transform.heddle.rewrite_matmul_as_mma_sync %kernel : (!op) -> ()
-    transform.heddle.create_async_groups %kernel {bypass_l1} : (!op) -> ()
-    transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages : (!op, !n) -> ()
-    transform.heddle.prefetch_fragments %kernel : (!op) -> ()
+    transform.heddle.stage_in_shared %kernel
+    transform.heddle.rewrite_matmul_as_mma_sync %kernel
+    transform.heddle.create_async_groups %kernel {bypass_l1}
+    transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages
+    transform.heddle.prefetch_fragments %kernel
     transform.yield
   }
 }

@@ -2,15 +2,15 @@
 
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op) {
-    %matmul = transform.heddle.match_contraction %root : (!op) -> !op
-    %grid = transform.heddle.tile_to_blocks %matmul [128, 256] : (!op) -> !op
-    transform.heddle.tile_reduction %grid [64] : (!op) -> ()
-    %kernel = transform.heddle.to_tiles %grid [128, 256, 64] warps = 8 : (!op) -> !op
-    transform.heddle.stage_in_shared %kernel : (!op) -> ()
-    transform.heddle.rewrite_matmul_as_mma_sync %kernel : (!op) -> ()
-    transform.heddle.create_async_groups %kernel {bypass_l1} : (!op) -> ()
-    transform.heddle.pipeline_shared_memory_copies %kernel stages = 3 : (!op) -> ()
-    transform.heddle.swizzle_shared %kernel : (!op) -> ()
+    %matmul = transform.heddle.match_contraction %root
+    %grid = transform.heddle.tile_to_blocks %matmul [128, 256]
+    transform.heddle.tile_reduction %grid [64]
+    %kernel = transform.heddle.to_tiles %grid warps = 8
+    transform.heddle.stage_in_shared %kernel
+    transform.heddle.rewrite_matmul_as_mma_sync %kernel
+    transform.heddle.create_async_groups %kernel {bypass_l1}
+    transform.heddle.pipeline_shared_memory_copies %kernel stages = 3
+    transform.heddle.swizzle_shared %kernel
     transform.yield
   }
 }

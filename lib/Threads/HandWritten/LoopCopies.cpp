@@ -189,7 +189,12 @@ Error LoopCopies::checkIsAwaited(Operation *copy) const {
         return Error::success();
     }
   }
-  return refuse(copy, "this copy is not committed and awaited in its own "
+  if (!loop->walk([](Commit) { return WalkResult::interrupt(); })
+           .wasInterrupted())
+    return refuse(copy, "no group takes this copy, so no wait can count it",
+                  {"commit it with nvgpu.device_async_create_group, and wait "
+                   "for that group"});
+  return refuse(copy, "this copy is not awaited in its own "
                       "iteration, so the loop is pipelined already");
 }
 

@@ -168,7 +168,7 @@ bool heddle::writesCarriedTile(Operation *op) {
   return loop && llvm::is_contained(loop.getRegionIterArgs(), write.getValue());
 }
 
-llvm::Error heddle::checkStages(scf::ForOp loop, int64_t stages) {
+llvm::Error heddle::checkStages(Operation *loop, int64_t stages) {
   if (stages < 1 || stages > kMaxStages)
     return refuse(loop, formatv("a pipeline cannot have {0} stages; it takes 1 "
                                 "to {1}",

@@ -55,7 +55,7 @@ struct StageTable {
 bool writesCarriedTile(mlir::Operation *op);
 
 /// Refuses a number of stages that no pipeline has.
-llvm::Error checkStages(mlir::scf::ForOp loop, int64_t stages);
+llvm::Error checkStages(mlir::Operation *loop, int64_t stages);
 
 /// Plans to run every copy in `loop` ahead. Refuses if that would change what a
 /// copy reads, or the slots would not fit the chip.

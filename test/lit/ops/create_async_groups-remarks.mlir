@@ -149,3 +149,22 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// A copy of a whole memref is left as it is.
+!shared = memref<256xf32, #gpu.address_space<workgroup>>
+gpu.module @kernels {
+  gpu.func @f(%from: memref<256xf32>) workgroup(%to: !shared) kernel {
+    // expected-remark @below {{this copy of a whole memref stays synchronous}}
+    memref.copy %from, %to : memref<256xf32> to !shared
+    gpu.return
+  }
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    transform.heddle.create_async_groups %root
+    transform.yield
+  }
+}

@@ -306,9 +306,10 @@ module attributes {transform.with_named_sequence} {
       %c8 = arith.constant 8 : index
       %tx = gpu.thread_id x
       scf.for %k = %c0 to %c8 step %c1 {
-        // expected-error @below {{this copy is not committed and awaited in its own iteration, so the loop is pipelined already}}
+        // expected-error @below {{this copy is not awaited in its own iteration, so the loop is pipelined already}}
         %copy = nvgpu.device_async_copy %in[%k, %tx, %c0], %ring[%c0, %tx, %c0], 4
             : !global to !ring
+        %group = nvgpu.device_async_create_group %copy
         %x = memref.load %ring[%c0, %c0, %c0] : !ring
       }
       gpu.return
@@ -422,6 +423,34 @@ module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op) {
     // expected-note @below {{refused by heddle.pipeline_shared_memory_copies}}
     transform.heddle.pipeline_shared_memory_copies %root {depth = 2} : (!op) -> ()
+    transform.yield
+  }
+}
+
+// -----
+
+// A copy that is awaited by its own token is in no group.
+!shared = memref<256xf32, #gpu.address_space<workgroup>>
+func.func @f(%from: memref<256xf32>) {
+  %start = arith.constant 0 : index
+  %end = arith.constant 256 : index
+  %step = arith.constant 4 : index
+  %to = memref.alloc() : !shared
+  scf.for %i = %start to %end step %step {
+    // expected-error @below {{no group takes this copy}}
+    // expected-note @below {{commit it with nvgpu.device_async_create_group}}
+    %token = nvgpu.device_async_copy %from[%i], %to[%i], 4 : memref<256xf32> to !shared
+    nvgpu.device_async_wait %token
+  }
+  return
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %loop = transform.structured.match ops{["scf.for"]} in %root
+        : (!transform.any_op) -> !transform.any_op
+    // expected-note @below {{refused by heddle.pipeline_shared_memory_copies}}
+    transform.heddle.pipeline_shared_memory_copies %loop stages = 2
     transform.yield
   }
 }

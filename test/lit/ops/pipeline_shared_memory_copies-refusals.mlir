@@ -364,3 +364,47 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// The target is a copy, and not its loop.
+func.func @f(%a: memref<128x64xf16>, %b: memref<64x64xf16>, %c: memref<128x64xf32>) {
+  // expected-error @below {{this copy's loop is not in the target}}
+  // expected-note @below {{pass the loop, or its kernel}}
+  linalg.matmul ins(%a, %b : memref<128x64xf16>, memref<64x64xf16>) outs(%c : memref<128x64xf32>)
+  return
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %matmul = transform.heddle.match_contraction %root
+    %grid = transform.heddle.tile_to_blocks %matmul [32, 64]
+    transform.heddle.tile_reduction %grid [16]
+    %kernel = transform.heddle.to_tiles %grid
+    %copies = transform.heddle.stage_in_shared %kernel
+    // expected-note @below {{refused by heddle.pipeline_shared_memory_copies}}
+    transform.heddle.pipeline_shared_memory_copies %copies stages = 2
+    transform.yield
+  }
+}
+
+// -----
+
+// With no loop there is nothing to do, but the stages must still make sense.
+func.func @f(%a: memref<128x64xf16>, %b: memref<64x64xf16>, %c: memref<128x64xf32>) {
+  // expected-error @below {{a pipeline cannot have 99 stages}}
+  linalg.matmul ins(%a, %b : memref<128x64xf16>, memref<64x64xf16>) outs(%c : memref<128x64xf32>)
+  return
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %matmul = transform.heddle.match_contraction %root
+    %grid = transform.heddle.tile_to_blocks %matmul [32, 64]
+    %kernel = transform.heddle.to_tiles %grid
+    %copies = transform.heddle.stage_in_shared %kernel
+    // expected-note @below {{refused by heddle.pipeline_shared_memory_copies}}
+    transform.heddle.pipeline_shared_memory_copies %kernel stages = 99
+    transform.yield
+  }
+}

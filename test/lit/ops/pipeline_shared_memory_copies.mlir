@@ -229,6 +229,7 @@ module attributes {transform.with_named_sequence} {
     ^bb0(%block: index):
       %ring = tile.ring "A" {minor_dim = 1, swizzle = array<i32>} : !ring
       tile.acquire %ring[%slot] : !ring
+      // expected-remark @below {{not pipelined: this copy is in no loop}}
       tile.copy %a[%i, %i] bounds[%n, %n] to %ring[%slot]
           {dims = array<i64: 0, 1>, minor_dim = 1, width = 8} : memref<16x16xf16>, !ring
       tile.wait %ring : !ring

@@ -4,7 +4,7 @@
 // CHECK-LABEL: func @even
 // CHECK:       scf.forall (%{{.*}}) in (8) {
 // CHECK:       linalg.matmul {{.*}} memref<32x24xf32, {{.*}} memref<24x16xf32, {{.*}} memref<32x16xf32,
-// CHECK-NEXT:  } {mapping = [#gpu.block<x>], returned}
+// CHECK-NEXT:  } {heddle.tile = array<i64: 32, 16>, mapping = [#gpu.block<x>], returned}
 func.func @even(%a: memref<64x24xf32>, %b: memref<24x64xf32>, %c: memref<64x64xf32>) {
   linalg.matmul ins(%a, %b : memref<64x24xf32>, memref<24x64xf32>) outs(%c : memref<64x64xf32>)
   return

@@ -91,26 +91,6 @@ module attributes {transform.with_named_sequence} {
 
 // -----
 
-// A contraction without a K.
-func.func @no_depth(%a: memref<8x8xf32>, %c: memref<8x8xf32>) {
-  scf.forall (%block) in (1) {
-    // expected-error @below {{a contraction needs three tile sizes: M, N and K}}
-    linalg.matmul ins(%a, %a : memref<8x8xf32>, memref<8x8xf32>) outs(%c : memref<8x8xf32>)
-  }
-  return
-}
-
-!op = !transform.any_op
-module attributes {transform.with_named_sequence} {
-  transform.named_sequence @__transform_main(%root: !op) {
-    // expected-note @below {{refused by heddle.to_tiles}}
-    transform.heddle.to_tiles %root [8, 8] : (!op) -> ()
-    transform.yield
-  }
-}
-
-// -----
-
 // A tile of A with too many elements.
 func.func @large(%a: memref<8x8xf32>, %c: memref<8x8xf32>) {
   scf.forall (%block) in (1) {
@@ -135,7 +115,7 @@ module attributes {transform.with_named_sequence} {
 // A K that tile_reduction has not cut.
 func.func @long(%a: memref<64x64xf32>, %c: memref<64x64xf32>) {
   // expected-error @below {{loop 2 of this op may be longer than its tile of 32}}
-  // expected-note @below {{give to_tiles the sizes that tile_to_blocks and tile_reduction were given}}
+  // expected-note @below {{to_tiles finds the sizes if they are left out}}
   linalg.matmul ins(%a, %a : memref<64x64xf32>, memref<64x64xf32>) outs(%c : memref<64x64xf32>)
   return
 }
@@ -156,7 +136,7 @@ module attributes {transform.with_named_sequence} {
 // Fewer rows than tile_to_blocks was given.
 func.func @tall(%c: memref<70x?xf32>, %zero: f32) {
   // expected-error @below {{loop 0 of this op may be longer than its tile of 16}}
-  // expected-note @below {{give to_tiles the sizes that tile_to_blocks and tile_reduction were given}}
+  // expected-note @below {{to_tiles finds the sizes if they are left out}}
   linalg.fill ins(%zero : f32) outs(%c : memref<70x?xf32>)
   return
 }
@@ -296,6 +276,90 @@ module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op) {
     // expected-note @below {{refused by heddle.to_tiles}}
     transform.heddle.to_tiles %root [8, 8] : (!op) -> ()
+    transform.yield
+  }
+}
+
+// -----
+
+// M contradicts the grid.
+func.func @f(%a: memref<128x64xf16>, %b: memref<64x64xf16>, %c: memref<128x64xf32>) {
+  // expected-error @below {{to_tiles was given 64 for M, but tile_to_blocks has cut that into 32}}
+  // expected-note @below {{to_tiles finds the sizes if they are left out}}
+  linalg.matmul ins(%a, %b : memref<128x64xf16>, memref<64x64xf16>) outs(%c : memref<128x64xf32>)
+  return
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %matmul = transform.heddle.match_contraction %root
+    %grid = transform.heddle.tile_to_blocks %matmul [32, 64]
+    transform.heddle.tile_reduction %grid [16]
+    // expected-note @below {{refused by heddle.to_tiles}}
+    transform.heddle.to_tiles %grid [64, 64, 16]
+    transform.yield
+  }
+}
+
+// -----
+
+// K contradicts the loop.
+func.func @f(%a: memref<128x64xf16>, %b: memref<64x64xf16>, %c: memref<128x64xf32>) {
+  // expected-error @below {{to_tiles was given 32 for K, but tile_reduction has cut that into 16}}
+  // expected-note @below {{to_tiles finds the sizes if they are left out}}
+  linalg.matmul ins(%a, %b : memref<128x64xf16>, memref<64x64xf16>) outs(%c : memref<128x64xf32>)
+  return
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %matmul = transform.heddle.match_contraction %root
+    %grid = transform.heddle.tile_to_blocks %matmul [32, 64]
+    transform.heddle.tile_reduction %grid [16]
+    // expected-note @below {{refused by heddle.to_tiles}}
+    transform.heddle.to_tiles %grid [32, 64, 32]
+    transform.yield
+  }
+}
+
+// -----
+
+// K is dynamic, and was not cut.
+func.func @f(%a: memref<32x?xf32>, %b: memref<?x64xf32>, %c: memref<32x64xf32>) {
+  // expected-error @below {{this op's K has no known bound}}
+  // expected-note @below {{tile_reduction cuts K}}
+  linalg.matmul ins(%a, %b : memref<32x?xf32>, memref<?x64xf32>) outs(%c : memref<32x64xf32>)
+  return
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %matmul = transform.heddle.match_contraction %root
+    %grid = transform.heddle.tile_to_blocks %matmul [32, 64]
+    // expected-note @below {{refused by heddle.to_tiles}}
+    transform.heddle.to_tiles %grid
+    transform.yield
+  }
+}
+
+// -----
+
+// A sum of rows, in steps of more than 1.
+func.func @f(%x: memref<8x64xf32>, %sums: memref<8xf32>) {
+  // expected-error @below {{this reduction is no contraction, so a tile kernel can only do it in steps of 1}}
+  // expected-note @below {{give tile_reduction [1]}}
+  linalg.reduce {arith.addf} ins(%x : memref<8x64xf32>) outs(%sums : memref<8xf32>) dimensions = [1]
+  return
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %sum = transform.structured.match ops{["linalg.reduce"]} in %root
+        : (!transform.any_op) -> !transform.any_op
+    %grid = transform.heddle.tile_to_blocks %sum [4, 4]
+    transform.heddle.tile_reduction %grid [16]
+    // expected-note @below {{refused by heddle.to_tiles}}
+    transform.heddle.to_tiles %grid
     transform.yield
   }
 }

@@ -107,3 +107,43 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// The sizes are those that the grid was cut with, even where the matrix is smaller.
+// CHECK-LABEL: func @recorded
+// CHECK:       vector.contract {{.*}} vector<32x16xf32>, vector<16x64xf32> into vector<32x64xf32>
+func.func @recorded(%a: memref<5x64xf16>, %b: memref<64x64xf16>, %c: memref<5x64xf32>) {
+  linalg.matmul ins(%a, %b : memref<5x64xf16>, memref<64x64xf16>) outs(%c : memref<5x64xf32>)
+  return
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %matmul = transform.heddle.match_contraction %root
+    %grid = transform.heddle.tile_to_blocks %matmul [32, 64]
+    transform.heddle.tile_reduction %grid [16]
+    transform.heddle.to_tiles %grid
+    transform.yield
+  }
+}
+
+// -----
+
+// After upstream's tiling, and with K whole, they are the most that each loop can be.
+// CHECK-LABEL: func @bounded
+// CHECK:       vector.contract {{.*}} vector<48x64xf32>, vector<64x32xf32> into vector<48x32xf32>
+func.func @bounded(%a: memref<128x64xf16>, %b: memref<64x64xf16>, %c: memref<128x64xf32>) {
+  linalg.matmul ins(%a, %b : memref<128x64xf16>, memref<64x64xf16>) outs(%c : memref<128x64xf32>)
+  return
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %matmul = transform.heddle.match_contraction %root
+    %tiled, %grid = transform.structured.tile_using_forall %matmul tile_sizes [48, 32]
+        : (!transform.any_op) -> (!transform.any_op, !transform.any_op)
+    transform.heddle.to_tiles %grid
+    transform.yield
+  }
+}

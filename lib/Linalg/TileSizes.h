@@ -1,0 +1,21 @@
+//===- TileSizes.h - The tile that a grid was cut into ----------*- C++ -*-===//
+
+#ifndef HEDDLE_LINALG_TILESIZES_H
+#define HEDDLE_LINALG_TILESIZES_H
+
+#include "Analysis/Contraction.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace heddle {
+
+/// M, N and K for the block whose main op is `root`. Each is the one `given`,
+/// or else the one that `grid` records, or else the most that the op's loop can
+/// be. Refuses a given size above the recorded one, which would only be
+/// padding.
+llvm::Expected<std::array<int64_t, 3>>
+findTileSizes(mlir::scf::ForallOp grid, mlir::linalg::LinalgOp root,
+              LoopRoles roles, llvm::ArrayRef<std::optional<int64_t>> given);
+
+} // namespace heddle
+
+#endif // HEDDLE_LINALG_TILESIZES_H
