@@ -251,7 +251,8 @@ What holds for every `transform.heddle` op:
 - A target that holds nothing of what the op needs is refused, unless the op says otherwise. An
   empty handle is accepted.
 - Consuming a handle ends it, and every other handle to the same ops or to ops inside them.
-- A number `N` may be an integer or a param, but in braces only an integer.
+- A number `N` may be an integer or a param, but in braces only an integer. A param holds one number,
+  or one for each op of the target.
 - `(...)?` is optional, and so is a step's result. Named numbers may come in any order. An option
   that the op does not have is an error.
 - An op may end with its types, as in `: (!transform.any_op, !transform.any_param) -> ()`. They are

@@ -17,9 +17,6 @@
 using namespace mlir;
 using namespace heddle;
 using namespace heddle::ops;
-using transform::TransformResults;
-using transform::TransformRewriter;
-using transform::TransformState;
 
 static constexpr int64_t kDefaultWarps = 4;
 
@@ -54,34 +51,19 @@ static SmallVector<Operation *> getFunctionScopes(StepRunner &runner) {
   return runner.getTargets();
 }
 
-DiagnosedSilenceableFailure FuseLayersOp::apply(TransformRewriter &rewriter,
-                                                TransformResults &results,
-                                                TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
+void FuseLayersOp::plan(StepRunner &runner) {
   runner.planEach(getFunctionScopes(runner), planFuseLayers);
-  return runner.finish();
 }
 
-DiagnosedSilenceableFailure
-MoveChannelsLastOp::apply(TransformRewriter &rewriter,
-                          TransformResults &results, TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
+void MoveChannelsLastOp::plan(StepRunner &runner) {
   runner.planEach(runner.getTargets(), planChannelsLast);
-  return runner.finish();
 }
 
-DiagnosedSilenceableFailure BufferizeOp::apply(TransformRewriter &rewriter,
-                                               TransformResults &results,
-                                               TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
+void BufferizeOp::plan(StepRunner &runner) {
   runner.planEach(getFunctionScopes(runner), planBufferize);
-  return runner.finish();
 }
 
-DiagnosedSilenceableFailure
-MatchContractionOp::apply(TransformRewriter &rewriter,
-                          TransformResults &results, TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
+void MatchContractionOp::plan(StepRunner &runner) {
   auto matches = [](Operation *op) {
     return isReduction(op) || isKernelProduct(op);
   };
@@ -96,41 +78,35 @@ MatchContractionOp::apply(TransformRewriter &rewriter,
   };
   runner.planEach(findValid(runner, matches, check, "contraction"),
                   [](Operation *op) -> PlannedRewrite { return keep(op); });
-  return runner.finish();
 }
 
-DiagnosedSilenceableFailure TileToBlocksOp::apply(TransformRewriter &rewriter,
-                                                  TransformResults &results,
-                                                  TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
+void TileToBlocksOp::plan(StepRunner &runner) {
   auto sizes = runner.getNumbers(getTile(), getStaticTile(), 2, 2);
   BlockOrder order{
       runner.getNumber(getGroupMParam(), getGroupM()).value_or(1),
       runner.getNumber(getClusterMParam(), getClusterM()).value_or(1)};
+  for (Operation *target : runner.getTargets())
+    if (runner.isTakingTurns() && !isReduction(target))
+      runner.fail(refuse(target,
+                         "this op may be fused into another's grid, so "
+                         "it cannot have numbers of its own",
+                         {"contractions and other reductions can"}));
   runner.plan([&] {
     return planTileToBlocks(runner.getTargets(),
                             {sizes[0].value_or(0), sizes[1].value_or(0)},
                             order);
   });
-  return runner.finish();
 }
 
-DiagnosedSilenceableFailure TileReductionOp::apply(TransformRewriter &rewriter,
-                                                   TransformResults &results,
-                                                   TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
+void TileReductionOp::plan(StepRunner &runner) {
   auto sizes = runner.getNumbers(getTile(), getStaticTile(), 1, 1);
   runner.planEach(runner.find(isReduction, getIfAny() ? "" : "contraction"),
                   [&](Operation *op) {
                     return planTileReduction(op, sizes[0].value_or(0));
                   });
-  return runner.finish();
 }
 
-DiagnosedSilenceableFailure ToTilesOp::apply(TransformRewriter &rewriter,
-                                             TransformResults &results,
-                                             TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
+void ToTilesOp::plan(StepRunner &runner) {
   auto sizes = runner.getNumbers(getTile(), getStaticTile(),
                                  getStaticTile().empty() ? 0 : 2, 3);
   int64_t warps =
@@ -140,7 +116,6 @@ DiagnosedSilenceableFailure ToTilesOp::apply(TransformRewriter &rewriter,
                   [&](Operation *grid) {
                     return planToTiles(cast<scf::ForallOp>(grid), sizes, warps);
                   });
-  return runner.finish();
 }
 
 /// Nothing is left over while a later schedule may yet fuse it.
@@ -151,21 +126,25 @@ static SmallVector<Operation *> findLeftOver(StepRunner &runner) {
   return ops;
 }
 
-DiagnosedSilenceableFailure
-LaunchPerElementOp::apply(TransformRewriter &rewriter,
-                          TransformResults &results, TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
+/// No step takes an op in a parallel loop that is not a grid.
+static bool isStranded(Operation *op) {
+  auto loop = op->getParentOfType<scf::ForallOp>();
+  return isa<linalg::LinalgOp>(op) && loop &&
+         isa<FunctionOpInterface>(loop->getParentOp()) && !loop.getMapping() &&
+         !getHandWrittenKernel(op);
+}
+
+void LaunchPerElementOp::plan(StepRunner &runner) {
+  for (Operation *op : runner.find(isStranded, ""))
+    mlir::emitWarning(op->getLoc(),
+                      "this op is left on the host; no kernel does it");
   runner.plan([&] {
     return planPerElement(
         llvm::filter_to_vector(findLeftOver(runner), lacksTileForm));
   });
-  return runner.finish();
 }
 
-DiagnosedSilenceableFailure
-MatchUnscheduledOp::apply(TransformRewriter &rewriter,
-                          TransformResults &results, TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
+void MatchUnscheduledOp::plan(StepRunner &runner) {
   SmallVector<Operation *> ops = findLeftOver(runner);
   if (getTileable())
     llvm::erase_if(ops, lacksTileForm);
@@ -182,21 +161,13 @@ MatchUnscheduledOp::apply(TransformRewriter &rewriter,
           "no schedule has taken this reduction, so it gets a plain kernel");
   runner.planEach(ops,
                   [](Operation *op) -> PlannedRewrite { return keep(op); });
-  return runner.finish();
 }
 
-DiagnosedSilenceableFailure FlattenLoopsOp::apply(TransformRewriter &rewriter,
-                                                  TransformResults &results,
-                                                  TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
+void FlattenLoopsOp::plan(StepRunner &runner) {
   runner.plan([&] { return planFlattenLoops(runner.getTargets()); });
-  return runner.finish();
 }
 
-DiagnosedSilenceableFailure SplitReductionOp::apply(TransformRewriter &rewriter,
-                                                    TransformResults &results,
-                                                    TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
+void SplitReductionOp::plan(StepRunner &runner) {
   auto sizes = runner.getNumbers(getTile(), getStaticTile(), 3, 3);
   SplitOptions options{
       {sizes[0].value_or(0), sizes[1].value_or(0)},
@@ -206,13 +177,9 @@ DiagnosedSilenceableFailure SplitReductionOp::apply(TransformRewriter &rewriter,
   runner.planEach(findContractions(runner, "contraction"), [&](Operation *op) {
     return planSplitReduction(cast<linalg::LinalgOp>(op), options);
   });
-  return runner.finish();
 }
 
-DiagnosedSilenceableFailure
-AttentionToTilesOp::apply(TransformRewriter &rewriter,
-                          TransformResults &results, TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
+void AttentionToTilesOp::plan(StepRunner &runner) {
   auto sizes = runner.getNumbers(getTile(), getStaticTile(), 2, 2);
   int64_t warps =
       runner.getNumber(getWarpsParam(), getWarps()).value_or(kDefaultWarps);
@@ -244,16 +211,10 @@ AttentionToTilesOp::apply(TransformRewriter &rewriter,
                                {sizes[0].value_or(0), sizes[1].value_or(0)},
                                warps, weights);
   });
-  return runner.finish();
 }
 
-DiagnosedSilenceableFailure
-RewriteMatmulAsLibraryCallOp::apply(TransformRewriter &rewriter,
-                                    TransformResults &results,
-                                    TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
+void RewriteMatmulAsLibraryCallOp::plan(StepRunner &runner) {
   runner.planEach(runner.find(isReduction, "contraction"), [](Operation *op) {
     return planLibraryCall(cast<linalg::LinalgOp>(op));
   });
-  return runner.finish();
 }

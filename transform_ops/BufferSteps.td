@@ -329,6 +329,7 @@ def ToTilesOp : Heddle_Step<"to_tiles", "consumes",
     - a loop that is mapped to anything other than blocks
     - an op that may be larger than its tile, or whose size has no bound
     - a size above the one that `tile_to_blocks` or `tile_reduction` was given
+    - a block with two reductions
     - a reduction other than a contraction, unless its steps are of 1
     - an op that cannot be computed on whole tiles, such as a gather
     - a tile with a side above 4096, or more than 131072 elements

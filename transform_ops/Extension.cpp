@@ -18,6 +18,7 @@
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "transform_ops/HeddleOps.h"
+#include "transform_ops/StepRunner.h"
 #include "transform_ops/Syntax.h"
 
 using namespace mlir;

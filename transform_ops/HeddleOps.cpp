@@ -18,9 +18,6 @@
 using namespace mlir;
 using namespace heddle;
 using namespace heddle::ops;
-using transform::TransformResults;
-using transform::TransformRewriter;
-using transform::TransformState;
 
 static SmallVector<Operation *> findProducts(StepRunner &runner) {
   return runner.find(isKernelProduct,
@@ -43,37 +40,27 @@ static PlannedRewrite orRemark(PlannedRewrite planned,
   return keep(op);
 }
 
-static DiagnosedSilenceableFailure
-runOnKernels(StepRunner runner,
-             function_ref<PlannedRewrite(tile::KernelOp)> step) {
+static void planKernels(StepRunner &runner,
+                        function_ref<PlannedRewrite(tile::KernelOp)> step) {
   runner.planEach(
       runner.find(llvm::IsaPred<tile::KernelOp>,
                   "tile.kernel; to_tiles makes those from linalg"),
       [&](Operation *kernel) { return step(cast<tile::KernelOp>(kernel)); });
-  return runner.finish();
 }
 
-DiagnosedSilenceableFailure
-SpecializeAlignmentOp::apply(TransformRewriter &rewriter,
-                             TransformResults &results, TransformState &state) {
-  return runOnKernels({*this, rewriter, results, state},
-                      planSpecializeAlignment);
+void SpecializeAlignmentOp::plan(StepRunner &runner) {
+  planKernels(runner, planSpecializeAlignment);
 }
 
-DiagnosedSilenceableFailure StageInSharedOp::apply(TransformRewriter &rewriter,
-                                                   TransformResults &results,
-                                                   TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
+void StageInSharedOp::plan(StepRunner &runner) {
   if (getOnlyLhs() && getOnlyRhs())
     runner.fail(refuse(getLoc(), "only_lhs and only_rhs exclude each other"));
   runner.planEach(findProducts(runner), [&](Operation *product) {
     return planStageInShared(product, !getOnlyRhs(), !getOnlyLhs());
   });
-  return runner.finish();
 }
 
-static DiagnosedSilenceableFailure runOnProducts(StepRunner &runner,
-                                                 MatrixOptions options) {
+static void planProducts(StepRunner &runner, MatrixOptions options) {
   auto matches = [](Operation *op) {
     return isKernelProduct(op) || (isReduction(op) && getHandWrittenKernel(op));
   };
@@ -84,46 +71,45 @@ static DiagnosedSilenceableFailure runOnProducts(StepRunner &runner,
                     return handWritten ? planLaunchProduct(handWritten, options)
                                        : planWarpProduct(product, options);
                   });
-  return runner.finish();
 }
 
-DiagnosedSilenceableFailure
-RewriteMatmulAsMmaSyncOp::apply(TransformRewriter &rewriter,
-                                TransformResults &results,
-                                TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
-  return runOnProducts(
+/// The options that mma.sync and MFMA have in common.
+template <typename Op>
+static MatrixOptions readOptions(Op op, StepRunner &runner,
+                                 MatrixFamily family) {
+  return {
+      .family = family,
+      .warps = runner.getNumber(op.getWarpsParam(), op.getWarps()),
+      .allowsTf32 =
+          runner.getNumber(op.getTf32Param(), op.getTf32()).value_or(0) != 0,
+      .widens = op.getWiden(),
+      .isAided = op.getAided(),
+      .warpRows =
+          runner.getNumber(op.getWarpsMParam(), op.getWarpsM()).value_or(0),
+      .depth = runner.getNumber(op.getInstructionKParam(), op.getInstructionK())
+                   .value_or(0)};
+}
+
+void RewriteMatmulAsMmaSyncOp::plan(StepRunner &runner) {
+  planProducts(runner, readOptions(*this, runner, MatrixFamily::MmaSync));
+}
+
+void RewriteMatmulAsMfmaOp::plan(StepRunner &runner) {
+  MatrixOptions options = readOptions(*this, runner, MatrixFamily::Mfma);
+  options.size = runner.getNumber(getSizeParam(), getSize()).value_or(0);
+  planProducts(runner, options);
+}
+
+void RewriteMatmulAsWmmaOp::plan(StepRunner &runner) {
+  planProducts(
       runner,
-      {MatrixFamily::MmaSync, runner.getNumber(getWarpsParam(), getWarps()),
-       runner.getNumber(getTf32Param(), getTf32()).value_or(0) != 0, /*size=*/0,
-       getWiden(), getAided()});
+      {.family = MatrixFamily::Wmma,
+       .warps = runner.getNumber(getWarpsParam(), getWarps()),
+       .warpRows =
+           runner.getNumber(getWarpsMParam(), getWarpsM()).value_or(0)});
 }
 
-DiagnosedSilenceableFailure
-RewriteMatmulAsMfmaOp::apply(TransformRewriter &rewriter,
-                             TransformResults &results, TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
-  return runOnProducts(
-      runner,
-      {MatrixFamily::Mfma, runner.getNumber(getWarpsParam(), getWarps()),
-       runner.getNumber(getTf32Param(), getTf32()).value_or(0) != 0,
-       runner.getNumber(getSizeParam(), getSize()).value_or(0), getWiden(),
-       getAided()});
-}
-
-DiagnosedSilenceableFailure
-RewriteMatmulAsWmmaOp::apply(TransformRewriter &rewriter,
-                             TransformResults &results, TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
-  return runOnProducts(runner, {MatrixFamily::Wmma,
-                                runner.getNumber(getWarpsParam(), getWarps())});
-}
-
-DiagnosedSilenceableFailure
-RewriteMatmulAsWgmmaOp::apply(TransformRewriter &rewriter,
-                              TransformResults &results,
-                              TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
+void RewriteMatmulAsWgmmaOp::plan(StepRunner &runner) {
   MatrixOptions options{
       MatrixFamily::Wgmma, runner.getNumber(getWarpsParam(), getWarps()),
       runner.getNumber(getTf32Param(), getTf32()).value_or(0) != 0};
@@ -132,59 +118,39 @@ RewriteMatmulAsWgmmaOp::apply(TransformRewriter &rewriter,
   runner.planEach(findProducts(runner), [&](Operation *product) {
     return planWgmma(product, options);
   });
-  return runner.finish();
 }
 
-DiagnosedSilenceableFailure
-RewriteCopyAsBufferLoadOp::apply(TransformRewriter &rewriter,
-                                 TransformResults &results,
-                                 TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
+void RewriteCopyAsBufferLoadOp::plan(StepRunner &runner) {
   auto accesses =
       llvm::map_to_vector(runner.find(llvm::IsaPred<tile::GlobalAccess>,
                                       "access to a tile; to_tiles makes those"),
                           llvm::CastTo<tile::GlobalAccess>);
   runner.plan([&] { return planBufferAccesses(accesses); });
   runner.returnTargets();
-  return runner.finish();
 }
 
-DiagnosedSilenceableFailure
-RewriteCopyAsLdsLoadOp::apply(TransformRewriter &rewriter,
-                              TransformResults &results,
-                              TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
+void RewriteCopyAsLdsLoadOp::plan(StepRunner &runner) {
   auto copies =
       llvm::map_to_vector(runner.find(llvm::IsaPred<tile::CopyOp>,
                                       "tile.copy; stage_in_shared makes those"),
                           llvm::CastTo<tile::CopyOp>);
   runner.plan([&] { return planLdsLoads(copies); });
   runner.returnTargets();
-  return runner.finish();
 }
 
-DiagnosedSilenceableFailure
-InterleaveInstructionsOp::apply(TransformRewriter &rewriter,
-                                TransformResults &results,
-                                TransformState &state) {
-  return runOnKernels({*this, rewriter, results, state}, planInterleave);
+void InterleaveInstructionsOp::plan(StepRunner &runner) {
+  planKernels(runner, planInterleave);
 }
 
-DiagnosedSilenceableFailure
-OrderForChipletsOp::apply(TransformRewriter &rewriter,
-                          TransformResults &results, TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
+void OrderForChipletsOp::plan(StepRunner &runner) {
   int64_t chiplets =
       runner.getNumber(getChipletsParam(), getChiplets()).value_or(0);
-  return runOnKernels(std::move(runner), [&](tile::KernelOp kernel) {
+  planKernels(runner, [&](tile::KernelOp kernel) {
     return planChipletOrder(kernel, chiplets);
   });
 }
 
-DiagnosedSilenceableFailure
-RewriteCopyAsTmaOp::apply(TransformRewriter &rewriter,
-                          TransformResults &results, TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
+void RewriteCopyAsTmaOp::plan(StepRunner &runner) {
   TmaOptions options{.skipsObstacles = suppresses(getFailurePropagationMode())};
   options.swizzleBytes = runner.getNumber(getSwizzleParam(), getSwizzle())
                              .value_or(options.swizzleBytes);
@@ -220,13 +186,9 @@ RewriteCopyAsTmaOp::apply(TransformRewriter &rewriter,
   runner.plan([&] { return planTma(accesses, options); });
   runner.plan([&] { return planTensorCopies(handWritten, options); });
   runner.returnTargets();
-  return runner.finish();
 }
 
-DiagnosedSilenceableFailure
-CreateAsyncGroupsOp::apply(TransformRewriter &rewriter,
-                           TransformResults &results, TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
+void CreateAsyncGroupsOp::plan(StepRunner &runner) {
   auto copies = llvm::map_to_vector(
       runner.find(llvm::IsaPred<tile::CopyOp>, ""), llvm::CastTo<tile::CopyOp>);
   runner.plan([&] { return planAsyncGroups(copies, getBypassL1()); });
@@ -240,13 +202,10 @@ CreateAsyncGroupsOp::apply(TransformRewriter &rewriter,
           "this copy of a whole memref stays synchronous; cp.async takes "
           "a thread's own loads, and rewrite_copy_as_tma takes these");
   runner.returnTargets();
-  return runner.finish();
 }
 
-DiagnosedSilenceableFailure SwizzleSharedOp::apply(TransformRewriter &rewriter,
-                                                   TransformResults &results,
-                                                   TransformState &state) {
-  return runOnKernels({*this, rewriter, results, state}, planSwizzle);
+void SwizzleSharedOp::plan(StepRunner &runner) {
+  planKernels(runner, planSwizzle);
 }
 
 /// Says why a target that holds no loop of copies is not pipelined, if it has
@@ -269,11 +228,7 @@ static llvm::Error explainNoLoop(Operation *target, int64_t stages) {
   return llvm::Error::success();
 }
 
-DiagnosedSilenceableFailure
-PipelineSharedMemoryCopiesOp::apply(TransformRewriter &rewriter,
-                                    TransformResults &results,
-                                    TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
+void PipelineSharedMemoryCopiesOp::plan(StepRunner &runner) {
   std::optional<int64_t> stages =
       runner.getNumber(getStagesParam(), getStages());
   if (stages.has_value() == getDepth().has_value())
@@ -312,80 +267,55 @@ PipelineSharedMemoryCopiesOp::apply(TransformRewriter &rewriter,
     return orRemark(planPipeline(cast<scf::ForOp>(loop), options),
                     getFailurePropagationMode(), loop, "not pipelined");
   });
-  return runner.finish();
 }
 
-DiagnosedSilenceableFailure
-PrefetchFragmentsOp::apply(TransformRewriter &rewriter,
-                           TransformResults &results, TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
+void PrefetchFragmentsOp::plan(StepRunner &runner) {
   runner.planEach(findProducts(runner), planPrefetchFragments);
-  return runner.finish();
 }
 
-DiagnosedSilenceableFailure PeelMasksOp::apply(TransformRewriter &rewriter,
-                                               TransformResults &results,
-                                               TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
+void PeelMasksOp::plan(StepRunner &runner) {
   if (runner.getNumber(getEnableParam(), getEnable()) == 0)
-    return runner.finish();
-  return runOnKernels(std::move(runner), planPeelMasks);
+    return;
+  planKernels(runner, planPeelMasks);
 }
 
-DiagnosedSilenceableFailure
-SpecializeWarpsOp::apply(TransformRewriter &rewriter, TransformResults &results,
-                         TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
+void SpecializeWarpsOp::plan(StepRunner &runner) {
   constexpr int64_t kDefaultRegisters = 40;
   int64_t registers =
       runner.getNumber(getProducerRegistersParam(), getProducerRegisters())
           .value_or(kDefaultRegisters);
-  return runOnKernels(std::move(runner), [&](tile::KernelOp kernel) {
+  planKernels(runner, [&](tile::KernelOp kernel) {
     return orRemark(planSpecializeWarps(kernel, registers),
                     getFailurePropagationMode(), kernel, "no producer warp");
   });
 }
 
-DiagnosedSilenceableFailure MakePersistentOp::apply(TransformRewriter &rewriter,
-                                                    TransformResults &results,
-                                                    TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
+void MakePersistentOp::plan(StepRunner &runner) {
   int64_t blocks = runner.getNumber(getBlocksParam(), getBlocks()).value_or(0);
-  return runOnKernels(std::move(runner), [&](tile::KernelOp kernel) {
+  planKernels(runner, [&](tile::KernelOp kernel) {
     return planPersistent(kernel, blocks);
   });
 }
 
-DiagnosedSilenceableFailure FormClustersOp::apply(TransformRewriter &rewriter,
-                                                  TransformResults &results,
-                                                  TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
-  return runOnKernels(std::move(runner), [&](tile::KernelOp kernel) {
+void FormClustersOp::plan(StepRunner &runner) {
+  planKernels(runner, [&](tile::KernelOp kernel) {
     return orRemark(planClusters(kernel), getFailurePropagationMode(), kernel,
                     "no clusters");
   });
 }
 
-DiagnosedSilenceableFailure
-OverlapEpilogueOp::apply(TransformRewriter &rewriter, TransformResults &results,
-                         TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
+void OverlapEpilogueOp::plan(StepRunner &runner) {
   auto stores =
       llvm::map_to_vector(runner.find(llvm::IsaPred<tile::StoreOp>,
                                       "tile.store; to_tiles makes those"),
                           llvm::CastTo<tile::GlobalAccess>);
   runner.plan([&] { return planTma(stores, {.skipsObstacles = true}); });
-  return runner.finish();
 }
 
-DiagnosedSilenceableFailure CoalesceStoresOp::apply(TransformRewriter &rewriter,
-                                                    TransformResults &results,
-                                                    TransformState &state) {
-  return runOnKernels({*this, rewriter, results, state}, planCoalesceStores);
+void CoalesceStoresOp::plan(StepRunner &runner) {
+  planKernels(runner, planCoalesceStores);
 }
 
-DiagnosedSilenceableFailure DistributeOp::apply(TransformRewriter &rewriter,
-                                                TransformResults &results,
-                                                TransformState &state) {
-  return runOnKernels({*this, rewriter, results, state}, planDistribute);
+void DistributeOp::plan(StepRunner &runner) {
+  planKernels(runner, planDistribute);
 }

@@ -9,6 +9,10 @@
 #include "mlir/Dialect/Transform/Interfaces/TransformInterfaces.h"
 #include "mlir/IR/OpImplementation.h"
 
+namespace heddle {
+class StepRunner;
+} // namespace heddle
+
 #define GET_OP_CLASSES
 #include "transform_ops/HeddleOps.h.inc"
 

@@ -5,7 +5,7 @@
 //    silenceable failure, and leaves the payload as it was.
 //  - A target may also be an op around the ops that it works on, so a whole
 //    schedule can be written against one handle to the kernel.
-//  - A number may be an integer or a param.
+//  - A number may be an integer, or a param of one number or one for each target.
 //  - Results may be left out, and so may the types.
 //
 // A description ends with four paragraphs: "Needs:", "Consumes:", "Returns:"
@@ -61,7 +61,19 @@ class Heddle_Verb<string mnemonic, dag all, list<Trait> traits, string returned,
   defvar names = !foreach(i, !range(!size(all)), !getdagname(all, i));
   defvar syntax = "::heddle::OpSyntax(\"" # !interleave(names, " ") #
                   "\", ::heddle::OpSyntax::Result::" # returned # ")";
+  let extraClassDeclaration = [{
+    /// Tells `runner` what to do, and changes nothing itself.
+    void plan(::heddle::StepRunner &runner);
+  }];
   let extraClassDefinition = definitions # [{
+    ::mlir::DiagnosedSilenceableFailure
+    $cppClass::apply(::mlir::transform::TransformRewriter &rewriter,
+                     ::mlir::transform::TransformResults &results,
+                     ::mlir::transform::TransformState &state) {
+      ::heddle::StepRunner runner(*this, rewriter, results, state);
+      runner.takeTurns([&] { plan(runner); });
+      return runner.finish();
+    }
     ::mlir::ParseResult $cppClass::parse(::mlir::OpAsmParser &parser,
                                          ::mlir::OperationState &state) {
       return }] # syntax # [{.parse(parser, state);

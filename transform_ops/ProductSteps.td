@@ -6,6 +6,8 @@
 
 def RewriteMatmulAsMmaSyncOp : Heddle_Step<"rewrite_matmul_as_mma_sync",
     "onlyReads", !con(Number<"warps">.arguments, Number<"tf32">.arguments,
+                      Number<"warps_m">.arguments,
+                      Number<"instruction_k">.arguments,
                       (ins UnitAttr:$widen, UnitAttr:$aided)),
     [AttrSizedOperandSegments]> {
   let summary = "Runs a matrix product on NVIDIA's tensor cores, with mma.sync";
@@ -14,6 +16,10 @@ def RewriteMatmulAsMmaSyncOp : Heddle_Step<"rewrite_matmul_as_mma_sync",
     and divides the tile among the kernel's warps. `warps` changes their number.
     In a hand-written kernel, the warps divide the product among themselves,
     with a barrier before and after.
+
+    `warps_m` is how many of the warps lie along M; the rest lie along N. By
+    default it is the number that leaves each warp the least to read.
+    `instruction_k` picks the instruction with that K. 0 is the default of both.
 
     With `widen`, operands of 8 bits or fewer are converted exactly in
     registers: to the other operand's type if that is f16 or bf16, and otherwise
@@ -34,18 +40,21 @@ def RewriteMatmulAsMmaSyncOp : Heddle_Step<"rewrite_matmul_as_mma_sync",
 
     - a chip, or types, with no such instruction
     - f32, unless `tf32` is true
-    - a tile that cannot be divided evenly among the warps
+    - a tile that cannot be divided evenly among the warps, as `warps_m` asks
     - a K tile that is not a multiple of the instruction's K
     - an accumulator that does not fit in registers
     - a product that already uses a matrix instruction
-    - a hand-written product with `aided`, or whose output may overlap an input
+    - a hand-written product with `warps_m` or `aided`, or whose output may
+      overlap an input
   }];
   let results = (outs Optional<Handle>:$result);
 }
 
 def RewriteMatmulAsMfmaOp : Heddle_Step<"rewrite_matmul_as_mfma", "onlyReads",
     !con(Number<"warps">.arguments, Number<"tf32">.arguments,
-         Number<"size">.arguments, (ins UnitAttr:$widen, UnitAttr:$aided)),
+         Number<"size">.arguments, Number<"warps_m">.arguments,
+         Number<"instruction_k">.arguments,
+         (ins UnitAttr:$widen, UnitAttr:$aided)),
     [AttrSizedOperandSegments]> {
   let summary = "Runs a matrix product on AMD CDNA's matrix cores, with MFMA";
   let description = [{
@@ -59,9 +68,9 @@ def RewriteMatmulAsMfmaOp : Heddle_Step<"rewrite_matmul_as_mfma", "onlyReads",
     transpose the tile as they store it to LDS, unless the chip has transposing
     LDS reads.
 
-    `widen` and `aided` are as for `rewrite_matmul_as_mma_sync`. On gfx950,
-    `aided` also selects scaled MFMA for two fp8 operands that have one scale
-    per 32 elements along K.
+    `warps_m`, `instruction_k`, `widen` and `aided` are as for
+    `rewrite_matmul_as_mma_sync`. On gfx950, `aided` also selects scaled MFMA
+    for two fp8 operands that have one scale per 32 elements along K.
 
     Needs: a matrix product in a `tile.kernel`. It may also be a linalg
     contraction in a hand-written kernel, as for `rewrite_matmul_as_mma_sync`.
@@ -75,17 +84,19 @@ def RewriteMatmulAsMfmaOp : Heddle_Step<"rewrite_matmul_as_mfma", "onlyReads",
 
     - a chip, or types, with no such instruction, or none of that `size`
     - an fp8 format (FNUZ or OCP) that the chip lacks
-    - a tile that cannot be divided evenly among the warps
+    - a tile that cannot be divided evenly among the warps, as `warps_m` asks
     - a K tile that is not a multiple of the instruction's K
     - an accumulator that does not fit in registers
     - a product that already uses a matrix instruction
-    - a hand-written product with `aided`, or whose output may overlap an input
+    - a hand-written product with `warps_m` or `aided`, or whose output may
+      overlap an input
   }];
   let results = (outs Optional<Handle>:$result);
 }
 
 def RewriteMatmulAsWmmaOp : Heddle_Step<"rewrite_matmul_as_wmma", "onlyReads",
-    Number<"warps">.arguments> {
+    !con(Number<"warps">.arguments, Number<"warps_m">.arguments),
+    [AttrSizedOperandSegments]> {
   let summary = "Runs a matrix product on AMD RDNA's matrix units, with WMMA";
   let description = [{
     Works like `rewrite_matmul_as_mfma`, with 16x16x16 instructions and waves of
@@ -102,11 +113,12 @@ def RewriteMatmulAsWmmaOp : Heddle_Step<"rewrite_matmul_as_wmma", "onlyReads",
     Refuses:
 
     - a chip, or types, with no such instruction
-    - a tile that cannot be divided evenly among the warps
+    - a tile that cannot be divided evenly among the warps, as `warps_m` asks
     - a K tile that is not a multiple of the instruction's K
     - an accumulator that does not fit in registers
     - a product that already uses a matrix instruction
-    - a hand-written product with `aided`, or whose output may overlap an input
+    - a hand-written product with `warps_m`, or whose output may overlap an
+      input
   }];
   let results = (outs Optional<Handle>:$result);
 }

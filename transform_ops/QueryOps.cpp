@@ -52,12 +52,8 @@ static llvm::Expected<int64_t> readChip(TargetInfoOp op,
                           {"sm_version", chip->smVersion}});
 }
 
-DiagnosedSilenceableFailure TargetInfoOp::apply(TransformRewriter &rewriter,
-                                                TransformResults &results,
-                                                TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
+void TargetInfoOp::plan(StepRunner &runner) {
   runner.returnNumber(readChip(*this, runner.getTargets()));
-  return runner.finish();
 }
 
 static llvm::Expected<int64_t> readProblem(ProblemInfoOp op,
@@ -88,13 +84,9 @@ static llvm::Expected<int64_t> readProblem(ProblemInfoOp op,
                 {"give problem_info {if_dynamic = N}"});
 }
 
-DiagnosedSilenceableFailure ProblemInfoOp::apply(TransformRewriter &rewriter,
-                                                 TransformResults &results,
-                                                 TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
+void ProblemInfoOp::plan(StepRunner &runner) {
   for (Operation *product : findContractions(runner, "linalg contraction"))
     runner.returnNumber(readProblem(*this, cast<linalg::LinalgOp>(product)));
-  return runner.finish();
 }
 
 static llvm::Expected<int64_t> fold(ComputeOp op,
@@ -127,10 +119,7 @@ static llvm::Expected<int64_t> fold(ComputeOp op,
   return *result;
 }
 
-DiagnosedSilenceableFailure ComputeOp::apply(TransformRewriter &rewriter,
-                                             TransformResults &results,
-                                             TransformState &state) {
-  StepRunner runner(*this, rewriter, results, state);
+void ComputeOp::plan(StepRunner &runner) {
   size_t count = getStaticNumbers().size();
   if (count < 2)
     runner.fail(refuse(getLoc(), "compute takes two numbers or more"));
@@ -138,7 +127,6 @@ DiagnosedSilenceableFailure ComputeOp::apply(TransformRewriter &rewriter,
     runner.returnNumber(
         fold(*this, runner.getNumbers(getNumbers(), getStaticNumbers(), count,
                                       count)));
-  return runner.finish();
 }
 
 void ComputeOp::getEffects(Effects &effects) {

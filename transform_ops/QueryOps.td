@@ -56,11 +56,12 @@ def ComputeOp : Heddle_Verb<"compute",
     is 5. `function` is "add", "sub", "mul", "div", "ceildiv", "rem", "min" or
     "max". "div" rounds down.
 
-    Needs: two numbers or more. Each param must hold one integer.
+    Needs: two numbers or more. Each param must hold one integer, or as many
+    as the longest.
 
     Consumes: nothing.
 
-    Returns: one number.
+    Returns: one number, or one for each of the longest param's.
 
     Refuses: overflow, division by zero, and any other function.
   }];

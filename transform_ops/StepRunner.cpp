@@ -37,18 +37,49 @@ void StepRunner::fail(llvm::Error error) {
     problem = std::move(diagnostic);
 }
 
+static bool isParam(Value value) {
+  return isa<transform::TransformParamTypeInterface>(value.getType());
+}
+
+void StepRunner::takeTurns(function_ref<void()> plan) {
+  for (Value param : llvm::make_filter_range(op->getOperands(), isParam))
+    turns = std::max(turns, state.getParams(param).size());
+  if (turns < 2)
+    return plan();
+  if (!isParam(op->getOperand(0))) {
+    SmallVector<Operation *> targets = getTargets();
+    if (targets.size() != turns)
+      return plan();
+    // Two turns must not plan to change one op.
+    llvm::SmallPtrSet<Operation *, 8> all(llvm::from_range, targets);
+    for (Operation *target : targets)
+      for (Operation *outer = target; (outer = outer->getParentOp());)
+        if (all.contains(outer))
+          return fail(refuse(target, "this target is inside another, so the "
+                                     "two cannot have numbers of their own"));
+  }
+  for (size_t index : llvm::seq(turns)) {
+    turn = index;
+    plan();
+  }
+  turn.reset();
+}
+
 std::optional<int64_t> StepRunner::getNumber(Value param,
                                              std::optional<uint64_t> constant) {
   if (!param)
     return constant;
   ArrayRef<Attribute> values = state.getParams(param);
+  if (turn && values.size() == turns)
+    values = values.slice(*turn, 1);
   auto number =
       values.size() == 1 ? dyn_cast<IntegerAttr>(values.front()) : nullptr;
   bool isUnsigned =
       number && (isa<BoolAttr>(number) || number.getType().isUnsignedInteger());
   if (!number || !(isUnsigned ? number.getValue().isIntN(63)
                               : number.getValue().isSignedIntN(64))) {
-    fail(refuse(param.getLoc(), "this param must hold exactly one integer"));
+    fail(refuse(param.getLoc(),
+                "this param must hold one integer, or one for each target"));
     return std::nullopt;
   }
   return isUnsigned ? static_cast<int64_t>(number.getValue().getZExtValue())
@@ -76,6 +107,8 @@ StepRunner::getNumbers(ValueRange params, ArrayRef<int64_t> constants,
 SmallVector<Operation *> StepRunner::getTargets() const {
   llvm::SetVector<Operation *> targets;
   targets.insert_range(state.getPayloadOps(op->getOperand(0)));
+  if (turn)
+    return {targets[*turn]};
   return llvm::to_vector(targets);
 }
 
@@ -133,8 +166,7 @@ DiagnosedSilenceableFailure StepRunner::finish() {
     llvm::append_range(made, rewrite(tracked));
   if (returnsTargets)
     made = getTargets();
-  if (op->getNumResults() &&
-      isa<transform::TransformParamTypeInterface>(op->getResult(0).getType()))
+  if (op->getNumResults() && isParam(op->getResult(0)))
     results.setParams(op->getOpResult(0), returnedNumbers);
   else if (op->getNumResults())
     results.set(op->getOpResult(0), made);

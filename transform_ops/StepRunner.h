@@ -18,6 +18,11 @@ public:
              mlir::transform::TransformState &state)
       : op(op), rewriter(rewriter), results(results), state(state) {}
 
+  /// Calls `plan` once. If a param holds a number for each target, it calls it
+  /// for each instead, and the other methods then see that target and number.
+  void takeTurns(llvm::function_ref<void()> plan);
+  bool isTakingTurns() const { return turn.has_value(); }
+
   std::optional<int64_t> getNumber(mlir::Value param,
                                    std::optional<uint64_t> constant);
   /// Returns `most` numbers, of which those after the first `least` may be
@@ -54,6 +59,9 @@ private:
   mlir::transform::TransformResults &results;
   mlir::transform::TransformState &state;
   std::vector<Rewrite> rewrites;
+  /// The target whose turn it is, of `turns`.
+  std::optional<size_t> turn;
+  size_t turns = 0;
   bool returnsTargets = false;
   llvm::SmallVector<mlir::Attribute> returnedNumbers;
   std::optional<mlir::Diagnostic> problem;

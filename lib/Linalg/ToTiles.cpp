@@ -201,6 +201,9 @@ llvm::Error TileConverter::analyze(ArrayRef<LinalgOp> ops) {
   while (llvm::any_of(ops, [&](LinalgOp op) { return group.tryAdd(op); }))
     ;
   for (LinalgOp op : ops) {
+    if (!group.contains(op) && op.getNumReductionLoops())
+      return refuse(op, "a block may hold only one product or reduction, and "
+                        "this is its second");
     if (!group.contains(op) || !group.isRootParallel())
       return refuse(op, "this op does not work on the same elements as the "
                         "rest of its block");

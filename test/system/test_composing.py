@@ -394,3 +394,23 @@ def test_upstreams_padding_comes_before_a_catalogue_schedule(save):
         include("matmul_mma_sync"),
     )
     assert count(verify(Matmul(100, 72, 88), "--schedule", save("pad.mlir", padded)), "mma.sync")
+
+
+def test_each_product_has_its_own_numbers(save):
+    payload = "".join(str(Matmul(m, 64, 64)).replace("@matmul", f"@f{m}") for m in (16, 128))
+    own = schedule(
+        "%func = transform.include @prepare_layers failures(propagate) (%root) : (!op) -> !op",
+        "%products = transform.heddle.match_contraction %func",
+        '%rows = transform.heddle.problem_info %products "m"',
+        '%m = transform.heddle.compute "min" [%rows, 64]',
+        '%warps = transform.heddle.compute "div" [%m, 16]',
+        "%grids = transform.heddle.tile_to_blocks %products [%m, 64]",
+        "%kernels = transform.heddle.to_tiles %grids warps = %warps",
+        "transform.heddle.rewrite_matmul_as_mma_sync %kernels warps_m = %warps",
+    )
+    flag = f"--schedule={save('own.mlir', own)}"
+    grids = re.findall(r"tile.mma .* warps (\[.*?\])", apply(flag, payload=payload).stdout)
+    assert grids == ["[1, 1]", "[4, 1]"]
+    report = verify(payload, flag)
+    assert report["blocks_run"] == 1 + 2
+    assert count(report, "mma.sync") == (16 + 128) * 64 * 64 // (16 * 8 * 16)

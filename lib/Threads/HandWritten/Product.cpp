@@ -181,6 +181,9 @@ PlannedRewrite heddle::planLaunchProduct(linalg::LinalgOp op,
   if (options.isAided)
     return refuse(op, "a hand-written kernel has no sparse or block-scaled "
                       "products, so this step cannot be aided");
+  if (options.warpRows)
+    return refuse(op, "the warps of a hand-written kernel take instructions in "
+                      "turn, so warps_m does not apply");
   std::optional<ThreadScope> scope = getThreadScope(op, *chip);
   if (!scope)
     return refuseDivergence(

@@ -6,6 +6,7 @@
 #include "Support/Refusal.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/TypeUtilities.h"
+#include <set>
 
 using namespace mlir;
 using namespace heddle;
@@ -146,6 +147,22 @@ heddle::chooseInstruction(const ProductTypes &product, const Chip &chip,
                   formatv("there is no {0}x{0} {1} for {2}", options.size,
                           getName(options.family), product.lhs.getType()),
                   {formatv("a size of {0} would work", usualSize)});
+
+  if (options.depth) {
+    std::set<int64_t> depths;
+    for (const MatrixInstruction *row : rows)
+      depths.insert(row->getK());
+    if (!depths.contains(options.depth))
+      return refuse(product.op,
+                    formatv("there is no {0} with a K of {1} for {2}",
+                            getName(options.family), options.depth,
+                            product.lhs.getType()),
+                    {formatv("instruction_k takes {0}",
+                             llvm::make_range(depths.begin(), depths.end()))});
+    llvm::erase_if(rows, [&](const MatrixInstruction *row) {
+      return row->getK() != options.depth;
+    });
+  }
 
   // The first of the best is the deepest, since the table is in that order.
   auto getMerit = [&](const MatrixInstruction *row) {

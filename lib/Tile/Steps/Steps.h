@@ -33,6 +33,10 @@ struct MatrixOptions {
   /// Whether sums of fp8 products leave wgmma, which keeps too few of their
   /// bits, every few instructions.
   bool promotesSums = true;
+  /// The warps along M; 0 for those that leave each the least to read.
+  int64_t warpRows = 0;
+  /// The instruction's K; 0 for the deepest that suits.
+  int64_t depth = 0;
 };
 /// For every family but wgmma.
 PlannedRewrite planWarpProduct(mlir::Operation *product, MatrixOptions options);

@@ -12,17 +12,19 @@ using namespace heddle;
 using llvm::formatv;
 
 /// The grid that leaves each warp the least work on its operands, where an
-/// element of the lhs costs `costs.row`, and one of the rhs `costs.col`.
+/// element of the lhs costs `costs.row`, and one of the rhs `costs.col`. It has
+/// `wantedRows` of warps, unless that is 0.
 static std::optional<Coord> findWarpGrid(Coord tile, Coord instruction,
-                                         int64_t warps, bool keepsRows = false,
+                                         int64_t warps, int64_t wantedRows = 0,
                                          Coord costs = {1, 1}) {
   std::optional<Coord> best;
   auto getCost = [&](Coord grid) {
     return tile.row / grid.row * costs.row + tile.col / grid.col * costs.col;
   };
-  for (int64_t rows = keepsRows ? warps : 1; rows <= warps; rows *= 2) {
+  for (int64_t rows = 1; rows <= warps; rows *= 2) {
     Coord grid{rows, warps / rows};
-    if (tile.row % (grid.row * instruction.row) == 0 &&
+    if ((!wantedRows || rows == wantedRows) &&
+        tile.row % (grid.row * instruction.row) == 0 &&
         tile.col % (grid.col * instruction.col) == 0 &&
         (!best || getCost(grid) < getCost(*best)))
       best = grid;
@@ -141,9 +143,17 @@ PlannedRewrite heddle::planWarpProduct(Operation *product,
     return error;
   Coord shape = tile::getShape(op.getAcc());
   bool keepsRows = reducesRows(kernel);
+  if (options.warpRows < 0 || (options.warpRows && warps % options.warpRows))
+    return refuse(op, formatv("warps_m is {0}, which does not divide the {1} "
+                              "warps",
+                              options.warpRows, warps));
+  if (keepsRows && options.warpRows && options.warpRows != warps)
+    return refuse(op, "this kernel reduces rows, so each warp needs whole ones",
+                  {formatv("warps_m = {0} would work", warps)});
+  int64_t warpRows = keepsRows ? warps : options.warpRows;
   // The products of such a kernel must agree on their instruction's rows.
   auto divides = [&](Coord instruction) {
-    bool holds = findWarpGrid(shape, instruction, warps, keepsRows).has_value();
+    bool holds = findWarpGrid(shape, instruction, warps, warpRows).has_value();
     kernel.walk([&](Operation *other) {
       if (keepsRows && isTileProduct(other))
         holds &= tile::getShape(other->getResult(0)).col % instruction.col == 0;
@@ -190,13 +200,23 @@ PlannedRewrite heddle::planWarpProduct(Operation *product,
     return isComputed && !aided ? 4 : 1;
   };
   std::optional<Coord> grid = findWarpGrid(shape, row->acc.shape, warps,
-                                           keepsRows, {getCost(0), getCost(1)});
+                                           warpRows, {getCost(0), getCost(1)});
   if (!grid && keepsRows && shape.col % row->getN() == 0)
     return refuse(op,
                   formatv("each of {0} warps needs a multiple of {1} whole "
                           "rows, and this tile has {2}",
                           warps, row->getM(), shape.row),
                   {formatv("{0} rows would work", warps * row->getM())});
+  if (std::optional<Coord> other = findWarpGrid(shape, row->acc.shape, warps);
+      !grid && other && !keepsRows)
+    return refuse(
+        op,
+        formatv("a {0}x{1} tile cannot give {2}x{3} warps equal parts "
+                "made of {4}x{5} instructions",
+                shape.row, shape.col, warpRows,
+                warps / std::max<int64_t>(warpRows, 1), row->getM(),
+                row->getN()),
+        {formatv("warps_m = {0} would work", other->row)});
   if (!grid)
     return refuseWarpGrid(op, shape, row->acc.shape, warps, *chip);
   if (llvm::Error error = checkAccumulatorFits(op, warps, *chip))

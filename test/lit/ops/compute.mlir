@@ -1,5 +1,4 @@
 // RUN: %interpret %s
-// RUN: sed 's/STEP/compute "add" [%n, 1] : (!n) -> !n/' %S/Inputs/bad-param.mlir | %interpret
 
 // Each function is folded from the left.
 !n = !transform.any_param
@@ -151,6 +150,50 @@ module attributes {transform.with_named_sequence} {
     %sum = transform.heddle.compute "add" [%byte, 1] : (!n) -> !n
     // expected-remark @below {{201 : i64}}
     transform.debug.emit_param_as_remark %sum : !n
+    transform.yield
+  }
+}
+
+// -----
+
+// A param of several numbers gives as many results.
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %one = transform.param.constant 16 -> !transform.any_param
+    %two = transform.param.constant 32 -> !transform.any_param
+    %both = transform.merge_handles %one, %two : !transform.any_param
+    %sums = transform.heddle.compute "add" [%both, %one, 1]
+    // expected-remark @below {{33 : i64, 49 : i64}}
+    transform.debug.emit_param_as_remark %sums : !transform.any_param
+    transform.yield
+  }
+}
+
+// -----
+
+// Two such params must be equally long.
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %one = transform.param.constant 16 -> !transform.any_param
+    %two = transform.param.constant 32 -> !transform.any_param
+    // expected-error @below {{this param must hold one integer}}
+    %both = transform.merge_handles %one, %two : !transform.any_param
+    %three = transform.merge_handles %both, %one : !transform.any_param
+    // expected-note @below {{refused by heddle.compute}}
+    transform.heddle.compute "add" [%both, %three]
+    transform.yield
+  }
+}
+
+// -----
+
+// A param must hold integers.
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    // expected-error @below {{this param must hold one integer}}
+    %half = transform.param.constant 0.5 -> !transform.any_param
+    // expected-note @below {{refused by heddle.compute}}
+    transform.heddle.compute "add" [%half, 1]
     transform.yield
   }
 }

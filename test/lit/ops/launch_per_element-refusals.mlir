@@ -196,3 +196,21 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// An op in a parallel loop that is no grid gets a warning.
+func.func @f(%a: memref<8x8xf32>, %c: memref<8x8xf32>, %d: memref<8x8xf32>) {
+  scf.forall (%block) in (1) {
+    // expected-warning @below {{this op is left on the host}}
+    linalg.matmul ins(%a, %a : memref<8x8xf32>, memref<8x8xf32>) outs(%c : memref<8x8xf32>)
+  }
+  return
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    transform.heddle.launch_per_element %root
+    transform.yield
+  }
+}

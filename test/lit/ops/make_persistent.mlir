@@ -117,7 +117,7 @@ module attributes {transform.with_named_sequence} {
     return
   }
   transform.named_sequence @__transform_main(%root: !op) {
-    // expected-error @below {{this param must hold exactly one integer}}
+    // expected-error @below {{this param must hold one integer, or one for each target}}
     %blocks = transform.param.constant 2.0 : f32 -> !transform.any_param
     // expected-note @below {{refused by heddle.make_persistent}}
     transform.heddle.make_persistent %root blocks = %blocks : (!op, !transform.any_param) -> ()

@@ -298,3 +298,23 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// So is warps_m.
+gpu.module @kernels {
+  gpu.func @f(%a: memref<16x16xf16>, %c: memref<16x16xf32>) kernel
+      attributes {known_block_size = array<i32: 32, 1, 1>} {
+    // expected-error @below {{warps_m does not apply}}
+    linalg.matmul ins(%a, %a : memref<16x16xf16>, memref<16x16xf16>) outs(%c : memref<16x16xf32>)
+    gpu.return
+  }
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    // expected-note @below {{refused by heddle.rewrite_matmul_as_mma_sync}}
+    transform.heddle.rewrite_matmul_as_mma_sync %root warps_m = 1
+    transform.yield
+  }
+}

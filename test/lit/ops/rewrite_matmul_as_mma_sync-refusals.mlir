@@ -357,3 +357,65 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// warps_m does not divide the warps.
+func.func @f(%a: memref<32x64xf16>, %b: memref<64x64xf16>, %c: memref<32x64xf32>) {
+  // expected-error @below {{warps_m is 3, which does not divide the 4 warps}}
+  linalg.matmul ins(%a, %b : memref<32x64xf16>, memref<64x64xf16>) outs(%c : memref<32x64xf32>)
+  return
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %matmul = transform.heddle.match_contraction %root
+    %grid = transform.heddle.tile_to_blocks %matmul [32, 64]
+    %kernel = transform.heddle.to_tiles %grid
+    // expected-note @below {{refused by heddle.rewrite_matmul_as_mma_sync}}
+    transform.heddle.rewrite_matmul_as_mma_sync %kernel warps_m = 3
+    transform.yield
+  }
+}
+
+// -----
+
+// The tile has too few rows for warps_m.
+func.func @f(%a: memref<32x64xf16>, %b: memref<64x64xf16>, %c: memref<32x64xf32>) {
+  // expected-error @below {{a 32x64 tile cannot give 4x1 warps equal parts made of 16x8 instructions}}
+  // expected-note @below {{warps_m = 1 would work}}
+  linalg.matmul ins(%a, %b : memref<32x64xf16>, memref<64x64xf16>) outs(%c : memref<32x64xf32>)
+  return
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %matmul = transform.heddle.match_contraction %root
+    %grid = transform.heddle.tile_to_blocks %matmul [32, 64]
+    %kernel = transform.heddle.to_tiles %grid
+    // expected-note @below {{refused by heddle.rewrite_matmul_as_mma_sync}}
+    transform.heddle.rewrite_matmul_as_mma_sync %kernel warps_m = 4
+    transform.yield
+  }
+}
+
+// -----
+
+// No instruction has that K.
+func.func @f(%a: memref<32x64xf16>, %b: memref<64x64xf16>, %c: memref<32x64xf32>) {
+  // expected-error @below {{there is no mma.sync with a K of 32 for f16}}
+  // expected-note @below {{instruction_k takes 8, 16}}
+  linalg.matmul ins(%a, %b : memref<32x64xf16>, memref<64x64xf16>) outs(%c : memref<32x64xf32>)
+  return
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %matmul = transform.heddle.match_contraction %root
+    %grid = transform.heddle.tile_to_blocks %matmul [32, 64]
+    %kernel = transform.heddle.to_tiles %grid
+    // expected-note @below {{refused by heddle.rewrite_matmul_as_mma_sync}}
+    transform.heddle.rewrite_matmul_as_mma_sync %kernel instruction_k = 32
+    transform.yield
+  }
+}

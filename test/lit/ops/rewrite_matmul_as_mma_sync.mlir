@@ -270,3 +270,23 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// The author chooses the warps' arrangement and the instruction.
+// CHECK-LABEL: func @chosen
+// CHECK:       tile.mma "m16n8k8.f16.f16.f32" {{.*}} warps [2, 2]
+func.func @chosen(%a: memref<32x64xf16>, %b: memref<64x64xf16>, %c: memref<32x64xf32>) {
+  linalg.matmul ins(%a, %b : memref<32x64xf16>, memref<64x64xf16>) outs(%c : memref<32x64xf32>)
+  return
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %matmul = transform.heddle.match_contraction %root
+    %grid = transform.heddle.tile_to_blocks %matmul [32, 64]
+    %kernel = transform.heddle.to_tiles %grid
+    transform.heddle.rewrite_matmul_as_mma_sync %kernel warps_m = 2 instruction_k = 8
+    transform.yield
+  }
+}

@@ -133,3 +133,25 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// A target and one inside it cannot each have their own size.
+func.func @f(%a: memref<32x64xf16>, %b: memref<64x64xf16>, %c: memref<32x64xf32>) {
+  // expected-error @below {{this target is inside another}}
+  linalg.matmul ins(%a, %b : memref<32x64xf16>, memref<64x64xf16>) outs(%c : memref<32x64xf32>)
+  return
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %one = transform.param.constant 16 -> !transform.any_param
+    %two = transform.param.constant 32 -> !transform.any_param
+    %both = transform.merge_handles %one, %two : !transform.any_param
+    %matmul = transform.heddle.match_contraction %root
+    %nested = transform.merge_handles %root, %matmul : !transform.any_op
+    // expected-note @below {{refused by heddle.tile_reduction}}
+    transform.heddle.tile_reduction %nested [%both]
+    transform.yield
+  }
+}

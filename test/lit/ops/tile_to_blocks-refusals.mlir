@@ -235,3 +235,27 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// Elementwise ops cannot each have their own sizes.
+func.func @f(%x: memref<64x64xf32>, %y: memref<64x64xf32>) {
+  // expected-error @below {{this op may be fused into another's grid}}
+  // expected-note @below {{contractions and other reductions can}}
+  linalg.exp ins(%x : memref<64x64xf32>) outs(%y : memref<64x64xf32>)
+  linalg.exp ins(%x : memref<64x64xf32>) outs(%y : memref<64x64xf32>)
+  return
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %one = transform.param.constant 16 -> !transform.any_param
+    %two = transform.param.constant 32 -> !transform.any_param
+    %both = transform.merge_handles %one, %two : !transform.any_param
+    %ops = transform.structured.match ops{["linalg.exp"]} in %root
+        : (!transform.any_op) -> !transform.any_op
+    // expected-note @below {{refused by heddle.tile_to_blocks}}
+    transform.heddle.tile_to_blocks %ops [%both, 64]
+    transform.yield
+  }
+}

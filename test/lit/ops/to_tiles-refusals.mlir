@@ -363,3 +363,23 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// Two products in one block.
+func.func @f(%a: memref<8x8xf32>, %c: memref<8x8xf32>, %d: memref<8x8xf32>) {
+  scf.forall (%block) in (1) {
+    linalg.matmul ins(%a, %a : memref<8x8xf32>, memref<8x8xf32>) outs(%c : memref<8x8xf32>)
+    // expected-error @below {{a block may hold only one product or reduction}}
+    linalg.matmul ins(%a, %a : memref<8x8xf32>, memref<8x8xf32>) outs(%d : memref<8x8xf32>)
+  }
+  return
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    // expected-note @below {{refused by heddle.to_tiles}}
+    transform.heddle.to_tiles %root
+    transform.yield
+  }
+}

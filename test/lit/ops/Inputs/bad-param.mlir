@@ -6,7 +6,7 @@
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op) {
     %one = transform.param.constant 16 -> !n
-    // expected-error @below {{this param must hold exactly one integer}}
+    // expected-error @below {{this param must hold one integer, or one for each target}}
     %n = transform.merge_handles %one, %one : !n
     // expected-note @below {{refused by}}
     transform.heddle.STEP
@@ -21,7 +21,7 @@ module attributes {transform.with_named_sequence} {
 !n = !transform.any_param
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op) {
-    // expected-error @below {{this param must hold exactly one integer}}
+    // expected-error @below {{this param must hold one integer, or one for each target}}
     %n = transform.param.constant 1.5 -> !n
     // expected-note @below {{refused by}}
     transform.heddle.STEP
@@ -36,7 +36,7 @@ module attributes {transform.with_named_sequence} {
 !n = !transform.any_param
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op) {
-    // expected-error @below {{this param must hold exactly one integer}}
+    // expected-error @below {{this param must hold one integer, or one for each target}}
     %n = transform.param.constant 18446744073709551616 : i128 -> !n
     // expected-note @below {{refused by}}
     transform.heddle.STEP
