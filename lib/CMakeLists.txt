@@ -177,6 +177,7 @@ heddle_library(HeddleNvidia USES_MLIR
   Nvidia/Emit/TmaEngine.cpp
   Nvidia/Steps/CpAsync.cpp
   Nvidia/Steps/FormClusters.cpp
+  Nvidia/Steps/HandWrittenBlockCopy.cpp
   Nvidia/Steps/HandWrittenCpAsync.cpp
   Nvidia/Steps/HandWrittenTma.cpp
   Nvidia/Steps/SpecializeWarps.cpp

@@ -4,6 +4,7 @@
 
 #include "Amd/Steps/Steps.h"
 #include "Analysis/Contraction.h"
+#include "Analysis/HostWork.h"
 #include "Analysis/Origins.h"
 #include "Linalg/Steps.h"
 #include "Nvidia/Steps/Steps.h"
@@ -61,8 +62,13 @@ void StageInSharedOp::plan(StepRunner &runner) {
 }
 
 static void planProducts(StepRunner &runner, MatrixOptions options) {
-  auto matches = [](Operation *op) {
-    return isKernelProduct(op) || (isReduction(op) && getHandWrittenKernel(op));
+  SmallVector<Operation *> targets = runner.getTargets();
+  auto matches = [&](Operation *op) {
+    // Upstream's op takes a matmul that it is given, wherever that is.
+    bool isNamed = options.family == MatrixFamily::MmaSync && isHostWork(op) &&
+                   llvm::is_contained(targets, op);
+    return isKernelProduct(op) ||
+           (isReduction(op) && (isNamed || getHandWrittenKernel(op)));
   };
   runner.planEach(runner.find(matches, "product of tiles or in a gpu kernel; "
                                        "to_tiles makes the first from linalg"),
@@ -195,12 +201,9 @@ void CreateAsyncGroupsOp::plan(StepRunner &runner) {
   runner.plan([&] {
     return planAsyncCopies(runner.find(isThreadCopy, ""), getBypassL1());
   });
-  for (Operation *copy : runner.find(isBlockCopy, ""))
-    if (getDeclaredMemory(copy->getOperand(1).getType()) == MemoryKind::Shared)
-      mlir::emitRemark(
-          copy->getLoc(),
-          "this copy of a whole memref stays synchronous; cp.async takes "
-          "a thread's own loads, and rewrite_copy_as_tma takes these");
+  runner.planEach(runner.find(fillsSharedMemref, ""), [&](Operation *copy) {
+    return planAsyncBlockCopy(copy, getBypassL1());
+  });
   runner.returnTargets();
 }
 

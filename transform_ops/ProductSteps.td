@@ -29,7 +29,8 @@ def RewriteMatmulAsMmaSyncOp : Heddle_Step<"rewrite_matmul_as_mma_sync",
 
     Needs: a matrix product in a `tile.kernel`. Or a linalg contraction of
     static shape in a hand-written kernel, which a whole block, or on NVIDIA's
-    chips a whole warp, must reach with the same operands.
+    chips a whole warp, must reach with the same operands. Or a handle to such a
+    contraction in a plain function, which one warp must then call.
 
     Consumes: nothing.
 

@@ -92,7 +92,8 @@ def CreateAsyncGroupsOp : Heddle_Step<"create_async_groups", "onlyReads",
 
     In a hand-written kernel, a copy is a load from global memory whose value is
     stored to shared memory. The wait goes before the first op that needs the
-    data. A copy of a whole memref gets a remark and is left unchanged.
+    data. A `memref.copy` or `linalg.copy` that the whole block reaches is
+    divided among its threads, with a barrier before and after.
 
     Needs: copies to shared memory, from `stage_in_shared` or hand-written. It
     succeeds if there is nothing to convert.

@@ -39,6 +39,10 @@ PlannedRewrite planClusters(tile::KernelOp kernel);
 
 /// Whether `op` stores to shared memory what a load gave.
 bool isThreadCopy(mlir::Operation *op);
+/// Whether `op` copies a whole memref to shared memory, in a kernel.
+bool fillsSharedMemref(mlir::Operation *op);
+/// One that cp.async cannot make gets a remark.
+PlannedRewrite planAsyncBlockCopy(mlir::Operation *op, bool bypassL1);
 PlannedRewrite planAsyncCopies(llvm::ArrayRef<mlir::Operation *> stores,
                                bool bypassL1);
 

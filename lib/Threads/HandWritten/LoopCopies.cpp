@@ -178,12 +178,17 @@ Error LoopCopies::need(Value value) {
   return needPlaceOf(op);
 }
 
+bool LoopCopies::awaitsUncommitted(Operation *op) {
+  auto wait = dyn_cast<Wait>(op);
+  return wait && wait.getAsyncDependencies().getDefiningOp<AsyncCopy>();
+}
+
 Error LoopCopies::checkIsAwaited(Operation *copy) const {
   // The groups that are certain to follow the copy's; -1 before its own.
   int64_t later = -1;
   for (Operation *outer = copy; outer != loop; outer = outer->getParentOp()) {
     for (Operation *op = outer; op; op = op->getNextNode()) {
-      later += isa<Commit>(op);
+      later += isa<Commit>(op) || awaitsUncommitted(op);
       if (auto wait = dyn_cast<Wait>(op);
           wait && later >= wait.getNumGroups().value_or(0))
         return Error::success();

@@ -18,6 +18,8 @@ public:
 
   /// Whether `op` writes to shared memory what comes from global memory.
   static bool isCopy(mlir::Operation *op);
+  /// Whether `op` waits on a copy's own token, and so needs a commit before it.
+  static bool awaitsUncommitted(mlir::Operation *op);
 
   /// Whether `a` may come before `b` in one iteration.
   bool mayPrecede(const Access &a, const Access &b) const;

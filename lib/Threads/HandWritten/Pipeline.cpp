@@ -124,6 +124,16 @@ static llvm::Expected<LoopPlan> planLoop(scf::ForOp loop, int64_t depth) {
   return plan;
 }
 
+/// The hardware waits only for groups, and running ahead counts them.
+static void commitBefore(nvgpu::DeviceAsyncWaitOp wait) {
+  if (!LoopCopies::awaitsUncommitted(wait))
+    return;
+  ImplicitLocOpBuilder b(wait.getLoc(), wait);
+  Value token = wait.getAsyncDependencies();
+  wait.getAsyncDependenciesMutable().assign(
+      nvgpu::DeviceAsyncCreateGroupOp::create(b, token.getType(), token));
+}
+
 /// The iteration's number, modulo `slots`.
 static Value getSlot(ImplicitLocOpBuilder &b, scf::ForOp loop, int64_t slots) {
   Value trip = b.createOrFold<arith::DivUIOp>(
@@ -262,6 +272,7 @@ PlannedRewrite heddle::planLoopPipeline(scf::ForOp loop,
         << " of each; " << plan->grown.size() << " buffer(s) grow";
   plan->lookahead.peelsEpilogue = options.peelEpilogue;
   return [loop, plan = *plan](RewriterBase &rewriter) {
+    loop->walk(commitBefore);
     for (const Scratch &scratch : plan.grown)
       grow(rewriter, loop, scratch, plan.lookahead.depth + 1);
     for (nvgpu::DeviceAsyncCopyOp copy : plan.staged)

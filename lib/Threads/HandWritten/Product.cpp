@@ -184,12 +184,16 @@ PlannedRewrite heddle::planLaunchProduct(linalg::LinalgOp op,
   if (options.warpRows)
     return refuse(op, "the warps of a hand-written kernel take instructions in "
                       "turn, so warps_m does not apply");
-  std::optional<ThreadScope> scope = getThreadScope(op, *chip);
+  // As upstream has it, one warp runs a function that is no kernel.
+  Operation *kernel = getHandWrittenKernel(op);
+  std::optional<ThreadScope> scope =
+      kernel ? getThreadScope(op, *chip) : ThreadScope::Warp;
   if (!scope)
     return refuseDivergence(
         op, "product",
         "a matrix instruction needs a whole warp, on the same matrices");
-  std::optional<BlockSize> size = getBlockSize(getHandWrittenKernel(op));
+  std::optional<BlockSize> size =
+      kernel ? getBlockSize(kernel) : BlockSize{chip->lanesPerWarp, 1, 1};
   if (!size)
     return refuse(
         op, "the size of this kernel's blocks is not known",
@@ -236,6 +240,10 @@ PlannedRewrite heddle::planLaunchProduct(linalg::LinalgOp op,
             sizes[contraction->roles.row], sizes[contraction->roles.col],
             row->getM(), row->getN()));
 
+  if (!kernel)
+    emitRemark(op.getLoc(),
+               "this product is in no kernel, so its function must now be "
+               "called by one warp; to_tiles would make a kernel of it");
   LaunchProduct product{op, roles, *row, *size, *scope, *chip, isSwapped};
   return [product](RewriterBase &rewriter) {
     if (getUsualChip(product.row.family) != kUsualChip)

@@ -152,11 +152,11 @@ module attributes {transform.with_named_sequence} {
 
 // -----
 
-// A copy of a whole memref is left as it is.
+// A copy of a whole memref must be divided among a known number of threads.
 !shared = memref<256xf32, #gpu.address_space<workgroup>>
 gpu.module @kernels {
   gpu.func @f(%from: memref<256xf32>) workgroup(%to: !shared) kernel {
-    // expected-remark @below {{this copy of a whole memref stays synchronous}}
+    // expected-remark @below {{through registers: the size of this kernel's blocks is not known}}
     memref.copy %from, %to : memref<256xf32> to !shared
     gpu.return
   }

@@ -429,7 +429,7 @@ module attributes {transform.with_named_sequence} {
 
 // -----
 
-// A copy that is awaited by its own token is in no group.
+// A copy that nothing commits or awaits.
 !shared = memref<256xf32, #gpu.address_space<workgroup>>
 func.func @f(%from: memref<256xf32>) {
   %start = arith.constant 0 : index
@@ -440,7 +440,6 @@ func.func @f(%from: memref<256xf32>) {
     // expected-error @below {{no group takes this copy}}
     // expected-note @below {{commit it with nvgpu.device_async_create_group}}
     %token = nvgpu.device_async_copy %from[%i], %to[%i], 4 : memref<256xf32> to !shared
-    nvgpu.device_async_wait %token
   }
   return
 }

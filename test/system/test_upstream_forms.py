@@ -1,0 +1,93 @@
+"""The forms that upstream's NVGPU schedules and its `promote` give to the hand-written steps."""
+
+import os
+import random
+
+import numpy as np
+import pytest
+from harness import count, heddle, verify
+from launches import SHARED, launch, run
+
+SEEDS = range(*map(int, os.environ.get("HEDDLE_PROPERTY_SEEDS", "0:16").split(":")))
+
+
+def with_steps(payload, name, *steps):
+    """The steps are applied to the ops of that name."""
+    lines = "\n".join(f"transform.heddle.{step.replace('%', '%ops')}" for step in steps)
+    return f"""{payload}
+    !op = !transform.any_op
+    module attributes {{transform.with_named_sequence}} {{
+      transform.named_sequence @__transform_main(%root: !op) {{
+        %ops = transform.structured.match ops{{["{name}"]}} in %root : (!op) -> !op
+        {lines}
+        transform.yield
+      }}
+    }}"""
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_memrefs_copy_becomes_cp_async(seed):
+    rng = random.Random(seed)
+    element, size = rng.choice([("i8", 1), ("f16", 2), ("f32", 4), ("f64", 8)])
+    rows, columns = rng.randint(1, 40), rng.choice([3, 4, 8, 12, 32])
+    whole = f"memref<{rows}x{4 * columns}x{element}>"
+    window = f"memref<{rows}x{columns}x{element}, strided<[{4 * columns}, 1], offset: ?>>"
+    tile = f"memref<{rows}x{columns}x{element}, {SHARED}>"
+    copy = rng.choice(
+        [
+            f"memref.copy %from, %tile : {window} to {tile}",
+            f"linalg.copy ins(%from : {window}) outs(%tile : {tile})",
+        ]
+    )
+    body = f"""%step = arith.constant {columns} : index
+    %end = arith.constant {4 * columns} : index
+    scf.for %i = %c0 to %end step %step {{
+      %from = memref.subview %in[0, %i] [{rows}, {columns}] [1, 1] : {whole} to {window}
+      %to = memref.subview %out[0, %i] [{rows}, {columns}] [1, 1] : {whole} to {window}
+      {copy}
+      memref.copy %tile, %to : {tile} to {window}
+    }}"""
+    threads = rng.choice(["32, 1, 1", "48, 1, 1", "16, 4, 1", "8, 2, 4"])
+    payload = launch(f"%in: {whole}, %out: {whole}", body, threads, workgroup=f"%tile : {tile}")
+    is_aligned = columns * size % 4 == 0
+    steps = ["create_async_groups % {bypass_l1}"]
+    steps += ["pipeline_shared_memory_copies % stages = 2"] * (is_aligned and seed % 2)
+    program = with_steps(payload, "gpu.launch", *steps)
+    assert bool(count(verify(program), "cp.async.c")) == is_aligned
+    assert ("through registers" in heddle("apply", "-", stdin=program).stderr) != is_aligned
+
+
+def test_a_copy_that_is_awaited_by_its_own_token_is_pipelined(tmp_path):
+    whole, tile = "memref<8x32xf32>", f"memref<8x32xf32, {SHARED}>"
+    body = f"""%end = arith.constant 8 : index
+    scf.for %i = %c0 to %end step %c1 {{
+      %token = nvgpu.device_async_copy %in[%i, %tx], %tile[%i, %tx], 1 : {whole} to {tile}
+      nvgpu.device_async_wait %token
+      %word = memref.load %tile[%i, %tx] : {tile}
+      memref.store %word, %out[%i, %tx] : {whole}
+    }}"""
+    payload = launch(f"%in: {whole}, %out: {whole}", body, "32, 1, 1", workgroup=f"%tile : {tile}")
+    program = with_steps(payload, "scf.for", "pipeline_shared_memory_copies % {depth = 3}")
+    pipelined = heddle("apply", "-", stdin=program).stdout
+    assert "numGroups = 3" in pipelined
+    data = np.arange(256, dtype="f4").reshape(8, 32)
+    assert (run(pipelined, "sm_80", tmp_path, data, 0 * data) == data).all()
+
+
+def test_a_matmul_in_a_plain_function_is_one_warps(tmp_path):
+    a, b, c = "memref<32x16xf16>", "memref<16x8xf16>", "memref<32x8xf32>"
+    arguments = f"%a: {a}, %b: {b}, %c: {c}"
+    function = f"""func.func private @product({arguments}) {{
+      linalg.matmul ins(%a, %b : {a}, {b}) outs(%c : {c})
+      return
+    }}\n"""
+    call = f"func.call @product(%a, %b, %c) : ({a}, {b}, {c}) -> ()"
+    payload = function + launch(arguments, call, "32, 1, 1")
+    done = heddle(
+        "apply", "-", stdin=with_steps(payload, "linalg.matmul", "rewrite_matmul_as_mma_sync %")
+    )
+    assert "called by one warp" in done.stderr
+    rng = np.random.default_rng(0)
+    x, y = (rng.integers(-4, 5, shape).astype("f2") for shape in ((32, 16), (16, 8)))
+    result = run(done.stdout, "sm_80", tmp_path, x, y, np.ones((32, 8), "f4"))
+    assert "nvgpu.mma.sync" in done.stdout and (result == x @ y + 1).all()
