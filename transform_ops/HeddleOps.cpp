@@ -91,13 +91,14 @@ static MatrixOptions readOptions(Op op, StepRunner &runner,
       .widens = op.getWiden(),
       .isAided = op.getAided(),
       .warpRows =
-          runner.getNumber(op.getWarpsMParam(), op.getWarpsM()).value_or(0),
-      .depth = runner.getNumber(op.getInstructionKParam(), op.getInstructionK())
-                   .value_or(0)};
+          runner.getNumber(op.getWarpsMParam(), op.getWarpsM()).value_or(0)};
 }
 
 void RewriteMatmulAsMmaSyncOp::plan(StepRunner &runner) {
-  planProducts(runner, readOptions(*this, runner, MatrixFamily::MmaSync));
+  MatrixOptions options = readOptions(*this, runner, MatrixFamily::MmaSync);
+  options.depth =
+      runner.getNumber(getInstructionKParam(), getInstructionK()).value_or(0);
+  planProducts(runner, options);
 }
 
 void RewriteMatmulAsMfmaOp::plan(StepRunner &runner) {

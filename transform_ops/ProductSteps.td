@@ -54,7 +54,6 @@ def RewriteMatmulAsMmaSyncOp : Heddle_Step<"rewrite_matmul_as_mma_sync",
 def RewriteMatmulAsMfmaOp : Heddle_Step<"rewrite_matmul_as_mfma", "onlyReads",
     !con(Number<"warps">.arguments, Number<"tf32">.arguments,
          Number<"size">.arguments, Number<"warps_m">.arguments,
-         Number<"instruction_k">.arguments,
          (ins UnitAttr:$widen, UnitAttr:$aided)),
     [AttrSizedOperandSegments]> {
   let summary = "Runs a matrix product on AMD CDNA's matrix cores, with MFMA";
@@ -69,9 +68,9 @@ def RewriteMatmulAsMfmaOp : Heddle_Step<"rewrite_matmul_as_mfma", "onlyReads",
     transpose the tile as they store it to LDS, unless the chip has transposing
     LDS reads.
 
-    `warps_m`, `instruction_k`, `widen` and `aided` are as for
-    `rewrite_matmul_as_mma_sync`. On gfx950, `aided` also selects scaled MFMA
-    for two fp8 operands that have one scale per 32 elements along K.
+    `warps_m`, `widen` and `aided` are as for `rewrite_matmul_as_mma_sync`. On
+    gfx950, `aided` also selects scaled MFMA for two fp8 operands that have one
+    scale per 32 elements along K.
 
     Needs: a matrix product in a `tile.kernel`. It may also be a linalg
     contraction in a hand-written kernel, as for `rewrite_matmul_as_mma_sync`.

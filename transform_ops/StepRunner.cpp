@@ -42,14 +42,24 @@ static bool isParam(Value value) {
 }
 
 void StepRunner::takeTurns(function_ref<void()> plan) {
-  for (Value param : llvm::make_filter_range(op->getOperands(), isParam))
+  bool hasEmptyParam = false;
+  for (Value param : llvm::make_filter_range(op->getOperands(), isParam)) {
     turns = std::max(turns, state.getParams(param).size());
+    hasEmptyParam |= state.getParams(param).empty();
+  }
+  // A query of an empty handle gives no numbers, for no targets.
+  if (hasEmptyParam && turns < 2 &&
+      (isParam(op->getOperand(0)) || getTargets().empty()))
+    return;
   if (turns < 2)
     return plan();
   if (!isParam(op->getOperand(0))) {
     SmallVector<Operation *> targets = getTargets();
     if (targets.size() != turns)
-      return plan();
+      return fail(refuse(
+          op, formatv("a param holds {0} numbers and the target {1} ops, but a "
+                      "param must hold one integer, or one for each target",
+                      turns, targets.size())));
     // Two turns must not plan to change one op.
     llvm::SmallPtrSet<Operation *, 8> all(llvm::from_range, targets);
     for (Operation *target : targets)

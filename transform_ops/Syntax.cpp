@@ -76,15 +76,15 @@ static const char *peek(OpAsmParser &parser) {
   return parser.getCurrentLocation().getPointer();
 }
 
-static bool isAtOption(OpAsmParser &parser) {
+bool OpSyntax::isAtOption(OpAsmParser &parser) const {
   const char *start = peek(parser), *end = start;
-  while (llvm::isAlnum(*end) || *end == '_')
+  while (llvm::isAlnum(*end) || *end == '_' || *end == '.')
     ++end;
-  if (end == start)
-    return false;
+  StringRef word(start, end - start);
   while (llvm::isSpace(*end))
     ++end;
-  return *end == '=';
+  return (!word.empty() && *end == '=') || llvm::is_contained(numbers, word) ||
+         llvm::is_contained(inBraces, word);
 }
 
 ParseResult OpSyntax::parseList(OpAsmParser &parser, OperationState &state,
@@ -106,19 +106,23 @@ ParseResult OpSyntax::parseNumbers(OpAsmParser &parser, OperationState &state,
   while (isAtOption(parser)) {
     SMLoc start = parser.getCurrentLocation();
     StringRef name;
-    if (parser.parseKeyword(&name) || parser.parseEqual())
+    if (parser.parseKeyword(&name))
       return failure();
     const StringRef *known = llvm::find(numbers, name);
     if (llvm::is_contained(inBraces, name))
       return parser.emitError(start, "takes " + name + " only in braces");
     if (known == numbers.end())
       return parser.emitError(start, describeUnknown(name));
+    if (parser.parseEqual())
+      return failure();
     Operands &param = params[known - numbers.begin()];
     if (!param.empty() || state.attributes.get(name))
       return parser.emitError(start, "is given " + name + " twice");
-    int64_t value = 0;
-    if (*peek(parser) == '%' ? parser.parseOperand(param.emplace_back())
-                             : parser.parseInteger(value))
+    // As an integer of one bit, `true` would be -1.
+    int64_t value = succeeded(parser.parseOptionalKeyword("true"));
+    if (!value &&
+        (*peek(parser) == '%' ? parser.parseOperand(param.emplace_back())
+                              : parser.parseInteger(value)))
       return failure();
     if (param.empty())
       state.addAttribute(name, parser.getBuilder().getI64IntegerAttr(value));
@@ -162,9 +166,10 @@ ParseResult OpSyntax::parse(OpAsmParser &parser, OperationState &state) const {
   if (failed(state.name.verifyInherentAttrs(
           state.attributes, [&] { return parser.emitError(braces); })))
     return failure();
-  if (isAtOption(parser))
+  if (isAtOption(parser) || *peek(parser) == '[' || *peek(parser) == ',')
     return parser.emitError(parser.getCurrentLocation(),
-                            "takes its named numbers before the braces");
+                            "takes any list, then named numbers, and then "
+                            "braces, with no commas between");
 
   Operands operands;
   SmallVector<int32_t> sizes;
@@ -225,9 +230,10 @@ void OpSyntax::print(OpAsmPrinter &printer, Operation *op) const {
 }
 
 LogicalResult OpSyntax::verify(Operation *op) const {
-  // A dialect's attribute, which has a dot, is not ours to judge.
+  // Another dialect's attribute, which has a dot, is not ours to judge.
   for (NamedAttribute option : op->getDiscardableAttrs())
-    if (!option.getName().getValue().contains('.'))
+    if (StringRef name = option.getName();
+        !name.contains('.') || name.starts_with("heddle."))
       return op->emitOpError(describeUnknown(option.getName()));
   if (auto constants =
           list.empty() ? nullptr : op->getAttrOfType<DenseI64ArrayAttr>(list)) {

@@ -32,6 +32,7 @@ public:
 private:
   using Operands = llvm::SmallVector<mlir::OpAsmParser::UnresolvedOperand>;
 
+  bool isAtOption(mlir::OpAsmParser &parser) const;
   mlir::ParseResult parseList(mlir::OpAsmParser &parser,
                               mlir::OperationState &state,
                               Operands &params) const;

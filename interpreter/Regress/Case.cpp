@@ -173,16 +173,19 @@ static Error checkRefusal(const Case &one) {
   const CompileOptions &options = one.request.options;
   Driver driver = getDriver();
   driver.listener = nullptr;
-  bool wasRead = false;
+  // An error before the first step is about the case, and not its payload.
+  bool hasStarted = false;
+  auto onStep = [&](auto &&...) { hasStarted = true; };
   Outcome outcome = driver.run(options, [&](Workspace &workspace) {
     auto payload = Payload::read(workspace, options, one.request.payload);
-    wasRead = static_cast<bool>(payload);
-    return payload ? payload->schedule(workspace, options)
-                   : payload.takeError();
+    if (!payload)
+      return payload.takeError();
+    payload->hooks.before = onStep;
+    return payload->schedule(workspace, options);
   });
   if (outcome)
     return createStringError("the schedule does not refuse");
-  if (wasRead && llvm::any_of(outcome.messages, [&](const Message &message) {
+  if (hasStarted && llvm::any_of(outcome.messages, [&](const Message &message) {
         return message.kind == Message::Kind::Error &&
                StringRef(message.text).contains(one.refusal);
       }))

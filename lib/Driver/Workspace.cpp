@@ -112,6 +112,9 @@ Error Workspace::open(const CompileOptions &options) {
     if (path != "-" && !llvm::sys::fs::exists(path))
       return llvm::createStringError("cannot read " + path +
                                      ": No such file or directory");
+    llvm::erase_if(libraryFiles, [&](StringRef other) {
+      return llvm::sys::fs::equivalent(path, other);
+    });
     if (!llvm::sys::fs::is_directory(path))
       libraryFiles.insert(libraryFiles.begin(), path.str());
     else if (Error error = catalog.add(path, /*isUsers=*/true))

@@ -285,17 +285,12 @@ PlannedRewrite heddle::planTileToBlocks(ArrayRef<Operation *> roots, Coord tile,
   };
 }
 
-/// Adds K to the sizes on the grid around `op`, if that has any.
-static void recordDepth(Operation *op, int64_t depth) {
+/// The sizes on the grid around `op`; empty if there are none.
+static ArrayRef<int64_t> getRecordedSizes(Operation *op) {
   auto grid = op->getParentOfType<scf::ForallOp>();
-  auto known =
+  auto sizes =
       grid ? grid->getAttrOfType<DenseI64ArrayAttr>(kTileAttr) : nullptr;
-  if (!known || known.size() < 2)
-    return;
-  if (known.size() > 2)
-    depth = std::min(depth, known[2]);
-  grid->setAttr(kTileAttr, DenseI64ArrayAttr::get(op->getContext(),
-                                                  {known[0], known[1], depth}));
+  return sizes ? sizes.asArrayRef() : ArrayRef<int64_t>();
 }
 
 PlannedRewrite heddle::planTileReduction(Operation *op, int64_t depth) {
@@ -306,12 +301,20 @@ PlannedRewrite heddle::planTileReduction(Operation *op, int64_t depth) {
     return refuse(op, "this op has no reduction to tile");
   if (llvm::Error error = checkTileSide(op, depth))
     return error;
+  ArrayRef<int64_t> known = getRecordedSizes(op);
+  if (known.size() > 2 && depth > known[2])
+    return refuse(op,
+                  formatv("K is already cut into {0}, which is less than {1}",
+                          known[2], depth));
 
   return [=, loop = roles->depth](RewriterBase &rewriter) {
     SmallVector<OpFoldResult> sizes(cast<LinalgOp>(op).getNumLoops(),
                                     rewriter.getIndexAttr(0));
     sizes[loop] = rewriter.getIndexAttr(depth);
-    recordDepth(op, depth);
+    if (known.size() >= 2)
+      op->getParentOfType<scf::ForallOp>()->setAttr(
+          kTileAttr,
+          rewriter.getDenseI64ArrayAttr({known[0], known[1], depth}));
     rewriter.setInsertionPoint(op);
     scf::SCFTilingResult tiled =
         *scf::tileUsingSCF(rewriter, cast<TilingInterface>(op),

@@ -2,7 +2,7 @@
 
 // Types are left out, and named numbers come in any order. Both print as they are usually written.
 // CHECK: %[[N:.*]] = transform.heddle.compute "add" [30, 2]{{$}}
-// CHECK: tile_to_blocks %{{.*}} [%[[N]], 64] group_m = 4 cluster_m = %{{[0-9]+$}}
+// CHECK: tile_to_blocks %{{.*}} [%[[N]], 64] group_m = 1 cluster_m = %{{[0-9]+$}}
 // CHECK: to_tiles %{{.*}} warps = 2{{$}}
 // CHECK: stage_in_shared %{{.*}} {only_rhs}{{$}}
 // CHECK: specialize_warps failures(suppress) %{{[0-9]+$}}
@@ -17,7 +17,7 @@ module attributes {transform.with_named_sequence} {
     %n = transform.heddle.compute "add" [30, 2]
     %one = transform.heddle.compute "min" [%n, 1]
     %matmul = transform.heddle.match_contraction %root
-    %grid = transform.heddle.tile_to_blocks %matmul [%n, 64] cluster_m = %one group_m = 4
+    %grid = transform.heddle.tile_to_blocks %matmul [%n, 64] cluster_m = %one group_m = true
     %kernel = transform.heddle.to_tiles %grid {warps = 2}
     transform.heddle.stage_in_shared %kernel {only_rhs}
     transform.heddle.specialize_warps failures(suppress) %kernel
@@ -81,7 +81,7 @@ module attributes {transform.with_named_sequence} {
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !transform.any_op) {
     // expected-error @below {{takes widen only in braces}}
-    transform.heddle.rewrite_matmul_as_mma_sync %root widen = 1
+    transform.heddle.rewrite_matmul_as_mma_sync %root widen
     transform.yield
   }
 }
@@ -113,7 +113,7 @@ module attributes {transform.with_named_sequence} {
 // A number after the braces.
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !transform.any_op) {
-    // expected-error @below {{takes its named numbers before the braces}}
+    // expected-error @below {{takes any list, then named numbers, and then braces}}
     transform.heddle.rewrite_matmul_as_mma_sync %root {widen} warps = 4
     transform.yield
   }

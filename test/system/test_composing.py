@@ -311,6 +311,7 @@ def test_two_libraries_may_share_only_a_private_name(save):
     said = apply(*flags, define("b.mlir"), status=1).stderr
     assert "@mine is defined in another library too" in said and "a.mlir:4" in said
     apply(*flags, define("c.mlir", "private"))
+    apply(*flags, f"{flags[2].parent}/./a.mlir")
 
 
 def test_two_folders_may_not_hold_one_schedule(save):

@@ -266,6 +266,7 @@ def test_a_case_may_expect_a_refusal(regress):
         {"name": "refused", "refuses": "bytes of shared memory"} | too_large,
         {"name": "another-reason", "refuses": "registers"} | too_large,
         {"name": "accepted", "refuses": "bytes of shared memory"},
+        {"name": "no-schedule", "schedule": "gone.mlir", "refuses": "cannot read"},
         {"name": "unread", "payload": "gone.mlir", "refuses": "cannot read"},
     )
     assert passed == ["refused"]

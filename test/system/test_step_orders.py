@@ -19,7 +19,7 @@ STEPS = [
     "rewrite_matmul_as_wgmma %k",
     "rewrite_matmul_as_mma_sync %k warps_m = # instruction_k = 8",
     "rewrite_matmul_as_mma_sync %k",
-    "rewrite_matmul_as_mfma %k warps_m = # instruction_k = 16",
+    "rewrite_matmul_as_mfma %k warps_m = # size = 16",
     "rewrite_matmul_as_mfma %k",
     "rewrite_matmul_as_wmma %k warps_m = #",
     "rewrite_matmul_as_wmma %k",

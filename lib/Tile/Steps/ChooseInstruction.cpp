@@ -153,12 +153,14 @@ heddle::chooseInstruction(const ProductTypes &product, const Chip &chip,
     for (const MatrixInstruction *row : rows)
       depths.insert(row->getK());
     if (!depths.contains(options.depth))
-      return refuse(product.op,
-                    formatv("there is no {0} with a K of {1} for {2}",
-                            getName(options.family), options.depth,
-                            product.lhs.getType()),
-                    {formatv("instruction_k takes {0}",
-                             llvm::make_range(depths.begin(), depths.end()))});
+      return refuse(
+          product.op,
+          formatv("there is no {0}{1} with a K of {2} for {3}",
+                  product.metadata == MmaMetadata::None ? "" : "sparse ",
+                  getName(options.family), options.depth,
+                  product.lhs.getType()),
+          {formatv("instruction_k takes {0}",
+                   llvm::make_range(depths.begin(), depths.end()))});
     llvm::erase_if(rows, [&](const MatrixInstruction *row) {
       return row->getK() != options.depth;
     });

@@ -197,3 +197,16 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// No products give no numbers, which suit an empty target.
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %none = transform.heddle.match_unscheduled %root
+    %rows = transform.heddle.problem_info %none "m"
+    %m = transform.heddle.compute "min" [%rows, 64]
+    transform.heddle.tile_to_blocks %none [%m, 64]
+    transform.yield
+  }
+}

@@ -155,3 +155,23 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// A second cut cannot be longer than the first.
+func.func @f(%a: memref<64x64xf32>, %c: memref<64x64xf32>) {
+  // expected-error @below {{K is already cut into 16, which is less than 32}}
+  linalg.matmul ins(%a, %a : memref<64x64xf32>, memref<64x64xf32>) outs(%c : memref<64x64xf32>)
+  return
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %matmul = transform.heddle.match_contraction %root
+    %grid = transform.heddle.tile_to_blocks %matmul [32, 32]
+    transform.heddle.tile_reduction %grid [16]
+    // expected-note @below {{refused by heddle.tile_reduction}}
+    transform.heddle.tile_reduction %grid [32]
+    transform.yield
+  }
+}

@@ -6,8 +6,8 @@
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op) {
     %one = transform.param.constant 16 -> !n
-    // expected-error @below {{this param must hold one integer, or one for each target}}
     %n = transform.merge_handles %one, %one : !n
+    // expected-error @below {{a param holds 2 numbers and the target}}
     // expected-note @below {{refused by}}
     transform.heddle.STEP
     transform.yield
