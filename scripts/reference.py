@@ -126,7 +126,8 @@ def describe(op: Op) -> str:
 def describe_arguments(op: Op, records: Record) -> str:
     """As transform_ops/Syntax.h reads them."""
     kinds = {name: records[kind["def"]] for kind, name in op.record["arguments"]["args"]}
-    parts, in_braces = [], []
+    parts: list[str] = []
+    in_braces: list[str] = []
     for name, kind in kinds.items():
         storage = kind.get("storageType", "").strip().split("::")[-1]
         if name == "failure_propagation_mode":
@@ -251,8 +252,8 @@ What holds for every `transform.heddle` op:
 - A target that holds nothing of what the op needs is refused, unless the op says otherwise. An
   empty handle is accepted.
 - Consuming a handle ends it, and every other handle to the same ops or to ops inside them.
-- A number `N` may be an integer or a param, but in braces only an integer. A param holds one number,
-  or one for each op of the target.
+- A number `N` may be an integer or a param, but in braces only an integer. A param holds one
+  number, or one for each op of the target.
 - `(...)?` is optional, and so is a step's result. Named numbers may come in any order. An option
   that the op does not have is an error.
 - An op may end with its types, as in `: (!transform.any_op, !transform.any_param) -> ()`. They are

@@ -20,12 +20,11 @@ static json::Value findDocumentation(StringRef name) {
   StringRef section = kOpDocs.split(("### `" + name + "`").str()).second;
   if (section.empty())
     return nullptr;
+  auto [summary, rest] = section.split("\n_").second.split("_\n");
   return json::Object{
-      {"summary", section.split("\n_").second.split("_\n").first},
-      {"description", section.split("\n```\n\n")
-                          .second.split("\nInterfaces: ")
-                          .first.split("\nTraits: ")
-                          .first.trim()}};
+      {"summary", summary},
+      {"description",
+       rest.split("\nInterfaces: ").first.split("\nTraits: ").first.trim()}};
 }
 
 static json::Object describeCounts(const sim::Report &report) {
