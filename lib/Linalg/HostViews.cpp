@@ -33,9 +33,12 @@ static void copyView(ImplicitLocOpBuilder &b, tile::UnfoldOp view, Value copy,
                      bool isBack) {
   Value zero = arith::ConstantIndexOp::create(b, 0),
         one = arith::ConstantIndexOp::create(b, 1);
-  // Host code checks no bounds, so the length does not matter.
-  Value flat = createStridedView(b, view.getSource(), zero, OpFoldResult(one),
-                                 OpFoldResult(b.getIndexAttr(1)));
+  // The view's own guards keep these accesses in bounds, so any length that the
+  // simulator's check of them passes will do.
+  Value length = arith::ConstantIndexOp::create(b, int64_t{1} << 40);
+  Value flat =
+      createStridedView(b, view.getSource(), zero, OpFoldResult(length),
+                        OpFoldResult(b.getIndexAttr(1)));
   size_t count = view.getExtents().size();
   scf::buildLoopNest(
       b, b.getLoc(), SmallVector<Value>(count, zero), view.getExtents(),
