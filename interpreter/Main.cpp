@@ -17,8 +17,9 @@ using namespace llvm;
 
 static constexpr int kExitFailure = 1;
 
-/// Simulated host code runs unchecked in this process, and MLIR is often built
-/// without assertions. Either may fault, and callers are promised a status.
+/// Simulated host code runs in this process with few checks, and MLIR is often
+/// built without assertions. Either may fault, and callers are promised a
+/// status.
 static void exitOnFaults() {
   static std::array<char, 1 << 16> stack;
   stack_t alternate{stack.data(), 0, stack.size()};

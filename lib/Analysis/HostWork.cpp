@@ -2,6 +2,7 @@
 
 #include "Analysis/HostWork.h"
 
+#include "Support/Refusal.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -40,4 +41,11 @@ bool heddle::holdsTensorWork(Operation *scope) {
 
 bool heddle::holdsHostWork(Operation *scope) {
   return holds(scope, isHostWork) || holdsTensorWork(scope);
+}
+
+llvm::Error heddle::checkIsOnBuffers(Operation *op) {
+  if (cast<DestinationStyleOpInterface>(op).hasPureBufferSemantics())
+    return llvm::Error::success();
+  return refuse(op, "this op works on tensors",
+                {"apply transform.heddle.bufferize first"});
 }

@@ -4,6 +4,7 @@
 #define HEDDLE_ANALYSIS_HOSTWORK_H
 
 #include "mlir/IR/Operation.h"
+#include "llvm/Support/Error.h"
 
 namespace heddle {
 
@@ -19,6 +20,9 @@ bool holdsTensorWork(mlir::Operation *scope);
 
 /// Whether `scope` holds work of either kind.
 bool holdsHostWork(mlir::Operation *scope);
+
+/// Refuses a linalg op that has not been bufferized.
+llvm::Error checkIsOnBuffers(mlir::Operation *op);
 
 } // namespace heddle
 

@@ -8,6 +8,7 @@
 
 #include "Analysis/Aliasing.h"
 #include "Analysis/Contraction.h"
+#include "Analysis/HostWork.h"
 #include "Linalg/FusionGroup.h"
 #include "Linalg/Steps.h"
 #include "Linalg/Views.h"
@@ -350,9 +351,8 @@ PlannedRewrite heddle::planFlattenLoops(ArrayRef<Operation *> targets) {
     if (!isa<LinalgOp, linalg::SoftmaxOp>(op))
       return refuse(op, "'" + op->getName().getStringRef() +
                             "' is not a structured op");
-    if (!structured.hasPureBufferSemantics())
-      return refuse(op, "this op works on tensors",
-                    {"apply transform.heddle.bufferize first"});
+    if (llvm::Error error = checkIsOnBuffers(structured))
+      return error;
     if (llvm::Error error = checkSoftmaxes(op))
       return error;
     if (auto linalgOp = dyn_cast<LinalgOp>(op))

@@ -3,6 +3,7 @@
 #include "Linalg/MatchAttention.h"
 
 #include "Analysis/Aliasing.h"
+#include "Analysis/HostWork.h"
 #include "Linalg/FusionGroup.h"
 #include "Support/Refusal.h"
 
@@ -283,9 +284,8 @@ std::optional<Attention::Mask> MaskFinder::find(Value score) const {
 
 llvm::Expected<Attention> heddle::matchAttention(linalg::SoftmaxOp softmax) {
   constexpr int64_t kMaxHead = 256;
-  if (!softmax.hasPureBufferSemantics())
-    return refuse(softmax, "this op works on tensors",
-                  {"apply transform.heddle.bufferize first"});
+  if (llvm::Error error = checkIsOnBuffers(softmax))
+    return error;
   if (Error error = checkSoftmaxes(softmax))
     return error;
   auto rank = static_cast<int>(softmax.getInputOperandRank());

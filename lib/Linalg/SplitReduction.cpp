@@ -2,6 +2,7 @@
 
 #include "Analysis/Aliasing.h"
 #include "Analysis/Contraction.h"
+#include "Analysis/HostWork.h"
 #include "Linalg/Steps.h"
 #include "Linalg/Views.h"
 #include "Support/ModuleTarget.h"
@@ -119,9 +120,8 @@ PlannedRewrite heddle::planSplitReduction(LinalgOp op, SplitOptions options) {
   llvm::Expected<const Chip &> chip = getTarget(op);
   if (!chip)
     return chip.takeError();
-  if (!op.hasPureBufferSemantics())
-    return refuse(op, "this op works on tensors",
-                  {"apply transform.heddle.bufferize first"});
+  if (llvm::Error error = checkIsOnBuffers(op))
+    return error;
   llvm::Expected<Contraction> contraction = matchContraction(op);
   if (!contraction)
     return contraction.takeError();

@@ -59,9 +59,6 @@ PlannedRewrite planTileToBlocks(llvm::ArrayRef<mlir::Operation *> roots,
 
 PlannedRewrite planTileReduction(mlir::Operation *op, int64_t depth);
 
-/// On a grid: the M and N that it was cut with, and then K if that was too.
-constexpr llvm::StringLiteral kTileAttr = "heddle.tile";
-
 /// `sizes` are M, N and K. One that is missing is found from `grid`.
 PlannedRewrite planToTiles(mlir::scf::ForallOp grid,
                            llvm::ArrayRef<std::optional<int64_t>> sizes,

@@ -2,12 +2,23 @@
 
 #include "Linalg/TileSizes.h"
 
-#include "Linalg/Steps.h"
 #include "Support/Refusal.h"
 #include "mlir/Interfaces/ValueBoundsOpInterface.h"
 
 using namespace mlir;
 using llvm::formatv;
+
+static constexpr StringLiteral kTileAttr = "heddle.tile";
+
+ArrayRef<int64_t> heddle::getRecordedSizes(scf::ForallOp grid) {
+  auto sizes =
+      grid ? grid->getAttrOfType<DenseI64ArrayAttr>(kTileAttr) : nullptr;
+  return sizes ? sizes.asArrayRef() : ArrayRef<int64_t>();
+}
+
+void heddle::recordSizes(scf::ForallOp grid, ArrayRef<int64_t> sizes) {
+  grid->setAttr(kTileAttr, DenseI64ArrayAttr::get(grid.getContext(), sizes));
+}
 
 static std::optional<int64_t> getLongest(linalg::LinalgOp op, int loop) {
   if (loop < 0)
@@ -24,9 +35,7 @@ static std::optional<int64_t> getLongest(linalg::LinalgOp op, int loop) {
 llvm::Expected<std::array<int64_t, 3>>
 heddle::findTileSizes(scf::ForallOp grid, linalg::LinalgOp root,
                       LoopRoles roles, ArrayRef<std::optional<int64_t>> given) {
-  ArrayRef<int64_t> recorded;
-  if (auto attribute = grid->getAttrOfType<DenseI64ArrayAttr>(kTileAttr))
-    recorded = attribute;
+  ArrayRef<int64_t> recorded = getRecordedSizes(grid);
   // Any other reduction goes in steps of 1.
   std::array loops = {roles.row, roles.col,
                       isContraction(root) ? roles.depth : -1};

@@ -8,6 +8,11 @@
 
 namespace heddle {
 
+/// The M and N that `grid` was cut with, and then K if that was too. Empty if
+/// `grid` is null, or tile_to_blocks did not make it.
+llvm::ArrayRef<int64_t> getRecordedSizes(mlir::scf::ForallOp grid);
+void recordSizes(mlir::scf::ForallOp grid, llvm::ArrayRef<int64_t> sizes);
+
 /// M, N and K for the block whose main op is `root`. Each is the one `given`,
 /// or else the one that `grid` records, or else the most that the op's loop can
 /// be. Refuses a given size above the recorded one, which would only be

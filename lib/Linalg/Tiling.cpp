@@ -2,8 +2,10 @@
 
 #include "Analysis/Aliasing.h"
 #include "Analysis/Contraction.h"
+#include "Analysis/HostWork.h"
 #include "Linalg/FusionGroup.h"
 #include "Linalg/Steps.h"
+#include "Linalg/TileSizes.h"
 #include "Linalg/Views.h"
 #include "Support/Refusal.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -29,9 +31,8 @@ static llvm::Expected<LoopRoles> checkTileable(Operation *op) {
   auto linalgOp = dyn_cast<LinalgOp>(op);
   if (!linalgOp)
     return refuse(op, formatv("'{0}' is not a structured op", op->getName()));
-  if (!linalgOp.hasPureBufferSemantics())
-    return refuse(op, "this op works on tensors",
-                  {"apply transform.heddle.bufferize first"});
+  if (llvm::Error error = checkIsOnBuffers(linalgOp))
+    return error;
   llvm::Expected<LoopRoles> roles = getLoopRoles(linalgOp);
   // Upstream's tiling takes a size of 0 to mean "untiled", and then crashes.
   if (roles && llvm::is_contained(linalgOp.getStaticLoopRanges(), 0))
@@ -277,20 +278,12 @@ PlannedRewrite heddle::planTileToBlocks(ArrayRef<Operation *> roots, Coord tile,
       tiling.group.addNeighbors();
       for (LinalgOp member : tiling.group.getMembers())
         done.insert(member);
-      grids.push_back(tiling.apply(rewriter));
-      grids.back()->setAttr(
-          kTileAttr, rewriter.getDenseI64ArrayAttr({tile.row, tile.col}));
+      scf::ForallOp grid = tiling.apply(rewriter);
+      recordSizes(grid, {tile.row, tile.col});
+      grids.push_back(grid);
     }
     return grids;
   };
-}
-
-/// The sizes on the grid around `op`; empty if there are none.
-static ArrayRef<int64_t> getRecordedSizes(Operation *op) {
-  auto grid = op->getParentOfType<scf::ForallOp>();
-  auto sizes =
-      grid ? grid->getAttrOfType<DenseI64ArrayAttr>(kTileAttr) : nullptr;
-  return sizes ? sizes.asArrayRef() : ArrayRef<int64_t>();
 }
 
 PlannedRewrite heddle::planTileReduction(Operation *op, int64_t depth) {
@@ -301,7 +294,8 @@ PlannedRewrite heddle::planTileReduction(Operation *op, int64_t depth) {
     return refuse(op, "this op has no reduction to tile");
   if (llvm::Error error = checkTileSide(op, depth))
     return error;
-  ArrayRef<int64_t> known = getRecordedSizes(op);
+  auto grid = op->getParentOfType<scf::ForallOp>();
+  ArrayRef<int64_t> known = getRecordedSizes(grid);
   if (known.size() > 2 && depth > known[2])
     return refuse(op,
                   formatv("K is already cut into {0}, which is less than {1}",
@@ -312,9 +306,7 @@ PlannedRewrite heddle::planTileReduction(Operation *op, int64_t depth) {
                                     rewriter.getIndexAttr(0));
     sizes[loop] = rewriter.getIndexAttr(depth);
     if (known.size() >= 2)
-      op->getParentOfType<scf::ForallOp>()->setAttr(
-          kTileAttr,
-          rewriter.getDenseI64ArrayAttr({known[0], known[1], depth}));
+      recordSizes(grid, {known[0], known[1], depth});
     rewriter.setInsertionPoint(op);
     scf::SCFTilingResult tiled =
         *scf::tileUsingSCF(rewriter, cast<TilingInterface>(op),

@@ -2,6 +2,7 @@
 
 #include "Analysis/Aliasing.h"
 #include "Analysis/Contraction.h"
+#include "Analysis/HostWork.h"
 #include "Linalg/FusionGroup.h"
 #include "Linalg/NewKernel.h"
 #include "Linalg/Steps.h"
@@ -473,9 +474,8 @@ PlannedRewrite heddle::planToTiles(scf::ForallOp grid,
   llvm::Expected<LoopRoles> roles = getLoopRoles(root);
   if (!roles)
     return roles.takeError();
-  if (!root.hasPureBufferSemantics())
-    return refuse(root, "this op works on tensors",
-                  {"apply transform.heddle.bufferize first"});
+  if (llvm::Error error = checkIsOnBuffers(root))
+    return error;
   llvm::Expected<std::array<int64_t, 3>> found =
       findTileSizes(grid, root, *roles, sizes);
   if (!found)

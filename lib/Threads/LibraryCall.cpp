@@ -106,9 +106,8 @@ static void replaceByCall(RewriterBase &rewriter, LinalgOp op, GemmCall call,
 }
 
 PlannedRewrite heddle::planLibraryCall(LinalgOp op) {
-  if (!op.hasPureBufferSemantics())
-    return refuse(op, "this op works on tensors",
-                  {"apply transform.heddle.bufferize first"});
+  if (llvm::Error error = checkIsOnBuffers(op))
+    return error;
   llvm::Expected<Contraction> contraction = matchContraction(op);
   if (!contraction)
     return contraction.takeError();

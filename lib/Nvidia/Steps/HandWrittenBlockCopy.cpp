@@ -18,9 +18,8 @@ using llvm::formatv;
 static constexpr int64_t kLeastBytes = 4, kMostBytes = 16;
 
 bool heddle::fillsSharedMemref(Operation *op) {
-  auto ends = BlockCopy::getEnds(op);
-  return ends && getHandWrittenKernel(op) &&
-         getDeclaredMemory(ends->second.getType()) == MemoryKind::Shared;
+  return isBlockCopy(op) &&
+         getDeclaredMemory(op->getOperand(1).getType()) == MemoryKind::Shared;
 }
 
 /// The bytes of each cp.async.

@@ -194,8 +194,7 @@ Error LoopCopies::checkIsAwaited(Operation *copy) const {
         return Error::success();
     }
   }
-  if (!loop->walk([](Commit) { return WalkResult::interrupt(); })
-           .wasInterrupted())
+  if (!holds<Commit>(loop))
     return refuse(copy, "no group takes this copy, so no wait can count it",
                   {"commit it with nvgpu.device_async_create_group, and wait "
                    "for that group"});
