@@ -3,6 +3,7 @@
 #include "Analysis/HostWork.h"
 #include "Linalg/MatchAttention.h"
 #include "Linalg/Steps.h"
+#include "Linalg/TileSizes.h"
 #include "Nvidia/Steps/Steps.h"
 #include "Support/Refusal.h"
 #include "Threads/HandWritten/Steps.h"
@@ -126,11 +127,11 @@ static SmallVector<Operation *> findLeftOver(StepRunner &runner) {
   return ops;
 }
 
-/// No step takes an op in a parallel loop that is not a grid.
+/// Whether `op` is in a parallel loop that another tiling made, which no step
+/// of the catalogue takes.
 static bool isStranded(Operation *op) {
   auto loop = op->getParentOfType<scf::ForallOp>();
-  return isa<linalg::LinalgOp>(op) && loop &&
-         isa<FunctionOpInterface>(loop->getParentOp()) && !loop.getMapping() &&
+  return isa<linalg::LinalgOp>(op) && loop && getRecordedSizes(loop).empty() &&
          !getHandWrittenKernel(op);
 }
 

@@ -214,3 +214,27 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// So does one whose loop is mapped to blocks, or is inside another loop.
+func.func @f(%a: memref<8x8xf32>, %c: memref<8x8xf32>, %n: index) {
+  scf.forall (%block) in (1) {
+    // expected-warning @below {{this op is left on the host}}
+    linalg.matmul ins(%a, %a : memref<8x8xf32>, memref<8x8xf32>) outs(%c : memref<8x8xf32>)
+  } {mapping = [#gpu.block<x>]}
+  scf.for %i = %n to %n step %n {
+    scf.forall (%block) in (1) {
+      // expected-warning @below {{this op is left on the host}}
+      linalg.exp ins(%a : memref<8x8xf32>) outs(%c : memref<8x8xf32>)
+    }
+  }
+  return
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    transform.heddle.launch_per_element %root
+    transform.yield
+  }
+}
