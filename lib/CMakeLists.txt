@@ -41,6 +41,7 @@ heddle_tablegen(HeddleImport Import/TmTensor.td
 
 heddle_library(HeddleTileIR USES_MLIR
   Tile/IR/TileOps.cpp
+  Tile/IR/ValueOps.cpp
   LINK HeddleSupport HeddleTarget)
 heddle_tablegen(HeddleTileIR Tile/IR/TileOps.td
   dialect-decls:Tile/IR/TileDialect.h.inc dialect-defs:Tile/IR/TileDialect.cpp.inc
@@ -60,7 +61,9 @@ heddle_library(HeddleAnalysis USES_MLIR
 heddle_library(HeddleTileAnalysis USES_MLIR
   Tile/Analysis/AccessWidth.cpp
   Tile/Analysis/Barriers.cpp
+  Tile/Analysis/GatherWidth.cpp
   Tile/Analysis/LayoutAssignment.cpp
+  Tile/Analysis/LayoutConversions.cpp
   Tile/Analysis/MbarrierGroup.cpp
   Tile/Analysis/RawBuffer.cpp
   Tile/Analysis/SharedMemory.cpp
@@ -69,13 +72,17 @@ heddle_library(HeddleTileAnalysis USES_MLIR
   LINK HeddleAnalysis)
 
 heddle_library(HeddleLinalg USES_MLIR
-  Linalg/AttentionToTiles.cpp
+  Linalg/Attention.cpp
   Linalg/Bufferize.cpp
+  Linalg/Combiner.cpp
   Linalg/FlattenLoops.cpp
+  Linalg/Fuse.cpp
   Linalg/FusionGroup.cpp
   Linalg/HostViews.cpp
   Linalg/InlineCalls.cpp
+  Linalg/Kinds.cpp
   Linalg/Layers/ChannelsLast.cpp
+  Linalg/Layers/Concat.cpp
   Linalg/Layers/FuseLayers.cpp
   Linalg/Layers/Inline.cpp
   Linalg/Layers/Scales.cpp
@@ -86,21 +93,28 @@ heddle_library(HeddleLinalg USES_MLIR
   Linalg/Legalize/Sizes.cpp
   Linalg/Legalize/SymbolicSizes.cpp
   Linalg/Legalize/TensorOps.cpp
-  Linalg/MatchAttention.cpp
   Linalg/NewKernel.cpp
   Linalg/OnlineSoftmax.cpp
+  Linalg/Siblings.cpp
   Linalg/SplitReduction.cpp
+  Linalg/TileRows.cpp
   Linalg/TileSizes.cpp
   Linalg/Tiling.cpp
-  Linalg/ToTiles.cpp
-  Linalg/VectorizeBody.cpp
+  Linalg/ToTiles/BlockPlan.cpp
+  Linalg/ToTiles/Combine.cpp
+  Linalg/ToTiles/MaskedTiles.cpp
+  Linalg/ToTiles/SoftmaxStep.cpp
+  Linalg/ToTiles/ToTiles.cpp
+  Linalg/ToTiles/VectorizeBody.cpp
+  Linalg/Trial.cpp
   Linalg/Views.cpp
+  Linalg/Windows.cpp
   LINK HeddleTileAnalysis)
 
 heddle_library(HeddleTileSteps USES_MLIR
   Tile/Steps/AsyncCopies.cpp
   Tile/Steps/ChooseInstruction.cpp
-  Tile/Steps/CoalesceStores.cpp
+  Tile/Steps/Coalesce.cpp
   Tile/Steps/LoadMetadata.cpp
   Tile/Steps/MakePersistent.cpp
   Tile/Steps/PeelMasks.cpp
@@ -120,6 +134,7 @@ heddle_library(HeddleThreads USES_MLIR
   Threads/Distribute/Outline.cpp
   Threads/Distribute/PackedF16.cpp
   Threads/Distribute/ProductEmitter.cpp
+  Threads/Distribute/Reductions.cpp
   Threads/Distribute/SharedMemory.cpp
   Threads/Distribute/TargetEmitter.cpp
   Threads/Distribute/ThreadBuilder.cpp
@@ -140,6 +155,7 @@ heddle_library(HeddleThreads USES_MLIR
   Threads/HandWritten/Uniformity.cpp
   Threads/HandWritten/Variables.cpp
   Threads/LibraryCall.cpp
+  Threads/MergeLaunches.cpp
   Threads/PerElement.cpp
   LINK HeddleTileSteps)
 

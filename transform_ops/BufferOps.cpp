@@ -1,10 +1,13 @@
 //===- BufferOps.cpp - The ops that work on linalg ------------------------===//
 
 #include "Analysis/HostWork.h"
-#include "Linalg/MatchAttention.h"
+#include "Linalg/Attention.h"
+#include "Linalg/Kinds.h"
+#include "Linalg/Siblings.h"
 #include "Linalg/Steps.h"
 #include "Linalg/TileSizes.h"
 #include "Nvidia/Steps/Steps.h"
+#include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
 #include "Threads/HandWritten/Steps.h"
 #include "Threads/HandWritten/Uniformity.h"
@@ -41,19 +44,25 @@ findValid(StepRunner &runner, function_ref<bool(Operation *)> isCandidate,
   return valid;
 }
 
-/// The targets of a step that works on whole functions.
-static SmallVector<Operation *> getFunctionScopes(StepRunner &runner) {
-  for (Operation *target : runner.getTargets())
-    if (!isa<func::FuncOp, ModuleOp>(target) &&
-        target->getParentOfType<func::FuncOp>())
-      runner.fail(
-          refuse(target,
-                 "this step takes whole functions, and this op is inside one"));
-  return runner.getTargets();
+/// Plans a step that works on whole functions. It has nothing to do for an op
+/// that is on buffers already, so that a schedule can be given just one.
+static void planFunctions(StepRunner &runner,
+                          PlannedRewrite (*plan)(Operation *)) {
+  runner.planEach(
+      runner.getTargets(), [&](Operation *target) -> PlannedRewrite {
+        if (isa<func::FuncOp, ModuleOp>(target) ||
+            !target->getParentOfType<func::FuncOp>())
+          return plan(target);
+        if (isHostWork(target) && !llvm::errorToBool(checkIsOnBuffers(target)))
+          return keep(target);
+        return refuse(
+            target,
+            "this step takes whole functions, and this op is inside one");
+      });
 }
 
 void FuseLayersOp::plan(StepRunner &runner) {
-  runner.planEach(getFunctionScopes(runner), planFuseLayers);
+  planFunctions(runner, planFuseLayers);
 }
 
 void MoveChannelsLastOp::plan(StepRunner &runner) {
@@ -61,7 +70,7 @@ void MoveChannelsLastOp::plan(StepRunner &runner) {
 }
 
 void BufferizeOp::plan(StepRunner &runner) {
-  runner.planEach(getFunctionScopes(runner), planBufferize);
+  planFunctions(runner, planBufferize);
 }
 
 void MatchContractionOp::plan(StepRunner &runner) {
@@ -77,8 +86,29 @@ void MatchContractionOp::plan(StepRunner &runner) {
                      .takeError()
                : llvm::Error::success();
   };
-  runner.planEach(findValid(runner, matches, check, "contraction"),
+  SmallVector<Operation *> found =
+      findValid(runner, matches, check, "contraction");
+  if (std::optional<int64_t> sibling =
+          runner.getNumber(getSiblingParam(), getSibling())) {
+    if (*sibling != 0 && *sibling != 1)
+      return runner.fail(refuse(getLoc(), "sibling is 0 or 1"));
+    auto pairs = findSiblings(found);
+    if (pairs.empty() && !found.empty())
+      runner.fail(
+          refuse(found.front(), "no contraction here has a sibling",
+                 {"siblings are on buffers, multiply one lhs, have the same "
+                  "loops, and go into one elementwise op"}));
+    found =
+        llvm::map_to_vector(pairs, [&](auto pair) { return pair[*sibling]; });
+  }
+  runner.planEach(found,
                   [](Operation *op) -> PlannedRewrite { return keep(op); });
+}
+
+/// Targets with numbers of their own each get a grid of their own.
+static SmallVector<Operation *> getKeptApart(StepRunner &runner, Value target) {
+  return runner.isTakingTurns() ? runner.getPayload(target)
+                                : SmallVector<Operation *>();
 }
 
 void TileToBlocksOp::plan(StepRunner &runner) {
@@ -86,24 +116,62 @@ void TileToBlocksOp::plan(StepRunner &runner) {
   BlockOrder order{
       runner.getNumber(getGroupMParam(), getGroupM()).value_or(1),
       runner.getNumber(getClusterMParam(), getClusterM()).value_or(1)};
-  for (Operation *target : runner.getTargets())
-    if (runner.isTakingTurns() && !isReduction(target))
-      runner.fail(refuse(target,
-                         "this op may be fused into another's grid, so "
-                         "it cannot have numbers of its own",
-                         {"contractions and other reductions can"}));
   runner.plan([&] {
     return planTileToBlocks(runner.getTargets(),
-                            {sizes[0].value_or(0), sizes[1].value_or(0)},
-                            order);
+                            {sizes[0].value_or(0), sizes[1].value_or(0)}, order,
+                            getKeptApart(runner, getTarget()));
+  });
+}
+
+void TileRowsOp::plan(StepRunner &runner) {
+  auto sizes = runner.getNumbers(getTile(), getStaticTile(), 1, 2);
+  if (!sizes[1])
+    sizes = {1, sizes[0]};
+  RowOptions options{{sizes[0].value_or(0), sizes[1].value_or(0)},
+                     runner.getNumber(getPartsParam(), getParts()).value_or(1)};
+  runner.plan([&] {
+    return planTileRows(runner.getTargets(), options,
+                        getKeptApart(runner, getTarget()));
   });
 }
 
 void TileReductionOp::plan(StepRunner &runner) {
-  auto sizes = runner.getNumbers(getTile(), getStaticTile(), 1, 1);
-  runner.planEach(runner.find(isReduction, getIfAny() ? "" : "contraction"),
-                  [&](Operation *op) {
-                    return planTileReduction(op, sizes[0].value_or(0));
+  int64_t step =
+      runner.getNumbers(getTile(), getStaticTile(), 1, 1)[0].value_or(0);
+  // All the ops of a grid of rows go through those rows in the same steps.
+  llvm::SetVector<Operation *> work;
+  for (Operation *op :
+       runner.find(isReduction, getIfAny() ? "" : "contraction")) {
+    auto grid = op->getParentOfType<scf::ForallOp>();
+    work.insert(grid && grid->hasAttr(kRowsAttr) ? grid : op);
+  }
+  runner.planEach(work.getArrayRef(), [&](Operation *op) {
+    auto grid = dyn_cast<scf::ForallOp>(op);
+    return grid ? planRowPasses(grid, step) : planTileReduction(op, step);
+  });
+}
+
+void FuseOp::plan(StepRunner &runner) {
+  runner.plan([&] {
+    return planFuse(runner.getTargets(), runner.getPayload(getInto()));
+  });
+}
+
+template <typename Op>
+static AttentionWeights readWeights(Op op, StepRunner &runner) {
+  if (runner.getNumber(op.getNarrowWeightsParam(), op.getNarrowWeights())
+          .value_or(0))
+    return AttentionWeights::Narrow;
+  return op.getSplitWeights() ? AttentionWeights::Split
+                              : AttentionWeights::Wide;
+}
+
+void MakeSoftmaxOnlineOp::plan(StepRunner &runner) {
+  AttentionWeights weights = readWeights(*this, runner);
+  runner.planEach(runner.find(llvm::IsaPred<scf::ForOp>,
+                              "scf.for; tile_reduction makes those"),
+                  [&](Operation *loop) {
+                    return planOnlineSoftmax(cast<scf::ForOp>(loop), weights);
                   });
 }
 
@@ -141,7 +209,9 @@ void LaunchPerElementOp::plan(StepRunner &runner) {
                       "this op is left on the host; no kernel does it");
   runner.plan([&] {
     return planPerElement(
-        llvm::filter_to_vector(findLeftOver(runner), lacksTileForm));
+        llvm::filter_to_vector(findLeftOver(runner), [](Operation *op) {
+          return lacksTileForm(op) || isLookUp(op);
+        }));
   });
 }
 
@@ -164,8 +234,42 @@ void MatchUnscheduledOp::plan(StepRunner &runner) {
                   [](Operation *op) -> PlannedRewrite { return keep(op); });
 }
 
+void MatchKindOp::plan(StepRunner &runner) {
+  if (!llvm::is_contained(kOpKinds, getKey()))
+    runner.fail(refuse(getLoc(), "'" + getKey() + "' is not one of " +
+                                     llvm::join(kOpKinds, ", ")));
+  std::optional<int64_t> leastTerms = runner.getNumber(getLeastTermsParam(),
+                                                       getLeastTerms()),
+                         mostOutputs = runner.getNumber(getMostOutputsParam(),
+                                                        getMostOutputs());
+  SmallVector<Operation *> ops = runner.find(isHostWork, "");
+  // A later schedule may yet fuse any op but a product.
+  auto isLater = [](Operation *op) { return op->hasAttr(kLaterAttr); };
+  if (getOnlyProducts() || llvm::any_of(ops, isLater))
+    llvm::erase_if(ops, [&](Operation *op) {
+      return isLater(op) || !isContraction(op, LoopForm::Linear);
+    });
+  if (!leastTerms && !mostOutputs)
+    ops = findGroupRoots(ops, getKey());
+  else
+    llvm::erase_if(ops, [&](Operation *op) {
+      if (getOpKind(op) != getKey() || !isa<linalg::LinalgOp>(op))
+        return true;
+      using enum utils::IteratorType;
+      int64_t outputs =
+          countSteps(cast<linalg::LinalgOp>(op), parallel).value_or(INT64_MAX);
+      return outputs > mostOutputs.value_or(INT64_MAX) ||
+             countSteps(cast<linalg::LinalgOp>(op), reduction)
+                     .value_or(outputs == 1 ? INT64_MAX : 0) <
+                 leastTerms.value_or(0);
+    });
+  runner.planEach(ops,
+                  [](Operation *op) -> PlannedRewrite { return keep(op); });
+}
+
 void FlattenLoopsOp::plan(StepRunner &runner) {
-  runner.plan([&] { return planFlattenLoops(runner.getTargets()); });
+  runner.plan(
+      [&] { return planFlattenLoops(runner.getTargets(), getMergeAll()); });
 }
 
 void SplitReductionOp::plan(StepRunner &runner) {
@@ -182,36 +286,55 @@ void SplitReductionOp::plan(StepRunner &runner) {
 
 void AttentionToTilesOp::plan(StepRunner &runner) {
   auto sizes = runner.getNumbers(getTile(), getStaticTile(), 2, 2);
-  int64_t warps =
-      runner.getNumber(getWarpsParam(), getWarps()).value_or(kDefaultWarps);
-  auto isSoftmax = [](Operation *op) {
-    return isa<linalg::SoftmaxOp>(op) && isHostWork(op);
+  AttentionOptions options{
+      {sizes[0].value_or(0), sizes[1].value_or(0)},
+      runner.getNumber(getWarpsParam(), getWarps()).value_or(kDefaultWarps),
+      readWeights(*this, runner)};
+  auto isDue = [](Operation *op) {
+    return isa<linalg::SoftmaxOp>(op) && isHostWork(op) &&
+           !op->hasAttr(kLaterAttr);
   };
-  auto check = [](Operation *op) {
-    return matchAttention(cast<linalg::SoftmaxOp>(op)).takeError();
-  };
-  SmallVector<Operation *> found =
-      findValid(runner, isSoftmax, check,
-                "linalg.softmax; fuse_layers finds one that is spelled out");
-  llvm::SmallPtrSet<Operation *, 16> taken;
-  llvm::erase_if(found, [&](Operation *op) {
-    Attention attention =
-        llvm::cantFail(matchAttention(cast<linalg::SoftmaxOp>(op)));
-    return llvm::any_of(
-               attention.getOps(),
-               [](Operation *part) { return part->hasAttr(kLaterAttr); }) ||
-           !attention.claim(taken);
-  });
-  bool narrows = runner.getNumber(getNarrowWeightsParam(), getNarrowWeights())
-                     .value_or(0) != 0;
-  AttentionWeights weights = narrows             ? AttentionWeights::Narrow
-                             : getSplitWeights() ? AttentionWeights::Split
-                                                 : AttentionWeights::Wide;
-  runner.planEach(found, [&](Operation *op) {
-    return planAttentionKernel(cast<linalg::SoftmaxOp>(op),
-                               {sizes[0].value_or(0), sizes[1].value_or(0)},
-                               warps, weights);
-  });
+  SmallVector<Operation *> softmaxes = runner.find(
+      isDue, "linalg.softmax; fuse_layers finds one that is spelled out");
+  std::vector<std::pair<Operation *, llvm::Error>> reasons;
+  SmallVector<Attention, 0> found = findAttentions(
+      softmaxes, options, [&](Operation *softmax, llvm::Error error) {
+        reasons.emplace_back(softmax, std::move(error));
+      });
+  for (auto &[softmax, reason] : reasons)
+    if (llvm::any_of(
+            runner.getTargets(), [&, softmax = softmax](Operation *target) {
+              return target->isAncestor(softmax) &&
+                     llvm::none_of(found, [&](const Attention &attention) {
+                       return target->isAncestor(attention.softmax);
+                     });
+            }))
+      runner.fail(std::move(reason));
+    else
+      llvm::consumeError(std::move(reason));
+  for (const Attention &attention : found)
+    if (!attention.scores->hasAttr(kLaterAttr) &&
+        !attention.values->hasAttr(kLaterAttr))
+      runner.plan([&]() -> PlannedRewrite {
+        if (llvm::Error error =
+                heddle::getTarget(attention.softmax).takeError())
+          return error;
+        return planAttentionKernel(attention, options);
+      });
+}
+
+void MergeLaunchesOp::plan(StepRunner &runner) {
+  runner.planEach(
+      runner.find(llvm::IsaPred<func::FuncOp>, "func.func"),
+      [](Operation *function) -> PlannedRewrite {
+        if (function
+                ->walk([](Operation *op) {
+                  return WalkResult(failure(op->hasAttr(kLaterAttr)));
+                })
+                .wasInterrupted())
+          return [](RewriterBase &) { return SmallVector<Operation *>(); };
+        return planMergeLaunches(cast<func::FuncOp>(function));
+      });
 }
 
 void RewriteMatmulAsLibraryCallOp::plan(StepRunner &runner) {

@@ -79,7 +79,8 @@ def BufferizeOp : Heddle_Step<"bufferize", "consumes"> {
 }
 
 def MatchContractionOp
-    : Heddle_Step<"match_contraction", "onlyReads", (ins),
+    : Heddle_Step<"match_contraction", "onlyReads",
+                  Number<"sibling">.arguments,
                   [MatchOpInterface], "onlyReads"> {
   let summary = "Finds matmuls and other contractions, by what they compute";
   let description = [{
@@ -87,6 +88,10 @@ def MatchContractionOp
     its name, so a convolution is one too. `lhs` and `rhs` may each be an
     elementwise function of several inputs, as in `weight * scale`. This op
     changes nothing, and may be used in a matcher.
+
+    Siblings are two contractions of one lhs, with the same loops, whose results
+    meet in an elementwise op, as in a gated MLP. `sibling = 0` finds only the
+    first of each pair, and `sibling = 1` only the second.
 
     Needs: a contraction, or an op that contains one.
 
@@ -116,8 +121,8 @@ def MatchUnscheduledOp
     reduction among them gets a remark, since its plain kernel will be slow.
 
     With `tileable`, it skips the ops that `to_tiles` cannot convert, such as
-    gathers; `launch_per_element` handles those. With `except_vectors`, it skips
-    1-D elementwise ops, which are better given tiles of one row.
+    scatters; `launch_per_element` handles those. With `except_vectors`, it
+    skips 1-D elementwise ops, which are better given tiles of one row.
 
     Needs: any op.
 
@@ -132,7 +137,41 @@ def MatchUnscheduledOp
   let results = (outs Handle:$result);
 }
 
-def FlattenLoopsOp : Heddle_Step<"flatten_loops", "consumes"> {
+def MatchKindOp : Heddle_Step<"match_kind", "onlyReads",
+    !con((ins StrAttr:$key), Number<"least_terms">.arguments,
+         Number<"most_outputs">.arguments, (ins UnitAttr:$only_products)),
+    [MatchOpInterface, AttrSizedOperandSegments], "onlyReads"> {
+  let summary = "Finds the ops outside kernels that walk memory in one way";
+  let description = [{
+    `key` is one of these:
+
+    - "softmax": a `linalg.softmax`
+    - "row_reduction": a reduction along its input's contiguous dimension, as in
+      a norm or a matrix-vector product
+    - "column_reduction": one along another dimension
+    - "window": a pooling or a depthwise convolution
+    - "transpose": an elementwise op that reads a buffer across its rows
+    - "elementwise": any other elementwise op
+
+    It leaves out each op that tiling would fuse into one that it returns, or
+    into a reduction. With `least_terms` or `most_outputs` it instead returns
+    every op of the kind within those bounds. A dynamic number of terms counts
+    as large only if there is a single output. `only_products` keeps only
+    contractions, and so does any op that is marked `heddle.later`.
+
+    Needs: any op, with its linalg on buffers.
+
+    Consumes: nothing.
+
+    Returns: the ops, which may be none.
+
+    Refuses: any other key.
+  }];
+  let results = (outs Handle:$result);
+}
+
+def FlattenLoopsOp
+    : Heddle_Step<"flatten_loops", "consumes", (ins UnitAttr:$merge_all)> {
   let summary =
       "Collapses a contraction's loops into one M, one N and one K loop";
   let description = [{
@@ -146,7 +185,8 @@ def FlattenLoopsOp : Heddle_Step<"flatten_loops", "consumes"> {
     Several M or N loops stay separate if merging them would need a
     `tile.unfold`, and the innermost one alone fills its tiles well. Other
     reductions get a single reduction loop, and a `linalg.softmax` is expanded
-    into separate ops.
+    into separate ops. With `merge_all`, an elementwise op gets as few loops as
+    the strides of its operands allow.
 
     Needs: linalg ops on buffers: the ops themselves, not an op around them.
 
@@ -220,17 +260,11 @@ def AttentionToTilesOp : Heddle_Step<"attention_to_tiles", "onlyReads",
   let summary =
       "Turns attention into one flash-attention kernel on [queries, keys] tiles";
   let description = [{
-    Each block takes a tile of queries and loops over the keys with an online
-    softmax, so the scores stay in registers. Elementwise ops on the scores and
-    on the result are fused. If a mask compares indices and selects minus
-    infinity, as a causal mask does, fully masked tiles are skipped. The kernel
-    has `warps` warps (default 4).
-
-    A matrix instruction needs the softmax's result, the weights, in the same
-    type as V. If the weights are f32 and V has 16 bits, `split_weights` splits
-    each weight into a high and a low 16-bit part, and multiplies both by V.
-    `narrow_weights` rounds the weights to 16 bits instead, which takes only one
-    product.
+    This is short for five steps: `tile_to_blocks` and `tile_reduction` on the
+    second product, `make_softmax_online`, `fuse` of the first product into the
+    loop, and `to_tiles` with `warps` warps (default 4). Each block takes a tile
+    of queries and loops over the keys, so the scores stay in registers.
+    `split_weights` and `narrow_weights` are those of `make_softmax_online`.
 
     Needs: a `linalg.softmax` on buffers between two contractions, as
     `fuse_layers` and `bufferize` leave it.
@@ -277,31 +311,130 @@ def TileToBlocksOp : Heddle_Step<"tile_to_blocks", "consumes",
     - an op on tensors, or with a static size of 0
     - an op whose output may overlap an input
     - an op that is already in a grid or a kernel
-    - a tile size outside 1 to 4096, `cluster_m` outside 1 to 8, or `group_m`
+    - a tile size outside 1 to 16384, `cluster_m` outside 1 to 8, or `group_m`
       below 1
     - more blocks than a grid can have
   }];
   let results = (outs Optional<Handle>:$grid);
 }
 
+def TileRowsOp : Heddle_Step<"tile_rows", "consumes",
+    !con(TileSizes, Number<"parts">.arguments), [AttrSizedOperandSegments]> {
+  let summary = "Gives each thread block [R] whole rows of a reduction";
+  let description = [{
+    A row is all that one result is reduced from, wherever that lies in memory.
+    The ops that work on the same rows are fused in: other reductions, and
+    elementwise ops on the rows or on their results. So a norm or a softmax
+    becomes one grid. A contraction counts as a sum like any other, which suits
+    a matrix-vector product. Loops are merged where strides allow.
+
+    With two sizes, a block has so many results along the last two loops. That
+    suits a small window, which `tile_reduction [1]` then walks.
+
+    With `parts`, up to that many blocks share each row, and nothing is fused.
+    They leave partial results in a temporary buffer, which a new op after the
+    grid combines in a fixed order. A reduction that has no value to start a
+    part from gets a remark, and keeps its rows whole.
+
+    Needs: linalg reductions or softmaxes on buffers: the ops themselves, not an
+    op around them.
+
+    Consumes: its target.
+
+    Returns: an `scf.forall` for each op, except those that were fused into
+    another op's loop.
+
+    Refuses: what `tile_to_blocks` does, an op with no reduction, and `parts`
+    outside 1 to 65536.
+  }];
+  let results = (outs Optional<Handle>:$grid);
+}
+
+def FuseOp : Heddle_Step<"fuse", "onlyReads", (ins Handle:$into)> {
+  let summary = "Moves a producer, a consumer or a sibling into a grid or a loop";
+  let description = [{
+    `fuse %op into %grid` gives each block the part of the op that goes with its
+    own part of a buffer that the two share. Into a loop of the grid, each trip
+    gets such a part. The op brings the neighbours that tiling would give it,
+    such as its fill and its epilogue, or the rest of a norm. `to_tiles` then
+    keeps what passes between them in registers.
+
+    If several blocks need the same part of a producer's result, each computes
+    it. With several grids, each op goes into the one that it shares data with.
+    Handles to the op stay valid.
+
+    Needs: linalg ops or softmaxes on buffers, and a grid from `tile_to_blocks`
+    or `tile_rows`, or a loop directly in one.
+
+    Consumes: nothing.
+
+    Returns: nothing.
+
+    Refuses:
+
+    - an op that shares no buffer with the grid, or needs a part of one that its
+      block lacks
+    - a reduction along a loop that the grid has cut
+    - a result that several blocks would write, unless only the grid needs it
+    - for a loop, an op that does not vary along it or needs its whole result
+    - another op that must run between the two
+  }];
+}
+
+def MakeSoftmaxOnlineOp : Heddle_Step<"make_softmax_online", "onlyReads",
+    !con(Number<"narrow_weights">.arguments, (ins UnitAttr:$split_weights))> {
+  let summary = "Takes the softmax that a product reads into the product's loop";
+  let description = [{
+    Each trip then needs only its own tile of the scores. It keeps each row's
+    largest score so far, and scales the sums down when that grows; the division
+    follows the loop. `fuse` can now bring in whatever makes the scores. If a
+    mask of theirs compares indices and selects minus infinity, as a causal mask
+    or a sliding window does, `to_tiles` skips the tiles that it hides wholly.
+
+    A matrix instruction needs the softmax's result, the weights, in the same
+    type as V. If the weights are f32 and V has 16 bits, `split_weights` splits
+    each weight into a high and a low 16-bit part, and multiplies both by V.
+    `narrow_weights` rounds the weights to 16 bits instead, which takes only one
+    product.
+
+    Needs: the loop that `tile_reduction` has made of a product in a grid, or an
+    op around it.
+
+    Consumes: nothing.
+
+    Returns: nothing.
+
+    Refuses:
+
+    - a loop that holds anything but one product
+    - a product that does not sum a softmax's result along its rows, with at
+      most casts between the two
+    - weights that another op also uses
+  }];
+}
+
 def TileReductionOp : Heddle_Step<"tile_reduction", "onlyReads",
     !con(TileSizes, (ins UnitAttr:$if_any))> {
   let summary =
-      "Tiles a contraction's reduction into a loop with a step of [K]";
+      "Tiles a reduction into a loop with a step of [K]";
   let description = [{
-    Handles to the contraction stay valid, and point to the op inside the new
-    loop. For a reduction that is not a contraction, use a step of 1: `to_tiles`
-    accepts no other.
+    Handles to the op stay valid, and point to the op inside the new loop. A
+    reduction whose result depends on its order, such as a moving average, needs
+    a step of 1.
+
+    In a grid of `tile_rows`, every op on the rows goes into a loop, and ops
+    share one where they can. Rows that fit in one step are left whole, and so
+    stay in registers from one op to the next.
 
     Needs: a linalg op on buffers with one reduction loop. With `if_any`, a
     target without one is accepted and left alone.
 
     Consumes: nothing.
 
-    Returns: the `scf.for`.
+    Returns: the `scf.for` loops.
 
     Refuses: an op on tensors or with a static size of 0, one with several
-    reduction loops, and a K outside 1 to 4096.
+    reduction loops, and a K outside 1 to 16384.
   }];
   let results = (outs Optional<Handle>:$loop);
 }
@@ -314,9 +447,14 @@ def ToTilesOp : Heddle_Step<"to_tiles", "consumes",
     whole tiles. It has `warps` warps (default 4). The block keeps its output in
     registers and stores it at the end, so temporary buffers disappear.
 
-    K, or all three sizes, may be left out. Each is then the one that
-    `tile_to_blocks` or `tile_reduction` was given, or else the most that the
-    op's loop can be.
+    A block may hold several products and reductions. Its threads share a
+    reduction's terms, by shuffles within a warp and through shared memory
+    between warps. Any body that can combine two partial results will do, an
+    argmax's too. So will a scan: a reduction with a further output that gets
+    the totals so far.
+
+    K, or all three sizes, may be left out. Each is then the one that the tiling
+    steps were given, or else the most that the op's loop can be.
 
     Needs: an `scf.forall` of linalg ops on buffers, as `tile_to_blocks` makes.
 
@@ -329,10 +467,10 @@ def ToTilesOp : Heddle_Step<"to_tiles", "consumes",
     - a loop that is mapped to anything other than blocks
     - an op that may be larger than its tile, or whose size has no bound
     - a size above the one that `tile_to_blocks` or `tile_reduction` was given
-    - a block with two reductions
-    - a reduction other than a contraction, unless its steps are of 1
-    - an op that cannot be computed on whole tiles, such as a gather
-    - a tile with a side above 4096, or more than 131072 elements
+    - a reduction that depends on its order, unless its steps are of 1
+    - an op other than a product with several steps along three of its loops
+    - an op that cannot be computed on whole tiles, such as a scatter
+    - a tile with a side above 16384, or more than 131072 elements
     - `warps` that is not a power of two, or is more than a block can have
     - a block that writes more than one fixed subview of a buffer, or reads
       another part of a buffer that it writes

@@ -56,6 +56,16 @@ void SpecializeAlignmentOp::plan(StepRunner &runner) {
 void StageInSharedOp::plan(StepRunner &runner) {
   if (getOnlyLhs() && getOnlyRhs())
     runner.fail(refuse(getLoc(), "only_lhs and only_rhs exclude each other"));
+  SmallVector<Operation *> targets = runner.getTargets();
+  if (!targets.empty() && llvm::all_of(targets, llvm::IsaPred<tile::LoadOp>)) {
+    if (getOnlyLhs() || getOnlyRhs())
+      runner.fail(refuse(
+          getLoc(),
+          "only_lhs and only_rhs are for products, and these are loads"));
+    return runner.planEach(targets, [](Operation *load) {
+      return planStageLoad(cast<tile::LoadOp>(load));
+    });
+  }
   runner.planEach(findProducts(runner), [&](Operation *product) {
     return planStageInShared(product, !getOnlyRhs(), !getOnlyLhs());
   });
@@ -221,12 +231,6 @@ static llvm::Error explainNoLoop(Operation *target, int64_t stages) {
     return llvm::Error::success();
   if (llvm::Error error = checkStages(copy, stages))
     return error;
-  if (auto loop = copy->getParentOfType<scf::ForOp>();
-      loop && loop->getParentOfType<tile::KernelOp>())
-    return refuse(copy,
-                  "this copy's loop is not in the target, and a loop is "
-                  "pipelined as a whole",
-                  {"pass the loop, or its kernel"});
   if (stages > 1)
     emitRemark(copy.getLoc(), "not pipelined: this copy is in no loop");
   return llvm::Error::success();
@@ -262,15 +266,26 @@ void PipelineSharedMemoryCopiesOp::plan(StepRunner &runner) {
                     getFailurePropagationMode(), loop, "not pipelined");
   });
   SmallVector<Operation *> loops = runner.find(isTileLoop, "");
-  for (Operation *target : runner.getTargets())
-    if (llvm::none_of(
-            loops, [&](Operation *loop) { return target->isAncestor(loop); }))
-      if (llvm::Error error = explainNoLoop(target, options.stages))
-        runner.fail(std::move(error));
-  runner.planEach(loops, [&](Operation *loop) {
-    return orRemark(planPipeline(cast<scf::ForOp>(loop), options),
-                    getFailurePropagationMode(), loop, "not pipelined");
-  });
+  llvm::MapVector<Operation *, SmallVector<Operation *>> named;
+  for (Operation *target : runner.getTargets()) {
+    if (llvm::any_of(loops,
+                     [&](Operation *loop) { return target->isAncestor(loop); }))
+      continue;
+    auto loop = target->getParentOfType<scf::ForOp>();
+    if (loop && loop->getParentOfType<tile::KernelOp>())
+      target->walk([&](tile::CopyOp copy) { named[loop].push_back(copy); });
+    else if (llvm::Error error = explainNoLoop(target, options.stages))
+      runner.fail(std::move(error));
+  }
+  if (runner.isTakingTurns() && !named.empty())
+    runner.fail(refuse(getLoc(), "copies take one number of stages at a time"));
+  for (Operation *loop : loops)
+    named[loop].clear();
+  for (auto &[loop, copies] : named)
+    runner.plan([&, loop = loop, &copies = copies] {
+      return orRemark(planPipeline(cast<scf::ForOp>(loop), options, copies),
+                      getFailurePropagationMode(), loop, "not pipelined");
+    });
 }
 
 void PrefetchFragmentsOp::plan(StepRunner &runner) {
@@ -318,6 +333,21 @@ void OverlapEpilogueOp::plan(StepRunner &runner) {
 
 void CoalesceStoresOp::plan(StepRunner &runner) {
   planKernels(runner, planCoalesceStores);
+}
+
+void CoalesceLoadsOp::plan(StepRunner &runner) {
+  planKernels(runner, planCoalesceLoads);
+}
+
+void LimitVectorWidthOp::plan(StepRunner &runner) {
+  std::optional<int64_t> bytes = runner.getNumber(getBytesParam(), getBytes());
+  if (!bytes)
+    runner.fail(refuse(getLoc(), "give bytes"));
+  auto accesses = llvm::to_vector_of<tile::GlobalAccess>(
+      llvm::map_range(runner.find(llvm::IsaPred<tile::GlobalAccess>,
+                                  "access of a tile to global memory"),
+                      llvm::CastTo<tile::GlobalAccess>));
+  runner.plan([&] { return planVectorWidth(accesses, bytes.value_or(0)); });
 }
 
 void DistributeOp::plan(StepRunner &runner) {

@@ -1,6 +1,7 @@
 //===- QueryOps.cpp - The ops that change no payload ----------------------===//
 
 #include "Analysis/Contraction.h"
+#include "Linalg/Kinds.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
 #include "mlir/IR/Verifier.h"
@@ -58,23 +59,40 @@ void TargetInfoOp::plan(StepRunner &runner) {
 
 static llvm::Expected<int64_t> readProblem(ProblemInfoOp op,
                                            linalg::LinalgOp product) {
-  llvm::Expected<Contraction> contraction = matchContraction(product);
-  if (!contraction)
-    return contraction.takeError();
+  // Only M, N and K need a single loop each.
+  bool needsRoles = op.getKey().size() == 1;
+  llvm::Expected<LoopRoles> roles =
+      needsRoles ? getLoopRoles(product) : LoopRoles();
+  if (!roles)
+    return roles.takeError();
   auto getSize = [&](int loop) {
     return loop < 0 ? 1 : product.getStaticLoopRanges()[loop];
   };
-  auto getBits = [&](unsigned operand) -> int64_t {
-    Type type = getElementTypeOrSelf(product->getOperand(operand));
-    return type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
+  auto getSteps = [&](utils::IteratorType kind) {
+    return countSteps(product, kind).value_or(ShapedType::kDynamic);
   };
-  llvm::Expected<int64_t> number = lookup<int64_t>(
-      op, op.getKey(),
-      {{"m", getSize(contraction->roles.row)},
-       {"n", getSize(contraction->roles.col)},
-       {"k", getSize(contraction->roles.depth)},
-       {"input_bits", getBits(0)},
-       {"accumulator_bits", getBits(product.getNumDpsInputs())}});
+  auto getBits = [&](Value operand) -> int64_t {
+    Type type = getElementTypeOrSelf(operand);
+    return type.isIntOrFloat() ? type.getIntOrFloatBitWidth()
+                               : 8 * getByteWidth(type);
+  };
+  if (llvm::Error error = checkTileForm(product, LoopForm::Linear))
+    return error;
+  MutableArrayRef<OpOperand> operands = product->getOpOperands();
+  OpOperand &largest =
+      *std::ranges::max_element(operands, {}, [&](OpOperand &operand) {
+        return product.getRank(&operand);
+      });
+  llvm::Expected<int64_t> number =
+      lookup<int64_t>(op, op.getKey(),
+                      {{"m", getSize(roles->row)},
+                       {"n", getSize(roles->col)},
+                       {"k", getSize(roles->depth)},
+                       {"input_bits", getBits(product->getOperand(0))},
+                       {"accumulator_bits", getBits(product.getDpsInits()[0])},
+                       {"outputs", getSteps(utils::IteratorType::parallel)},
+                       {"terms", getSteps(utils::IteratorType::reduction)},
+                       {"term_bits", getBits(largest.get())}});
   if (!number || ShapedType::isStatic(*number))
     return number;
   if (op.getIfDynamic())
@@ -85,8 +103,21 @@ static llvm::Expected<int64_t> readProblem(ProblemInfoOp op,
 }
 
 void ProblemInfoOp::plan(StepRunner &runner) {
-  for (Operation *product : findContractions(runner, "linalg contraction"))
+  SmallVector<Operation *> ops = runner.getTargets();
+  if (!llvm::all_of(ops, llvm::IsaPred<linalg::LinalgOp>))
+    ops = findContractions(runner, "linalg contraction");
+  for (Operation *product : ops)
     runner.returnNumber(readProblem(*this, cast<linalg::LinalgOp>(product)));
+}
+
+/// The power of `base` next to `number`, and at least 1.
+static std::optional<int64_t> roundToPower(int64_t number, int64_t base,
+                                           bool up) {
+  std::optional<int64_t> power =
+      base > 1 ? std::optional<int64_t>(1) : std::nullopt;
+  while (power && (up ? *power < number : *power <= number / base))
+    power = llvm::checkedMul(*power, base);
+  return power;
 }
 
 static llvm::Expected<int64_t> fold(ComputeOp op,
@@ -108,7 +139,9 @@ static llvm::Expected<int64_t> fold(ComputeOp op,
                  {"rem",
                   divides ? a % b + (*quotient < a / b ? b : 0) : Number()},
                  {"min", std::min(a, b)},
-                 {"max", std::max(a, b)}})
+                 {"max", std::max(a, b)},
+                 {"floor_power", roundToPower(a, b, /*up=*/false)},
+                 {"ceil_power", roundToPower(a, b, /*up=*/true)}})
                 .moveInto(result))
       return error;
     if (!result)

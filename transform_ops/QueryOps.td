@@ -30,17 +30,21 @@ def TargetInfoOp : Heddle_Query<"target_info", (ins StrAttr:$key)> {
 def ProblemInfoOp
     : Heddle_Query<"problem_info",
                    (ins StrAttr:$key, OptionalAttr<I64Attr>:$if_dynamic)> {
-  let summary = "Reads a size of a contraction into a param";
+  let summary = "Reads a size of a contraction, or of another op, into a param";
   let description = [{
-    `key` is "m", "n", "k", "input_bits" or "accumulator_bits". For a dynamic
-    size, the result is the value of `if_dynamic`.
+    `key` is "m", "n", "k", "input_bits" or "accumulator_bits". For an op that
+    is no contraction, M and N are the loops that `tile_to_blocks` would cut.
+    "outputs" counts an op's results, "terms" what is reduced into each, and
+    "term_bits" is the element width of its largest operand. For a dynamic size,
+    the result is the value of `if_dynamic`.
 
-    Needs: a linalg contraction, so use it before `to_tiles`.
+    Needs: linalg ops, or an op around contractions, so use it before
+    `to_tiles`.
 
     Consumes: nothing.
 
-    Returns: one number for each linalg contraction that the target is or
-    contains.
+    Returns: one number for each linalg op that the target is, or else for each
+    contraction that it contains.
 
     Refuses: a target with no contraction, any other key, and a dynamic size if
     `if_dynamic` is not given.
@@ -53,8 +57,10 @@ def ComputeOp : Heddle_Verb<"compute",
   let summary = "Does integer arithmetic on params";
   let description = [{
     Applies `function` to its numbers from left to right, so `"sub" [10, 3, 2]`
-    is 5. `function` is "add", "sub", "mul", "div", "ceildiv", "rem", "min" or
-    "max". "div" rounds down.
+    is 5. `function` is "add", "sub", "mul", "div", "ceildiv", "rem", "min",
+    "max", "floor_power" or "ceil_power". "div" rounds down. The last two round
+    to a power of the next number, and give at least 1: `"ceil_power" [100, 2]`
+    is 128.
 
     Needs: two numbers or more. Each param must hold one integer, or as many
     as the longest.

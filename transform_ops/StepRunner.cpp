@@ -114,12 +114,15 @@ StepRunner::getNumbers(ValueRange params, ArrayRef<int64_t> constants,
   return numbers;
 }
 
+SmallVector<Operation *> StepRunner::getPayload(Value handle) const {
+  return llvm::SetVector<Operation *, SmallVector<Operation *>>(
+             llvm::from_range, state.getPayloadOps(handle))
+      .takeVector();
+}
+
 SmallVector<Operation *> StepRunner::getTargets() const {
-  llvm::SetVector<Operation *> targets;
-  targets.insert_range(state.getPayloadOps(op->getOperand(0)));
-  if (turn)
-    return {targets[*turn]};
-  return llvm::to_vector(targets);
+  SmallVector<Operation *> targets = getPayload(op->getOperand(0));
+  return turn ? SmallVector{targets[*turn]} : targets;
 }
 
 SmallVector<Operation *>

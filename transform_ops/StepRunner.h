@@ -33,6 +33,8 @@ public:
 
   /// The payload of the op's first operand.
   llvm::SmallVector<mlir::Operation *> getTargets() const;
+  /// That of any `handle`, whoever's turn it is.
+  llvm::SmallVector<mlir::Operation *> getPayload(mlir::Value handle) const;
   /// The ops at or inside the targets that match. Unless `what` is empty, a
   /// target that holds none is refused as having no `what`.
   llvm::SmallVector<mlir::Operation *>

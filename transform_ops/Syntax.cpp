@@ -23,6 +23,8 @@ OpSyntax::OpSyntax(StringRef arguments, Result result) : result(result) {
       hasFailures = true;
     else if (name == "target")
       hasTarget = true;
+    else if (name == "into")
+      hasInto = true;
     else if (name == "key" || name == "function")
       text = name;
     else if (next.starts_with("static_"))
@@ -46,8 +48,7 @@ FunctionType OpSyntax::getUsualType(MLIRContext *context, size_t operands,
   Type handle = transform::AnyOpType::get(context),
        param = transform::AnyParamType::get(context);
   SmallVector<Type> inputs(operands, param);
-  if (hasTarget)
-    inputs.front() = handle;
+  std::fill_n(inputs.begin(), hasTarget + hasInto, handle);
   return FunctionType::get(
       context, inputs,
       SmallVector<Type>(results, result == Result::Param ? param : handle));
@@ -137,6 +138,9 @@ ParseResult OpSyntax::parse(OpAsmParser &parser, OperationState &state) const {
     return failure();
   if (hasTarget && parser.parseOperand(groups.emplace_back().emplace_back()))
     return failure();
+  if (hasInto && (parser.parseKeyword("into") ||
+                  parser.parseOperand(groups.emplace_back().emplace_back())))
+    return failure();
   if (std::string given; !text.empty()) {
     if (parser.parseString(&given))
       return failure();
@@ -200,6 +204,8 @@ void OpSyntax::print(OpAsmPrinter &printer, Operation *op) const {
   };
   if (hasTarget)
     printer << " " << take(1);
+  if (hasInto)
+    printer << " into " << take(1);
   if (!text.empty())
     printer << " " << op->getAttr(text);
   if (auto constants =

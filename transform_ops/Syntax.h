@@ -9,7 +9,8 @@ namespace heddle {
 
 /// Parses, prints and checks an op of the form
 ///
-///   failures(suppress) %target "text" [N, ...] name = N ... {flags} : TYPES
+///   failures(suppress) %target into %other "text" [N, ...] name = N ...
+///   {flags} : TYPES
 ///
 /// ODS's formats cannot take options in any order, nor leave the types out.
 class OpSyntax {
@@ -17,8 +18,8 @@ public:
   enum class Result : uint8_t { Handle, Param };
 
   /// `arguments` are the op's, in the order of its definition, with spaces
-  /// between. They say which of the parts above it has: `target`; `key` or
-  /// `function` for the text; `X` and `static_X` for the list; and `X_param`
+  /// between. They say which of the parts above it has: `target`; `into`; `key`
+  /// or `function` for the text; `X` and `static_X` for the list; and `X_param`
   /// and `X` for a named number. Any other goes in the braces.
   OpSyntax(llvm::StringRef arguments, Result result);
 
@@ -44,7 +45,7 @@ private:
                                   size_t results) const;
   std::string describeUnknown(llvm::StringRef option) const;
 
-  bool hasFailures = false, hasTarget = false;
+  bool hasFailures = false, hasTarget = false, hasInto = false;
   /// The attributes of the text and of the list; empty if there is none.
   llvm::StringRef text, list;
   llvm::SmallVector<llvm::StringRef> numbers, inBraces;

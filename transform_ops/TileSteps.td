@@ -27,14 +27,15 @@ def SpecializeAlignmentOp : Heddle_Step<"specialize_alignment", "consumes"> {
 
 def StageInSharedOp : Heddle_Step<"stage_in_shared", "onlyReads",
     (ins UnitAttr:$only_lhs, UnitAttr:$only_rhs)> {
-  let summary = "Copies a matrix product's operands through shared memory";
+  let summary = "Copies a product's operands, or any loads, through shared memory";
   let description = [{
     Each operand gets a ring: a shared-memory buffer of slots that hold one tile
     each. It starts with one slot, and pipelining adds more. `only_lhs` or
-    `only_rhs` stages just that operand.
+    `only_rhs` stages just that operand. Given `tile.load`s instead of a
+    product, it stages those, so that any loop's input can be pipelined.
 
     Needs: a matrix product in a `tile.kernel`, whose operands come from
-    `tile.load`s in the same MLIR block.
+    `tile.load`s in the same MLIR block; or loads.
 
     Consumes: nothing.
 
@@ -202,6 +203,10 @@ def PipelineSharedMemoryCopiesOp : Heddle_Step<"pipeline_shared_memory_copies",
     copies start before the loop. Each ring grows to the slots that it needs. A
     wgmma is left running into the next iteration.
 
+    Given copies, as `stage_in_shared` returns them, it sets the stages of their
+    rings alone. The loop is pipelined once all of its copies have theirs, or
+    when the loop itself is given stages for the rest.
+
     With `peel_epilogue`, the last iterations, which have nothing left to copy,
     become a separate loop; otherwise their copies are predicated off.
     `print_stages` prints a remark that says how far ahead each copy runs. With
@@ -225,7 +230,8 @@ def PipelineSharedMemoryCopiesOp : Heddle_Step<"pipeline_shared_memory_copies",
 
     - slots that do not fit in the chip's shared memory
     - `stages` outside 1 to 32
-    - a target that is a copy inside the loop, and not the loop or its kernel
+    - 1 stage for only some copies, or different stages for rings that share
+      their mbarriers
     - a loop that may write the memory that it copies from
     - a copy whose address cannot be computed ahead of its iteration
     - a loop that is already pipelined, or has unsigned bounds
@@ -342,5 +348,43 @@ def CoalesceStoresOp : Heddle_Step<"coalesce_stores", "onlyReads"> {
 
     Refuses: a kernel whose tiles cannot be given register layouts; see
     `distribute`.
+  }];
+}
+
+def CoalesceLoadsOp : Heddle_Step<"coalesce_loads", "onlyReads"> {
+  let summary = "Passes transposed inputs through shared memory";
+  let description = [{
+    A tile is laid out to suit the kernel's stores. Where an input lies the
+    other way round in memory, its threads would each load from another cache
+    line. This step has them load along its rows, and then change places through
+    swizzled shared memory.
+
+    Needs: a `tile.kernel`.
+
+    Consumes: nothing.
+
+    Returns: nothing.
+
+    Refuses: a kernel whose tiles cannot be given register layouts; see
+    `distribute`.
+  }];
+}
+
+def LimitVectorWidthOp
+    : Heddle_Step<"limit_vector_width", "onlyReads", Number<"bytes">.arguments> {
+  let summary = "Limits how many bytes a thread moves in one global access";
+  let description = [{
+    An access starts out as wide as its alignment allows, up to 16 bytes. A
+    narrower one spreads a small tile over more threads. No access becomes
+    narrower than one element.
+
+    Needs: loads, stores or copies of tiles, or an op around them, and `bytes`.
+
+    Consumes: nothing.
+
+    Returns: nothing.
+
+    Refuses: `bytes` other than 1, 2, 4, 8 or 16, and an access that already has
+    a copy engine.
   }];
 }

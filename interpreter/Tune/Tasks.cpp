@@ -37,7 +37,7 @@ static Error addTasks(Workspace &workspace, const Request &request,
           entry.getName(), free));
     for (const LayerSignature &signature : *signatures) {
       TuningTask task{*source, entry.getName().str(), payload->chip, signature};
-      if (signature.kind != "other" &&
+      if (signature.hasProduct() &&
           !std::ranges::count(tasks, task.getKey(), &TuningTask::getKey))
         tasks.push_back(std::move(task));
     }

@@ -2,11 +2,15 @@
 
 #include "Analysis/Contraction.h"
 
+#include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
 #include "Tile/IR/TileOps.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/Utils/Utils.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -48,31 +52,72 @@ static llvm::Error checkOperands(linalg::LinalgOp op, LoopForm form) {
 
     AffineMap map = op.getMatchingIndexingMap(&operand);
     bool isInit = op.isDpsInit(&operand), isAny = form == LoopForm::Linear;
-    if (isAny && !isInit ? !isLinear(map)
-                         : !map.isProjectedPermutation(isAny || !isInit))
+    if (isAny && !isInit
+            ? !isLinear(map)
+            : !map.isProjectedPermutation(/*allowZeroInResults=*/true))
       return refuse(op, formatv("operand {0} is indexed by {1}", number, map),
                     {!isAny && !isInit && isLinear(map)
                          ? "flatten_loops makes each index one loop"
                          : "each index must be one loop, used once, or in an "
                            "input a sum of loops"});
-    if (isInit)
+    if (isInit && !isRunningOutput(op, operand))
       if (llvm::Error error = checkOutputMap(op, map))
         return error;
   }
   return llvm::Error::success();
 }
 
-static llvm::Error checkBody(linalg::LinalgOp op) {
-  for (Operation &inner : op.getBlock()->without_terminator()) {
+bool heddle::isRunningOutput(linalg::LinalgOp op, OpOperand &output) {
+  return op.getNumReductionLoops() && &output != op.getDpsInitOperand(0) &&
+         op.getMatchingIndexingMap(&output).isPermutation();
+}
+
+SmallVector<Value> heddle::getLookedUp(linalg::LinalgOp op) {
+  SmallVector<Value> buffers;
+  op->walk([&](memref::LoadOp load) { buffers.push_back(load.getMemref()); });
+  return buffers;
+}
+
+bool heddle::isLookUp(Operation *op) {
+  auto structured = dyn_cast<linalg::LinalgOp>(op);
+  return structured &&
+         llvm::any_of(*structured.getBlock(),
+                      llvm::IsaPred<memref::LoadOp, tensor::ExtractOp,
+                                    cf::AssertOp, scf::IfOp>);
+}
+
+/// Whether `inner` is one of the ops that only a look-up may have.
+static bool looksUp(linalg::LinalgOp op, Operation &inner) {
+  auto load = dyn_cast<memref::LoadOp>(inner);
+  if (load || isa<memref::DimOp>(inner))
+    return !op->isAncestor(
+               inner.getOperand(0).getParentBlock()->getParentOp()) &&
+           (load ? load.getMemRefType().isStrided() &&
+                       isScalar(load.getType()) &&
+                       (fillsItsBytes(load.getType()) ||
+                        load.getType().isInteger(1))
+                 : getConstantIntValue(inner.getOperand(1)).has_value());
+  return isa<cf::AssertOp, scf::IfOp>(inner) &&
+         llvm::all_of(inner.getResultTypes(), isScalar);
+}
+
+static llvm::Error checkBody(linalg::LinalgOp op, Block &body) {
+  for (Operation &inner : body.without_terminator()) {
     bool isKnown =
-        OpTrait::hasElementwiseMappableTraits(&inner) ||
-        isa<arith::ConstantOp, linalg::IndexOp, affine::AffineApplyOp>(inner);
-    if (!isKnown || !llvm::all_of(inner.getResultTypes(), isScalar) ||
-        !llvm::all_of(inner.getOperandTypes(), isScalar))
+        (OpTrait::hasElementwiseMappableTraits(&inner) ||
+         isa<arith::ConstantOp, linalg::IndexOp, affine::AffineApplyOp>(
+             inner)) &&
+        llvm::all_of(inner.getResultTypes(), isScalar) &&
+        llvm::all_of(inner.getOperandTypes(), isScalar);
+    if (!isKnown && (op.getNumReductionLoops() || !looksUp(op, inner)))
       return refuse(
           &inner, formatv("'{0}' cannot work on a whole tile", inner.getName()),
-          {"an elementwise body may use arith, math and linalg.index, on "
-           "scalars"});
+          {"a body may use arith, math and linalg.index on scalars, and one "
+           "with no reduction also memref.load, cf.assert and scf.if"});
+    for (Region &region : inner.getRegions())
+      for (Block &side : region)
+        if (llvm::Error error = checkBody(op, side))
+          return error;
   }
   return llvm::Error::success();
 }
@@ -87,7 +132,7 @@ llvm::Error heddle::checkTileForm(linalg::LinalgOp op, LoopForm form) {
                   {"flatten_loops makes them one"});
   if (llvm::Error error = checkOperands(op, form))
     return error;
-  return checkBody(op);
+  return checkBody(op, *op.getBlock());
 }
 
 bool heddle::lacksTileForm(Operation *op) {
@@ -242,18 +287,49 @@ llvm::Expected<LoopRoles> heddle::matchElementwise(linalg::LinalgOp op) {
   return getLoopRoles(op);
 }
 
-llvm::Expected<LoopRoles> heddle::getLoopRoles(linalg::LinalgOp op) {
-  if (isContraction(op))
+AffineExpr heddle::getMinorIndex(linalg::LinalgOp op, OpOperand &operand) {
+  ArrayRef<int64_t> shape = op.getShape(&operand);
+  SmallVector<int64_t> strides;
+  int64_t offset = 0;
+  if (auto type = dyn_cast<MemRefType>(operand.get().getType());
+      !type || failed(type.getStridesAndOffset(strides, offset)))
+    strides.assign(shape.size(), ShapedType::kDynamic);
+  AffineExpr minor;
+  for (auto [index, size, stride] : llvm::zip(
+           op.getMatchingIndexingMap(&operand).getResults(), shape, strides)) {
+    minor = size == 1 ? minor : index;
+    if (size != 1 && stride == 1)
+      break;
+  }
+  return minor;
+}
+
+std::optional<unsigned> heddle::findTransposedLoop(linalg::LinalgOp op) {
+  AffineExpr own = getMinorIndex(op, *op.getDpsInitOperand(0));
+  for (OpOperand *input : op.getDpsInputOperands()) {
+    auto minor = dyn_cast_if_present<AffineDimExpr>(getMinorIndex(op, *input));
+    if (minor && minor != own && !op.getNumReductionLoops() &&
+        llvm::is_contained(op.getMatchingIndexingMap(input).getResults(), own))
+      return minor.getPosition();
+  }
+  return std::nullopt;
+}
+
+llvm::Expected<LoopRoles> heddle::getLoopRoles(linalg::LinalgOp op,
+                                               bool asSum) {
+  if (!asSum && isContraction(op))
     return llvm::cantFail(matchContraction(op)).roles;
   if (llvm::Error error = checkTileForm(op, LoopForm::Flat))
     return error;
   LoopRoles roles;
-  AffineMap out = op.getMatchingIndexingMap(op.getDpsInitOperand(0));
-  unsigned rank = out.getNumResults();
-  if (rank >= 1)
-    roles.col = static_cast<int>(out.getDimPosition(rank - 1));
-  if (rank >= 2)
-    roles.row = static_cast<int>(out.getDimPosition(rank - 2));
+  for (AffineExpr index :
+       op.getMatchingIndexingMap(op.getDpsInitOperand(0)).getResults())
+    if (auto dim = dyn_cast<AffineDimExpr>(index))
+      roles.row = std::exchange(roles.col, static_cast<int>(dim.getPosition()));
+  // A tile must have a transposed input's rows too.
+  if (int loop = static_cast<int>(findTransposedLoop(op).value_or(roles.col));
+      loop != roles.col)
+    roles.row = loop;
   SmallVector<unsigned> reductions;
   op.getReductionDims(reductions);
   if (!reductions.empty())

@@ -65,6 +65,19 @@ bool usesLoop(mlir::linalg::LinalgOp op, const Factor &factor, unsigned loop);
 llvm::Error checkTileForm(mlir::linalg::LinalgOp op, LoopForm form);
 /// Whether `op` is a linalg op that has none even once its loops are flattened.
 bool lacksTileForm(mlir::Operation *op);
+/// The buffers that the body of `op` loads from itself, as a look-up does.
+llvm::SmallVector<mlir::Value> getLookedUp(mlir::linalg::LinalgOp op);
+/// Whether the body of `op` loads, asserts or branches. Only an op without a
+/// reduction can do that on tiles.
+bool isLookUp(mlir::Operation *op);
+/// Whether `output` is a scan's: one that even the reduction loops index.
+bool isRunningOutput(mlir::linalg::LinalgOp op, mlir::OpOperand &output);
+/// The index along which the neighbours of `operand` lie in memory; null if it
+/// has one element.
+mlir::AffineExpr getMinorIndex(mlir::linalg::LinalgOp op,
+                               mlir::OpOperand &operand);
+/// The loop along which an input is contiguous, if `op` transposes that.
+std::optional<unsigned> findTransposedLoop(mlir::linalg::LinalgOp op);
 /// Refuses a `map` by which two iterations that run apart write one element.
 llvm::Error checkOutputMap(mlir::linalg::LinalgOp op, mlir::AffineMap map);
 
@@ -84,9 +97,10 @@ struct NarrowOperand {
 /// Matches an op with only parallel loops, whose body works on whole tiles too.
 llvm::Expected<LoopRoles> matchElementwise(mlir::linalg::LinalgOp op);
 
-/// Matches either of those, or any other reduction over one loop. Tiles take
-/// that a step at a time.
-llvm::Expected<LoopRoles> getLoopRoles(mlir::linalg::LinalgOp op);
+/// Matches either of those, or any other reduction over one loop. With
+/// `asSum`, a contraction counts as such another.
+llvm::Expected<LoopRoles> getLoopRoles(mlir::linalg::LinalgOp op,
+                                       bool asSum = false);
 
 } // namespace heddle
 

@@ -202,8 +202,7 @@ static bool isSet(const Settings &settings, StringRef knob, bool value) {
 static bool suits(const CatalogEntry &entry, const Chip &chip,
                   const LayerSignature &signature, const Settings &settings) {
   return !entry.isLibrary && entry.runsOn(chip) &&
-         includes(entry.autoTargets, chip) &&
-         llvm::is_contained(entry.kinds, signature.kind) &&
+         includes(entry.autoTargets, chip) && signature.isAmong(entry.kinds) &&
          (entry.types.empty() ||
           llvm::any_of(entry.types, [&](const TypeRule &rule) {
             return rule.matches(signature, chip) &&
@@ -222,8 +221,11 @@ Catalog::findAlternatives(const Chip &chip, const LayerSignature &signature,
     for (auto *bounds : {&needed.least, &needed.most})
       for (const char *size : {"m", "n", "outputs"})
         bounds->erase(size);
-    // Those of priority 0 are last resorts.
-    if (entry.priority > 0 && suits(entry, chip, signature, settings) &&
+    // Those of priority 0 are last resorts, and the cost model knows only
+    // one product of tiles.
+    if (entry.priority > 0 && !needed.most.contains("reuse") &&
+        !needed.least.contains("siblings") &&
+        suits(entry, chip, signature, settings) &&
         needed.admit(signature, entry.takesUnknownSizes))
       found.push_back(&entry);
   }

@@ -25,15 +25,29 @@ struct LayerSignature {
   /// M, N, K, all batches together, the output's elements, and the alignment of
   /// the inputs' rows. Attention has keys too; M counts its queries, N is a
   /// value's width and K a key's, and `computed` counts those of the keys and
-  /// the values that are not multiplied as they are stored.
-  static constexpr std::array<llvm::StringRef, 8> kMeasures = {
-      "m", "n", "k", "batch", "outputs", "pitch_bytes", "keys", "computed"};
+  /// the values that are not multiplied as they are stored. `reuse` is 0 if
+  /// each element of a product's larger input goes into only one result.
+  /// `siblings` is 2 for each product of a gated MLP, and otherwise 1.
+  static constexpr std::array<llvm::StringRef, 10> kMeasures = {
+      "m",           "n",    "k",        "batch", "outputs",
+      "pitch_bytes", "keys", "computed", "reuse", "siblings"};
   /// A convolution is any product that gathers an input, and a dequantized one
   /// any that computes a factor; it is also "sparse" or "scaled" if an
-  /// instruction could do that. "other" is a function with none of these.
-  static constexpr std::array<llvm::StringRef, 7> kKinds = {
-      "matmul", "convolution", "dequantized", "sparse",
-      "scaled", "attention",   "other"};
+  /// instruction could do that. A function with none of these has one of the
+  /// kinds after "other" for its main work, and is "other" as well.
+  static constexpr std::array<llvm::StringRef, 12> kKinds = {
+      "matmul",           "convolution", "dequantized", "sparse",
+      "scaled",           "attention",   "other",       "row_reduction",
+      "column_reduction", "window",      "transpose",   "elementwise"};
+
+  bool hasProduct() const {
+    return llvm::find(kKinds, kind) < llvm::find(kKinds, "other");
+  }
+  /// Whether a schedule for `kinds` is for this.
+  bool isAmong(llvm::ArrayRef<std::string> kinds) const {
+    return llvm::is_contained(kinds, kind) ||
+           (!hasProduct() && llvm::is_contained(kinds, "other"));
+  }
 };
 
 /// Bounds on a problem's measures, by name.

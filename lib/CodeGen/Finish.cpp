@@ -21,6 +21,7 @@ Error heddle::distributeKernels(ModuleOp module) {
     module.getContext()->loadDialect<transform::TransformDialect>();
   IRRewriter rewriter(module.getContext());
   materializeViews(rewriter, module);
+  expandSoftmaxSteps(rewriter, module);
   expandDecompression(rewriter, module);
   for (tile::KernelOp kernel : kernels) {
     PlannedRewrite distribute = planDistribute(kernel);

@@ -26,7 +26,7 @@ const TunedEntry *Chooser::findTuned(const LayerSignature &signature,
   TunedKey key = TunedKey::get(chip, signature);
   if (trial && trial->key == key)
     return trial;
-  if (!file || signature.kind == "other")
+  if (!file || !signature.hasProduct())
     return nullptr;
   const TunedEntry *found = file->lookup(key);
   if (found && (schedule.empty() || found->schedule == schedule))
@@ -77,6 +77,17 @@ Expected<Space> Chooser::getSpace(const CatalogEntry &entry,
   return Space{entry.name, entry.traits, getKnobs(*schedule->module), settings};
 }
 
+Expected<bool> Chooser::asksFor(const LayerSignature &signature) {
+  Settings own = settings;
+  auto entry = workspace.getCatalog().choose(chip, signature, own);
+  Expected<Schedule> schedule =
+      entry ? workspace.link(*entry) : entry.takeError();
+  if (!schedule)
+    return schedule.takeError();
+  return any_of(getKnobs(*schedule->module),
+                [&](const Knob &knob) { return settings.contains(knob.name); });
+}
+
 Expected<Choice> Chooser::choose(const LayerSignature &signature) {
   Settings own = settings;
   const LayerSignature *taken = &signature;
@@ -88,6 +99,17 @@ Expected<Choice> Chooser::choose(const LayerSignature &signature) {
   }
   if (!entry)
     return entry.takeError();
+
+  // A knob of the schedule for matrices asks for that one, even for a vector.
+  if (entry->bounds.most.contains("reuse") && !settings.empty()) {
+    LayerSignature matrices = signature;
+    matrices.measures["reuse"] = 1;
+    Expected<bool> isAsked = asksFor(matrices);
+    if (!isAsked)
+      return isAsked.takeError();
+    if (*isAsked)
+      return choose(matrices);
+  }
 
   if (const TunedEntry *tuned = findTuned(signature, ""))
     return follow(*tuned, file ? file->getPath() : "", *taken, own);

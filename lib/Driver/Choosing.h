@@ -43,6 +43,8 @@ public:
   bool isTuned() const { return trial || file; }
 
 private:
+  /// Whether a setting is for the schedule that `signature` gets.
+  llvm::Expected<bool> asksFor(const LayerSignature &signature);
   Chooser(Workspace &workspace, const Chip &chip, const TunedEntry *trial)
       : workspace(workspace), chip(chip), trial(trial) {}
   /// Null, with a warning if there is a tuned file, where no entry holds for

@@ -238,7 +238,7 @@ Error Scheduler::applyFromCatalog(func::FuncOp function,
   // A named schedule takes its layers in turn only if they are tuned apart.
   if (named && (!chooser.isTuned() || signatures.empty() ||
                 llvm::any_of(signatures, [&](const LayerSignature &signature) {
-                  return !llvm::is_contained(named->kinds, signature.kind);
+                  return !signature.isAmong(named->kinds);
                 }))) {
     llvm::Expected<Choice> choice = chooser.configure(*named, signatures);
     return choice ? applyEntry(function, *choice) : choice.takeError();
@@ -339,7 +339,8 @@ Error Scheduler::applyToEachFunction() {
     if (signatures->empty())
       continue;
     // A product that is empty or unused leaves no layer, and only plain work.
-    bool isTaken = takesOthers || signatures->front().kind != "other";
+    bool isTaken = takesOthers || signatures->front().hasProduct() ||
+                   signatures->front().isAmong(named->kinds);
     if (!isTaken && !takesAny && holdsProduct(function))
       idle.insert(function);
     if (isTaken || idle.contains(function))
@@ -367,7 +368,7 @@ Error Scheduler::applyToEachFunction() {
       summary->print(
           error ? nullptr : SymbolTable::lookupSymbolIn(parent, symbol),
           llvm::count_if(signatures, [](const LayerSignature &signature) {
-            return signature.kind != "other";
+            return signature.hasProduct();
           }));
     if (error)
       return error;

@@ -6,7 +6,9 @@
 #include "Analysis/Contraction.h"
 #include "Analysis/HostWork.h"
 #include "Analysis/MmaMetadata.h"
-#include "Linalg/MatchAttention.h"
+#include "Linalg/Attention.h"
+#include "Linalg/Kinds.h"
+#include "Linalg/Siblings.h"
 #include "Linalg/Steps.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
@@ -147,61 +149,33 @@ static LayerSignature describeLayer(LinalgOp op) {
   return aided;
 }
 
-static LayerSignature describeLayer(const Attention &attention) {
-  LinalgOp scores = attention.scores.product.op;
-  auto describeStage = [&](const Attention::Stage &stage) {
-    return describeTypes("attention", stage.factors[0].value,
-                         stage.factors[1].value, scores.getDpsInits()[0]);
+static LayerSignature describeLayer(Attention attention) {
+  auto describeStage = [&](const std::array<Factor, 2> &factors) {
+    return describeTypes("attention", factors[0].value, factors[1].value,
+                         attention.scores.getDpsInits()[0]);
   };
   // Matrix instructions need all four operands to have one type.
-  LayerSignature signature = describeStage(attention.scores),
-                 values = describeStage(attention.values);
+  LayerSignature signature = describeStage(attention.scoreFactors),
+                 values = describeStage(attention.valueFactors);
   if (!llvm::all_equal({signature.lhs, signature.rhs, values.rhs}))
     signature.rhs = "mixed";
   else if (values.lhs != values.rhs)
     signature.rhs = values.lhs == "f32" ? "wide_weights" : "mixed";
-  signature.measures = {{"n", attention.widthSize}, {"k", attention.depthSize}};
-  for (const Attention::Stage *stage : {&attention.scores, &attention.values})
+  LoopRoles loops = attention.scoreLoops;
+  SmallVector<int64_t> sizes = attention.scores.getStaticLoopRanges();
+  signature.measures = {
+      {"n", attention.values.getStaticLoopRanges()[attention.valueLoops.col]},
+      {"k", sizes[loops.depth]}};
+  for (const Factor &factor :
+       {attention.scoreFactors[1], attention.valueFactors[1]})
     signature.measures["computed"] +=
-        !isa<BlockArgument>(NarrowOperand(stage->factors[1].value).value);
-  SmallVector<int> others;
-  for (auto [own, loop, size] : llvm::enumerate(attention.scores.product.loops,
-                                                scores.getStaticLoopRanges())) {
-    if (loop == attention.queries || loop == attention.keys ||
-        loop == attention.depth)
-      others.push_back(static_cast<int>(own));
-    if ((loop == attention.queries || loop == attention.keys) &&
-        ShapedType::isStatic(size))
-      signature.measures[loop == attention.keys ? "keys" : "m"] = size;
-  }
-  measureBatch(scores, others, signature);
+        !isa<BlockArgument>(NarrowOperand(factor.value).value);
+  for (auto [name, loop] : {std::pair("m", loops.row), {"keys", loops.col}})
+    if (loop >= 0 && ShapedType::isStatic(sizes[loop]))
+      signature.measures[name] = sizes[loop];
+  measureBatch(attention.scores, {loops.row, loops.col, loops.depth},
+               signature);
   return signature;
-}
-
-SmallVector<Layer> heddle::findLayers(func::FuncOp function) {
-  SmallVector<Layer> layers;
-  llvm::SmallPtrSet<Operation *, 8> taken;
-  function.walk([&](linalg::SoftmaxOp op) {
-    std::optional<Attention> attention =
-        llvm::expectedToOptional(matchAttention(op));
-    if (!attention || !isHostWork(op) || !attention->claim(taken))
-      return;
-    layers.push_back(
-        {describeLayer(*attention),
-         {attention->scores.product.op, op, attention->values.product.op}});
-  });
-
-  SmallVector<Operation *> products;
-  function.walk([&](Operation *op) {
-    if (isHostWork(op) && !taken.contains(op) &&
-        isContraction(op, LoopForm::Linear))
-      products.push_back(op);
-  });
-  IRRewriter rewriter(function.getContext());
-  for (Operation *op : llvm::cantFail(planFlattenLoops(products))(rewriter))
-    if (isContraction(op))
-      layers.push_back({describeLayer(cast<LinalgOp>(op)), {op}});
-  return layers;
 }
 
 /// Whether a product gives `buffer` its values, or with `isLater` takes them,
@@ -229,15 +203,71 @@ static bool meetsProduct(Value buffer, bool isLater, int reach = 4) {
 }
 
 /// A softmax between two products looks like attention to its author.
-static void explainUnfused(linalg::SoftmaxOp op,
+static void explainUnfused(linalg::SoftmaxOp op, llvm::Error error,
                            std::vector<Diagnostic> &remarks) {
-  if (!isHostWork(op) || !meetsProduct(op.getInput(), /*isLater=*/false) ||
-      !meetsProduct(op.getOutput(), /*isLater=*/true))
-    return;
-  if (llvm::Error error = matchAttention(op).takeError())
+  Diagnostic reason = toDiagnostic(std::move(error), op.getLoc());
+  if (meetsProduct(op.getInput(), /*isLater=*/false) &&
+      meetsProduct(op.getOutput(), /*isLater=*/true))
     remarks.emplace_back(op.getLoc(), DiagnosticSeverity::Remark)
-        << "this attention is not one kernel, because "
-        << toDiagnostic(std::move(error), op.getLoc()).str();
+        << "this attention is not one kernel, because " << reason.str();
+}
+
+SmallVector<Layer> heddle::findLayers(func::FuncOp function,
+                                      std::vector<Diagnostic> *unfused) {
+  SmallVector<Operation *> softmaxes;
+  function.walk([&](linalg::SoftmaxOp op) {
+    if (isHostWork(op))
+      softmaxes.push_back(op);
+  });
+  auto reject = [&](Operation *op, llvm::Error error) {
+    std::vector<Diagnostic> unwanted;
+    explainUnfused(cast<linalg::SoftmaxOp>(op), std::move(error),
+                   unfused ? *unfused : unwanted);
+  };
+  SmallVector<Layer> layers;
+  llvm::SmallPtrSet<Operation *, 8> taken;
+  for (const Attention &attention : findAttentions(softmaxes, {}, reject)) {
+    layers.push_back({describeLayer(attention),
+                      {attention.scores, attention.softmax, attention.values}});
+    taken.insert_range(layers.back().ops);
+  }
+
+  SmallVector<Operation *> products;
+  function.walk([&](Operation *op) {
+    if (isHostWork(op) && !taken.contains(op) &&
+        isContraction(op, LoopForm::Linear))
+      products.push_back(op);
+  });
+  IRRewriter rewriter(function.getContext());
+  // Flattening would give two siblings different views of what they share.
+  SmallVector<Operation *> paired;
+  for (std::array<Operation *, 2> pair : findSiblings(products))
+    llvm::append_range(paired, pair);
+  llvm::erase_if(products,
+                 [&](Operation *op) { return llvm::is_contained(paired, op); });
+  products = llvm::cantFail(planFlattenLoops(products))(rewriter);
+  for (Operation *op : llvm::concat<Operation *>(products, paired)) {
+    if (!isContraction(op))
+      continue;
+    layers.push_back({describeLayer(cast<LinalgOp>(op)), {op}});
+    layers.back().signature.measures.insert(
+        {{"reuse", getOpKind(op).empty()},
+         {"siblings", 1 + llvm::is_contained(paired, op)}});
+  }
+  return layers;
+}
+
+/// The kind of the work that matters most in a function with no product.
+static StringRef findMainKind(func::FuncOp function) {
+  llvm::SmallDenseSet<StringRef> kinds;
+  function.walk([&](Operation *op) {
+    if (isHostWork(op))
+      kinds.insert(getOpKind(op));
+  });
+  for (StringRef kind : kOpKinds)
+    if (kinds.contains(kind))
+      return kind == kSoftmax ? StringRef(kRowReduction) : kind;
+  return "other";
 }
 
 /// A failure is returned and not reported, since the caller may have another
@@ -278,12 +308,10 @@ heddle::findSignatures(Workspace &workspace, func::FuncOp function,
   if (!copy)
     return refuse(function,
                   "@" + kPrepareLayers + " has removed this function");
-  if (unfused)
-    copy.walk([&](linalg::SoftmaxOp op) { explainUnfused(op, *unfused); });
-  for (const Layer &layer : findLayers(copy))
+  for (const Layer &layer : findLayers(copy, unfused))
     signatures.push_back(layer.signature);
   if (signatures.empty())
-    signatures.push_back({"other"});
+    signatures.push_back({findMainKind(copy)});
   return signatures;
 }
 

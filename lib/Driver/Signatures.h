@@ -15,12 +15,14 @@ struct Layer {
 };
 
 /// The layers on the host side of `function`, which is on buffers. This
-/// flattens the loops of its contractions.
-llvm::SmallVector<Layer> findLayers(mlir::func::FuncOp function);
+/// flattens the loops of its contractions. `unfused`, if given, gets a remark
+/// for each attention that is in pieces.
+llvm::SmallVector<Layer>
+findLayers(mlir::func::FuncOp function,
+           std::vector<mlir::Diagnostic> *unfused = nullptr);
 
 /// The signatures that `function` would have after @prepare_layers; it stays
-/// as it is. With linalg but no product, it has one of the kind "other".
-/// `unfused`, if given, gets a remark for each attention that is in pieces.
+/// as it is. With linalg but no product, it has one for its main work.
 llvm::Expected<llvm::SmallVector<LayerSignature>>
 findSignatures(Workspace &workspace, mlir::func::FuncOp function,
                std::vector<mlir::Diagnostic> *unfused = nullptr);

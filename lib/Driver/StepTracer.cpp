@@ -126,6 +126,10 @@ LogicalResult StepTracer::end(Operation *step) {
   // A check that the user wrote follows no step of ours.
   if (step != current || isTentative(step))
     return verify(payload);
+  // The catalogue's sequences have steps for every kind of op that might be
+  // left.
+  if (!target && step->getNumOperands() && getCallChain(step).size() > 1)
+    return success();
   StringRef name = step->getName().getStringRef();
   if (failed(verifyChanges()))
     return emitError(step->getLoc()) << name << " left invalid IR";

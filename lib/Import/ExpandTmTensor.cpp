@@ -26,6 +26,7 @@ struct Expander : ImplicitLocOpBuilder {
   explicit Expander(Operation *op) : ImplicitLocOpBuilder(op->getLoc(), op) {}
 
   SmallVector<Value> expand(ScanOp op);
+  SmallVector<Value> expandInOnePass(ScanOp op);
   SmallVector<Value> expand(SortOp op);
   SmallVector<Value> expand(ScatterOp op);
 
@@ -60,10 +61,51 @@ Value Expander::fold(Value first, Value end, Value start,
   return loop.getResult(0);
 }
 
+/// A reduction that also stores its totals so far. It needs a total to start
+/// from, so this returns nothing unless the scan is of one op with an identity.
+SmallVector<Value> Expander::expandInOnePass(ScanOp op) {
+  Value input = op.getInputs()[0], totals = op.getOutputs()[1];
+  Block &body = op.getBody().front();
+  Type element = getElementTypeOrSelf(input);
+  Operation *only = body.getTerminator()->getOperand(0).getDefiningOp();
+  auto type = cast<ShapedType>(input.getType());
+  auto dim = static_cast<int64_t>(op.getDimension());
+  // An empty row leaves its total as it was.
+  if (!op.getInclusive() ||
+      (!op.getResult(1).use_empty() && type.getDimSize(dim) < 1) || !only ||
+      only->getNumOperands() != 2 || !element.isIntOrFloat() ||
+      (isa<FloatType>(element) && element.getIntOrFloatBitWidth() < 16) ||
+      !std::ranges::is_permutation(
+          llvm::to_vector(only->getOperands()),
+          llvm::to_vector_of<Value>(body.getArguments())))
+    return {};
+  std::optional<TypedAttr> identity = arith::getNeutralElement(only);
+  if (!identity)
+    return {};
+  Value start = linalg::FillOp::create(
+                    *this, Value(arith::ConstantOp::create(*this, *identity)),
+                    createEmpty(totals, element))
+                    .getResult(0),
+        sums = createEmpty(input, element);
+  AffineMap all = getMultiDimIdentityMap(type.getRank());
+  SmallVector kinds(type.getRank(), utils::IteratorType::parallel);
+  kinds[dim] = utils::IteratorType::reduction;
+  auto scan = linalg::GenericOp::create(
+      *this, TypeRange{start.getType(), sums.getType()}, input,
+      ValueRange{start, sums}, ArrayRef{all, all.dropResult(dim), all}, kinds,
+      [&](OpBuilder &in, Location loc, ValueRange x) {
+        Value total = inlineBody(in, body, {x[1], x[0]});
+        linalg::YieldOp::create(in, loc, ValueRange{total, total});
+      });
+  return {scan.getResult(1), scan.getResult(0)};
+}
+
 SmallVector<Value> Expander::expand(ScanOp op) {
   Value input = op.getInputs()[0], totals = op.getOutputs()[1];
   size_t dim = op.getDimension();
   Type element = getElementTypeOrSelf(input);
+  if (SmallVector<Value> results = expandInOnePass(op); !results.empty())
+    return results;
   Value sums = generate(*this, createEmpty(input, element), [&](ValueRange at) {
     auto add = [&](Value sum, Value index) {
       return inlineBody(*this, op.getBody().front(),

@@ -19,3 +19,19 @@ Exchange::Exchange(const RegisterLayout &source, unsigned minorDim,
                           {{written}, {read, false, banks}}, elementBytes);
   result = slicing.join(read);
 }
+
+Exchange::Exchange(const RegisterLayout &source, const RegisterLayout &target,
+                   int64_t elementBytes, int64_t maxBytes, Banks banks)
+    : slicing(source), result(target) {
+  unsigned minorDim = target.getRunLength(1) >= target.getRunLength(0);
+  uint32_t threads =
+      source.getThreads().getOutputMask() | target.getThreads().getOutputMask();
+  Slicing other(target);
+  for (Slicing *side : {&slicing, &other})
+    for (unsigned dim : {1 - minorDim, minorDim})
+      side->cut(dim, 1, maxBytes / elementBytes, threads);
+  const RegisterLayout &written = slicing.getSlice();
+  read = other.getSlice();
+  scratch = chooseSwizzle({written.shape, minorDim},
+                          {{written}, {read, false, banks}}, elementBytes);
+}

@@ -8,10 +8,14 @@
 
 namespace heddle {
 
-/// Takes a tile from any layout to a blocked one, a slice per round.
+/// Takes a tile from any layout to another, a slice per round.
 struct Exchange {
-  /// Slices until the scratch space is at most `maxBytes`, or cannot shrink.
+  /// To a blocked layout. Slices until the scratch space is at most `maxBytes`,
+  /// or cannot shrink.
   Exchange(const RegisterLayout &source, unsigned minorDim, int64_t width,
+           int64_t elementBytes, int64_t maxBytes, Banks banks = Banks::Plain);
+  /// To `target`. Only bits that neither layout gives to threads can be sliced.
+  Exchange(const RegisterLayout &source, const RegisterLayout &target,
            int64_t elementBytes, int64_t maxBytes, Banks banks = Banks::Plain);
 
   Slicing slicing;

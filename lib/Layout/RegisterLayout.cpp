@@ -109,15 +109,60 @@ RegisterLayout RegisterLayout::getOuterProduct(Coord shape, BlockShape block) {
   return layout;
 }
 
+/// The layout of `shape` with these threads, and the other bits in registers.
+static RegisterLayout complete(Coord shape, unsigned firstDim, LinearMap lanes,
+                               LinearMap warps) {
+  RegisterLayout layout{shape, {}, std::move(lanes), std::move(warps)};
+  PositionBits bits(shape);
+  bits.reserve(layout.getThreads().getOutputMask());
+  bits.takeRest(firstDim, layout.registers);
+  return layout;
+}
+
+/// `map`, with its positions along `dim` divided by `by` and then multiplied.
+static LinearMap scale(const LinearMap &map, unsigned dim, int64_t by,
+                       int64_t times = 1) {
+  LinearMap scaled;
+  for (uint32_t basis : map.getBases()) {
+    Coord position = Coord::unpack(basis);
+    position[dim] = position[dim] / by * times;
+    scaled.append(position.pack());
+  }
+  return scaled;
+}
+
 RegisterLayout RegisterLayout::withWholeDim(unsigned dim, int64_t depth) const {
   uint32_t kept = Coord::mask(1 - dim);
-  RegisterLayout layout{
-      shape, {}, lanes.maskOutput(kept), warps.maskOutput(kept)};
-  layout.shape[dim] = depth;
-  PositionBits bits(layout.shape);
-  bits.reserve(layout.getThreads().getOutputMask());
-  bits.takeRest(dim, layout.registers);
-  return layout;
+  Coord whole = shape;
+  whole[dim] = depth;
+  return complete(whole, dim, lanes.maskOutput(kept), warps.maskOutput(kept));
+}
+
+RegisterLayout RegisterLayout::getReduced(unsigned dim, int64_t length) const {
+  Coord reduced = shape;
+  reduced[dim] /= length;
+  return complete(reduced, dim, scale(lanes, dim, length),
+                  scale(warps, dim, length));
+}
+
+RegisterLayout RegisterLayout::getWarpTotals(unsigned dim,
+                                             int64_t length) const {
+  uint32_t run = getRunMask(dim, length);
+  int64_t count = int64_t{1} << llvm::popcount(warps.getOutputMask() & run);
+  LinearMap others = scale(warps, dim, length, count), placed;
+  int64_t next = 1;
+  for (auto [basis, other] : llvm::zip(warps.getBases(), others.getBases()))
+    placed.append(basis & run ? Coord::along(dim, std::exchange(next, 2 * next))
+                              : other);
+  Coord totals = shape;
+  totals[dim] = shape[dim] / length * count;
+  return complete(totals, dim, scale(lanes, dim, length, count), placed);
+}
+
+RegisterLayout RegisterLayout::withWholeRuns(unsigned dim,
+                                             int64_t length) const {
+  return complete(shape, dim, scale(lanes, dim, length, length),
+                  scale(warps, dim, length, length));
 }
 
 RegisterLayout RegisterLayout::getTransposed() const {
@@ -160,5 +205,10 @@ int64_t RegisterLayout::getRegister(Coord position) const {
 
 int64_t RegisterLayout::getRunLength(unsigned dim) const {
   int64_t held = Coord::unpack(registers.getOutputMask())[dim];
+  return (held + 1) & ~held;
+}
+
+int64_t RegisterLayout::getWarpRun(unsigned dim) const {
+  int64_t held = Coord::unpack(registers.concat(lanes).getOutputMask())[dim];
   return (held + 1) & ~held;
 }

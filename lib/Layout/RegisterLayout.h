@@ -72,7 +72,22 @@ struct RegisterLayout {
   /// every row or column that it has here: an operand of an outer product.
   RegisterLayout withWholeDim(unsigned dim, int64_t depth) const;
 
-  /// The same, for the transposed tile, whose sides must be powers of two.
+  /// The layout left by combining each run of `length` along `dim` into one
+  /// element, which all the threads that had a part of the run then hold.
+  RegisterLayout getReduced(unsigned dim, int64_t length) const;
+  /// The bits of a position that differ within such a run.
+  uint32_t getRunMask(unsigned dim, int64_t length) const {
+    return length == shape[dim] ? Coord::mask(dim)
+                                : Coord::along(dim, length - 1);
+  }
+  /// The layout of the same runs while each warp still has a total of its own.
+  /// Those of one run lie side by side along `dim`.
+  RegisterLayout getWarpTotals(unsigned dim, int64_t length) const;
+  /// The layout in which each thread has all of each such run that it has a
+  /// part of here.
+  RegisterLayout withWholeRuns(unsigned dim, int64_t length) const;
+
+  /// The layout of the transposed tile, whose sides must be powers of two.
   RegisterLayout getTransposed() const;
 
   /// The map from a thread's index in the block.
@@ -85,6 +100,8 @@ struct RegisterLayout {
   int64_t getRegister(Coord position) const;
   /// The length of the aligned runs along `dim` that one thread holds.
   int64_t getRunLength(unsigned dim) const;
+  /// The same, for one warp.
+  int64_t getWarpRun(unsigned dim) const;
 };
 
 } // namespace heddle

@@ -35,9 +35,11 @@ static LinearMap squeeze(const LinearMap &map, const LinearMap &spread) {
   return result;
 }
 
-void Slicing::cut(unsigned dim, int64_t least, int64_t maxElements) {
+void Slicing::cut(unsigned dim, int64_t least, int64_t maxElements,
+                  uint32_t kept) {
   uint32_t spare = tile.registers.getOutputMask() & Coord::mask(dim) &
-                   ~rounds.getOutputMask() & ~Coord::along(dim, least - 1);
+                   ~(rounds.getOutputMask() | kept) &
+                   ~Coord::along(dim, least - 1);
   Coord shape = slice.shape;
   for (; spare && shape.product() > maxElements; shape[dim] /= 2) {
     rounds.append(llvm::bit_floor(spare));

@@ -17,8 +17,8 @@ public:
   explicit Slicing(const RegisterLayout &tile) : tile(tile), slice(tile) {}
 
   /// Halves the slice by the highest register bits along `dim`, of `least` or
-  /// more, until it has at most `maxElements`.
-  void cut(unsigned dim, int64_t least, int64_t maxElements);
+  /// more and not `kept`, until it has at most `maxElements`.
+  void cut(unsigned dim, int64_t least, int64_t maxElements, uint32_t kept = 0);
 
   /// The layout of one slice, whose positions are the tile's closed up.
   const RegisterLayout &getSlice() const { return slice; }

@@ -6,12 +6,14 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Linalg/FlattenLoops.h"
+
 #include "Analysis/Aliasing.h"
 #include "Analysis/Contraction.h"
 #include "Analysis/HostWork.h"
-#include "Linalg/FusionGroup.h"
 #include "Linalg/Steps.h"
 #include "Linalg/Views.h"
+#include "Linalg/Windows.h"
 #include "Support/Softmax.h"
 #include "Tile/IR/TileOps.h"
 
@@ -114,11 +116,17 @@ namespace {
 /// An op, and the elementwise ops that would be fused with it.
 class Flattener {
 public:
-  explicit Flattener(LinalgOp root)
-      : root(root), group(root), b(root.getLoc(), root) {
-    group.addNeighbors();
-    members = group.getMembers();
-  }
+  enum class Goal : uint8_t {
+    /// M, N and K, or for other ops one reduction loop.
+    Product,
+    /// The fewest loops.
+    Merged,
+    /// The same, in a fixed order even if none merge.
+    Sums
+  };
+  Flattener(LinalgOp root, const FusionGroup &group, Goal goal)
+      : root(root), group(group), goal(goal), members(group.getMembers()),
+        b(root.getLoc(), root) {}
 
   /// Returns each member's successor; nothing if the loops are flat already.
   DenseMap<Operation *, Operation *> run(RewriterBase &rewriter);
@@ -127,13 +135,17 @@ private:
   IndexedBuffer describe(LinalgOp member, OpOperand &operand);
   NewLoop toDigits(ArrayRef<unsigned> old) const;
   void addParallelLoops(ArrayRef<unsigned> old, bool mayMerge);
+  bool isStrided(const NewLoop &loop);
+  bool isWindowed();
+  void mergeParallelLoops(ArrayRef<unsigned> old);
   void chooseLoops();
   bool isFlatAlready();
   std::pair<Value, AffineMap> getView(LinalgOp member, OpOperand &operand,
                                       ArrayRef<NewLoop> own);
 
   LinalgOp root;
-  FusionGroup group;
+  const FusionGroup &group;
+  Goal goal;
   SmallVector<LinalgOp> members;
   ImplicitLocOpBuilder b;
   SmallVector<OpFoldResult> extents;
@@ -147,9 +159,8 @@ private:
 } // namespace
 
 IndexedBuffer Flattener::describe(LinalgOp member, OpOperand &operand) {
-  AffineMap map = member.getMatchingIndexingMap(&operand).compose(
-      AffineMap::getMultiDimMapWithTargets(
-          root.getNumLoops(), group.getRootLoops(member), b.getContext()));
+  AffineMap map =
+      member.getMatchingIndexingMap(&operand).compose(group.getLoopMap(member));
   IndexedBuffer result{operand.get(), map};
   auto type = cast<MemRefType>(result.buffer.getType());
   SmallVector<AffineExpr> indices(map.getResults());
@@ -186,6 +197,46 @@ NewLoop Flattener::toDigits(ArrayRef<unsigned> old) const {
       old, [&](unsigned loop) { return Digit{loop, extents[loop]}; });
 }
 
+bool Flattener::isStrided(const NewLoop &loop) {
+  return llvm::all_of(members, [&](LinalgOp member) {
+    return llvm::all_of(getBufferOperands(member), [&](OpOperand *operand) {
+      return isStridedAlong(describe(member, *operand), loop);
+    });
+  });
+}
+
+bool Flattener::isWindowed() {
+  return !paddings.empty() ||
+         !llvm::all_of(root.getIndexingMapsArray(), [](AffineMap map) {
+           return map.isProjectedPermutation(/*allowZeroInResults=*/true);
+         });
+}
+
+void Flattener::mergeParallelLoops(ArrayRef<unsigned> old) {
+  // A body that asks for a merged loop's index would have to divide.
+  llvm::SmallDenseSet<unsigned> asked;
+  for (LinalgOp member : members)
+    member->walk([&](linalg::IndexOp index) {
+      if (unsigned loop = group.getRootLoops(member)[index.getDim()];
+          loop != FusionGroup::kUnitLoop)
+        asked.insert(loop);
+    });
+  for (unsigned loop : old) {
+    if (isOneInteger(extents[loop]))
+      continue;
+    NewLoop merged = loops.empty() ? NewLoop() : loops.back();
+    merged.push_back({loop, extents[loop]});
+    // A window is gathered anyway, so all but the last loop may as well merge.
+    if (!loops.empty() &&
+        (isWindowed() ? loop != old.back()
+                      : isStrided(merged) && !asked.contains(loop) &&
+                            !asked.contains(loops.back().back().loop)))
+      loops.back() = merged;
+    else
+      loops.push_back({merged.back()});
+  }
+}
+
 /// Merging fills tiles, but a view without strides costs index arithmetic and
 /// loses TMA. So it is made only where the innermost loop alone would waste
 /// much.
@@ -194,21 +245,10 @@ void Flattener::addParallelLoops(ArrayRef<unsigned> old, bool mayMerge) {
   if (old.empty())
     return;
   NewLoop merged = toDigits(old);
-  bool isStrided = true, isWindowed = !paddings.empty();
-  for (LinalgOp member : members) {
-    for (OpOperand &operand : member->getOpOperands()) {
-      if (!isa<MemRefType>(operand.get().getType()))
-        continue;
-      isStrided &= isStridedAlong(describe(member, operand), merged);
-      isWindowed |=
-          !member.getMatchingIndexingMap(&operand).isProjectedPermutation(
-              /*allowZeroInResults=*/true);
-    }
-  }
   int64_t inner =
       getConstantIntValue(merged.back().extent).value_or(kLongEnough);
-  if (mayMerge &&
-      (isStrided || isWindowed || (inner < kLongEnough && inner % kUsualTile)))
+  if (mayMerge && (isStrided(merged) || isWindowed() ||
+                   (inner < kLongEnough && inner % kUsualTile)))
     loops.push_back(merged);
   else
     for (const Digit &digit : merged)
@@ -216,8 +256,10 @@ void Flattener::addParallelLoops(ArrayRef<unsigned> old, bool mayMerge) {
 }
 
 void Flattener::chooseLoops() {
-  std::optional<Contraction> contraction =
-      llvm::expectedToOptional(matchContraction(root, LoopForm::Linear));
+  std::optional<Contraction> contraction;
+  if (goal == Goal::Product)
+    contraction =
+        llvm::expectedToOptional(matchContraction(root, LoopForm::Linear));
   // The batch, M and N, each in the output's order.
   std::array<SmallVector<unsigned>, 3> parallel;
   for (AffineExpr index :
@@ -231,8 +273,11 @@ void Flattener::chooseLoops() {
                  usesLoop(root, contraction->factors[1], dim.getPosition());
     parallel[inLhs == inRhs ? 0 : inLhs ? 1 : 2].push_back(dim.getPosition());
   }
-  for (auto [role, old] : llvm::enumerate(parallel))
-    addParallelLoops(old, /*mayMerge=*/role > 0);
+  if (goal != Goal::Product)
+    mergeParallelLoops(parallel.front());
+  else
+    for (auto [role, old] : llvm::enumerate(parallel))
+      addParallelLoops(old, /*mayMerge=*/role > 0);
 
   // K takes the order of the first input that has all of it, with a window's
   // taps outermost: then a tile has one tap, and a thread tests the padding
@@ -261,8 +306,8 @@ bool Flattener::isFlatAlready() {
       return operand.getDefiningOp<tile::UnfoldOp>();
     });
   });
-  return (isUnfolded ||
-          (paddings.empty() && loops.size() == root.getNumLoops())) &&
+  return (isUnfolded || (goal != Goal::Sums && paddings.empty() &&
+                         loops.size() == root.getNumLoops())) &&
          !llvm::errorToBool(checkTileForm(root, LoopForm::Flat));
 }
 
@@ -276,8 +321,13 @@ Flattener::getView(LinalgOp member, OpOperand &operand, ArrayRef<NewLoop> own) {
       isTemporary(operand.get(), llvm::to_vector_of<Operation *>(members))) {
     // Only the group sees it, so it may as well be flat, and later be
     // registers.
+    bool isRow =
+        llvm::any_of(loops.empty() || !reductions ? NewLoop() : loops.back(),
+                     [&](const Digit &digit) {
+                       return indexed.map.isFunctionOfDim(digit.loop);
+                     });
     auto sizes = llvm::map_to_vector(
-        ArrayRef(loops).drop_back(reductions),
+        ArrayRef(loops).drop_back(isRow ? 0 : reductions),
         [&](const NewLoop &loop) { return getExtent(b, loop); });
     view = {
         memref::AllocOp::create(b, sizes, getElementTypeOrSelf(operand.get())),
@@ -311,13 +361,16 @@ DenseMap<Operation *, Operation *> Flattener::run(RewriterBase &rewriter) {
 
   SmallVector<SmallVector<std::pair<Value, AffineMap>>> operands;
   auto getLoops = [&](LinalgOp member) {
-    return ArrayRef(loops).drop_back(member == root ? 0 : reductions);
+    bool hasRows =
+        isReduction(member) ||
+        (reductions && llvm::any_of(loops.back(), [&](const Digit &digit) {
+           return llvm::is_contained(group.getRootLoops(member), digit.loop);
+         }));
+    return ArrayRef(loops).drop_back(hasRows ? 0 : reductions);
   };
   for (LinalgOp member : members) {
-    assertSizesAgree(
-        b, member,
-        llvm::map_to_vector(group.getRootLoops(member),
-                            [&](unsigned loop) { return extents[loop]; }));
+    assertSizesAgree(b, member,
+                     group.select(member, extents, b.getIndexAttr(1)));
     operands.push_back(
         llvm::map_to_vector(member->getOpOperands(), [&](OpOperand &operand) {
           return getView(member, operand, getLoops(member));
@@ -327,7 +380,7 @@ DenseMap<Operation *, Operation *> Flattener::run(RewriterBase &rewriter) {
   for (auto [member, own] : llvm::zip(members, operands))
     successors[member] =
         rebuildOnLoops(b, member, group.getRootLoops(member), getLoops(member),
-                       member == root ? reductions : 0, own);
+                       isReduction(member), own);
 
   for (LinalgOp member : members)
     rewriter.eraseOp(member);
@@ -345,7 +398,19 @@ DenseMap<Operation *, Operation *> Flattener::run(RewriterBase &rewriter) {
   return successors;
 }
 
-PlannedRewrite heddle::planFlattenLoops(ArrayRef<Operation *> targets) {
+SmallVector<std::pair<Operation *, LinalgOp>>
+heddle::flattenAsSums(RewriterBase &rewriter, LinalgOp root,
+                      const FusionGroup &group) {
+  SmallVector<LinalgOp> members = group.getMembers();
+  auto successors = Flattener(root, group, Flattener::Goal::Sums).run(rewriter);
+  return llvm::map_to_vector(members, [&](LinalgOp member) {
+    Operation *op = member;
+    return std::pair(op, cast<LinalgOp>(successors.lookup_or(op, op)));
+  });
+}
+
+PlannedRewrite heddle::planFlattenLoops(ArrayRef<Operation *> targets,
+                                        bool mergesAll) {
   for (Operation *op : targets) {
     auto structured = dyn_cast<DestinationStyleOpInterface>(op);
     if (!isa<LinalgOp, linalg::SoftmaxOp>(op))
@@ -359,14 +424,16 @@ PlannedRewrite heddle::planFlattenLoops(ArrayRef<Operation *> targets) {
       if (llvm::Error error = checkTileForm(linalgOp, LoopForm::Linear))
         return error;
   }
-  return [targets = llvm::to_vector(targets)](RewriterBase &rewriter) {
+  return [targets = llvm::to_vector(targets),
+          mergesAll](RewriterBase &rewriter) {
     SmallVector<Operation *> roots, others;
     for (Operation *target : targets) {
       auto softmax = dyn_cast<linalg::SoftmaxOp>(target);
       for (Operation *op :
            softmax ? expandSoftmax(rewriter, softmax) : SmallVector{target})
-        (isReduction(op) || llvm::errorToBool(checkTileForm(cast<LinalgOp>(op),
-                                                            LoopForm::Flat))
+        (mergesAll || isReduction(op) ||
+                 llvm::errorToBool(
+                     checkTileForm(cast<LinalgOp>(op), LoopForm::Flat))
              ? roots
              : others)
             .push_back(op);
@@ -387,8 +454,13 @@ PlannedRewrite heddle::planFlattenLoops(ArrayRef<Operation *> targets) {
       nameSparseFactors(rewriter, cast<LinalgOp>(root));
       // Any target may be rebuilt, or erased, with another.
       SmallVector<std::pair<Operation *, size_t>> moved;
-      for (auto [old, successor] :
-           Flattener(cast<LinalgOp>(root)).run(rewriter)) {
+      FusionGroup group(cast<LinalgOp>(root));
+      group.addNeighbors();
+      Flattener flattener(cast<LinalgOp>(root), group,
+                          mergesAll && !isReduction(root)
+                              ? Flattener::Goal::Merged
+                              : Flattener::Goal::Product);
+      for (auto [old, successor] : flattener.run(rewriter)) {
         if (auto found = places.find(old); found != places.end()) {
           moved.emplace_back(roots[found->second] = successor, found->second);
           places.erase(found);

@@ -7,31 +7,52 @@
 
 namespace heddle {
 
-/// A linalg op on buffers, and elementwise ops over the same parallel loops.
+/// A linalg op on buffers, and its neighbours that have the same parallel
+/// loops.
 ///
 /// Invariant: where two accesses may overlap and one writes, both name the same
 /// buffer with the same indices. So no point of the parallel loops depends on
 /// another, and the group may be tiled as one.
 class FusionGroup {
 public:
-  /// Subviews made inside `scope` count as the buffer that they are cut from.
+  enum class Reach : uint8_t {
+    /// Elementwise ops on the root's output.
+    Outputs,
+    /// Also those on the rows that the root reduces, and other reductions of
+    /// such rows.
+    Rows
+  };
+  /// Stands for a root's loop where a member of a group of rows has one of a
+  /// single step.
+  static constexpr unsigned kUnitLoop = UINT_MAX;
+  using Filter = llvm::function_ref<bool(mlir::Operation *)>;
+
   explicit FusionGroup(mlir::linalg::LinalgOp root,
-                       mlir::Operation *scope = nullptr);
+                       Reach reach = Reach::Outputs);
 
   /// Whether the root on its own keeps the invariant.
   bool isRootParallel() const { return !hasCrossing(accesses); }
 
-  /// Adds `op` if it exchanges data with a member, and keeps the invariant.
-  bool tryAdd(mlir::linalg::LinalgOp op);
-
   /// Adds the producers and consumers in the root's block that can all move to
-  /// the place of the last one.
-  void addNeighbors();
+  /// the place of the last one, and that `mayTake`, if given, admits.
+  void addNeighbors(Filter mayTake = nullptr);
 
   bool contains(mlir::Operation *op) const { return rootLoops.contains(op); }
   /// For each loop of `member`, the root's loop that it runs with.
   llvm::ArrayRef<unsigned> getRootLoops(mlir::Operation *member) const {
     return rootLoops.at(member);
+  }
+  /// The map from the root's loops to those of `member`.
+  mlir::AffineMap getLoopMap(mlir::Operation *member) const {
+    return getLoopMap(getRootLoops(member));
+  }
+  /// For each loop of `member`, the entry of `all` for the root's, or `unit`.
+  llvm::SmallVector<mlir::OpFoldResult>
+  select(mlir::Operation *member, llvm::ArrayRef<mlir::OpFoldResult> all,
+         mlir::OpFoldResult unit) const {
+    return llvm::map_to_vector(getRootLoops(member), [&](unsigned loop) {
+      return loop == kUnitLoop ? unit : all[loop];
+    });
   }
   /// The members in program order. They must lie in one block.
   llvm::SmallVector<mlir::linalg::LinalgOp> getMembers() const;
@@ -39,7 +60,7 @@ public:
 private:
   struct Access {
     mlir::Value buffer;
-    /// From the root's loops to the buffer's indices.
+    /// From the root's loops to the buffer's indices; null for a look-up.
     mlir::AffineMap map;
     bool writes;
   };
@@ -47,10 +68,15 @@ private:
   llvm::SmallVector<Access> getAccesses(mlir::linalg::LinalgOp op,
                                         llvm::ArrayRef<unsigned> loops) const;
   bool hasCrossing(llvm::ArrayRef<Access> added) const;
-  mlir::Value getBuffer(mlir::Value view) const;
+  mlir::AffineMap getLoopMap(llvm::ArrayRef<unsigned> loops) const;
+  /// Adds `op` if it exchanges data with a member, and keeps the invariant.
+  bool tryAdd(mlir::linalg::LinalgOp op);
+  using Loops = std::optional<llvm::SmallVector<unsigned>>;
+  Loops alignWithOutputs(mlir::linalg::LinalgOp op);
+  Loops alignWithRows(mlir::linalg::LinalgOp op);
 
   mlir::linalg::LinalgOp root;
-  mlir::Operation *scope;
+  Reach reach;
   llvm::DenseMap<mlir::Operation *, llvm::SmallVector<unsigned>> rootLoops;
   llvm::SmallVector<Access> accesses;
 };

@@ -3,6 +3,7 @@
 #include "Linalg/Views.h"
 #include "Tile/IR/TileOps.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -128,5 +129,56 @@ void heddle::materializeViews(RewriterBase &rewriter, Operation *scope) {
     if (needsWriteBack)
       copyView(b, view, copy, /*isBack=*/true);
     memref::DeallocOp::create(b, copy);
+  });
+}
+
+void heddle::expandSoftmaxSteps(RewriterBase &rewriter, Operation *scope) {
+  scope->walk([&](tile::SoftmaxStepOp op) {
+    op.getContext()->getOrLoadDialect<math::MathDialect>();
+    op.getContext()->getOrLoadDialect<linalg::LinalgDialect>();
+    Location loc = op.getLoc();
+    ImplicitLocOpBuilder b(loc, op);
+    // The softmax's dimension becomes the last loop.
+    unsigned rank = op.getScores().getType().getRank();
+    AffineMap all = b.getMultiDimIdentityMap(rank),
+              rows = all.dropResult(rank - 1),
+              alone = b.getMultiDimIdentityMap(rank - 1);
+    all = rows.insertResult(b.getAffineDimExpr(rank - 1), op.getDimension());
+    using Values = SmallVector<Value>;
+    auto exponentiate = [&](OpBuilder &in, Value x, Value most) -> Value {
+      return math::ExpOp::create(in, loc,
+                                 arith::SubFOp::create(in, loc, x, most));
+    };
+    linalg::CopyOp::create(b, op.getRowMax(), op.getRescale());
+    createGeneric(b, {{op.getScores(), all}, {op.getRowMax(), rows}}, 1, 1,
+                  [&](OpBuilder &in, ValueRange x) -> Values {
+                    return {arith::MaxNumFOp::create(in, loc, x[0], x[1])};
+                  });
+    createGeneric(b,
+                  {{op.getRowMax(), alone},
+                   {op.getRescale(), alone},
+                   {op.getRowSum(), alone}},
+                  2, 0, [&](OpBuilder &in, ValueRange x) -> Values {
+                    Value factor = exponentiate(in, x[1], x[0]);
+                    return {factor,
+                            arith::MulFOp::create(in, loc, x[2], factor)};
+                  });
+    createGeneric(
+        b,
+        {{op.getScores(), all}, {op.getRowMax(), rows}, {op.getWeights(), all}},
+        1, 0, [&](OpBuilder &in, ValueRange x) -> Values {
+          Value scale = arith::ConstantOp::create(
+              in, loc,
+              in.getFloatAttr(
+                  x[0].getType(),
+                  std::ldexp(1.0, -static_cast<int>(op.getHeadroom()))));
+          return {arith::MulFOp::create(in, loc, exponentiate(in, x[0], x[1]),
+                                        scale)};
+        });
+    createGeneric(b, {{op.getWeights(), all}, {op.getRowSum(), rows}}, 1, 1,
+                  [&](OpBuilder &in, ValueRange x) -> Values {
+                    return {arith::AddFOp::create(in, loc, x[0], x[1])};
+                  });
+    rewriter.eraseOp(op);
   });
 }

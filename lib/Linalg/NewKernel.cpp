@@ -45,7 +45,8 @@ void heddle::placeKernel(RewriterBase &rewriter, tile::KernelOp kernel,
   for (Operation *old : replaced) {
     old->walk([&](Operation *op) {
       for (Value operand : op->getOperands())
-        if (Operation *alloc = getAllocation(operand))
+        if (Operation *alloc = getAllocation(operand);
+            alloc && !old->isAncestor(alloc))
           inputs.insert(alloc);
     });
     rewriter.eraseOp(old);
@@ -62,4 +63,6 @@ void heddle::placeKernel(RewriterBase &rewriter, tile::KernelOp kernel,
     access.setMinorDim(proven.minorDim);
     access.setWidth(proven.width);
   });
+  kernel.walk(
+      [](tile::GatherOp gather) { gather.setWidth(proveGatherWidth(gather)); });
 }

@@ -1,184 +1,431 @@
-//===- OnlineSoftmax.cpp - A softmax's weights, a tile at a time ----------===//
+//===- OnlineSoftmax.cpp - A softmax into the loop of its product ---------===//
 //
-// e^(scale * s - most) is 2^(c * s - rowMax), for c = scale * log2(e). That is
-// one multiply-add for each score, in place of three operations.
-//
-// The row maximum is c times the largest score, rounded. Any shift gives the
-// same softmax, so its error matters only if it takes weights out of range.
-// Where it could exceed 1/2, the row takes a power of two for c, which is
-// exact. Scores so large have lost their differences to rounding anyway.
+// softmax(S) V needs no whole row of S. Each row keeps its largest score so
+// far, and its sums relative to that: when a larger one comes, they are scaled
+// down. The division by the sum of the weights waits for the end of the loop.
 //
 //===----------------------------------------------------------------------===//
 
-#include "Linalg/OnlineSoftmax.h"
-
+#include "Analysis/Aliasing.h"
 #include "Analysis/Contraction.h"
-#include "Linalg/VectorizeBody.h"
-#include "Support/Evaluate.h"
-#include "Tile/IR/TileOps.h"
-
-#include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "Linalg/Fuse.h"
+#include "Linalg/TileSizes.h"
+#include "Linalg/ToTiles/SoftmaxStep.h"
+#include "Linalg/Trial.h"
+#include "Linalg/Views.h"
+#include "Linalg/Windows.h"
+#include "Support/ModuleTarget.h"
+#include "Support/Refusal.h"
+#include "Support/Softmax.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 
 #include <cfloat>
-#include <numbers>
 
 using namespace mlir;
 using namespace heddle;
+using linalg::LinalgOp;
+using llvm::Error;
+using Operand = std::pair<Value, AffineMap>;
 
-static bool hides(Value value) { return findNumber(value) == -INFINITY; }
+/// Whether `op` only narrows or widens its input, element by element.
+static bool onlyCasts(LinalgOp op) {
+  if (op.getNumDpsInputs() != 1 || op.getNumDpsInits() != 1 ||
+      op.getNumReductionLoops() ||
+      !llvm::all_equal(op.getIndexingMapsArray()) ||
+      !op.getIndexingMapsArray().front().isPermutation())
+    return false;
+  Operation *only =
+      op.getBlock()->getTerminator()->getOperand(0).getDefiningOp();
+  return isa_and_present<arith::TruncFOp, arith::ExtFOp>(only) &&
+         only->getOperand(0) == op.getBlock()->getArgument(0);
+}
 
-/// Whether each element is 0 or minus infinity, which no scale changes.
-static bool isMask(Value value) {
-  Operation *op = value.getDefiningOp();
-  if (isa_and_present<arith::ExtFOp, arith::TruncFOp>(op))
-    return isMask(op->getOperand(0));
-  if (auto select = dyn_cast_if_present<arith::SelectOp>(op))
-    return isMask(select.getTrueValue()) && isMask(select.getFalseValue());
-  return hides(value) || findNumber(value) == 0.0;
+SmallVector<Operation *, 2> heddle::findSoftmax(Value buffer,
+                                                Operation *reader) {
+  for (Operation *user : buffer.getUsers()) {
+    if (user->getBlock() != reader->getBlock() ||
+        !user->isBeforeInBlock(reader) || user->getNumOperands() != 2 ||
+        user->getOperand(1) != buffer)
+      continue;
+    if (isa<linalg::SoftmaxOp>(user))
+      return {user};
+    if (auto op = dyn_cast<LinalgOp>(user); op && onlyCasts(op))
+      if (auto makers = findSoftmax(op->getOperand(0), op); makers.size() == 1)
+        return {makers.front(), op};
+  }
+  return {};
+}
+
+static Value convert(OpBuilder &b, Value scalar, Type type) {
+  return convertScalarToDtype(b, scalar.getLoc(), scalar, type,
+                              /*isUnsignedCast=*/false);
 }
 
 namespace {
-/// Scores that are `source` times `scale`, and then masked.
-struct ScaledScores {
-  Value source;
+class OnlineRewriter {
+public:
+  OnlineRewriter(RewriterBase &rewriter, scf::ForOp loop, AttentionWeights form)
+      : rewriter(rewriter), loop(loop),
+        grid(cast<scf::ForallOp>(loop->getParentOp())), form(form),
+        b(loop.getLoc(), loop) {}
+
+  Error match();
+  Error run();
+
+private:
+  Error checkBuffers();
+  int getHeadroom();
+  /// A buffer of the block's own, with a dimension for each loop in `map`.
+  Operand allocate(AffineMap map);
+  Value getNumber(OpBuilder &in, double number) {
+    return arith::ConstantOp::create(in, b.getLoc(),
+                                     in.getFloatAttr(sumType, number));
+  }
+  /// An elementwise op over the loops of its last `outputs` operands.
+  void compute(SmallVector<Operand> operands, size_t outputs,
+               function_ref<SmallVector<Value>(OpBuilder &, ValueRange)> body);
+  SmallVector<Operand> cutWeights(Operand raw);
+  LinalgOp multiply(Operand part, Operand sums);
+  void finish(Operand sums, Operand rowSum);
+
+  RewriterBase &rewriter;
+  scf::ForOp loop;
+  scf::ForallOp grid;
+  AttentionWeights form;
+  ImplicitLocOpBuilder b;
+  LinalgOp product;
+  /// The weights are the first factor.
+  Contraction contraction;
+  OpOperand *weights = nullptr;
+  Window window;
+  SmallVector<Operation *, 2> makers;
+  linalg::SoftmaxOp softmax;
+  SmallVector<OpFoldResult> extents;
+  Type sumType;
+  /// What the weights have been multiplied by.
   double scale = 1;
-  /// No finite element of `source` is larger.
-  double limit = FLT_MAX;
-  /// The uses by which the masks take the scores, the last mask first.
-  SmallVector<OpOperand *> masked;
 };
 } // namespace
 
-/// The operand of `op` that has the scores, if `op` only masks those.
-static OpOperand *findMasked(Operation *op) {
-  bool selects = isa<arith::SelectOp>(op);
-  if (!selects && !isa<arith::AddFOp>(op))
-    return nullptr;
-  MutableArrayRef<OpOperand> pair = op->getOpOperands().take_back(2);
-  for (unsigned side : {0, 1})
-    if (selects ? hides(pair[side].get()) : isMask(pair[side].get()))
-      return &pair[1 - side];
-  return nullptr;
+Error OnlineRewriter::match() {
+  SmallVector<Operation *> ops = getBlockOps(loop);
+  if (ops.size() != 1 || ops.front()->getParentOp() != loop ||
+      !isContraction(ops.front()) || grid->hasAttr(kRowsAttr))
+    return refuse(
+        loop, "this loop must hold one product of tiles, and nothing else yet",
+        {"tile_to_blocks and tile_reduction make such a loop; fuse other "
+         "ops into it afterwards"});
+  product = cast<LinalgOp>(ops.front());
+  contraction = llvm::cantFail(matchContraction(product));
+  for (unsigned side = 0; side < 2 && makers.empty(); ++side) {
+    if (side)
+      std::swap(contraction.factors[0], contraction.factors[1]);
+    weights = &product->getOpOperand(contraction.factors[0].inputs.front());
+    if (Error error = Window::get(weights->get(), grid).moveInto(window))
+      return error;
+    makers = findSoftmax(window.buffer, grid);
+  }
+  if (makers.empty())
+    return refuse(product, "no softmax makes a factor of this product",
+                  {"only casts between floats may come between the two"});
+  softmax = cast<linalg::SoftmaxOp>(makers.front());
+  if (Error error = checkSoftmaxes(softmax))
+    return error;
+  AffineMap map = getIndexingMap(*weights);
+  if (!map.isProjectedPermutation() ||
+      !llvm::all_of(contraction.factors[0].ops,
+                    llvm::IsaPred<arith::ExtFOp, arith::TruncFOp>) ||
+      std::cmp_not_equal(map.getDimPosition(softmax.getDimension()),
+                         contraction.roles.depth))
+    return refuse(softmax,
+                  "no contraction sums this softmax's result, times values, "
+                  "along its rows",
+                  {"only casts between floats may come between the two"});
+  if (!llvm::equal(window.offsets[softmax.getDimension()],
+                   ArrayRef<OpFoldResult>(loop.getInductionVar())))
+    return refuse(loop,
+                  "this loop does not go through the softmax's whole rows");
+  return checkBuffers();
 }
 
-/// The operand of `op` that it multiplies by a constant, and that constant.
-static std::pair<Value, double> findScaled(Operation *op) {
-  if (!isa<arith::MulFOp, arith::DivFOp>(op))
-    return {};
-  bool divides = isa<arith::DivFOp>(op);
-  if (std::optional<double> number = findNumber(op->getOperand(1)))
-    return {op->getOperand(0), divides ? 1 / *number : *number};
-  std::optional<double> number = findNumber(op->getOperand(0));
-  return {number && !divides ? op->getOperand(1) : Value(), number.value_or(0)};
+/// The weights will exist only a tile at a time, and the grid reads the scores.
+Error OnlineRewriter::checkBuffers() {
+  for (Operation *maker : makers) {
+    Value buffer = maker->getOperand(1);
+    if (Operation *alloc = getAllocation(buffer);
+        !alloc || alloc->getBlock() != grid->getBlock())
+      return refuse(buffer.getLoc(),
+                    "the scores or the weights are kept in this "
+                    "buffer, which is no temporary");
+    for (Operation *user : buffer.getUsers())
+      if (!llvm::is_contained(makers, user) &&
+          !isa<memref::DeallocOp, memref::DimOp>(user) &&
+          !grid->isAncestor(user) &&
+          (buffer != softmax.getInput() ||
+           !softmax->getBlock()->findAncestorOpInBlock(*user)->isBeforeInBlock(
+               softmax)))
+        return refuse(user, "the scores or the weights are also used here");
+  }
+  for (Operation *op : getBlockOps(grid)) {
+    for (OpOperand *operand : getBufferOperands(op)) {
+      if (operand != weights && llvm::any_of(makers, [&](Operation *maker) {
+            return mayAlias(operand->get(), maker->getOperand(1));
+          }))
+        return refuse(op, "the scores or the weights are also used here");
+      if (isOutput(*operand) && mayAlias(operand->get(), softmax.getInput()))
+        return refuse(op, "this op may overwrite the scores");
+    }
+  }
+  return Error::success();
 }
 
-/// A bias may be large enough for the payload's own rounding to shape the
-/// result, so only a bare product, or scores of f16, are taken apart.
-static std::optional<ScaledScores> findScaledScores(Value scores) {
-  constexpr double kLargestHalf = 65504;
-  auto isHalf = [](Value tile) {
-    return NarrowOperand(tile).getType().isF16();
+/// The weights add up to 1 only at the end. Until then they must be small
+/// enough that the sum of values that fill their type's range cannot overflow.
+int OnlineRewriter::getHeadroom() {
+  constexpr int64_t kMostKeys = 1 << 24;
+  auto isShort = [](Type type) {
+    return type.isF16() || type.getIntOrFloatBitWidth() <= 8;
   };
-  ScaledScores found{scores};
-  while (Operation *op = found.source.getDefiningOp()) {
-    if (isHalf(found.source)) {
-      found.limit = kLargestHalf;
-      return found;
-    }
-    if (auto product = dyn_cast<vector::ContractionOp>(op)) {
-      if (isHalf(product.getLhs()) && isHalf(product.getRhs()))
-        found.limit = kLargestHalf * kLargestHalf * tile::kMaxTileSide;
-      return findNumber(product.getAcc()) == 0.0 ? std::optional(found)
-                                                 : std::nullopt;
-    }
-    if (OpOperand *use = findMasked(op)) {
-      found.masked.push_back(use);
-      found.source = use->get();
-    } else if (auto [scaled, factor] = findScaled(op); scaled && factor > 0) {
-      found.scale *= factor;
-      found.source = scaled;
-    } else {
-      break;
-    }
-  }
-  return std::nullopt;
+  if (isShort(
+          NarrowOperand(contraction.factors[1].value, /*takesConversion=*/true)
+              .getType()) ||
+      isShort(NarrowOperand(contraction.factors[0].value).getType()) ||
+      isShort(getElementTypeOrSelf(softmax.getOutput())))
+    return 0;
+  return 1 + static_cast<int>(llvm::Log2_64_Ceil(std::max<int64_t>(
+                 getConstantIntValue(loop.getUpperBound()).value_or(kMostKeys),
+                 1)));
 }
 
-static Value getSplatLike(ImplicitLocOpBuilder &b, Value tile, double number) {
-  return asTile(b,
-                arith::ConstantOp::create(
-                    b, b.getFloatAttr(getElementTypeOrSelf(tile), number)),
-                tile::getShape(tile));
+Operand OnlineRewriter::allocate(AffineMap map) {
+  auto sizes =
+      llvm::map_to_vector(llvm::seq(map.getNumResults()), [&](unsigned dim) {
+        return extents[map.getDimPosition(dim)];
+      });
+  Value buffer = memref::AllocOp::create(b, sizes, sumType);
+  OpBuilder end(b.getBlock()->getTerminator());
+  memref::DeallocOp::create(end, b.getLoc(), buffer);
+  return {buffer, map};
 }
 
-static Value spreadOver(ImplicitLocOpBuilder &b, Value column, Value tile) {
-  return b.createOrFold<vector::BroadcastOp>(tile.getType(), column);
+void OnlineRewriter::compute(
+    SmallVector<Operand> operands, size_t outputs,
+    function_ref<SmallVector<Value>(OpBuilder &, ValueRange)> body) {
+  SmallVector<AffineMap> maps =
+      compressUnusedDims(llvm::to_vector(llvm::make_second_range(operands)));
+  for (auto [operand, map] : llvm::zip(operands, maps))
+    operand.second = map;
+  createGeneric(b, operands, outputs, 0, body);
 }
 
-static Value raiseTwo(ImplicitLocOpBuilder &b, Value power) {
-  return math::Exp2Op::create(b, power, arith::FastMathFlags::afn);
+/// The buffers that add up to the weights, as the payload would round them.
+SmallVector<Operand> OnlineRewriter::cutWeights(Operand raw) {
+  SmallVector<Type> casts;
+  for (Operation *maker : makers)
+    casts.push_back(getElementTypeOrSelf(maker->getOperand(1)));
+  for (Operation *cast : contraction.factors[0].ops)
+    casts.push_back(cast->getResult(0).getType());
+  Type narrow = NarrowOperand(contraction.factors[1].value).getType();
+  bool splits = form == AttentionWeights::Split && getByteWidth(narrow) == 2 &&
+                sumType.isF32() &&
+                llvm::all_of(casts, std::mem_fn(&Type::isF32));
+  // Weights are below 2. At the top of f16's range, the small ones survive.
+  if (splits && narrow.isF16())
+    scale = 1 << 14;
+  if (auto function = grid->getParentOfType<func::FuncOp>();
+      function && form == AttentionWeights::Narrow && narrow != sumType)
+    function->setAttr(kNarrowWeightsAttr, TypeAttr::get(narrow));
+
+  SmallVector<Operand> operands = {raw, allocate(raw.second)};
+  if (splits)
+    operands.push_back(allocate(raw.second));
+  compute(operands, operands.size() - 1, [&](OpBuilder &in, ValueRange x) {
+    auto round = [&](Value value) {
+      return convert(in, convert(in, value, narrow), sumType);
+    };
+    Value weight = x.front();
+    for (Type type : casts)
+      weight = convert(in, weight, type);
+    if (form == AttentionWeights::Narrow)
+      return SmallVector{round(NarrowOperand(weight).value)};
+    weight = convert(in, weight, sumType);
+    if (scale != 1)
+      weight =
+          arith::MulFOp::create(in, b.getLoc(), weight, getNumber(in, scale));
+    if (!splits)
+      return SmallVector{weight};
+    Value high = round(weight);
+    return SmallVector{
+        high, round(arith::SubFOp::create(in, b.getLoc(), weight, high))};
+  });
+  return llvm::to_vector(llvm::drop_begin(operands));
 }
 
-static SoftmaxStep advanceScaled(ImplicitLocOpBuilder &b,
-                                 const ScaledScores &scaled, double factor,
-                                 double exactFactor, Value rowMax,
-                                 int headroom) {
-  Value scores = scaled.source;
-  for (OpOperand *use : llvm::reverse(scaled.masked)) {
-    Operation *mask = b.clone(*use->getOwner());
-    mask->setOperand(use->getOperandNumber(), scores);
-    // So that adding a mask of zeros is nothing at all.
-    if (auto add = dyn_cast<arith::AddFOp>(mask))
-      add.setFastmath(add.getFastmath() | arith::FastMathFlags::nsz);
-    scores = mask->getResult(0);
-  }
-  Value most =
-      tile::ReduceOp::create(b, rowMax.getType(), scores, /*maximum=*/true);
-  Value factors = getSplatLike(b, most, factor);
-  if (double large = (1 << FLT_MANT_DIG) / factor; scaled.limit >= large)
-    factors = arith::SelectOp::create(
-        b,
-        arith::CmpFOp::create(b, arith::CmpFPredicate::OLT,
-                              math::AbsFOp::create(b, most),
-                              getSplatLike(b, most, large)),
-        factors, getSplatLike(b, most, exactFactor));
-  Value own = headroom ? Value(math::FmaOp::create(
-                             b, most, factors, getSplatLike(b, most, headroom)))
-                       : arith::MulFOp::create(b, most, factors);
-  Value next = arith::MaxNumFOp::create(b, rowMax, own);
-  Value power = math::FmaOp::create(
-      b, scores, spreadOver(b, factors, scores),
-      spreadOver(b, arith::NegFOp::create(b, next), scores));
-  return {next, raiseTwo(b, power),
-          raiseTwo(b, arith::SubFOp::create(b, rowMax, next))};
+LinalgOp OnlineRewriter::multiply(Operand part, Operand sums) {
+  const Factor &values = contraction.factors[1];
+  SmallVector<Operand> operands = {part};
+  for (unsigned input : values.inputs)
+    operands.emplace_back(product->getOperand(input),
+                          getIndexingMap(product->getOpOperand(input)));
+  operands.push_back(sums);
+  auto buffers = llvm::to_vector(llvm::make_first_range(operands));
+  return linalg::GenericOp::create(
+      b, product.getLoc(), ArrayRef(buffers).drop_back(), sums.first,
+      llvm::to_vector(llvm::make_second_range(operands)),
+      product.getIteratorTypesArray(),
+      [&](OpBuilder &in, Location loc, ValueRange x) {
+        IRMapping mapping;
+        for (auto [input, argument] : llvm::zip(values.inputs, x.drop_front()))
+          mapping.map(product.getBlock()->getArgument(input), argument);
+        for (Operation *op : values.ops)
+          in.clone(*op, mapping);
+        Value term = arith::MulFOp::create(
+            in, loc, x.front(),
+            convert(in, mapping.lookup(values.value), sumType));
+        linalg::YieldOp::create(
+            in, loc, Value(arith::AddFOp::create(in, loc, x.back(), term)));
+      });
 }
 
-SoftmaxStep heddle::advanceSoftmax(ImplicitLocOpBuilder &b, Value scores,
-                                   Value rowMax, int headroom) {
-  bool isSingle = getElementTypeOrSelf(scores).isF32();
-  if (std::optional<ScaledScores> scaled =
-          isSingle ? findScaledScores(scores) : std::nullopt) {
-    double factor = scaled->scale * std::numbers::log2e,
-           exactFactor = std::exp2(std::ceil(std::log2(factor)));
-    if (factor >= FLT_EPSILON && exactFactor * scaled->limit <= FLT_MAX)
-      return advanceScaled(b, *scaled, factor, exactFactor, rowMax, headroom);
-  }
+void OnlineRewriter::finish(Operand sums, Operand rowSum) {
+  Location loc = b.getLoc();
+  // With no keys at all, the sums are 0 and stay so.
+  Value hasKeys = b.createOrFold<arith::CmpIOp>(
+      arith::CmpIPredicate::sgt, loop.getUpperBound(), loop.getLowerBound());
+  compute({rowSum}, 1, [&](OpBuilder &in, ValueRange x) -> SmallVector<Value> {
+    Value sum = x.front();
+    if (softmax->hasAttr(kZeroRowsAttr))
+      sum = arith::MaximumFOp::create(
+          in, loc, sum,
+          getNumber(in, std::ldexp(kLeastPeakWeight, -getHeadroom())));
+    sum = in.createOrFold<arith::SelectOp>(loc, hasKeys, sum, getNumber(in, 1));
+    return {arith::DivFOp::create(in, loc, getNumber(in, 1 / scale), sum)};
+  });
+  OpOperand &output = *product.getDpsInitOperand(0);
+  compute({sums, rowSum, {output.get(), getIndexingMap(output)}}, 1,
+          [&](OpBuilder &in, ValueRange x) -> SmallVector<Value> {
+            Value mean = arith::MulFOp::create(in, loc, x[0], x[1]);
+            return {arith::AddFOp::create(in, loc, x[2],
+                                          convert(in, mean, x[2].getType()))};
+          });
+}
 
-  Value next = arith::MaxNumFOp::create(
-      b, rowMax,
-      tile::ReduceOp::create(b, rowMax.getType(), scores, /*maximum=*/true));
-  auto exponentiate = [&](Value tile) -> Value {
-    Value power = arith::SubFOp::create(b, tile, spreadOver(b, next, tile));
-    if (!isSingle)
-      return math::ExpOp::create(b, power);
-    return raiseTwo(
-        b, arith::MulFOp::create(b, power,
-                                 getSplatLike(b, tile, std::numbers::log2e)));
+Error OnlineRewriter::run() {
+  auto all = llvm::to_vector_of<Operation *>(makers);
+  all.push_back(grid);
+  if (Error error = gather(rewriter, all))
+    return error;
+  b.setLoc(softmax.getLoc());
+  b.setInsertionPoint(product);
+  for (Range range : product.createLoopRanges(b, b.getLoc()))
+    extents.push_back(range.size);
+  moveLoopInvariantCode(loop);
+  bool isDouble = getElementTypeOrSelf(softmax.getInput()).isF64() ||
+                  getElementTypeOrSelf(product.getDpsInits()[0]).isF64();
+  sumType = isDouble ? b.getF64Type() : Type(b.getF32Type());
+
+  // The sums have the rows that the block has most of last, where a product's
+  // tile takes them from.
+  AffineMap scoresMap = getIndexingMap(*weights),
+            rowMap = scoresMap.dropResult(
+                static_cast<int64_t>(softmax.getDimension()));
+  SmallVector<unsigned> parallel;
+  product.getParallelDims(parallel);
+  std::ranges::sort(parallel, {}, [&](unsigned own) {
+    return std::tuple(!scoresMap.isFunctionOfDim(own),
+                      getLargest(extents[own]) != 1, own);
+  });
+  b.setInsertionPoint(loop);
+  auto start = [&](AffineMap map, double number) {
+    Operand buffer = allocate(map);
+    linalg::FillOp::create(b, getNumber(b, number), buffer.first);
+    return buffer;
   };
-  Value weights = exponentiate(scores);
-  if (headroom)
-    weights = arith::MulFOp::create(
-        b, weights, getSplatLike(b, weights, std::exp2(-headroom)));
-  return {next, weights, exponentiate(rowMax)};
+  Operand rowMax = start(rowMap, isDouble ? -DBL_MAX : -FLT_MAX),
+          rowSum = start(rowMap, 0),
+          sums = start(AffineMap::getMultiDimMapWithTargets(
+                           extents.size(), parallel, b.getContext()),
+                       0);
+
+  b.setInsertionPoint(product);
+  auto offsets =
+      llvm::map_to_vector(window.offsets, [&](ArrayRef<OpFoldResult> terms) {
+        OpFoldResult sum = b.getIndexAttr(0);
+        for (OpFoldResult term : terms)
+          sum =
+              b.createOrFold<arith::AddIOp>(toIndex(b, term), toIndex(b, sum));
+        return sum;
+      });
+  Operand scores = {
+      memref::SubViewOp::create(
+          b, softmax.getInput(), offsets,
+          applyPermutationMap<OpFoldResult>(scoresMap, extents),
+          SmallVector<OpFoldResult>(offsets.size(), b.getIndexAttr(1))),
+      scoresMap};
+  if (getElementTypeOrSelf(scores.first) != sumType) {
+    Operand wide = allocate(scoresMap);
+    compute({std::exchange(scores, wide), wide}, 1,
+            [&](OpBuilder &in, ValueRange x) {
+              return SmallVector{convert(in, x.front(), sumType)};
+            });
+  }
+  Operand raw = allocate(scoresMap), rescale = allocate(rowMap);
+  tile::SoftmaxStepOp::create(b, scores.first, raw.first, rowMax.first,
+                              rowSum.first, rescale.first,
+                              softmax.getDimension(), getHeadroom());
+  SmallVector<Operand> parts = cutWeights(raw);
+  compute({rescale, sums}, 1,
+          [&](OpBuilder &in, ValueRange x) -> SmallVector<Value> {
+            return {arith::MulFOp::create(in, b.getLoc(), x[1], x[0])};
+          });
+  auto products = llvm::map_to_vector(
+      parts, [&](Operand part) { return multiply(part, sums); });
+  b.setInsertionPointAfter(loop);
+  finish(sums, rowSum);
+
+  bool isRoot = findRoot(grid) == product;
+  SmallVector<int64_t> sizes(getRecordedSizes(grid));
+  if (int row = contraction.roles.row, col = contraction.roles.col;
+      isRoot && (row >= 0 ? getLargest(extents[row]) != 1 &&
+                                !scoresMap.isFunctionOfDim(row)
+                          : col >= 0 && scoresMap.isFunctionOfDim(col)))
+    std::swap(sizes[0], sizes[1]);
+  recordSizes(grid, sizes);
+  replaceWithSuccessor(rewriter, product, products.front());
+  if (isRoot)
+    recordRoot(grid, products.front());
+  eraseDeadOps(rewriter, grid);
+  for (Operation *maker : llvm::reverse(makers)) {
+    Value buffer = maker->getOperand(1);
+    rewriter.eraseOp(maker);
+    eraseIfUnused(rewriter, buffer);
+  }
+  return Error::success();
+}
+
+Error heddle::makeSoftmaxOnline(RewriterBase &rewriter, scf::ForOp loop,
+                                AttentionWeights weights) {
+  OnlineRewriter online(rewriter, loop, weights);
+  if (Error error = online.match())
+    return error;
+  return online.run();
+}
+
+PlannedRewrite heddle::planOnlineSoftmax(scf::ForOp loop,
+                                         AttentionWeights weights) {
+  if (getRecordedSizes(dyn_cast<scf::ForallOp>(loop->getParentOp())).size() < 3)
+    return refuse(loop,
+                  "this is no loop that tile_reduction has made in a grid "
+                  "of tile_to_blocks");
+  Trial trial(loop);
+  if (Error error = makeSoftmaxOnline(trial.rewriter,
+                                      cast<scf::ForOp>(trial[loop]), weights))
+    return error;
+  return [=](RewriterBase &rewriter) {
+    llvm::cantFail(makeSoftmaxOnline(rewriter, loop, weights));
+    return SmallVector<Operation *>();
+  };
 }

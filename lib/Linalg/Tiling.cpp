@@ -1,5 +1,7 @@
 //===- Tiling.cpp - Tiling linalg on buffers ------------------------------===//
 
+#include "Linalg/Tiling.h"
+
 #include "Analysis/Aliasing.h"
 #include "Analysis/Contraction.h"
 #include "Analysis/HostWork.h"
@@ -20,7 +22,7 @@ using namespace heddle;
 using linalg::LinalgOp;
 using llvm::formatv;
 
-static llvm::Error checkTileSide(Operation *op, int64_t size) {
+llvm::Error heddle::checkTileSide(Operation *op, int64_t size) {
   if (size >= 1 && size <= tile::kMaxTileSide)
     return llvm::Error::success();
   return refuse(op, formatv("a tile's side cannot be {0}; it takes 1 to {1}",
@@ -41,49 +43,80 @@ static llvm::Expected<LoopRoles> checkTileable(Operation *op) {
   return roles;
 }
 
-namespace {
-/// One fusion group, to be tiled over a one-dimensional grid, or one whose
-/// second dimension is a block's rank in its cluster.
-class BlockTiling {
-public:
-  BlockTiling(LinalgOp root, LoopRoles roles, Coord tile, BlockOrder order)
-      : group(root), root(root), roles(roles), groupRows(order.groupRows),
-        steps(root.getNumLoops(), 1) {
-    if (roles.row >= 0)
-      steps[roles.row] = tile.row;
-    if (roles.col >= 0)
-      steps[roles.col] = tile.col;
-    int64_t rows = roles.row < 0 ? 1 : root.getStaticLoopRanges()[roles.row];
-    if (ShapedType::isDynamic(rows) || rows > tile.row)
-      clusterRows = order.clusterRows;
-  }
+LinalgOp heddle::replaceByTile(RewriterBase &rewriter, OpBuilder &b,
+                               LinalgOp op, ArrayRef<OpFoldResult> offsets,
+                               ArrayRef<OpFoldResult> sizes) {
+  // This cannot fail for projected permutations.
+  Operation *tiled = cast<TilingInterface>(op.getOperation())
+                         .getTiledImplementation(b, offsets, sizes)
+                         ->tiledOps.front();
+  replaceWithSuccessor(rewriter, op, tiled);
+  return cast<LinalgOp>(tiled);
+}
 
-  /// The number of blocks, as far as the static sizes tell.
-  uint64_t getLeastBlocks();
-  scf::ForallOp apply(RewriterBase &rewriter);
+OpFoldResult heddle::getTileSize(ImplicitLocOpBuilder &b, OpFoldResult extent,
+                                 OpFoldResult offset, int64_t step) {
+  AffineExpr left = b.getAffineDimExpr(0) - b.getAffineDimExpr(1);
+  return affine::makeComposedFoldedAffineMin(
+      b, b.getLoc(),
+      AffineMap::get(2, 0, {left, b.getAffineConstantExpr(step)},
+                     b.getContext()),
+      {extent, offset});
+}
 
-  FusionGroup group;
+BlockTiling::BlockTiling(LinalgOp root, LoopRoles roles, Coord tile,
+                         BlockOrder order)
+    : root(root), roles(roles), tile(tile), order(order),
+      steps(root.getNumLoops(), 1) {
+  if (roles.row >= 0)
+    steps[roles.row] = tile.row;
+  if (roles.col >= 0)
+    steps[roles.col] = tile.col;
+  int64_t rows = roles.row < 0 ? 1 : root.getStaticLoopRanges()[roles.row];
+  if (ShapedType::isDynamic(rows) || rows > tile.row)
+    clusterRows = order.clusterRows;
+}
 
-private:
-  /// The extent of one cluster along a parallel loop.
-  int64_t getClusterStep(int loop) const {
-    return steps[loop] * (loop == roles.row ? clusterRows : 1);
-  }
-  SmallVector<Value> getTileIndices(ImplicitLocOpBuilder &b, Value block,
-                                    ArrayRef<Value> counts) const;
+void BlockTiling::add(const FusionGroup &group) {
+  for (LinalgOp member : group.getMembers())
+    add(member, group.getRootLoops(member));
+}
 
-  LinalgOp root;
-  LoopRoles roles;
-  int64_t groupRows, clusterRows = 1;
-  /// The extent of one block along each parallel loop.
-  SmallVector<int64_t> steps;
-};
-} // namespace
+llvm::Error BlockTiling::check() {
+  constexpr int64_t kMaxClusterRows = 8;
+  for (int64_t side : {tile.row, tile.col})
+    if (llvm::Error error = checkTileSide(root, side))
+      return error;
+  if (order.clusterRows < 1 || order.clusterRows > kMaxClusterRows)
+    return refuse(
+        root,
+        formatv("a cluster cannot have {0} rows of blocks; it takes 1 to {1}",
+                order.clusterRows, kMaxClusterRows));
+  if (order.groupRows < 1 || order.groupRows > Chip::kMaxBlocks)
+    return refuse(
+        root,
+        formatv("a group cannot have {0} rows of blocks", order.groupRows),
+        {"1 gives row-major order"});
+  for (Operation *parent = root; (parent = parent->getParentOp());)
+    if (isa<gpu::LaunchOp, gpu::GPUModuleOp, scf::ForallOp>(parent))
+      return refuse(
+          root, formatv("this op is already inside '{0}'", parent->getName()));
+  if (!FusionGroup(root).isRootParallel())
+    return refuse(root, "this op's output may overlap another of its operands, "
+                        "so its blocks would race");
+  if (getLeastBlocks() > Chip::kMaxBlocks)
+    return refuse(root,
+                  formatv("this op needs {0} blocks; a grid has at most {1}",
+                          getLeastBlocks(), Chip::kMaxBlocks),
+                  {"use larger tiles"});
+  return llvm::Error::success();
+}
 
 uint64_t BlockTiling::getLeastBlocks() {
   uint64_t blocks = 1;
-  for (auto [loop, extent] : llvm::enumerate(root.getStaticLoopRanges()))
-    if (static_cast<int>(loop) != roles.depth && !ShapedType::isDynamic(extent))
+  for (auto [loop, extent, kind] : llvm::enumerate(
+           root.getStaticLoopRanges(), root.getIteratorTypesArray()))
+    if (kind == utils::IteratorType::parallel && !ShapedType::isDynamic(extent))
       blocks = llvm::SaturatingMultiply<uint64_t>(
           blocks, llvm::divideCeil(extent, steps[loop]));
   return blocks;
@@ -129,12 +162,14 @@ SmallVector<Value> BlockTiling::getTileIndices(ImplicitLocOpBuilder &b,
     outer = rest;
   }
 
-  Value height = b.createOrFold<arith::MinUIOp>(rows, constant(groupRows));
+  Value height =
+      b.createOrFold<arith::MinUIOp>(rows, constant(order.groupRows));
   auto [groupIndex, inGroup] =
       divide(inPlane, b.createOrFold<arith::MulIOp>(height, cols));
   Value firstRow = b.createOrFold<arith::MulIOp>(groupIndex, height);
   std::optional<int64_t> knownRows = getConstantIntValue(rows);
-  if (!knownRows || (*knownRows > groupRows && *knownRows % groupRows))
+  if (!knownRows ||
+      (*knownRows > order.groupRows && *knownRows % order.groupRows))
     height = arith::MinUIOp::create(b, arith::SubIOp::create(b, rows, firstRow),
                                     height);
   auto [col, rowInGroup] = divide(inGroup, height);
@@ -144,20 +179,18 @@ SmallVector<Value> BlockTiling::getTileIndices(ImplicitLocOpBuilder &b,
 }
 
 scf::ForallOp BlockTiling::apply(RewriterBase &rewriter) {
-  SmallVector<LinalgOp> members = group.getMembers();
-  ImplicitLocOpBuilder b(root.getLoc(), members.back());
+  ImplicitLocOpBuilder b(root.getLoc(), members.back().first);
   Location loc = root.getLoc();
   SmallVector<Range> domain =
       cast<TilingInterface>(root.getOperation()).getIterationDomain(b);
 
-  auto selectLoops = [&](LinalgOp member, ArrayRef<OpFoldResult> all) {
-    return llvm::map_to_vector(group.getRootLoops(member),
-                               [&](unsigned loop) { return all[loop]; });
+  auto selectLoops = [](ArrayRef<unsigned> loops, ArrayRef<OpFoldResult> all) {
+    return llvm::map_to_vector(loops, [&](unsigned loop) { return all[loop]; });
   };
   auto extents = llvm::map_to_vector(
       domain, [](const Range &range) { return range.size; });
-  for (LinalgOp member : members)
-    assertSizesAgree(b, member, selectLoops(member, extents));
+  for (auto &[member, loops] : members)
+    assertSizesAgree(b, member, selectLoops(loops, extents));
 
   SmallVector<Value> counts(domain.size());
   Value blocks = arith::ConstantIndexOp::create(b, 1);
@@ -200,34 +233,41 @@ scf::ForallOp BlockTiling::apply(RewriterBase &rewriter) {
     Value offset = b.createOrFold<arith::MulIOp>(
         index, arith::ConstantIndexOp::create(b, step));
     int64_t clusterStep = getClusterStep(static_cast<int>(loop));
-    bool isEven = extent && *extent % clusterStep == 0;
+    bool isEven = clusterStep == 1 || (extent && *extent % clusterStep == 0);
     // The last cluster may have blocks past the end, whose tiles are empty.
     if (clusterStep != step && !isEven)
       offset = arith::MinSIOp::create(
           b, offset, getValueOrCreateConstantIndexOp(b, loc, range.size));
     offsets.push_back(offset);
-    AffineExpr left = b.getAffineDimExpr(0) - b.getAffineDimExpr(1);
-    AffineMap size = AffineMap::get(2, 0, {left, b.getAffineConstantExpr(step)},
-                                    b.getContext());
     sizes.push_back(isEven ? b.getIndexAttr(step)
-                           : affine::makeComposedFoldedAffineMin(
-                                 b, loc, size, {range.size, offsets.back()}));
+                           : getTileSize(b, range.size, offset, step));
+  }
+  if (partLength) {
+    Value whole = toIndex(b, sizes[roles.depth]);
+    offsets[roles.depth] = b.createOrFold<arith::MinSIOp>(
+        toIndex(b, multiply(b, offsets.front(), partLength)), whole);
+    AffineExpr left = b.getAffineDimExpr(0) - b.getAffineDimExpr(1);
+    sizes[roles.depth] = affine::makeComposedFoldedAffineMin(
+        b, loc,
+        AffineMap::get(3, 0, {left, b.getAffineDimExpr(2)}, b.getContext()),
+        {whole, offsets[roles.depth], partLength});
   }
 
-  for (LinalgOp member : members) {
-    // This cannot fail for projected permutations.
-    (void)cast<TilingInterface>(member.getOperation())
-        .getTiledImplementation(b, selectLoops(member, offsets),
-                                selectLoops(member, sizes));
-    rewriter.eraseOp(member);
+  for (auto &[member, loops] : members) {
+    bool isRoot = member == root;
+    member = replaceByTile(rewriter, b, member, selectLoops(loops, offsets),
+                           selectLoops(loops, sizes));
+    root = isRoot ? member : root;
   }
   eraseDeadOps(rewriter, grid);
+  recordSizes(grid, {tile.row, tile.col});
+  recordRoot(grid, root);
   return grid;
 }
 
 PlannedRewrite heddle::planTileToBlocks(ArrayRef<Operation *> roots, Coord tile,
-                                        BlockOrder order) {
-  constexpr int64_t kMaxClusterRows = 8;
+                                        BlockOrder order,
+                                        ArrayRef<Operation *> apart) {
   // Each tiling is planned again when its turn comes, since those before it
   // move ops. Only which neighbours it takes can change, and that never fails.
   SmallVector<std::pair<LinalgOp, LoopRoles>> work;
@@ -236,51 +276,29 @@ PlannedRewrite heddle::planTileToBlocks(ArrayRef<Operation *> roots, Coord tile,
     llvm::Expected<LoopRoles> roles = checkTileable(op);
     if (!roles)
       return roles.takeError();
-    for (int64_t side : {tile.row, tile.col})
-      if (llvm::Error error = checkTileSide(op, side))
-        return error;
-    if (order.clusterRows < 1 || order.clusterRows > kMaxClusterRows)
-      return refuse(
-          op,
-          formatv("a cluster cannot have {0} rows of blocks; it takes 1 to {1}",
-                  order.clusterRows, kMaxClusterRows));
-    if (order.groupRows < 1 || order.groupRows > Chip::kMaxBlocks)
-      return refuse(
-          op,
-          formatv("a group cannot have {0} rows of blocks", order.groupRows),
-          {"1 gives row-major order"});
-    for (Operation *parent = op; (parent = parent->getParentOp());)
-      if (isa<gpu::LaunchOp, gpu::GPUModuleOp, scf::ForallOp>(parent))
-        return refuse(
-            op, formatv("this op is already inside '{0}'", parent->getName()));
+    if (llvm::Error error =
+            BlockTiling(cast<LinalgOp>(op), *roles, tile, order).check())
+      return error;
     if (checked.insert(op->getParentOp()).second)
       if (llvm::Error error = checkArgumentsApart(op))
         return error;
-    BlockTiling tiling(cast<LinalgOp>(op), *roles, tile, order);
-    if (!tiling.group.isRootParallel())
-      return refuse(op, "this op's output may overlap another of its operands, "
-                        "so its blocks would race");
-    if (tiling.getLeastBlocks() > Chip::kMaxBlocks)
-      return refuse(op,
-                    formatv("this op needs {0} blocks; a grid has at most {1}",
-                            tiling.getLeastBlocks(), Chip::kMaxBlocks),
-                    {"use larger tiles"});
     work.emplace_back(cast<LinalgOp>(op), *roles);
   }
 
-  return [=](RewriterBase &rewriter) {
+  return [=, apart = llvm::to_vector(apart)](RewriterBase &rewriter) {
     SmallVector<Operation *> grids;
     llvm::SmallPtrSet<Operation *, 8> done;
     for (auto [root, roles] : work) {
       if (done.contains(root))
         continue;
-      BlockTiling tiling(root, roles, tile, order);
-      tiling.group.addNeighbors();
-      for (LinalgOp member : tiling.group.getMembers())
+      FusionGroup group(root);
+      group.addNeighbors(
+          [&](Operation *op) { return !llvm::is_contained(apart, op); });
+      for (LinalgOp member : group.getMembers())
         done.insert(member);
-      scf::ForallOp grid = tiling.apply(rewriter);
-      recordSizes(grid, {tile.row, tile.col});
-      grids.push_back(grid);
+      BlockTiling tiling(root, roles, tile, order);
+      tiling.add(group);
+      grids.push_back(tiling.apply(rewriter));
     }
     return grids;
   };
@@ -296,7 +314,7 @@ PlannedRewrite heddle::planTileReduction(Operation *op, int64_t depth) {
     return error;
   auto grid = op->getParentOfType<scf::ForallOp>();
   ArrayRef<int64_t> known = getRecordedSizes(grid);
-  if (known.size() > 2 && depth > known[2])
+  if (known.size() > 2 && depth > known[2] && op == findRoot(grid))
     return refuse(op,
                   formatv("K is already cut into {0}, which is less than {1}",
                           known[2], depth));
@@ -305,7 +323,7 @@ PlannedRewrite heddle::planTileReduction(Operation *op, int64_t depth) {
     SmallVector<OpFoldResult> sizes(cast<LinalgOp>(op).getNumLoops(),
                                     rewriter.getIndexAttr(0));
     sizes[loop] = rewriter.getIndexAttr(depth);
-    if (known.size() >= 2)
+    if (known.size() >= 2 && op == findRoot(grid))
       recordSizes(grid, {known[0], known[1], depth});
     rewriter.setInsertionPoint(op);
     scf::SCFTilingResult tiled =

@@ -320,3 +320,20 @@ heddle::rebuildOnLoops(ImplicitLocOpBuilder &b, LinalgOp op,
         }
       });
 }
+
+LinalgOp heddle::createGeneric(
+    ImplicitLocOpBuilder &b, ArrayRef<std::pair<Value, AffineMap>> operands,
+    size_t outputs, unsigned reductions,
+    function_ref<SmallVector<Value>(OpBuilder &, ValueRange)> body) {
+  auto values = llvm::to_vector(llvm::make_first_range(operands));
+  SmallVector kinds(operands.back().second.getNumDims() - reductions,
+                    utils::IteratorType::parallel);
+  kinds.append(reductions, utils::IteratorType::reduction);
+  return linalg::GenericOp::create(
+      b, ArrayRef(values).drop_back(outputs),
+      ArrayRef(values).take_back(outputs),
+      llvm::to_vector(llvm::make_second_range(operands)), kinds,
+      [&](OpBuilder &inner, Location loc, ValueRange arguments) {
+        linalg::YieldOp::create(inner, loc, body(inner, arguments));
+      });
+}

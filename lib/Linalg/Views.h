@@ -66,12 +66,25 @@ mlir::linalg::GenericOp rebuildOnLoops(
     unsigned reductions,
     llvm::ArrayRef<std::pair<mlir::Value, mlir::AffineMap>> operands);
 
+/// A linalg.generic whose last `outputs` operands are written, and whose last
+/// `reductions` loops reduce. `body` returns what it yields.
+mlir::linalg::LinalgOp createGeneric(
+    mlir::ImplicitLocOpBuilder &b,
+    llvm::ArrayRef<std::pair<mlir::Value, mlir::AffineMap>> operands,
+    size_t outputs, unsigned reductions,
+    llvm::function_ref<llvm::SmallVector<mlir::Value>(mlir::OpBuilder &,
+                                                      mlir::ValueRange)>
+        body);
+
 /// Answers each memref.dim of a tile.unfold in `scope`.
 void resolveViewSizes(mlir::RewriterBase &rewriter, mlir::Operation *scope);
 
 /// Gives the host code that still uses a tile.unfold a real copy to work on, so
 /// that every prefix of a schedule can run.
 void materializeViews(mlir::RewriterBase &rewriter, mlir::Operation *scope);
+
+/// Likewise puts linalg in the place of each tile.softmax_step.
+void expandSoftmaxSteps(mlir::RewriterBase &rewriter, mlir::Operation *scope);
 
 } // namespace heddle
 

@@ -9,6 +9,7 @@
 
 #include "Support/Rewrite.h"
 #include "Tile/IR/TileOps.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
 namespace heddle {
@@ -18,6 +19,8 @@ namespace heddle {
 PlannedRewrite planDistribute(tile::KernelOp kernel);
 /// Takes linalg ops, all at once since they may share buffers.
 PlannedRewrite planPerElement(llvm::ArrayRef<mlir::Operation *> ops);
+
+PlannedRewrite planMergeLaunches(mlir::func::FuncOp function);
 
 PlannedRewrite planLibraryCall(mlir::linalg::LinalgOp op);
 

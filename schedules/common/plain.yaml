@@ -1,3 +1,3 @@
-purpose: One thread per output element, for functions with no matmul or attention.
-priority: 0
+purpose: Whatever suits each op, with no matrix units.
+priority: -1
 kinds: [other]

@@ -20,11 +20,12 @@ module attributes {transform.with_named_sequence} {
       %n: !n {transform.readonly}, %k: !n {transform.readonly},
       %warps: !n {transform.readonly}, %cluster: !n {transform.readonly}) -> !op {
     %func = transform.include @prepare_layers failures(propagate) (%root) : (!op) -> !op
+    %whole = transform.include @find_functions failures(propagate) (%func) : (!op) -> !op
     %found = transform.heddle.match_contraction %func
     %matmul = transform.heddle.flatten_loops %found
     %kernel = transform.include @tile_products failures(propagate)
         (%matmul, %m, %n, %k, %warps, %cluster) : (!op, !n, !n, !n, !n, !n) -> !op
-    transform.include @launch_elementwise failures(propagate) (%func) : (!op) -> ()
+    transform.include @launch_elementwise failures(propagate) (%whole) : (!op) -> ()
     transform.yield %kernel : !op
   }
 
@@ -37,13 +38,32 @@ module attributes {transform.with_named_sequence} {
     %atomic = transform.tune.knob<"atomic"> = false from options = [false, true] -> !n
     %one = transform.param.constant 1 -> !n
     %func = transform.include @prepare_layers failures(propagate) (%root) : (!op) -> !op
+    %whole = transform.include @find_functions failures(propagate) (%func) : (!op) -> !op
     %found = transform.heddle.match_contraction %func
     %matmul = transform.heddle.flatten_loops %found
     transform.heddle.split_reduction %matmul [%m, %n, %k] parts = %parts atomic = %atomic
     %kernel = transform.include @tile_products failures(propagate)
         (%matmul, %m, %n, %k, %warps, %one) : (!op, !n, !n, !n, !n, !n) -> !op
-    transform.include @launch_elementwise failures(propagate) (%func) : (!op) -> ()
+    transform.include @launch_elementwise failures(propagate) (%whole) : (!op) -> ()
     transform.yield %kernel : !op
+  }
+
+  // The same, for pairs of products that share their lhs and their epilogue.
+  // Both sum in one loop, so a tile of the lhs is copied once.
+  transform.named_sequence @tile_siblings(
+      %root: !op {transform.consumed}, %m: !n {transform.readonly},
+      %n: !n {transform.readonly}, %k: !n {transform.readonly},
+      %warps: !n {transform.readonly}) -> !op {
+    %func = transform.include @prepare_layers failures(propagate) (%root) : (!op) -> !op
+    %first = transform.heddle.match_contraction %func sibling = 0
+    %second = transform.heddle.match_contraction %func sibling = 1
+    %grid = transform.heddle.tile_to_blocks %first [%m, %n] group_m = 8
+    %loop = transform.heddle.tile_reduction %grid [%k]
+    transform.heddle.fuse %second into %loop
+    %kernel = transform.heddle.to_tiles %grid warps = %warps
+    %variants = transform.heddle.specialize_alignment %kernel
+    transform.include @launch_elementwise failures(propagate) (%func) : (!op) -> ()
+    transform.yield %variants : !op
   }
 
   // From linalg to tile kernels, one per attention and variant, each with a
@@ -52,10 +72,11 @@ module attributes {transform.with_named_sequence} {
       %root: !op {transform.consumed}, %m: !n {transform.readonly},
       %n: !n {transform.readonly}, %warps: !n {transform.readonly}) -> !op {
     %func = transform.include @prepare_layers failures(propagate) (%root) : (!op) -> !op
+    %whole = transform.include @find_functions failures(propagate) (%func) : (!op) -> !op
     %narrow = transform.tune.knob<"narrow_weights"> = false from options = [false, true] -> !n
     %kernel = transform.heddle.attention_to_tiles %func [%m, %n] warps = %warps narrow_weights = %narrow
         {split_weights}
-    %variants = transform.include @stage_keys failures(propagate) (%func, %kernel) : (!op, !op) -> !op
+    %variants = transform.include @stage_keys failures(propagate) (%whole, %kernel) : (!op, !op) -> !op
     transform.yield %variants : !op
   }
 
@@ -74,6 +95,17 @@ module attributes {transform.with_named_sequence} {
     transform.yield %func : !op
   }
 
+  // The functions in `scope`. A schedule that is given one op has none, and so
+  // leaves the other ops alone.
+  transform.named_sequence @find_functions(%scope: !op {transform.readonly}) -> !op {
+    %all = transform.foreach %scope : !op -> !op {
+    ^bb0(%one: !op):
+      %own = transform.structured.match ops{["func.func"]} in %one : (!op) -> !op
+      transform.yield %own : !op
+    }
+    transform.yield %all : !op
+  }
+
   transform.named_sequence @tile_products(
       %matmul: !op {transform.consumed}, %m: !n {transform.readonly},
       %n: !n {transform.readonly}, %k: !n {transform.readonly},
@@ -85,30 +117,78 @@ module attributes {transform.with_named_sequence} {
     transform.yield %variants : !op
   }
 
-  // Gives each op that is still on the host a plain kernel, in which a thread
-  // does the whole reduction, if any, of each of its elements.
+  // Gives each op that is still on the host a kernel.
   transform.named_sequence @launch_elementwise(%func: !op {transform.readonly}) {
-    %found = transform.heddle.match_unscheduled %func {tileable, except_vectors}
+    %size = transform.param.constant 4096 -> !n
+    transform.foreach %func : !op {
+    ^bb0(%one: !op):
+      transform.include @launch_sized failures(propagate) (%one, %size) : (!op, !n) -> ()
+    }
+    transform.yield
+  }
+
+  // The same, with about `size` elements to a block. Reductions go first, and
+  // take their elementwise neighbours with them.
+  transform.named_sequence @launch_sized(%func: !op {transform.readonly}, %size: !n {transform.readonly}) {
+    %softmax = transform.heddle.match_kind %func "softmax"
+    transform.heddle.flatten_loops %softmax
+    %parts = transform.include @whole_reduction_kernels failures(propagate) (%func, %size) : (!op, !n) -> !op
+    %gemv = transform.include @gemv_kernels failures(propagate) (%func, %size) : (!op, !n) -> !op
+    %rows = transform.include @row_reduction_kernels failures(propagate) (%func, %size) : (!op, !n) -> !op
+    %columns = transform.include @column_reduction_kernels failures(propagate) (%func, %size) : (!op, !n) -> !op
+    %windows = transform.include @window_kernels failures(propagate) (%func, %size) : (!op, !n) -> !op
+    %turns = transform.include @transpose_kernels failures(propagate) (%func, %size) : (!op, !n) -> !op
+    %flat = transform.include @elementwise_kernels failures(propagate) (%func, %size) : (!op, !n) -> !op
+    %rest = transform.include @plain_kernels failures(propagate) (%func) : (!op) -> !op
+    %all = transform.merge_handles %parts, %gemv, %rows, %columns, %windows, %turns, %flat, %rest : !op
+    %kernel = transform.heddle.specialize_alignment %all
+    transform.heddle.coalesce_loads %kernel
+    transform.heddle.launch_per_element %func
+    transform.heddle.distribute %kernel
+    transform.heddle.merge_launches %func
+    transform.yield
+  }
+
+  // Kernels in which a thread does the whole reduction, if any, of each of its
+  // elements.
+  transform.named_sequence @plain_kernels(%func: !op {transform.readonly}) -> !op {
+    %found = transform.heddle.match_unscheduled %func {tileable}
     %ops = transform.heddle.flatten_loops %found
     %grid = transform.heddle.tile_to_blocks %ops [16, 64]
     transform.heddle.tile_reduction %grid [1] {if_any}
     %kernel = transform.heddle.to_tiles %grid
-    // A vector has one row, and would leave the others' threads idle.
-    %rest = transform.heddle.match_unscheduled %func {tileable}
-    %vectors = transform.heddle.flatten_loops %rest
-    %line = transform.heddle.tile_to_blocks %vectors [1, 1024]
-    %flat = transform.heddle.to_tiles %line
-    transform.heddle.launch_per_element %func
-    transform.heddle.distribute %kernel
-    transform.heddle.distribute %flat
-    transform.yield
+    transform.yield %kernel : !op
+  }
+
+  // The outputs of each op that a block takes: a power of two up to `most`, that
+  // leaves each multiprocessor a block if it can.
+  transform.named_sequence @share_outputs(
+      %func: !op {transform.readonly}, %ops: !op {transform.readonly},
+      %most: !n {transform.readonly}) -> !n {
+    %outputs = transform.heddle.problem_info %ops "outputs" {if_dynamic = 1073741824}
+    %units = transform.heddle.target_info %func "multiprocessors"
+    %each = transform.heddle.compute "div" [%outputs, %units]
+    %least = transform.heddle.compute "min" [%each, %most]
+    %share = transform.heddle.compute "floor_power" [%least, 2]
+    transform.yield %share : !n
+  }
+
+  // The warps that give each of up to 512 threads 16 or more of `elements`.
+  transform.named_sequence @count_warps(%func: !op {transform.readonly}, %elements: !n {transform.readonly}) -> !n {
+    %lanes = transform.heddle.target_info %func "wave_size"
+    %capped = transform.heddle.compute "min" [%elements, 8192]
+    %enough = transform.heddle.compute "div" [%capped, 16, %lanes]
+    %warps = transform.heddle.compute "floor_power" [%enough, 2]
+    transform.yield %warps : !n
   }
 
   // From a tile kernel to threads, once its accesses are all decided.
   transform.named_sequence @finish_kernels(%kernel: !op {transform.consumed}) {
     transform.heddle.swizzle_shared %kernel
     transform.heddle.coalesce_stores %kernel
+    %func = transform.get_parent_op %kernel {isolated_from_above, deduplicate} : (!op) -> !op
     transform.heddle.distribute %kernel
+    transform.heddle.merge_launches %func
     transform.yield
   }
 }

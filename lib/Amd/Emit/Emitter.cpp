@@ -15,10 +15,13 @@ namespace {
 class AmdEmitter : public TargetEmitter {
 public:
   void emitBarrier(ThreadBuilder &b, bool ordersGlobal) const override;
-  void moveBarriers(DenseSet<Operation *> &barriers) const override;
+  void moveBarriers(DenseSet<Operation *> &barriers,
+                    const LayoutAssignment &layouts) const override;
   Value emitWarpUniform(ThreadBuilder &b, Value value) const override {
     return ROCDL::ReadfirstlaneOp::create(b, b.getI32Type(), value);
   }
+  Value emitButterfly(ThreadBuilder &b, Value word,
+                      unsigned bit) const override;
   Type getCarriedType(OpResult result,
                       const RegisterLayout &layout) const override;
   Value emitMatrixRead(ThreadBuilder &b, SharedAccess::Kind, VectorType type,
@@ -48,20 +51,43 @@ void AmdEmitter::emitBarrier(ThreadBuilder &b, bool ordersGlobal) const {
   }
 }
 
-void AmdEmitter::moveBarriers(DenseSet<Operation *> &barriers) const {
+void AmdEmitter::moveBarriers(DenseSet<Operation *> &barriers,
+                              const LayoutAssignment &layouts) const {
   // Loads just before a barrier of LDS may as well follow it, where the back
   // end can put them among the matrix instructions.
   for (Operation *op : llvm::to_vector(barriers)) {
     Operation *first = op;
     for (Operation *earlier = op->getPrevNode();
          earlier && !isa<tile::GlobalAccess>(op) &&
-         !barriers.contains(earlier) &&
+         !barriers.contains(earlier) && !layouts.getScratchBytes(earlier) &&
          (isa<tile::LoadOp>(earlier) || isPure(earlier));
          earlier = earlier->getPrevNode())
       first = earlier;
     if (first != op && !isa<tile::GlobalAccess>(first) && barriers.erase(op))
       barriers.insert(first);
   }
+}
+
+/// Within a row of 16 lanes, DPP moves a value with no trip through LDS.
+Value AmdEmitter::emitButterfly(ThreadBuilder &b, Value word,
+                                unsigned bit) const {
+  using amdgpu::DPPPerm;
+  auto move = [&](Value value, DPPPerm kind, Attribute argument) -> Value {
+    constexpr uint32_t kAll = 0xF;
+    return amdgpu::DPPOp::create(b, value.getType(), value, value, kind,
+                                 argument, kAll, kAll, /*bound_ctrl=*/true);
+  };
+  auto flipInQuad = [&](Value value, int32_t mask) {
+    return move(value, DPPPerm::quad_perm,
+                b.getI32ArrayAttr({mask, 1 ^ mask, 2 ^ mask, 3 ^ mask}));
+  };
+  if (bit < 2)
+    return flipInQuad(word, 1 << bit);
+  if (bit == 2)
+    return flipInQuad(move(word, DPPPerm::row_half_mirror, {}), 3);
+  if (bit == 3)
+    return move(word, DPPPerm::row_ror, b.getI32IntegerAttr(8));
+  return TargetEmitter::emitButterfly(b, word, bit);
 }
 
 /// The registers of one instruction or load must stay together too.

@@ -49,7 +49,7 @@ static bool movesFreely(Value tensor) {
     return movesFreely(pad.getSource());
   auto producer = tensor.getDefiningOp<LinalgOp>();
   return !getConstantBytes(tensor).empty() ||
-         (producer && !lacksTileForm(producer));
+         (producer && !lacksTileForm(producer) && !isLookUp(producer));
 }
 
 static Value permuteConstant(ImplicitLocOpBuilder &b, Value tensor,

@@ -213,6 +213,8 @@ static bool fuseLayers(func::FuncOp function) {
   };
   generalize(rewriter, function);
   bool hasChanged = forEach(skipUnitDims);
+  function.walk(
+      [&](tensor::ConcatOp op) { hasChanged |= lookUpConcat(rewriter, op); });
   hasChanged |= simplify(function, /*expands=*/true);
   if (hasReshapeBetweenOps(function)) {
     dropUnitDims(function);

@@ -283,8 +283,8 @@ bool heddle::inlineProducers(RewriterBase &rewriter, Operation *scope) {
           continue;
         // Into a loop, a producer would run on every trip.
         GenericOp generic = dyn_cast<GenericOp>(producer);
-        if (generic &&
-            (producer->getBlock() != op->getBlock() || lacksTileForm(generic)))
+        if (generic && (producer->getBlock() != op->getBlock() ||
+                        lacksTileForm(generic) || isLookUp(generic)))
           continue;
         bool dies = producer->hasOneUse();
         GenericOp fused = inlineProducer(rewriter, *input);

@@ -9,6 +9,7 @@
 #define HEDDLE_LINALG_LAYERS_LAYERS_H
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 namespace heddle {
 
@@ -22,6 +23,9 @@ mlir::AffineMap getProducerLoops(mlir::OpOperand &operand);
 mlir::linalg::GenericOp
 withInputs(mlir::RewriterBase &rewriter, mlir::linalg::GenericOp op,
            llvm::ArrayRef<std::pair<mlir::Value, mlir::AffineMap>> inputs);
+
+/// Makes an elementwise op of `op`, if its parts would mostly be copied.
+bool lookUpConcat(mlir::RewriterBase &rewriter, mlir::tensor::ConcatOp op);
 
 /// Makes one linalg.softmax of the four ops or more that spell it out.
 bool raiseSoftmax(mlir::RewriterBase &rewriter, mlir::linalg::GenericOp op);

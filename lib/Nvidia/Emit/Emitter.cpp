@@ -34,6 +34,10 @@ public:
                            const Fragment &acc) const override {
     return emitWgmmaWait(b, acc);
   }
+  bool onlyReads(Operation *op) const override {
+    return isa<NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp,
+               NVVM::PrefetchOp>(op);
+  }
   void finishKernel(tile::KernelOp source, const WarpRoles &roles,
                     gpu::GPUFuncOp built) const override;
 };

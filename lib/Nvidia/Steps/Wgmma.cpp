@@ -140,7 +140,7 @@ PlannedRewrite heddle::planWgmma(Operation *product, MatrixOptions options) {
       findWarpgroupGrid(op, shape, row->acc.shape, warps);
   if (!grid)
     return grid.takeError();
-  if (grid->col > 1 && reducesRows(kernel))
+  if (grid->col > 1 && prefersWholeRows(kernel))
     return refuse(
         op,
         formatv("each of {0} warpgroups needs a multiple of {1} whole "

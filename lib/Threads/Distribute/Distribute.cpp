@@ -5,6 +5,7 @@
 #include "Threads/Distribute/TargetEmitter.h"
 #include "Threads/Steps.h"
 #include "Tile/Analysis/Barriers.h"
+#include "Tile/Analysis/StageTable.h"
 #include "Tile/Steps/LoadMetadata.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -16,7 +17,7 @@ Distributor::Distributor(tile::KernelOp kernel, const LayoutAssignment &layouts,
                          const SharedMemoryPlan &shared, WarpRoles roles)
     : KernelState(kernel, layouts, shared, roles),
       barriers(placeBarriers(kernel, layouts)) {
-  b.getTarget().moveBarriers(barriers);
+  b.getTarget().moveBarriers(barriers, layouts);
   kernel.walk([&](tile::GlobalAccess access) {
     std::unique_ptr<CopyEmitter> &engine = engines[tile::getEngine(access)];
     if (!engine)
@@ -378,6 +379,15 @@ PlannedRewrite heddle::planDistribute(tile::KernelOp kernel) {
     return refuse(
         misuse,
         "a view that adds can only be stored to, and TMA takes no tile.unfold");
+  tile::CopyOp waiting;
+  kernel.walk([&](tile::CopyOp copy) {
+    waiting = copy->hasAttr(kStagesAttr) ? copy : waiting;
+  });
+  if (waiting)
+    return refuse(
+        waiting,
+        "this copy has been given stages, but another in its loop has not",
+        {"pipeline the other copies too, or the loop"});
   if (stray)
     return refuse(stray,
                   "a global access needs a memref made outside its kernel");

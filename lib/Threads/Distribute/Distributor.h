@@ -54,16 +54,46 @@ private:
   void emit(tile::WriteOp op);
   void emit(tile::ExchangeOp op);
   void emit(tile::CoordinateOp op);
-  void emit(tile::ReduceOp op);
-  void emitColumnBroadcast(mlir::Operation *op);
+  void emit(tile::GatherOp op);
+  void emit(tile::AssertOp op);
+  void emitBroadcast(mlir::Operation *op);
   void emit(tile::ProductWaitOp op);
   void emitProduct(mlir::Operation *op);
   void emitOther(mlir::Operation *op);
+
+  /// The operand `tile` of `op`, as it lies in `layout`.
+  Fragment take(mlir::Operation *op, mlir::Value tile,
+                const RegisterLayout &layout);
+  /// Defines a `result` by a `fragment` that lies in `layout`.
+  void give(mlir::Value result, const Fragment &fragment,
+            const RegisterLayout &layout);
+  Fragment convert(mlir::Operation *op, mlir::Value tile,
+                   const Fragment &fragment, const RegisterLayout &from,
+                   const RegisterLayout &to);
+
+  // Reductions.cpp
+  void emit(tile::ReduceOp op);
+  void emit(tile::ScanOp op);
+  /// One element of each of an op's tiles.
+  using Elements = llvm::SmallVector<mlir::Value, 2>;
+  /// Either may be empty.
+  Elements combine(mlir::Operation *op, const Elements &first,
+                   const Elements &second);
+  std::vector<Elements> takeAll(mlir::Operation *op,
+                                const RegisterLayout &layout);
+  std::vector<Elements> convertAll(mlir::Operation *op,
+                                   llvm::ArrayRef<Elements> registers,
+                                   const RegisterLayout &from,
+                                   const RegisterLayout &to);
+  void giveAll(mlir::Operation *op, llvm::ArrayRef<Elements> registers,
+               const RegisterLayout &layout);
 
   llvm::SmallVector<std::reference_wrapper<CopyEmitter>, 4> getEngines();
 
   /// The ops that have a barrier before them.
   llvm::DenseSet<mlir::Operation *> barriers;
+  /// The op that has last converted a layout.
+  mlir::Operation *converting = nullptr;
   /// For each engine that the kernel uses.
   std::map<tile::CopyEngineKind, std::unique_ptr<CopyEmitter>> engines;
 };

@@ -33,19 +33,19 @@ GlobalWindow KernelState::getWindow(tile::GlobalAccess access) {
 
 SharedBuffer KernelState::viewShared(Operation *owner, Type element,
                                      int64_t elements) {
-  if (!views.contains(owner)) {
+  SharedBuffer &view = views[{owner, element.getAsOpaquePointer(), elements}];
+  if (!view.view) {
     int64_t offset = shared.offsets.at(owner);
     Value bytes = b.getSharedMemory();
-    views[owner] = {
-        b.atStart([&] {
-          auto type =
-              cast<MemRefType>(bytes.getType()).clone({elements}, element);
-          return memref::ViewOp::create(b, type, bytes, b.getIndex(offset),
-                                        ValueRange());
-        }),
-        offset};
+    view = {b.atStart([&] {
+              auto type =
+                  cast<MemRefType>(bytes.getType()).clone({elements}, element);
+              return memref::ViewOp::create(b, type, bytes, b.getIndex(offset),
+                                            ValueRange());
+            }),
+            offset};
   }
-  return views[owner];
+  return view;
 }
 
 SharedSlot KernelState::getSlot(Value ring, Value slot) {

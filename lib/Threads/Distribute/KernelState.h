@@ -8,6 +8,8 @@
 #include "Tile/Analysis/SharedMemory.h"
 #include "Tile/Analysis/WarpRoles.h"
 
+#include <map>
+
 namespace heddle {
 
 /// What has been planned and built of one kernel. The distributor and the copy
@@ -43,7 +45,8 @@ public:
   llvm::DenseMap<mlir::Value, FlatBuffer> buffers;
 
 private:
-  llvm::DenseMap<mlir::Operation *, SharedBuffer> views;
+  std::map<std::tuple<mlir::Operation *, const void *, int64_t>, SharedBuffer>
+      views;
 };
 
 } // namespace heddle

@@ -16,17 +16,16 @@
 using namespace mlir;
 using namespace heddle;
 
-static constexpr StringLiteral kModuleName = "heddle_kernels";
-
 /// All kernels share one gpu.module, and so one binary.
 static gpu::GPUModuleOp getKernelModule(ModuleOp parent) {
   for (auto module : parent.getOps<gpu::GPUModuleOp>())
-    if (module.getName().starts_with(kModuleName))
+    if (module.getName().starts_with(kKernelModuleName))
       return module;
   OpBuilder builder(parent.getContext());
   parent->setAttr(gpu::GPUDialect::getContainerModuleAttrName(),
                   builder.getUnitAttr());
-  auto module = gpu::GPUModuleOp::create(builder, parent.getLoc(), kModuleName);
+  auto module =
+      gpu::GPUModuleOp::create(builder, parent.getLoc(), kKernelModuleName);
   SymbolTable(parent).insert(module);
   return module;
 }

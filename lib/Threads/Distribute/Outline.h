@@ -10,6 +10,9 @@
 
 namespace heddle {
 
+/// The start of the name of the gpu.module that holds the kernels made here.
+constexpr llvm::StringLiteral kKernelModuleName = "heddle_kernels";
+
 /// Moves a buffer that the function itself allocates into device memory.
 void placeOnDevice(mlir::RewriterBase &rewriter, mlir::Value buffer);
 

@@ -33,3 +33,10 @@ void TargetEmitter::emitMatrixWrite(ThreadBuilder &, SharedAccess::Kind,
 Value TargetEmitter::emitRawBuffer(ThreadBuilder &, Value, Value) const {
   llvm::reportFatalInternalError("this vendor has no raw buffers");
 }
+
+Value TargetEmitter::emitButterfly(ThreadBuilder &b, Value word,
+                                   unsigned bit) const {
+  return gpu::ShuffleOp::create(b, word, 1 << bit, b.getChip().lanesPerWarp,
+                                gpu::ShuffleMode::XOR)
+      .getShuffleResult();
+}

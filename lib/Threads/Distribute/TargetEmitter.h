@@ -6,6 +6,7 @@
 #include "Layout/SharedAccess.h"
 #include "Support/Registered.h"
 #include "Threads/Distribute/ThreadBuilder.h"
+#include "Tile/Analysis/LayoutAssignment.h"
 #include "Tile/Analysis/WarpRoles.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -23,12 +24,15 @@ public:
   /// it `ordersGlobal`.
   virtual void emitBarrier(ThreadBuilder &b, bool ordersGlobal) const = 0;
   /// May move each of a kernel's barriers to an earlier op.
-  virtual void moveBarriers(llvm::DenseSet<mlir::Operation *> &barriers) const {
-  }
+  virtual void moveBarriers(llvm::DenseSet<mlir::Operation *> &barriers,
+                            const LayoutAssignment &layouts) const {}
   /// The first lane's `value`, an i32, which the assembler then knows to be the
   /// same in every lane.
   virtual mlir::Value emitWarpUniform(ThreadBuilder &b,
                                       mlir::Value value) const = 0;
+  /// The `word`, an i32 or an f32, of the lane whose index differs in `bit`.
+  virtual mlir::Value emitButterfly(ThreadBuilder &b, mlir::Value word,
+                                    unsigned bit) const;
   /// True in one lane of the warp, and the same one each time.
   virtual mlir::Value emitElect(ThreadBuilder &b) const;
   /// Gives each of the warp's threads `count` registers, if the chip can.
@@ -65,6 +69,9 @@ public:
                                    const Fragment &acc) const {
     return acc;
   }
+
+  /// Whether `op`, which declares no effects, at most reads global memory.
+  virtual bool onlyReads(mlir::Operation *op) const { return false; }
 
   /// Gets each loop, and each kernel, once all of it is `built`.
   virtual void finishLoop(ThreadBuilder &b, mlir::scf::ForOp source,

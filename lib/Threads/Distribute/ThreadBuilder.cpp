@@ -308,3 +308,23 @@ void heddle::scatter(const Fragment &values, const RegisterGroup &group,
   for (auto [reg, value] : llvm::zip_equal(group.registers, values))
     fragment[reg] = value;
 }
+
+Value ThreadBuilder::withBits(Value value, Type type) {
+  Type own = value.getType();
+  if (own == type)
+    return value;
+  auto asInteger = [&](Type scalar) -> Type {
+    return getIntegerType(scalar.getIntOrFloatBitWidth());
+  };
+  if (isa<FloatType>(own))
+    return withBits(createOrFold<arith::BitcastOp>(asInteger(own), value),
+                    type);
+  if (isa<FloatType>(type))
+    return createOrFold<arith::BitcastOp>(type,
+                                          withBits(value, asInteger(type)));
+  if (own.isIndex() || type.isIndex())
+    return createOrFold<arith::IndexCastUIOp>(type, value);
+  return own.getIntOrFloatBitWidth() < type.getIntOrFloatBitWidth()
+             ? createOrFold<arith::ExtUIOp>(type, value)
+             : createOrFold<arith::TruncIOp>(type, value);
+}

@@ -55,6 +55,9 @@ public:
   mlir::Value pack(mlir::Type type, mlir::ValueRange scalars);
   Fragment unpack(mlir::Value value);
 
+  /// The bits of a scalar as another type, cut or padded with zeros.
+  mlir::Value withBits(mlir::Value value, mlir::Type type);
+
   /// The type in which `width` elements move together.
   static mlir::Type getRunType(mlir::Type element, int64_t width);
   /// Accesses to a flat buffer, aligned to their size.

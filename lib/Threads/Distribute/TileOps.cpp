@@ -1,9 +1,11 @@
 //===- TileOps.cpp - What each tile op is to a thread ---------------------===//
 
+#include "Support/ModuleTarget.h"
 #include "Threads/Distribute/Distributor.h"
 #include "Threads/Distribute/PackedF16.h"
 #include "Threads/Distribute/ProductEmitter.h"
 #include "Threads/Distribute/TargetEmitter.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -71,14 +73,91 @@ void Distributor::emit(tile::WriteOp op) {
       .write(getFragment(op.getValue(), layout), {layout});
 }
 
+/// `fragment` in the order of `to`, which gives each thread the same elements.
+static Fragment reorder(const Fragment &fragment, const RegisterLayout &from,
+                        const RegisterLayout &to) {
+  return llvm::map_to_vector<0>(
+      llvm::seq(to.getNumRegisters()), [&](int64_t reg) {
+        return fragment[from.getRegister(to.getPosition(reg))];
+      });
+}
+
+Fragment Distributor::convert(Operation *op, Value tile,
+                              const Fragment &fragment,
+                              const RegisterLayout &from,
+                              const RegisterLayout &to) {
+  const Exchange *plan = layouts.getConversion(op, tile, from, to);
+  if (!plan)
+    return reorder(fragment, from, to);
+  // The op's conversions share their scratch space.
+  if (std::exchange(converting, op) == op)
+    b.barrier();
+  Type element = getElementTypeOrSelf(tile);
+  Type stored = fillsItsBytes(element) || element.isIndex()
+                    ? element
+                    : b.getIntegerType(8 * getByteWidth(element));
+  Fragment moved = fragment;
+  for (Value &value : moved)
+    value = b.withBits(value, stored);
+  moved =
+      exchange(b, *plan, viewShared(op, stored, plan->scratch.shape.product()),
+               layouts.getBanks(), moved, from);
+  for (Value &value : moved)
+    value = b.withBits(value, element);
+  return reorder(moved, plan->result, to);
+}
+
+Fragment Distributor::take(Operation *op, Value tile,
+                           const RegisterLayout &layout) {
+  return isUniform(tile)
+             ? getFragment(tile, layout)
+             : convert(op, tile, fragments.at(tile), layouts.get(tile), layout);
+}
+
+void Distributor::give(Value result, const Fragment &fragment,
+                       const RegisterLayout &layout) {
+  Fragment own = convert(result.getDefiningOp(), result, fragment, layout,
+                         layouts.get(result));
+  fragments[result] = std::move(own);
+}
+
 void Distributor::emit(tile::ExchangeOp op) {
-  const Exchange &plan = layouts.getExchange(op);
-  SharedBuffer scratch = viewShared(op, op.getType().getElementType(),
-                                    plan.scratch.shape.product());
-  Fragment result =
-      exchange(b, plan, scratch, layouts.getBanks(),
-               fragments.at(op.getSource()), layouts.get(op.getSource()));
+  give(op, fragments.at(op.getSource()), layouts.get(op.getSource()));
+}
+
+void Distributor::emit(tile::GatherOp op) {
+  const RegisterLayout &layout = layouts.get(op.getResult());
+  const FlatBuffer &flat = buffers.at(op.getMemref());
+  int64_t width =
+      std::min(static_cast<int64_t>(op.getWidth()), layout.getRunLength(1));
+  Type type = ThreadBuilder::getRunType(op.getType().getElementType(), width);
+  auto indices = llvm::map_to_vector(
+      op.getIndices(), [&](Value index) { return getFragment(index, layout); });
+  Fragment mask = getFragment(op.getMask(), layout),
+           result(layout.getNumRegisters());
+  for (const RegisterGroup &group : getGroups(layout, getRun(1, width))) {
+    int64_t first = group.registers.front();
+    Value offset = flat.offset;
+    for (auto [index, stride] : llvm::zip(indices, flat.strides))
+      offset = b.createOrFold<arith::AddIOp>(
+          b.createOrFold<arith::MulIOp>(index[first], stride), offset);
+    scatter(
+        b.unpack(b.when(mask[first], type,
+                        [&] { return b.loadRun(type, flat.buffer, offset); })),
+        group, result);
+  }
   fragments[op] = std::move(result);
+}
+
+void Distributor::emit(tile::AssertOp op) {
+  Value condition = op.getCondition(), holds;
+  llvm::SetVector<Value> tests;
+  tests.insert_range(getFragment(condition, isUniform(condition)
+                                                ? RegisterLayout{{1, 1}}
+                                                : layouts.get(condition)));
+  for (Value test : tests)
+    holds = b.both(holds, test);
+  cf::AssertOp::create(b, holds, op.getMessage());
 }
 
 void Distributor::emit(tile::CoordinateOp op) {
@@ -90,45 +169,28 @@ void Distributor::emit(tile::CoordinateOp op) {
         own, b.getIndex(layout.getPosition(reg)[op.getDim()])));
 }
 
-void Distributor::emit(tile::ReduceOp op) {
-  const RegisterLayout &source = layouts.get(op.getSource()),
-                       &column = layouts.get(op.getResult());
-  auto combine = [&](Value x, Value y) -> Value {
-    if (op.getMaximum())
-      return arith::MaxNumFOp::create(b, x, y);
-    return arith::AddFOp::create(b, x, y);
-  };
-  Fragment totals(column.getNumRegisters());
-  for (auto [reg, value] : llvm::enumerate(fragments.at(op.getSource()))) {
-    Value &total = totals[column.getRegister(
-        {source.getPosition(static_cast<int64_t>(reg)).row, 0})];
-    total = total ? combine(total, value) : value;
-  }
-  for (auto [bit, basis] : llvm::enumerate(source.lanes.getBases()))
-    for (Value &total : totals)
-      if (basis & Coord::mask(1))
-        total = combine(total, gpu::ShuffleOp::create(b, total, 1 << bit,
-                                                      layouts.getBlock().lanes,
-                                                      gpu::ShuffleMode::XOR)
-                                   .getShuffleResult());
-  fragments[op] = std::move(totals);
-}
-
-void Distributor::emitColumnBroadcast(Operation *op) {
+void Distributor::emitBroadcast(Operation *op) {
   const RegisterLayout &layout = layouts.get(op->getResult(0));
-  Value source = op->getOperand(0);
-  RegisterLayout column =
-      isUniform(source) ? layout.withWholeDim(1, 1) : layouts.get(source);
-  Fragment totals = getFragment(source, column);
-  for (int64_t reg : llvm::seq(layout.getNumRegisters()))
-    fragments[op->getResult(0)].push_back(
-        totals[column.getRegister({layout.getPosition(reg).row, 0})]);
+  RegisterLayout spread = layouts.getSpreadLayout(op);
+  Fragment source = take(op, op->getOperand(0), spread);
+  for (int64_t reg : llvm::seq(layout.getNumRegisters())) {
+    Coord position = layout.getPosition(reg);
+    fragments[op->getResult(0)].push_back(source[spread.getRegister(
+        {position.row % spread.shape.row, position.col % spread.shape.col})]);
+  }
 }
 
 void Distributor::emitProduct(Operation *op) {
   auto product = dyn_cast<tile::MatrixProduct>(op);
   ProductOperands operands{.layouts = layouts.getOperandLayouts(op),
                            .op = product};
+  // The order of a thread's registers may stay as it is.
+  auto takeFactor = [&](Value tile, RegisterLayout &layout) {
+    if (!isUniform(tile) &&
+        layouts.get(tile).getThreads() == layout.getThreads())
+      layout = layouts.get(tile);
+    return take(op, tile, layout);
+  };
   for (auto [index, operand, layout] :
        llvm::enumerate(getProductOperands(op), operands.layouts)) {
     if (tile::RingOp ring = tile::getRingOp(operand)) {
@@ -136,26 +198,22 @@ void Distributor::emitProduct(Operation *op) {
                                scalars.lookup(product.getFactorSlot(index))};
       continue;
     }
-    if (!isUniform(operand))
-      layout = layouts.get(operand);
-    operands.fragments[index] = getFragment(operand, layout);
+    operands.fragments[index] = takeFactor(operand, layout);
   }
-  operands.layouts[2] = layouts.get(op->getResult(0));
-  if (!product) {
-    fragments[op->getResult(0)] = emitScalarProduct(
-        b, operands,
-        cast<vector::ContractionOp>(op).getKind() == vector::CombiningKind::OR);
-    return;
-  }
+  if (!product)
+    return give(op->getResult(0),
+                emitScalarProduct(b, operands,
+                                  cast<vector::ContractionOp>(op).getKind() ==
+                                      vector::CombiningKind::OR),
+                operands.layouts[2]);
   for (auto [side, metadata] : llvm::enumerate(product.getMetadata())) {
-    RegisterLayout layout =
-        isUniform(metadata) ? LayoutAssignment::getMetadataLayout(product, side)
-                            : layouts.get(metadata);
-    operands.metadata.emplace_back(getFragment(metadata, layout), layout);
+    RegisterLayout layout = LayoutAssignment::getMetadataLayout(product, side);
+    Fragment fragment = takeFactor(metadata, layout);
+    operands.metadata.emplace_back(fragment, layout);
   }
   const MatrixInstruction &row = product.getTableRow();
-  fragments[op->getResult(0)] =
-      ProductEmitter::get(row.family).emit(b, row, operands);
+  give(op->getResult(0), ProductEmitter::get(row.family).emit(b, row, operands),
+       operands.layouts[2]);
 }
 
 void Distributor::emitOther(Operation *op) {
@@ -196,16 +254,17 @@ void Distributor::emitOther(Operation *op) {
 }
 
 void Distributor::emitTileOp(Operation *op) {
+  converting = nullptr;
   TypeSwitch<Operation *>(op)
       .Case<tile::LoadOp, tile::StoreOp, tile::CopyOp, tile::AcquireOp,
             tile::ReleaseOp, tile::CommitOp, tile::WaitOp, tile::ReadOp,
             tile::WriteOp, tile::ExchangeOp, tile::CoordinateOp, tile::ReduceOp,
-            tile::ProductWaitOp>([&](auto typed) { emit(typed); })
+            tile::ScanOp, tile::GatherOp, tile::AssertOp, tile::ProductWaitOp>(
+          [&](auto typed) { emit(typed); })
       .Case<tile::MatrixProduct, vector::ContractionOp>(
           [&](Operation *product) { emitProduct(product); })
       .Case([](tile::RingOp) {})
       .Default([&](Operation *other) {
-        isColumnBroadcast(other) ? emitColumnBroadcast(other)
-                                 : emitOther(other);
+        isTileBroadcast(other) ? emitBroadcast(other) : emitOther(other);
       });
 }

@@ -86,8 +86,7 @@ bool Claim::prove(Value value) {
   return true;
 }
 
-/// Whether the pointer under `memref`, before its offset, is aligned.
-static bool hasAlignedBase(Value memref) {
+bool heddle::hasAlignedBase(Value memref) {
   Value root = getRootBuffer(memref);
   // memref.view alone moves the pointer instead of the offset.
   for (; memref != root; memref = getViewSource(memref))

@@ -46,6 +46,12 @@ struct ProofOptions {
 AccessWidth proveAccessWidth(tile::GlobalAccess access,
                              ProofOptions options = {});
 
+/// The same for the `width` of a gather, from how its indices are computed.
+int64_t proveGatherWidth(tile::GatherOp gather);
+
+/// Whether the pointer under `memref`, before its offset, starts on 16 bytes.
+bool hasAlignedBase(mlir::Value memref);
+
 } // namespace heddle
 
 #endif // HEDDLE_TILE_ANALYSIS_ACCESSWIDTH_H

@@ -25,6 +25,7 @@ public:
   llvm::DenseSet<Operation *> barriers;
 
 private:
+  bool usesScratch(Operation *op) const;
   bool mustFollow(Operation *later, Operation *earlier) const;
   bool staysInThread(tile::GlobalAccess a, tile::GlobalAccess b) const;
 
@@ -34,9 +35,9 @@ private:
 } // namespace
 
 /// Such an op has a barrier of its own, after its writes to shared memory.
-static bool usesScratch(Operation *op) {
+bool BarrierPlacer::usesScratch(Operation *op) const {
   auto store = dyn_cast<tile::StoreOp>(op);
-  return store ? store.usesTma() : isa<tile::ExchangeOp>(op);
+  return store ? store.usesTma() : layouts.getScratchBytes(op) > 0;
 }
 
 /// Whether each element that both touch is touched by one and the same thread.
@@ -60,8 +61,8 @@ bool BarrierPlacer::mustFollow(Operation *later, Operation *earlier) const {
              llvm::is_contained(earlier->getOperands(), operand);
     });
   };
-  if (tile::readsSlots(later))
-    return isa<tile::WaitOp>(earlier) && sharesRing();
+  if (tile::readsSlots(later) && isa<tile::WaitOp>(earlier) && sharesRing())
+    return true;
   if (isa<tile::AcquireOp>(later))
     return isa<tile::ReleaseOp>(earlier) && sharesRing();
   // Its scratch space may be a ring's, or that of another such op.
@@ -96,7 +97,8 @@ void BarrierPlacer::visit(Block &block, Unordered &since) {
       llvm::set_union(since, otherwise);
       continue;
     }
-    if (!isa_and_present<tile::TileDialect>(op.getDialect()))
+    if (!isa_and_present<tile::TileDialect>(op.getDialect()) &&
+        !usesScratch(&op))
       continue;
     if (llvm::any_of(since, [&](Operation *earlier) {
           return mustFollow(&op, earlier);

@@ -40,14 +40,23 @@ std::array<Value, 3> heddle::getProductOperands(Operation *product) {
   return {op.getLhs(), op.getRhs(), op.getAcc()};
 }
 
-bool heddle::isColumnBroadcast(Operation *op) {
-  return isa<vector::BroadcastOp>(op) && isTile(op->getOperand(0)) &&
-         cast<VectorType>(op->getOperand(0).getType()).getShape() ==
-             ArrayRef<int64_t>{tile::getShape(op->getResult(0)).row, 1};
+bool heddle::isTileBroadcast(Operation *op) {
+  return isa<vector::BroadcastOp>(op) && isTile(op->getOperand(0));
 }
 
-bool heddle::reducesRows(tile::KernelOp kernel) {
-  return kernel.walk([](tile::ReduceOp) { return WalkResult::interrupt(); })
+bool heddle::prefersWholeRows(tile::KernelOp kernel) {
+  auto isSums = [](Value tile) {
+    return tile.getDefiningOp() && isTileProduct(tile.getDefiningOp());
+  };
+  return kernel
+      .walk([&](Operation *op) {
+        auto reduce = dyn_cast<tile::ReduceOp>(op);
+        bool takesRows =
+            (reduce && reduce.getAxis() == 1) ||
+            (isTileProduct(op) &&
+             llvm::any_of(findSources(getProductOperands(op)[0]), isSums));
+        return WalkResult(failure(takesRows));
+      })
       .wasInterrupted();
 }
 
@@ -130,6 +139,17 @@ RegisterLayout LayoutAssignment::getNatural(tile::GlobalAccess access,
   Coord shape = tile::toCoord(access.getTileType().getShape());
   auto width = static_cast<int64_t>(access.getWidth());
   int64_t bytes = getByteWidth(access.getTileType().getElementType());
+  // A thread that has a few rows can write columns of them in runs too.
+  if (llvm::any_of(access->getUsers(), [&](Operation *user) {
+        auto exchange = dyn_cast<tile::ExchangeOp>(user);
+        return exchange && exchange.getMinorDim() != access.getMinorDim();
+      })) {
+    int64_t across = std::clamp<int64_t>(
+        getCore(shape).product() / block.getNumThreads() / width, 1,
+        std::max<int64_t>(kMaxAccessBytes / bytes, 1));
+    return RegisterLayout::getTransposing(shape, access.getMinorDim(), width,
+                                          across, across, block);
+  }
   // cp.async has a short immediate offset, so each row of a thread's takes an
   // addition. Lanes that cover one cache line leave it the fewest rows.
   constexpr int64_t kCacheLineBytes = 128;
@@ -207,7 +227,7 @@ LayoutAssignment::getOperandLayouts(Operation *op) const {
   // are.
   RegisterLayout result = layouts.lookup_or(
       getLeader(op->getResult(0)),
-      reducesRows(op->getParentOfType<tile::KernelOp>())
+      prefersWholeRows(op->getParentOfType<tile::KernelOp>())
           ? RegisterLayout::getBlocked({acc.row, 1}, 0, 1, block)
                 .withWholeDim(1, acc.col)
           : RegisterLayout::getOuterProduct(acc, block));
@@ -252,6 +272,8 @@ llvm::Error LayoutAssignment::joinValues(Operation *op) {
       return refuse(op, "a tile is computed outside its kernel");
   }
 
+  if (isa<tile::SoftmaxStepOp, tile::KernelOp>(op))
+    return refuse(op, formatv("no kernel can run '{0}'", op->getName()));
   if (auto loop = dyn_cast<scf::ForOp>(op)) {
     for (auto [init, argument, yielded, result] :
          llvm::zip(loop.getInitArgs(), loop.getRegionIterArgs(),
@@ -262,27 +284,24 @@ llvm::Error LayoutAssignment::joinValues(Operation *op) {
     join(values.front(), op->getResult(0));
   } else if (isTileProduct(op)) {
     join(getAccumulator(op), op->getResult(0));
-  } else if (!values.empty() && OpTrait::hasElementwiseMappableTraits(op)) {
+  } else if (isa<tile::ReduceOp>(op)) {
+    for (ValueRange tiles :
+         {ValueRange(op->getOperands()), ValueRange(op->getResults())})
+      for (Value a : tiles)
+        for (Value b : tiles)
+          join(a, b);
+  } else if (!values.empty() && (OpTrait::hasElementwiseMappableTraits(op) ||
+                                 isa<tile::GatherOp, tile::ScanOp>(op))) {
     for (Value value : values)
       join(value, op->getResult(0));
   } else if (!isa_and_present<tile::TileDialect>(op->getDialect()) &&
-             !isa<scf::YieldOp>(op) && !isColumnBroadcast(op) &&
+             !isa<scf::YieldOp>(op) && !isTileBroadcast(op) &&
              (!isa<scf::IfOp>(op) || op->getNumResults()) &&
              !isSameInAllThreads(op, !values.empty())) {
     return refuse(
         op, formatv("'{0}' cannot be distributed over threads", op->getName()));
   }
   return llvm::Error::success();
-}
-
-llvm::Error LayoutAssignment::pin(Value value, const RegisterLayout &layout) {
-  // The order of a thread's own registers is only a matter of names.
-  if (isUniform(value) ||
-      layouts.try_emplace(getLeader(value), layout)
-              .first->second.getThreads() == layout.getThreads())
-    return llvm::Error::success();
-  return refuse(value.getLoc(), "this tile is needed in two different layouts",
-                {"stage_in_shared gives each operand a read of its own"});
 }
 
 llvm::Error LayoutAssignment::checkInstruction(tile::MatrixProduct op) const {
@@ -307,38 +326,22 @@ llvm::Error LayoutAssignment::pinProduct(Operation *op) {
     matrixOperands.insert(getLeader(product.getLhs()));
     matrixOperands.insert(getLeader(product.getRhs()));
     for (auto [side, metadata] : llvm::enumerate(product.getMetadata()))
-      if (llvm::Error error = pin(metadata, getMetadataLayout(product, side)))
-        return error;
+      pin(op, metadata, getMetadataLayout(product, side));
   }
   if (llvm::Error error = checkAccumulatorFits(op, block.warps, *chip))
     return error;
-  std::array<Value, 3> values = getProductOperands(op);
-  values[2] = op->getResult(0);
-  for (auto [value, layout] : llvm::zip(values, getOperandLayouts(op)))
-    if (llvm::Error error =
-            isTile(value) ? pin(value, layout) : llvm::Error::success())
-      return error;
+  std::array<RegisterLayout, 3> wanted = getOperandLayouts(op);
+  pin(op, op->getResult(0), wanted[2]);
+  auto product = dyn_cast<tile::MatrixProduct>(op);
+  if (product && product.getInFlight() && conversions.contains(op))
+    return refuse(op,
+                  "this product's sums are needed in another layout while it "
+                  "is still in flight",
+                  {"give the products whose sums meet the same instruction"});
+  for (auto [value, layout] : llvm::zip(getProductOperands(op), wanted))
+    if (isTile(value))
+      pin(op, value, layout);
   return llvm::Error::success();
-}
-
-llvm::Error LayoutAssignment::pinColumn(Operation *op) {
-  Value whole = op->getOperand(0), column = op->getResult(0);
-  if (!isa<tile::ReduceOp>(op))
-    std::swap(whole, column);
-  if (isUniform(whole))
-    return refuse(op, "a uniform tile has no layout to reduce");
-  suggest(whole, 1, 1);
-  RegisterLayout layout = get(whole);
-  if (isa<tile::ReduceOp>(op) && layout.warps.getOutputMask() & Coord::mask(1))
-    return refuse(op, "the rows of this tile are shared among warps",
-                  {"give each warp whole rows: use fewer warps, or more rows"});
-  return pin(column, layout.withWholeDim(1, 1));
-}
-
-void LayoutAssignment::suggest(Value value, unsigned minorDim, int64_t width) {
-  if (isTile(value) && !isUniform(value) && !layouts.contains(getLeader(value)))
-    layouts[getLeader(value)] = RegisterLayout::getBlocked(
-        tile::getShape(value), minorDim, width, block);
 }
 
 /// The target, the warps or the ring may have changed since a step chose it.
@@ -364,7 +367,8 @@ LayoutAssignment::compute(tile::KernelOp kernel) {
   auto warps = static_cast<int64_t>(kernel.getWarps());
   if (llvm::Error error = checkWarps(kernel, warps, *chip))
     return error;
-  LayoutAssignment result(*chip, {chip->lanesPerWarp, warps});
+  LayoutAssignment result(*chip, {chip->lanesPerWarp, warps},
+                          getScratchBudget(kernel, *chip));
 
   SmallVector<Operation *> ops;
   kernel.getBody()->walk([&](Operation *op) { ops.push_back(op); });
@@ -383,43 +387,13 @@ LayoutAssignment::compute(tile::KernelOp kernel) {
         if (llvm::Error error = result.pinProduct(op))
           return error;
 
+  result.findNaturalLayouts(ops);
   for (Operation *op : ops)
-    if (isa<tile::ReduceOp>(op) || isColumnBroadcast(op))
-      if (llvm::Error error = result.pinColumn(op))
-        return error;
-  for (Operation *op : ops) {
-    auto exchange = dyn_cast<tile::ExchangeOp>(op);
-    if (!exchange)
-      continue;
-    if (isUniform(exchange.getSource()))
-      return refuse(op, "a uniform tile has no layout to exchange");
-    auto width = static_cast<int64_t>(exchange.getWidth());
-    result.suggest(exchange.getSource(), exchange.getMinorDim(), width);
-    Exchange plan(result.get(exchange.getSource()), exchange.getMinorDim(),
-                  width, getByteWidth(exchange.getType().getElementType()),
-                  getScratchBudget(kernel, *chip), result.getBanks());
-    if (llvm::Error error = result.pin(exchange, plan.result))
+    if (llvm::Error error = result.pinReshaping(op))
       return error;
-    result.exchanges.try_emplace(op, plan);
-  }
-
-  DenseMap<Value, Value> destinations;
-  kernel.walk([&](tile::WriteOp write) {
-    destinations[result.getLeader(write.getValue())] = write.getRing();
-  });
-  for (Operation *op : llvm::reverse(ops)) {
-    if (auto store = dyn_cast<tile::StoreOp>(op))
-      result.suggest(store.getValue(), store.getMinorDim(),
-                     static_cast<int64_t>(store.getWidth()));
-    if (auto load = dyn_cast<tile::LoadOp>(op)) {
-      Value leader = result.getLeader(load);
-      result.layouts.try_emplace(
-          leader, result.getNatural(load, destinations.lookup(leader)));
-    }
-  }
   for (Operation *op : ops)
     for (Value value : op->getResults())
-      result.suggest(value, 1, 1);
+      result.suggest(value);
   return result;
 }
 

@@ -77,9 +77,9 @@ heddle::planSharedMemory(tile::KernelOp kernel,
         outlivesRings(op, kernel) ? 0 : alignForPanels(ringBytes);
     plan.bytes = std::max(plan.bytes, plan.offsets[op] + bytes);
   };
-  kernel.walk([&](tile::ExchangeOp op) {
-    addScratch(op, layouts.getExchange(op).scratch.shape.product() *
-                       getByteWidth(op.getType().getElementType()));
+  kernel.getBody()->walk([&](Operation *op) {
+    if (int64_t bytes = layouts.getScratchBytes(op))
+      addScratch(op, bytes);
   });
   tile::StoreOp unfit;
   kernel.walk([&](tile::StoreOp op) {

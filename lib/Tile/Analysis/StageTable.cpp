@@ -17,10 +17,12 @@ using llvm::formatv;
 static constexpr int64_t kMaxStages = 32;
 
 std::optional<int64_t> StageTable::getPendingGroups() const {
-  // stages - 1 groups are in flight, and the oldest of them is needed.
-  if (llvm::any_of(rows, [](const StageRow &row) { return row.isGrouped(); }))
-    return stages - 2;
-  return std::nullopt;
+  // Groups land in order, so the copy with the shortest lead decides.
+  std::optional<int64_t> pending;
+  for (const StageRow &row : rows)
+    if (row.isGrouped())
+      pending = std::min(pending.value_or(INT64_MAX), row.issueLead - 1);
+  return pending;
 }
 
 std::string StageTable::toString() const {
@@ -98,17 +100,22 @@ static StageRow getRow(tile::CopyOp copy, int64_t stages) {
   return {copy, &engine, stages - 1, engine.getFillLead(stages)};
 }
 
-static llvm::Error checkSlotsFit(scf::ForOp loop, ArrayRef<tile::CopyOp> copies,
-                                 int64_t stages) {
+static llvm::Error checkSlotsFit(const StageTable &table,
+                                 ArrayRef<tile::CopyOp> copies) {
+  scf::ForOp loop = table.loop;
+  int64_t stages = table.stages;
   llvm::Expected<const Chip &> chip = getTarget(loop);
   if (!chip)
     return chip.takeError();
   auto getBytes = [&](int64_t stages) {
     int64_t bytes = getRingBytes(loop->getParentOfType<tile::KernelOp>());
-    for (tile::CopyOp copy : copies) {
-      int64_t slot = tile::getRingOp(copy.getRing()).getSlotBytes();
-      bytes += getRingBytes(getRow(copy, stages).getNumSlots(), slot) -
-               getRingBytes(1, slot);
+    for (StageRow row : table.rows) {
+      int64_t slot = tile::getRingOp(row.copy.getRing()).getSlotBytes();
+      bytes +=
+          getRingBytes(getRow(row.copy, std::min(stages, row.issueLead + 1))
+                           .getNumSlots(),
+                       slot) -
+          getRingBytes(1, slot);
     }
     if (llvm::any_of(copies, [](tile::CopyOp copy) {
           return hasMbarriers(copy.getRing());
@@ -240,7 +247,29 @@ static SmallVector<Value> findRaggedBounds(StageTable &table) {
              : SmallVector<Value>();
 }
 
-llvm::Expected<StageTable> heddle::planStages(scf::ForOp loop, int64_t stages) {
+static llvm::Error checkLeadsAgree(const StageTable &table) {
+  for (StageRow row : table.rows) {
+    if (!row.issueLead && table.stages > 1)
+      return refuse(row.copy,
+                    "this copy has 1 stage, and another in its loop has more",
+                    {"give each copy 2 or more"});
+    for (StageRow other : table.rows)
+      if (row.hasMbarriers() && row.issueLead != other.issueLead &&
+          llvm::any_of(row.copy.getRing().getUsers(), [&](Operation *user) {
+            return isa<tile::AcquireOp>(user) &&
+                   llvm::is_contained(user->getOperands(),
+                                      other.copy.getRing());
+          }))
+        return refuse(
+            row.copy,
+            "this ring shares its mbarriers with one that has other stages",
+            {"give both the same number"});
+  }
+  return llvm::Error::success();
+}
+
+llvm::Expected<StageTable> heddle::planStages(scf::ForOp loop, int64_t stages,
+                                              ArrayRef<Operation *> named) {
   if (llvm::Error error = checkStages(loop, stages))
     return error;
   if (loop.getUnsignedCmp())
@@ -254,13 +283,21 @@ llvm::Expected<StageTable> heddle::planStages(scf::ForOp loop, int64_t stages) {
                       ? "this loop is already pipelined, through registers"
                       : "this loop has no tile.copy to pipeline");
 
-  StageTable table{loop, stages};
+  StageTable table{loop, 1};
   for (tile::CopyOp copy : copies) {
     if (llvm::Error error = checkCanRunAhead(copy, loop))
       return error;
-    table.rows.push_back(getRow(copy, stages));
+    auto given = copy->getAttrOfType<IntegerAttr>(kStagesAttr);
+    int64_t own =
+        given && !llvm::is_contained(named, copy) ? given.getInt() : stages;
+    if (llvm::Error error = checkStages(copy, own))
+      return error;
+    table.rows.push_back(getRow(copy, own));
+    table.stages = std::max(table.stages, own);
   }
-  if (llvm::Error error = checkSlotsFit(loop, copies, stages))
+  if (llvm::Error error = checkLeadsAgree(table))
+    return error;
+  if (llvm::Error error = checkSlotsFit(table, copies))
     return error;
   table.overlapped = findOverlappable(table);
   table.raggedBounds = findRaggedBounds(table);

@@ -8,6 +8,9 @@
 
 namespace heddle {
 
+/// The stages that a copy has been given, until its loop is pipelined.
+constexpr llvm::StringLiteral kStagesAttr = "heddle.stages";
+
 /// When one copy runs. A lead counts the iterations by which a step comes
 /// before the reads of its tile.
 struct StageRow {
@@ -34,7 +37,7 @@ struct StageRow {
 /// The plan for pipelining a loop; expanding it is a separate job.
 struct StageTable {
   mlir::scf::ForOp loop;
-  /// The tiles alive at once.
+  /// The tiles alive at once, of the copy that has the most.
   int64_t stages;
   llvm::SmallVector<StageRow> rows;
   /// The product that runs on into the next iteration, if any. That iteration
@@ -57,9 +60,12 @@ bool writesCarriedTile(mlir::Operation *op);
 /// Refuses a number of stages that no pipeline has.
 llvm::Error checkStages(mlir::Operation *loop, int64_t stages);
 
-/// Plans to run every copy in `loop` ahead. Refuses if that would change what a
-/// copy reads, or the slots would not fit the chip.
-llvm::Expected<StageTable> planStages(mlir::scf::ForOp loop, int64_t stages);
+/// Plans to run every copy in `loop` ahead, in `stages` unless it has its own.
+/// Those of the `named` copies give way to `stages`. Refuses if that would
+/// change what a copy reads, or the slots would not fit the chip.
+llvm::Expected<StageTable>
+planStages(mlir::scf::ForOp loop, int64_t stages,
+           llvm::ArrayRef<mlir::Operation *> named = {});
 
 /// The ops of `loop` that `op`'s operands are computed by, in program order.
 llvm::SmallVector<mlir::Operation *> getOperandSlice(mlir::Operation *op,

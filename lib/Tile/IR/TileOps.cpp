@@ -88,6 +88,7 @@ LogicalResult KernelOp::verify() {
       auto access = dyn_cast<GlobalAccess>(op);
       bool isRing = isa<MemRefType>(operand.getType()) &&
                     isa_and_present<TileDialect>(op->getDialect()) &&
+                    !isa<GatherOp>(op) &&
                     (!access || operand != op->getOperand(0));
       if (isRing && !getRingOp(operand))
         return op->emitOpError("needs a ring made by tile.ring");
@@ -332,12 +333,6 @@ LogicalResult WgmmaOp::verify() {
 
 LogicalResult ExchangeOp::verify() {
   return verifyWidth(*this, getWidth(), getType().getElementType());
-}
-
-LogicalResult ReduceOp::verify() {
-  if (getType() != VectorType::Builder(getSource().getType()).setDim(1, 1))
-    return emitOpError("must give one column of its source's type");
-  return success();
 }
 
 std::optional<SmallVector<int64_t>> tile::getLinearFactors(AffineExpr expr,

@@ -23,7 +23,7 @@
 namespace heddle::tile {
 
 /// The longest side of a tile, and the most elements in one.
-constexpr int64_t kMaxTileSide = 4096;
+constexpr int64_t kMaxTileSide = 1 << 14;
 constexpr int64_t kMaxTileElements = 1 << 17;
 /// Two numbers below this add up within an i32.
 constexpr int64_t kMaxShortLoop = 1 << 30;
@@ -68,6 +68,14 @@ inline bool canAddAtomically(mlir::Type type) {
   return type.isF32() || type.isF64() || type.isInteger(32) ||
          type.isInteger(64);
 }
+
+/// Gives a new tile.reduce or tile.scan the combiner that `body` builds, from
+/// the two lists of scalars that it takes.
+void buildCombiner(
+    mlir::Operation *op,
+    llvm::function_ref<llvm::SmallVector<mlir::Value>(
+        mlir::ImplicitLocOpBuilder &, mlir::ValueRange, mlir::ValueRange)>
+        body);
 
 /// The IR type that holds `scalar`.
 mlir::Type getStorageType(Scalar scalar, mlir::MLIRContext *context);

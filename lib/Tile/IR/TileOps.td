@@ -100,6 +100,32 @@ def Tile_UnfoldOp : Tile_Op<"unfold",
   let hasVerifier = 1;
 }
 
+def Tile_SoftmaxStepOp : Tile_Op<"softmax_step"> {
+  let summary = "Takes an online softmax through one more part of its rows";
+  let description = [{
+    It works on buffers, among linalg ops. Each of `row_max`, `row_sum` and
+    `rescale` has an element for each row of `scores`, along `dimension`.
+
+    `weights` become the exponentials of the scores, all of a row times one
+    factor that keeps them below 2^(1 - `headroom`). `row_max` remembers that
+    factor, in a form of its own, and starts as the lowest finite number.
+    `rescale` becomes what brings earlier weights to the new factor. `row_sum`
+    is multiplied by it, and gains the new weights.
+  }];
+  let arguments = (ins Arg<MemRefOf<[F32, F64]>, "", [MemRead]>:$scores,
+      Arg<AnyStridedMemRef, "", [MemWrite]>:$weights,
+      Arg<AnyStridedMemRef, "", [MemRead, MemWrite]>:$row_max,
+      Arg<AnyStridedMemRef, "", [MemRead, MemWrite]>:$row_sum,
+      Arg<AnyStridedMemRef, "", [MemWrite]>:$rescale,
+      I64Attr:$dimension,
+      ConfinedAttr<I64Attr, [IntNonNegative, IntMaxValue<64>]>:$headroom);
+  let assemblyFormat = [{
+    $scores `to` $weights `rows` `(` $row_max `,` $row_sum `,` $rescale `)`
+    attr-dict `:` type(operands)
+  }];
+  let hasVerifier = 1;
+}
+
 def Tile_GlobalAccess : OpInterface<"GlobalAccess"> {
   let cppNamespace = "::heddle::tile";
   let description = [{
@@ -175,6 +201,23 @@ def Tile_StoreOp : Tile_GlobalOp<"store", MemWrite, (ins Tile_Value:$value)> {
   let summary = "Writes a tile to global memory";
   let assemblyFormat = "$value `,`" # window #
                        "attr-dict `:` type($memref) `,` type($value)";
+}
+
+def Tile_GatherOp : Tile_Op<"gather", [AllShapesMatch<["mask", "result"]>]> {
+  let summary = "Reads each element at indices of its own, or 0 if masked off";
+  let description = [{
+    `width` promises that aligned runs of so many columns are contiguous,
+    aligned to their size, and masked alike. The kernel may not write `memref`.
+  }];
+  let arguments = (ins Arg<AnyStridedMemRef, "", [MemRead]>:$memref,
+                       Variadic<FixedVectorOfRankAndType<[2], [Index]>>:$indices,
+                       FixedVectorOfRankAndType<[2], [I1]>:$mask, I64Attr:$width);
+  let results = (outs Tile_Value:$result);
+  let assemblyFormat = [{
+    $memref `[` $indices `]` `if` $mask attr-dict
+    `:` type($memref) `[` type($indices) `]` `,` type($mask) `,` type($result)
+  }];
+  let hasVerifier = 1;
 }
 
 def Tile_CopyOp : Tile_GlobalOp<"copy", MemRead,
@@ -409,17 +452,54 @@ def Tile_DecompressOp : Tile_Op<"decompress",
   let hasVerifier = 1;
 }
 
-def Tile_ReduceOp : Tile_Op<"reduce", [Pure]> {
-  let summary = "The sum of each row, or with `maximum` its largest number";
-  let description = [{
-    The result has one column; `vector.broadcast` spreads it over a tile again.
-    Each row must lie within one warp.
+class Tile_CombiningOp<string mnemonic>
+    : Tile_Op<mnemonic, [Pure, SingleBlock]> {
+  let arguments = (ins Variadic<Tile_Value>:$sources, Tile_DimAttr:$axis);
+  let results = (outs Variadic<Tile_Value>:$results);
+  let regions = (region SizedRegion<1>:$combiner);
+  let assemblyFormat = [{
+    $sources `along` $axis attr-dict `:` type($sources) `to` type($results)
+    $combiner
   }];
-  let arguments = (ins FixedVectorOfRankAndType<[2], [AnyFloat]>:$source,
-                       UnitAttr:$maximum);
-  let results = (outs Tile_Value:$result);
-  let assemblyFormat = "$source attr-dict `:` type($source) `to` type($result)";
-  let hasVerifier = 1;
+  let hasRegionVerifier = 1;
+}
+
+def Tile_ReduceOp : Tile_CombiningOp<"reduce"> {
+  let summary = "Combines the elements along `axis`, in any order";
+  let description = [{
+    The combiner takes one element of each source, then another of each, and
+    yields one of each. It must be associative and commutative.
+
+    The results have a side of 1 along `axis`, and `vector.broadcast` spreads
+    them over a tile again. A longer side combines only runs of neighbours,
+    whose length is a power of two.
+  }];
+  let extraClassDeclaration = [{
+    /// How many elements go into each one of a result.
+    int64_t getRunLength();
+  }];
+}
+
+def Tile_ScanOp : Tile_CombiningOp<"scan"> {
+  let summary = "Combines each element with all those before it along `axis`";
+  let description = [{
+    The combiner is like that of `tile.reduce`, but need not be commutative. It
+    takes the earlier elements first.
+  }];
+}
+
+def Tile_YieldOp : Tile_Op<"yield",
+    [Pure, Terminator, ParentOneOf<["ReduceOp", "ScanOp"]>]> {
+  let summary = "Ends a combiner";
+  let arguments = (ins Variadic<AnyType>:$values);
+  let assemblyFormat = "$values attr-dict `:` type($values)";
+}
+
+def Tile_AssertOp : Tile_Op<"assert"> {
+  let summary = "Stops the kernel unless every element is true";
+  let arguments = (ins FixedVectorOfRankAndType<[2], [I1]>:$condition,
+                       StrAttr:$message);
+  let assemblyFormat = "$condition `,` $message attr-dict `:` type($condition)";
 }
 
 def Tile_CoordinateOp : Tile_Op<"coordinate", [Pure]> {

@@ -13,6 +13,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Support/Refusal.h"
 #include "Tile/Analysis/MbarrierGroup.h"
 #include "Tile/Analysis/StageTable.h"
 #include "Tile/Steps/Steps.h"
@@ -60,7 +61,14 @@ private:
   void emitWaits();
   void emitFills(Value iteration, Lookahead lookahead);
   /// `slot` is null for each ring's next to fill.
-  void emitMbarrierFills(Value iteration, Value slot, bool mayNotExist);
+  void emitMbarrierFill(ArrayRef<Value> rings, Value iteration, Value slot,
+                        bool mayNotExist);
+  int64_t getLead(Value ring) const {
+    return llvm::find_if(
+               table.rows,
+               [&](StageRow row) { return row.copy.getRing() == ring; })
+        ->issueLead;
+  }
   void writeTiles(bool forThisIteration);
   /// Releases the slots of the iteration before, if there was one.
   void releasePrevious(Value hasPrevious);
@@ -180,32 +188,39 @@ void LoopExpander::emitIf(Value condition, function_ref<void()> build) {
   build();
 }
 
-void LoopExpander::emitMbarrierFills(Value iteration, Value slot,
-                                     bool mayNotExist) {
-  for (ArrayRef<Value> rings : mbarrierGroups) {
-    Value taken = slot ? slot : getSlots(rings.front()).second;
-    emitIf(mayNotExist ? exists(iteration) : Value(), [&] {
-      tile::AcquireOp::create(b, rings, taken);
-      for (StageRow row : table.rows)
-        if (llvm::is_contained(rings, row.copy.getRing()))
-          cloneCopy(row.copy, iteration, /*mayNotExist=*/false)
-              .getSlotMutable()
-              .assign(taken);
-    });
-  }
+void LoopExpander::emitMbarrierFill(ArrayRef<Value> rings, Value iteration,
+                                    Value slot, bool mayNotExist) {
+  Value taken = slot ? slot : getSlots(rings.front()).second;
+  emitIf(mayNotExist ? exists(iteration) : Value(), [&] {
+    tile::AcquireOp::create(b, rings, taken);
+    for (StageRow row : table.rows)
+      if (llvm::is_contained(rings, row.copy.getRing()))
+        cloneCopy(row.copy, iteration, /*mayNotExist=*/false)
+            .getSlotMutable()
+            .assign(taken);
+  });
 }
 
 void LoopExpander::emitPrologue() {
-  for (int64_t tile = 0; tile < table.stages - 1; ++tile) {
-    Value iteration =
-        tile ? advance(loop.getLowerBound(), tile) : loop.getLowerBound();
-    Value slot = getSlot(tile);
-    emitMbarrierFills(iteration, slot, /*mayNotExist=*/true);
+  for (int64_t early = table.stages - 1; early > 0; --early) {
+    // The tile that is so far ahead of the iteration `early` before the first.
+    llvm::SmallDenseMap<int64_t, std::pair<Value, Value>> tiles;
+    for (const StageRow &row : table.rows)
+      if (int64_t tile = row.issueLead - early;
+          tile >= 0 && !tiles.contains(row.issueLead))
+        tiles[row.issueLead] = {tile ? advance(loop.getLowerBound(), tile)
+                                     : loop.getLowerBound(),
+                                getSlot(tile)};
+    for (ArrayRef<Value> rings : mbarrierGroups)
+      if (auto [iteration, slot] = tiles.lookup(getLead(rings.front()));
+          iteration)
+        emitMbarrierFill(rings, iteration, slot, /*mayNotExist=*/true);
     for (StageRow row : table.rows) {
-      if (row.hasMbarriers())
+      auto [iteration, slot] = tiles.lookup(row.issueLead);
+      if (row.hasMbarriers() || !iteration)
         continue;
       tile::CopyOp copy = cloneCopy(row.copy, iteration, /*mayNotExist=*/true);
-      if (tile < row.fillLead)
+      if (row.issueLead - early < row.fillLead)
         fill(copy, slot);
       else
         carried.tiles[row.copy] = load(copy);
@@ -241,16 +256,25 @@ void LoopExpander::emitWaits() {
 }
 
 void LoopExpander::emitFills(Value iteration, Lookahead lookahead) {
-  Value ahead = advance(iteration, table.stages - 1);
-  if (lookahead != Lookahead::None)
-    emitMbarrierFills(ahead, Value(), lookahead != Lookahead::All);
+  llvm::SmallDenseMap<int64_t, Value> ahead;
+  for (const StageRow &row : table.rows)
+    if (!ahead.contains(row.issueLead))
+      ahead[row.issueLead] = advance(iteration, row.issueLead);
+  // A copy with a shorter lead still has tiles to go in the epilogue.
+  if (lookahead == Lookahead::None && ahead.size() > 1)
+    lookahead = Lookahead::Some;
+  for (ArrayRef<Value> rings : mbarrierGroups)
+    if (lookahead != Lookahead::None)
+      emitMbarrierFill(rings, ahead[getLead(rings.front())], Value(),
+                       lookahead != Lookahead::All);
   writeTiles(/*forThisIteration=*/false);
   for (StageRow row : table.rows) {
     if (row.hasMbarriers() ||
         (row.isGrouped() && !row.engine->countsInstructions() &&
          lookahead == Lookahead::None))
       continue;
-    tile::CopyOp copy = cloneCopy(row.copy, ahead, lookahead != Lookahead::All);
+    tile::CopyOp copy =
+        cloneCopy(row.copy, ahead[row.issueLead], lookahead != Lookahead::All);
     if (row.isGrouped())
       fill(copy, getSlots(copy.getRing()).second);
     else
@@ -421,16 +445,39 @@ Operation *LoopExpander::expand(bool peelEpilogue) {
   return steady ? steady : last;
 }
 
-PlannedRewrite heddle::planPipeline(scf::ForOp loop, PipelineOptions options) {
-  llvm::Expected<StageTable> table = planStages(loop, options.stages);
+PlannedRewrite heddle::planPipeline(scf::ForOp loop, PipelineOptions options,
+                                    ArrayRef<Operation *> named) {
+  bool waits =
+      !named.empty() &&
+      loop.walk([&](tile::CopyOp copy) {
+            return WalkResult(failure(!copy->hasAttr(kStagesAttr) &&
+                                      !llvm::is_contained(named, copy)));
+          })
+          .wasInterrupted();
+  if (waits) {
+    if (llvm::Error error = checkStages(named.front(), options.stages))
+      return error;
+    if (options.peelEpilogue || options.printTable)
+      return refuse(
+          named.front(), "other copies in this loop have no stages yet",
+          {"give peel_epilogue and print_stages with the last of them"});
+    return [=, named = llvm::to_vector(named)](RewriterBase &rewriter) {
+      for (Operation *copy : named)
+        copy->setAttr(kStagesAttr, rewriter.getI64IntegerAttr(options.stages));
+      return SmallVector<Operation *>{loop};
+    };
+  }
+  llvm::Expected<StageTable> table = planStages(loop, options.stages, named);
   if (!table)
     return table.takeError();
   if (options.printTable)
     emitRemark(loop.getLoc()) << "stage table:\n" << table->toString();
-  if (options.stages == 1)
-    return keep(loop);
   return [=, table = *table](RewriterBase &rewriter) {
+    for (const StageRow &row : table.rows)
+      row.copy->removeAttr(kStagesAttr);
     return SmallVector<Operation *>{
-        LoopExpander(rewriter, table).expand(options.peelEpilogue)};
+        table.stages == 1
+            ? loop
+            : LoopExpander(rewriter, table).expand(options.peelEpilogue)};
   };
 }

@@ -14,7 +14,8 @@ using llvm::formatv;
 
 namespace {
 struct StagedOperand {
-  /// The use of the load, by the product or by a cast before it.
+  /// The use of the load, by the product or by a cast before it. Null for all
+  /// of its uses.
   OpOperand *use;
   tile::LoadOp load;
   StringRef label;
@@ -89,13 +90,22 @@ static SmallVector<Operation *> stage(RewriterBase &rewriter,
       lastCopy = copies.back();
   }
   bool sharesWait = llvm::all_of(operands, [&](StagedOperand operand) {
-    return lastCopy->isBeforeInBlock(operand.use->getOwner());
+    return !operand.use || lastCopy->isBeforeInBlock(operand.use->getOwner());
   });
   if (sharesWait) {
     b.setInsertionPointAfter(lastCopy);
     tile::WaitOp::create(b, rings, Value(), IntegerAttr());
   }
   for (auto [operand, ring] : llvm::zip(operands, rings)) {
+    if (!operand.use) {
+      tile::LoadOp load = operand.load;
+      b.setInsertionPoint(load);
+      load.replaceAllUsesWith(tile::ReadOp::create(b, load.getType(), ring,
+                                                   slot,
+                                                   ArrayRef<int64_t>{0, 0})
+                                  .getResult());
+      continue;
+    }
     b.setInsertionPoint(operand.use->getOwner());
     if (!sharesWait)
       tile::WaitOp::create(b, ring, Value(), IntegerAttr());
@@ -163,5 +173,28 @@ PlannedRewrite heddle::planStageInShared(Operation *product, bool lhs,
     if (operands.empty())
       return SmallVector<Operation *>();
     return stage(rewriter, product, operands);
+  };
+}
+
+PlannedRewrite heddle::planStageLoad(tile::LoadOp load) {
+  llvm::Expected<const Chip &> chip = getTarget(load);
+  if (!chip)
+    return chip.takeError();
+  auto kernel = load->getParentOfType<tile::KernelOp>();
+  if (!kernel)
+    return refuse(load, "this load is in no kernel");
+  int64_t bytes =
+      getRingBytes(kernel) +
+      getRingBytes(1, load.getType().getNumElements() *
+                          getByteWidth(load.getType().getElementType()));
+  if (bytes > chip->sharedBytesPerBlock)
+    return refuse(
+        load,
+        formatv("one slot needs {0} bytes of shared memory; {1} allows {2}",
+                bytes, chip->name, chip->sharedBytesPerBlock));
+  return [=](RewriterBase &rewriter) mutable {
+    std::string label =
+        formatv("T{0}", llvm::range_size(kernel.getOps<tile::RingOp>()));
+    return stage(rewriter, load, {{nullptr, load, label}});
   };
 }

@@ -13,12 +13,10 @@
 
 namespace heddle {
 
-//===----------------------------------------------------------------------===//
-//===----------------------------------------------------------------------===//
-
 PlannedRewrite planSpecializeAlignment(tile::KernelOp kernel);
 
 PlannedRewrite planStageInShared(mlir::Operation *product, bool lhs, bool rhs);
+PlannedRewrite planStageLoad(tile::LoadOp load);
 
 struct MatrixOptions {
   MatrixFamily family;
@@ -49,15 +47,20 @@ struct PipelineOptions {
   bool peelEpilogue = false;
   bool printTable = false;
 };
-PlannedRewrite planPipeline(mlir::scf::ForOp loop, PipelineOptions options);
+/// With `named` copies, only those get the stages, and the loop stays as it is
+/// until all of its copies have some.
+PlannedRewrite planPipeline(mlir::scf::ForOp loop, PipelineOptions options,
+                            llvm::ArrayRef<mlir::Operation *> named = {});
 
 PlannedRewrite planPrefetchFragments(mlir::Operation *product);
 
 PlannedRewrite planPeelMasks(tile::KernelOp kernel);
 
 PlannedRewrite planCoalesceStores(tile::KernelOp kernel);
+PlannedRewrite planCoalesceLoads(tile::KernelOp kernel);
+PlannedRewrite planVectorWidth(llvm::ArrayRef<tile::GlobalAccess> accesses,
+                               int64_t bytes);
 
-//===----------------------------------------------------------------------===//
 } // namespace heddle
 
 #endif // HEDDLE_TILE_STEPS_STEPS_H

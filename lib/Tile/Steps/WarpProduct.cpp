@@ -142,7 +142,7 @@ PlannedRewrite heddle::planWarpProduct(Operation *product,
   if (llvm::Error error = checkWarps(op, warps, *chip))
     return error;
   Coord shape = tile::getShape(op.getAcc());
-  bool keepsRows = reducesRows(kernel);
+  bool keepsRows = prefersWholeRows(kernel);
   if (options.warpRows < 0 || (options.warpRows && warps % options.warpRows))
     return refuse(op, formatv("warps_m is {0}, which does not divide the {1} "
                               "warps",

@@ -1,7 +1,7 @@
-//===- OnlineSoftmax.h - A softmax's weights, a tile at a time --*- C++ -*-===//
+//===- SoftmaxStep.h - A softmax's weights, a tile at a time ----*- C++ -*-===//
 
-#ifndef HEDDLE_LINALG_ONLINESOFTMAX_H
-#define HEDDLE_LINALG_ONLINESOFTMAX_H
+#ifndef HEDDLE_LINALG_TOTILES_SOFTMAXSTEP_H
+#define HEDDLE_LINALG_TOTILES_SOFTMAXSTEP_H
 
 #include "mlir/IR/Builders.h"
 
@@ -17,13 +17,16 @@ struct SoftmaxStep {
   mlir::Value weights;
   /// The column that makes earlier sums relative to the new row maximum.
   mlir::Value rescale;
+  mlir::Value rowSum;
 };
 
+/// A tile.softmax_step on tiles. `exists` masks the scores, unless it is null.
 /// The first `rowMax` is the lowest finite number, so that a masked row gets
-/// weights of 0 and no NaN. Weights are below 2, and 2^headroom times smaller.
+/// weights of 0 and no NaN.
 SoftmaxStep advanceSoftmax(mlir::ImplicitLocOpBuilder &b, mlir::Value scores,
-                           mlir::Value rowMax, int headroom);
+                           mlir::Value exists, mlir::Value rowMax,
+                           mlir::Value rowSum, int headroom);
 
 } // namespace heddle
 
-#endif // HEDDLE_LINALG_ONLINESOFTMAX_H
+#endif // HEDDLE_LINALG_TOTILES_SOFTMAXSTEP_H

@@ -17,11 +17,15 @@ mlir::Operation *applyToTiles(mlir::OpBuilder &builder, mlir::Operation *op,
 /// Returns `value` as a tile of `shape`, broadcasting a scalar.
 mlir::Value asTile(mlir::OpBuilder &builder, mlir::Value value, Coord shape);
 
-/// Computes some `ops` of a linalg op's body on tiles, as vectorizeBody does.
+/// Computes some `ops` of a linalg op's body on tiles. `mapping` holds the
+/// body's arguments and captured values; `getIndex` gives the index within the
+/// tile of one of the op's loops. A look-up needs the `mask` of the elements
+/// that exist.
 void vectorizeOps(mlir::OpBuilder &builder,
                   llvm::ArrayRef<mlir::Operation *> ops, Coord shape,
                   mlir::IRMapping &mapping,
-                  llvm::function_ref<mlir::Value(unsigned)> getIndex);
+                  llvm::function_ref<mlir::Value(unsigned)> getIndex,
+                  mlir::Value mask = {});
 
 /// Whether each element's row (0) or column (1) is below `bound`; null if all
 /// are.
@@ -36,14 +40,6 @@ mlir::Value multiplyTiles(mlir::OpBuilder &builder, mlir::Location loc,
 /// stays last, for a matrix instruction to take over.
 mlir::Value maskFactor(mlir::OpBuilder &builder, mlir::Value tile, unsigned dim,
                        mlir::Value bound);
-
-/// Computes the body of the elementwise `op` on tiles, and returns what it
-/// yields. `mapping` holds the body's arguments and captured values; `getIndex`
-/// gives the index within the tile of one of the op's loops.
-llvm::SmallVector<mlir::Value>
-vectorizeBody(mlir::OpBuilder &builder, mlir::linalg::LinalgOp op, Coord shape,
-              mlir::IRMapping &mapping,
-              llvm::function_ref<mlir::Value(unsigned)> getIndex);
 
 } // namespace heddle
 

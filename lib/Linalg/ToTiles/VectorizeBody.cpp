@@ -1,11 +1,14 @@
 //===- VectorizeBody.cpp - A linalg body on whole tiles -------------------===//
 
-#include "Linalg/VectorizeBody.h"
+#include "Linalg/ToTiles/VectorizeBody.h"
 
 #include "Analysis/Contraction.h"
 #include "Tile/IR/TileOps.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/Utils.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -50,12 +53,21 @@ Operation *heddle::applyToTiles(OpBuilder &builder, Operation *op,
                         op->getAttrs());
 }
 
+static Value negate(ImplicitLocOpBuilder &b, Value mask) {
+  return b.createOrFold<arith::XOrIOp>(
+      mask,
+      asTile(b, arith::ConstantIntOp::create(b, 1, 1), tile::getShape(mask)));
+}
+
 void heddle::vectorizeOps(OpBuilder &builder, ArrayRef<Operation *> ops,
                           Coord shape, IRMapping &mapping,
-                          function_ref<Value(unsigned)> getIndex) {
+                          function_ref<Value(unsigned)> getIndex, Value mask) {
   auto lookUp = [&](ValueRange values) {
     return llvm::map_to_vector(
         values, [&](Value value) { return mapping.lookupOrDefault(value); });
+  };
+  auto getTile = [&](Value value) {
+    return asTile(builder, mapping.lookupOrDefault(value), shape);
   };
   auto convert = [&](Operation &inner) {
     Operation *converted =
@@ -79,24 +91,44 @@ void heddle::vectorizeOps(OpBuilder &builder, ArrayRef<Operation *> ops,
       for (Operation &expanded : scalar)
         for (Value value : expanded.getResults())
           mapping.erase(value);
+    } else if (auto load = dyn_cast<memref::LoadOp>(inner)) {
+      mapping.map(load.getResult(),
+                  tile::GatherOp::create(
+                      builder, load.getLoc(),
+                      VectorType::get({shape.row, shape.col}, load.getType()),
+                      load.getMemref(),
+                      llvm::map_to_vector(load.getIndices(), getTile), mask,
+                      1));
+    } else if (auto check = dyn_cast<cf::AssertOp>(inner)) {
+      ImplicitLocOpBuilder b(check.getLoc(), builder);
+      Value holds = getTile(check.getArg());
+      tile::AssertOp::create(
+          b, b.createOrFold<arith::OrIOp>(holds, negate(b, mask)),
+          check.getMsg());
+    } else if (auto branch = dyn_cast<scf::IfOp>(inner)) {
+      // Both sides run, each on the elements that take it.
+      ImplicitLocOpBuilder b(branch.getLoc(), builder);
+      Value taken = getTile(branch.getCondition());
+      SmallVector<SmallVector<Value>, 2> sides;
+      for (Region &side : branch->getRegions()) {
+        if (side.empty())
+          continue;
+        Value own = b.createOrFold<arith::AndIOp>(
+            sides.empty() ? taken : negate(b, taken), mask);
+        vectorizeOps(b,
+                     llvm::to_vector(llvm::make_pointer_range(
+                         side.front().without_terminator())),
+                     shape, mapping, getIndex, own);
+        sides.push_back(
+            llvm::map_to_vector(side.front().back().getOperands(), getTile));
+      }
+      for (auto [result, x, y] :
+           llvm::zip(branch.getResults(), sides.front(), sides.back()))
+        mapping.map(result, arith::SelectOp::create(b, taken, x, y));
     } else {
       convert(inner);
     }
   }
-}
-
-SmallVector<Value>
-heddle::vectorizeBody(OpBuilder &builder, linalg::LinalgOp op, Coord shape,
-                      IRMapping &mapping,
-                      function_ref<Value(unsigned)> getIndex) {
-  vectorizeOps(builder,
-               llvm::to_vector(llvm::make_pointer_range(
-                   op.getBlock()->without_terminator())),
-               shape, mapping, getIndex);
-  return llvm::map_to_vector(
-      op.getBlock()->getTerminator()->getOperands(), [&](Value value) {
-        return asTile(builder, mapping.lookupOrDefault(value), shape);
-      });
 }
 
 Value heddle::isWithin(OpBuilder &builder, Coord shape, unsigned dim,
@@ -132,7 +164,7 @@ Value heddle::maskFactor(OpBuilder &builder, Value tile, unsigned dim,
                          Value bound) {
   Coord shape = tile::getShape(tile);
   Operation *extension = tile.getDefiningOp();
-  if (isa<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp>(extension))
+  if (isa_and_present<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp>(extension))
     return applyToTiles(
                builder, extension,
                {maskFactor(builder, extension->getOperand(0), dim, bound)},

@@ -1,0 +1,77 @@
+//===- Kinds.cpp - How the ops between products walk memory ---------------===//
+
+#include "Linalg/Kinds.h"
+
+#include "Analysis/Contraction.h"
+#include "Linalg/Combiner.h"
+#include "Linalg/Steps.h"
+
+using namespace mlir;
+using namespace heddle;
+using linalg::LinalgOp;
+using utils::IteratorType;
+
+std::optional<int64_t> heddle::countSteps(LinalgOp op, IteratorType kind) {
+  int64_t steps = 1;
+  for (auto [size, own] :
+       llvm::zip(op.getStaticLoopRanges(), op.getIteratorTypesArray()))
+    if (own == kind &&
+        (ShapedType::isDynamic(size) || llvm::MulOverflow(steps, size, steps)))
+      return std::nullopt;
+  return steps;
+}
+
+StringRef heddle::getOpKind(Operation *op) {
+  if (isa<linalg::SoftmaxOp>(op))
+    return kSoftmax;
+  auto structured = dyn_cast<LinalgOp>(op);
+  if (!structured || lacksTileForm(op) || op->hasAttr(kPartsAttr) ||
+      llvm::is_contained(structured.getStaticLoopRanges(), 0))
+    return "";
+  if (!isReduction(op))
+    return findTransposedLoop(structured) ? kTranspose : kElementwise;
+
+  // Unless one input has every loop, each element serves several results.
+  SmallVector<int64_t> sizes = structured.getStaticLoopRanges();
+  for (OpOperand *input : structured.getDpsInputOperands()) {
+    AffineMap map = structured.getMatchingIndexingMap(input);
+    if (!llvm::all_of(llvm::seq(map.getNumDims()), [&](unsigned loop) {
+          return sizes[loop] == 1 || map.isFunctionOfDim(loop);
+        }))
+      continue;
+    if (!map.isProjectedPermutation(/*allowZeroInResults=*/true) ||
+        input->get().getDefiningOp<tile::UnfoldOp>())
+      return kWindow;
+    if (!hasCombiner(op))
+      return "";
+    auto minor =
+        dyn_cast_if_present<AffineDimExpr>(getMinorIndex(structured, *input));
+    return minor && structured.getIteratorTypesArray()[minor.getPosition()] ==
+                        IteratorType::parallel
+               ? kColumnReduction
+               : kRowReduction;
+  }
+  return "";
+}
+
+SmallVector<Operation *> heddle::findGroupRoots(ArrayRef<Operation *> ops,
+                                                StringRef kind) {
+  llvm::SmallPtrSet<Operation *, 16> taken;
+  auto isFree = [&](Operation *op) { return !taken.contains(op); };
+  auto take = [&](Operation *root, bool hasRows) {
+    if (auto op = dyn_cast<LinalgOp>(root); op && !lacksTileForm(op))
+      for (LinalgOp member : findRowGroup(op, !hasRows, isFree).getMembers())
+        taken.insert(member);
+  };
+  if (kind == kTranspose || kind == kElementwise)
+    for (Operation *op : llvm::make_filter_range(ops, isReduction))
+      take(op, /*hasRows=*/false);
+  SmallVector<Operation *> roots;
+  for (Operation *op : ops) {
+    if (!isFree(op) || getOpKind(op) != kind)
+      continue;
+    roots.push_back(op);
+    take(op, kind == kRowReduction || kind == kColumnReduction);
+  }
+  return roots;
+}

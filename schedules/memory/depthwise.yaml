@@ -1,0 +1,4 @@
+purpose: Depthwise convolution, as a window.
+priority: 40
+kinds: [convolution]
+most: {reuse: 0}

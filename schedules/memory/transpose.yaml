@@ -1,0 +1,3 @@
+purpose: Transposes, through swizzled shared memory.
+priority: 0
+kinds: [transpose]

@@ -1,0 +1,7 @@
+purpose: Both products of a gated MLP in one kernel, with mma.sync.
+priority: 25
+targets: [sm_80, sm_86, sm_89, sm_90, sm_120]
+least: {siblings: 2, m: 128, n: 128}
+types:
+  - {inputs: [f16], accumulator: f32}
+  - {inputs: [bf16], accumulator: f32}
