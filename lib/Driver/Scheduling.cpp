@@ -322,7 +322,9 @@ Error Scheduler::applyToEachFunction() {
       return entry.takeError();
     named = &*entry;
     takesAny = entry->isUsers && entry->types.empty();
-    takesOthers = llvm::is_contained(entry->kinds, "other");
+    takesOthers = llvm::any_of(entry->kinds, [](StringRef kind) {
+      return !LayerSignature{kind}.hasProduct();
+    });
   }
   SmallVector<std::pair<func::FuncOp, SmallVector<LayerSignature>>> jobs;
   DenseMap<Operation *, std::vector<Diagnostic>> unfused;
@@ -339,8 +341,7 @@ Error Scheduler::applyToEachFunction() {
     if (signatures->empty())
       continue;
     // A product that is empty or unused leaves no layer, and only plain work.
-    bool isTaken = takesOthers || signatures->front().hasProduct() ||
-                   signatures->front().isAmong(named->kinds);
+    bool isTaken = takesOthers || signatures->front().hasProduct();
     if (!isTaken && !takesAny && holdsProduct(function))
       idle.insert(function);
     if (isTaken || idle.contains(function))

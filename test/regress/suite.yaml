@@ -335,3 +335,70 @@ cases:
     target: [sm_86, sm_89, sm_90, sm_90a, sm_120]
     verify: true
     limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: row_reduction
+    payload: softmax.mlir
+    schedule: row_reduction
+    target: &all [sm_75, sm_80, sm_86, sm_89, sm_90, sm_90a, sm_120,
+             gfx908, gfx90a, gfx942, gfx950, gfx1100, gfx1200, gfx1201]
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: column_reduction
+    payload: column_sums.mlir
+    schedule: column_reduction
+    target: *all
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: whole_reduction
+    payload: total.mlir
+    schedule: whole_reduction
+    target: *all
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: gemv
+    payload: matvec.mlir
+    schedule: gemv
+    target: *all
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: window
+    payload: pooling.mlir
+    schedule: window
+    target: *all
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: depthwise
+    payload: depthwise.mlir
+    schedule: depthwise
+    target: *all
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: transpose
+    payload: transpose.mlir
+    schedule: transpose
+    target: *all
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: elementwise
+    payload: add.mlir
+    schedule: elementwise
+    target: *all
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: gated_mma_sync
+    payload: gated.mlir
+    schedule: gated_mma_sync
+    target: [sm_80, sm_86, sm_89, sm_90, sm_120]
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: gated_wgmma
+    payload: gated.mlir
+    schedule: gated_wgmma
+    target: sm_90a
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: gated_mfma
+    payload: gated.mlir
+    schedule: gated_mfma
+    target: [gfx908, gfx90a, gfx942, gfx950]
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}

@@ -289,7 +289,7 @@ def test_scores_or_weights_may_be_returned(kept):
 
 @pytest.mark.parametrize("form", [dict(d=264, e=16), dict(dynamic="de")], ids=["wide", "dynamic"])
 def test_other_heads_get_several_kernels(form):
-    assert "plain kernel" in check(attention(h=1, **form), "sm_80")
+    assert "this attention is not one kernel" in check(attention(h=1, **form), "sm_80")
 
 
 def test_a_matmul_schedule_takes_both_products():

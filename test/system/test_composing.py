@@ -146,7 +146,7 @@ def test_steps_are_printed_diffed_timed_and_stopped_at():
     whole = apply("--schedule=auto", "--print-after-each", "--time-steps").stderr
     parts = re.split(r"(?m)^// step \d+: (\S+) at \S+:\d+:\d+, [\d.]+ ms\n", whole)
     names, texts = parts[1::2], parts[2::2]
-    assert names[0] == "transform.heddle.fuse_layers" and names[-1] == "transform.heddle.distribute"
+    assert names[0] == "transform.heddle.fuse_layers" and names[-2] == "transform.heddle.distribute"
     stopped = apply("--schedule=auto", "--stop-after=4").stdout
     assert re.sub(r" attributes \{heddle.schedule.*\} \{", " {", stopped) == texts[3]
     assert verify(PAYLOAD, "--schedule=auto", "--stop-after=4")["max_error"] is not None

@@ -168,8 +168,9 @@ def test_any_convolution_of_computed_operands(named, pad):
     check(graph, "sm_80")
 
 
-@pytest.mark.parametrize(("batch", "launches"), [(1, 1), (32, 3)])
+@pytest.mark.parametrize(("batch", "launches"), [(1, 1), (32, 2)])
 def test_only_a_large_convolution_has_its_arguments_copied(batch, launches):
+    """Both copies share a launch."""
     image, weights = f"tensor<{batch}x128x30x30xf16>", "tensor<128x128x3x3xf16>"
     sums = f"tensor<{batch}x128x28x28xf16>"
     payload = f"""func.func @f(%x: {image}, %w: {weights}, %y: {sums}) -> {sums} {{

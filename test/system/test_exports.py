@@ -219,7 +219,7 @@ def test_a_large_grid_fits_amds_count_of_threads(tmp_path):
 
 @pytest.mark.parametrize("chip", ["sm_80", "gfx942"])
 def test_the_guard_of_a_long_sum_has_64_bits(chip):
-    text = schedule(read(LARGE[2]), chip).text
+    text = schedule(read(LARGE[2]), chip, "--set=stages=2").text
     assert re.search(r"arith\.constant 4294967368 : (index|i64)", text)
     assert "arith.constant 72 : i32" not in text
 
@@ -428,7 +428,9 @@ def chain(layers, dynamic="", reduces=False):
             x, g.input("kn", array=rounded(g.rng.normal(0, 0.25, (32, 32)), "f16")), "mn"
         )
         if reduces:
-            x = g.apply("arith.subf", x, g.reduce("arith.maximumf", x, "n", -np.inf))
+            # This one depends on its order, so it gets a plain kernel and a remark.
+            body = ["%y = arith.subf %x0, %x1 : f32"]
+            x = g.apply("arith.subf", x, g.generic([x], g.fill("n", "f32"), body, 0, "mn"))
         x = g.cast(g.apply("math.tanh", x), "f16").named("mk")
     return g.returning(x)
 

@@ -40,7 +40,7 @@ def check_one_kernel(graph, steps, chip="sm_80"):
     """The grid must be right before it becomes a kernel, too."""
     run(graph, apply(graph, steps, chip).stdout)
     text = apply(graph, [*steps, "%kernel = to_tiles %grid"], chip).stdout
-    assert text.count("tile.kernel") == 1 and "linalg." not in text
+    assert text.count("tile.kernel") == 1 and "linalg.generic {" not in text
     run(graph, text)
     return text
 

@@ -33,8 +33,8 @@ LAUNCHES = {
     "attention": 1,
     "causal_attention": 1,
     "sdpa": 1,
-    "self_attention": 5,
-    "layer_norm_linear": 8,
+    "self_attention": 3,
+    "layer_norm_linear": 2,
 }
 
 
@@ -62,7 +62,7 @@ def test_exports(name, chip, tmp_path):
     payload, inputs = read_export(name)
     program = schedule(payload, chip)
     assert 0 < program.launches <= LAUNCHES[name] and "warning" not in program.said
-    assert ("plain kernel" in program.said) == (name == "layer_norm_linear")
+    assert "plain kernel" not in program.said
     if (name, chip) in BUNDLED:
         bundle = make_bundle(payload, tmp_path / "bundle", f"--target={chip}")
         (function,) = json.loads((bundle / "manifest.json").read_text())["functions"]
@@ -86,7 +86,7 @@ def mixed():
 @pytest.mark.parametrize("chip", CHIPS)
 def test_each_layer_gets_its_own_schedule(chip):
     names = get_schedules(check(mixed(), chip))
-    assert sorted(name.split("_")[0] for name in names) == ["attention", "conv", "split"]
+    assert sorted(name.split("_")[0] for name in names) == ["attention", "conv", "gemv"]
 
 
 def test_a_knob_goes_to_the_schedules_that_have_it():
@@ -101,11 +101,11 @@ REDUCTIONS = {"rows": "m", "columns": "n", "two_loops": "b", "everything": "", "
 
 @pytest.mark.parametrize("dynamic", ["", "bmn"])
 @pytest.mark.parametrize(("case", "chip"), rotate(REDUCTIONS))
-def test_other_reductions_get_a_plain_kernel(case, chip, dynamic):
+def test_other_reductions_are_shared_among_threads(case, chip, dynamic):
     g = Graph(dynamic, b=3, m=19, n=21)
     most = g.reduce("arith.maximumf", g.input("bmn", "f32"), REDUCTIONS[case], -np.inf)
     said = check(g.returning(g.apply("arith.mulf", most, 2)), chip)
-    assert "remark: no schedule has taken this reduction" in said
+    assert "remark" not in said and "_reduction for" in said
 
 
 @pytest.mark.parametrize("container", ["tensor", "memref"])
@@ -113,7 +113,7 @@ def test_a_reduction_between_products(container):
     g = Graph(container=container, m=21, n=40, k=24)
     x = g.contract(g.input("mk"), g.input("kn"), "mn")
     x = g.cast(g.apply("arith.subf", x, g.reduce("arith.addf", x, "m")), "f16")
-    assert "plain kernel" in check(g.returning(g.contract(x, g.input("nk"), "mk")), "sm_80")
+    assert "plain kernel" not in check(g.returning(g.contract(x, g.input("nk"), "mk")), "sm_80")
 
 
 SMALL = knobs(tile_m=64, tile_n=32, warps=4)

@@ -158,4 +158,4 @@ def test_a_pad_may_hold_its_own_constant():
       %r = linalg.conv_2d_nchw_fchw ins(%p, %w : {padded}, {weights}) outs(%y : {image}) -> {image}
       return %r : {image}
     }}"""
-    assert schedule(payload, "sm_80").launches == 3
+    assert schedule(payload, "sm_80").launches == 2

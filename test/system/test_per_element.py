@@ -1,4 +1,4 @@
-"""Linalg that no tiles can hold still gets a kernel, with a thread for each element."""
+"""Look-ups go on tiles. What no tiles can hold gets a thread for each element."""
 
 import numpy as np
 import pytest
@@ -36,7 +36,7 @@ def embedding_then_linear(stray=None, **graph):
 )
 def test_an_embedding(chip, dynamic):
     graph = embedding_then_linear(dynamic=dynamic)
-    assert REMARK in check(graph, chip)
+    assert REMARK not in check(graph, chip)
     check_bundle(graph, chip)
 
 
@@ -65,7 +65,7 @@ def test_a_product_whose_index_divides(chip):
     indices = ["hqd", ["h floordiv 4", "k", "d"], "hqk"]
     body = g.multiply_add(query, key, "f32")
     scores = g.generic([query, key], g.fill("hqk", "f32"), body, array, "hqkd", indices)
-    check(g.returning(g.softmax(scores, "k")), chip)
+    assert REMARK in check(g.returning(g.softmax(scores, "k")), chip)
 
 
 def test_a_remainder_and_an_index():

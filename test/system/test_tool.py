@@ -64,6 +64,8 @@ def test_every_schedule_is_short_and_has_the_common_knobs():
         common = {"tile_m", "tile_n", "tile_k", "warps", "stages"}
         if entry["kinds"] == ["attention"]:
             common.remove("tile_k")
+        if (ROOT / f"schedules/memory/{entry['name']}.mlir").exists():
+            common = {"block_elements"}
         assert common <= set(entry["knobs"]) or entry["name"] in ("plain", "matmul_library")
         (source,) = (ROOT / "schedules").rglob(entry["name"] + ".mlir")
         assert len(source.read_text().splitlines()) < 40

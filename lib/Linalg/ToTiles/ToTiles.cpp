@@ -374,7 +374,8 @@ void TileConverter::skipMaskedTiles(const OpenLoop &open) {
     loop.setLowerBound(open.unmasked.first);
   if (open.unmasked.end)
     loop.setUpperBound(open.unmasked.end);
-  growsWithBlocks |= open.unmasked.end && !open.unmasked.first;
+  growsWithBlocks |= !open.unmasked.first && open.unmasked.end &&
+                     !getConstantIntValue(open.unmasked.end);
 }
 
 llvm::Error TileConverter::convertLoop(scf::ForOp loop) {
