@@ -239,14 +239,11 @@ SmallVector<Layer> heddle::findLayers(func::FuncOp function,
       products.push_back(op);
   });
   IRRewriter rewriter(function.getContext());
-  // Flattening would give two siblings different views of what they share.
+  products = llvm::cantFail(planFlattenLoops(products))(rewriter);
   SmallVector<Operation *> paired;
   for (std::array<Operation *, 2> pair : findSiblings(products))
     llvm::append_range(paired, pair);
-  llvm::erase_if(products,
-                 [&](Operation *op) { return llvm::is_contained(paired, op); });
-  products = llvm::cantFail(planFlattenLoops(products))(rewriter);
-  for (Operation *op : llvm::concat<Operation *>(products, paired)) {
+  for (Operation *op : products) {
     if (!isContraction(op))
       continue;
     layers.push_back({describeLayer(cast<LinalgOp>(op)), {op}});

@@ -454,8 +454,11 @@ PlannedRewrite heddle::planFlattenLoops(ArrayRef<Operation *> targets,
       nameSparseFactors(rewriter, cast<LinalgOp>(root));
       // Any target may be rebuilt, or erased, with another.
       SmallVector<std::pair<Operation *, size_t>> moved;
-      FusionGroup group(cast<LinalgOp>(root));
-      group.addNeighbors();
+      // Siblings must get the same views of what they share, to be fused later.
+      FusionGroup group(cast<LinalgOp>(root), FusionGroup::Reach::Siblings);
+      group.addNeighbors([&](Operation *op) {
+        return !isReduction(op) || places.contains(op);
+      });
       Flattener flattener(cast<LinalgOp>(root), group,
                           mergesAll && !isReduction(root)
                               ? Flattener::Goal::Merged

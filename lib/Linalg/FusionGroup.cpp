@@ -58,7 +58,20 @@ bool FusionGroup::hasCrossing(ArrayRef<Access> added) const {
   return false;
 }
 
+bool heddle::areSiblings(LinalgOp a, LinalgOp b) {
+  return a->getOperand(0) == b->getOperand(0) && a.getNumDpsInputs() == 2 &&
+         llvm::equal(a->getOperandTypes(), b->getOperandTypes()) &&
+         a.getIndexingMapsArray() == b.getIndexingMapsArray() &&
+         isContraction(a, LoopForm::Linear) &&
+         isContraction(b, LoopForm::Linear);
+}
+
 FusionGroup::Loops FusionGroup::alignWithOutputs(LinalgOp op) {
+  if (reach == Reach::Siblings && areSiblings(root, op) &&
+      llvm::any_of(accesses, [&](const Access &access) {
+        return access.buffer == op.getDpsInits().front();
+      }))
+    return llvm::to_vector(getRootLoops(root));
   if (op.getNumLoops() != root.getNumParallelLoops() ||
       llvm::errorToBool(matchElementwise(op).takeError()))
     return std::nullopt;

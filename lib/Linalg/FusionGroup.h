@@ -18,7 +18,11 @@ public:
   enum class Reach : uint8_t {
     /// Elementwise ops on the root's output.
     Outputs,
-    /// Also those on the rows that the root reduces, and other reductions of
+    /// Also a contraction like the root, of the same lhs, that one of those
+    /// reads.
+    Siblings,
+    /// Elementwise ops on the root's output or on the rows that the root
+    /// reduces, and other reductions of
     /// such rows.
     Rows
   };
@@ -80,6 +84,9 @@ private:
   llvm::DenseMap<mlir::Operation *, llvm::SmallVector<unsigned>> rootLoops;
   llvm::SmallVector<Access> accesses;
 };
+
+/// Whether two contractions have the same lhs, loops and types.
+bool areSiblings(mlir::linalg::LinalgOp a, mlir::linalg::LinalgOp b);
 
 } // namespace heddle
 

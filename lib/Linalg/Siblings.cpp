@@ -12,14 +12,6 @@ using namespace mlir;
 using namespace heddle;
 using linalg::LinalgOp;
 
-static bool areAlike(LinalgOp a, LinalgOp b) {
-  return a->getBlock() == b->getBlock() && a->isBeforeInBlock(b) &&
-         a.getNumDpsInputs() == 2 &&
-         llvm::equal(a->getOperandTypes(), b->getOperandTypes()) &&
-         a.getIndexingMapsArray() == b.getIndexingMapsArray() &&
-         a->getOperand(0) == b->getOperand(0);
-}
-
 static bool meet(LinalgOp a, LinalgOp b) {
   FusionGroup first(a), second(b);
   first.addNeighbors();
@@ -59,7 +51,9 @@ heddle::findSiblings(ArrayRef<Operation *> products) {
   for (Operation *first : candidates) {
     for (Operation *second : first->getOperand(0).getUsers()) {
       if (!open.contains(first) || !open.contains(second) ||
-          !areAlike(cast<LinalgOp>(first), cast<LinalgOp>(second)) ||
+          first->getBlock() != second->getBlock() ||
+          !first->isBeforeInBlock(second) ||
+          !areSiblings(cast<LinalgOp>(first), cast<LinalgOp>(second)) ||
           !meet(cast<LinalgOp>(first), cast<LinalgOp>(second)))
         continue;
       if (!trial || pairs.empty() ||

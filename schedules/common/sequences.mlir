@@ -55,6 +55,8 @@ module attributes {transform.with_named_sequence} {
       %n: !n {transform.readonly}, %k: !n {transform.readonly},
       %warps: !n {transform.readonly}) -> !op {
     %func = transform.include @prepare_layers failures(propagate) (%root) : (!op) -> !op
+    %found = transform.heddle.match_contraction %func
+    transform.heddle.flatten_loops %found
     %first = transform.heddle.match_contraction %func sibling = 0
     %second = transform.heddle.match_contraction %func sibling = 1
     %grid = transform.heddle.tile_to_blocks %first [%m, %n] group_m = 8

@@ -51,10 +51,10 @@ def back_to_back(**graph):
     return g.returning(g.contract(g.cast(hidden, "f16"), g.input("hn"), "mn"))
 
 
-def gated(**graph):
+def gated(rows="m", **graph):
     g = Graph(**dict(m=70, k=100, n=40) | graph)
-    x = g.input("mk")
-    gate, up = (g.contract(x, g.input("nk"), "mn") for _ in range(2))
+    x = g.input(rows + "k")
+    gate, up = (g.contract(x, g.input("nk"), rows + "n") for _ in range(2))
     return g.returning(g.cast(g.apply("arith.mulf", g.apply("math.tanh", gate), up), "f16"))
 
 
@@ -144,7 +144,7 @@ def test_the_examples_are_one_kernel(name):
 
 @pytest.mark.parametrize("chip", ["sm_80", "sm_90a", "gfx942"])
 def test_auto_makes_one_kernel_of_a_gated_mlp(chip):
-    graph = gated(m=136, n=264, k=200)
+    graph = gated("bm", b=4, m=34, n=264, k=200)
     program = schedule(graph, chip)
     run(graph, program.text)
     assert program.launches == 1 and ": gated_" in program.said

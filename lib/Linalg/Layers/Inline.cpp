@@ -212,7 +212,8 @@ static bool onlyScales(GenericOp op, GenericOp product) {
 
 /// Whether `op` reads no memory, but computes all from its indices.
 static bool onlyCounts(GenericOp op) {
-  return op && llvm::all_of(op.getDpsInputs(), [](Value input) {
+  return op && !isLookUp(op) &&
+         llvm::all_of(op.getDpsInputs(), [](Value input) {
            return onlyCounts(getElementwiseProducer(input));
          });
 }
