@@ -134,6 +134,8 @@ def describe_arguments(op: Op, records: Record) -> str:
             parts.insert(0, "(failures(suppress))?")
         elif name == "target":
             parts.append("%target")
+        elif name == "into":
+            parts.append("into %grid")
         elif storage == "StringAttr":
             parts.append(f'"{name.upper()}"')
         elif name.startswith("static_"):
@@ -331,13 +333,18 @@ def describe_bounds(holder: Record, kinds: list[str]) -> list[str]:
         "batch": "{} batches",
         "keys": "{} keys",
         "computed": "{} dequantised inputs",
+        "siblings": "{} products share an lhs and an epilogue",
         "outputs": "C has {} elements",
         "pitch_bytes": "the inputs' rows are aligned to {} bytes",
     }
     if kinds == ["attention"]:
         measures |= {"m": "{} queries", "n": "values {} wide", "k": "keys {} wide"}
+    # `reuse` is a flag, so its bound is no number to print.
+    reuse = {"least": "several results", "most": "only one result"}
     return [
-        measures[name].format(f"at {side} {bound:,}")
+        f"each element of the larger input goes into {reuse[side]}"
+        if name == "reuse"
+        else measures[name].format(f"at {side} {bound:,}")
         for side in ("least", "most")
         for name, bound in holder.get(side, {}).items()
     ]

@@ -72,6 +72,13 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 
+  // payload: norm.mlir
+  transform.named_sequence @match_kind(%root: !op {transform.readonly}) {
+    %sums = transform.heddle.match_kind %root "row_reduction"
+    transform.debug.emit_remark_at %sums, "found" : !op
+    transform.yield
+  }
+
   // payload: convolution.mlir
   // show: linalg\.(conv|generic)|unfold|reinterpret_cast|collapse
   transform.named_sequence @flatten_loops(%root: !op {transform.readonly}) {
@@ -105,6 +112,37 @@ module attributes {transform.with_named_sequence} {
   transform.named_sequence @tile_to_blocks(%root: !op {transform.readonly}) {
     %matmul = transform.heddle.match_contraction %root
     %grid = transform.heddle.tile_to_blocks %matmul [64, 128]
+    transform.yield
+  }
+
+  // payload: norm.mlir
+  // show: forall|subview %arg0|linalg\.(fill|reduce|generic)
+  transform.named_sequence @tile_rows(%root: !op {transform.readonly}) {
+    %sums = transform.heddle.match_kind %root "row_reduction"
+    %grid = transform.heddle.tile_rows %sums [4]
+    transform.yield
+  }
+
+  // payload: attention.mlir
+  // show: scf.for|linalg\.(matmul|softmax)|softmax_step
+  transform.named_sequence @fuse(%root: !op {transform.readonly}) {
+    %products = transform.heddle.match_contraction %root
+    %scores, %values = transform.split_handle %products : (!op) -> (!op, !op)
+    %grid = transform.heddle.tile_to_blocks %values [64, 16]
+    %loop = transform.heddle.tile_reduction %grid [32]
+    transform.heddle.make_softmax_online %loop
+    transform.heddle.fuse %scores into %loop
+    transform.yield
+  }
+
+  // payload: attention.mlir
+  // show: scf.for|linalg\.(matmul|softmax)|softmax_step|arith.divf
+  transform.named_sequence @make_softmax_online(%root: !op {transform.readonly}) {
+    %products = transform.heddle.match_contraction %root
+    %scores, %values = transform.split_handle %products : (!op) -> (!op, !op)
+    %grid = transform.heddle.tile_to_blocks %values [64, 16]
+    %loop = transform.heddle.tile_reduction %grid [32]
+    transform.heddle.make_softmax_online %loop
     transform.yield
   }
 
@@ -285,6 +323,23 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 
+  // payload: transpose.mlir
+  // show: tile.(load|store|exchange)
+  transform.named_sequence @coalesce_loads(%root: !op {transform.readonly}) {
+    %transpose = transform.heddle.match_kind %root "transpose"
+    %grid = transform.heddle.tile_to_blocks %transpose [64, 64]
+    %kernel = transform.heddle.to_tiles %grid warps = 4
+    transform.heddle.coalesce_loads %kernel
+    transform.yield
+  }
+
+  // show: tile.(load|store)
+  transform.named_sequence @limit_vector_width(%root: !op {transform.readonly}) {
+    %kernel = transform.include @tiled failures(propagate) (%root) : (!op) -> !op
+    transform.heddle.limit_vector_width %kernel bytes = 4
+    transform.yield
+  }
+
   // payload: attention.mlir
   // show: scf.for|arith.select
   transform.named_sequence @peel_masks(%root: !op {transform.readonly}) {
@@ -306,6 +361,15 @@ module attributes {transform.with_named_sequence} {
   // show: linalg.generic|memref.(load|store)|gpu.(func|launch_func)
   transform.named_sequence @launch_per_element(%root: !op {transform.readonly}) {
     transform.heddle.launch_per_element %root
+    transform.yield
+  }
+
+  // payload: projections.mlir
+  // show: gpu.(func|launch_func)
+  transform.named_sequence @merge_launches(%root: !op {transform.readonly}) {
+    %kernels = transform.include @with_mma_sync failures(propagate) (%root) : (!op) -> !op
+    transform.heddle.distribute %kernels
+    %merged = transform.heddle.merge_launches %root
     transform.yield
   }
 
