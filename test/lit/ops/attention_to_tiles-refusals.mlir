@@ -141,7 +141,7 @@ func.func @scores_again(%x: memref<8x8xf32>, %out: memref<8x8xf32>, %sums: memre
   %weights = memref.alloc() : memref<8x8xf32>
   linalg.matmul ins(%x, %x : memref<8x8xf32>, memref<8x8xf32>) outs(%sums : memref<8x8xf32>)
   linalg.softmax dimension(1) ins(%scores : memref<8x8xf32>) outs(%weights : memref<8x8xf32>)
-  // expected-error @below {{the scores are used again here}}
+  // expected-error @below {{this op must run between the ops that were to be fused}}
   linalg.exp ins(%sums : memref<8x8xf32>) outs(%scores : memref<8x8xf32>)
   linalg.matmul ins(%weights, %x : memref<8x8xf32>, memref<8x8xf32>) outs(%out : memref<8x8xf32>)
   return
@@ -208,7 +208,7 @@ func.func @between(%x: memref<8x8xf32>, %keys: memref<8x8xf32>, %out: memref<8x8
   %weights = memref.alloc() : memref<8x8xf32>
   linalg.matmul ins(%x, %keys : memref<8x8xf32>, memref<8x8xf32>) outs(%scores : memref<8x8xf32>)
   linalg.softmax dimension(1) ins(%scores : memref<8x8xf32>) outs(%weights : memref<8x8xf32>)
-  // expected-error @below {{this op must run between the parts of the attention}}
+  // expected-error @below {{this op must run between the ops that were to be fused}}
   memref.copy %x, %keys : memref<8x8xf32> to memref<8x8xf32>
   linalg.matmul ins(%weights, %x : memref<8x8xf32>, memref<8x8xf32>) outs(%out : memref<8x8xf32>)
   return
@@ -297,9 +297,9 @@ func.func @warps(%x: memref<8x8xf32>, %out: memref<8x8xf32>) {
   %scores = memref.alloc() : memref<8x8xf32>
   %weights = memref.alloc() : memref<8x8xf32>
   linalg.matmul ins(%x, %x : memref<8x8xf32>, memref<8x8xf32>) outs(%scores : memref<8x8xf32>)
+  linalg.softmax dimension(1) ins(%scores : memref<8x8xf32>) outs(%weights : memref<8x8xf32>)
   // expected-error @below {{a block cannot have 3 warps; sm_80 takes a power of two up to 32}}
   // expected-note @below {{2 warps would work}}
-  linalg.softmax dimension(1) ins(%scores : memref<8x8xf32>) outs(%weights : memref<8x8xf32>)
   linalg.matmul ins(%weights, %x : memref<8x8xf32>, memref<8x8xf32>) outs(%out : memref<8x8xf32>)
   return
 }
@@ -320,9 +320,9 @@ func.func @empty_tile(%x: memref<8x8xf32>, %out: memref<8x8xf32>) {
   %scores = memref.alloc() : memref<8x8xf32>
   %weights = memref.alloc() : memref<8x8xf32>
   linalg.matmul ins(%x, %x : memref<8x8xf32>, memref<8x8xf32>) outs(%scores : memref<8x8xf32>)
-  // expected-error @below {{a tile cannot be 0x32; it has sides of 1 to 4096, and at most 131072 elements}}
-  // expected-note @below {{256x256 or less would work}}
   linalg.softmax dimension(1) ins(%scores : memref<8x8xf32>) outs(%weights : memref<8x8xf32>)
+  // expected-error @below {{a tile cannot be 0x32; it has sides of 1 to 16384, and at most 131072 elements}}
+  // expected-note @below {{256x256 or less would work}}
   linalg.matmul ins(%weights, %x : memref<8x8xf32>, memref<8x8xf32>) outs(%out : memref<8x8xf32>)
   return
 }

@@ -6,8 +6,10 @@
 // CHECK:       tile.kernel "plain_kernel" blocks(%c2{{.*}}) warps(4) attributes {returned}
 // CHECK:       scf.for %{{.*}} = %c0 to %c128{{.*}} step %c32
 // CHECK:         vector.contract {{.*}} into vector<64x32xf32>
-// CHECK:         tile.reduce {{.*}} {maximum}
-// CHECK:         tile.reduce
+// CHECK:         tile.reduce {{.*}} along 1
+// CHECK:           arith.max
+// CHECK:         tile.reduce {{.*}} along 1
+// CHECK:           arith.addf
 // CHECK:         vector.contract
 // CHECK-NOT:   tile.store
 // CHECK:       scf.yield
@@ -57,6 +59,8 @@ func.func @causal(%q: memref<128x32xf32>, %kt: memref<32x128xf32>, %out: memref<
   %hidden = arith.constant 0xFF800000 : f32
   %scores = memref.alloc() : memref<128x128xf32>
   %weights = memref.alloc() : memref<128x128xf32>
+  %zero = arith.constant 0.0 : f32
+  linalg.fill ins(%zero : f32) outs(%scores : memref<128x128xf32>)
   linalg.matmul ins(%q, %kt : memref<128x32xf32>, memref<32x128xf32>)
       outs(%scores : memref<128x128xf32>)
   linalg.generic {

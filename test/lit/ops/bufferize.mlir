@@ -151,10 +151,11 @@ module attributes {transform.with_named_sequence} {
 
 // -----
 
-// The target is inside a function.
-func.func @f(%a: memref<8x8xf32>, %c: memref<8x8xf32>) {
+// The target is an op on tensors inside a function.
+func.func @f(%a: tensor<8x8xf32>, %c: tensor<8x8xf32>) {
   // expected-error @below {{this step takes whole functions, and this op is inside one}}
-  linalg.matmul ins(%a, %a : memref<8x8xf32>, memref<8x8xf32>) outs(%c : memref<8x8xf32>)
+  %d = linalg.matmul ins(%a, %a : tensor<8x8xf32>, tensor<8x8xf32>) outs(%c : tensor<8x8xf32>)
+      -> tensor<8x8xf32>
   return
 }
 

@@ -210,3 +210,21 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// Rounding to a power, which is at least 1.
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %up = transform.heddle.compute "ceil_power" [100, 2]
+    %down = transform.heddle.compute "floor_power" [100, 3]
+    %exact = transform.heddle.compute "ceil_power" [64, 2]
+    %least = transform.heddle.compute "floor_power" [0, 2]
+    %all = transform.merge_handles %up, %down, %exact, %least : !transform.any_param
+    // expected-remark @below {{powers 128 : i64, 81 : i64, 64 : i64, 1 : i64}}
+    transform.debug.emit_param_as_remark %all, "powers" : !transform.any_param
+    transform.yield
+  }
+}

@@ -5,7 +5,7 @@ func.func @row(%one: index) {
   tile.kernel "k" blocks(%one) warps(1) {
   ^bb0(%block: index):
     // expected-error @below {{vector<8xf32> is not a tile}}
-    // expected-note @below {{a tile has 2 dimensions of at most 4096, and at most 131072 elements}}
+    // expected-note @below {{a tile has 2 dimensions of at most 16384, and at most 131072 elements}}
     %row = arith.constant dense<0.0> : vector<8xf32>
   }
   return
@@ -50,31 +50,6 @@ func.func @transpose(%one: index) {
     %rows = tile.coordinate 0 : vector<8x8xindex>
     // expected-error @below {{'vector.transpose' cannot be distributed over threads}}
     %columns = vector.transpose %rows, [1, 0] : vector<8x8xindex> to vector<8x8xindex>
-  }
-  return
-}
-
-!op = !transform.any_op
-module attributes {transform.with_named_sequence} {
-  transform.named_sequence @__transform_main(%root: !op) {
-    // expected-note @below {{refused by heddle.distribute}}
-    transform.heddle.distribute %root : (!op) -> ()
-    transform.yield
-  }
-}
-
-// -----
-
-// One tile as both factors.
-!half = vector<16x16xf16>
-func.func @square(%one: index) {
-  tile.kernel "k" blocks(%one) warps(1) {
-  ^bb0(%block: index):
-    %zeros = arith.constant dense<0.0> : !half
-    // expected-error @below {{this tile is needed in two different layouts}}
-    // expected-note @below {{stage_in_shared gives each operand a read of its own}}
-    %x = math.cos %zeros : !half
-    %y = tile.mma "m16n8k16.f16.f16.f16" %x, %x, %zeros warps [1, 1] : !half, !half into !half
   }
   return
 }
@@ -195,52 +170,6 @@ func.func @warpgroups(%one: index, %slot: i32) attributes {heddle.target = "sm_9
     // expected-error @below {{this product is divided among 4 warps, but its kernel has 8}}
     %y = tile.wgmma "m64k16.f16.f16.f32" %ring[%slot], %ring[%slot], %x warpgroups [1, 1]
         : !ring, !ring into vector<64x64xf32>
-  }
-  return
-}
-
-!op = !transform.any_op
-module attributes {transform.with_named_sequence} {
-  transform.named_sequence @__transform_main(%root: !op) {
-    // expected-note @below {{refused by heddle.distribute}}
-    transform.heddle.distribute %root : (!op) -> ()
-    transform.yield
-  }
-}
-
-// -----
-
-// A reduction of a constant.
-func.func @uniform_rows(%one: index) {
-  tile.kernel "k" blocks(%one) warps(1) {
-  ^bb0(%block: index):
-    %zeros = arith.constant dense<0.0> : vector<8x8xf32>
-    // expected-error @below {{a uniform tile has no layout to reduce}}
-    %sums = tile.reduce %zeros : vector<8x8xf32> to vector<8x1xf32>
-  }
-  return
-}
-
-!op = !transform.any_op
-module attributes {transform.with_named_sequence} {
-  transform.named_sequence @__transform_main(%root: !op) {
-    // expected-note @below {{refused by heddle.distribute}}
-    transform.heddle.distribute %root : (!op) -> ()
-    transform.yield
-  }
-}
-
-// -----
-
-// A reduction of a row that spans warps.
-func.func @shared_rows(%one: index) {
-  tile.kernel "k" blocks(%one) warps(4) {
-  ^bb0(%block: index):
-    %zeros = arith.constant dense<0.0> : vector<1x128xf32>
-    %row = math.cos %zeros : vector<1x128xf32>
-    // expected-error @below {{the rows of this tile are shared among warps}}
-    // expected-note @below {{give each warp whole rows: use fewer warps, or more rows}}
-    %sum = tile.reduce %row : vector<1x128xf32> to vector<1x1xf32>
   }
   return
 }

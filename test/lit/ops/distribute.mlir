@@ -113,3 +113,96 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// One tile as both factors is converted to the second layout, through shared memory.
+// CHECK-LABEL: gpu.func @k(
+// CHECK:       math.cos
+// CHECK:       store {{.*}}workgroup
+// CHECK:       gpu.barrier
+// CHECK:       mma.sync
+!half = vector<16x16xf16>
+func.func @square(%one: index, %out: memref<16x16xf16>) {
+  tile.kernel "k" blocks(%one) warps(1) {
+  ^bb0(%block: index):
+    %zeros = arith.constant dense<0.0> : !half
+    %x = math.cos %zeros : !half
+    %y = tile.mma "m16n8k16.f16.f16.f16" %x, %x, %zeros warps [1, 1] : !half, !half into !half
+    %zero = arith.constant 0 : index
+    %all = arith.constant 16 : index
+    tile.store %y, %out[%zero, %zero] bounds[%all, %all]
+        {dims = array<i64: 0, 1>, minor_dim = 1, width = 1} : memref<16x16xf16>, vector<16x16xf16>
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    transform.heddle.distribute %root : (!op) -> ()
+    transform.yield
+  }
+}
+
+// -----
+
+// A row that spans warps is summed by shuffles, and then through shared memory.
+// CHECK-LABEL: gpu.func @k(
+// CHECK-COUNT-5: gpu.shuffle xor
+// CHECK:       store {{.*}}workgroup
+// CHECK:       gpu.barrier
+// CHECK:       vector.load {{.*}}workgroup
+func.func @shared_rows(%one: index, %out: memref<1x1xf32>) {
+  tile.kernel "k" blocks(%one) warps(4) {
+  ^bb0(%block: index):
+    %zeros = arith.constant dense<0.0> : vector<1x128xf32>
+    %row = math.cos %zeros : vector<1x128xf32>
+    %sum = tile.reduce %row along 1 : vector<1x128xf32> to vector<1x1xf32> {
+    ^bb0(%a: f32, %b: f32):
+      %both = arith.addf %a, %b : f32
+      tile.yield %both : f32
+    }
+    %zero = arith.constant 0 : index
+    tile.store %sum, %out[%zero, %zero] bounds[%one, %one]
+        {dims = array<i64: 0, 1>, minor_dim = 1, width = 1} : memref<1x1xf32>, vector<1x1xf32>
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    transform.heddle.distribute %root : (!op) -> ()
+    transform.yield
+  }
+}
+
+// -----
+
+// A tile that is the same everywhere can be reduced too.
+// CHECK-LABEL: gpu.func @k(
+// CHECK:       arith.addf
+// CHECK:       store {{.*}} : memref<8xf32
+func.func @uniform_rows(%one: index, %x: f32, %out: memref<8x1xf32>) {
+  tile.kernel "k" blocks(%one) warps(1) {
+  ^bb0(%block: index):
+    %all = vector.broadcast %x : f32 to vector<8x8xf32>
+    %sums = tile.reduce %all along 1 : vector<8x8xf32> to vector<8x1xf32> {
+    ^bb0(%a: f32, %b: f32):
+      %both = arith.addf %a, %b : f32
+      tile.yield %both : f32
+    }
+    %zero = arith.constant 0 : index
+    tile.store %sums, %out[%zero, %zero] bounds[%one, %one]
+        {dims = array<i64: 0, 1>, minor_dim = 1, width = 1} : memref<8x1xf32>, vector<8x1xf32>
+  }
+  return
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    transform.heddle.distribute %root
+    transform.yield
+  }
+}

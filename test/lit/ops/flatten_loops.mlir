@@ -225,3 +225,23 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// With `merge_all`, a contiguous elementwise op gets one loop.
+// CHECK-LABEL: func @merge_all(
+// CHECK:       linalg.generic {{.*}} iterator_types = ["parallel"]} ins({{.*}} : memref<105xf32
+!m = memref<3x5x7xf32>
+func.func @merge_all(%x: !m, %y: !m) {
+  linalg.exp ins(%x : !m) outs(%y : !m)
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %op = transform.structured.match ops{["linalg.exp"]} in %root : (!op) -> !op
+    transform.heddle.flatten_loops %op {merge_all}
+    transform.yield
+  }
+}

@@ -169,3 +169,71 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// The two products of a gated layer are siblings.
+// CHECK-LABEL: func @gated(
+// CHECK:       linalg.matmul {first}
+// CHECK:       linalg.matmul {second}
+!m = memref<8x8xf32>
+func.func @gated(%x: !m, %w: !m, %y: !m, %zero: f32) {
+  %gate = memref.alloc() : !m
+  %up = memref.alloc() : !m
+  linalg.fill ins(%zero : f32) outs(%gate : !m)
+  linalg.fill ins(%zero : f32) outs(%up : !m)
+  linalg.matmul ins(%x, %w : !m, !m) outs(%gate : !m)
+  linalg.matmul ins(%x, %w : !m, !m) outs(%up : !m)
+  linalg.mul ins(%gate, %up : !m, !m) outs(%y : !m)
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %first = transform.heddle.match_contraction %root sibling = 0
+    transform.annotate %first "first" : !op
+    %second = transform.heddle.match_contraction %root sibling = 1
+    transform.annotate %second "second" : !op
+    transform.yield
+  }
+}
+
+// -----
+
+// A product alone.
+!m = memref<8x8xf32>
+func.func @f(%x: !m, %w: !m, %y: !m) {
+  // expected-error @below {{no contraction here has a sibling}}
+  // expected-note @below {{siblings are on buffers, multiply one lhs}}
+  linalg.matmul ins(%x, %w : !m, !m) outs(%y : !m)
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    // expected-note @below {{refused by heddle.match_contraction}}
+    transform.heddle.match_contraction %root sibling = 0
+    transform.yield
+  }
+}
+
+// -----
+
+// There is no third sibling.
+!m = memref<8x8xf32>
+func.func @f(%x: !m, %w: !m, %y: !m) {
+  linalg.matmul ins(%x, %w : !m, !m) outs(%y : !m)
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    // expected-error @below {{sibling is 0 or 1}}
+    // expected-note @below {{refused by heddle.match_contraction}}
+    transform.heddle.match_contraction %root sibling = 2
+    transform.yield
+  }
+}

@@ -367,29 +367,6 @@ module attributes {transform.with_named_sequence} {
 
 // -----
 
-// The target is a copy, and not its loop.
-func.func @f(%a: memref<128x64xf16>, %b: memref<64x64xf16>, %c: memref<128x64xf32>) {
-  // expected-error @below {{this copy's loop is not in the target}}
-  // expected-note @below {{pass the loop, or its kernel}}
-  linalg.matmul ins(%a, %b : memref<128x64xf16>, memref<64x64xf16>) outs(%c : memref<128x64xf32>)
-  return
-}
-
-module attributes {transform.with_named_sequence} {
-  transform.named_sequence @__transform_main(%root: !transform.any_op) {
-    %matmul = transform.heddle.match_contraction %root
-    %grid = transform.heddle.tile_to_blocks %matmul [32, 64]
-    transform.heddle.tile_reduction %grid [16]
-    %kernel = transform.heddle.to_tiles %grid
-    %copies = transform.heddle.stage_in_shared %kernel
-    // expected-note @below {{refused by heddle.pipeline_shared_memory_copies}}
-    transform.heddle.pipeline_shared_memory_copies %copies stages = 2
-    transform.yield
-  }
-}
-
-// -----
-
 // With no loop there is nothing to do, but the stages must still make sense.
 func.func @f(%a: memref<128x64xf16>, %b: memref<64x64xf16>, %c: memref<128x64xf32>) {
   // expected-error @below {{a pipeline cannot have 99 stages}}
@@ -405,6 +382,57 @@ module attributes {transform.with_named_sequence} {
     %copies = transform.heddle.stage_in_shared %kernel
     // expected-note @below {{refused by heddle.pipeline_shared_memory_copies}}
     transform.heddle.pipeline_shared_memory_copies %kernel stages = 99
+    transform.yield
+  }
+}
+
+// -----
+
+// One copy cannot go without a pipeline while the other has one.
+func.func @f(%a: memref<128x64xf16>, %b: memref<64x64xf16>, %c: memref<128x64xf32>) {
+  // expected-error @below {{this copy has 1 stage, and another in its loop has more}}
+  // expected-note @below {{give each copy 2 or more}}
+  linalg.matmul ins(%a, %b : memref<128x64xf16>, memref<64x64xf16>) outs(%c : memref<128x64xf32>)
+  return
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %matmul = transform.heddle.match_contraction %root
+    %grid = transform.heddle.tile_to_blocks %matmul [32, 64]
+    transform.heddle.tile_reduction %grid [16]
+    %kernel = transform.heddle.to_tiles %grid
+    %copies = transform.heddle.stage_in_shared %kernel
+    %lhs, %rhs = transform.split_handle %copies
+        : (!transform.any_op) -> (!transform.any_op, !transform.any_op)
+    transform.heddle.pipeline_shared_memory_copies %lhs stages = 1
+    // expected-note @below {{refused by heddle.pipeline_shared_memory_copies}}
+    transform.heddle.pipeline_shared_memory_copies %rhs stages = 2
+    transform.yield
+  }
+}
+
+// -----
+
+// An option for the whole loop comes with the last of its copies.
+func.func @f(%a: memref<128x64xf16>, %b: memref<64x64xf16>, %c: memref<128x64xf32>) {
+  // expected-error @below {{other copies in this loop have no stages yet}}
+  // expected-note @below {{give peel_epilogue and print_stages with the last of them}}
+  linalg.matmul ins(%a, %b : memref<128x64xf16>, memref<64x64xf16>) outs(%c : memref<128x64xf32>)
+  return
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %matmul = transform.heddle.match_contraction %root
+    %grid = transform.heddle.tile_to_blocks %matmul [32, 64]
+    transform.heddle.tile_reduction %grid [16]
+    %kernel = transform.heddle.to_tiles %grid
+    %copies = transform.heddle.stage_in_shared %kernel
+    %lhs, %rhs = transform.split_handle %copies
+        : (!transform.any_op) -> (!transform.any_op, !transform.any_op)
+    // expected-note @below {{refused by heddle.pipeline_shared_memory_copies}}
+    transform.heddle.pipeline_shared_memory_copies %lhs stages = 2 {peel_epilogue}
     transform.yield
   }
 }

@@ -313,3 +313,30 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// Each copy may have stages of its own.
+// CHECK-LABEL: func @copies
+// CHECK:       tile.ring "A" {{.*}} memref<3x32x16xf16
+// CHECK:       tile.ring "B" {{.*}} memref<2x16x64xf16
+func.func @copies(%a: memref<128x64xf16>, %b: memref<64x64xf16>, %c: memref<128x64xf32>) {
+  linalg.matmul ins(%a, %b : memref<128x64xf16>, memref<64x64xf16>) outs(%c : memref<128x64xf32>)
+  return
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %matmul = transform.heddle.match_contraction %root
+    %grid = transform.heddle.tile_to_blocks %matmul [32, 64]
+    transform.heddle.tile_reduction %grid [16]
+    %kernel = transform.heddle.to_tiles %grid
+    %copies = transform.heddle.stage_in_shared %kernel
+    %lhs, %rhs = transform.split_handle %copies
+        : (!transform.any_op) -> (!transform.any_op, !transform.any_op)
+    transform.heddle.create_async_groups %kernel
+    transform.heddle.pipeline_shared_memory_copies %lhs stages = 3
+    transform.heddle.pipeline_shared_memory_copies %rhs stages = 2
+    transform.yield
+  }
+}

@@ -1,5 +1,4 @@
 // RUN: %interpret %s
-// RUN: sed 's/STEP/problem_info %op "m" : (!op) -> !transform.any_param/' %S/Inputs/no-product.mlir | %interpret
 // RUN: sed 's/STEP/problem_info %op "m" : (!op) -> !transform.any_param/' %S/Inputs/no-tile-form.mlir | %interpret
 // RUN: sed 's/STEP/problem_info %op "m" : (!op) -> !transform.any_param/' %S/Inputs/not-flat.mlir | %interpret
 
@@ -86,7 +85,7 @@ func.func @key(%a: memref<8x8xf32>, %c: memref<8x8xf32>) {
 !n = !transform.any_param
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op) {
-    // expected-error @below {{'batch' is not one of m, n, k, input_bits, accumulator_bits}}
+    // expected-error @below {{'batch' is not one of m, n, k, input_bits, accumulator_bits, outputs, terms, term_bits}}
     // expected-note @below {{refused by heddle.problem_info}}
     transform.heddle.problem_info %root "batch" : (!op) -> !n
     transform.yield
@@ -160,6 +159,31 @@ module attributes {transform.with_named_sequence} {
     %bits = transform.heddle.problem_info %root "accumulator_bits" : (!op) -> !n
     // expected-remark @below {{sums 32 : i64}}
     transform.debug.emit_param_as_remark %bits, "sums" : !n
+    transform.yield
+  }
+}
+
+// -----
+
+// An op that is no contraction has sizes too, if it is the target itself.
+func.func @sums(%x: memref<4x6x32xf16>, %sums: memref<4x6xf16>) {
+  linalg.reduce {arith.addf} ins(%x : memref<4x6x32xf16>) outs(%sums : memref<4x6xf16>)
+      dimensions = [2]
+  return
+}
+
+!op = !transform.any_op
+!n = !transform.any_param
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %op = transform.heddle.match_kind %root "row_reduction"
+    %m = transform.heddle.problem_info %op "m"
+    %outputs = transform.heddle.problem_info %op "outputs"
+    %terms = transform.heddle.problem_info %op "terms"
+    %bits = transform.heddle.problem_info %op "term_bits"
+    %all = transform.merge_handles %m, %outputs, %terms, %bits : !n
+    // expected-remark @below {{sizes 4 : i64, 24 : i64, 32 : i64, 16 : i64}}
+    transform.debug.emit_param_as_remark %all, "sizes" : !n
     transform.yield
   }
 }

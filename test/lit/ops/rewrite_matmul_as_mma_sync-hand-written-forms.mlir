@@ -165,7 +165,7 @@ module attributes {transform.with_named_sequence} {
           ins(%a, %b : !square, !square) outs(%c : !square) {
       ^bb0(%x: f16, %y: f16, %sum: f16):
         // expected-error @below {{'memref.load' cannot work on a whole tile}}
-        // expected-note @below {{an elementwise body may use arith, math and linalg.index, on scalars}}
+        // expected-note @below {{a body may use arith, math and linalg.index on scalars, and one with no reduction also memref.load, cf.assert and scf.if}}
         %z = memref.load %a[%c0, %c0] : !square
         %product = arith.mulf %z, %y : f16
         %more = arith.addf %sum, %product : f16

@@ -221,7 +221,7 @@ module attributes {transform.with_named_sequence} {
 
 // The K tile is too deep.
 func.func @f(%a: memref<8x8xf32>, %c: memref<8x8xf32>) {
-  // expected-error @below {{a K tile cannot be 8192; it is at most 4096}}
+  // expected-error @below {{a K tile cannot be 32768; it is at most 16384}}
   linalg.matmul ins(%a, %a : memref<8x8xf32>, memref<8x8xf32>) outs(%c : memref<8x8xf32>)
   return
 }
@@ -230,7 +230,7 @@ func.func @f(%a: memref<8x8xf32>, %c: memref<8x8xf32>) {
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op) {
     // expected-note @below {{refused by heddle.split_reduction}}
-    transform.heddle.split_reduction %root [8, 8, 8192] : (!op) -> ()
+    transform.heddle.split_reduction %root [8, 8, 32768] : (!op) -> ()
     transform.yield
   }
 }

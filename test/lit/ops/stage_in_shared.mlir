@@ -218,3 +218,58 @@ module attributes {heddle.target = "sm_81", transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// A load is staged without any product.
+// CHECK-LABEL: func @load(
+// CHECK:       %[[RING:.*]] = tile.ring {{.*}} memref<1x8x256xf32
+// CHECK:       scf.for
+// CHECK:         tile.copy %arg0{{.*}}%[[RING]]
+// CHECK:         tile.read %[[RING]]
+!m = memref<8x4096xf32>
+!row = memref<8xf32>
+func.func @load(%x: !m, %y: !row) {
+  linalg.reduce {arith.addf} ins(%x : !m) outs(%y : !row) dimensions = [1]
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %op = transform.structured.match ops{["linalg.reduce"]} in %root : (!op) -> !op
+    %grid = transform.heddle.tile_rows %op [8]
+    transform.heddle.tile_reduction %grid [256]
+    %kernel = transform.heddle.to_tiles %grid
+    %loop = transform.structured.match ops{["scf.for"]} in %kernel : (!op) -> !op
+    %load = transform.structured.match ops{["tile.load"]} in %loop : (!op) -> !op
+    transform.heddle.stage_in_shared %load
+    transform.yield
+  }
+}
+
+// -----
+
+// A load is neither an lhs nor an rhs.
+!m = memref<8x4096xf32>
+!row = memref<8xf32>
+func.func @f(%x: !m, %y: !row) {
+  linalg.reduce {arith.addf} ins(%x : !m) outs(%y : !row) dimensions = [1]
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %op = transform.structured.match ops{["linalg.reduce"]} in %root : (!op) -> !op
+    %grid = transform.heddle.tile_rows %op [8]
+    transform.heddle.tile_reduction %grid [256]
+    %kernel = transform.heddle.to_tiles %grid
+    %loop = transform.structured.match ops{["scf.for"]} in %kernel : (!op) -> !op
+    %load = transform.structured.match ops{["tile.load"]} in %loop : (!op) -> !op
+    // expected-error @below {{only_lhs and only_rhs are for products, and these are loads}}
+    // expected-note @below {{refused by heddle.stage_in_shared}}
+    transform.heddle.stage_in_shared %load {only_lhs}
+    transform.yield
+  }
+}

@@ -30,7 +30,7 @@ module attributes {transform.with_named_sequence} {
     tile.kernel "f" blocks(%n) warps(1) {
     ^bb0(%block: index):
       // expected-error @below {{vector<16xf16> is not a tile}}
-      // expected-note @below {{a tile has 2 dimensions of at most 4096, and at most 131072 elements}}
+      // expected-note @below {{a tile has 2 dimensions of at most 16384, and at most 131072 elements}}
       %x = arith.constant dense<0.0> : vector<16xf16>
     }
     return
@@ -74,31 +74,6 @@ module attributes {transform.with_named_sequence} {
           {dims = array<i64: 0, 1>, minor_dim = 1, width = 8} : memref<16x16xf16>, vector<16x16xf16>
       // expected-error @below {{'vector.transpose' cannot be distributed over threads}}
       %y = vector.transpose %x, [1, 0] : vector<16x16xf16> to vector<16x16xf16>
-    }
-    return
-  }
-  transform.named_sequence @__transform_main(%root: !op) {
-    // expected-note @below {{refused by heddle.swizzle_shared}}
-    transform.heddle.swizzle_shared %root : (!op) -> ()
-    transform.yield
-  }
-}
-
-// -----
-
-// One tile is both operands of a product.
-!op = !transform.any_op
-module attributes {transform.with_named_sequence} {
-  func.func @f(%a: memref<16x16xf16>, %i: index, %n: index) {
-    tile.kernel "f" blocks(%n) warps(1) {
-    ^bb0(%block: index):
-      // expected-error @below {{this tile is needed in two different layouts}}
-      // expected-note @below {{stage_in_shared gives each operand a read of its own}}
-      %x = tile.load %a[%i, %i] bounds[%n, %n]
-          {dims = array<i64: 0, 1>, minor_dim = 1, width = 8} : memref<16x16xf16>, vector<16x16xf16>
-      %zero = arith.constant dense<0.0> : vector<16x16xf16>
-      %y = tile.mma "m16n8k16.f16.f16.f16" %x, %x, %zero warps [1, 1]
-          : vector<16x16xf16>, vector<16x16xf16> into vector<16x16xf16>
     }
     return
   }
@@ -221,51 +196,6 @@ module attributes {transform.with_named_sequence} {
     %kernel = transform.heddle.to_tiles %grid [128, 128, 32] warps = 1 : (!op) -> !op
     // expected-note @below {{refused by heddle.swizzle_shared}}
     transform.heddle.swizzle_shared %kernel : (!op) -> ()
-    transform.yield
-  }
-}
-
-// -----
-
-// A constant has no rows to reduce.
-!op = !transform.any_op
-module attributes {transform.with_named_sequence} {
-  func.func @f(%n: index) {
-    tile.kernel "f" blocks(%n) warps(1) {
-    ^bb0(%block: index):
-      %x = arith.constant dense<0.0> : vector<16x16xf16>
-      // expected-error @below {{a uniform tile has no layout to reduce}}
-      %y = tile.reduce %x : vector<16x16xf16> to vector<16x1xf16>
-    }
-    return
-  }
-  transform.named_sequence @__transform_main(%root: !op) {
-    // expected-note @below {{refused by heddle.swizzle_shared}}
-    transform.heddle.swizzle_shared %root : (!op) -> ()
-    transform.yield
-  }
-}
-
-// -----
-
-// Two warps each hold half of every row.
-!op = !transform.any_op
-module attributes {transform.with_named_sequence} {
-  func.func @f(%n: index) {
-    tile.kernel "f" blocks(%n) warps(2) {
-    ^bb0(%block: index):
-      %x = arith.constant dense<0.0> : vector<16x16xf16>
-      %y = tile.mma "m16n8k16.f16.f16.f16" %x, %x, %x warps [1, 2]
-          : vector<16x16xf16>, vector<16x16xf16> into vector<16x16xf16>
-      // expected-error @below {{the rows of this tile are shared among warps}}
-      // expected-note @below {{give each warp whole rows: use fewer warps, or more rows}}
-      %sums = tile.reduce %y : vector<16x16xf16> to vector<16x1xf16>
-    }
-    return
-  }
-  transform.named_sequence @__transform_main(%root: !op) {
-    // expected-note @below {{refused by heddle.swizzle_shared}}
-    transform.heddle.swizzle_shared %root : (!op) -> ()
     transform.yield
   }
 }

@@ -120,7 +120,7 @@ module attributes {transform.with_named_sequence} {
 
 // A step of 0.
 func.func @no_step(%x: memref<8xf32>, %total: memref<f32>) {
-  // expected-error @below {{a tile's side cannot be 0; it takes 1 to 4096}}
+  // expected-error @below {{a tile's side cannot be 0; it takes 1 to 16384}}
   linalg.dot ins(%x, %x : memref<8xf32>, memref<8xf32>) outs(%total : memref<f32>)
   return
 }

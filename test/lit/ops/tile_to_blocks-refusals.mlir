@@ -58,7 +58,7 @@ module attributes {transform.with_named_sequence} {
 
 // A side of 0.
 func.func @no_side(%c: memref<8x8xf32>, %zero: f32) {
-  // expected-error @below {{a tile's side cannot be 0; it takes 1 to 4096}}
+  // expected-error @below {{a tile's side cannot be 0; it takes 1 to 16384}}
   linalg.fill ins(%zero : f32) outs(%c : memref<8x8xf32>)
   return
 }
@@ -77,7 +77,7 @@ module attributes {transform.with_named_sequence} {
 
 // A side above the limit.
 func.func @long_side(%c: memref<8x8xf32>, %zero: f32) {
-  // expected-error @below {{a tile's side cannot be 4097; it takes 1 to 4096}}
+  // expected-error @below {{a tile's side cannot be 16385; it takes 1 to 16384}}
   linalg.fill ins(%zero : f32) outs(%c : memref<8x8xf32>)
   return
 }
@@ -87,7 +87,7 @@ module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op) {
     %op = transform.structured.match ops{["linalg.fill"]} in %root : (!op) -> !op
     // expected-note @below {{refused by heddle.tile_to_blocks}}
-    transform.heddle.tile_to_blocks %op [4096, 4097] : (!op) -> ()
+    transform.heddle.tile_to_blocks %op [16384, 16385] : (!op) -> ()
     transform.yield
   }
 }
@@ -232,30 +232,6 @@ module attributes {transform.with_named_sequence} {
     %op = transform.structured.match ops{["linalg.fill"]} in %root : (!op) -> !op
     // expected-note @below {{refused by heddle.tile_to_blocks}}
     transform.heddle.tile_to_blocks %op [1, 1] : (!op) -> ()
-    transform.yield
-  }
-}
-
-// -----
-
-// Elementwise ops cannot each have their own sizes.
-func.func @f(%x: memref<64x64xf32>, %y: memref<64x64xf32>) {
-  // expected-error @below {{this op may be fused into another's grid}}
-  // expected-note @below {{contractions and other reductions can}}
-  linalg.exp ins(%x : memref<64x64xf32>) outs(%y : memref<64x64xf32>)
-  linalg.exp ins(%x : memref<64x64xf32>) outs(%y : memref<64x64xf32>)
-  return
-}
-
-module attributes {transform.with_named_sequence} {
-  transform.named_sequence @__transform_main(%root: !transform.any_op) {
-    %one = transform.param.constant 16 -> !transform.any_param
-    %two = transform.param.constant 32 -> !transform.any_param
-    %both = transform.merge_handles %one, %two : !transform.any_param
-    %ops = transform.structured.match ops{["linalg.exp"]} in %root
-        : (!transform.any_op) -> !transform.any_op
-    // expected-note @below {{refused by heddle.tile_to_blocks}}
-    transform.heddle.tile_to_blocks %ops [%both, 64]
     transform.yield
   }
 }

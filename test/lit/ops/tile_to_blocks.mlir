@@ -128,3 +128,27 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// Elementwise ops with sizes of their own each get a grid.
+// CHECK-LABEL: func @own_sizes
+// CHECK:       scf.forall {{.*}} in (4)
+// CHECK:       scf.forall {{.*}} in (2)
+func.func @own_sizes(%x: memref<64x64xf32>, %y: memref<64x64xf32>) {
+  linalg.exp ins(%x : memref<64x64xf32>) outs(%y : memref<64x64xf32>)
+  linalg.exp ins(%x : memref<64x64xf32>) outs(%y : memref<64x64xf32>)
+  return
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %one = transform.param.constant 16 -> !transform.any_param
+    %two = transform.param.constant 32 -> !transform.any_param
+    %both = transform.merge_handles %one, %two : !transform.any_param
+    %ops = transform.structured.match ops{["linalg.exp"]} in %root
+        : (!transform.any_op) -> !transform.any_op
+    transform.heddle.tile_to_blocks %ops [%both, 64]
+    transform.yield
+  }
+}

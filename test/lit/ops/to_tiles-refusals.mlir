@@ -94,7 +94,7 @@ module attributes {transform.with_named_sequence} {
 // A tile of A with too many elements.
 func.func @large(%a: memref<8x8xf32>, %c: memref<8x8xf32>) {
   scf.forall (%block) in (1) {
-    // expected-error @below {{a tile cannot be 4096x64; it has sides of 1 to 4096, and at most 131072 elements}}
+    // expected-error @below {{a tile cannot be 4096x64; it has sides of 1 to 16384, and at most 131072 elements}}
     // expected-note @below {{256x256 or less would work}}
     linalg.matmul ins(%a, %a : memref<8x8xf32>, memref<8x8xf32>) outs(%c : memref<8x8xf32>)
   }
@@ -148,27 +148,6 @@ module attributes {transform.with_named_sequence} {
     %grid = transform.heddle.tile_to_blocks %op [32, 32] : (!op) -> !op
     // expected-note @below {{refused by heddle.to_tiles}}
     transform.heddle.to_tiles %grid [16, 32] : (!op) -> ()
-    transform.yield
-  }
-}
-
-// -----
-
-// Two ops that share no buffer.
-func.func @unrelated(%x: memref<8x8xf32>, %y: memref<8x8xf32>, %zero: f32) {
-  scf.forall (%block) in (1) {
-    linalg.fill ins(%zero : f32) outs(%x : memref<8x8xf32>)
-    // expected-error @below {{this op does not work on the same elements as the rest of its block}}
-    linalg.fill ins(%zero : f32) outs(%y : memref<8x8xf32>)
-  }
-  return
-}
-
-!op = !transform.any_op
-module attributes {transform.with_named_sequence} {
-  transform.named_sequence @__transform_main(%root: !op) {
-    // expected-note @below {{refused by heddle.to_tiles}}
-    transform.heddle.to_tiles %root [8, 8] : (!op) -> ()
     transform.yield
   }
 }
@@ -344,20 +323,30 @@ module attributes {transform.with_named_sequence} {
 
 // -----
 
-// A sum of rows, in steps of more than 1.
-func.func @f(%x: memref<8x64xf32>, %sums: memref<8xf32>) {
-  // expected-error @below {{this reduction is no contraction, so a tile kernel can only do it in steps of 1}}
+// A moving average depends on the order of its terms.
+!m = memref<8x8xf32>
+!row = memref<8xf32>
+func.func @f(%x: !m, %y: !row, %decay: f32) {
+  // expected-error @below {{this reduction's body cannot combine two partial results}}
   // expected-note @below {{give tile_reduction [1]}}
-  linalg.reduce {arith.addf} ins(%x : memref<8x64xf32>) outs(%sums : memref<8xf32>) dimensions = [1]
+  linalg.generic {
+      indexing_maps = [affine_map<(i, k) -> (i, k)>,
+                       affine_map<(i, k) -> (i)>],
+      iterator_types = ["parallel", "reduction"]}
+      ins(%x : !m) outs(%y : !row) {
+  ^bb0(%term: f32, %old: f32):
+    %half = arith.mulf %old, %decay : f32
+    %new = arith.addf %half, %term : f32
+    linalg.yield %new : f32
+  }
   return
 }
 
+!op = !transform.any_op
 module attributes {transform.with_named_sequence} {
-  transform.named_sequence @__transform_main(%root: !transform.any_op) {
-    %sum = transform.structured.match ops{["linalg.reduce"]} in %root
-        : (!transform.any_op) -> !transform.any_op
-    %grid = transform.heddle.tile_to_blocks %sum [4, 4]
-    transform.heddle.tile_reduction %grid [16]
+  transform.named_sequence @__transform_main(%root: !op) {
+    %op = transform.structured.match ops{["linalg.generic"]} in %root : (!op) -> !op
+    %grid = transform.heddle.tile_rows %op [4]
     // expected-note @below {{refused by heddle.to_tiles}}
     transform.heddle.to_tiles %grid
     transform.yield
@@ -366,18 +355,150 @@ module attributes {transform.with_named_sequence} {
 
 // -----
 
-// Two products in one block.
-func.func @f(%a: memref<8x8xf32>, %c: memref<8x8xf32>, %d: memref<8x8xf32>) {
+// A row that no tile can hold.
+!m = memref<8x16385xf32>
+!row = memref<8xf32>
+func.func @f(%x: !m, %y: !row) {
+  // expected-error @below {{loop 1 of this op may be longer than 16384, so no tile can hold it}}
+  // expected-note @below {{tile_reduction cuts a reduction}}
+  linalg.reduce {arith.addf} ins(%x : !m) outs(%y : !row) dimensions = [1]
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %op = transform.structured.match ops{["linalg.reduce"]} in %root : (!op) -> !op
+    %grid = transform.heddle.tile_rows %op [1]
+    // expected-note @below {{refused by heddle.to_tiles}}
+    transform.heddle.to_tiles %grid
+    transform.yield
+  }
+}
+
+// -----
+
+// Results along two loops, and several terms at a time.
+!m = memref<8x8xf32>
+func.func @f(%x: memref<8x8x8xf32>, %y: !m) {
+  // expected-error @below {{a block has several steps of three of this op's loops, and a tile has two sides}}
+  // expected-note @below {{give tile_reduction [1], or each block results along one loop alone}}
+  linalg.reduce {arith.addf} ins(%x : memref<8x8x8xf32>) outs(%y : !m) dimensions = [1]
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %op = transform.structured.match ops{["linalg.reduce"]} in %root : (!op) -> !op
+    %grid = transform.heddle.tile_rows %op [4, 4]
+    // expected-note @below {{refused by heddle.to_tiles}}
+    transform.heddle.to_tiles %grid
+    transform.yield
+  }
+}
+
+// -----
+
+// A second product with several batches in one block.
+!m = memref<8x8xf32>
+!cube = memref<2x8x8xf32>
+func.func @f(%x: !m, %w: !m, %y: !m, %a: !cube, %c: !cube) {
   scf.forall (%block) in (1) {
-    linalg.matmul ins(%a, %a : memref<8x8xf32>, memref<8x8xf32>) outs(%c : memref<8x8xf32>)
-    // expected-error @below {{a block may hold only one product or reduction}}
-    linalg.matmul ins(%a, %a : memref<8x8xf32>, memref<8x8xf32>) outs(%d : memref<8x8xf32>)
+    linalg.matmul ins(%x, %w : !m, !m) outs(%y : !m)
+    // expected-error @below {{a block has several steps of loop 0 of this product, which its tiles have no side for}}
+    // expected-note @below {{they have one for K, and one for a loop of each factor alone}}
+    linalg.batch_matmul ins(%a, %a : !cube, !cube) outs(%c : !cube)
   }
   return
 }
 
+!op = !transform.any_op
 module attributes {transform.with_named_sequence} {
-  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+  transform.named_sequence @__transform_main(%root: !op) {
+    // expected-note @below {{refused by heddle.to_tiles}}
+    transform.heddle.to_tiles %root
+    transform.yield
+  }
+}
+
+// -----
+
+// A block's result is read both ways round.
+!m = memref<8x8xf32>
+func.func @f(%x: !m, %y: !m, %z: !m) {
+  scf.forall (%block) in (1) {
+    linalg.matmul ins(%x, %x : !m, !m) outs(%y : !m)
+    // expected-error @below {{this op does not work on the same elements as the rest of its block}}
+    linalg.generic {
+        indexing_maps = [affine_map<(i, j) -> (i, j)>,
+                         affine_map<(i, j) -> (j, i)>,
+                         affine_map<(i, j) -> (i, j)>],
+        iterator_types = ["parallel", "parallel"]}
+        ins(%y, %y : !m, !m) outs(%z : !m) {
+    ^bb0(%a: f32, %b: f32, %old: f32):
+      %sum = arith.addf %a, %b : f32
+      linalg.yield %sum : f32
+    }
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    // expected-note @below {{refused by heddle.to_tiles}}
+    transform.heddle.to_tiles %root
+    transform.yield
+  }
+}
+
+// -----
+
+// A block's own buffer is read before anything is in it.
+!m = memref<8x8xf32>
+func.func @f(%y: !m) {
+  scf.forall (%block) in (1) {
+    %t = memref.alloc() : !m
+    // expected-error @below {{this op reads a buffer that its block never writes}}
+    linalg.exp ins(%t : !m) outs(%y : !m)
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    // expected-note @below {{refused by heddle.to_tiles}}
+    transform.heddle.to_tiles %root
+    transform.yield
+  }
+}
+
+// -----
+
+// A look-up in a table that the grid writes.
+!row = memref<8xf32>
+func.func @f(%x: !row, %y: !row, %zero: f32) {
+  scf.forall (%block) in (1) {
+    linalg.fill ins(%zero : f32) outs(%x : !row)
+    // expected-error @below {{this op looks up a buffer that its grid makes or writes}}
+    linalg.generic {
+        indexing_maps = [affine_map<(i) -> (i)>],
+        iterator_types = ["parallel"]}
+        outs(%y : !row) {
+    ^bb0(%old: f32):
+      %i = linalg.index 0 : index
+      %found = memref.load %x[%i] : !row
+      linalg.yield %found : f32
+    }
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
     // expected-note @below {{refused by heddle.to_tiles}}
     transform.heddle.to_tiles %root
     transform.yield

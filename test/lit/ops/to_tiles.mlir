@@ -147,3 +147,138 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// Two ops that share no buffer each get a tile.
+// CHECK-LABEL: func @unrelated
+// CHECK:       tile.kernel
+// CHECK-DAG:     tile.store {{.*}}, %arg0
+// CHECK-DAG:     tile.store {{.*}}, %arg1
+func.func @unrelated(%x: memref<8x8xf32>, %y: memref<8x8xf32>, %zero: f32) {
+  scf.forall (%block) in (1) {
+    linalg.fill ins(%zero : f32) outs(%x : memref<8x8xf32>)
+    linalg.fill ins(%zero : f32) outs(%y : memref<8x8xf32>)
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    transform.heddle.to_tiles %root [8, 8] : (!op) -> ()
+    transform.yield
+  }
+}
+
+// -----
+
+// A sum of rows, in steps of more than 1.
+// CHECK-LABEL: func @row_sums
+// CHECK:       scf.for
+// CHECK:         tile.load %arg0{{.*}} vector<4x16xf32>
+// CHECK:       tile.reduce {{.*}} to vector<4x1xf32>
+// CHECK:       tile.store {{.*}}, %arg1
+func.func @row_sums(%x: memref<8x64xf32>, %sums: memref<8xf32>) {
+  linalg.reduce {arith.addf} ins(%x : memref<8x64xf32>) outs(%sums : memref<8xf32>) dimensions = [1]
+  return
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %sum = transform.structured.match ops{["linalg.reduce"]} in %root
+        : (!transform.any_op) -> !transform.any_op
+    %grid = transform.heddle.tile_to_blocks %sum [4, 4]
+    transform.heddle.tile_reduction %grid [16]
+    transform.heddle.to_tiles %grid
+    transform.yield
+  }
+}
+
+// -----
+
+// Two products in one block.
+// CHECK-LABEL: func @two_products
+// CHECK:       tile.kernel
+// CHECK-COUNT-2: vector.contract
+// CHECK-COUNT-2: tile.store
+func.func @two_products(%a: memref<8x8xf32>, %c: memref<8x8xf32>, %d: memref<8x8xf32>) {
+  scf.forall (%block) in (1) {
+    linalg.matmul ins(%a, %a : memref<8x8xf32>, memref<8x8xf32>) outs(%c : memref<8x8xf32>)
+    linalg.matmul ins(%a, %a : memref<8x8xf32>, memref<8x8xf32>) outs(%d : memref<8x8xf32>)
+  }
+  return
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    transform.heddle.to_tiles %root
+    transform.yield
+  }
+}
+
+// -----
+
+// A reduction with an output for its totals so far is a scan.
+// CHECK-LABEL: func @scan(
+// CHECK:       tile.scan {{.*}} along 1 : vector<4x8xf32> to vector<4x8xf32>
+// CHECK:       tile.store {{.*}}, %arg2
+!m = memref<8x8xf32>
+!row = memref<8xf32>
+func.func @scan(%x: !m, %total: !row, %y: !m) {
+  linalg.generic {
+      indexing_maps = [affine_map<(i, k) -> (i, k)>,
+                       affine_map<(i, k) -> (i)>,
+                       affine_map<(i, k) -> (i, k)>],
+      iterator_types = ["parallel", "reduction"]}
+      ins(%x : !m) outs(%total, %y : !row, !m) {
+  ^bb0(%term: f32, %sum: f32, %old: f32):
+    %next = arith.addf %sum, %term : f32
+    linalg.yield %next, %next : f32, f32
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %op = transform.structured.match ops{["linalg.generic"]} in %root : (!op) -> !op
+    %grid = transform.heddle.tile_rows %op [4]
+    transform.heddle.to_tiles %grid
+    transform.yield
+  }
+}
+
+// -----
+
+// A look-up is a gather, and its assertion holds for a whole tile.
+// CHECK-LABEL: func @look_up(
+// CHECK:       tile.assert %{{.*}}, "no such row"
+// CHECK:       tile.gather %arg1{{.*}} {width = 4 : i64}
+!m = memref<8x8xf32>
+func.func @look_up(%rows: memref<8xi32>, %table: !m, %y: !m, %end: i32) {
+  linalg.generic {
+      indexing_maps = [affine_map<(i, j) -> (i)>,
+                       affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]}
+      ins(%rows : memref<8xi32>) outs(%y : !m) {
+  ^bb0(%row: i32, %old: f32):
+    %exists = arith.cmpi ult, %row, %end : i32
+    cf.assert %exists, "no such row"
+    %i = arith.index_castui %row : i32 to index
+    %j = linalg.index 1 : index
+    %found = memref.load %table[%i, %j] : !m
+    linalg.yield %found : f32
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %op = transform.structured.match ops{["linalg.generic"]} in %root : (!op) -> !op
+    %grid = transform.heddle.tile_to_blocks %op [4, 8]
+    transform.heddle.to_tiles %grid
+    transform.yield
+  }
+}

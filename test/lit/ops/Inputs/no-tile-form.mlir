@@ -119,7 +119,7 @@ func.func @looks_up(%a: memref<8xindex>, %b: memref<8xf32>, %c: memref<f32>) {
         ins(%a, %b : memref<8xindex>, memref<8xf32>) outs(%c : memref<f32>) {
     ^bb0(%at: index, %y: f32, %sum: f32):
       // expected-error @below {{'memref.load' cannot work on a whole tile}}
-      // expected-note @below {{an elementwise body may use arith, math and linalg.index, on scalars}}
+      // expected-note @below {{a body may use arith, math and linalg.index on scalars, and one with no reduction also memref.load, cf.assert and scf.if}}
       %x = memref.load %b[%at] : memref<8xf32>
       linalg.yield %x : f32
     }
