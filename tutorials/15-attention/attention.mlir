@@ -1,0 +1,30 @@
+// softmax(Q * K^T / 8) * V, for 512 queries and 512 keys of 64 elements each.
+#q = affine_map<(query, key, d) -> (query, d)>
+#k = affine_map<(query, key, d) -> (key, d)>
+#s = affine_map<(query, key, d) -> (query, key)>
+#each = affine_map<(query, key) -> (query, key)>
+!in = tensor<512x64xf16>
+!scores = tensor<512x512xf32>
+!halves = tensor<512x512xf16>
+!out = tensor<512x64xf32>
+
+func.func @attend(%q: !in, %k: !in, %v: !in) -> !out {
+  %eighth = arith.constant 0.125 : f32
+  %zeros = arith.constant dense<0.0> : !scores
+  %dots = linalg.matmul indexing_maps = [#q, #k, #s]
+      ins(%q, %k : !in, !in) outs(%zeros : !scores) -> !scores
+  %blank = tensor.empty() : !scores
+  %scores = linalg.generic {indexing_maps = [#each, #each],
+                            iterator_types = ["parallel", "parallel"]}
+      ins(%dots : !scores) outs(%blank : !scores) {
+  ^bb0(%dot: f32, %unused: f32):
+    %score = arith.mulf %dot, %eighth : f32
+    linalg.yield %score : f32
+  } -> !scores
+  %weights = linalg.softmax dimension(1) ins(%scores : !scores) outs(%blank : !scores) -> !scores
+  %narrow = tensor.empty() : !halves
+  %rounded = linalg.copy ins(%weights : !scores) outs(%narrow : !halves) -> !halves
+  %start = arith.constant dense<0.0> : !out
+  %result = linalg.matmul ins(%rounded, %v : !halves, !in) outs(%start : !out) -> !out
+  return %result : !out
+}
