@@ -39,7 +39,7 @@ class Case:
         # Hopper sums fp8 products with fewer bits than an f32 has.
         if self.knobs.get("tf32") or problem.inputs.startswith("f8"):
             return 3e-3
-        return {"f16": 2e-3, "f32": 2e-5, "f64": 1e-13, "i32": 0}[problem.result]
+        return {"f16": 2e-3, "bf16": 1.6e-2, "f32": 2e-5, "f64": 1e-13, "i32": 0}[problem.result]
 
     def get_error(self, actual: float, expected: float) -> float:
         error = abs(actual - expected) / (abs(expected) + self.problem.magnitude)

@@ -4,19 +4,37 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from problems import (
+    EPSILON,
+    Addition,
     Attention,
     Batched,
     BiasGelu,
     BlockScaled,
+    ColumnGemv,
+    ColumnSum,
     Convolution,
+    Depthwise,
     Dequantized,
+    Gated,
+    Gemv,
+    LayerNorm,
     Matmul,
+    MaxPool,
     Nibbles,
     Problem,
     Product,
+    ResidualNorm,
+    RmsNorm,
+    RowSum,
+    Softmax,
     Sparse,
     Tensor,
+    Transpose,
+    Window,
 )
+
+# As an f32.
+MINUS_INFINITY = "0xFF800000"
 
 
 class Value(NamedTuple):
@@ -32,6 +50,10 @@ class Value(NamedTuple):
     @property
     def type(self) -> str:
         return f"tensor<{'x'.join(map(str, (*self.shape, self.scalar)))}>"
+
+
+# Each value with its indices.
+Operands = Sequence[tuple[str, Value]]
 
 
 def to_operands(values: Sequence[Value]) -> str:
@@ -79,15 +101,65 @@ class Body:
         return self.generic(loops, inputs, (loops, self.empty(element, first.shape)), ops)
 
     def generic(
-        self, loops: str, inputs: dict[str, Value], output: tuple[str, Value], ops: Sequence[str]
+        self,
+        loops: str,
+        inputs: dict[str, Value] | Operands,
+        output: tuple[str, Value],
+        ops: Sequence[str],
     ) -> Value:
         """Each operand comes with its indices. The loops that the output lacks are summed."""
-        values, (indices, out) = list(inputs.values()), output
+        pairs = list(inputs.items()) if isinstance(inputs, dict) else inputs
+        values, (indices, out) = [value for _, value in pairs], output
+        maps = to_maps(loops, [index for index, _ in (*pairs, output)])
         iterators = ", ".join('"parallel"' if x in indices else '"reduction"' for x in loops)
-        op = f"generic {{{to_maps(loops, [*inputs, indices])}, iterator_types = [{iterators}]}}"
+        op = f"generic {{{maps}, iterator_types = [{iterators}]}}"
         scalars = ", ".join(f"%x{i}: {value.scalar}" for i, value in enumerate([*values, out]))
         lines = "\n    ".join([f"^bb0({scalars}):", *ops, f"linalg.yield %y : {out.element}"])
         return self.linalg(op, values, out, f"{{\n  {lines}\n  }} ")
+
+    def apply(self, op: str, *operands: Value) -> Value:
+        """One op, elementwise. An operand with one dimension has a number for each column."""
+        loops, element = "abcd"[: len(operands[0].shape)], operands[0].element
+        inputs = [(loops[-len(value.shape) :], value) for value in operands]
+        return self.broadcast(op, loops, inputs, self.empty(element, operands[0].shape))
+
+    def apply_to_rows(self, op: str, matrix: Value, numbers: Value) -> Value:
+        """`numbers` has one for each row."""
+        out = self.empty(matrix.element, matrix.shape)
+        return self.broadcast(op, "mn", [("mn", matrix), ("m", numbers)], out)
+
+    def broadcast(self, op: str, loops: str, inputs: Operands, out: Value) -> Value:
+        names = ", ".join(f"%x{i}" for i in range(len(inputs)))
+        return self.generic(loops, inputs, (loops, out), [f"%y = {op} {names} : {out.element}"])
+
+    def apply_constant(self, op: str, value: Value, number: float) -> Value:
+        return self.map(
+            {"abcd"[: len(value.shape)]: value},
+            value.element,
+            f"%number = arith.constant {number:.9e} : {value.element}",
+            f"%y = {op} %x0, %number : {value.element}",
+        )
+
+    def fill(self, number: str, element: str, shape: tuple[int | str, ...]) -> Value:
+        scalar = f"%v{len(self.lines)}"
+        self.lines.append(f"  {scalar} = arith.constant {number} : {element}")
+        out = to_operands([self.empty(element, shape)])
+        return self.add(f"linalg.fill ins({scalar} : {element}) outs({out}) ->", element, shape)
+
+    def reduce(self, op: str, first: str, matrix: Value, kept: str = "m") -> Value:
+        """Of each row, or of each column if `kept` is "n"."""
+        out = self.fill(first, matrix.element, (matrix.shape["mn".index(kept)],))
+        ops = [f"%y = {op} %x0, %x1 : {matrix.element}"]
+        return self.generic("mn", {"mn": matrix}, (kept, out), ops)
+
+    def average_rows(self, matrix: Value) -> Value:
+        sums = self.reduce("arith.addf", "0.0", matrix)
+        return self.apply_constant("arith.divf", sums, int(matrix.shape[1]))
+
+    def widen(self, value: Value, element: str = "f32") -> Value:
+        if value.element == element:
+            return value
+        return self.add(f"arith.extf {to_operands([value])} to", element, value.shape)
 
     def round(self, value: Value, element: str) -> Value:
         if value.element == element:
@@ -129,6 +201,13 @@ def write_bias_gelu(body: Body, p: BiasGelu, a: Value, b: Value, bias: Value) ->
         "%share = arith.mulf %twice, %half : f32",
         "%y = arith.mulf %x, %share : f32",
     )
+
+
+def write_gated(body: Body, p: Gated, a: Value, *weights: Value) -> Value:
+    gate, up = (write_matmul(body, p, a, b) for b in weights)
+    falling = body.apply("math.exp", body.apply("arith.negf", gate))
+    silu = body.apply("arith.divf", gate, body.apply_constant("arith.addf", falling, 1))
+    return body.apply("arith.mulf", silu, up)
 
 
 def write_dequantized(body: Body, p: Dequantized, a: Value, b: Value, scales: Value) -> Value:
@@ -242,13 +321,76 @@ def write_attention(body: Body, p: Attention, q: Value, k: Value, v: Value) -> V
             "%query = linalg.index 1 : index",
             "%key = linalg.index 2 : index",
             "%is_later = arith.cmpi sgt, %key, %query : index",
-            "%masked = arith.constant 0xFF800000 : f32",
+            f"%masked = arith.constant {MINUS_INFINITY} : f32",
             "%y = arith.select %is_later, %masked, %scaled : f32",
         ]
     scores = body.map({"bmn": scores}, "f32", *ops)
     shares = body.linalg("softmax dimension(2)", [scores], body.empty("f32", shape))
     shares = shares if p.wide_weights else body.round(shares, p.inputs)
     return body.contract(shares, v, body.zeros("f32", p.output.shape), "bmk bkn bmn")
+
+
+def write_softmax(body: Body, p: Softmax, x: Value) -> Value:
+    wide = body.widen(x)
+    largest = body.reduce("arith.maximumf", MINUS_INFINITY, wide)
+    powers = body.apply("math.exp", body.apply_to_rows("arith.subf", wide, largest))
+    return body.apply_to_rows("arith.divf", powers, body.reduce("arith.addf", "0.0", powers))
+
+
+def normalize(body: Body, x: Value, variance: Value, weight: Value) -> Value:
+    scale = body.apply("math.rsqrt", body.apply_constant("arith.addf", variance, EPSILON))
+    return body.apply("arith.mulf", body.apply_to_rows("arith.mulf", x, scale), body.widen(weight))
+
+
+def write_rms_norm(body: Body, p: RmsNorm, x: Value, weight: Value) -> Value:
+    wide = body.widen(x)
+    return normalize(body, wide, body.average_rows(body.apply("arith.mulf", wide, wide)), weight)
+
+
+def write_layer_norm(body: Body, p: LayerNorm, x: Value, weight: Value, bias: Value) -> Value:
+    """As torch-mlir writes it: the variance is in f64, and has a mean of its own."""
+    wide = body.widen(x)
+    double = body.widen(wide, "f64")
+    deviations = body.apply_to_rows("arith.subf", double, body.average_rows(double))
+    variance = body.average_rows(body.apply("arith.mulf", deviations, deviations))
+    centred = body.apply_to_rows("arith.subf", wide, body.average_rows(wide))
+    scaled = normalize(body, centred, body.round(variance, "f32"), weight)
+    return body.apply("arith.addf", scaled, body.widen(bias))
+
+
+def write_residual_norm(body: Body, p: ResidualNorm, *operands: Value) -> Value:
+    x, weight, bias, residual = operands
+    return write_layer_norm(body, p, body.apply("arith.addf", x, residual), weight, bias)
+
+
+def write_transpose(body: Body, p: Transpose, x: Value) -> Value:
+    out = body.empty(x.element, p.output.shape)
+    name = f"%v{len(body.lines)}"
+    operands = f"ins({to_operands([x])}) outs({to_operands([out])})"
+    body.lines.append(f"  {name} = linalg.transpose {operands} permutation = [1, 0]")
+    return out._replace(name=name)
+
+
+def write_sum(body: Body, p: RowSum | ColumnSum, x: Value) -> Value:
+    return body.reduce("arith.addf", "0.0", body.widen(x), "m" if isinstance(p, RowSum) else "n")
+
+
+def write_gemv(body: Body, p: Gemv, weights: Value, row: Value) -> Value:
+    indices = get_b_indices(not isinstance(p, ColumnGemv))
+    return body.contract(row, weights, body.zeros("f32", p.output.shape), f"mk {indices} mn")
+
+
+def slide(body: Body, p: Window, op: str, inputs: Sequence[Value], first: str) -> Value:
+    steps = f"strides = dense<{p.stride}> : vector<2xi64>, dilations = dense<1> : vector<2xi64>"
+    return body.linalg(f"{op} {{{steps}}}", inputs, body.fill(first, "f32", p.output.shape))
+
+
+def write_max_pool(body: Body, p: MaxPool, image: Value) -> Value:
+    return slide(body, p, "pooling_nhwc_max", [image, body.empty("f32", (3, 3))], MINUS_INFINITY)
+
+
+def write_depthwise(body: Body, p: Depthwise, *operands: Value) -> Value:
+    return slide(body, p, "depthwise_conv_2d_nhwc_hwc", operands, "0.0")
 
 
 # Each takes the function's arguments, and returns the sums before they are rounded.
@@ -262,6 +404,19 @@ WRITERS: dict[type[Any], Callable[..., Value]] = {
     BlockScaled: write_block_scaled,
     Convolution: write_convolution,
     Attention: write_attention,
+    Gated: write_gated,
+    Softmax: write_softmax,
+    RmsNorm: write_rms_norm,
+    LayerNorm: write_layer_norm,
+    ResidualNorm: write_residual_norm,
+    Transpose: write_transpose,
+    Addition: lambda body, p, *operands: body.apply("arith.addf", *operands),
+    ColumnSum: write_sum,
+    RowSum: write_sum,
+    Gemv: write_gemv,
+    ColumnGemv: write_gemv,
+    MaxPool: write_max_pool,
+    Depthwise: write_depthwise,
 }
 
 

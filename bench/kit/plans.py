@@ -1,6 +1,7 @@
 """Which cases each schedule of the catalogue gets.
 
-PLANS has a function for each kind of payload that a schedule may name.
+PLANS has a function for each kind of payload that a schedule may name, and OWN_PLANS for each
+schedule that takes only some payloads of its kind.
 """
 
 import itertools
@@ -10,16 +11,30 @@ from typing import Any, Literal
 
 from cases import AUTO, Case
 from problems import (
+    Addition,
     Attention,
     Batched,
     BiasGelu,
     BlockScaled,
+    ColumnGemv,
+    ColumnSum,
     Convolution,
+    Depthwise,
     Dequantized,
+    Gated,
+    Gemv,
+    LayerNorm,
     Matmul,
+    MaxPool,
+    MemoryBound,
     Nibbles,
     Problem,
+    ResidualNorm,
+    RmsNorm,
+    RowSum,
+    Softmax,
     Sparse,
+    Transpose,
 )
 from tunings import list_tunings
 
@@ -43,6 +58,10 @@ LINEAR_LAYERS = [(4096, 768, 768), (4096, 768, 3072), (1024, 2304, 768), (1, 143
 SMALL_SHAPES = [(64, 128, 64, False), (16, 77, 48, True)]
 # Layers of ResNet-50: batch, height, width, channels and filters.
 CONVOLUTIONS = [(32, 28, 28, 128, 128), (128, 14, 14, 256, 256)]
+# Each has 64 MB of f16, which is more than the L2 cache of an NVIDIA card holds.
+MATRICES = [(32768, 1024), (8192, 4096), (2048, 16384)]
+# Timed beside `auto`, which takes 4096.
+BLOCK_ELEMENTS = (2048, 8192)
 # For a schedule that takes any type.
 ANY_TYPES: list[Rule] = [
     {"inputs": [inputs], "accumulator": accumulator, "preset": {}, "k_major": False}
@@ -287,6 +306,80 @@ def plan_scaled(schedule: Schedule) -> Iterator[Job]:
     yield from schedule.time(BlockScaled(size, size, size, inputs="f8E4M3FN"), [])
 
 
+def plan_gated(schedule: Schedule) -> Iterator[Job]:
+    def list_checks() -> Iterator[Job]:
+        yield schedule.make_job("stored", "stored", Gated(40, 48, 80, True, result="f32"))
+        for rule, inputs in schedule.list_types():
+            problem = with_types(Gated(200, 144, 336), rule, inputs)
+            yield schedule.make_job(name_types(schedule, rule, inputs), "check", problem)
+
+    yield from schedule.sample(list_checks(), 1)
+    small = Gated(16, 32, 64, True, inputs="bf16", result="bf16")
+    yield from schedule.time(small if schedule.is_small else Gated(4096, 14336, 4096, True), [])
+
+
+def plan_memory(
+    schedule: Schedule, small: list[MemoryBound], large: list[MemoryBound]
+) -> Iterator[Job]:
+    """The small problems are ragged, and are checked in three types. The large ones are timed."""
+    yield schedule.make_job("stored", "stored", small[0])
+    if schedule.is_small:
+        # Old releases of PyTorch have few f16 ops on the CPU.
+        for problem in small:
+            yield from schedule.time(replace(problem, inputs="f32", result="f32"), [])
+        return
+    for problem, element in itertools.product(small, ("f16", "bf16", "f32")):
+        problem = replace(problem, inputs=element, result=element)
+        yield schedule.make_job(problem.label, "check", problem)
+    for problem in large:
+        for size in BLOCK_ELEMENTS:
+            knobs = {"block_elements": size}
+            yield schedule.make_job(f"{size}-{problem.label}", "speed", problem, knobs)
+
+
+def plan_rows(schedule: Schedule) -> Iterator[Job]:
+    kinds = Softmax, RmsNorm, LayerNorm, ResidualNorm
+    small: list[MemoryBound] = [kind(5, 200) for kind in kinds]
+    # Rows that are not aligned, that take several warps, and that do not fit in registers.
+    small += [] if schedule.is_small else [Softmax(37, 77), LayerNorm(3, 5000), Softmax(3, 20000)]
+    return plan_memory(schedule, small, [kind(*shape) for kind in kinds for shape in MATRICES])
+
+
+def plan_columns(schedule: Schedule) -> Iterator[Job]:
+    return plan_memory(schedule, [ColumnSum(75, 40)], [ColumnSum(*MATRICES[1])])
+
+
+def plan_whole_reductions(schedule: Schedule) -> Iterator[Job]:
+    """Few results, and enough terms for blocks to share them."""
+    small: list[MemoryBound] = [RowSum(1, 33000), ColumnSum(2100, 8)]
+    return plan_memory(schedule, small, [RowSum(1, 1 << 25), ColumnSum(1 << 17, 256)])
+
+
+def plan_gemv(schedule: Schedule) -> Iterator[Job]:
+    large: list[MemoryBound] = [Gemv(14336, 4096), Gemv(4096, 14336), ColumnGemv(4096, 14336)]
+    yield from plan_memory(schedule, [Gemv(21, 200), ColumnGemv(75, 40)], large)
+    if not schedule.is_small:
+        yield schedule.make_job("i8-weights", "check", Dequantized(1, 144, 336, True))
+
+
+def plan_transposes(schedule: Schedule) -> Iterator[Job]:
+    small: list[MemoryBound] = [Transpose(72, 40)]
+    small += [] if schedule.is_small else [Transpose(131, 77)]
+    return plan_memory(schedule, small, [Transpose(*MATRICES[1])])
+
+
+def plan_elementwise(schedule: Schedule) -> Iterator[Job]:
+    return plan_memory(schedule, [Addition(37, 45)], [Addition(*MATRICES[1])])
+
+
+def plan_windows(schedule: Schedule) -> Iterator[Job]:
+    return plan_memory(schedule, [MaxPool(2, 9, 24)], [MaxPool(32, 113, 64)])
+
+
+def plan_depthwise(schedule: Schedule) -> Iterator[Job]:
+    return plan_memory(schedule, [Depthwise(2, 7, 24)], [Depthwise(32, 58, 144)])
+
+
 def plan_others(schedule: Schedule) -> Iterator[Job]:
     yield schedule.make_job("bias-gelu", "check", BiasGelu(37, 45, 19))
 
@@ -298,7 +391,19 @@ PLANS: dict[str, Callable[[Schedule], Iterable[Job]]] = {
     "dequantized": plan_dequantized,
     "sparse": plan_sparse,
     "scaled": plan_scaled,
+    "row_reduction": plan_rows,
+    "column_reduction": plan_columns,
+    "transpose": plan_transposes,
+    "elementwise": plan_elementwise,
+    "window": plan_windows,
     "other": plan_others,
+}
+# These are for only some of the payloads of their kinds.
+OWN_PLANS: dict[str, Callable[[Schedule], Iterable[Job]]] = {
+    "gemv": plan_gemv,
+    "depthwise": plan_depthwise,
+    "whole_reduction": plan_whole_reductions,
+    **dict.fromkeys(("gated_mma_sync", "gated_wgmma", "gated_mfma"), plan_gated),
 }
 
 
@@ -328,6 +433,9 @@ def plan_schedules(entries: list[Entry], is_small: bool) -> Iterator[Job]:
                 f"{entry['name']} is of kind '{unknown[0]}', for which bench/kit/plans.py "
                 "has no plan"
             )
+        if plan := OWN_PLANS.get(entry["name"]):
+            yield from plan(Schedule(entry, is_small, has_wgmma, is_timed=True))
+            continue
         kinds = entry["kinds"]
         # Its types are for mixed operands, so its other kinds have no cases of their own.
         if "dequantized" in kinds and entry["types"]:

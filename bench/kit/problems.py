@@ -7,10 +7,12 @@ plans.py says which schedules get it.
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 # A power of two, and the exponents that random ones have.
 SCALE, EXPONENTS = "f8E8M0FNU", range(-2, 2)
+# What a norm adds to its variance.
+EPSILON = 1e-5
 
 
 class Tensor(NamedTuple):
@@ -18,6 +20,10 @@ class Tensor(NamedTuple):
     shape: tuple[int, ...]
     # Of random data, if its elements are floats.
     deviation: float = 1
+
+    @property
+    def size_bytes(self) -> int:
+        return math.prod(self.shape) * {"f16": 2, "bf16": 2, "f32": 4}[self.element]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,6 +127,30 @@ class BiasGelu(Product):
     @property
     def arguments(self) -> list[Tensor]:
         return [*super().arguments, Tensor(self.inputs, (self.n,))]
+
+
+@dataclass(frozen=True)
+class Gated(Product):
+    """SiLU(A * B) times A * B', as in a gated MLP."""
+
+    @property
+    def label(self) -> str:
+        return f"gated {super().label}"
+
+    @property
+    def arguments(self) -> list[Tensor]:
+        a, b = super().arguments
+        # The sums then have a deviation of 1, where SiLU bends.
+        weights = b._replace(deviation=self.k**-0.5)
+        return [a, weights, weights]
+
+    @property
+    def flop(self) -> int:
+        return 2 * super().flop
+
+    @property
+    def magnitude(self) -> float:
+        return 1
 
 
 @dataclass(frozen=True)
@@ -284,3 +314,181 @@ class Attention(Problem):
     def magnitude(self) -> float:
         # An output averages the values, of which a causal mask leaves the first queries few.
         return 1 if self.causal else math.sqrt(math.e / self.keys)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MemoryBound(Problem):
+    """Its speed is measured against a copy of as many bytes."""
+
+    name: ClassVar[str]
+
+    @property
+    def label(self) -> str:
+        types = "" if self.inputs == "f16" else f" {self.inputs}"
+        return f"{self.name} {'x'.join(map(str, self.arguments[0].shape))}{types}"
+
+    @property
+    def depth(self) -> int:
+        return 1
+
+    @property
+    def least_bytes(self) -> int:
+        """Reading each argument once, and writing the output once."""
+        return sum(tensor.size_bytes for tensor in (*self.arguments, self.output))
+
+
+@dataclass(frozen=True)
+class OnMatrix(MemoryBound):
+    """The first argument is a matrix, whose shape the output has unless a subclass says not."""
+
+    rows: int
+    columns: int
+
+    @property
+    def arguments(self) -> list[Tensor]:
+        return [Tensor(self.inputs, (self.rows, self.columns))]
+
+    @property
+    def output(self) -> Tensor:
+        return Tensor(self.result, (self.rows, self.columns))
+
+
+class Softmax(OnMatrix):
+    name = "softmax"
+
+    @property
+    def magnitude(self) -> float:
+        return 1 / self.columns
+
+
+class RmsNorm(OnMatrix):
+    """Of each row, with a weight for each column."""
+
+    name = "RMSNorm"
+
+    @property
+    def arguments(self) -> list[Tensor]:
+        return [*super().arguments, Tensor(self.inputs, (self.columns,))]
+
+
+class LayerNorm(OnMatrix):
+    """Of each row, with a weight and a bias for each column."""
+
+    name = "LayerNorm"
+
+    @property
+    def arguments(self) -> list[Tensor]:
+        return [*super().arguments, *[Tensor(self.inputs, (self.columns,))] * 2]
+
+
+class ResidualNorm(LayerNorm):
+    """The LayerNorm of the sum of the first argument and the last."""
+
+    name = "residual LayerNorm"
+
+    @property
+    def arguments(self) -> list[Tensor]:
+        return [*super().arguments, super().arguments[0]]
+
+
+class Transpose(OnMatrix):
+    name = "transpose"
+
+    @property
+    def output(self) -> Tensor:
+        return Tensor(self.result, (self.columns, self.rows))
+
+
+class Addition(OnMatrix):
+    name = "addition"
+
+    @property
+    def arguments(self) -> list[Tensor]:
+        return super().arguments * 2
+
+
+class ColumnSum(OnMatrix):
+    name = "column sum"
+
+    @property
+    def output(self) -> Tensor:
+        return Tensor(self.result, (self.columns,))
+
+    @property
+    def depth(self) -> int:
+        return self.rows
+
+
+class RowSum(OnMatrix):
+    name = "row sum"
+
+    @property
+    def output(self) -> Tensor:
+        return Tensor(self.result, (self.rows,))
+
+    @property
+    def depth(self) -> int:
+        return self.columns
+
+
+class Gemv(OnMatrix):
+    """A matmul of one row, the second argument, with weights of N by K."""
+
+    name = "GEMV NxK"
+
+    @property
+    def arguments(self) -> list[Tensor]:
+        return [*super().arguments, Tensor(self.inputs, (1, self.depth))]
+
+    @property
+    def output(self) -> Tensor:
+        return Tensor(self.result, (1, self.rows * self.columns // self.depth))
+
+    @property
+    def depth(self) -> int:
+        return self.columns
+
+
+class ColumnGemv(Gemv):
+    """With weights of K by N."""
+
+    name = "GEMV KxN"
+
+    @property
+    def depth(self) -> int:
+        return self.rows
+
+
+@dataclass(frozen=True)
+class Window(MemoryBound):
+    """A window of 3x3 over square NHWC images, which are not padded."""
+
+    stride: ClassVar[int]
+    batch: int
+    side: int
+    channels: int
+
+    @property
+    def arguments(self) -> list[Tensor]:
+        return [Tensor(self.inputs, (self.batch, self.side, self.side, self.channels))]
+
+    @property
+    def output(self) -> Tensor:
+        side = (self.side - 3) // self.stride + 1
+        return Tensor(self.result, (self.batch, side, side, self.channels))
+
+
+class MaxPool(Window):
+    name, stride = "max pool", 2
+
+
+class Depthwise(Window):
+    name, stride = "depthwise conv", 1
+
+    @property
+    def arguments(self) -> list[Tensor]:
+        return [*super().arguments, Tensor(self.inputs, (3, 3, self.channels))]
+
+    @property
+    def depth(self) -> int:
+        return 9

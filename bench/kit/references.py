@@ -7,18 +7,33 @@ from typing import Any
 
 import torch
 from problems import (
+    EPSILON,
     SCALE,
+    Addition,
     Attention,
     Batched,
     BiasGelu,
     BlockScaled,
+    ColumnGemv,
+    ColumnSum,
     Convolution,
+    Depthwise,
     Dequantized,
+    Gated,
+    Gemv,
+    LayerNorm,
     Matmul,
+    MaxPool,
+    MemoryBound,
     Nibbles,
     Problem,
     Product,
+    ResidualNorm,
+    RmsNorm,
+    RowSum,
+    Softmax,
     Sparse,
+    Transpose,
 )
 from torch.nn import functional
 
@@ -96,6 +111,63 @@ def attend(p: Attention, q: torch.Tensor, k: torch.Tensor, v: torch.Tensor) -> t
     return torch.stack(heads)
 
 
+def apply_gate(gate: torch.Tensor, up: torch.Tensor) -> torch.Tensor:
+    return functional.silu(gate) * up
+
+
+def rms_norm(x: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
+    if hasattr(functional, "rms_norm"):
+        return functional.rms_norm(x, weight.shape, weight, EPSILON)
+    # PyTorch before 2.4 lacks it.
+    return x * (x.square().mean(1, keepdim=True) + EPSILON).rsqrt() * weight
+
+
+def layer_norm(x: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor) -> torch.Tensor:
+    return torch.layer_norm(x, weight.shape, weight, bias, EPSILON)
+
+
+def bind_memory_bound(
+    problem: MemoryBound, x: torch.Tensor, *others: torch.Tensor
+) -> dict[str, Call]:
+    """One call, which works in the type of its operands."""
+    match problem:
+        case Softmax():
+            return {"softmax": lambda: x.softmax(1)}
+        case RmsNorm():
+            return {"rms_norm": lambda: rms_norm(x, *others)}
+        case ResidualNorm():
+            return {"add, layer_norm": lambda: layer_norm(x + others[2], *others[:2])}
+        case LayerNorm():
+            return {"layer_norm": lambda: layer_norm(x, *others)}
+        case Transpose():
+            return {"contiguous": lambda: x.T.contiguous()}
+        case Addition():
+            return {"add": lambda: x + others[0]}
+        case ColumnSum() | RowSum():
+            return {"sum": lambda: x.sum(int(isinstance(problem, RowSum)))}
+        case Gemv():
+            weights = x if isinstance(problem, ColumnGemv) else x.T
+            return {"mm": lambda: torch.mm(others[0], weights)}
+        case MaxPool():
+            pool = partial(functional.max_pool2d, x.permute(0, 3, 1, 2), 3, problem.stride)
+            return {"max_pool2d": lambda: pool().permute(0, 2, 3, 1)}
+        case Depthwise():
+            filters = others[0].permute(2, 0, 1)[:, None].contiguous()
+            operands = x.permute(0, 3, 1, 2), filters, None, problem.stride, 0, 1, problem.channels
+            return {"conv2d": lambda: functional.conv2d(*operands).permute(0, 2, 3, 1)}
+        case _:
+            raise NotImplementedError(f"{problem.label} has no PyTorch call")
+
+
+def compute_memory_bound(problem: MemoryBound, *inputs: torch.Tensor) -> torch.Tensor:
+    if isinstance(problem, ResidualNorm):
+        # The payload rounds the sum.
+        x, weight, bias, residual = inputs
+        return layer_norm((x + residual).double(), weight.double(), bias.double())
+    (call,) = bind_memory_bound(problem, *(tensor.double() for tensor in inputs)).values()
+    return call()
+
+
 REFERENCES: dict[type[Any], Callable[..., torch.Tensor]] = {
     Matmul: multiply,
     Batched: multiply,
@@ -106,10 +178,13 @@ REFERENCES: dict[type[Any], Callable[..., torch.Tensor]] = {
     BlockScaled: lambda p, *inputs: torch.mm(*apply_scales(inputs, torch.float64)),
     Convolution: lambda p, image, filters: bind_convolution(p, image.double(), filters.double())(),
     Attention: attend,
+    Gated: lambda p, a, *weights: apply_gate(*(multiply(p, a, b) for b in weights)),
 }
 
 
 def compute(problem: Problem, inputs: list[torch.Tensor]) -> torch.Tensor:
+    if isinstance(problem, MemoryBound):
+        return compute_memory_bound(problem, *inputs)
     return REFERENCES[type(problem)](problem, *inputs)
 
 
@@ -134,6 +209,12 @@ def bind_pytorch(
 ) -> dict[str, Call]:
     """What a model would do once, such as converting its weights, is done here and not timed."""
     match problem:
+        case MemoryBound():
+            return bind_memory_bound(problem, *inputs)
+        case Gated():
+            # One product, with the two weights side by side.
+            a, b = inputs[0], torch.cat([as_k_by_n(problem, w).T for w in inputs[1:]])
+            return {"linear, silu, mul": lambda: apply_gate(*functional.linear(a, b).chunk(2, 1))}
         case Convolution():
             return {"conv2d": bind_convolution(problem, *inputs)}
         case Attention():

@@ -11,6 +11,8 @@ from functions import BUNDLE
 Results = dict[str, Any]
 COLUMNS = ["auto", "Heddle's best", "PyTorch", "Triton"]
 COLOURS = ["#0072b2", "#56b4e9", "#999999", "#e69f00"]
+# The share of a copy's bandwidth that a memory-bound kernel should reach.
+BANDWIDTH_TARGET = 0.9
 
 
 def get_best(records: Results) -> tuple[str, float | None]:
@@ -56,6 +58,32 @@ def make_row(label: str, timing: Results) -> str:
     return f"| {' | '.join(cells)} |"
 
 
+def make_bandwidth_row(label: str, timing: Results) -> str:
+    copy = timing["copy"]["ms"] * 1000
+    shares = [copy / time if time else None for _, time in get_columns(timing)]
+    cells = [
+        label,
+        f"{timing['bytes'] / copy / 1e3:.0f}",
+        *(f"{share:.0%}" if share else "-" for share in shares),
+        "met" if (shares[0] or 0) >= BANDWIDTH_TARGET else "missed",
+    ]
+    return f"| {' | '.join(cells)} |"
+
+
+def make_bandwidth_table(timings: Results) -> list[str]:
+    rows = [make_bandwidth_row(*row) for row in timings.items() if "copy" in row[1]]
+    headings = ["Problem", "The copy's GB/s", *COLUMNS, f"auto's target of {BANDWIDTH_TARGET:.0%}"]
+    lines = [
+        "",
+        "Shares of the bandwidth of a device copy that moves as many bytes as reading each "
+        "argument and writing the output once.",
+        "",
+        f"| {' | '.join(headings)} |",
+        "|---" * len(headings) + "|",
+    ]
+    return lines + rows if rows else []
+
+
 def make_table(results: Results) -> str:
     checks = [check for check in results["checks"].values() if "skipped" not in check]
     stored = [check["simulator"] for check in checks if "simulator" in check]
@@ -77,6 +105,7 @@ def make_table(results: Results) -> str:
         f"| {' | '.join(headings)} |",
         "|---" * len(headings) + "|",
         *(make_row(label, timing) for label, timing in results["timings"].items()),
+        *make_bandwidth_table(results["timings"]),
     ]
     if units := results["checks"].get(BUNDLE, {}).get("units"):
         lines += ["", "The largest errors in f32, in units of the last place.", ""]

@@ -15,17 +15,31 @@ import references
 import torch
 from cases import KIT, Case
 from checks import Operands, judge, make_operands, poison
-from problems import Attention, Convolution, Matmul, Problem
+from problems import (
+    Attention,
+    ColumnSum,
+    Convolution,
+    Gated,
+    Gemv,
+    LayerNorm,
+    Matmul,
+    MemoryBound,
+    Problem,
+    RmsNorm,
+    Softmax,
+    Transpose,
+)
 from processes import Result
 from references import Call
 
 # Several times any card's L2 cache, so that no call finds its operands there.
 ROTATED_BYTES = 400e6
 WARM_UPS, SAMPLES = 3, 11
-TRITON_MODULES = {
+TRITON_MODULES: dict[type[Problem], str] = {
     Matmul: "triton_matmul",
     Attention: "triton_attention",
     Convolution: "triton_convolution",
+    **dict.fromkeys((Softmax, RmsNorm, LayerNorm, Transpose, Gemv, ColumnSum), "triton_memory"),
 }
 
 
@@ -80,11 +94,12 @@ def call_bundle(bundle: heddle_runtime.Bundle, inputs: list[torch.Tensor], out: 
 
 def bind_triton(problem: Problem, rotation: list[Operands]) -> dict[str, list[Call]]:
     """Compiles each of Triton's configurations, and keeps those that fit the card."""
-    if type(problem) not in TRITON_MODULES or problem.inputs != "f16":
+    name = next((name for kind, name in TRITON_MODULES.items() if isinstance(problem, kind)), None)
+    if name is None or problem.inputs in references.FP8_NAMES:
         return {}
     from triton.runtime.errors import OutOfResources
 
-    module = importlib.import_module(TRITON_MODULES[type(problem)])
+    module = importlib.import_module(name)
 
     def call(config: Any, inputs: list[torch.Tensor], out: Any) -> Any:
         module.run(config, problem, inputs, out)
@@ -96,6 +111,13 @@ def bind_triton(problem: Problem, rotation: list[Operands]) -> dict[str, list[Ca
             call(config, *rotation[0])
             fitting[str(config)] = [partial(call, config, *operands) for operands in rotation]
     return fitting
+
+
+def bind_copies(problem: MemoryBound, count: int) -> list[Call]:
+    """Each reads half of the problem's bytes, and writes as many."""
+    size = problem.least_bytes // 2
+    buffers = (torch.zeros(size, dtype=torch.uint8, device="cuda") for _ in range(count))
+    return [partial(torch.empty_like(source).copy_, source) for source in buffers]
 
 
 def compile_triton(problem: Problem) -> Iterator[Result]:
@@ -114,11 +136,16 @@ def time_problem(cases: list[Case], max_rotation: int, with_triton: bool) -> Ite
         poison(out)
         return race.enter(calls, lambda actual: judge(case, actual, expected, slack))
 
-    result: Result = {"flop": problem.flop, "heddle": {}, "pytorch": {}}
+    result: Result = {"heddle": {}, "pytorch": {}}
+    if isinstance(problem, MemoryBound):
+        result["bytes"] = problem.least_bytes
+        result["copy"] = race.enter(bind_copies(problem, len(rotation)), lambda _: {})
+    else:
+        result["flop"] = problem.flop
     torch.backends.cudnn.benchmark = True
     theirs = [references.bind_pytorch(problem, *operands) for operands in rotation]
-    # The library may choose Winograd's algorithm, or sum fp8 in few bits.
-    slack = 10 if isinstance(problem, Convolution) or problem.inputs.startswith("f8") else 1
+    # The library may choose Winograd's algorithm, round before the gate, or sum fp8 in few bits.
+    slack = 10 if isinstance(problem, Convolution | Gated) or problem.inputs.startswith("f8") else 1
     for name in theirs[0]:
         result["pytorch"][name] = enter([calls[name] for calls in theirs], slack=slack)
     for case in cases:

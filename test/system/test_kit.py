@@ -25,7 +25,16 @@ TIMED = {
     "conv 3x3 NCHW 1x16x6x6 to 24",
     "i8 weights 16x64x64T",
     "2:4 sparse 16x64x64T",
+    "gated 16x32x64T bf16",
 }
+MEMORY_SCHEDULES = [path.stem for path in (ROOT / "schedules/memory").glob("*.yaml")]
+MEMORY_BOUND_WITH_TRITON = [
+    *(f"{name} 5x200 f32" for name in ("softmax", "RMSNorm", "LayerNorm", "residual LayerNorm")),
+    "transpose 72x40 f32",
+    "GEMV NxK 21x200 f32",
+    "GEMV KxN 75x40 f32",
+    "column sum 75x40 f32",
+]
 
 
 def with_fake_gpu(*command, bundles, status=0, stdin=None, **settings):
@@ -146,6 +155,16 @@ def assert_layers_ran(results, unit):
     assert f"split_k_{unit}-default-16x77x48T" in results["timings"]["16x77x48T"]["heddle"]
 
 
+def assert_memory_bound_ran(results, table):
+    for name in MEMORY_SCHEDULES:
+        assert results["checks"][f"{name}-stored"]["simulator"]["identical"]
+    for label in MEMORY_BOUND_WITH_TRITON:
+        assert all("ms" in config for config in results["timings"][label]["triton"].values())
+        # Any two of the fake events are equally far apart.
+        assert f"| {label} | 0 | 100% | 100% | 100% | 100% | met |" in table
+    assert results["timings"]["transpose 72x40 f32"]["bytes"] == 2 * 72 * 40 * 4
+
+
 @needs_torch
 def test_the_whole_kit_runs(kit, tmp_path):
     table, results = run_kit(kit, tmp_path, "--rotation=2")
@@ -165,6 +184,7 @@ def test_the_whole_kit_runs(kit, tmp_path):
         assert all("ms" in t for side in ("heddle", "pytorch") for t in timing[side].values())
     for shape in ("64x128x64", "16x77x48T", "causal attention 2x40x40x64"):
         assert any("ms" in config for config in results["timings"][shape]["triton"].values())
+    assert_memory_bound_ran(results, table)
     assert results["timings"]["model tiny"]["pytorch"].keys() == {"eager", "compiled"}
     assert results["timings"]["model tiny"]["heddle"]["auto-model-tiny"]["launches"] == 2
     assert checks["maths"]["units"]["exp"]["heddle"] > 0
