@@ -193,6 +193,10 @@ def statistics(path: Path, wanted: str | None) -> dict[str, object]:
     return count(*read_kernel(path, wanted))
 
 
+def read_resources(usage: str) -> dict[str, int]:
+    return {key: int(re.findall(field, usage)[0]) for key, field in RESOURCES.items()}
+
+
 def count(name: str, kernel: Kernel) -> dict[str, object]:
     usage, code, labels = kernel
     loops = matrix_loops(code, labels)
@@ -203,7 +207,7 @@ def count(name: str, kernel: Kernel) -> dict[str, object]:
     others = len(loop) - matrix.total() + producer
     return {
         "kernel": name,
-        **{key: int(re.findall(field, usage)[0]) for key, field in RESOURCES.items()},
+        **read_resources(usage),
         "is_unrolled": not loops,
         "loop_instructions": len(loop),
         "producer_instructions": producer,

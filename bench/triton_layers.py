@@ -1,4 +1,4 @@
-"""Triton's attention and convolution, compiled ahead of time; no GPU is needed.
+"""The kit's Triton kernels for layers, compiled ahead of time; no GPU is needed.
 
 As in triton_gemm.py, sizes are compile-time constants, and tensors are dense and
 16-byte aligned. Inputs and outputs are f16, and sums are f32.
@@ -10,7 +10,8 @@ from typing import Any
 import triton
 import triton_attention
 import triton_convolution
-from problems import Attention, Convolution
+import triton_memory
+from problems import Attention, Convolution, OnMatrix
 from triton.compiler import ASTSource
 from triton_gemm import TARGETS
 
@@ -39,12 +40,32 @@ def compile_kernel(
     if tma:
         for name, rows in {"q": "BM", "k": "BN", "v": "BN", "out": "BM"}.items():
             signature[name] = f"tensordesc<fp16[1, {constants[rows]}, {constants['BD']}]>"
+    options = {"num_warps": knobs["warps"], "num_stages": knobs["stages"]}
+    return bytes(compile_for(target, kernel, signature, constants, options).kernel)
+
+
+def compile_memory_bound(problem: OnMatrix, target: str) -> tuple[Any, tuple[int, ...]]:
+    """The first of the kit's configurations, with our payload's arithmetic; and its grid."""
+    config = triton_memory.choose_configs(problem, TARGETS[target].warp_size)[0]
+    kernel = triton_memory.KERNELS[type(problem)]
+    constants = triton_memory.get_constants(config, problem, f64_variance=True)
+    signature = {name: "constexpr" if name in constants else "*fp16" for name in kernel.arg_names}
+    compiled = compile_for(target, kernel, signature, constants, {"num_warps": config.warps})
+    return compiled, triton_memory.get_grid(config, problem)
+
+
+def compile_for(
+    target: str,
+    kernel: Any,
+    signature: dict[str, str],
+    constants: dict[str, Any],
+    options: dict[str, int],
+) -> Any:
     hints = [["tt.divisibility", 16]]
     if target.startswith("gfx"):
         hints.append(["tt.pointer_range", 32])  # As the JIT does; enables buffer loads.
     attributes = {(i,): hints for i, kind in enumerate(signature.values()) if kind[0] == "*"}
     source = ASTSource(kernel, signature, constants, attributes)
-    options = {"num_warps": knobs["warps"], "num_stages": knobs["stages"]}
     with tempfile.TemporaryDirectory() as cache:
         triton.knobs.cache.dir = cache
-        return bytes(triton.compile(source, target=TARGETS[target], options=options).kernel)
+        return triton.compile(source, target=TARGETS[target], options=options)
