@@ -95,6 +95,7 @@ heddle_library(HeddleLinalg USES_MLIR
   Linalg/Legalize/TensorOps.cpp
   Linalg/NewKernel.cpp
   Linalg/OnlineSoftmax.cpp
+  Linalg/SampleCombiner.cpp
   Linalg/Siblings.cpp
   Linalg/SplitReduction.cpp
   Linalg/TileRows.cpp
@@ -150,6 +151,7 @@ heddle_library(HeddleThreads USES_MLIR
   Threads/HandWritten/Ranges.cpp
   Threads/HandWritten/Rings.cpp
   Threads/HandWritten/RunAhead.cpp
+  Threads/HandWritten/StaticViews.cpp
   Threads/HandWritten/ThreadCopy.cpp
   Threads/HandWritten/ThreadScope.cpp
   Threads/HandWritten/Uniformity.cpp
@@ -166,6 +168,7 @@ heddle_library(HeddleCodeGen USES_MLIR
   CodeGen/ExpandMath.cpp
   CodeGen/ExpandOps.cpp
   CodeGen/ExpandSubgroupOps.cpp
+  CodeGen/ExpandVectorOps.cpp
   CodeGen/Finish.cpp
   CodeGen/KernelMemory.cpp
   CodeGen/LlvmErrors.cpp

@@ -31,7 +31,8 @@ def FuseLayersOp : Heddle_Step<"fuse_layers", "consumes"> {
 
     Returns: its target, in a new handle.
 
-    Refuses: a target inside a function, and a softmax of integers.
+    Refuses: a target inside a function, other than a linalg op on buffers, and
+    a softmax of integers.
   }];
   let results = (outs Optional<Handle>:$result);
 }
@@ -72,8 +73,8 @@ def BufferizeOp : Heddle_Step<"bufferize", "consumes"> {
 
     Returns: its target, in a new handle.
 
-    Refuses: a target inside a function, and a function that upstream's
-    bufferization fails on.
+    Refuses: a target inside a function, other than a linalg op on buffers, and
+    a function that upstream's bufferization fails on.
   }];
   let results = (outs Optional<Handle>:$result);
 }
@@ -101,8 +102,9 @@ def MatchContractionOp
     `tile.kernel`. It skips those that `auto` has marked `heddle.later`, to keep
     them for another schedule.
 
-    Refuses: a target that contains none. The error says why the first reduction
-    in it does not qualify:
+    Refuses: a `sibling` other than 0 or 1, or with no such pair; and a target
+    that contains no contraction. The error then says why the first reduction in
+    it does not qualify:
 
     - it is not `out += lhs * rhs`
     - its elements are not floats or signless integers
@@ -147,7 +149,7 @@ def MatchKindOp : Heddle_Step<"match_kind", "onlyReads",
 
     - "softmax": a `linalg.softmax`
     - "row_reduction": a reduction along its input's contiguous dimension, as in
-      a norm or a matrix-vector product
+      a norm or a matrix-vector product; and any softmax
     - "column_reduction": one along another dimension
     - "window": a pooling or a depthwise convolution
     - "transpose": an elementwise op that reads a buffer across its rows
@@ -157,7 +159,8 @@ def MatchKindOp : Heddle_Step<"match_kind", "onlyReads",
     into a reduction. With `least_terms` or `most_outputs` it instead returns
     every op of the kind within those bounds. A dynamic number of terms counts
     as large only if there is a single output. `only_products` keeps only
-    contractions, and so does any op that is marked `heddle.later`.
+    contractions. That is also all that it returns while any op is marked
+    `heddle.later`, since a later schedule may still fuse the others.
 
     Needs: any op, with its linalg on buffers.
 

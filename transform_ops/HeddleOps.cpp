@@ -9,6 +9,7 @@
 #include "Linalg/Steps.h"
 #include "Nvidia/Steps/Steps.h"
 #include "Support/Refusal.h"
+#include "Threads/HandWritten/StaticViews.h"
 #include "Threads/HandWritten/Steps.h"
 #include "Threads/Steps.h"
 #include "Tile/Analysis/LayoutAssignment.h"
@@ -19,6 +20,25 @@
 using namespace mlir;
 using namespace heddle;
 using namespace heddle::ops;
+
+/// Has a step on hand-written kernels see static types where the sizes of views
+/// are constants.
+static void foldViews(StepRunner &runner) {
+  auto views = std::make_shared<StaticViews>();
+  for (Operation *target : runner.getTargets())
+    if (!isa<tile::KernelOp>(target) &&
+        !target->getParentOfType<tile::KernelOp>())
+      views->add(
+          target->hasTrait<OpTrait::IsIsolatedFromAbove>()
+              ? target
+              : target->getParentWithTrait<OpTrait::IsIsolatedFromAbove>());
+  runner.settle(
+      [views](RewriterBase &rewriter) {
+        views->keep(rewriter);
+        return SmallVector<Operation *>();
+      },
+      [views] { views->undo(); });
+}
 
 static SmallVector<Operation *> findProducts(StepRunner &runner) {
   return runner.find(isKernelProduct,
@@ -72,6 +92,7 @@ void StageInSharedOp::plan(StepRunner &runner) {
 }
 
 static void planProducts(StepRunner &runner, MatrixOptions options) {
+  foldViews(runner);
   SmallVector<Operation *> targets = runner.getTargets();
   auto matches = [&](Operation *op) {
     // Upstream's op takes a matmul that it is given, wherever that is.
@@ -168,6 +189,7 @@ void OrderForChipletsOp::plan(StepRunner &runner) {
 }
 
 void RewriteCopyAsTmaOp::plan(StepRunner &runner) {
+  foldViews(runner);
   TmaOptions options{.skipsObstacles = suppresses(getFailurePropagationMode())};
   options.swizzleBytes = runner.getNumber(getSwizzleParam(), getSwizzle())
                              .value_or(options.swizzleBytes);
@@ -206,6 +228,7 @@ void RewriteCopyAsTmaOp::plan(StepRunner &runner) {
 }
 
 void CreateAsyncGroupsOp::plan(StepRunner &runner) {
+  foldViews(runner);
   auto copies = llvm::map_to_vector(
       runner.find(llvm::IsaPred<tile::CopyOp>, ""), llvm::CastTo<tile::CopyOp>);
   runner.plan([&] { return planAsyncGroups(copies, getBypassL1()); });
@@ -219,7 +242,11 @@ void CreateAsyncGroupsOp::plan(StepRunner &runner) {
 }
 
 void SwizzleSharedOp::plan(StepRunner &runner) {
-  planKernels(runner, planSwizzle);
+  std::optional<int64_t> padding =
+      runner.getNumber(getPaddingParam(), getPadding());
+  planKernels(runner, [&](tile::KernelOp kernel) {
+    return padding ? planPadding(kernel, *padding) : planSwizzle(kernel);
+  });
 }
 
 /// Says why a target that holds no loop of copies is not pipelined, if it has
@@ -237,6 +264,7 @@ static llvm::Error explainNoLoop(Operation *target, int64_t stages) {
 }
 
 void PipelineSharedMemoryCopiesOp::plan(StepRunner &runner) {
+  foldViews(runner);
   std::optional<int64_t> stages =
       runner.getNumber(getStagesParam(), getStages());
   if (stages.has_value() == getDepth().has_value())
@@ -342,7 +370,8 @@ void CoalesceLoadsOp::plan(StepRunner &runner) {
 void LimitVectorWidthOp::plan(StepRunner &runner) {
   std::optional<int64_t> bytes = runner.getNumber(getBytesParam(), getBytes());
   if (!bytes)
-    runner.fail(refuse(getLoc(), "give bytes"));
+    runner.fail(refuse(
+        getLoc(), "limit_vector_width needs `bytes = N`, the widest access"));
   auto accesses = llvm::to_vector_of<tile::GlobalAccess>(
       llvm::map_range(runner.find(llvm::IsaPred<tile::GlobalAccess>,
                                   "access of a tile to global memory"),

@@ -83,16 +83,32 @@ static llvm::Expected<int64_t> readProblem(ProblemInfoOp op,
       *std::ranges::max_element(operands, {}, [&](OpOperand &operand) {
         return product.getRank(&operand);
       });
-  llvm::Expected<int64_t> number =
-      lookup<int64_t>(op, op.getKey(),
-                      {{"m", getSize(roles->row)},
-                       {"n", getSize(roles->col)},
-                       {"k", getSize(roles->depth)},
-                       {"input_bits", getBits(product->getOperand(0))},
-                       {"accumulator_bits", getBits(product.getDpsInits()[0])},
-                       {"outputs", getSteps(utils::IteratorType::parallel)},
-                       {"terms", getSteps(utils::IteratorType::reduction)},
-                       {"term_bits", getBits(largest.get())}});
+  return lookup<int64_t>(
+      op, op.getKey(),
+      {{"m", getSize(roles->row)},
+       {"n", getSize(roles->col)},
+       {"k", getSize(roles->depth)},
+       {"input_bits", getBits(product->getOperand(0))},
+       {"accumulator_bits", getBits(product.getDpsInits()[0])},
+       {"outputs", getSteps(utils::IteratorType::parallel)},
+       {"terms", getSteps(utils::IteratorType::reduction)},
+       {"term_bits", getBits(largest.get())}});
+}
+
+static llvm::Expected<int64_t> readSoftmax(ProblemInfoOp op,
+                                           linalg::SoftmaxOp softmax) {
+  ArrayRef<int64_t> shape = softmax.getInputOperandType().getShape();
+  SaturatedInteger rows = SaturatedInteger::wrap(1);
+  for (auto [dim, size] : llvm::enumerate(shape))
+    rows = dim == softmax.getDimension() ? rows
+                                         : rows * SaturatedInteger::wrap(size);
+  return lookup<int64_t>(op, op.getKey(),
+                         {{"outputs", rows.asInteger()},
+                          {"terms", shape[softmax.getDimension()]}});
+}
+
+static llvm::Expected<int64_t> ifDynamic(ProblemInfoOp op, Operation *product,
+                                         llvm::Expected<int64_t> number) {
   if (!number || ShapedType::isStatic(*number))
     return number;
   if (op.getIfDynamic())
@@ -104,10 +120,14 @@ static llvm::Expected<int64_t> readProblem(ProblemInfoOp op,
 
 void ProblemInfoOp::plan(StepRunner &runner) {
   SmallVector<Operation *> ops = runner.getTargets();
-  if (!llvm::all_of(ops, llvm::IsaPred<linalg::LinalgOp>))
+  if (!llvm::all_of(ops, llvm::IsaPred<linalg::LinalgOp, linalg::SoftmaxOp>))
     ops = findContractions(runner, "linalg contraction");
   for (Operation *product : ops)
-    runner.returnNumber(readProblem(*this, cast<linalg::LinalgOp>(product)));
+    runner.returnNumber(
+        ifDynamic(*this, product,
+                  isa<linalg::SoftmaxOp>(product)
+                      ? readSoftmax(*this, cast<linalg::SoftmaxOp>(product))
+                      : readProblem(*this, cast<linalg::LinalgOp>(product))));
 }
 
 /// The power of `base` next to `number`, and at least 1.

@@ -158,6 +158,11 @@ void StepRunner::planEach(ArrayRef<Operation *> targets,
     plan([&] { return makePlan(target); });
 }
 
+void StepRunner::settle(Rewrite keep, std::function<void()> undo) {
+  rewrites.insert(rewrites.begin() + std::ssize(undos), std::move(keep));
+  undos.push_back(std::move(undo));
+}
+
 void StepRunner::returnNumber(llvm::Expected<int64_t> number) {
   if (number)
     returnedNumbers.push_back(rewriter.getI64IntegerAttr(*number));
@@ -167,6 +172,8 @@ void StepRunner::returnNumber(llvm::Expected<int64_t> number) {
 
 DiagnosedSilenceableFailure StepRunner::finish() {
   if (problem) {
+    for (auto &undo : llvm::reverse(undos))
+      undo();
     problem->attachNote(op->getLoc())
         << "refused by " << op->getName().stripDialect();
     results.setRemainingToEmpty(cast<transform::TransformOpInterface>(op));

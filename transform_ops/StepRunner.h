@@ -50,6 +50,10 @@ public:
   /// Adds to what an op whose result is a param returns.
   void returnNumber(llvm::Expected<int64_t> number);
 
+  /// Settles a change that was made so that the step could be planned: `keep`
+  /// runs before the rewrites, or else `undo` if the step refuses.
+  void settle(Rewrite keep, std::function<void()> undo);
+
   void fail(llvm::Error error);
 
   /// Applies the plans, and binds the op's result to what they return.
@@ -61,6 +65,7 @@ private:
   mlir::transform::TransformResults &results;
   mlir::transform::TransformState &state;
   std::vector<Rewrite> rewrites;
+  std::vector<std::function<void()>> undos;
   /// The target whose turn it is, of `turns`.
   std::optional<size_t> turn;
   size_t turns = 0;

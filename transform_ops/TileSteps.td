@@ -172,12 +172,17 @@ def OrderForChipletsOp : Heddle_Step<"order_for_chiplets", "onlyReads",
   }];
 }
 
-def SwizzleSharedOp : Heddle_Step<"swizzle_shared", "onlyReads"> {
+def SwizzleSharedOp : Heddle_Step<"swizzle_shared", "onlyReads",
+    Number<"padding">.arguments> {
   let summary = "Swizzles shared memory to avoid bank conflicts";
   let description = [{
     For each ring, it searches for the XOR swizzle with the fewest conflicts,
     given the reads and writes that the kernel has at this point. A ring whose
     layout wgmma or TMA has already fixed is left alone.
+
+    With `padding`, it puts that many bytes after each row of every ring
+    instead, which takes more memory but simpler addresses. A later
+    `swizzle_shared` leaves those rings alone.
 
     Needs: a `tile.kernel`, after the step that picks the matrix instruction.
 
@@ -186,7 +191,8 @@ def SwizzleSharedOp : Heddle_Step<"swizzle_shared", "onlyReads"> {
     Returns: nothing.
 
     Refuses: a kernel whose tiles cannot be given register layouts; see
-    `distribute`.
+    `distribute`. With `padding`: bytes that are not a multiple of 16 up to 128,
+    and a ring that TMA, wgmma or a load straight to LDS uses.
   }];
 }
 

@@ -77,10 +77,54 @@ static bool areDisjointWindows(Value a, Value b) {
       });
 }
 
+/// The elements of its root that a view may touch, within a row of `pitch`, or
+/// with a pitch of 0 in all. None if the type does not tell, or the view wraps.
+static std::optional<std::pair<int64_t, int64_t>> getSpan(Value view,
+                                                          int64_t pitch) {
+  auto type = dyn_cast<MemRefType>(view.getType());
+  SmallVector<int64_t> strides;
+  int64_t first = 0;
+  if (!type || failed(type.getStridesAndOffset(strides, first)) || first < 0)
+    return std::nullopt;
+  // Other ops move the pointer, or have types that say nothing of their
+  // strides.
+  for (Value link = view; getViewSource(link); link = getViewSource(link))
+    if (!isa_and_present<memref::SubViewOp, memref::ReinterpretCastOp,
+                         memref::ExpandShapeOp, memref::CollapseShapeOp,
+                         bufferization::ToBufferOp>(link.getDefiningOp()))
+      return std::nullopt;
+  int64_t last = first = pitch ? first % pitch : first;
+  for (auto [size, stride] : llvm::zip(type.getShape(), strides)) {
+    if (size == 1 || (pitch && stride > 0 && stride % pitch == 0))
+      continue;
+    int64_t reach = 0;
+    if (size < 1 || stride < 0 || llvm::MulOverflow(size - 1, stride, reach) ||
+        llvm::AddOverflow(last, reach, last))
+      return std::nullopt;
+  }
+  return !pitch || last < pitch ? std::optional(std::pair(first, last))
+                                : std::nullopt;
+}
+
+/// Whether the strides of two views of one buffer keep them apart.
+static bool haveDisjointSpans(Value a, Value b) {
+  auto type = dyn_cast<MemRefType>(a.getType());
+  if (a == b || !type || !type.isStrided())
+    return false;
+  SmallVector<int64_t> pitches = type.getStridesAndOffset().first;
+  pitches.push_back(0);
+  return llvm::any_of(pitches, [&](int64_t pitch) {
+    auto first = pitch < 0 ? std::nullopt : getSpan(a, pitch),
+         second = first ? getSpan(b, pitch) : first;
+    return second &&
+           (first->second < second->first || second->second < first->first);
+  });
+}
+
 bool heddle::mayAlias(Value a, Value b) {
   Value rootA = getRootBuffer(a), rootB = getRootBuffer(b);
   if (rootA == rootB)
-    return !areDisjointWindows(a, b);
+    return !areDisjointWindows(a, b) && !haveDisjointSpans(a, b);
   auto globalA = rootA.getDefiningOp<memref::GetGlobalOp>();
   auto globalB = rootB.getDefiningOp<memref::GetGlobalOp>();
   if (globalA && globalB)

@@ -32,6 +32,8 @@ llvm::Error heddle::checkChipHasOps(Operation *kernels, const Chip &chip) {
         return refuse(op,
                       "this kernel uses another vendor's instructions, which " +
                           chip.name + " lacks");
+    if (llvm::any_of(op->getResultTypes(), llvm::IsaPred<ScalableVectorType>))
+      return refuse(op, "a GPU has no scalable vectors");
     if (llvm::Error error = own.checkOp(op, chip))
       return error;
   }

@@ -10,9 +10,7 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
-#include "mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 using namespace heddle;
@@ -88,90 +86,18 @@ static void expandAtomics(gpu::GPUModuleOp module) {
   });
 }
 
-/// Only a transfer can be unrolled into rows.
-static void rewriteAsTransfers(gpu::GPUModuleOp module) {
-  IRRewriter rewriter(module.getContext());
-  auto rewrite = [&](auto op, auto replace) {
-    VectorType type = op.getVectorType();
-    if (type.getRank() < 2 ||
-        isa<VectorType>(getElementTypeOrSelf(op.getBase())))
-      return;
-    rewriter.setInsertionPoint(op);
-    replace(SmallVector<bool>(type.getRank(), true));
-  };
-  module.walk([&](vector::LoadOp op) {
-    rewrite(op, [&](ArrayRef<bool> inBounds) {
-      rewriter.replaceOpWithNewOp<vector::TransferReadOp>(
-          op, op.getVectorType(), op.getBase(), op.getIndices(), std::nullopt,
-          inBounds);
-    });
-  });
-  module.walk([&](vector::StoreOp op) {
-    rewrite(op, [&](ArrayRef<bool> inBounds) {
-      rewriter.replaceOpWithNewOp<vector::TransferWriteOp>(
-          op, op.getValueToStore(), op.getBase(), op.getIndices(), inBounds);
-    });
-  });
-}
-
-static void applyPatterns(gpu::GPUModuleOp module, RewritePatternSet patterns) {
-  // Merging blocks would make two barriers, or two warp-wide ops, one.
-  (void)applyPatternsGreedily(
-      module, std::move(patterns),
-      GreedyRewriteConfig().setRegionSimplificationLevel(
-          GreedySimplifyRegionLevel::Disabled));
-}
-
-static Error expandVectorOps(gpu::GPUModuleOp module) {
-  using namespace vector;
-  RewritePatternSet masks(module.getContext());
-  populateVectorMaskLoweringPatternsForSideEffectingOps(masks);
-  populateVectorMultiReductionLoweringPatterns(
-      masks, VectorMultiReductionLowering::InnerParallel);
-  applyPatterns(module, std::move(masks));
-  if (Error error = runPasses(module, "convert-vector-to-scf{full-unroll}"))
-    return error;
-  RewritePatternSet patterns(module.getContext());
-  populateVectorToVectorCanonicalizationPatterns(patterns);
-  populateVectorBitCastLoweringPatterns(patterns);
-  populateVectorBroadcastLoweringPatterns(patterns);
-  populateVectorContractLoweringPatterns(patterns,
-                                         VectorContractLowering::OuterProduct);
-  populateVectorMaskOpLoweringPatterns(patterns);
-  populateVectorShapeCastLoweringPatterns(patterns);
-  populateVectorInterleaveLoweringPatterns(patterns);
-  populateVectorTransposeLoweringPatterns(patterns,
-                                          VectorTransposeLowering::EltWise);
-  populateVectorTransferLoweringPatterns(patterns, /*maxTransferRank=*/1);
-  populateVectorMaskMaterializationPatterns(patterns,
-                                            /*force32BitVectorIndices=*/false);
-  populateVectorInsertExtractStridedSliceTransforms(patterns);
-  populateVectorStepLoweringPatterns(patterns);
-  populateVectorRankReducingFMAPattern(patterns);
-  populateVectorGatherLoweringPatterns(patterns);
-  applyPatterns(module, std::move(patterns));
-  return Error::success();
-}
-
 Error heddle::expandOps(gpu::GPUModuleOp module, const Chip &chip) {
   doCollectiveOpsOnce(module, chip);
   if (Error error = expandSubgroupOps(module, chip))
     return error;
   expandAtomics(module);
-  rewriteAsTransfers(module);
+
   // Our own kernels need none of these passes, and each costs compile time.
   if (holdsOpOf(module, {"linalg."}))
     if (Error error = runPasses(module, "convert-linalg-to-loops"))
       return error;
-  if (holdsOpOf(module, {"vector.transfer", "vector.contract", "vector.mask",
-                         "vector.create_mask", "vector.constant_mask",
-                         "vector.multi_reduction", "vector.outerproduct",
-                         "vector.transpose", "vector.shape_cast",
-                         "vector.broadcast", "vector.step",
-                         "vector.extract_strided", "vector.insert_strided",
-                         "vector.interleave", "vector.gather", "vector.fma"}))
-    if (Error error = expandVectorOps(module))
-      return error;
+  if (Error error = expandVectorOps(module))
+    return error;
   stateAlignments(module);
   expandDynamicReshapes(module);
   if (holdsOpOf(module,

@@ -15,6 +15,9 @@ llvm::Error expandOps(mlir::gpu::GPUModuleOp module, const Chip &chip);
 /// The part of that which is for ops of a whole warp or block.
 llvm::Error expandSubgroupOps(mlir::gpu::GPUModuleOp module, const Chip &chip);
 
+/// Leaves only the vector ops that upstream's conversion to LLVM takes.
+llvm::Error expandVectorOps(mlir::gpu::GPUModuleOp module);
+
 } // namespace heddle
 
 #endif // HEDDLE_CODEGEN_EXPANDOPS_H

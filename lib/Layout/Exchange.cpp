@@ -2,6 +2,8 @@
 
 #include "Layout/Exchange.h"
 
+#include <array>
+
 using namespace heddle;
 
 Exchange::Exchange(const RegisterLayout &source, unsigned minorDim,
@@ -32,6 +34,21 @@ Exchange::Exchange(const RegisterLayout &source, const RegisterLayout &target,
       side->cut(dim, 1, maxBytes / elementBytes, threads);
   const RegisterLayout &written = slicing.getSlice();
   read = other.getSlice();
-  scratch = chooseSwizzle({written.shape, minorDim},
-                          {{written}, {read, false, banks}}, elementBytes);
+  // Either side may be the contiguous one. Conflicts count before instructions.
+  std::array<SharedTransfer, 2> transfers = {{{written}, {read, false, banks}}};
+  std::pair<int64_t, int64_t> least = {INT64_MAX, 0};
+  for (unsigned dim : {minorDim, 1 - minorDim}) {
+    SharedLayout tried =
+        chooseSwizzle({written.shape, dim}, transfers, elementBytes);
+    std::pair<int64_t, int64_t> cost;
+    for (const SharedTransfer &transfer : transfers) {
+      SharedAccess access = planSharedAccess(transfer, tried, elementBytes);
+      int64_t count = transfer.layout.getNumRegisters() / access.width;
+      cost.first +=
+          count * (getConflictDegree(access, tried, elementBytes) - 1);
+      cost.second += count;
+    }
+    if (cost < least)
+      std::tie(least, scratch) = std::pair(cost, tried);
+  }
 }

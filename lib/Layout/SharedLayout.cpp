@@ -62,7 +62,7 @@ int64_t SharedLayout::getOffset(Coord position) const {
   unsigned outer = panel ? minorDim : 0, inner = 1 - outer;
   int64_t copy = position[outer] / core[outer] * (shape[inner] / core[inner]) +
                  position[inner] / core[inner];
-  return copy * core.product() + getCoreMap()(position.pack());
+  return pad(copy * core.product() + getCoreMap()(position.pack()));
 }
 
 uint64_t SharedLayout::getMatrixDescriptor(unsigned depthDim,

@@ -13,6 +13,7 @@ namespace heddle {
 /// The core is stored with `minorDim` contiguous, and then swizzled: offset x
 /// moves to x ^ swizzle(x). Each basis of `swizzle` holds only bits below its
 /// own, which makes that a permutation. Copies of the core follow one another.
+/// In place of a swizzle, each row of the core may have `padding` after it.
 ///
 /// TMA and wgmma take only panelled layouts. There the tile is first cut into
 /// panels, `panel` elements along `minorDim` and whole along the other, which
@@ -22,6 +23,7 @@ struct SharedLayout {
   unsigned minorDim = 1;
   LinearMap swizzle;
   int64_t panel = 0;
+  int64_t padding = 0;
 
   /// A panel is 16, 32, 64 or 128 bytes wide, and a multiple of 8 rows long.
   static constexpr int64_t kMinPanelBytes = 16, kMaxPanelBytes = 128;
@@ -38,13 +40,19 @@ struct SharedLayout {
 
   /// The part of the tile on which offsets are linear.
   Coord getLinearShape() const;
-  /// The map from packed positions to offsets within that part.
+  /// The map from packed positions to offsets within that part, before any
+  /// padding.
   LinearMap getCoreMap() const;
   /// Its inverse.
   LinearMap getPositionMap() const;
   /// The elements from one panel to the next.
   int64_t getPanelStride() const { return panel * shape[1 - minorDim]; }
   int64_t getOffset(Coord position) const;
+  /// The elements that the tile takes up.
+  int64_t getSize() const { return pad(shape.product()); }
+  int64_t pad(int64_t offset) const {
+    return offset + offset / getCore(shape)[minorDim] * padding;
+  }
 
   /// The span of a panelled layout's swizzle; the narrowest panel has none.
   int64_t getSwizzleBytes(int64_t elementBytes) const {

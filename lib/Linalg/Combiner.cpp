@@ -13,11 +13,9 @@
 #include "Support/Evaluate.h"
 #include "Support/Refusal.h"
 #include "Tile/IR/TileOps.h"
-#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
-
-#include <random>
 
 using namespace mlir;
 using namespace heddle;
@@ -47,163 +45,53 @@ static bool matchSingleOps(Combiner &combiner, const DenseSet<Value> &depends) {
   return true;
 }
 
-namespace {
-/// Runs a combiner on a few numbers, to see whether their grouping matters.
-class Sampler {
-public:
-  explicit Sampler(const Combiner &combiner);
-
-  /// Whether all the groupings that a kernel may take give what a loop would.
-  bool regroups();
-  bool isIdempotent();
-  bool skipsNan(unsigned term);
-
-private:
-  using Numbers = SmallVector<Attribute, 2>;
-  struct Partial {
-    Numbers numbers;
-    int position;
-  };
-
-  Numbers draw(int position);
-  Numbers combine(const Numbers &earlier, const Numbers &later) const;
-  /// As tile.reduce is given it; see Combine.cpp.
-  Partial combineByPosition(Partial a, Partial b) const;
-
-  const Combiner &combiner;
-  /// A few numbers, so that there are ties, and any that the body compares to.
-  SmallVector<double> pool = {-1.375, 0.75, 2.125, 3.5};
-  std::minstd_rand random; // NOLINT(cert-msc51-cpp): the same on every run.
-};
-} // namespace
-
-Sampler::Sampler(const Combiner &combiner) : combiner(combiner) {
-  for (Operation *op : combiner.combiningOps)
-    for (Value operand : op->getOperands())
-      if (std::optional<double> number = findNumber(operand);
-          number && std::abs(*number) > 4 && std::abs(*number) < 1e15)
-        pool.append({*number, -*number});
-}
-
-/// Whether `term` is a loop's index, perhaps moved or cast, and so never ties.
-static bool isIndexOfLoop(Value term) {
-  Operation *op = term.getDefiningOp();
-  if (isa_and_present<arith::IndexCastOp, arith::IndexCastUIOp, arith::SIToFPOp,
-                      arith::AddIOp, affine::AffineApplyOp>(op))
-    return llvm::any_of(op->getOperands(), isIndexOfLoop);
-  return isa_and_present<linalg::IndexOp>(op);
-}
-
-Sampler::Numbers Sampler::draw(int position) {
-  return llvm::map_to_vector<2>(combiner.terms, [&](Value term) -> Attribute {
-    double number =
-        isIndexOfLoop(term) ? position : pool[random() % pool.size()];
-    Type type = term.getType();
-    if (isa<FloatType>(type))
-      return FloatAttr::get(type, number);
-    return IntegerAttr::get(
-        type, APInt(type.isIndex() ? 64 : type.getIntOrFloatBitWidth(),
-                    static_cast<int64_t>(number), /*isSigned=*/true,
-                    /*implicitTrunc=*/true));
+/// Whether the combining ops hold a total within fixed bounds, which samples
+/// might never reach.
+static bool clamps(const Combiner &combiner) {
+  using namespace arith;
+  return llvm::any_of(combiner.combiningOps, [](Operation *op) {
+    return isa<CmpFOp, CmpIOp, MaximumFOp, MaxNumFOp, MinimumFOp, MinNumFOp,
+               MaxSIOp, MaxUIOp, MinSIOp, MinUIOp, math::ClampFOp>(op) &&
+           llvm::any_of(op->getOperands(),
+                        [](Value x) { return findNumber(x).has_value(); });
   });
 }
 
-Sampler::Numbers Sampler::combine(const Numbers &earlier,
-                                  const Numbers &later) const {
-  DenseMap<Value, Attribute> known;
-  for (auto [index, total] : llvm::enumerate(combiner.totals)) {
-    known[total] = earlier[index];
-    known[combiner.terms[index]] = later[index];
-  }
-  return llvm::map_to_vector<2>(
-      combiner.results, [&](Value result) { return evaluate(result, known); });
-}
-
-static bool areClose(Attribute a, Attribute b) {
-  auto x = dyn_cast_if_present<FloatAttr>(a),
-       y = dyn_cast_if_present<FloatAttr>(b);
-  if (!x || !y || a == b)
-    return a && a == b;
-  constexpr int kSpareBits = 6;
-  int bits =
-      static_cast<int>(cast<FloatType>(x.getType()).getFPMantissaWidth());
-  double first = x.getValueAsDouble(), second = y.getValueAsDouble();
-  return std::abs(first - second) <=
-         std::ldexp(std::max(1.0, std::abs(first)), kSpareBits - bits);
-}
-
-Sampler::Partial Sampler::combineByPosition(Partial a, Partial b) const {
-  if (b.position < a.position)
-    std::swap(a, b);
-  Numbers both = combine(a.numbers, b.numbers);
-  return {both, both == a.numbers ? a.position : b.position};
-}
-
-bool Sampler::regroups() {
-  constexpr int kTrials = 24, kTerms = 5;
-  for (int trial = 0; trial < kTrials; ++trial) {
-    Numbers start = draw(0), expected = start;
-    SmallVector<Partial> parts;
-    for (int position = 1; position <= kTerms; ++position) {
-      parts.push_back({draw(position), position});
-      expected = combine(expected, parts.back().numbers);
-    }
-    // A scan joins only neighbours.
-    while (parts.size() > 1) {
-      size_t index = random() % (parts.size() - 1);
-      if (!combiner.isScan)
-        std::swap(parts[index], parts[random() % parts.size()]);
-      parts[index] = combineByPosition(parts[index], parts[index + 1]);
-      parts.erase(parts.begin() + index + 1);
-    }
-    if (!llvm::equal(expected, combine(start, parts.front().numbers), areClose))
-      return false;
-  }
-  return true;
-}
-
-bool Sampler::isIdempotent() {
-  return llvm::all_of(llvm::seq(8), [&](int) {
-    Numbers start = draw(0), total = combine(start, draw(1));
-    return combine(start, total) == total && combine(total, start) == total;
-  });
-}
-
-bool Sampler::skipsNan(unsigned term) {
-  Numbers total = draw(0), later = draw(1);
-  if (!isa<FloatAttr>(later[term]))
-    return false;
-  later[term] = FloatAttr::get(combiner.terms[term].getType(), NAN);
-  return combine(total, later) == total;
-}
-
-/// Finds which total each of the values that the combining ops take goes with.
-static bool matchBySamples(Combiner &combiner, const DenseSet<Value> &depends) {
+/// Finds which total each of `terms` goes with, such that they regroup.
+static bool matchBySamples(Combiner &combiner, ArrayRef<Value> terms) {
   constexpr size_t kMostTotals = 4;
-  llvm::SetVector<Value> terms;
-  for (Operation *op : combiner.combiningOps)
-    for (Value operand : op->getOperands())
-      if (!depends.contains(operand) && !isConstant(operand))
-        terms.insert(operand);
-  if (terms.size() != combiner.totals.size() || terms.size() > kMostTotals)
+  if (terms.size() != combiner.totals.size() || terms.size() > kMostTotals ||
+      clamps(combiner))
     return false;
   auto order = llvm::to_vector(llvm::seq(terms.size()));
   do {
     combiner.terms = llvm::map_to_vector<2>(
         order, [&](size_t index) { return terms[index]; });
-    if (!llvm::equal(ValueRange(combiner.terms).getTypes(),
-                     ValueRange(combiner.totals).getTypes()))
-      continue;
-    Sampler sampler(combiner);
-    if (!sampler.regroups())
-      continue;
-    combiner.isIdempotent = sampler.isIdempotent();
-    for (unsigned term : llvm::seq<unsigned>(terms.size()))
-      if (sampler.skipsNan(term))
-        combiner.skippedIfNan.push_back(term);
-    return !combiner.isScan || combiner.skippedIfNan.empty();
+    if (llvm::equal(ValueRange(combiner.terms).getTypes(),
+                    ValueRange(combiner.totals).getTypes()) &&
+        sampleCombiner(combiner))
+      return true;
   } while (std::ranges::next_permutation(order).found);
   return false;
+}
+
+/// The terms are what the combining ops take from the others. Failing that, as
+/// in `log(exp(total) + exp(x))`, they are the inputs themselves.
+static bool matchAnyOps(LinalgOp op, Combiner &combiner,
+                        const DenseSet<Value> &depends) {
+  llvm::SetVector<Value> terms;
+  for (Operation *inner : combiner.combiningOps)
+    for (Value operand : inner->getOperands())
+      if (!depends.contains(operand) && !isConstant(operand))
+        terms.insert(operand);
+  if (matchBySamples(combiner, terms.getArrayRef()))
+    return true;
+  if (combiner.isScan || op.hasIndexSemantics())
+    return false;
+  combiner.termOps.append(combiner.combiningOps);
+  combiner.combiningOps = std::exchange(combiner.termOps, {});
+  return matchBySamples(combiner,
+                        llvm::to_vector_of<Value>(op.getRegionInputArgs()));
 }
 
 llvm::Expected<Combiner> Combiner::match(LinalgOp op) {
@@ -260,7 +148,7 @@ llvm::Expected<Combiner> Combiner::match(LinalgOp op) {
   if (isRegular && matchSingleOps(combiner, depends))
     return combiner;
   combiner.identities.clear();
-  if (isRegular && matchBySamples(combiner, depends))
+  if (isRegular && matchAnyOps(op, combiner, depends))
     return combiner;
   return refuse(op,
                 "this reduction's body cannot combine two partial results, so "

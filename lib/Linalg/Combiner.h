@@ -35,9 +35,22 @@ struct Combiner {
   bool isScan = false;
   /// Whether combining a total with itself changes nothing.
   bool isIdempotent = false;
-  /// The terms that are passed over when they are NaN, as in `x > max`.
-  llvm::SmallVector<unsigned, 1> skippedIfNan;
+  /// What a NaN in the term `key` does that grouping would change.
+  enum class NanRule : uint8_t {
+    None,
+    /// It is passed over, as by `x > max ? x : max`.
+    Skipped,
+    /// No later term changes the totals, as in torch-mlir's argmax.
+    Final
+  };
+  NanRule nanRule = NanRule::None;
+  unsigned key = 0;
 };
+
+/// Runs `combiner` on a few numbers, in the groupings that a kernel may take.
+/// Returns whether all give what a loop would, and fills in what else that
+/// shows.
+bool sampleCombiner(Combiner &combiner);
 
 /// Whether `op` is a linalg op that has one.
 bool hasCombiner(mlir::Operation *op);

@@ -80,7 +80,8 @@ private:
   bool isTrip(OpFoldResult term) {
     return loop && term == OpFoldResult(loop.getInductionVar());
   }
-  bool findCuts(bool wantsFlow);
+  bool findCuts(bool wantsFlow, bool onlyTrips = false);
+  void cutAlike();
   bool isInLoop(LinalgOp member);
   Error checkCuts();
   LinalgOp placeTile(LinalgOp member, Operation *before);
@@ -119,7 +120,7 @@ Fuser::getAccesses(ArrayRef<Operation *> ops) {
 
 /// Cuts the loops that index a buffer as the grid cuts that buffer. Data that
 /// flows between the two decides first, and then an input that they share.
-bool Fuser::findCuts(bool wantsFlow) {
+bool Fuser::findCuts(bool wantsFlow, bool onlyTrips) {
   bool isLinked = false;
   for (LinalgOp member : group.getMembers()) {
     for (OpOperand *operand : getBufferOperands(member)) {
@@ -146,6 +147,9 @@ bool Fuser::findCuts(bool wantsFlow) {
                                 });
           };
           if (dim && terms.size() == 1 &&
+              (!onlyTrips || (isTrip(terms.front()) &&
+                              root.getIteratorTypesArray()[dim.getPosition()] ==
+                                  utils::IteratorType::reduction)) &&
               cuts[dim.getPosition()].terms.empty() &&
               llvm::none_of(terms, isOutOfReach) &&
               llvm::none_of(cuts, isTaken))
@@ -155,6 +159,33 @@ bool Fuser::findCuts(bool wantsFlow) {
     }
   }
   return isLinked;
+}
+
+/// A sibling shares no buffer along some of the grid's loops. One of its own
+/// that is as long can be cut in the same way.
+void Fuser::cutAlike() {
+  for (const Access &access : inside) {
+    for (auto [terms, size, whole] : llvm::zip(
+             access.window.offsets, access.window.sizes,
+             cast<MemRefType>(access.window.buffer.getType()).getShape())) {
+      if (!access.writes || terms.size() != 1 || ShapedType::isDynamic(whole) ||
+          !isa<Value>(terms.front()) ||
+          cast<Value>(terms.front()).getParentBlock() != grid.getBody() ||
+          llvm::any_of(cuts, [&, &terms = terms](const Cut &cut) {
+            return cut.terms == terms;
+          }))
+        continue;
+      for (auto [cut, length, kind] :
+           llvm::zip(cuts, root.getStaticLoopRanges(),
+                     root.getIteratorTypesArray())) {
+        if (cut.terms.empty() && length == whole &&
+            kind == utils::IteratorType::parallel) {
+          cut = {terms, size};
+          break;
+        }
+      }
+    }
+  }
 }
 
 bool Fuser::isInLoop(LinalgOp member) {
@@ -204,8 +235,14 @@ Error Fuser::checkOrder(LinalgOp tiled, bool isEarlier) {
       if ((!own.writes && !other.writes) ||
           !mayAlias(own.window.buffer, other.window.buffer))
         continue;
-      if (own.window.sizes.size() != other.window.sizes.size() ||
-          own.window != other.window)
+      bool isSame = own.window.sizes.size() == other.window.sizes.size() &&
+                    own.window == other.window;
+      if (!isSame && isEarlier && !own.writes)
+        return refuse(
+            other.op,
+            "this op may overwrite what another block still has to read",
+            {formatv("it is read at {0}", describe(tiled.getLoc()))});
+      if (!isSame)
         return refuse(tiled,
                       "this op needs another part of a buffer than a "
                       "block has of it at that point",
@@ -277,8 +314,12 @@ Error Fuser::run(llvm::SmallPtrSetImpl<Operation *> &done) {
   if (Error error = getAccesses(getBlockOps(grid)).moveInto(inside))
     return error;
   bool flows = findCuts(/*wantsFlow=*/true);
-  if (!findCuts(/*wantsFlow=*/false) && !flows)
+  if (!findCuts(/*wantsFlow=*/false, /*onlyTrips=*/flows) && !flows)
     return refuse(root, "this op shares no buffer with the grid");
+  if (!flows)
+    cutAlike();
+  else if (loop && !isInLoop(root))
+    findCuts(/*wantsFlow=*/false);
   if (Error error = checkCuts())
     return error;
 
@@ -337,6 +378,8 @@ Error Fuser::run(llvm::SmallPtrSetImpl<Operation *> &done) {
       return error;
   eraseDeadOps(rewriter, grid);
   recordRoot(grid, gridRoot);
+  if (grid->hasAttr(kRowsAttr))
+    grid->setAttr(kRowsAttr, rewriter.getStringAttr("fused"));
   return Error::success();
 }
 
@@ -386,7 +429,10 @@ static Error fuseAll(RewriterBase &rewriter, SmallVector<Operation *> ops,
             own > best)
           std::tie(best, next, home) = std::tuple(own, op, container);
     if (!best)
-      return refuse(next, "this op shares no buffer with a grid beside it");
+      return refuse(
+          next, "this op shares no buffer with a grid beside it",
+          {"first fuse the ops between the two; make_softmax_online takes a "
+           "softmax, and two views of a buffer do not count as shared"});
     if (Error error = fuse(rewriter, next, home, done))
       return error;
     llvm::erase_if(ops, [&](Operation *op) { return done.contains(op); });

@@ -39,13 +39,21 @@ StringRef heddle::getOpKind(Operation *op) {
           return sizes[loop] == 1 || map.isFunctionOfDim(loop);
         }))
       continue;
-    if (!map.isProjectedPermutation(/*allowZeroInResults=*/true) ||
+    // A window with a single place, as in a global pooling, is a row.
+    auto loops =
+        llvm::map_to_vector(llvm::seq(map.getNumDims()), [&](unsigned loop) {
+          return sizes[loop] == 1 ? getAffineConstantExpr(0, op->getContext())
+                                  : getAffineDimExpr(loop, op->getContext());
+        });
+    if (!map.replaceDimsAndSymbols(loops, {}, map.getNumDims(), 0)
+             .isProjectedPermutation(/*allowZeroInResults=*/true) ||
         input->get().getDefiningOp<tile::UnfoldOp>())
       return kWindow;
     if (!hasCombiner(op))
       return "";
-    auto minor =
-        dyn_cast_if_present<AffineDimExpr>(getMinorIndex(structured, *input));
+    AffineExpr index = getMinorIndex(structured, *input);
+    auto minor = dyn_cast_if_present<AffineDimExpr>(
+        index ? index.replaceDims(loops) : index);
     return minor && structured.getIteratorTypesArray()[minor.getPosition()] ==
                         IteratorType::parallel
                ? kColumnReduction
@@ -68,7 +76,8 @@ SmallVector<Operation *> heddle::findGroupRoots(ArrayRef<Operation *> ops,
       take(op, /*hasRows=*/false);
   SmallVector<Operation *> roots;
   for (Operation *op : ops) {
-    if (!isFree(op) || getOpKind(op) != kind)
+    if (!isFree(op) || (getOpKind(op) != kind &&
+                        (getOpKind(op) != kSoftmax || kind != kRowReduction)))
       continue;
     roots.push_back(op);
     take(op, kind == kRowReduction || kind == kColumnReduction);

@@ -130,7 +130,8 @@ Error OnlineRewriter::match() {
   }
   if (makers.empty())
     return refuse(product, "no softmax makes a factor of this product",
-                  {"only casts between floats may come between the two"});
+                  {"only casts between floats may come between the two, and no "
+                   "view such as flatten_loops makes"});
   softmax = cast<linalg::SoftmaxOp>(makers.front());
   if (Error error = checkSoftmaxes(softmax))
     return error;
@@ -318,6 +319,7 @@ Error OnlineRewriter::run() {
   all.push_back(grid);
   if (Error error = gather(rewriter, all))
     return error;
+  bool isRoot = findRoot(grid) == product;
   b.setLoc(softmax.getLoc());
   b.setInsertionPoint(product);
   for (Range range : product.createLoopRanges(b, b.getLoc()))
@@ -384,9 +386,9 @@ Error OnlineRewriter::run() {
   auto products = llvm::map_to_vector(
       parts, [&](Operand part) { return multiply(part, sums); });
   b.setInsertionPointAfter(loop);
+  b.setLoc(product.getLoc());
   finish(sums, rowSum);
 
-  bool isRoot = findRoot(grid) == product;
   SmallVector<int64_t> sizes(getRecordedSizes(grid));
   if (int row = contraction.roles.row, col = contraction.roles.col;
       isRoot && (row >= 0 ? getLargest(extents[row]) != 1 &&

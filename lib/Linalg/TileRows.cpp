@@ -45,7 +45,8 @@ static Value findFilledValue(OpOperand &output) {
         fill.value().getType() == getElementTypeOrSelf(buffer))
       return fill.value();
     if (!isMemoryEffectFree(op) &&
-        (!isa<linalg::FillOp>(op) || mayAlias(op->getOperand(1), buffer)) && !isa<memref::AllocOp>(op))
+        (!isa<linalg::FillOp>(op) || mayAlias(op->getOperand(1), buffer)) &&
+        !isa<memref::AllocOp>(op))
       break;
   }
   return {};
@@ -304,6 +305,9 @@ PlannedRewrite heddle::planRowPasses(scf::ForallOp grid, int64_t step) {
     return error;
   if (known.size() != 2)
     return refuse(root, "this grid's rows are already in loops");
+  if (!grid->hasAttrOfType<UnitAttr>(kRowsAttr))
+    return refuse(root, "other ops have been fused into this grid of rows",
+                  {"apply tile_reduction before fuse"});
   ImplicitLocOpBuilder b(grid.getLoc(), grid.getContext());
   std::optional<int64_t> length;
   for (OpOperand *operand : getBufferOperands(root))

@@ -19,7 +19,8 @@ mlir::linalg::LinalgOp findRoot(mlir::scf::ForallOp grid);
 void recordRoot(mlir::scf::ForallOp grid, mlir::linalg::LinalgOp root);
 
 /// Marks a grid that tile_rows made. Its contractions are sums like any other,
-/// and each op that has all of its loops has the one along the rows last.
+/// and each op that has all of its loops has the one along the rows last. That
+/// holds of all its ops only while the mark is a unit attribute.
 constexpr llvm::StringLiteral kRowsAttr = "heddle.rows";
 
 /// M, N and K for the block whose main op is `root`. Each is the one `given`,

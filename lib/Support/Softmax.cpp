@@ -82,6 +82,9 @@ SmallVector<Operation *> heddle::expandSoftmax(RewriterBase &rewriter,
                 : x[2];
         return arith::DivFOp::create(in, getWeight(in, x), divisor);
       });
+  // Any sooner, these would stand between the softmax and its consumers.
+  if (op->getBlock()->mightHaveTerminator())
+    b.setInsertionPoint(op->getBlock()->getTerminator());
   for (Value row : rows)
     memref::DeallocOp::create(b, row);
   rewriter.eraseOp(op);

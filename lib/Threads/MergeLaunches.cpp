@@ -112,6 +112,12 @@ Accesses Merger::getAccesses(Operation *op) {
         } else if (!isa<BaseMemRefType>(operand.getType())) {
           continue;
         }
+        // A strided view is passed as its base, but the kernel stays within it.
+        if (auto parts =
+                buffer
+                    ? buffer.getDefiningOp<memref::ExtractStridedMetadataOp>()
+                    : nullptr)
+          buffer = parts.getSource();
         accesses.push_back({buffer, mayWrite(argument)});
       }
       return;

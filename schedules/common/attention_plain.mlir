@@ -12,8 +12,9 @@ module attributes {transform.with_named_sequence} {
     %stages = transform.tune.knob<"stages"> = 2 from options = {min = 1, max = 8} -> !n
     %narrow = transform.tune.knob<"narrow_weights"> = false from options = [false, true] -> !n
     %func = transform.include @prepare_layers failures(propagate) (%root) : (!op) -> !op
+    %whole = transform.include @find_functions failures(propagate) (%func) : (!op) -> !op
     %tiles = transform.heddle.attention_to_tiles %func [%m, %n] warps = %warps narrow_weights = %narrow
-    %kernel = transform.include @stage_keys failures(propagate) (%func, %tiles) : (!op, !op) -> !op
+    %kernel = transform.include @stage_keys failures(propagate) (%whole, %tiles) : (!op, !op) -> !op
     transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages
     transform.include @finish_kernels failures(propagate) (%kernel) : (!op) -> ()
     transform.yield

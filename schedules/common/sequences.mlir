@@ -122,15 +122,29 @@ module attributes {transform.with_named_sequence} {
   // Gives each op that is still on the host a kernel.
   transform.named_sequence @launch_elementwise(%func: !op {transform.readonly}) {
     %size = transform.param.constant 4096 -> !n
-    transform.foreach %func : !op {
+    transform.include @launch_functions failures(propagate) (%func, %size) : (!op, !n) -> ()
+    transform.yield
+  }
+
+  // The same, with about `size` elements to a block.
+  transform.named_sequence @launch_functions(%scope: !op {transform.readonly}, %size: !n {transform.readonly}) {
+    %all = transform.include @find_functions failures(propagate) (%scope) : (!op) -> !op
+    transform.foreach %all : !op {
     ^bb0(%one: !op):
       transform.include @launch_sized failures(propagate) (%one, %size) : (!op, !n) -> ()
     }
     transform.yield
   }
 
-  // The same, with about `size` elements to a block. Reductions go first, and
-  // take their elementwise neighbours with them.
+  // For a schedule that is given one op. A function leaves it no kernels.
+  transform.named_sequence @finish_lone_kernels(%lone: !op {transform.consumed}) {
+    %kernel = transform.heddle.specialize_alignment %lone
+    transform.heddle.coalesce_loads %kernel
+    transform.heddle.distribute %kernel
+    transform.yield
+  }
+
+  // Reductions go first, and take their elementwise neighbours with them.
   transform.named_sequence @launch_sized(%func: !op {transform.readonly}, %size: !n {transform.readonly}) {
     %softmax = transform.heddle.match_kind %func "softmax"
     transform.heddle.flatten_loops %softmax
@@ -164,11 +178,13 @@ module attributes {transform.with_named_sequence} {
 
   // The outputs of each op that a block takes: a power of two up to `most`, that
   // leaves each multiprocessor a block if it can.
-  transform.named_sequence @share_outputs(
-      %func: !op {transform.readonly}, %ops: !op {transform.readonly},
-      %most: !n {transform.readonly}) -> !n {
+  transform.named_sequence @share_outputs(%ops: !op {transform.readonly}, %most: !n {transform.readonly}) -> !n {
     %outputs = transform.heddle.problem_info %ops "outputs" {if_dynamic = 1073741824}
-    %units = transform.heddle.target_info %func "multiprocessors"
+    %units = transform.foreach %ops : !op -> !n {
+    ^bb0(%one: !op):
+      %own = transform.heddle.target_info %one "multiprocessors"
+      transform.yield %own : !n
+    }
     %each = transform.heddle.compute "div" [%outputs, %units]
     %least = transform.heddle.compute "min" [%each, %most]
     %share = transform.heddle.compute "floor_power" [%least, 2]
@@ -176,8 +192,12 @@ module attributes {transform.with_named_sequence} {
   }
 
   // The warps that give each of up to 512 threads 16 or more of `elements`.
-  transform.named_sequence @count_warps(%func: !op {transform.readonly}, %elements: !n {transform.readonly}) -> !n {
-    %lanes = transform.heddle.target_info %func "wave_size"
+  transform.named_sequence @count_warps(%ops: !op {transform.readonly}, %elements: !n {transform.readonly}) -> !n {
+    %lanes = transform.foreach %ops : !op -> !n {
+    ^bb0(%one: !op):
+      %own = transform.heddle.target_info %one "wave_size"
+      transform.yield %own : !n
+    }
     %capped = transform.heddle.compute "min" [%elements, 8192]
     %enough = transform.heddle.compute "div" [%capped, 16, %lanes]
     %warps = transform.heddle.compute "floor_power" [%enough, 2]

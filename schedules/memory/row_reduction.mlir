@@ -7,7 +7,9 @@ module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op {transform.consumed}) {
     %size = transform.tune.knob<"block_elements"> = 4096 from options = [1024, 2048, 4096, 8192, 16384] -> !n
     %func = transform.include @prepare_layers failures(propagate) (%root) : (!op) -> !op
-    transform.include @launch_sized failures(propagate) (%func, %size) : (!op, !n) -> ()
+    transform.include @launch_functions failures(propagate) (%func, %size) : (!op, !n) -> ()
+    %lone = transform.include @row_reduction_kernels failures(propagate) (%func, %size) : (!op, !n) -> !op
+    transform.include @finish_lone_kernels failures(propagate) (%lone) : (!op) -> ()
     transform.yield
   }
 
@@ -16,9 +18,9 @@ module attributes {transform.with_named_sequence} {
     %terms = transform.heddle.problem_info %sums "terms" {if_dynamic = 1024}
     %step = transform.heddle.compute "min" [%terms, 16384]
     %fit = transform.heddle.compute "div" [%size, %step]
-    %rows = transform.include @share_outputs failures(propagate) (%func, %sums, %fit) : (!op, !op, !n) -> !n
+    %rows = transform.include @share_outputs failures(propagate) (%sums, %fit) : (!op, !n) -> !n
     %tile = transform.heddle.compute "mul" [%rows, %step]
-    %warps = transform.include @count_warps failures(propagate) (%func, %tile) : (!op, !n) -> !n
+    %warps = transform.include @count_warps failures(propagate) (%sums, %tile) : (!op, !n) -> !n
     %grid = transform.heddle.tile_rows %sums [%rows]
     transform.heddle.tile_reduction %grid [%step]
     %kernel = transform.heddle.to_tiles %grid warps = %warps

@@ -7,7 +7,9 @@ module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op {transform.consumed}) {
     %size = transform.tune.knob<"block_elements"> = 4096 from options = [1024, 2048, 4096, 8192, 16384] -> !n
     %func = transform.include @prepare_layers failures(propagate) (%root) : (!op) -> !op
-    transform.include @launch_sized failures(propagate) (%func, %size) : (!op, !n) -> ()
+    transform.include @launch_functions failures(propagate) (%func, %size) : (!op, !n) -> ()
+    %lone = transform.include @whole_reduction_kernels failures(propagate) (%func, %size) : (!op, !n) -> !op
+    transform.include @finish_lone_kernels failures(propagate) (%lone) : (!op) -> ()
     transform.yield
   }
 
@@ -15,6 +17,7 @@ module attributes {transform.with_named_sequence} {
     %units = transform.heddle.target_info %func "multiprocessors"
     %few = transform.heddle.compute "div" [%units, 2]
     %long = transform.heddle.match_kind %func "row_reduction" least_terms = 32768 most_outputs = %few
+    %tall = transform.heddle.match_kind %func "column_reduction" least_terms = 2048 most_outputs = 512
     %outputs = transform.heddle.problem_info %long "outputs"
     %blocks = transform.heddle.compute "mul" [%units, 4]
     %enough = transform.heddle.compute "div" [%blocks, %outputs]
@@ -23,7 +26,6 @@ module attributes {transform.with_named_sequence} {
     %parts = transform.heddle.compute "min" [%enough, %steps]
     %rows = transform.heddle.tile_rows %long [1] parts = %parts
     transform.heddle.tile_reduction %rows [%size]
-    %tall = transform.heddle.match_kind %func "column_reduction" least_terms = 2048 most_outputs = 512
     %height = transform.heddle.problem_info %tall "terms" {if_dynamic = 1073741824}
     %chunks = transform.heddle.compute "div" [%height, 256]
     %bands = transform.heddle.compute "min" [%chunks, %units]

@@ -70,7 +70,7 @@ module attributes {transform.with_named_sequence} {
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !transform.any_op) {
     // expected-error @below {{has no option 'bits'; it has none}}
-    transform.heddle.swizzle_shared %root {bits = 3}
+    transform.heddle.distribute %root {bits = 3}
     transform.yield
   }
 }

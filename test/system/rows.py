@@ -41,9 +41,10 @@ def layer_norm(dims="rk", rows="r", element="f16", residual=False, **graph):
     return g.returning(y, x) if residual else g.returning(y)
 
 
-def softmax(dims="rk", element="f16", spelled=False, **graph):
+def softmax(dims="rk", element="f16", **graph):
     g = Graph(**graph)
-    return g.returning(g.softmax(g.input(dims, element), "k", spelled))
+    weights = g.softmax(g.cast(g.input(dims, element), "f32"), "k")
+    return g.returning(g.cast(weights, element))
 
 
 def reduction(op, dims, kept, element="f32", start=0, **graph):
@@ -109,6 +110,40 @@ def argmax(dims="rk", predicate="ogt", nans=False, **graph):
     return several(g, inputs, starts, body, [np.nanmax(array, axis), places])
 
 
+def torch_argmax(values, **graph):
+    """It takes the maximum apart from the comparison, so a NaN stays and ends the search."""
+    g = Graph(**graph)
+    array = g.rng.choice(values, g.shape("rk")).astype("f4")
+    body = [
+        "%at = linalg.index 1 : index",
+        "%index = arith.index_cast %at : index to i64",
+        "%y0 = arith.maximumf %x0, %x1 : f32",
+        "%wins = arith.cmpf ogt, %x0, %x1 : f32",
+        "%y1 = arith.select %wins, %index, %x2 : i64",
+    ]
+    seen = np.where(np.isnan(array).cumsum(1), -np.inf, array)
+    inputs, starts = (
+        [g.input("rk", "f32", array)],
+        [g.fill("r", "f32", -np.inf), g.fill("r", "i64")],
+    )
+    return several(g, inputs, starts, body, [array.max(1), seen.argmax(1)])
+
+
+def log_sum_exp(**graph):
+    g = Graph(**graph)
+    x = g.input("rk", "f64")
+    body = ["%a = math.exp %x0 : f64", "%b = math.exp %x1 : f64", "%c = arith.addf %a, %b : f64"]
+    array = np.logaddexp.reduce(x.array, 1, initial=0)
+    return several(g, [x], [g.fill("r", "f64")], [*body, "%y0 = math.log %c : f64"], [array])
+
+
+def mean_beside_max(**graph):
+    g = Graph(u=1, **graph)
+    x = g.input("rk", "f32")
+    parts = [mean(g, x, "r"), g.reduce("arith.maximumf", x, "r", -np.inf)]
+    return g.returning(concat(g, *(g.reshape(p, "ru", dims="ru") for p in parts), "rt"))
+
+
 def welford(**graph):
     """Merges (count, mean, squared deviations), which have no identity that one could look up."""
     g = Graph(**graph)
@@ -130,20 +165,25 @@ def welford(**graph):
     return several(g, inputs, starts, body, [k, array.mean(1), array.var(1) * k])
 
 
-def moving_average(**graph):
+def in_order(element, first, second, numbers, **graph):
+    """first(total, a), and then second(that, x); or with no `a`, second(first(total, x), b)."""
     g = Graph(**graph)
-    x = g.input("rk", "f32")
-    body = [f"%old = arith.mulf %x1, {g.constant(0.5, 'f32')} : f32"]
-    body.append("%y0 = arith.addf %old, %x0 : f32")
-    weights = 0.5 ** np.arange(g.sizes["k"])[::-1]
-    return several(g, [x], [g.fill("r", "f32")], body, [x.array @ weights])
+    x, (a, b) = g.input("rk", element), numbers
+    inner = "%x0" if a is None else g.constant(a, element)
+    outer = "%x0" if b is None else g.constant(b, element)
+    body = [f"%t = arith.{first} %x1, {inner} : {element}"]
+    body.append(f"%y0 = arith.{second} %t, {outer} : {element}")
+    return several(g, [x], [g.fill("r", element)], body, [0])
 
 
 def cumsum(dims="rk", element="i32", **graph):
     g = Graph(**graph)
     x, axis = g.input(dims, element), dims.index("k")
     add = "arith.addf" if "f" in element else "arith.addi"
-    body = [f"%y0 = {add} %x1, %x0 : {element}", f"%y1 = arith.bitcast %y0 : {element} to {element}"]
+    body = [
+        f"%y0 = {add} %x1, %x0 : {element}",
+        f"%y1 = arith.bitcast %y0 : {element} to {element}",
+    ]
     starts = [g.fill(dims.replace("k", ""), element), g.empty(dims, element)]
     return several(g, [x], starts, body, [x.array.sum(axis), x.array.cumsum(axis)])
 
@@ -163,6 +203,18 @@ def embedding_norm(**graph):
     return g.returning(normalize(g, rows, "r"))
 
 
+def concat(g, first, second, dims):
+    axis = next(i for i, d in enumerate(dims) if d != first.dims[i])
+    array = np.concatenate([first.array, second.array], axis)
+    g.sizes[dims[axis]] = array.shape[axis]
+    both = g.value(dims, first.element, array)
+    g.lines.append(
+        f"{both.name} = tensor.concat dim({axis}) {first.name}, {second.name}"
+        f" : ({first.type}, {second.type}) -> {both.type}"
+    )
+    return both
+
+
 def rotary(**graph):
     g = Graph(**graph)
     r, g.sizes["h"] = g.sizes["r"], g.sizes["k"] // 2
@@ -173,11 +225,6 @@ def rotary(**graph):
             f"{half.name} = tensor.extract_slice {x.name}[0, {start}] [{r}, {h}] [1, 1]"
             f" : {x.type} to {half.type}"
         )
-    negated = g.apply("arith.mulf", halves[1], -1)
-    turned = g.value("rk", "f16", np.hstack([negated.array, halves[0].array]))
-    g.lines.append(
-        f"{turned.name} = tensor.concat dim(1) {negated.name}, {halves[0].name}"
-        f" : ({negated.type}, {negated.type}) -> {turned.type}"
-    )
+    turned = concat(g, g.apply("arith.mulf", halves[1], -1), halves[0], "rk")
     terms = [g.apply("arith.mulf", part, g.input("k")) for part in (x, turned)]
     return g.returning(g.apply("arith.addf", *terms))

@@ -47,7 +47,9 @@ def check_one_kernel(graph, steps, chip="sm_80"):
 
 def back_to_back(**graph):
     g = Graph(**dict(m=70, k=24, h=100, n=40) | graph)
-    hidden = g.apply("math.exp", g.apply("arith.mulf", g.contract(g.input("mk"), g.input("kh"), "mh"), 0.1))
+    hidden = g.apply(
+        "math.exp", g.apply("arith.mulf", g.contract(g.input("mk"), g.input("kh"), "mh"), 0.1)
+    )
     return g.returning(g.contract(g.cast(hidden, "f16"), g.input("hn"), "mn"))
 
 
@@ -77,6 +79,54 @@ def test_a_producer_into_a_loop(tile, dynamic):
 @pytest.mark.parametrize("place", ["%loop", "%grid"])
 def test_a_sibling(place):
     check_one_kernel(gated(), [*PAIR, *cut("%first", [32, 32]), f"fuse %second into {place}"])
+
+
+def test_siblings_that_share_nothing_along_n():
+    g = Graph(m=70, k=40, n=96)
+    x = g.input("mk")
+    g.returning(*(g.contract(x, g.input("kn"), "mn") for _ in range(2)))
+    check_one_kernel(g, [*PAIR, *cut("%first", [64, 32]), "fuse %second into %loop"])
+
+
+def test_a_producer_that_shares_the_consumers_weights():
+    g = Graph(m=8, k=8, n=8)
+    x, w = g.input("mk", "f32"), g.input("kn", "f32")
+    g.returning(g.contract(g.contract(x, w, "mn").named("mk"), w, "mn"))
+    check_one_kernel(g, [*PAIR, "%grid = tile_to_blocks %second [4, 4]", "fuse %first into %grid"])
+
+
+def test_a_product_into_a_grid_of_rows():
+    steps = ['%sums = match_kind %func "row_reduction"', "%product = match_contraction %func"]
+    steps += ["%grid = tile_rows %sums [16]", "fuse %product into %grid"]
+    check_one_kernel(product_then(FINISHES["row_max"]), steps)
+    late = apply(product_then(FINISHES["row_max"]), [*steps, "tile_reduction %grid [16]"], status=1)
+    assert "apply tile_reduction before fuse" in late.stderr
+
+
+def test_weights_that_are_the_rhs():
+    g = Graph(m=20, k=50, n=12)
+    weights = g.softmax(g.input("kn", "f32"), "k")
+    g.returning(g.contract(g.input("mk", "f32"), weights, "mn"))
+    steps = ["%product = match_contraction %func", *cut("%product", [32, 8], 16)]
+    check_one_kernel(g, [*steps, "make_softmax_online %loop"])
+
+
+@pytest.mark.parametrize(
+    ("name", "op", "graph"),
+    [
+        ("row_reduction", "linalg.softmax", rows.softmax(r=5, k=40, element="f32")),
+        ("column_reduction", "linalg.generic", rows.reduction("arith.addf", "kr", "r", r=5, k=40)),
+        ("transpose", "linalg.generic", rows.transpose("rk", "kr", r=5, k=40)),
+        ("plain", "linalg.generic", rows.transpose("rk", "kr", r=5, k=40)),
+    ],
+    ids=lambda x: x if isinstance(x, str) else "",
+)
+def test_the_other_schedules_take_one_op_too(name, op, graph):
+    steps = [f'%op = transform.structured.match ops{{["{op}"]}} in %func : (!op) -> !op']
+    steps.append(f"transform.include @{name} failures(propagate) (%op) : (!op) -> ()")
+    text = apply(graph, steps).stdout
+    assert text.count("gpu.launch_func") == 1
+    run(graph, text)
 
 
 def test_a_consumer_that_is_a_product():
@@ -189,6 +239,20 @@ def test_each_ring_may_have_its_own_stages(chip, engine, stages):
     run(graph, text)
 
 
+@pytest.mark.parametrize("tile", [[64, 64], [96, 48]])
+def test_padding_removes_bank_conflicts_too(tile):
+    graph = product_then(lambda g, x: x, m=100, n=96, k=200)
+    steps = ["%product = match_contraction %func", *cut("%product", tile, 64)]
+    steps += ["%kernel = to_tiles %grid warps = 2", "stage_in_shared %kernel"]
+    steps += ["rewrite_matmul_as_mma_sync %kernel", "create_async_groups %kernel"]
+    steps += ["pipeline_shared_memory_copies %kernel stages = 3"]
+    plain, padded = (
+        verify(with_steps(graph, [*steps, f"swizzle_shared %kernel padding = {padding}"]))
+        for padding in (0, 16)
+    )
+    assert padded["bank_conflicts"] < plain["bank_conflicts"] / 10
+
+
 def test_a_reductions_loads_can_be_pipelined():
     graph = rows.gemv(r=20, k=2000)
     steps = [
@@ -224,9 +288,19 @@ def draw_steps(rng):
     rng.shuffle(steps)
     later = ["stage_in_shared %kernel {only_rhs}", "rewrite_matmul_as_mma_sync %kernel"]
     later += ["pipeline_shared_memory_copies %kernel stages = 2", "coalesce_stores %kernel"]
-    later += ["coalesce_loads %kernel", "limit_vector_width %kernel bytes = 4", "peel_masks %kernel"]
+    later += [
+        "coalesce_loads %kernel",
+        "limit_vector_width %kernel bytes = 4",
+        "peel_masks %kernel",
+    ]
     kernel = f"%kernel = to_tiles %grid warps = {rng.choice([1, 2, 4])}"
-    return [*cut(own, tile, rng.choice([16, 32])), *steps, kernel, *rng.sample(later, 3), "distribute %kernel"]
+    return [
+        *cut(own, tile, rng.choice([16, 32])),
+        *steps,
+        kernel,
+        *rng.sample(later, 3),
+        "distribute %kernel",
+    ]
 
 
 @pytest.mark.parametrize("seed", range(24))
@@ -246,3 +320,15 @@ def test_any_order_is_right_or_refused(seed):
         else:
             steps.append(step)
     run(graph, apply(graph, steps).stdout)
+
+
+def test_a_growing_cache_is_read_as_it_is_stored():
+    """Widened and repeated for each head, the keys would lose the matrix units."""
+    g = Graph(h=2, g=4, c=63, n=1, d=32)
+    keys, values = (rows.concat(g, g.input("hcd"), g.input("hnd"), "hkd") for _ in range(2))
+    wide = [g.cast(g.arrange(x, "hgkd"), "f32") for x in (keys, values)]
+    scores = g.contract(g.cast(g.input("hgd"), "f32"), wide[0], "hgk")
+    g.returning(g.contract(g.softmax(scores, "k"), wide[1], "hgd"), keys, values)
+    program = schedule(g, "sm_80")
+    run(g, program.text)
+    assert "attention_mma_sync" in program.said and program.launches == 2

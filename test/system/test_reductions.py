@@ -28,20 +28,32 @@ CASES = {
     "softmax_dynamic": (lambda: rows.softmax(r=5, k=1501, dynamic="k"), 1, "row_reduction"),
     "softmax_in_the_middle": (lambda: rows.softmax("bkr", b=2, r=24, k=50), 1, "row_reduction"),
     "column_sum": (lambda: rows.reduction("arith.addf", "kr", "r", r=70, k=900), 1, None),
-    "tall_column_sum": (lambda: rows.reduction("arith.addi", "kr", "r", "i32", r=70, k=2100), 2, None),
+    "tall_column_sum": (
+        lambda: rows.reduction("arith.addi", "kr", "r", "i32", r=70, k=2100),
+        2,
+        None,
+    ),
     "whole_sum": (lambda: rows.reduction("arith.addi", "rk", "", "i64", r=77, k=901), 2, None),
     "whole_sum_dynamic": (
         lambda: rows.reduction("arith.addi", "k", "", "i32", k=901, dynamic="k"),
         2,
         None,
     ),
-    "max_of_bytes": (lambda: rows.reduction("arith.maxsi", "rk", "r", "i8", -128, r=9, k=90), 1, None),
+    "max_of_bytes": (
+        lambda: rows.reduction("arith.maxsi", "rk", "r", "i8", -128, r=9, k=90),
+        1,
+        None,
+    ),
     "any": (lambda: rows.any_set(r=9, k=3001), 1, None),
     "argmax": (lambda: rows.argmax(r=5, k=3000), 1, "row_reduction"),
     "argmax_takes_the_last": (lambda: rows.argmax(r=5, k=700, predicate="oge"), 1, None),
     "argmax_skips_nan": (lambda: rows.argmax(r=5, k=700, nans=True), 1, None),
     "argmax_down_columns": (lambda: rows.argmax("kr", r=20, k=700), 1, "column_reduction"),
     "argmax_of_a_vocabulary": (lambda: rows.argmax(r=1, k=50257), 2, None),
+    "argmax_of_signed_zeros": (lambda: rows.torch_argmax([-0.0, 0.0, -1], r=64, k=512), 1, None),
+    "argmax_ends_at_nan": (lambda: rows.torch_argmax([*range(900), np.nan], r=9, k=17000), 1, None),
+    "log_sum_exp": (lambda: rows.log_sum_exp(r=5, k=300), 1, None),
+    "mean_beside_max": (lambda: rows.mean_beside_max(r=32, k=128), 2, None),
     "welford": (lambda: rows.welford(r=3, k=1100), 1, "row_reduction"),
     "cumsum": (lambda: rows.cumsum(r=3, k=3000), 1, "row_reduction"),
     "cumsum_dynamic": (lambda: rows.cumsum(r=5, k=2500, dynamic="rk"), 1, "row_reduction"),
@@ -50,7 +62,11 @@ CASES = {
     "gemv_down_columns": (lambda: rows.gemv("kr", r=50, k=700), 1, "gemv"),
     "gemv_dynamic": (lambda: rows.gemv(r=21, k=1104, dynamic="rk"), 1, "gemv"),
     "transpose": (lambda: rows.transpose("rk", "kr", r=70, k=136), 1, "transpose"),
-    "channels_first": (lambda: rows.transpose("nhwc", "nchw", "f32", n=2, h=5, w=6, c=20), 1, "transpose"),
+    "channels_first": (
+        lambda: rows.transpose("nhwc", "nchw", "f32", n=2, h=5, w=6, c=20),
+        1,
+        "transpose",
+    ),
     "transposed_bits": (lambda: rows.transpose("rk", "kr", "i1", r=70, k=33), 1, "transpose"),
     "embedding_and_norm": (lambda: rows.embedding_norm(r=7, k=200), 1, "row_reduction"),
     "rotary": (lambda: rows.rotary(r=21, k=64), 1, "elementwise"),
@@ -67,10 +83,19 @@ def test_layer(name, chip):
     assert expected is None or f": {expected} for" in program.said
 
 
-def test_a_reduction_that_depends_on_its_order_keeps_it():
-    graph = rows.moving_average(r=5, k=40)
-    program = schedule(graph, "sm_80")
-    run(graph, program.text)
+@pytest.mark.parametrize(
+    "body",
+    [
+        ("f32", "mulf", "addf", (0.5, None)),
+        ("bf16", "mulf", "addf", (0.99, None)),
+        ("f32", "mulf", "addf", (0.9999995, None)),
+        ("i32", "addi", "maxsi", (None, -4)),
+        ("f32", "addf", "minimumf", (None, 3e38)),
+    ],
+    ids=str,
+)
+def test_a_reduction_that_depends_on_its_order_keeps_it(body):
+    program = schedule(rows.in_order(*body, r=5, k=40), "sm_80")
     assert "gpu.shuffle" not in program.text and "plain kernel" in program.said
 
 
@@ -95,7 +120,9 @@ def test_memory_is_crossed_once_in_wide_accesses(name, chip):
     assert (report["launches"], report["bank_conflicts"]) == (1, 0)
     moved = sum(sum(own.values()) for own in report["traffic"].values())
     share = report["blocks_run"] / report["blocks_total"]
-    assert share == 1 and moved <= 1.1 * sum(x.array.nbytes for x in [*graph.inputs, *graph.results])
+    assert share == 1 and moved <= 1.1 * sum(
+        x.array.nbytes for x in [*graph.inputs, *graph.results]
+    )
     if chip == "gfx942":
         assert "transpose" in name or any("dpp" in name for name in report["instructions"])
     elif "gemv" not in name:

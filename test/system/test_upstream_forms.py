@@ -91,3 +91,49 @@ def test_a_matmul_in_a_plain_function_is_one_warps(tmp_path):
     x, y = (rng.integers(-4, 5, shape).astype("f2") for shape in ((32, 16), (16, 8)))
     result = run(done.stdout, "sm_80", tmp_path, x, y, np.ones((32, 8), "f4"))
     assert "nvgpu.mma.sync" in done.stdout and (result == x @ y + 1).all()
+
+
+PROMOTED = """func.func @f(%a: memref<64x96xf16>, %b: memref<96x64xf16>, %c: memref<64x64xf32>) {
+  linalg.matmul ins(%a, %b : memref<64x96xf16>, memref<96x64xf16>) outs(%c : memref<64x64xf32>)
+  return
+}
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %f = transform.structured.match ops{["func.func"]} in %root : (!op) -> !op
+    %whole = transform.structured.match ops{["linalg.matmul"]} in %f : (!op) -> !op
+    %block, %grid = transform.structured.tile_using_forall %whole tile_sizes [32, 32]
+      (mapping = [#gpu.block<y>, #gpu.block<x>]) : (!op) -> (!op, !op)
+    %step, %loop = transform.structured.tile_using_for %block tile_sizes [0, 0, 32]
+      : (!op) -> (!op, !op)
+    %launch = transform.gpu.map_forall_to_blocks %f generate_gpu_launch : (!op) -> !op
+    %sized = transform.gpu.map_nested_forall_to_threads %launch block_dims = [128, 1, 1]
+      : (!op) -> !op
+    %own = transform.get_parent_op %sized {op_name = "func.func"} : (!op) -> !op
+    %product = transform.structured.match ops{["linalg.matmul"]} in %own : (!op) -> !op
+    %promoted = transform.structured.promote %product {operands_to_promote = [0, 1],
+      use_full_tiles_by_default, mapping = [#gpu.memory_space<workgroup>]} : (!op) -> !op
+    transform.sequence %own : !op failures(suppress) {
+    ^bb0(%again: !op):
+      STEPS
+    }
+    transform.yield
+  }
+}"""
+
+
+def test_what_promote_leaves_needs_no_canonicalizing():
+    steps = """transform.heddle.create_async_groups %again
+      transform.heddle.rewrite_matmul_as_mma_sync %promoted
+      transform.heddle.pipeline_shared_memory_copies %again stages = 2"""
+    report = verify(PROMOTED.replace("STEPS", steps))
+    assert count(report, "cp.async.c") and count(report, "mma.sync")
+
+
+def test_a_refusal_leaves_promoted_views_as_they_were():
+    step = "transform.heddle.rewrite_matmul_as_mfma %promoted"
+    before, after = (
+        heddle("apply", "-", "--target=sm_80", stdin=PROMOTED.replace("STEPS", s))
+        for s in ("", step)
+    )
+    assert "memref<?x?xf16" in before.stdout and before.stdout == after.stdout

@@ -66,5 +66,10 @@ llvm::Error amd::checkOp(Operation *op, const Chip &chip) {
     return refuse(
         op, "gpu.subgroup_mma ops cannot be lowered for " + chip.name,
         {"write a linalg.matmul, and use rewrite_matmul_as_mfma or _wmma"});
+  if (isAnyOf(op, {"gpu.printf", "vector.print"}))
+    return refuse(op,
+                  "a kernel for " + chip.name +
+                      " cannot print, since that takes ROCm's device library",
+                  {"store the value, or run the kernel with an NVIDIA target"});
   return checkFp8Format(op, chip);
 }

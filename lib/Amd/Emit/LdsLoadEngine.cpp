@@ -22,7 +22,7 @@ int64_t heddle::getLdsLoadWidth(tile::CopyOp copy, const Chip &chip,
   for (int64_t bytes : {16, 4}) {
     int64_t width = bytes / elementBytes;
     if (bytes <= chip.getLdsLoadBytes() && width <= most && !shared.panel &&
-        shared.minorDim == copy.getMinorDim() &&
+        !shared.padding && shared.minorDim == copy.getMinorDim() &&
         width * block.getNumThreads() <= getCore(shared.shape).product())
       return width;
   }

@@ -15,7 +15,10 @@ using llvm::formatv;
 
 static std::optional<Contraction> matchProduct(Operation *op,
                                                scf::ForallOp grid) {
-  if (grid->hasAttr(kRowsAttr) || !isContraction(op))
+  // In a grid of rows, only a product that `fuse` has brought has more loops.
+  if (!isContraction(op) ||
+      (grid->hasAttr(kRowsAttr) &&
+       cast<LinalgOp>(op).getNumLoops() <= findRoot(grid).getNumLoops()))
     return std::nullopt;
   return llvm::cantFail(matchContraction(cast<LinalgOp>(op)));
 }
@@ -331,7 +334,11 @@ llvm::Error BlockPlan::findSlots() {
     Slot *own = nullptr;
     bool hasOthers = false;
     for (Slot &slot : slots) {
-      if (!mayAlias(slot.view.window.buffer, buffer))
+      // The tiling steps knew two views to be apart, even if that no longer
+      // shows.
+      if (slot.view.window.buffer != buffer &&
+          (!getRecordedSizes(grid).empty() ||
+           !mayAlias(slot.view.window.buffer, buffer)))
         continue;
       if (slot.home == home && slot.view.window == view.window) {
         own = &slot;

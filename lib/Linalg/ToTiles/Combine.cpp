@@ -71,20 +71,39 @@ static Tiles addPositions(const TileCombiner &along, ValueRange tiles,
   return all;
 }
 
+static Value isNan(ImplicitLocOpBuilder &b, Value x) {
+  return arith::CmpFOp::create(b, arith::CmpFPredicate::UNO, x, x);
+}
+
+/// Zeros of either sign are the same, since a comparison cannot tell them
+/// apart.
 static Value areSame(ImplicitLocOpBuilder &b, ValueRange xs, ValueRange ys) {
-  auto getBits = [&](Value x) -> Value {
-    if (!isa<FloatType>(x.getType()))
-      return x;
-    return arith::BitcastOp::create(
-        b, b.getIntegerType(x.getType().getIntOrFloatBitWidth()), x);
-  };
   Value all;
   for (auto [x, y] : llvm::zip(xs, ys)) {
-    Value bits = getBits(x);
-    Value same = arith::CmpIOp::create(b, CmpIPredicate::eq, bits, getBits(y));
+    Value same;
+    if (isa<FloatType>(x.getType())) {
+      Value first = isNan(b, x), second = isNan(b, y),
+            both = arith::AndIOp::create(b, first, second);
+      same = arith::OrIOp::create(
+          b, both, arith::CmpFOp::create(b, arith::CmpFPredicate::OEQ, x, y));
+    } else {
+      same = arith::CmpIOp::create(b, CmpIPredicate::eq, x, y);
+    }
     all = all ? arith::AndIOp::create(b, all, same) : same;
   }
   return all;
+}
+
+/// Reduces `tiles`, the last of which has positions, to the elements whose
+/// position is `predicate` all others.
+static Tiles pick(const TileCombiner &along, ValueRange tiles,
+                  CmpIPredicate predicate) {
+  return createReduce(
+      along.b, tiles, along.axis, tile::getShape(tiles.front())[along.axis],
+      [&](ImplicitLocOpBuilder &in, ValueRange x, ValueRange y) {
+        return select(
+            in, arith::CmpIOp::create(in, predicate, x.back(), y.back()), x, y);
+      });
 }
 
 Tiles TileCombiner::reduceRuns(ValueRange terms, int64_t run) const {
@@ -109,11 +128,20 @@ Tiles TileCombiner::reduce(ValueRange totals, ValueRange terms) const {
     return combiner.apply(b, totals, reduceRuns(terms, length));
 
   Tiles sources = addPositions(*this, terms, kAbsent);
-  for (unsigned term : combiner.skippedIfNan) {
-    Value isNan = arith::CmpFOp::create(b, arith::CmpFPredicate::UNO,
-                                        terms[term], terms[term]);
-    sources.back() = arith::SelectOp::create(
-        b, isNan, getPosition(b, kAbsent, isNan), sources.back());
+  Value positions = sources.back(), absent = getPosition(b, kAbsent, positions);
+  Tiles firstNan;
+  if (combiner.nanRule == Combiner::NanRule::Skipped) {
+    sources.back() = arith::SelectOp::create(b, isNan(b, terms[combiner.key]),
+                                             absent, positions);
+  } else if (combiner.nanRule == Combiner::NanRule::Final) {
+    // The terms before the first NaN count, and then that NaN.
+    sources.back() = arith::SelectOp::create(b, isNan(b, terms[combiner.key]),
+                                             positions, absent);
+    firstNan = pick(*this, sources, CmpIPredicate::slt);
+    Value isBefore = arith::CmpIOp::create(
+        b, CmpIPredicate::slt, positions,
+        vector::BroadcastOp::create(b, positions.getType(), firstNan.back()));
+    sources.back() = arith::SelectOp::create(b, isBefore, positions, absent);
   }
   Tiles reduced = createReduce(
       b, sources, axis, length,
@@ -129,8 +157,14 @@ Tiles TileCombiner::reduce(ValueRange totals, ValueRange terms) const {
                                                first, second));
         return both;
       });
-  Value isEmpty = isAt(b, reduced.pop_back_val(), kAbsent);
-  return select(b, isEmpty, totals, combiner.apply(b, totals, reduced));
+  Tiles result(totals);
+  for (Tiles &found : std::array{std::ref(reduced), std::ref(firstNan)}) {
+    if (found.empty())
+      continue;
+    Value isEmpty = isAt(b, found.pop_back_val(), kAbsent);
+    result = select(b, isEmpty, result, combiner.apply(b, result, found));
+  }
+  return result;
 }
 
 Tiles TileCombiner::scan(ValueRange totals, ValueRange terms) const {
@@ -148,14 +182,7 @@ Tiles TileCombiner::scan(ValueRange totals, ValueRange terms) const {
 Tiles TileCombiner::takeLast(ValueRange totals, ValueRange scanned) const {
   constexpr int32_t kAbsent = -1;
   Tiles last =
-      createReduce(b, addPositions(*this, scanned, kAbsent), axis,
-                   tile::getShape(scanned.front())[axis],
-                   [](ImplicitLocOpBuilder &in, ValueRange x, ValueRange y) {
-                     return select(in,
-                                   arith::CmpIOp::create(in, CmpIPredicate::sgt,
-                                                         x.back(), y.back()),
-                                   x, y);
-                   });
+      pick(*this, addPositions(*this, scanned, kAbsent), CmpIPredicate::sgt);
   Value isEmpty = isAt(b, last.pop_back_val(), kAbsent);
   return select(b, isEmpty, totals, last);
 }

@@ -253,6 +253,12 @@ Slots Translator::translateMasked(const llvm::CallInst &call) {
   uint64_t bytes = layout.getTypeStoreSize(type);
   if (masks.size() != values.size())
     refuse();
+  // These two keep the elements that the mask has side by side in memory.
+  bool packs =
+      call.getIntrinsicID() == (stores ? llvm::Intrinsic::masked_compressstore
+                                       : llvm::Intrinsic::masked_expandload);
+  Slot packed = b.addRegister();
+  b.move(packed, b.getConstant(0));
   for (auto [lane, mask, value] : llvm::enumerate(masks, values)) {
     KernelBuilder::Label after = b.makeLabel();
     Slot passed = std::exchange(value, b.addRegister());
@@ -262,7 +268,10 @@ Slots Translator::translateMasked(const llvm::CallInst &call) {
     Place place = getPlace(pointers, isScattered ? lane : 0);
     Slot &moved = place.space == Space::Buffer ? place.offset : place.base;
     moved = b.compute(fn::add, 64, moved,
-                      b.getConstant(isScattered ? 0 : lane * bytes));
+                      packs ? packed
+                            : b.getConstant(isScattered ? 0 : lane * bytes));
+    if (packs)
+      b.move(packed, b.compute(fn::add, 64, packed, b.getConstant(bytes)));
     uint64_t alignment = call.getParamAlign(stores).valueOrOne().value();
     for (Slot loaded : access({stores ? Kind::Store : Kind::Load}, place, type,
                               alignment, stores ? Slots{value} : Slots()))
@@ -351,9 +360,10 @@ Slot Translator::describeLaunch(bool isPacket) {
 std::optional<Slots>
 Translator::translateMemoryIntrinsic(const llvm::CallInst &call,
                                      StringRef name) {
-  if (llvm::is_contained(
-          {"masked.load", "masked.store", "masked.gather", "masked.scatter"},
-          name))
+  if (llvm::is_contained({"masked.load", "masked.store", "masked.gather",
+                          "masked.scatter", "masked.expandload",
+                          "masked.compressstore"},
+                         name))
     return translateMasked(call);
   if (isa<llvm::MemSetInst, llvm::MemCpyInst>(call)) {
     translateFillOrCopy(call);

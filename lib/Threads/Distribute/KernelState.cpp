@@ -52,9 +52,9 @@ SharedSlot KernelState::getSlot(Value ring, Value slot) {
   tile::RingOp op = tile::getRingOp(ring);
   SharedLayout layout = op.getLayout();
   Value start = b.createOrFold<arith::MulIOp>(scalars.lookup(slot),
-                                              b.getI32(layout.shape.product()));
+                                              b.getI32(layout.getSize()));
   return {b,
           viewShared(op, op.getType().getElementType(),
-                     op.getType().getNumElements()),
+                     op.getNumSlots() * layout.getSize()),
           start, layout};
 }

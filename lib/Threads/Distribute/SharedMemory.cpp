@@ -21,7 +21,7 @@ SharedSlot::SharedSlot(ThreadBuilder &b, SharedBuffer buffer, Value start,
   // With a view of its own, a slot's address is scalar, and each of the
   // thread's addresses in it takes one addition.
   auto type = cast<MemRefType>(buffer.view.getType())
-                  .clone({this->shared.shape.product()}, element);
+                  .clone({this->shared.getSize()}, element);
   Value shift = b.addScaled(b.getI32(buffer.offset), start, elementBytes);
   this->buffer.view = memref::ViewOp::create(
       b, type, b.getSharedMemory(),
@@ -35,7 +35,7 @@ Value SharedSlot::getOffset(const SharedAccess &access, Coord position) {
   // which goes into the instruction; only the rest needs a register.
   LinearMap threads = shared.getCoreMap().compose(access.addresses);
   auto constant = static_cast<uint32_t>(shared.getOffset(position));
-  uint32_t overlap = constant & threads.getOutputMask();
+  uint32_t overlap = shared.padding ? 0 : constant & threads.getOutputMask();
   Value own = b.applyToThread(threads, overlap);
   Value &base = bases[own];
   if (!base) {
@@ -47,6 +47,12 @@ Value SharedSlot::getOffset(const SharedAccess &access, Coord position) {
                         : 0);
     Value first =
         b.addScaled(start, b.applyToThread(panels), shared.getPanelStride());
+    if (shared.padding)
+      first = b.addScaled(
+          first,
+          b.createOrFold<arith::DivUIOp>(
+              own, b.getI32(getCore(shared.shape)[shared.minorDim])),
+          shared.padding);
     base = b.createOrFold<arith::IndexCastUIOp>(
         b.getIndexType(), b.createOrFold<arith::AddIOp>(own, first));
   }

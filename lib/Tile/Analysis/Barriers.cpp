@@ -40,17 +40,36 @@ bool BarrierPlacer::usesScratch(Operation *op) const {
   return store ? store.usesTma() : layouts.getScratchBytes(op) > 0;
 }
 
+/// Whether `access` never comes back to an element: it runs once, or each trip
+/// of its loop moves it on by a whole tile.
+static bool visitsOnce(tile::GlobalAccess access) {
+  auto loop = dyn_cast<scf::ForOp>(access->getParentOp());
+  if (!loop || !isa<tile::KernelOp>(loop->getParentOp()) ||
+      tile::getUnfoldOp(access))
+    return isa<tile::KernelOp>(access->getParentOp());
+  return llvm::any_of(llvm::enumerate(access.getDims()), [&](auto side) {
+    if (side.value() < 0)
+      return false;
+    Value index = access.getIndices()[side.value()];
+    return index == loop.getInductionVar() &&
+           getConstantIntValue(loop.getStep()) >=
+               access.getTileType().getDimSize(side.index());
+  });
+}
+
 /// Whether each element that both touch is touched by one and the same thread.
 bool BarrierPlacer::staysInThread(tile::GlobalAccess a,
                                   tile::GlobalAccess b) const {
   RegisterLayout layout = layouts.get(a);
-  // In a loop, equal index values may still belong to different iterations.
-  return isa<tile::KernelOp>(a->getParentOp()) &&
-         isa<tile::KernelOp>(b->getParentOp()) &&
-         a.getMemref() == b.getMemref() && a.getDims() == b.getDims() &&
-         llvm::equal(a.getIndices(), b.getIndices()) &&
-         layout == layouts.get(b) && !layout.getThreads().getIgnoredInputs() &&
-         !llvm::is_contained(a.getDims(), -1);
+  if (a->getBlock() != b->getBlock() || !visitsOnce(a))
+    return false;
+  return a == b ||
+         (a.getMemref() == b.getMemref() && a.getDims() == b.getDims() &&
+          llvm::equal(a.getIndices(), b.getIndices()) &&
+          layout == layouts.get(b) && !layout.getThreads().getIgnoredInputs() &&
+          llvm::all_of(llvm::seq(2), [&](int dim) {
+            return a.getDims()[dim] >= 0 || layout.shape[dim] == 1;
+          }));
 }
 
 bool BarrierPlacer::mustFollow(Operation *later, Operation *earlier) const {

@@ -134,13 +134,30 @@ RegisterLayout LayoutAssignment::get(tile::GlobalAccess access) const {
   return getNatural(access, copy ? copy.getRing() : Value());
 }
 
+/// Whether a loop loads a vector with an element for each of the runs of
+/// `access`, as a GEMV does for the rows of a KxN matrix.
+static bool hasVectorAcross(tile::GlobalAccess access) {
+  unsigned minor = access.getMinorDim();
+  return isa<tile::LoadOp>(access) && isa<scf::ForOp>(access->getParentOp()) &&
+         access.getDims()[minor] >= 0 &&
+         llvm::any_of(access->getBlock()->getOps<tile::LoadOp>(),
+                      [&](tile::LoadOp other) {
+                        return other.getType().getShape() ==
+                                   access.getTileType().getShape() &&
+                               other.getDims()[minor] < 0 &&
+                               other.getWidth() > 1 &&
+                               other.getMinorDim() != minor;
+                      });
+}
+
 RegisterLayout LayoutAssignment::getNatural(tile::GlobalAccess access,
                                             Value ring) const {
   Coord shape = tile::toCoord(access.getTileType().getShape());
   auto width = static_cast<int64_t>(access.getWidth());
   int64_t bytes = getByteWidth(access.getTileType().getElementType());
-  // A thread that has a few rows can write columns of them in runs too.
-  if (llvm::any_of(access->getUsers(), [&](Operation *user) {
+  // A thread that has a few rows can access columns of them in runs too.
+  if ((!ring && hasVectorAcross(access)) ||
+      llvm::any_of(access->getUsers(), [&](Operation *user) {
         auto exchange = dyn_cast<tile::ExchangeOp>(user);
         return exchange && exchange.getMinorDim() != access.getMinorDim();
       })) {

@@ -61,6 +61,11 @@ static llvm::Error checkCanRunAhead(tile::CopyOp copy, scf::ForOp loop) {
   if (copy->getParentOp() != loop)
     return refuse(copy, "this copy is nested inside the loop to pipeline",
                   {"pipeline the loop directly around it"});
+  if (llvm::count_if(ring->getUsers(), llvm::IsaPred<tile::CopyOp>) > 1)
+    return refuse(
+        copy, formatv("{0} is filled by more than one copy", ring.getLabel()),
+        {"unroll or peel the loop before stage_in_shared, or after "
+         "pipelining"});
   // The tile must live within one iteration, from this copy on.
   for (Operation *user : ring->getUsers()) {
     bool follows = user->getParentOp() == loop && copy->isBeforeInBlock(user);

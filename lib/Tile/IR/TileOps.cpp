@@ -159,8 +159,7 @@ LogicalResult CopyOp::verify() {
 VectorType RingOp::getTileType() { return getSlotType(getType()); }
 
 int64_t RingOp::getSlotBytes() {
-  return getTileType().getNumElements() *
-         getByteWidth(getType().getElementType());
+  return getLayout().getSize() * getByteWidth(getType().getElementType());
 }
 
 SharedLayout RingOp::getLayout() {
@@ -170,6 +169,7 @@ SharedLayout RingOp::getLayout() {
     return SharedLayout::getPanelled(layout.shape, layout.minorDim,
                                      static_cast<int64_t>(getPanel()),
                                      getByteWidth(getType().getElementType()));
+  layout.padding = static_cast<int64_t>(getPadding());
   for (int32_t mask : getSwizzle())
     layout.swizzle.append(mask);
   return layout;
@@ -179,6 +179,7 @@ void RingOp::setPanelled(unsigned minorDim, int64_t panel) {
   setMinorDim(minorDim);
   setSwizzle({});
   setPanel(panel);
+  removePaddingAttr();
 }
 
 LogicalResult RingOp::verify() {
@@ -197,6 +198,12 @@ LogicalResult RingOp::verify() {
                 !getSwizzle().empty()))
     return emitOpError("needs whole panels of 16 to 128 bytes by a multiple of "
                        "8 rows, with no other swizzle");
+  if (getPadding() && (panel || !getSwizzle().empty() ||
+                       getPadding() > SharedLayout::kMaxPanelBytes ||
+                       getPadding() * getByteWidth(getType().getElementType()) %
+                           kMaxAccessBytes))
+    return emitOpError("needs up to 128 elements of padding, in multiples of "
+                       "16 bytes, with no swizzle");
   if (!getLayout().isPermutation())
     return emitOpError("has a swizzle mask that is not below its own bit");
   return success();

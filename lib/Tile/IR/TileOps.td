@@ -244,12 +244,14 @@ def Tile_RingOp : Tile_Op<"ring", [HasParent<"KernelOp">]> {
   let summary = "Allocates slots in shared memory, each for one tile";
   let description = [{
     A slot goes through acquire, copy or write, wait, read and release.
-    `minor_dim`, with a `swizzle` or else a `panel`, fixes where its elements
+    `minor_dim`, with one of a `swizzle`, a `panel` and `padding`,
+    fixes where its elements
     lie (see SharedLayout).
   }];
   let arguments = (ins Tile_DimAttr:$minor_dim, DenseI32ArrayAttr:$swizzle,
                        StrAttr:$label,
-                       DefaultValuedOptionalAttr<I64Attr, "0">:$panel);
+                       DefaultValuedOptionalAttr<I64Attr, "0">:$panel,
+                       DefaultValuedOptionalAttr<I64Attr, "0">:$padding);
   let results = (outs Res<Tile_Ring, "", [MemAlloc]>:$result);
   let assemblyFormat = "$label attr-dict `:` type($result)";
   let extraClassDeclaration = [{

@@ -203,6 +203,14 @@ PlannedRewrite heddle::planPrefetchFragments(Operation *product) {
   if (!mma.getMetadata().empty())
     return refuse(mma,
                   "a sparse or block-scaled product cannot be cut into slices");
+  for (Value factor : {Value(mma.getLhs()), Value(mma.getRhs())})
+    if (auto read = factor.getDefiningOp<tile::ReadOp>();
+        read &&
+        llvm::count_if(read.getRing().getUsers(),
+                       llvm::IsaPred<tile::ReadOp>) == 1 &&
+        !read->hasOneUse())
+      return refuse(mma, "this product shares a tile with another op, so it "
+                         "cannot be cut into slices");
   std::optional<ReadPair> reads = getReads(mma);
   if (!reads)
     return refuse(mma,

@@ -41,6 +41,7 @@ PlannedRewrite planWarpProduct(mlir::Operation *product, MatrixOptions options);
 /// `blocks` is 0 for one on each multiprocessor.
 PlannedRewrite planPersistent(tile::KernelOp kernel, int64_t blocks);
 PlannedRewrite planSwizzle(tile::KernelOp kernel);
+PlannedRewrite planPadding(tile::KernelOp kernel, int64_t bytes);
 
 struct PipelineOptions {
   int64_t stages;

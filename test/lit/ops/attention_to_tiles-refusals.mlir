@@ -186,7 +186,8 @@ func.func @overwrites_the_keys(%x: memref<8x8xf32>, %keys: memref<8x8xf32>) {
   %weights = memref.alloc() : memref<8x8xf32>
   linalg.matmul ins(%x, %keys : memref<8x8xf32>, memref<8x8xf32>) outs(%scores : memref<8x8xf32>)
   linalg.softmax dimension(1) ins(%scores : memref<8x8xf32>) outs(%weights : memref<8x8xf32>)
-  // expected-error @below {{this op may overwrite what the scores are computed from}}
+  // expected-error @below {{this op may overwrite what another block still has to read}}
+  // expected-note @below {{it is read at}}
   linalg.matmul ins(%weights, %x : memref<8x8xf32>, memref<8x8xf32>) outs(%keys : memref<8x8xf32>)
   return
 }

@@ -5,6 +5,7 @@
 func.func @f(%x: !m, %w: !m, %y: !m, %z: !m) {
   linalg.matmul ins(%x, %w : !m, !m) outs(%y : !m)
   // expected-error @below {{this op shares no buffer with a grid beside it}}
+  // expected-note @below {{first fuse the ops between the two}}
   linalg.exp ins(%z : !m) outs(%z : !m)
   return
 }

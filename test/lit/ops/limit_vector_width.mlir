@@ -83,7 +83,7 @@ module attributes {transform.with_named_sequence} {
     %op = transform.heddle.match_unscheduled %root
     %grid = transform.heddle.tile_to_blocks %op [64, 64]
     %kernel = transform.heddle.to_tiles %grid
-    // expected-error @below {{give bytes}}
+    // expected-error @below {{needs `bytes = N`, the widest access}}
     // expected-note @below {{refused by heddle.limit_vector_width}}
     transform.heddle.limit_vector_width %kernel
     transform.yield

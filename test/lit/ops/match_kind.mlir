@@ -2,7 +2,7 @@
 
 // One op of each kind. A matrix product is of none.
 // CHECK-LABEL: func @kinds(
-// CHECK:       linalg.softmax {softmax}
+// CHECK:       linalg.softmax {row_reduction, softmax}
 // CHECK:       linalg.reduce {{.*}} {row_reduction}
 // CHECK:       linalg.reduce {{.*}} {column_reduction}
 // CHECK:       linalg.pooling_nwc_sum {window}

@@ -1,6 +1,6 @@
 // RUN: %interpret %s
 
-// Each of these kernels has a tile that cannot be given a layout.
+// These kernels have a tile that cannot be given a layout, or cannot be padded.
 
 // A block has at most 1024 threads.
 !op = !transform.any_op
@@ -241,6 +241,43 @@ module attributes {heddle.target = "sm_75", transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op) {
     // expected-note @below {{refused by heddle.swizzle_shared}}
     transform.heddle.swizzle_shared %root : (!op) -> ()
+    transform.yield
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  func.func @f(%n: index) {
+    // expected-error @below {{a row cannot have 8 bytes of padding; it takes a multiple of 16 up to 128}}
+    tile.kernel "f" blocks(%n) warps(1) {
+    ^bb0(%block: index):
+    }
+    return
+  }
+  transform.named_sequence @__transform_main(%root: !op) {
+    // expected-note @below {{refused by heddle.swizzle_shared}}
+    transform.heddle.swizzle_shared %root padding = 8
+    transform.yield
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  func.func @f(%n: index) {
+    // expected-error @below {{this kernel has no ring to pad}}
+    // expected-note @below {{stage_in_shared makes those}}
+    tile.kernel "f" blocks(%n) warps(1) {
+    ^bb0(%block: index):
+    }
+    return
+  }
+  transform.named_sequence @__transform_main(%root: !op) {
+    // expected-note @below {{refused by heddle.swizzle_shared}}
+    transform.heddle.swizzle_shared %root padding = 16
     transform.yield
   }
 }
