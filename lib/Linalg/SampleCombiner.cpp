@@ -33,16 +33,17 @@ private:
 
   Numbers draw(int position, bool isExtreme);
   Numbers combine(const Numbers &earlier, const Numbers &later);
-  Numbers combineInAnyOrder(Numbers start, SmallVector<Partial> parts);
+  Numbers combineInAnyOrder(const Numbers &start, SmallVector<Partial> parts);
 
   const Combiner &combiner;
   /// The combiner in f64, whose arguments are the totals and then the terms.
   Block body;
   SmallVector<Value> results;
-  std::minstd_rand random; // NOLINT(cert-msc51-cpp): the same on every run.
+  std::minstd_rand random;
 };
 } // namespace
 
+// NOLINTNEXTLINE(bugprone-random-generator-seed): a verdict must repeat.
 Sampler::Sampler(const Combiner &combiner) : combiner(combiner) {
   OpBuilder b(combiner.totals.front().getContext());
   b.setInsertionPointToEnd(&body);
@@ -135,7 +136,7 @@ static bool areClose(Attribute a, Attribute b) {
 }
 
 /// As tile.reduce or tile.scan is given it; see Combine.cpp.
-Sampler::Numbers Sampler::combineInAnyOrder(Numbers start,
+Sampler::Numbers Sampler::combineInAnyOrder(const Numbers &start,
                                             SmallVector<Partial> parts) {
   while (parts.size() > 1) {
     // A scan joins only neighbours.
