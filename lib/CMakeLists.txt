@@ -104,6 +104,7 @@ heddle_library(HeddleLinalg USES_MLIR
   Linalg/ToTiles/BlockPlan.cpp
   Linalg/ToTiles/Combine.cpp
   Linalg/ToTiles/MaskedTiles.cpp
+  Linalg/ToTiles/Promotion.cpp
   Linalg/ToTiles/SoftmaxStep.cpp
   Linalg/ToTiles/ToTiles.cpp
   Linalg/ToTiles/VectorizeBody.cpp

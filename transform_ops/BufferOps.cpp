@@ -1,11 +1,15 @@
 //===- BufferOps.cpp - The ops that work on linalg ------------------------===//
 
+#include "Analysis/Aliasing.h"
 #include "Analysis/HostWork.h"
+#include "Analysis/Origins.h"
 #include "Linalg/Attention.h"
 #include "Linalg/Kinds.h"
 #include "Linalg/Siblings.h"
 #include "Linalg/Steps.h"
 #include "Linalg/TileSizes.h"
+#include "Linalg/ToTiles/Promotion.h"
+#include "Linalg/Trial.h"
 #include "Nvidia/Steps/Steps.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
@@ -175,6 +179,61 @@ void MakeSoftmaxOnlineOp::plan(StepRunner &runner) {
                   });
 }
 
+/// What `promote` copied to shared memory is staged there, and its other copies
+/// become tiles in registers.
+static llvm::Expected<Operation *>
+convertPromoted(RewriterBase &rewriter, scf::ForallOp grid,
+                ArrayRef<std::optional<int64_t>> sizes, int64_t warps) {
+  SmallVector<Promotion> promotions = findPromotions(grid);
+  DenseSet<std::pair<Location, Value>> staged;
+  for (const Promotion &promotion : promotions) {
+    if (!isShared(promotion.operand->get().getType()))
+      continue;
+    Operation *op = promotion.operand->getOwner();
+    if (cast<linalg::LinalgOp>(op).isDpsInit(promotion.operand))
+      return refuse(op,
+                    "this op's result is promoted to shared memory, but a "
+                    "kernel of tiles keeps it in registers",
+                    {"promote the inputs alone; coalesce_stores takes the "
+                     "result through shared memory"});
+    staged.insert({op->getLoc(), getRootBuffer(promotion.original)});
+  }
+  undoPromotions(rewriter, grid, promotions);
+  PlannedRewrite convert = planToTiles(grid, sizes, warps);
+  if (!convert)
+    return convert.takeError();
+  Operation *kernel = (*convert)(rewriter).front();
+  SmallVector<tile::LoadOp> loads;
+  kernel->walk([&](tile::LoadOp load) {
+    if (staged.contains({load.getLoc(), getRootBuffer(load.getMemref())}))
+      loads.push_back(load);
+  });
+  for (tile::LoadOp load : loads) {
+    PlannedRewrite stage = planStageLoad(load);
+    if (!stage)
+      return stage.takeError();
+    (*stage)(rewriter);
+  }
+  return kernel;
+}
+
+static PlannedRewrite planKernel(scf::ForallOp grid,
+                                 ArrayRef<std::optional<int64_t>> sizes,
+                                 int64_t warps) {
+  if (findPromotions(grid).empty())
+    return planToTiles(grid, sizes, warps);
+  Trial trial(grid);
+  if (llvm::Error error =
+          convertPromoted(trial.rewriter, cast<scf::ForallOp>(trial[grid]),
+                          sizes, warps)
+              .takeError())
+    return error;
+  return [=, sizes = llvm::to_vector(sizes)](RewriterBase &rewriter) {
+    return SmallVector{
+        llvm::cantFail(convertPromoted(rewriter, grid, sizes, warps))};
+  };
+}
+
 void ToTilesOp::plan(StepRunner &runner) {
   auto sizes = runner.getNumbers(getTile(), getStaticTile(),
                                  getStaticTile().empty() ? 0 : 2, 3);
@@ -183,7 +242,7 @@ void ToTilesOp::plan(StepRunner &runner) {
   runner.planEach(runner.find(llvm::IsaPred<scf::ForallOp>,
                               "scf.forall; tile_to_blocks makes those"),
                   [&](Operation *grid) {
-                    return planToTiles(cast<scf::ForallOp>(grid), sizes, warps);
+                    return planKernel(cast<scf::ForallOp>(grid), sizes, warps);
                   });
 }
 

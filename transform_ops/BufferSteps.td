@@ -459,6 +459,10 @@ def ToTilesOp : Heddle_Step<"to_tiles", "consumes",
     K, or all three sizes, may be left out. Each is then the one that the tiling
     steps were given, or else the most that the op's loop can be.
 
+    An input that upstream's `promote` has copied to shared memory is staged
+    there, as by `stage_in_shared`. Its other copies, and those of `pad`, become
+    tiles in registers.
+
     Needs: an `scf.forall` of linalg ops on buffers, as `tile_to_blocks` makes.
 
     Consumes: its target.
@@ -473,6 +477,7 @@ def ToTilesOp : Heddle_Step<"to_tiles", "consumes",
     - a reduction that depends on its order, unless its steps are of 1
     - an op other than a product with several steps along three of its loops
     - an op that cannot be computed on whole tiles, such as a scatter
+    - a result that is promoted to shared memory
     - a tile with a side above 16384, or more than 131072 elements
     - `warps` that is not a power of two, or is more than a block can have
     - a block that writes more than one fixed subview of a buffer, or reads

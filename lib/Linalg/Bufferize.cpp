@@ -130,15 +130,45 @@ static void copySharedResults(func::ReturnOp end) {
   }
 }
 
+/// Whether `tensor` is, or updates, one that views no buffer of the caller's.
+static bool isPureValue(Value tensor) {
+  while (auto result = dyn_cast<OpResult>(tensor)) {
+    Operation *op = result.getOwner();
+    if (auto update = dyn_cast<DestinationStyleOpInterface>(op))
+      tensor = update.getTiedOpOperand(result)->get();
+    else if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op))
+      tensor = slice.getSource();
+    else
+      return isa<tensor::EmptyOp, arith::ConstantOp>(op);
+  }
+  return isa<func::FuncOp>(tensor.getParentBlock()->getParentOp());
+}
+
 /// Upstream's padding asks for its result in the place of the op's first value,
 /// which may be an argument. Only a tensor that views a buffer could tell.
 static void dropDestinations(func::FuncOp function) {
-  if (holdsOpOf(function, {"bufferization.to_tensor"}))
-    return;
-  function.walk([](bufferization::MaterializeInDestinationOp op) {
-    if (op.getResult() && op.getResult().getType() == op.getSource().getType())
+  bool hasViews = holdsOpOf(function, {"bufferization.to_tensor"});
+  function.walk([&](bufferization::MaterializeInDestinationOp op) {
+    if (op.getResult() &&
+        op.getResult().getType() == op.getSource().getType() &&
+        (!hasViews || isPureValue(op.getDest())))
       IRRewriter(op).replaceOp(op, op.getSource());
   });
+}
+
+/// A loop that updated a tensor now passes its buffer on unchanged.
+static void bypassLoops(func::FuncOp function) {
+  SmallVector<Operation *> loops;
+  function.walk([&](scf::ForOp loop) {
+    if (llvm::any_of(loop.getResultTypes(), llvm::IsaPred<MemRefType>))
+      loops.push_back(loop);
+  });
+  RewritePatternSet patterns(function.getContext());
+  scf::ForOp::getCanonicalizationPatterns(patterns, function.getContext());
+  (void)applyOpPatternsGreedily(
+      loops, std::move(patterns),
+      GreedyRewriteConfig().setStrictness(
+          GreedyRewriteStrictness::ExistingAndNewOps));
 }
 
 static LogicalResult bufferize(func::FuncOp function) {
@@ -202,6 +232,7 @@ static LogicalResult bufferize(func::FuncOp function) {
     if (isa<linalg::SoftmaxOp>(op))
       op->setDiscardableAttrs(carrier.getMetadata());
   });
+  bypassLoops(function);
   function.walk(copySharedResults);
   resolveDims(function);
   eraseIdleWork(rewriter, function);

@@ -137,3 +137,85 @@ def test_a_refusal_leaves_promoted_views_as_they_were():
         for s in ("", step)
     )
     assert "memref<?x?xf16" in before.stdout and before.stdout == after.stdout
+
+
+TILE_STEPS = """%kernel = transform.heddle.to_tiles %grid
+    STAGE
+    transform.heddle.rewrite_matmul_as_mma_sync %kernel
+    transform.heddle.create_async_groups %kernel
+    transform.heddle.pipeline_shared_memory_copies %kernel stages = 2
+    transform.include @finish_kernels failures(propagate) (%kernel) : (!op) -> ()
+    transform.include @launch_elementwise failures(propagate) (%func) : (!op) -> ()"""
+PROMOTE = """%func = transform.heddle.bufferize %root
+    %whole = transform.heddle.match_contraction %func
+    %grid = transform.heddle.tile_to_blocks %whole [64, 64]
+    transform.heddle.tile_reduction %grid [32]
+    %tile = transform.heddle.match_contraction %func
+    %promoted = transform.structured.promote %tile {OPTIONS} : (!op) -> !op
+"""
+PAD = """%whole = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    %block, %forall = transform.structured.tile_using_forall %whole tile_sizes [64, 64]
+      (mapping = [#gpu.block<y>, #gpu.block<x>]) : (!op) -> (!op, !op)
+    %tile, %loop = transform.structured.tile_using_for %block tile_sizes [0, 0, 32]
+      : (!op) -> (!op, !op)
+    %padded:3 = transform.structured.pad %tile pad_to_multiple_of [64, 64, 32]
+      {padding_values = [VALUE : f16, 1.0 : f16, 0.0 : f32], padding_dimensions = [0, 1, 2]}
+      : (!op) -> (!op, !op, !op)
+    %func = transform.heddle.bufferize %root
+    %grid = transform.structured.match ops{["scf.forall"]} in %func : (!op) -> !op
+"""
+
+
+def on_ragged_matmul(steps, extra=""):
+    a, b, c = "tensor<100x168xf16>", "tensor<168x72xf16>", "tensor<100x72xf32>"
+    return f"""func.func @f(%a: {a}, %b: {b}, %c: {c}, %m: memref<168x72xf16>) -> {c} {{
+      %viewed = bufferization.to_tensor %m restrict : memref<168x72xf16> to {b}
+      %r = linalg.matmul ins(%a, {extra or "%b"} : {a}, {b}) outs(%c : {c}) -> {c}
+      return %r : {c}
+    }}
+    !op = !transform.any_op
+    module attributes {{transform.with_named_sequence}} {{
+      transform.named_sequence @__transform_main(%root: !op {{transform.consumed}}) {{
+        {steps}
+        transform.yield
+      }}
+    }}"""
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "operands_to_promote = [0, 1], mapping = [#gpu.memory_space<workgroup>]",
+        f"operands_to_promote = [0, 1], use_full_tiles_by_default, memory_space = {SHARED}",
+        "use_full_tiles_by_default",
+        "operands_to_promote = [2], use_alloca",
+    ],
+)
+def test_promoted_operands_become_tiles(options):
+    stage = "" if "workgroup" in options else "transform.heddle.stage_in_shared %kernel"
+    steps = PROMOTE.replace("OPTIONS", options) + TILE_STEPS.replace("STAGE", stage)
+    report = verify(on_ragged_matmul(steps))
+    assert count(report, "cp.async.c") and count(report, "ldmatrix")
+
+
+def test_a_result_in_shared_memory_is_refused():
+    steps = PROMOTE.replace("OPTIONS", f"memory_space = {SHARED}") + TILE_STEPS.replace("STAGE", "")
+    assert "in registers" in heddle("apply", "-", stdin=on_ragged_matmul(steps), status=1).stderr
+
+
+def test_a_tile_that_is_padded_with_zeros_becomes_a_masked_one():
+    steps = PAD + TILE_STEPS.replace("STAGE", "transform.heddle.stage_in_shared %kernel")
+    zeros = steps.replace("VALUE", "0.0").replace("1.0 : f16", "0.0 : f16")
+    assert count(verify(on_ragged_matmul(zeros)), "mma.sync")
+    # Other padding adds to the sums, so it cannot be left out.
+    ones = on_ragged_matmul(steps.replace("VALUE", "1.0"))
+    assert "refused by heddle.to_tiles" in heddle("apply", "-", stdin=ones, status=1).stderr
+
+
+def test_pad_beside_a_view_of_a_buffer():
+    steps = """%whole = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    %padded:3 = transform.structured.pad %whole pad_to_multiple_of [64, 64, 32]
+      {padding_values = [0.0 : f16, 0.0 : f16, 0.0 : f32], padding_dimensions = [0, 1, 2]}
+      : (!op) -> (!op, !op, !op)
+    transform.include @matmul_mma_sync failures(propagate) (%root) : (!op) -> ()"""
+    assert count(verify(on_ragged_matmul(steps, "%viewed")), "mma.sync")

@@ -6,6 +6,7 @@
 #include "Analysis/HostWork.h"
 #include "Linalg/NewKernel.h"
 #include "Linalg/TileSizes.h"
+#include "Support/Passes.h"
 #include "Support/Refusal.h"
 
 using namespace mlir;
@@ -385,6 +386,10 @@ llvm::Expected<BlockPlan>
 BlockPlan::compute(scf::ForallOp grid, ArrayRef<std::optional<int64_t>> given,
                    int64_t threads) {
   LinalgOp root = findRoot(grid);
+  if (!root && holdsOpOf(grid, {"vector."}))
+    return refuse(grid, "this grid is vectorized already",
+                  {"to_tiles vectorizes linalg ops itself; after upstream's "
+                   "vectorize, map the grid to a gpu.launch instead"});
   if (!root)
     return refuse(grid, "this grid holds no structured op");
   BlockPlan plan(grid, threads);

@@ -46,6 +46,10 @@ static llvm::Expected<StagedOperand> findLoad(Operation *product,
     if (Operation *op = source.getDefiningOp();
         op && OpTrait::hasElementwiseMappableTraits(op))
       llvm::for_each(op->getOpOperands(), consider);
+  if (!load && llvm::any_of(sources, [](Value source) {
+        return source.getDefiningOp<tile::ReadOp>();
+      }))
+    return refuse(product, label + " is staged in shared memory already");
   if (!load || load->getBlock() != product->getBlock() ||
       use->getOwner()->getBlock() != product->getBlock())
     return refuse(product, label + " does not come from a tile.load beside its "

@@ -140,7 +140,7 @@ module attributes {transform.with_named_sequence} {
 !op = !transform.any_op
 module attributes {transform.with_named_sequence} {
   func.func @f(%a: memref<128x128xf16>, %b: memref<128x128xf16>, %c: memref<128x128xf32>) {
-    // expected-error @below {{B does not come from a tile.load beside its product, so there is nothing to stage}}
+    // expected-error @below {{B is staged in shared memory already}}
     linalg.matmul ins(%a, %b : memref<128x128xf16>, memref<128x128xf16>)
                   outs(%c : memref<128x128xf32>)
     return
