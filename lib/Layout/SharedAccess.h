@@ -15,6 +15,8 @@ namespace heddle {
 
 /// The widest access that one thread makes to any memory, in bytes.
 constexpr int64_t kMaxAccessBytes = 16;
+/// The least that an access takes from global memory.
+constexpr int64_t kSectorBytes = 32;
 
 /// Which lanes are served together, and by how many banks. Plain is consecutive
 /// lanes on 32 banks, and is the rule for every store.

@@ -74,10 +74,23 @@ SmallVector<Operation *> heddle::findGroupRoots(ArrayRef<Operation *> ops,
   if (kind == kTranspose || kind == kElementwise)
     for (Operation *op : llvm::make_filter_range(ops, isReduction))
       take(op, /*hasRows=*/false);
+  // A norm's later reductions read temporaries, so only its first one shows
+  // which way memory runs.
+  auto followsColumns = [&](Operation *root) {
+    auto op = dyn_cast<LinalgOp>(root);
+    return op && llvm::any_of(findRowGroup(op, false, isFree).getMembers(),
+                              [&](LinalgOp member) {
+                                return member->isBeforeInBlock(op) &&
+                                       llvm::is_contained(ops, member) &&
+                                       getOpKind(member) == kColumnReduction;
+                              });
+  };
   SmallVector<Operation *> roots;
   for (Operation *op : ops) {
     if (!isFree(op) || (getOpKind(op) != kind &&
                         (getOpKind(op) != kSoftmax || kind != kRowReduction)))
+      continue;
+    if (kind == kRowReduction && followsColumns(op))
       continue;
     roots.push_back(op);
     take(op, kind == kRowReduction || kind == kColumnReduction);

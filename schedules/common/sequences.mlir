@@ -191,6 +191,15 @@ module attributes {transform.with_named_sequence} {
     transform.yield %share : !n
   }
 
+  // The fewest columns that a block should take: 16, and a whole sector.
+  transform.named_sequence @least_columns(%ops: !op {transform.readonly}) -> !n {
+    %bits = transform.heddle.problem_info %ops "term_bits"
+    %byte = transform.heddle.compute "max" [%bits, 8]
+    %sector = transform.heddle.compute "div" [256, %byte]
+    %columns = transform.heddle.compute "max" [%sector, 16]
+    transform.yield %columns : !n
+  }
+
   // The warps that give each of up to 512 threads 16 or more of `elements`.
   transform.named_sequence @count_warps(%ops: !op {transform.readonly}, %elements: !n {transform.readonly}) -> !n {
     %lanes = transform.foreach %ops : !op -> !n {

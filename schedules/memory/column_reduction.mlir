@@ -1,5 +1,5 @@
-// Reductions down columns. A block has at least 16 columns, which is a sector of
-// halves, and its threads share the terms of each.
+// Reductions down columns. A block has at least a sector of each row, and its
+// threads share the terms of each. It holds up to 16384, and loops over more.
 !op = !transform.any_op
 !n = !transform.any_param
 
@@ -15,19 +15,22 @@ module attributes {transform.with_named_sequence} {
 
   transform.named_sequence @column_reduction_kernels(%func: !op {transform.readonly}, %size: !n {transform.readonly}) -> !op {
     %sums = transform.heddle.match_kind %func "column_reduction"
-    %terms = transform.heddle.problem_info %sums "terms" {if_dynamic = 1024}
+    %terms = transform.heddle.problem_info %sums "terms" {if_dynamic = 2048}
     %fit = transform.heddle.compute "div" [%size, %terms]
     %wide = transform.heddle.compute "max" [%fit, 64]
     %shared = transform.include @share_outputs failures(propagate) (%sums, %wide) : (!op, !n) -> !n
-    %columns = transform.heddle.compute "max" [%shared, 16]
+    %sector = transform.include @least_columns failures(propagate) (%sums) : (!op) -> !n
+    %columns = transform.heddle.compute "max" [%shared, %sector]
     %most = transform.heddle.compute "div" [8192, %columns]
-    %step = transform.heddle.compute "min" [%terms, %most]
+    %fits = transform.heddle.compute "div" [16384, %terms, %columns]
+    %held = transform.heddle.compute "mul" [%fits, %terms]
+    %bound = transform.heddle.compute "max" [%most, %held]
+    %step = transform.heddle.compute "min" [%terms, %bound]
     %all = transform.heddle.compute "mul" [%columns, %step]
     %tile = transform.heddle.compute "min" [%all, 4096]
     %warps = transform.include @count_warps failures(propagate) (%sums, %tile) : (!op, !n) -> !n
     %grid = transform.heddle.tile_rows %sums [%columns]
-    %least = transform.heddle.compute "max" [%step, 1]
-    transform.heddle.tile_reduction %grid [%least]
+    transform.heddle.tile_reduction %grid [%step]
     %kernel = transform.heddle.to_tiles %grid warps = %warps
     transform.yield %kernel : !op
   }

@@ -26,10 +26,11 @@ module attributes {transform.with_named_sequence} {
     %grid = transform.heddle.tile_rows %sums [%rows]
     transform.heddle.tile_reduction %grid [%step]
     %by_rows = transform.heddle.to_tiles %grid warps = %warps
+    %columns = transform.include @least_columns failures(propagate) (%tall) : (!op) -> !n
     %tall_bits = transform.heddle.problem_info %tall "term_bits"
     %half = transform.heddle.compute "max" [%tall_bits, 16]
-    %depth = transform.heddle.compute "div" [8192, %half]
-    %bands = transform.heddle.tile_rows %tall [16]
+    %depth = transform.heddle.compute "div" [131072, %half, %columns]
+    %bands = transform.heddle.tile_rows %tall [%columns]
     transform.heddle.tile_reduction %bands [%depth]
     %by_columns = transform.heddle.to_tiles %bands warps = %warps
     %kernel = transform.merge_handles %by_rows, %by_columns : !op

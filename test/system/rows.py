@@ -41,6 +41,15 @@ def layer_norm(dims="rk", rows="r", element="f16", residual=False, **graph):
     return g.returning(y, x) if residual else g.returning(y)
 
 
+def channel_norm(**graph):
+    """The channels are moved last to be normalized, as in ConvNeXt."""
+    g = Graph(**graph)
+    x = g.apply("arith.mulf", g.input("kr", "f32"), 2.0, dims="rk")
+    centred = g.apply("arith.subf", x, mean(g, x, "r"))
+    scale = rsqrt(g, mean(g, g.apply("arith.mulf", centred, centred), "r"))
+    return g.returning(g.apply("arith.mulf", centred, scale))
+
+
 def softmax(dims="rk", element="f16", **graph):
     g = Graph(**graph)
     weights = g.softmax(g.cast(g.input(dims, element), "f32"), "k")

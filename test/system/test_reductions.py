@@ -103,12 +103,16 @@ ONCE = {
     "rms_norm_768": lambda: rows.rms_norm(r=600, k=768, weighted=False),
     "rms_norm_5120": lambda: rows.rms_norm(r=4, k=5120, weighted=False),
     "layer_norm_16384": lambda: rows.layer_norm(r=2, k=16384),
+    "norm_of_768_channels": lambda: rows.channel_norm(r=64, k=768),
     "softmax_64": lambda: rows.softmax(r=4500, k=64),
     "softmax_f32": lambda: rows.softmax(r=8, k=1000, element="f32"),
     "transpose": lambda: rows.transpose("rk", "kr", r=256, k=384),
     "transpose_f32": lambda: rows.transpose("rk", "kr", "f32", r=192, k=128),
+    "transpose_3_channels": lambda: rows.transpose("rk", "kr", "f32", r=2048, k=3),
+    "transpose_4_channels": lambda: rows.transpose("rk", "kr", r=2048, k=4),
     "gemv": lambda: rows.gemv(r=5000, k=1024),
     "gemv_down_columns": lambda: rows.gemv("kr", r=1024, k=1024),
+    "gemv_down_bytes": lambda: rows.gemv("kr", "f8E4M3FN", r=256, k=1024),
 }
 
 
@@ -125,7 +129,7 @@ def test_memory_is_crossed_once_in_wide_accesses(name, chip):
     )
     if chip == "gfx942":
         assert "transpose" in name or any("dpp" in name for name in report["instructions"])
-    elif "gemv" not in name:
+    elif "gemv" not in name and "channels" not in name:
         for kind in ("ld.global", "st.global"):
             assert count(report, f"{kind}.b128") == count(report, kind)
 

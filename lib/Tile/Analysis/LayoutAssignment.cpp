@@ -155,7 +155,11 @@ RegisterLayout LayoutAssignment::getNatural(tile::GlobalAccess access,
   Coord shape = tile::toCoord(access.getTileType().getShape());
   auto width = static_cast<int64_t>(access.getWidth());
   int64_t bytes = getByteWidth(access.getTileType().getElementType());
-  // A thread that has a few rows can access columns of them in runs too.
+  // A thread that has a few rows can access columns of them in runs too. Rows
+  // that are shorter than a sector go to neighbouring lanes instead.
+  if (!ring && shape[access.getMinorDim()] * bytes < kSectorBytes)
+    return RegisterLayout::getBlocked(shape, access.getMinorDim(), width,
+                                      block);
   if ((!ring && hasVectorAcross(access)) ||
       llvm::any_of(access->getUsers(), [&](Operation *user) {
         auto exchange = dyn_cast<tile::ExchangeOp>(user);

@@ -56,8 +56,13 @@ PlannedRewrite heddle::planCoalesceLoads(tile::KernelOp kernel) {
     bool goesAcross =
         layout.lanes(1) & Coord::mask(across) &&
         layout.getRunLength(across) >= layout.getRunLength(1 - across);
-    if (goesAcross && !llvm::is_contained(load.getDims(), -1) &&
-        layout.shape[1 - across] > layout.getRunLength(1 - across) &&
+    // That is no loss if a thread reads whole lines, and whole sectors.
+    int64_t line = layout.shape[1 - across];
+    bool leavesGaps =
+        line > layout.getRunLength(1 - across) ||
+        (line > 1 &&
+         line * getByteWidth(load.getType().getElementType()) < kSectorBytes);
+    if (goesAcross && !llvm::is_contained(load.getDims(), -1) && leavesGaps &&
         llvm::none_of(load->getUsers(),
                       llvm::IsaPred<tile::ExchangeOp, tile::WriteOp>))
       loads.emplace_back(load, layout.getRunLength(across));
