@@ -2,6 +2,7 @@
 
 #include "Linalg/Kinds.h"
 
+#include "Analysis/Aliasing.h"
 #include "Analysis/Contraction.h"
 #include "Linalg/Combiner.h"
 #include "Linalg/Steps.h"
@@ -19,6 +20,22 @@ std::optional<int64_t> heddle::countSteps(LinalgOp op, IteratorType kind) {
         (ShapedType::isDynamic(size) || llvm::MulOverflow(steps, size, steps)))
       return std::nullopt;
   return steps;
+}
+
+/// The index along which the data of `input` lies in memory. A temporary is
+/// fused away, so what counts is the input of the op that transposes into it.
+static AffineExpr getStoredMinorIndex(LinalgOp op, OpOperand &input) {
+  for (OpOperand &use : input.get().getUses()) {
+    auto producer = dyn_cast<LinalgOp>(use.getOwner());
+    if (!producer || !producer.isDpsInit(&use) || !getAllocation(input.get()) ||
+        !producer.getMatchingIndexingMap(&use).isPermutation())
+      continue;
+    if (std::optional<unsigned> loop = findTransposedLoop(producer))
+      return op.getMatchingIndexingMap(&input).getResult(
+          *producer.getMatchingIndexingMap(&use).getResultPosition(
+              getAffineDimExpr(*loop, op->getContext())));
+  }
+  return getMinorIndex(op, input);
 }
 
 StringRef heddle::getOpKind(Operation *op) {
@@ -51,7 +68,7 @@ StringRef heddle::getOpKind(Operation *op) {
       return kWindow;
     if (!hasCombiner(op))
       return "";
-    AffineExpr index = getMinorIndex(structured, *input);
+    AffineExpr index = getStoredMinorIndex(structured, *input);
     auto minor = dyn_cast_if_present<AffineDimExpr>(
         index ? index.replaceDims(loops) : index);
     return minor && structured.getIteratorTypesArray()[minor.getPosition()] ==
