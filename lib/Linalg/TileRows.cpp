@@ -192,6 +192,21 @@ FusionGroup heddle::findRowGroup(LinalgOp root, bool hasWindows,
   return group;
 }
 
+/// Whether `op` goes through its results in the order of its loops, and so
+/// through any input that has them all.
+static bool keepsOrder(Operation *op) {
+  auto structured = cast<LinalgOp>(op);
+  unsigned rank = structured.getNumParallelLoops();
+  return llvm::all_of(op->getOpOperands(), [&](OpOperand &operand) {
+    AffineMap map = structured.getMatchingIndexingMap(&operand);
+    return (!structured.isDpsInit(&operand) &&
+            (isReduction(op) || map.getNumResults() < rank)) ||
+           map == AffineMap::getMultiDimIdentityMap(map.getNumDims(),
+                                                    op->getContext())
+                      .getMajorSubMap(rank);
+  });
+}
+
 /// Returns the grid, and adds the ops that it has replaced to `done`.
 static scf::ForallOp tileRows(RewriterBase &rewriter, LinalgOp root,
                               RowOptions options, ArrayRef<Operation *> apart,
@@ -203,9 +218,14 @@ static scf::ForallOp tileRows(RewriterBase &rewriter, LinalgOp root,
                               "from, so each row stays in one block");
     splits = false;
   }
+  // An unfolded view cannot be flattened again, so its neighbours must have
+  // been.
+  bool isFinal = isUnfolded(root);
   FusionGroup group =
-      findRowGroup(root, options.tile.row > 1, [&](Operation *op) {
-        return !splits && !isUnfolded(root) && !isUnfolded(op) &&
+      findRowGroup(root, options.tile.row > 1 || isFinal, [&](Operation *op) {
+        return !splits &&
+               (isFinal ? keepsOrder(root) && keepsOrder(op)
+                        : !isUnfolded(op)) &&
                !op->hasAttr(kLaterAttr) && !llvm::is_contained(apart, op);
       });
   auto members = flattenAsSums(rewriter, root, group);

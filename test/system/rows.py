@@ -50,6 +50,13 @@ def channel_norm(**graph):
     return g.returning(g.apply("arith.mulf", centred, scale))
 
 
+def group_sums():
+    """A GroupNorm's first steps: widen, merge the pixels, split the channels, and sum."""
+    g = Graph(c=12, h=5, w=8, p=40, g=3, m=4)
+    x = g.reshape(g.cast(g.input("chw", "f16"), "f32"), "c", "hw", dims="cp")
+    return g.returning(mean(g, g.reshape(x, "gm", "p", dims="gmp"), "g"))
+
+
 def softmax(dims="rk", element="f16", **graph):
     g = Graph(**graph)
     weights = g.softmax(g.cast(g.input(dims, element), "f32"), "k")

@@ -5,7 +5,7 @@ import pytest
 import rows
 from graph import Graph
 from harness import count, verify
-from layers import rotate, run, schedule
+from layers import convolution, rotate, run, schedule
 
 # A payload, its launches, and the schedule that `auto` names.
 CASES = {
@@ -68,6 +68,17 @@ CASES = {
         "transpose",
     ),
     "transposed_bits": (lambda: rows.transpose("rk", "kr", "i1", r=70, k=33), 1, "transpose"),
+    "depthwise_planes": (
+        lambda: convolution("depthwise_conv_2d_nchw_chw", pad=(1, 1), epilogue=True),
+        1,
+        "depthwise",
+    ),
+    "depthwise_pixels": (
+        lambda: convolution("depthwise_conv_2d_nhwc_hwc", 2, epilogue=True),
+        1,
+        "depthwise",
+    ),
+    "group_sums": (rows.group_sums, 1, "row_reduction"),
     "embedding_and_norm": (lambda: rows.embedding_norm(r=7, k=200), 1, "row_reduction"),
     "rotary": (lambda: rows.rotary(r=21, k=64), 1, "elementwise"),
 }

@@ -76,6 +76,43 @@ static bool skipUnitDims(GenericOp op) {
   return hasChanged;
 }
 
+/// Neither reshape of a pair that regroups dimensions can pass the other, so a
+/// widening before them would be stored. This repeats it after the first.
+static bool widenAfter(RewriterBase &rewriter,
+                       tensor::CollapseShapeOp collapse) {
+  GenericOp cast = getElementwiseProducer(collapse.getSrc());
+  if (!cast || cast->getNumOperands() != 2 || cast.getNumDpsInputs() != 1 ||
+      !collapse.getSrcType().hasStaticShape() ||
+      llvm::none_of(collapse->getUsers(),
+                    llvm::IsaPred<tensor::ExpandShapeOp>) ||
+      !llvm::all_of(cast.getIndexingMapsArray(),
+                    std::mem_fn(&AffineMap::isIdentity)))
+    return false;
+  auto widen = cast.getBody()
+                   ->getTerminator()
+                   ->getOperand(0)
+                   .getDefiningOp<arith::ExtFOp>();
+  if (!widen || widen.getIn() != cast.getBody()->getArgument(0) ||
+      !isa<RankedTensorType>(cast->getOperand(0).getType()))
+    return false;
+  rewriter.setInsertionPoint(collapse);
+  ImplicitLocOpBuilder b(cast.getLoc(), rewriter);
+  RankedTensorType type = collapse.getResultType();
+  Value narrow = tensor::CollapseShapeOp::create(
+      b, cast->getOperand(0), collapse.getReassociationIndices());
+  Value empty =
+      tensor::EmptyOp::create(b, type.getShape(), type.getElementType());
+  auto repeated = GenericOp::create(
+      b, type, narrow, empty,
+      SmallVector<AffineMap>(2, b.getMultiDimIdentityMap(type.getRank())),
+      SmallVector<utils::IteratorType>(type.getRank(),
+                                       utils::IteratorType::parallel));
+  rewriter.cloneRegionBefore(cast.getRegion(), repeated.getRegion(),
+                             repeated.getRegion().end());
+  rewriter.replaceOp(collapse, repeated);
+  return true;
+}
+
 static void applyPatterns(func::FuncOp function, RewritePatternSet patterns) {
   constexpr int64_t kMaxRewrites = 1 << 20;
   (void)applyPatternsGreedily(
@@ -215,6 +252,9 @@ static bool fuseLayers(func::FuncOp function) {
   bool hasChanged = forEach(skipUnitDims);
   function.walk(
       [&](tensor::ConcatOp op) { hasChanged |= lookUpConcat(rewriter, op); });
+  function.walk([&](tensor::CollapseShapeOp op) {
+    hasChanged |= widenAfter(rewriter, op);
+  });
   hasChanged |= simplify(function, /*expands=*/true);
   if (hasReshapeBetweenOps(function)) {
     dropUnitDims(function);
