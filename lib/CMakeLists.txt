@@ -95,6 +95,7 @@ heddle_library(HeddleLinalg USES_MLIR
   Linalg/Legalize/TensorOps.cpp
   Linalg/NewKernel.cpp
   Linalg/OnlineSoftmax.cpp
+  Linalg/Padding.cpp
   Linalg/SampleCombiner.cpp
   Linalg/Siblings.cpp
   Linalg/SplitReduction.cpp

@@ -182,8 +182,8 @@ def FlattenLoopsOp
     filter x, channel). Later steps then see a matmul. No data is copied: each
     operand becomes a strided view if strides can describe it, and otherwise a
     `tile.unfold`, such as a convolution's im2col matrix. Zero padding becomes
-    part of that view. The elementwise ops that will be fused with the
-    contraction get the same loops.
+    part of that view, and so does any padding of a pooling. The elementwise ops
+    that will be fused with the contraction get the same loops.
 
     Several M or N loops stay separate if merging them would need a
     `tile.unfold`, and the innermost one alone fills its tiles well. Other

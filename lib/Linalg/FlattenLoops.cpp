@@ -11,6 +11,7 @@
 #include "Analysis/Aliasing.h"
 #include "Analysis/Contraction.h"
 #include "Analysis/HostWork.h"
+#include "Linalg/Padding.h"
 #include "Linalg/Steps.h"
 #include "Linalg/Views.h"
 #include "Linalg/Windows.h"
@@ -19,74 +20,12 @@
 
 #include "Analysis/MmaMetadata.h"
 #include "Support/Refusal.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/IR/Matchers.h"
 #include "mlir/Interfaces/ValueBoundsOpInterface.h"
 
 using namespace mlir;
 using namespace heddle;
 using linalg::LinalgOp;
-
-namespace {
-/// A temporary that is zeros around a copy of `source`.
-struct Padding {
-  Value source;
-  memref::SubViewOp inside;
-  Operation *fill, *copy;
-};
-} // namespace
-
-/// The padding that `buffer` holds, if only `reader` needs it and its source is
-/// still the same there.
-static std::optional<Padding> findPadding(Value buffer, Operation *reader) {
-  Padding padding{};
-  for (Operation *user : buffer.getUsers()) {
-    auto fill = dyn_cast<linalg::FillOp>(user);
-    if (fill && !padding.fill &&
-        (matchPattern(fill.value(), m_PosZeroFloat()) ||
-         matchPattern(fill.value(), m_Zero())))
-      padding.fill = fill;
-    else if (isa<memref::SubViewOp>(user) && !padding.inside &&
-             user->hasOneUse())
-      padding.inside = cast<memref::SubViewOp>(user);
-    else if (user != reader && !isa<memref::DeallocOp, memref::DimOp>(user))
-      return std::nullopt;
-  }
-  if (!getAllocation(buffer) || !padding.fill || !padding.inside)
-    return std::nullopt;
-  padding.copy = *padding.inside->user_begin();
-  padding.source = padding.copy->getOperand(0);
-  auto type = dyn_cast<MemRefType>(padding.source.getType());
-  if (!isa<linalg::CopyOp, memref::CopyOp>(padding.copy) ||
-      padding.source == padding.inside || !type || !type.isStrided() ||
-      type.getElementType() != getElementTypeOrSelf(buffer) ||
-      padding.inside.getDroppedDims().any() ||
-      !padding.inside.hasUnitStride() || !padding.inside.getOffsets().empty() ||
-      padding.fill->getBlock() != reader->getBlock() ||
-      padding.copy->getBlock() != reader->getBlock() ||
-      !padding.fill->isBeforeInBlock(padding.copy) ||
-      !padding.copy->isBeforeInBlock(reader))
-    return std::nullopt;
-  return padding;
-}
-
-/// Whether nothing from the copy up to `last` may change or free its source.
-static bool staysUntil(const Padding &padding, Operation *last) {
-  for (Operation *op = padding.copy; op != last;) {
-    op = op->getNextNode();
-    auto effects = getEffectsRecursively(op);
-    if (!isa<cf::AssertOp>(op) &&
-        (!effects || llvm::any_of(*effects, [&](const auto &effect) {
-          return isa<MemoryEffects::Write, MemoryEffects::Free>(
-                     effect.getEffect()) &&
-                 (!effect.getValue() ||
-                  mayAlias(effect.getValue(), padding.source));
-        })))
-      return false;
-  }
-  return true;
-}
 
 /// Puts tile.decompress for whatever computes it, so that later steps know it.
 static void nameSparseFactors(RewriterBase &rewriter, LinalgOp op) {
@@ -343,11 +282,12 @@ Flattener::getView(LinalgOp member, OpOperand &operand, ArrayRef<NewLoop> own) {
 }
 
 DenseMap<Operation *, Operation *> Flattener::run(RewriterBase &rewriter) {
-  for (Value input : root.getDpsInputs())
-    if (auto padding = findPadding(input, root);
+  for (OpOperand *input : root.getDpsInputOperands())
+    if (auto padding = findPadding(input->get(), root);
         padding && staysUntil(*padding, members.back()) &&
-        !llvm::is_contained(root.getDpsInits(), input))
-      paddings.insert({input, *padding});
+        !llvm::is_contained(root.getDpsInits(), input->get()) &&
+        canLeaveOut(*padding, *input))
+      paddings.insert({input->get(), *padding});
   Operation *before = members.back()->getPrevNode();
   b.setInsertionPoint(members.back());
   for (Range range : root.createLoopRanges(b, b.getLoc()))
@@ -359,6 +299,9 @@ DenseMap<Operation *, Operation *> Flattener::run(RewriterBase &rewriter) {
     return DenseMap<Operation *, Operation *>();
   }
 
+  for (OpOperand *input : root.getDpsInputOperands())
+    if (auto *padding = paddings.find(input->get()); padding != paddings.end())
+      selectBorder(padding->second, *input);
   SmallVector<SmallVector<std::pair<Value, AffineMap>>> operands;
   auto getLoops = [&](LinalgOp member) {
     bool hasRows =

@@ -92,8 +92,15 @@ def test_pooling(named, image, chip, border):
     x = g.pad(g.input(image, "f32"), BORDER, border)
     windows = {"H": ("p", "r", 2, 1), "W": ("q", "s", 2, 1)}
     g.returning(g.pool(x, image.replace("hw", "pq"), windows, named))
-    # A border of zeros is a view. Any other is a temporary, which the bundle has to place.
-    (check_bundle if border else check)(g, chip)
+    check(g, chip)
+    assert schedule(g, chip).launches == 1
+
+
+def test_pooling_of_a_dynamic_image():
+    g = Graph(**IMAGE, dynamic="nhw")
+    x = g.pad(g.input("nhwc", "f32"), {"h": (2, 0), "w": (0, 1)}, 0.5)
+    windows = {"H": ("p", "r", 2, 1), "W": ("q", "s", 1, 1)}
+    check(g.returning(g.pool(x, "npqc", windows, "pooling_nhwc_sum")), "sm_80")
 
 
 def test_two_convolutions_with_a_residual():
