@@ -65,7 +65,8 @@ def MergeLaunchesOp : Heddle_Step<"merge_launches", "onlyReads"> {
 
     Kernels merge if `distribute` has made them, their grids are static, and
     their blocks have the same size. One with many blocks does not join another
-    that needs much more shared memory.
+    that needs much more shared memory, nor one that asserts another that uses
+    any.
 
     Needs: a function, or an op around functions. It does nothing while any op
     is marked `heddle.later`.

@@ -8,6 +8,7 @@
 
 #include "Analysis/Aliasing.h"
 #include "Support/ModuleTarget.h"
+#include "Support/Passes.h"
 #include "Support/RuntimeCalls.h"
 #include "Threads/Distribute/Outline.h"
 #include "Threads/Distribute/TargetEmitter.h"
@@ -31,6 +32,7 @@ struct Part {
   gpu::LaunchFuncOp launch;
   gpu::GPUFuncOp kernel;
   int64_t blocks, sharedBytes;
+  bool asserts;
 };
 
 /// Launches that can all wait for the last of them.
@@ -81,7 +83,8 @@ std::optional<Part> Merger::matchPart(Operation *op) {
       kernel.getNumWorkgroupAttributions() ||
       kernel.getNumPrivateAttributions())
     return std::nullopt;
-  return Part{launch, kernel, *blocks, *bytes};
+  return Part{launch, kernel, *blocks, *bytes,
+              holdsOpOf(kernel, {"cf.assert"})};
 }
 
 bool Merger::mayWrite(Value pointer) const {
@@ -174,6 +177,11 @@ bool Merger::canJoin(const Group &group, const Part &part) const {
         (heavy.sharedBytes >
              std::max(kLittleShared, 3 * light.sharedBytes / 2) &&
          light.blocks > chip.multiprocessors))
+      return false;
+    // An assertion is a call, and one call has ptxas wait for each asynchronous
+    // product in the kernel. Those all read shared memory.
+    if (part.asserts != other.asserts &&
+        (part.asserts ? other : part).sharedBytes)
       return false;
   }
   return operands <= kMostOperands && blocks <= Chip::kMaxBlocks;

@@ -57,7 +57,10 @@ def judge(seed, folder):
 
 
 # Seed 466 has a strided window that leaves the end of its input unread.
-@pytest.mark.parametrize("seed", [*parse_seeds(os.environ.get("HEDDLE_MIXED_SEEDS", "0:24")), 466])
+# 7235 concatenates an empty part, and 7297 has an assertion that is independent of a wgmma kernel.
+@pytest.mark.parametrize(
+    "seed", [*parse_seeds(os.environ.get("HEDDLE_MIXED_SEEDS", "0:24")), 466, 7235, 7297]
+)
 def test_a_mixed_graph_is_bundled_and_right(seed, tmp_path):
     verdict, reason = judge(seed, tmp_path)
     assert verdict == "right", f"{get_chip(seed)}: {reason}\n{draw(seed)}"

@@ -133,6 +133,9 @@ bool heddle::lookUpConcat(RewriterBase &rewriter, tensor::ConcatOp op) {
   if (2 * copied < type.getNumElements())
     return false;
 
+  auto parts = llvm::filter_to_vector(op.getInputs(), [](Value part) {
+    return cast<ShapedType>(part.getType()).getNumElements() > 0;
+  });
   ImplicitLocOpBuilder b(op.getLoc(), op);
   Value empty =
       tensor::EmptyOp::create(b, type.getShape(), type.getElementType());
@@ -140,7 +143,7 @@ bool heddle::lookUpConcat(RewriterBase &rewriter, tensor::ConcatOp op) {
       op, generate(b, empty, [&](ValueRange at) {
         Value result;
         int64_t start = 0;
-        for (auto [index, part] : llvm::enumerate(op.getInputs())) {
+        for (auto [index, part] : llvm::enumerate(parts)) {
           auto yield = [&](Value element) {
             if (result)
               scf::YieldOp::create(b, element);
@@ -151,7 +154,7 @@ bool heddle::lookUpConcat(RewriterBase &rewriter, tensor::ConcatOp op) {
           own[op.getDim()] = b.createOrFold<arith::SubIOp>(at[op.getDim()],
                                                            getIndex(b, start));
           start += cast<ShapedType>(part.getType()).getDimSize(op.getDim());
-          if (index + 1 == op.getInputs().size()) {
+          if (index + 1 == parts.size()) {
             yield(readElement(b, part, own));
             break;
           }
