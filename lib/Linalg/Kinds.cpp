@@ -83,34 +83,34 @@ SmallVector<Operation *> heddle::findGroupRoots(ArrayRef<Operation *> ops,
                                                 StringRef kind) {
   llvm::SmallPtrSet<Operation *, 16> taken;
   auto isFree = [&](Operation *op) { return !taken.contains(op); };
-  auto take = [&](Operation *root, bool hasRows) {
-    if (auto op = dyn_cast<LinalgOp>(root); op && !lacksTileForm(op))
-      for (LinalgOp member : findRowGroup(op, !hasRows, isFree).getMembers())
-        taken.insert(member);
+  auto findMembers = [&](Operation *root, bool hasRows) {
+    auto op = dyn_cast<LinalgOp>(root);
+    return op && !lacksTileForm(op)
+               ? findRowGroup(op, !hasRows, isFree).getMembers()
+               : SmallVector<LinalgOp>();
   };
   if (kind == kTranspose || kind == kElementwise)
     for (Operation *op : llvm::make_filter_range(ops, isReduction))
-      take(op, /*hasRows=*/false);
-  // A norm's later reductions read temporaries, so only its first one shows
-  // which way memory runs.
-  auto followsColumns = [&](Operation *root) {
-    auto op = dyn_cast<LinalgOp>(root);
-    return op && llvm::any_of(findRowGroup(op, false, isFree).getMembers(),
-                              [&](LinalgOp member) {
-                                return member->isBeforeInBlock(op) &&
-                                       llvm::is_contained(ops, member) &&
-                                       getOpKind(member) == kColumnReduction;
-                              });
-  };
+      taken.insert_range(findMembers(op, /*hasRows=*/false));
   SmallVector<Operation *> roots;
   for (Operation *op : ops) {
-    if (!isFree(op) || (getOpKind(op) != kind &&
-                        (getOpKind(op) != kSoftmax || kind != kRowReduction)))
+    if (!isFree(op))
       continue;
-    if (kind == kRowReduction && followsColumns(op))
+    StringRef own = getOpKind(op);
+    if (own != kind && (own != kSoftmax || kind != kRowReduction))
+      continue;
+    SmallVector<LinalgOp> members =
+        findMembers(op, kind == kRowReduction || kind == kColumnReduction);
+    // A norm's later reductions read temporaries, so only its first one shows
+    // which way memory runs.
+    if (kind == kRowReduction && llvm::any_of(members, [&](LinalgOp member) {
+          return member->isBeforeInBlock(op) &&
+                 llvm::is_contained(ops, member) &&
+                 getOpKind(member) == kColumnReduction;
+        }))
       continue;
     roots.push_back(op);
-    take(op, kind == kRowReduction || kind == kColumnReduction);
+    taken.insert_range(members);
   }
   return roots;
 }

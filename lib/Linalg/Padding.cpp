@@ -58,7 +58,7 @@ bool heddle::staysUntil(const Padding &padding, Operation *last) {
   return true;
 }
 
-static bool isZero(Value border) {
+bool heddle::isZeroBorder(Value border) {
   return matchPattern(border, m_PosZeroFloat()) ||
          matchPattern(border, m_Zero());
 }
@@ -67,16 +67,15 @@ bool heddle::canLeaveOut(const Padding &padding, OpOperand &input) {
   Value border = padding.fill->getOperand(0);
   Operation *op = input.getOwner();
   // A product's factors would no longer reach shared memory as they are.
-  return isZero(border) ||
+  return isZeroBorder(border) ||
          (!isContraction(op, LoopForm::Linear) &&
-
           border.getType() == getElementTypeOrSelf(input.get()) &&
           llvm::count(op->getOperands(), input.get()) == 1);
 }
 
 void heddle::selectBorder(const Padding &padding, OpOperand &input) {
   Value border = padding.fill->getOperand(0);
-  if (isZero(border))
+  if (isZeroBorder(border))
     return;
   auto op = cast<linalg::LinalgOp>(input.getOwner());
   memref::SubViewOp inside = padding.inside;

@@ -21,6 +21,9 @@ std::optional<Padding> findPadding(mlir::Value buffer, mlir::Operation *reader);
 /// Whether nothing from the copy up to `last` may change or free its source.
 bool staysUntil(const Padding &padding, mlir::Operation *last);
 
+/// Whether `border` is what a masked load gives.
+bool isZeroBorder(mlir::Value border);
+
 /// Whether the op that reads `input` could read the source instead.
 bool canLeaveOut(const Padding &padding, mlir::OpOperand &input);
 

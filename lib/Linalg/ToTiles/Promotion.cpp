@@ -4,11 +4,11 @@
 
 #include "Analysis/Aliasing.h"
 #include "Analysis/Origins.h"
+#include "Linalg/Padding.h"
 #include "Linalg/Windows.h"
 #include "Support/Rewrite.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace heddle;
@@ -76,8 +76,7 @@ static std::optional<Promotion> matchPromotion(OpOperand &operand) {
   found.isPadded = copy != used;
   if (found.isPadded &&
       (!isCorner(copy, used) || !fill || fill.getOutputs().front() != used ||
-       !(matchPattern(fill.value(), m_Zero()) ||
-         matchPattern(fill.value(), m_PosZeroFloat()))))
+       !isZeroBorder(fill.value())))
     return std::nullopt;
   return found;
 }
