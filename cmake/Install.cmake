@@ -13,7 +13,7 @@ endfunction()
 heddle_export(exported LLVM MLIR Layout Chips Target Support TileIR Analysis TileAnalysis Linalg
   TileSteps Threads CodeGen Nvidia Amd Vendors StepRunner TransformOps)
 # These need more packages, which a project that only adds an op can do without.
-heddle_export(driver Import Bundle Machine Ptx AmdIr Simulator Catalog Tuning Driver)
+heddle_export(driver Import Bundle Machine Ptx AmdIr Timeline Simulator Catalog Tuning Driver)
 set_target_properties(HeddleRuntime PROPERTIES EXPORT_NAME Launcher)
 set_target_properties(heddle-runtime PROPERTIES EXPORT_NAME Runtime)
 add_library(Heddle::Runtime ALIAS heddle-runtime)

@@ -2,6 +2,8 @@ add_executable(heddle
   Apply.cpp
   CommandLine.cpp
   Doctor.cpp
+  Estimate.cpp
+  Estimates.cpp
   Explain/Explain.cpp
   Explain/Page.cpp
   Explain/Pictures.cpp

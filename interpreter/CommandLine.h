@@ -64,6 +64,7 @@ int reportError(llvm::Error error);
 
 Command getApplyCommand();
 Command getDoctorCommand();
+Command getEstimateCommand();
 Command getExplainCommand();
 Command getListCommand();
 Command getLspCommand();

@@ -44,15 +44,20 @@ std::vector<Flag> heddle::withPayloadFlags(std::vector<Flag> own) {
   return flags;
 }
 
-std::vector<Flag> heddle::withRunFlags(std::vector<Flag> own) {
+std::vector<Flag> heddle::withDataFlags(std::vector<Flag> own) {
   own.insert(
       own.end(),
       {{"--seed", "N", "seed the random data; 0 by default"},
        {"--sizes", "N,N,...", "the dynamic sizes, in order of appearance"},
-       {"--all-blocks", "", "run every block, however large the problem"},
        {"--input", "FILE.npy", "one for each argument, in place of random data",
         true}});
   return own;
+}
+
+std::vector<Flag> heddle::withRunFlags(std::vector<Flag> own) {
+  own.push_back(
+      {"--all-blocks", "", "run every block, however large the problem"});
+  return withDataFlags(own);
 }
 
 static std::vector<std::string> getAll(const Arguments &arguments,
@@ -99,7 +104,8 @@ static Expected<CheckOptions> parseCheckOptions(const Arguments &arguments) {
                      .inputs = getAll(arguments, "--input"),
                      .expected = getAll(arguments, "--expected"),
                      .against = arguments.get("--against").str(),
-                     .checksEachStep = arguments.has("--each-step")};
+                     .checksEachStep = arguments.has("--each-step"),
+                     .estimates = arguments.has("--estimate")};
   if (arguments.get("--seed", "0").getAsInteger(10, check.run.seed))
     return make_error<UsageError>("--seed takes a whole number");
   if (arguments.has("--input") &&

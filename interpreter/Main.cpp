@@ -58,10 +58,10 @@ static void printOverview(ArrayRef<Command> commands, raw_ostream &os) {
 
 static Error dispatch(ArrayRef<StringRef> words) {
   std::array commands = {
-      getApplyCommand(),    getVerifyCommand(), getRunCommand(),
-      getExplainCommand(),  getTuneCommand(),   getRegressCommand(),
-      getSimulateCommand(), getListCommand(),   getShowCommand(),
-      getDoctorCommand(),   getLspCommand()};
+      getApplyCommand(),    getVerifyCommand(),   getRunCommand(),
+      getEstimateCommand(), getExplainCommand(),  getTuneCommand(),
+      getRegressCommand(),  getSimulateCommand(), getListCommand(),
+      getShowCommand(),     getDoctorCommand(),   getLspCommand()};
   auto asksForHelp = [](StringRef word) {
     return word == "--help" || word == "-h";
   };

@@ -1,13 +1,17 @@
 //===- Simulate.cpp - heddle simulate -------------------------------------===//
 
+#include "Driver/Estimating.h"
 #include "Runtime/Npy.h"
 #include "Simulator/Load.h"
 #include "Simulator/SimulatedDevice.h"
+#include "Simulator/Timeline/Estimator.h"
 #include "Support/TextFile.h"
 #include "interpreter/CommandLine.h"
+#include "interpreter/Estimates.h"
 #include "interpreter/Verdicts.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <cstring>
 
@@ -202,10 +206,51 @@ static llvm::Expected<sim::Kernel> loadKernel(const Arguments &arguments,
     return make_error<UsageError>("choose one of the kernels with --kernel: " +
                                   llvm::join(names, ", "));
   kernels->front().isForeign = true;
+  if (arguments.has("--estimate") || arguments.has("--estimate-only"))
+    if (Error error = measureKernels(*code, chip, *kernels))
+      return error;
   return std::move(kernels->front());
 }
 
+static Error run(const Arguments &arguments, const Chip &chip,
+                 sim::GlobalMemory &memory, sim::Kernel &kernel,
+                 const sim::LaunchConfig &config, sim::Verdict &verdict,
+                 std::optional<sim::Estimate> &estimate) {
+  constexpr double kLongLaunch = 1 << 22;
+  sim::Estimator estimator(chip, /*columns=*/0);
+  sim::Sampling sampling;
+  // Why a kernel has no estimate is best told by its hazards.
+  Error problem = catchFailure([&] {
+    llvm::SaveAndRestore muted(kernel.isMuted, true);
+    if (arguments.has("--estimate") &&
+        estimator.add(memory, kernel, config) > kLongLaunch &&
+        !arguments.has("--output-dir") && !kernel.runsInOrder)
+      sampling = {.share = 0, .isLeast = true};
+  });
+  if (Error error = catchFailure([&] {
+        verdict.report = sim::launch(chip, memory, kernel, config, sampling);
+      })) {
+    llvm::consumeError(std::move(problem));
+    return error;
+  }
+  if (verdict.report.blocksRun < verdict.report.blocksTotal && verdict.isOk())
+    verdict.notes.emplace_back(
+        "this launch is long, so only some blocks ran and no array is "
+        "written; with --output-dir all of them run");
+  if (!verdict.isOk() || !arguments.has("--estimate")) {
+    llvm::consumeError(std::move(problem));
+    return Error::success();
+  }
+  warnOfGuesses(estimate.emplace(estimator.estimate));
+  return problem;
+}
+
 static Error runSimulate(const Arguments &arguments) {
+  if (arguments.has("--timeline") && !arguments.has("--estimate-only"))
+    return make_error<UsageError>("--timeline needs --estimate-only");
+  if (arguments.has("--estimate-only") && arguments.has("--output-dir"))
+    return make_error<UsageError>(
+        "--estimate-only computes no arrays, so it excludes --output-dir");
   llvm::Expected<sim::LaunchConfig> config = parseLaunch(arguments);
   if (!config)
     return config.takeError();
@@ -243,23 +288,33 @@ static Error runSimulate(const Arguments &arguments) {
   config->parameters = parameters.data();
   // What the kernel prints would spoil the JSON.
   kernel->isMuted = arguments.has("--json");
+  if (arguments.has("--estimate-only")) {
+    sim::Estimator estimator(*chip,
+                             arguments.has("--timeline") ? kTextColumns : 0);
+    kernel->isMuted = true;
+    return catchFailure([&] {
+      estimator.add(reader.memory, *kernel, *config);
+      printInFull(estimator.estimate, arguments.has("--json"));
+    });
+  }
   sim::Verdict verdict;
-  if (Error error = catchFailure([&] {
-        verdict.report = sim::launch(*chip, reader.memory, *kernel, *config);
-      }))
+  std::optional<sim::Estimate> estimate;
+  if (Error error = run(arguments, *chip, reader.memory, *kernel, *config,
+                        verdict, estimate))
     return error;
   std::fflush(stdout);
   verdict.report.nameTraffic(reader.bufferNames);
   printFindings(verdict);
   reader.files.push_back(arguments.getOperand().str());
-  if (verdict.isOk())
+  if (verdict.isOk() && verdict.report.blocksRun == verdict.report.blocksTotal)
     if (Error error = catchFailure([&] {
           runtime::writeNpyFiles(arguments.get("--output-dir", ".").str(),
                                  reader.takeArrays(), reader.files,
                                  /*lists=*/!arguments.has("--json"));
         }))
       return error;
-  arguments.has("--json") ? printJson(verdict) : printSummary(verdict);
+  arguments.has("--json") ? printJson(verdict, estimate)
+                          : printSummary(verdict, estimate);
   return verdict.isOk() ? Error::success() : make_error<ReportedError>();
 }
 
@@ -280,6 +335,11 @@ Command heddle::getSimulateCommand() {
             "map:FILE.npy:BOX[:SWIZZLE] or struct:[FILE,]OFFSET=ARG,...",
             true},
            {"--output-dir", "DIR", "for argN.npy; . by default"},
+           {"--estimate", "", "also estimate its time"},
+           {"--estimate-only", "",
+            "check nothing, and print what `heddle estimate` does"},
+           {"--timeline", "",
+            "with --estimate-only: draw what the units and the warps do"},
            {"--json", "", "print one JSON object"}},
           runSimulate};
 }

@@ -3,6 +3,7 @@
 #include "interpreter/Verdicts.h"
 
 #include "Support/TextFile.h"
+#include "interpreter/Estimates.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Regex.h"
 
@@ -27,7 +28,8 @@ void heddle::printFindings(const sim::Verdict &verdict) {
                  << doubt << "\n";
 }
 
-void heddle::printSummary(const sim::Verdict &verdict) {
+void heddle::printSummary(const sim::Verdict &verdict,
+                          const std::optional<sim::Estimate> &estimate) {
   const sim::Report &report = verdict.report;
   llvm::raw_ostream &os = llvm::outs();
   os << (verdict.isWrong() ? "FAILED" : verdict.getName()) << ": ";
@@ -40,6 +42,8 @@ void heddle::printSummary(const sim::Verdict &verdict) {
                 report.bankConflicts, report.blocksRun, report.blocksTotal);
   for (const auto &[name, count] : report.instructions)
     os << formatv("{0,12}  {1}\n", count, name);
+  if (estimate)
+    printEstimate(*estimate);
 }
 
 static std::array<std::pair<const char *, uint64_t>, 4>
@@ -71,6 +75,7 @@ bool heddle::isCountName(llvm::StringRef name) {
 }
 
 void heddle::printJson(const sim::Verdict &verdict,
+                       const std::optional<sim::Estimate> &estimate,
                        std::optional<json::Object> step) {
   const sim::Report &report = verdict.report;
   json::OStream out(llvm::outs());
@@ -94,6 +99,8 @@ void heddle::printJson(const sim::Verdict &verdict,
                                {"location", toUtf8(hazard.location)},
                                {"message", toUtf8(hazard.message)}});
     });
+    if (estimate)
+      out.attribute("estimate", toJson(*estimate, /*hasLaunches=*/false));
     if (step)
       out.attribute("step", std::move(*step));
     for (auto [name, count] : getTotals(report))

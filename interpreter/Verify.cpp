@@ -1,6 +1,7 @@
 //===- Verify.cpp - heddle verify -----------------------------------------===//
 
 #include "Support/TextFile.h"
+#include "interpreter/Estimates.h"
 #include "interpreter/Flags.h"
 #include "interpreter/Verdicts.h"
 #include "llvm/Support/JSON.h"
@@ -22,14 +23,16 @@ static Error runVerify(const Arguments &arguments) {
     return toError(result);
 
   printFindings(*result.verdict);
+  if (result.estimate)
+    warnOfGuesses(*result.estimate);
   std::optional<llvm::json::Object> step;
   if (const auto &broken = result.brokenStep)
     step = llvm::json::Object{{"name", toUtf8(broken->name)},
                               {"location", toUtf8(broken->location)}};
   if (arguments.has("--json"))
-    printJson(*result.verdict, step);
+    printJson(*result.verdict, result.estimate, step);
   else
-    printSummary(*result.verdict);
+    printSummary(*result.verdict, result.estimate);
   return toError(result);
 }
 
@@ -46,6 +49,7 @@ Command heddle::getVerifyCommand() {
               {"--against", "FILE", "check this scheduled program instead"},
               {"--each-step", "",
                "check after every step, and name the first that breaks it"},
+              {"--estimate", "", "also estimate its time"},
               {"--json", "", "print one JSON object"},
           })),
           runVerify};

@@ -11,7 +11,7 @@ heddle_library(HeddleLayout
   Layout/SharedLayout.cpp
   Layout/Slicing.cpp)
 
-heddle_library(HeddleChips Target/Chip.cpp Target/Occupancy.cpp)
+heddle_library(HeddleChips Target/Chip.cpp Target/Occupancy.cpp Target/Rates.cpp)
 heddle_library(HeddleTarget Target/AmdInstructions.cpp Target/MatrixInstruction.cpp
   LINK HeddleChips HeddleLayout)
 
@@ -258,11 +258,13 @@ heddle_library(HeddleMachine
   Simulator/Machine/KernelBuilder.cpp
   Simulator/Machine/KernelSurvey.cpp
   Simulator/Machine/Lanes.cpp
+  Simulator/Machine/Launch.cpp
   Simulator/Machine/MatrixUnit.cpp
   Simulator/Machine/Memory.cpp
   Simulator/Machine/Printing.cpp
   Simulator/Machine/Report.cpp
   Simulator/Machine/TensorMap.cpp
+  Simulator/Machine/Trace.cpp
   Simulator/Machine/WarpgroupUnit.cpp
   Simulator/Machine/WaveUnit.cpp
   LINK HeddleChips Boost::context Threads::Threads)
@@ -281,6 +283,7 @@ heddle_library(HeddlePtx
   Simulator/Ptx/Modifiers.cpp
   Simulator/Ptx/Operands.cpp
   Simulator/Ptx/Parser.cpp
+  Simulator/Ptx/Pipes.cpp
   Simulator/Ptx/SyncInstructions.cpp
   Simulator/Ptx/Translator.cpp
   LINK HeddleMachine)
@@ -289,10 +292,25 @@ heddle_library(HeddleAmdIr
   Simulator/AmdIr/Accesses.cpp
   Simulator/AmdIr/Instructions.cpp
   Simulator/AmdIr/MathIntrinsics.cpp
+  Simulator/AmdIr/Pipes.cpp
   Simulator/AmdIr/Translator.cpp
   Simulator/AmdIr/Values.cpp
   Simulator/AmdIr/WaveIntrinsics.cpp
   LINK HeddleMachine)
+
+heddle_library(HeddleTimeline
+  Simulator/Timeline/Cache.cpp
+  Simulator/Timeline/Charts.cpp
+  Simulator/Timeline/Estimate.cpp
+  Simulator/Timeline/Estimator.cpp
+  Simulator/Timeline/Multiprocessor.cpp
+  Simulator/Timeline/Operations.cpp
+  Simulator/Timeline/Reorder.cpp
+  Simulator/Timeline/Replay.cpp
+  Simulator/Timeline/Scout.cpp
+  Simulator/Timeline/Specimen.cpp
+  LINK HeddleMachine)
+target_compile_options(HeddleTimeline PRIVATE -O2)
 
 if(TARGET MLIRExecutionEngineShared)
   set(execution_engine MLIRExecutionEngineShared)
@@ -313,6 +331,7 @@ heddle_library(HeddleSimulator USES_MLIR
   Simulator/Verify/Compare.cpp
   Simulator/Verify/Data.cpp
   Simulator/Verify/Dataflow.cpp
+  Simulator/Verify/EstimateCall.cpp
   Simulator/Verify/Guards.cpp
   Simulator/Verify/Needs.cpp
   Simulator/Verify/Oracle.cpp
@@ -324,7 +343,7 @@ heddle_library(HeddleSimulator USES_MLIR
   Simulator/Verify/Twin.cpp
   Simulator/Verify/Values.cpp
   Simulator/Verify/Verify.cpp
-  LINK HeddleAmdIr HeddlePtx HeddleRuntime HeddleSupport ${execution_engine})
+  LINK HeddleAmdIr HeddlePtx HeddleRuntime HeddleSupport HeddleTimeline ${execution_engine})
 set_source_files_properties(Simulator/Host/Program.cpp PROPERTIES
   COMPILE_DEFINITIONS "HEDDLE_LLVM_LIBRARIES=\"${LLVM_LIBRARY_DIR}\"")
 
@@ -355,6 +374,7 @@ heddle_library(HeddleDriver USES_MLIR
   Driver/Choosing.cpp
   Driver/Driver.cpp
   Driver/Errors.cpp
+  Driver/Estimating.cpp
   Driver/Files.cpp
   Driver/Scheduling.cpp
   Driver/Signatures.cpp

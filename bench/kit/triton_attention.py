@@ -10,7 +10,7 @@ import triton
 import triton.language as tl
 from problems import Attention
 from triton.tools.tensor_descriptor import TensorDescriptor
-from triton_matmul import TMA_PITCH, get_platform
+from triton_matmul import TMA_PITCH, Platform, get_platform
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -27,9 +27,9 @@ class Config(NamedTuple):
     backwards: bool = False
 
 
-def list_configs(problem: Attention) -> list[Config]:
+def list_configs(problem: Attention, platform: Platform | None = None) -> list[Config]:
     """The most promising come first."""
-    platform = get_platform()
+    platform = platform or get_platform()
     if platform == "interpreter":
         return [Config(32, 32, 4, 2, backwards=problem.causal)]
     if platform == "rocm":
@@ -176,14 +176,18 @@ def get_constants(config: Config, p: Attention) -> dict[str, Any]:
     }
 
 
+def get_grid(config: Config, p: Attention) -> tuple[int, ...]:
+    return triton.cdiv(p.queries, config.tile_m), p.heads
+
+
+def get_boxes(config: Config, p: Attention) -> list[list[int]]:
+    """With the heads as a dimension, a ragged tile does not reach into the next one."""
+    heights = config.tile_m, config.tile_n, config.tile_n, config.tile_m
+    return [[1, height, get_constants(config, p)["BD"]] for height in heights if config.tma]
+
+
 def run(config: Config, problem: Attention, inputs: "list[Tensor]", out: "Tensor") -> None:
-    constants, operands = get_constants(config, problem), [*inputs, out]
-    if config.tma:
-        # With the heads as a dimension, a ragged tile does not reach into the next one.
-        heights = config.tile_m, config.tile_n, config.tile_n, config.tile_m
-        operands = [
-            TensorDescriptor.from_tensor(tensor, [1, height, constants["BD"]])
-            for tensor, height in zip(operands, heights, strict=True)
-        ]
-    grid = triton.cdiv(problem.queries, config.tile_m), problem.heads
-    attention[grid](*operands, **constants, num_warps=config.warps, num_stages=config.stages)
+    operands, boxes = [*inputs, out], get_boxes(config, problem)
+    operands[: len(boxes)] = map(TensorDescriptor.from_tensor, operands, boxes)
+    options = {"num_warps": config.warps, "num_stages": config.stages}
+    attention[get_grid(config, problem)](*operands, **get_constants(config, problem), **options)

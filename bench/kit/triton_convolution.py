@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import triton
 import triton.language as tl
 from problems import Convolution
-from triton_matmul import get_platform
+from triton_matmul import Platform, get_platform
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -26,9 +26,9 @@ class Config(NamedTuple):
     copies: bool = False
 
 
-def list_configs(problem: Convolution) -> list[Config]:
+def list_configs(problem: Convolution, platform: Platform | None = None) -> list[Config]:
     """The most promising come first."""
-    platform = get_platform()
+    platform = platform or get_platform()
     tiles = [(128, 128, 64, 4, 3), (128, 128, 64, 8, 3), (64, 128, 64, 4, 3), (256, 128, 64, 8, 4)]
     tiles += [(128, 256, 64, 8, 4), (64, 256, 64, 4, 2)] if problem.filters > 128 else []
     tiles += [(128, 128, 32, 4, 5), (128, 64, 64, 4, 3), (64, 128, 32, 4, 5), (256, 128, 64, 8, 3)]
@@ -156,6 +156,11 @@ def get_constants(config: Config, p: Convolution) -> dict[str, Any]:
     }
 
 
+def get_grid(config: Config, p: Convolution) -> tuple[int, ...]:
+    pixels = get_constants(config, p)["PIXELS"]
+    return triton.cdiv(pixels, config.tile_m), triton.cdiv(p.filters, config.tile_n)
+
+
 def copy_channels_last(tensor: "Tensor") -> "Tensor":
     count, channels, height, width = tensor.shape
     copy, area = tensor.new_empty((count, height, width, channels)), height * width
@@ -168,7 +173,5 @@ def copy_channels_last(tensor: "Tensor") -> "Tensor":
 def run(config: Config, problem: Convolution, inputs: "list[Tensor]", out: "Tensor") -> None:
     if config.copies:
         inputs = [copy_channels_last(tensor) for tensor in inputs]
-    constants = get_constants(config, problem)
-    rows = triton.cdiv(constants["PIXELS"], config.tile_m)
-    grid = rows, triton.cdiv(problem.filters, config.tile_n)
+    constants, grid = get_constants(config, problem), get_grid(config, problem)
     convolution[grid](*inputs, out, **constants, num_warps=config.warps, num_stages=config.stages)

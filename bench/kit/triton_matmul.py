@@ -3,7 +3,7 @@
 As in our kernels, sizes are compile-time constants. Offsets have 32 bits.
 """
 
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import triton
 import triton.language as tl
@@ -37,7 +37,10 @@ class Config(NamedTuple):
     residents: int = 1
 
 
-def get_platform() -> Literal["interpreter", "rocm", "cuda", "cuda with tma"]:
+Platform = Literal["interpreter", "rocm", "cuda", "cuda with tma"]
+
+
+def get_platform() -> Platform:
     import torch
 
     if triton.knobs.runtime.interpret:
@@ -92,9 +95,9 @@ def list_wide_configs(p: Matmul, has_tma: bool) -> list[Config]:
     return [config._replace(tma=True) for config in tma] + plain
 
 
-def list_configs(problem: Matmul) -> list[Config]:
+def list_configs(problem: Matmul, platform: Platform | None = None) -> list[Config]:
     """The most promising come first."""
-    platform, is_skinny = get_platform(), problem.m <= 128
+    platform, is_skinny = platform or get_platform(), problem.m <= 128
     if platform == "interpreter":
         return [Config(64, 64, 32, 4, 2, parts) for parts in ((1, 2) if is_skinny else (1,))]
     pitches = problem.k, problem.k if problem.transposed_b else problem.n
@@ -224,28 +227,41 @@ def add_parts(
     tl.store(out + places, total, mask=places < SIZE)
 
 
+class Plan(NamedTuple):
+    blocks: int
+    parts: int
+    constants: dict[str, Any]
+    # The boxes of A, B and the result, for those that pass as descriptors.
+    boxes: list[list[int]]
+
+
+def plan(config: Config, p: Matmul, multiprocessors: int) -> Plan:
+    bm, bn, bk = config[:3]
+    steps = triton.cdiv(p.k, config.parts * bk)
+    parts = triton.cdiv(p.k, steps * bk)
+    work = triton.cdiv(p.m, bm) * triton.cdiv(p.n, bn) * parts
+    constants = {"M": p.m, "N": p.n, "TRANSPOSED": p.transposed_b, "BM": bm, "BN": bn, "BK": bk}
+    constants["STEPS"] = steps
+    if not config.tma:
+        return Plan(work, parts, constants | {"K": p.k}, [])
+    blocks = min(work, multiprocessors * config.residents)
+    tma_store = parts == 1 and p.n % TMA_PITCH == 0
+    boxes = [[bm, bk], [bn, bk] if p.transposed_b else [bk, bn]]
+    boxes += [[bm, bn // 2 if config.halves else bn]] if tma_store else []
+    constants |= {"WORK": work, "BLOCKS": blocks, "HALVES": config.halves, "TMA_STORE": tma_store}
+    return Plan(blocks, parts, constants, boxes)
+
+
 def run(config: Config, problem: Matmul, inputs: "list[Tensor]", out: "Tensor") -> None:
     import torch
 
-    a, b = inputs
-    m, n, k, transposed = problem.m, problem.n, problem.k, problem.transposed_b
-    bm, bn, bk = config[:3]
-    steps = triton.cdiv(k, config.parts * bk)
-    parts = triton.cdiv(k, steps * bk)
-    work = triton.cdiv(m, bm) * triton.cdiv(n, bn) * parts
-    sums = out if parts == 1 else out.new_empty((parts, m, n), dtype=torch.float32)
-    settings = {"M": m, "N": n, "TRANSPOSED": transposed, "BM": bm, "BN": bn, "BK": bk}
-    settings |= {"STEPS": steps, "num_warps": config.warps, "num_stages": config.stages}
-    if config.tma:
-        multiprocessors = torch.cuda.get_device_properties(out.device).multi_processor_count
-        blocks = min(work, multiprocessors * config.residents)
-        tma_store = parts == 1 and n % TMA_PITCH == 0
-        describe = TensorDescriptor.from_tensor
-        lhs, rhs = describe(a, [bm, bk]), describe(b, [bn, bk] if transposed else [bk, bn])
-        result = describe(out, [bm, bn // 2 if config.halves else bn]) if tma_store else sums
-        settings |= {"WORK": work, "BLOCKS": blocks, "HALVES": config.halves}
-        persistent_matmul[(blocks,)](lhs, rhs, result, TMA_STORE=tma_store, **settings)
-    else:
-        plain_matmul[(work,)](a, b, sums, K=k, **settings)
+    size = problem.m * problem.n
+    units = torch.cuda.get_device_properties(out.device).multi_processor_count if config.tma else 0
+    blocks, parts, constants, boxes = plan(config, problem, units)
+    sums = out if parts == 1 else out.new_empty((parts, *out.shape), dtype=torch.float32)
+    operands = [*inputs, sums]
+    operands[: len(boxes)] = map(TensorDescriptor.from_tensor, operands, boxes)
+    kernel = persistent_matmul if config.tma else plain_matmul
+    kernel[(blocks,)](*operands, **constants, num_warps=config.warps, num_stages=config.stages)
     if parts > 1:
-        add_parts[(triton.cdiv(m * n, SUM_TILE),)](sums, out, m * n, parts, SUM_TILE)
+        add_parts[(triton.cdiv(size, SUM_TILE),)](sums, out, size, parts, SUM_TILE)

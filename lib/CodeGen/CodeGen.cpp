@@ -11,6 +11,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/AsmParser/Parser.h"
 #include "llvm/BinaryFormat/Dwarf.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
@@ -148,6 +149,19 @@ translate(mlir::ModuleOp module, llvm::LLVMContext &context,
   return all;
 }
 
+static Expected<std::string> emit(llvm::Module &module,
+                                  llvm::TargetMachine &machine,
+                                  llvm::CodeGenFileType type) {
+  llvm::SmallString<0> text;
+  llvm::raw_svector_ostream os(text);
+  llvm::legacy::PassManager passes;
+  if (machine.addPassesToEmitFile(passes, os, nullptr, type))
+    return llvm::createStringError("this LLVM cannot emit code for " +
+                                   machine.getTargetCPU());
+  passes.run(module);
+  return std::string(text);
+}
+
 /// For a binary, this gives the assembler's input.
 static Expected<std::string> runLlvm(mlir::ModuleOp module,
                                      llvm::LLVMContext &context,
@@ -170,21 +184,11 @@ static Expected<std::string> runLlvm(mlir::ModuleOp module,
   backend.complete(**code, chip);
   optimize(**code, **machine, backend);
 
-  llvm::SmallString<0> text;
-  llvm::raw_svector_ostream os(text);
-  if (kind == CodeKind::LlvmIr) {
-    os << **code;
-    return std::string(text);
-  }
-  llvm::legacy::PassManager passes;
-  if ((*machine)->addPassesToEmitFile(
-          passes, os, nullptr,
-          kind == CodeKind::Binary ? backend.getAssemblerInput()
-                                   : llvm::CodeGenFileType::AssemblyFile))
-    return llvm::createStringError("this LLVM cannot emit code for " +
-                                   chip.name);
-  passes.run(**code);
-  return std::string(text);
+  if (kind == CodeKind::LlvmIr)
+    return llvm::formatv("{0}", **code).str();
+  return emit(**code, **machine,
+              kind == CodeKind::Binary ? backend.getAssemblerInput()
+                                       : llvm::CodeGenFileType::AssemblyFile);
 }
 
 static Expected<std::string> generate(mlir::ModuleOp module, const Chip &chip,
@@ -209,4 +213,29 @@ Expected<std::string> heddle::generateCode(mlir::ModuleOp module,
 Expected<std::string> heddle::generateSimulatedCode(mlir::ModuleOp module,
                                                     const Chip &chip) {
   return generate(module, chip, getSimulatedKind(chip), /*isSimulated=*/true);
+}
+
+Expected<std::string> heddle::toAssembly(llvm::StringRef code,
+                                         const Chip &chip) {
+  if (getSimulatedKind(chip) == CodeKind::Assembly)
+    return code.str();
+  std::string assembly;
+  mlir::MLIRContext warnings(mlir::MLIRContext::Threading::DISABLED);
+  if (Error error =
+          withLlvmContext(&warnings, [&](llvm::LLVMContext &context) -> Error {
+            llvm::SMDiagnostic problem;
+            auto module =
+                llvm::parseAssemblyString(code.str(), problem, context);
+            if (!module)
+              return llvm::createStringError(problem.getMessage());
+            auto machine = createTargetMachine(chip, chip.features);
+            if (!machine)
+              return machine.takeError();
+            module->setTargetTriple((*machine)->getTargetTriple());
+            module->setDataLayout((*machine)->createDataLayout());
+            return emit(*module, **machine, llvm::CodeGenFileType::AssemblyFile)
+                .moveInto(assembly);
+          }))
+    return error;
+  return assembly;
 }

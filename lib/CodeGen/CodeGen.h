@@ -26,6 +26,9 @@ inline CodeKind getSimulatedKind(const Chip &chip) {
 llvm::Expected<std::string> generateSimulatedCode(mlir::ModuleOp module,
                                                   const Chip &chip);
 
+/// Takes what the simulator reads, from any compiler, to the chip's assembly.
+llvm::Expected<std::string> toAssembly(llvm::StringRef code, const Chip &chip);
+
 } // namespace heddle
 
 #endif // HEDDLE_CODEGEN_CODEGEN_H

@@ -5,6 +5,7 @@
 #include "CodeGen/CodeGen.h"
 #include "CodeGen/Finish.h"
 #include "Driver/Bundling.h"
+#include "Driver/Estimating.h"
 #include "Driver/Verifying.h"
 #include "Support/Passes.h"
 #include "llvm/Support/thread.h"
@@ -82,6 +83,27 @@ VerifyResult Driver::verify(const SourceText &source,
   VerifyResult result;
   Outcome outcome = run(options, [&](Workspace &workspace) {
     return verifyPayload(workspace, source, options, check, result);
+  });
+  static_cast<Outcome &>(result) = std::move(outcome);
+  return result;
+}
+
+EstimateResult Driver::estimate(const SourceText &source,
+                                const CompileOptions &options,
+                                const CheckOptions &check,
+                                unsigned columns) const {
+  EstimateResult result;
+  Outcome outcome = run(options, [&](Workspace &workspace) -> Error {
+    llvm::Expected<Payload> payload =
+        Payload::parse(workspace, options, source);
+    if (!payload)
+      return payload.takeError();
+    OwningOpRef<ModuleOp> original = payload->getModule().clone();
+    if (Error error = payload->schedule(workspace, options))
+      return error;
+    return estimateModule(*original, payload->getModule(), options.function,
+                          check, columns)
+        .moveInto(result.estimate);
   });
   static_cast<Outcome &>(result) = std::move(outcome);
   return result;

@@ -26,6 +26,13 @@ struct Driver {
   VerifyResult verify(const SourceText &payload, const CompileOptions &options,
                       const CheckOptions &check = {}) const;
 
+  /// Estimates the time of the scheduled payload, and checks nothing. Its
+  /// charts have so many `columns`; 0 gives none.
+  EstimateResult estimate(const SourceText &payload,
+                          const CompileOptions &options,
+                          const CheckOptions &check = {},
+                          unsigned columns = 0) const;
+
   /// For work of other kinds: runs `body` with the libraries and the plugins of
   /// `options`, and makes messages of its diagnostics and its error.
   Outcome run(const CompileOptions &options,

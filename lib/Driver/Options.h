@@ -63,6 +63,8 @@ struct CheckOptions {
   std::string against;
   /// Whether to check after every step, until one breaks the program.
   bool checksEachStep = false;
+  /// Whether to estimate the time of a program that is not wrong.
+  bool estimates = false;
 };
 
 /// What a compilation gives.

@@ -4,6 +4,7 @@
 #define HEDDLE_DRIVER_RESULTS_H
 
 #include "Catalog/Knobs.h"
+#include "Simulator/Timeline/Estimate.h"
 #include "Simulator/Verdict.h"
 #include <functional>
 
@@ -59,6 +60,11 @@ struct VerifyResult : Outcome {
   std::optional<sim::Verdict> verdict;
   /// With `checksEachStep`, the first after which the program is wrong.
   std::optional<Step> brokenStep;
+  std::optional<sim::Estimate> estimate;
+};
+
+struct EstimateResult : Outcome {
+  sim::Estimate estimate;
 };
 
 } // namespace heddle

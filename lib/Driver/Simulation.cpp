@@ -119,9 +119,7 @@ llvm::Expected<sim::Verdict> heddle::verifyModule(ModuleOp original,
   ArrayRef<std::string> expected = check.expected;
   bool hasArrays = !check.inputs.empty() || !expected.empty();
   if (hasArrays && functions->size() > 1)
-    return llvm::make_error<UsageError>(
-        "the payload has several functions; choose the one that the arrays are "
-        "for with --function");
+    return llvm::make_error<UsageError>(kWhichFunction);
 
   sim::Verdict total;
   for (func::FuncOp function : *functions) {

@@ -8,6 +8,10 @@
 
 namespace heddle {
 
+constexpr llvm::StringLiteral kWhichFunction =
+    "the payload has several functions; choose the one that the arrays are "
+    "for with --function";
+
 /// Compiles a copy of `module`, at whatever level it is, to run `function`.
 /// Unless it `prints`, its print calls do nothing.
 llvm::Expected<sim::Program> compileForSimulator(mlir::ModuleOp module,

@@ -2,6 +2,7 @@
 
 #include "Driver/Verifying.h"
 
+#include "Driver/Estimating.h"
 #include "Driver/Simulation.h"
 #include "Support/Refusal.h"
 
@@ -88,5 +89,10 @@ Error heddle::verifyPayload(Workspace &workspace, const SourceText &source,
     return verdict.takeError();
   doubtIfIdle(*verdict, isScheduled && !options.trace.stopAfter);
   result.verdict = *verdict;
+  if (check.estimates && !verdict->isWrong())
+    if (Error error = estimateModule(*original, payload->getModule(),
+                                     options.function, check)
+                          .moveInto(result.estimate))
+      return error;
   return verdict->isOk() ? Error::success() : llvm::make_error<ReportedError>();
 }

@@ -116,6 +116,7 @@ Slots Translator::translateBody(const llvm::Function &function,
                        "calls inlined",
                        KernelBuilder::kMaxOps));
       locate(instruction);
+      b.begin(classify(instruction));
       if (instruction.isTerminator())
         translateTerminator(instruction);
       else if (!isa<llvm::PHINode>(instruction))
@@ -139,10 +140,14 @@ void Translator::takeEdge(const llvm::BasicBlock *from,
   for (auto [target, value] : llvm::zip(targets, values))
     if (value >= targets.front() && value < target) {
       Slot old = std::exchange(value, b.addRegister());
+      b.begin({});
       b.move(value, old);
     }
-  for (auto [target, value] : llvm::zip(targets, values))
+  for (auto [target, value] : llvm::zip(targets, values)) {
+    b.begin({});
     b.move(target, value);
+  }
+  b.begin({});
   b.jump(calls.back().labels[to]);
 }
 

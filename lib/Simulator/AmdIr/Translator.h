@@ -34,6 +34,10 @@ struct Source {
   std::map<const llvm::GlobalVariable *, GlobalVariable> globals;
 };
 
+/// What the back end is likely to make of `op`. A site's own cost is not
+/// included.
+Cost classify(const llvm::Instruction &op);
+
 class Translator {
 public:
   Translator(Source &source, const llvm::Function &kernel);

@@ -239,11 +239,14 @@ bool Translator::translateWait(const llvm::CallInst &call, StringRef name) {
     meetAtBarrier();
   } else if (name == "wave.barrier") {
     b.execute({Kind::WaveBarrier});
+  } else if (name == "sched.barrier") {
+    if (!getNumber(call, 0))
+      b.execute({Kind::SchedulingBarrier});
   } else {
     // Where there is a loadcnt, nothing loads straight to LDS.
     return llvm::is_contained({"s.barrier.wait", "s.wait.loadcnt",
-                               "sched.barrier", "sched.group.barrier",
-                               "iglp.opt", "s.setprio", "s.sleep", "s.nop"},
+                               "sched.group.barrier", "iglp.opt", "s.setprio",
+                               "s.sleep", "s.nop"},
                               name);
   }
   return true;

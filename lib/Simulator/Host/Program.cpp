@@ -80,11 +80,19 @@ static void launchKernel(const uint64_t *words) {
                       parameters.data(),
                       {words[7], words[8], words[9]},
                       active->options.isSerial};
+  // A short launch may compute the sizes or the indices that a later one uses.
+  constexpr double kShortLaunch = 1 << 20;
+  if (Estimator *estimator = active->options.estimator;
+      estimator &&
+      estimator->add(active->memory, kernel, config) > kShortLaunch)
+    return;
   active->report.merge(launch(active->chip, active->memory, kernel, config,
                               active->options.sampling));
 }
 
 static void runGemm(const uint64_t *words) {
+  if (active->options.estimator)
+    throw RunError("a call of the vendor's library has no estimate");
   auto input = static_cast<Element>(words[0]);
   Gemm gemm{input,
             input == Element::F64 ? input : Element::F32,
@@ -218,8 +226,10 @@ Program::Program(Program &&) noexcept = default;
 Program::~Program() = default;
 
 /// The kernels that `host` launches, in its order.
-static llvm::Expected<std::vector<Kernel>>
-compileKernels(LoweredHost &host, const Chip &chip, GenerateCode generate) {
+static llvm::Expected<std::vector<Kernel>> compileKernels(LoweredHost &host,
+                                                          const Chip &chip,
+                                                          GenerateCode generate,
+                                                          std::string &code) {
   // Outlining gives two launches in one function the same kernel name.
   llvm::StringSet<> taken;
   std::map<std::string, std::string> trapMessages;
@@ -238,11 +248,10 @@ compileKernels(LoweredHost &host, const Chip &chip, GenerateCode generate) {
   auto sources = llvm::map_to_vector(host.kernels, [](LLVM::LLVMFuncOp kernel) {
     return std::pair(kernel.getName().str(), describe(kernel.getLoc()));
   });
-  llvm::Expected<std::string> code = generate(*host.kernelModules, chip);
-  if (!code)
-    return code.takeError();
+  if (llvm::Error error = generate(*host.kernelModules, chip).moveInto(code))
+    return error;
   auto loaded =
-      loadKernels(*code, "the generated code", chip,
+      loadKernels(code, "the generated code", chip,
                   [&](StringRef name) { return taken.contains(name); });
   if (!loaded)
     return loaded.takeError();
@@ -282,8 +291,8 @@ llvm::Expected<Program> Program::compile(OwningOpRef<ModuleOp> module,
   if (!host)
     return host.takeError();
   if (!host->kernels.empty())
-    if (llvm::Error error =
-            compileKernels(*host, chip, generate).moveInto(program.kernels))
+    if (llvm::Error error = compileKernels(*host, chip, generate, program.code)
+                                .moveInto(program.kernels))
       return error;
   for (Kernel &kernel : program.kernels)
     kernel.isMuted = !prints;

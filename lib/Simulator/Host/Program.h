@@ -5,6 +5,7 @@
 
 #include "Simulator/Host/Array.h"
 #include "Simulator/Machine/Device.h"
+#include "Simulator/Timeline/Estimator.h"
 #include "Target/Chip.h"
 #include "mlir/IR/BuiltinOps.h"
 
@@ -23,6 +24,9 @@ struct RunOptions {
   /// reduction; null for all of them.
   std::function<bool(int64_t, int64_t)> needsPatch;
   bool isSerial = false;
+  /// If set, it gets each launch, and only short ones then run. Results mean
+  /// nothing.
+  Estimator *estimator = nullptr;
 };
 
 struct RunResult {
@@ -50,6 +54,10 @@ public:
   mlir::FunctionType getType() const { return type; }
   /// The kernels that the function may launch.
   llvm::ArrayRef<Kernel> getKernels() const { return kernels; }
+  llvm::MutableArrayRef<Kernel> getKernels() { return kernels; }
+  /// What they were loaded from.
+  llvm::StringRef getCode() const { return code; }
+  const Chip &getChip() const { return *chip; }
 
   llvm::Expected<llvm::SmallVector<Array>>
   allocateArguments(GlobalMemory &memory, llvm::ArrayRef<Shape> shapes) const;
@@ -65,6 +73,7 @@ private:
   const Chip *chip;
   mlir::FunctionType type;
   std::vector<Kernel> kernels;
+  std::string code;
   std::unique_ptr<mlir::ExecutionEngine> engine;
   void (*entry)(void **) = nullptr;
 };

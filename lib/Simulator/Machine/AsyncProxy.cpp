@@ -126,11 +126,16 @@ void Cluster::loadBulk(uint32_t site, Words words) {
                             touchShared(access, rank, own, Touch::Write));
         });
     blocks[rank].obligations[access.agent] = access;
+    if (trace) {
+      trace->arrive(running, barrier, barrier->completions);
+      trace->getEvent(running).sharedBytes = total;
+      trace->getEvent(running).ranks |= 1U << rank;
+    }
     barrier->receivedBytes += static_cast<int64_t>(total);
     completeIfReady(*barrier);
   }
   // A multicast reads each sector once.
-  counter.endRequest(/*reads=*/true, /*writes=*/false);
+  counter.endCopy(running, /*reads=*/true, /*writes=*/false);
 }
 
 void Cluster::storeBulk(uint32_t site, Words words) {
@@ -148,7 +153,7 @@ void Cluster::storeBulk(uint32_t site, Words words) {
   uint64_t from = words[1];
   takeRank(site, from);
   TensorMap map;
-  forEachPiece(
+  uint64_t total = forEachPiece(
       site, words, from, map, [&](uint64_t own, uint64_t to, uint32_t bytes) {
         if (!bytes)
           return;
@@ -168,7 +173,9 @@ void Cluster::storeBulk(uint32_t site, Words words) {
                     function({loadWord(held + at, size),
                               loadWord(piece + at, size), 0, mode}));
       });
-  counter.endRequest(copy.isAtomic, /*writes=*/true);
+  counter.endCopy(running, copy.isAtomic, /*writes=*/true);
+  if (trace)
+    trace->getEvent(running).sharedBytes = total;
   getOwnBlock().obligations[read.agent] = read;
 }
 

@@ -28,6 +28,10 @@ void Cluster::arriveAtBarrier(uint32_t site, uint64_t *words) {
              "amdgpu.lds_barrier, or wait for lgkmcnt(0)";
     });
   BarrierState &barrier = getOwnBlock().barriers[id];
+  if (trace)
+    trace->arrive(running, &barrier, barrier.completions);
+  if (trace && waits)
+    trace->await(running, &barrier, barrier.completions);
   release(barrier.arrivals, running);
   barrier.votes += waits && words[2];
   // Without a count, threads that come to different barriers stay there.
@@ -60,6 +64,7 @@ void Cluster::arriveAtBarrier(uint32_t site, uint64_t *words) {
   if (waits)
     pass(self());
   barrier.count = barrier.votes = 0;
+  ++barrier.completions;
   if (!count && blocks.size() == 1)
     counter.flush();
   std::ranges::sort(barrier.waiters);
@@ -69,6 +74,8 @@ void Cluster::arriveAtBarrier(uint32_t site, uint64_t *words) {
 void Cluster::arriveAtCluster(uint32_t site) {
   if (self().clusterArrivals++ > clusterBarrier.completions)
     reportIllegal(site, "arrives at the cluster's barrier twice in one round");
+  if (trace)
+    trace->arrive(running, &clusterBarrier, clusterBarrier.completions);
   if (kernel.sites[site].releases) {
     release(clusterBarrier.arrivals, running);
   } else if (self().knownAtFence) {
@@ -92,6 +99,8 @@ void Cluster::waitForCluster(uint32_t site) {
     clusterBarrier.waiters.push_back(running);
     suspend();
   }
+  if (trace)
+    trace->await(running, &clusterBarrier, self().clusterArrivals - 1);
   clusterBarrier.completion.addTo(self().known);
 }
 
@@ -112,6 +121,8 @@ void Cluster::initMbarrier(uint32_t site, uint64_t address, int64_t count) {
   Observer access = makeAccess(site, running);
   touchShared(access, runningRank, address, Touch::Mbarrier);
   Mbarrier &barrier = getOwnBlock().mbarriers[address];
+  if (trace)
+    trace->forget(&barrier);
   barrier.agent = addAgent();
   barrier.init = access;
   barrier.init.isWrite = true;
@@ -188,6 +199,8 @@ uint64_t Cluster::arriveAtMbarrier(uint32_t site, Words words) {
     blocks[rank].obligations[running] = makeAccess(site, running);
   if (count && kernel.sites[site].releases)
     release(barrier->arrivals, running);
+  if (trace)
+    trace->arrive(running, barrier, phase);
   if (kernel.sites[site].drops)
     barrier->expected -= count;
   barrier->expectedBytes += bytes;
@@ -248,6 +261,8 @@ bool Cluster::waitForMbarrier(uint32_t site, uint64_t address,
                      seen)
           .str();
     });
+  if (trace && barrier->completions)
+    trace->await(running, barrier, barrier->completions - 1);
   barrier->isObserved = true;
   barrier->completion.addTo(self().known);
   return true;

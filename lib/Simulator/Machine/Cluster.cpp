@@ -5,7 +5,6 @@
 #include "Simulator/Machine/BankConflicts.h"
 #include "Simulator/Machine/WaveUnit.h"
 #include "llvm/ADT/SmallVectorExtras.h"
-#include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <algorithm>
@@ -80,7 +79,12 @@ void Cluster::reset() {
   }
 }
 
-bool Cluster::run(uint64_t clusterIndex) {
+bool Cluster::run(uint64_t clusterIndex, std::optional<Trace> *traced) {
+  counter.trace = trace =
+      traced ? &traced->emplace(kernel, launch.lanesPerWarp, fibers.size())
+             : nullptr;
+  if (trace)
+    trace->blockStride = blockStride;
   index = clusterIndex;
   reset();
   return resume();
@@ -145,7 +149,8 @@ void Cluster::runThread() {
   Cluster &cluster = *current;
   // An exception cannot leave a fiber, so the host throws it again.
   try {
-    cluster.interpret();
+    cluster.launch.isDry ? cluster.interpret<true>()
+                         : cluster.interpret<false>();
   } catch (const RunError &) {
     cluster.error = std::current_exception();
   }
@@ -230,39 +235,10 @@ void Cluster::release(Arrivals &arrivals, unsigned id) {
 }
 
 uint32_t Cluster::readSpecial(Special special, unsigned dim) {
-  switch (special) {
-  case Special::ThreadId:
-    return delinearize(running % blockStride, launch.block)[dim];
-  case Special::BlockId:
-    return getBlockId(index, runningRank)[dim];
-  case Special::BlockSize:
-    return launch.block[dim];
-  case Special::GridSize:
-    return launch.grid[dim];
-  case Special::LaneId:
-    return running % launch.lanesPerWarp;
-  case Special::BlockInCluster:
-    return delinearize(runningRank, launch.cluster)[dim];
-  case Special::ClusterSize:
-    return launch.cluster[dim];
-  case Special::ClusterId:
-    return delinearize(index, launch.getClusterGrid())[dim];
-  case Special::RankInCluster:
-    return runningRank;
-  case Special::ClusterCount:
-    return launch.getClusterGrid()[dim];
-  case Special::BlocksPerCluster:
-    return blocks.size();
-  case Special::WarpId:
-    return running % blockStride / launch.lanesPerWarp;
-  case Special::WarpSize:
-    return launch.lanesPerWarp;
-  case Special::DynamicSharedBytes:
-    return launch.dynamicSharedBytes;
-  case Special::Clock:
-    return ++clockReadings;
-  }
-  llvm_unreachable("unknown special register");
+  return special == Special::Clock
+             ? ++clockReadings
+             : launch.readSpecial(special, dim, index, runningRank,
+                                  running % blockStride);
 }
 
 void Cluster::copyMatrices(uint32_t site, const LanePointers &registers) {
@@ -291,9 +267,10 @@ void Cluster::copyMatrices(uint32_t site, const LanePointers &registers) {
       std::ranges::copy(stored[lane], rows[lane]);
     addresses[lane] = address;
   }
-  counter.addWarps(site, 0,
-                   countBankConflicts(launch.chip, {addresses.data(), rowCount},
-                                      copy.bytes, stores));
+  counter.addSharedAccess(site, running, uint64_t{rowCount} * copy.bytes,
+                          countBankConflicts(launch.chip,
+                                             {addresses.data(), rowCount},
+                                             copy.bytes, stores));
   if (copy.kind == TransposedRead)
     runTransposedRead(rows, registers, copy.count);
   else if (!stores)
@@ -338,6 +315,16 @@ void Cluster::meetWarp(uint32_t site) {
   leave(size);
 }
 
+void Cluster::skipProduct(uint32_t site) {
+  self().site = site;
+  bool isWide = kernel.sites[site].kind == Wgmma;
+  unsigned size = isWide ? kWarpgroupThreads : launch.lanesPerWarp;
+  if (meet(isWide ? warpgroups[running / size].arrivals
+                  : warpArrivals[running / size],
+           size))
+    leave(size);
+}
+
 void Cluster::execute(uint32_t site, std::byte *operands) {
   ThreadState &thread = self();
   thread.site = site;
@@ -356,6 +343,8 @@ void Cluster::execute(uint32_t site, std::byte *operands) {
     return;
   }
   counter.addLane(site, running);
+  if (trace)
+    trace->enter(running, site);
   switch (kind) {
   case AsyncCommit:
     ++thread.copyGroups;

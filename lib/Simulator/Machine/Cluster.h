@@ -4,51 +4,16 @@
 #define HEDDLE_SIMULATOR_MACHINE_CLUSTER_H
 
 #include "Simulator/Machine/InstructionCounter.h"
+#include "Simulator/Machine/Launch.h"
 #include "Simulator/Machine/MatrixUnit.h"
 #include "Simulator/Machine/State.h"
 #include "Simulator/Machine/TensorMap.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/Twine.h"
 
-#include <atomic>
 #include <set>
 
 namespace heddle::sim {
-
-/// A buffer that a launch was given.
-struct Region {
-  Buffer *buffer;
-  /// A Shadow per granule; null if the kernel cannot write the buffer.
-  std::unique_ptr<Pages> shadow;
-};
-
-/// What the clusters of one launch share.
-struct Launch {
-  const Chip &chip;
-  const Kernel &kernel;
-  Dim3 grid, cluster, block;
-  uint64_t dynamicSharedBytes;
-  std::vector<std::byte> constants;
-  uint64_t lanesPerWarp;
-  std::vector<Region> regions;
-  /// Each guards the shadows of the pages that hash to it.
-  std::array<std::atomic_flag, 1024> locks;
-  /// Once a loop is endless, no more clusters start: each might take as long.
-  std::atomic<bool> hasEndlessLoop = false;
-
-  // The rest is for kernels with atomics, which run on one host thread.
-  std::deque<Release> releases = std::deque<Release>(1);
-  /// What has been released at an address, for the device or a part of it.
-  llvm::DenseMap<std::pair<const std::byte *, uint64_t>, const Release *>
-      released{0};
-  llvm::DenseMap<const Shadow *, std::vector<Access>> moreReads{0};
-  /// The work since an atomic last found anything new.
-  uint64_t idleWork = 0;
-
-  Dim3 getClusterGrid() const {
-    return {grid[0] / cluster[0], grid[1] / cluster[1], grid[2] / cluster[2]};
-  }
-};
 
 /// Runs one cluster at a time; without clusters, that is one block. Its threads
 /// are fibers, each running until it has to wait. That order finds no race and
@@ -58,8 +23,8 @@ public:
   explicit Cluster(Launch &launch);
 
   /// Returns false if its threads spin on memory, and other clusters should run
-  /// before it resumes.
-  bool run(uint64_t index);
+  /// before it resumes. What it does is recorded in `traced`, if that is given.
+  bool run(uint64_t index, std::optional<Trace> *traced = nullptr);
   bool resume();
   /// Covers every cluster run so far.
   Report takeReport();
@@ -81,6 +46,7 @@ private:
   }
 
   // Interpreter.cpp
+  template <bool IsDry>
   void interpret();
   void update(uint32_t site, uint64_t address, Word *frame);
   void takeBackEdge(uint32_t site);
@@ -106,6 +72,8 @@ private:
   void leave(unsigned size);
   void release(Arrivals &arrivals, unsigned thread);
   void meetWarp(uint32_t site);
+  /// Its threads still meet, since what follows may rely on that.
+  void skipProduct(uint32_t site);
   void copyMatrices(uint32_t site, const LanePointers &registers);
 
   // Lanes.cpp
@@ -210,7 +178,6 @@ private:
   void reportStalls();
   void reportDivergence(unsigned stuck, unsigned groupSize);
   void reportEarlyExits();
-  Dim3 getBlockId(uint64_t cluster, unsigned rank) const;
   std::string describeBlock(uint64_t cluster, unsigned rank) const;
   std::string describeThread(uint64_t cluster, unsigned thread) const;
   std::string describeWait(unsigned thread) const;
@@ -249,6 +216,7 @@ private:
   alignas(16) std::array<std::byte, sizeof(TensorMap)> scratch;
 
   InstructionCounter counter;
+  Trace *trace = nullptr;
   std::set<std::pair<HazardKind, uint32_t>> reported;
   Report hazardReport;
 };

@@ -4,6 +4,7 @@
 
 #include "Simulator/Machine/Cluster.h"
 #include "Simulator/Machine/Elements.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MathExtras.h"
 #include "llvm/Support/Threading.h"
@@ -18,6 +19,8 @@ using llvm::formatv;
 
 std::vector<uint64_t> sim::sampleBlocks(uint64_t total, Sampling sampling) {
   constexpr uint64_t kLeastBetween = 6;
+  if (sampling.isLeast && total > 1)
+    return {0, total - 1};
   uint64_t fromEachEnd = sampling.seeksEnds ? 16 : 3;
   uint64_t between = std::max(
       kLeastBetween,
@@ -120,23 +123,24 @@ static std::vector<Region> findRegions(GlobalMemory &memory,
 }
 
 /// Runs clusters one after another. One that spins stays resident while others
-/// run, for as long as the chip has room for them.
-static Report runInOrder(Launch &launch, uint64_t count,
-                         llvm::function_ref<uint64_t(uint64_t)> getCluster) {
+/// run, for as long as the chip has room for them. Those from `needed` on start
+/// only while another spins.
+static Report runInOrder(Launch &launch, uint64_t needed, uint64_t count,
+                         llvm::function_ref<bool(Cluster &, uint64_t)> start) {
   constexpr uint64_t kBlocksPerMultiprocessor = 2;
   uint64_t room = launch.chip.multiprocessors * kBlocksPerMultiprocessor /
                   getVolume(launch.cluster);
   std::deque<Cluster> all;
   std::deque<Cluster *> idle, spinning;
   for (uint64_t next = 0;
-       (next < count || !spinning.empty()) && !launch.hasEndlessLoop;) {
+       (next < needed || !spinning.empty()) && !launch.hasEndlessLoop;) {
     bool starts = next < count && spinning.size() < room;
     if (starts && idle.empty())
       idle.push_back(&all.emplace_back(launch));
     std::deque<Cluster *> &queue = starts ? idle : spinning;
     Cluster *runner = queue.front();
     queue.pop_front();
-    bool isDone = starts ? runner->run(getCluster(next++)) : runner->resume();
+    bool isDone = starts ? start(*runner, next++) : runner->resume();
     (isDone ? idle : spinning).push_back(runner);
   }
   Report report;
@@ -145,12 +149,69 @@ static Report runInOrder(Launch &launch, uint64_t count,
   return report;
 }
 
+static Dim3 getClusterSize(const Kernel &kernel, const LaunchConfig &config) {
+  return getVolume(kernel.requiredCluster) ? kernel.requiredCluster
+                                           : config.cluster;
+}
+
+static std::unique_ptr<Launch> prepare(const Chip &chip, GlobalMemory &memory,
+                                       const Kernel &kernel,
+                                       const LaunchConfig &config,
+                                       bool recordsWrites) {
+  std::unique_ptr<Launch> launch(
+      new Launch{chip, kernel, config.grid, getClusterSize(kernel, config),
+                 config.block, config.dynamicSharedBytes, kernel.constants,
+                 static_cast<uint64_t>(chip.lanesPerWarp)});
+  for (auto [i, parameter] : llvm::enumerate(kernel.parameters))
+    std::memcpy(launch->constants.data() + parameter.offset,
+                config.parameters[i], parameter.bytes);
+  launch->regions =
+      findRegions(memory, kernel, launch->constants, recordsWrites);
+  return launch;
+}
+
+std::unique_ptr<Launch> sim::prepareDryRun(const Chip &chip,
+                                           GlobalMemory &memory,
+                                           const Kernel &kernel,
+                                           const LaunchConfig &config) {
+  if (std::string problem =
+          checkLaunch(chip, kernel, config, getClusterSize(kernel, config));
+      !problem.empty())
+    throw RunError(kernel.getShortName() + " cannot be launched: " + problem);
+  std::unique_ptr<Launch> launch =
+      prepare(chip, memory, kernel, config, /*recordsWrites=*/false);
+  launch->isDry = true;
+  return launch;
+}
+
+Trace sim::traceCluster(Launch &launch, uint64_t index) {
+  llvm::scope_exit restore([&] {
+    for (auto [place, byte] : llvm::reverse(launch.overwritten))
+      *place = byte;
+    launch.overwritten.clear();
+  });
+  std::optional<Trace> trace;
+  Report report = runInOrder(launch, 1, getVolume(launch.getClusterGrid()),
+                             [&](Cluster &runner, uint64_t i) {
+                               return i ? runner.run(i - (i <= index))
+                                        : runner.run(index, &trace);
+                             });
+  using enum HazardKind;
+  for (const Hazard &hazard : report.hazards)
+    if (llvm::is_contained(
+            {Deadlock, DivergentBarrier, DivergentWarp, FailedAssertion},
+            hazard.kind))
+      throw RunError(formatv(
+          "a kernel that does not finish has no estimate: {0}: {1}: {2}",
+          hazard.location, getName(hazard.kind), hazard.message));
+  return std::move(*trace); // NOLINT(bugprone-unchecked-optional-access)
+}
+
 Report sim::launch(const Chip &chip, GlobalMemory &memory, const Kernel &kernel,
                    const LaunchConfig &config, Sampling sampling) {
   Report report;
   report.launches = 1;
-  Dim3 cluster = getVolume(kernel.requiredCluster) ? kernel.requiredCluster
-                                                   : config.cluster;
+  Dim3 cluster = getClusterSize(kernel, config);
   if (std::string problem = checkLaunch(chip, kernel, config, cluster);
       !problem.empty()) {
     report.add({HazardKind::IllegalLaunch, kernel.location,
@@ -166,21 +227,15 @@ Report sim::launch(const Chip &chip, GlobalMemory &memory, const Kernel &kernel,
     sample = sampleBlocks(clusters, sampling);
   uint64_t count = isSampled ? sample.size() : clusters;
 
-  Launch launch{chip,
-                kernel,
-                config.grid,
-                cluster,
-                config.block,
-                config.dynamicSharedBytes,
-                kernel.constants,
-                static_cast<uint64_t>(chip.lanesPerWarp)};
-  for (auto [i, parameter] : llvm::enumerate(kernel.parameters))
-    std::memcpy(launch.constants.data() + parameter.offset,
-                config.parameters[i], parameter.bytes);
-  launch.regions = findRegions(memory, kernel, launch.constants, isSampled);
+  std::unique_ptr<Launch> prepared =
+      prepare(chip, memory, kernel, config, isSampled);
+  Launch &launch = *prepared;
   auto getCluster = [&](uint64_t i) { return isSampled ? sample[i] : i; };
   if (kernel.runsInOrder) {
-    report.merge(runInOrder(launch, count, getCluster));
+    report.merge(
+        runInOrder(launch, count, count, [&](Cluster &runner, uint64_t i) {
+          return runner.run(getCluster(i));
+        }));
     return report;
   }
 

@@ -28,11 +28,23 @@ struct Sampling {
   /// Whether to take more from the grid's ends, where any order of tiles has
   /// its first and last.
   bool seeksEnds = false;
+  /// Whether the first and the last are enough.
+  bool isLeast = false;
 };
 
 /// Runs `kernel` on a pool of host threads. It may throw a RunError.
 Report launch(const Chip &chip, GlobalMemory &memory, const Kernel &kernel,
               const LaunchConfig &config, Sampling sampling = {});
+
+struct Launch;
+class Trace;
+
+// These throw a RunError if the launch is illegal, or the cluster does not end.
+std::unique_ptr<Launch> prepareDryRun(const Chip &chip, GlobalMemory &memory,
+                                      const Kernel &kernel,
+                                      const LaunchConfig &config);
+/// Runs one cluster, and any that it waits for. Memory ends as it began.
+Trace traceCluster(Launch &launch, uint64_t index);
 
 /// A sample of `total` block indices, in order: the first and last few,
 /// which hold opposite corners and so meet all four edges, and a spread

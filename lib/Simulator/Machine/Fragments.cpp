@@ -124,5 +124,7 @@ void Cluster::copyFragment(uint32_t site, const LanePointers &registers) {
       }
     }
   }
-  counter.endRequest(!stores, stores);
+  if (!touched)
+    counter.addSharedAccess(site, running, uint64_t{elements} * bytes, 0);
+  counter.endAccess(site, running, !stores, stores);
 }

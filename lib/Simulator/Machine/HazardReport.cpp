@@ -27,16 +27,8 @@ static std::string describeId(Dim3 id, Dim3 size) {
   return formatv("({0}, {1}, {2})", id[0], id[1], id[2]);
 }
 
-Dim3 Cluster::getBlockId(uint64_t cluster, unsigned rank) const {
-  Dim3 id = delinearize(cluster, launch.getClusterGrid());
-  Dim3 inside = delinearize(rank, launch.cluster);
-  for (unsigned dim : {0, 1, 2})
-    id[dim] = id[dim] * launch.cluster[dim] + inside[dim];
-  return id;
-}
-
 std::string Cluster::describeBlock(uint64_t cluster, unsigned rank) const {
-  return "block " + describeId(getBlockId(cluster, rank), launch.grid);
+  return "block " + describeId(launch.getBlockId(cluster, rank), launch.grid);
 }
 
 std::string Cluster::describeThread(uint64_t cluster, unsigned thread) const {

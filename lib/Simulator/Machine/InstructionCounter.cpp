@@ -32,7 +32,7 @@ void InstructionCounter::addLane(uint32_t site, unsigned thread,
     record.sectors.resize(lanes);
     record.sectors[lane].push_back(*sectors);
     if (record.sectors[lane].size() == kMaxAhead)
-      countSectors(kernel.sites[site], record);
+      countSectors(key);
   }
   if (!sharedAddress)
     return;
@@ -47,7 +47,7 @@ void InstructionCounter::addToRequest(std::optional<Sectors> sectors) {
       request.push_back(sectors->first + i);
 }
 
-void InstructionCounter::endRequest(bool reads, bool writes) {
+void InstructionCounter::countRequest(bool reads, bool writes) {
   if (!llvm::is_sorted(request)) {
     llvm::sort(request);
     request.erase(llvm::unique(request), request.end());
@@ -57,28 +57,59 @@ void InstructionCounter::endRequest(bool reads, bool writes) {
     traffic.resize(std::max(traffic.size(), region + 1));
     traffic[region] += {reads * Sectors::kBytes, writes * Sectors::kBytes};
   }
+}
+
+void InstructionCounter::endCopy(unsigned thread, bool reads, bool writes) {
+  countRequest(reads, writes);
+  if (trace)
+    trace->getEvent(thread).globalBytes +=
+        trace->request(thread, request, writes, /*usesL1=*/false).first;
   request.clear();
 }
 
-void InstructionCounter::countSectors(const Site &site, Executions &record) {
+void InstructionCounter::endAccess(uint32_t site, unsigned thread, bool reads,
+                                   bool writes) {
+  constexpr uint32_t kUncachedCopyBytes = 16;
+  countRequest(reads, writes);
+  if (trace) {
+    const Site &access = kernel.sites[site];
+    bool usesL1 = !writes && !access.isAtomic &&
+                  (access.kind != Site::Kind::AsyncCopy ||
+                   access.bytes < kUncachedCopyBytes);
+    auto [bytes, lines] = trace->request(thread, request, writes, usesL1);
+    Trace::Demand &demand = trace->warps[thread / lanes].demands[site];
+    demand.globalBytes += bytes;
+    demand.lines += lines;
+    demand.unreadBytes += usesL1 ? 0 : lines * Sectors::kLineBytes - bytes;
+    demand.writes = writes;
+  }
+  request.clear();
+}
+
+void InstructionCounter::countSectors(uint32_t key) {
+  Executions &record = executions[key];
+  Site::Kind kind = kernel.sites[key / warps].kind;
   for (size_t nth = 0;; ++nth) {
     for (const std::vector<Sectors> &lane : record.sectors)
       if (nth < lane.size())
         addToRequest(lane[nth]);
     if (request.empty())
       break;
-    endRequest(site.kind != Site::Kind::Store,
-               site.kind == Site::Kind::Store ||
-                   site.kind == Site::Kind::Update);
+    endAccess(key / warps, key % warps * lanes, kind != Site::Kind::Store,
+              kind == Site::Kind::Store || kind == Site::Kind::Update);
   }
   for (std::vector<Sectors> &lane : record.sectors)
     lane.clear();
 }
 
-void InstructionCounter::addWarps(uint32_t site, uint64_t count,
-                                  uint64_t conflicts) {
-  totals[site][0] += count;
+void InstructionCounter::addSharedAccess(uint32_t site, unsigned thread,
+                                         uint64_t bytes, uint64_t conflicts) {
   bankConflicts += conflicts;
+  if (!trace)
+    return;
+  Trace::Demand &demand = trace->warps[thread / lanes].demands[site];
+  demand.sharedBytes += bytes;
+  demand.conflicts += conflicts;
 }
 
 void InstructionCounter::flush() {
@@ -90,11 +121,12 @@ void InstructionCounter::flush() {
         pieces * std::ranges::max(record.counts);
     // Each piece is the first, shifted, and so conflicts as much.
     for (size_t first = 0; first < record.addresses.size(); first += lanes)
-      bankConflicts +=
+      addSharedAccess(
+          key / warps, key % warps * lanes, lanes * site.bytes,
           pieces * countBankConflicts(chip, {&record.addresses[first], lanes},
                                       site.pieceBytes,
-                                      site.kind != Site::Kind::Load);
-    countSectors(site, record);
+                                      site.kind != Site::Kind::Load));
+    countSectors(key);
     record.counts = {};
     record.addresses.clear();
     record.isListed = false;
@@ -132,7 +164,7 @@ void InstructionCounter::addTo(Report &report,
       using enum Site::Kind;
       if (llvm::is_contained({Barrier, ClusterWait, MbarrierWait}, site.kind))
         report.barriers += count;
-      if (llvm::is_contained({Mma, WaveProduct, FragmentMma, Wgmma}, site.kind))
+      if (site.isProduct())
         report.matrixInstructions += count;
     }
   }

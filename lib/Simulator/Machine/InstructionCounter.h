@@ -6,13 +6,14 @@
 
 #include "Simulator/Machine/Kernel.h"
 #include "Simulator/Machine/Report.h"
+#include "Simulator/Machine/Trace.h"
 #include "Target/Chip.h"
 
 namespace heddle::sim {
 
 /// The one or two sectors of a launch's buffer that an access touches.
 struct Sectors {
-  static constexpr uint64_t kBytes = 32;
+  static constexpr uint64_t kBytes = 32, kLineBytes = 128;
   static constexpr unsigned kRegionShift = 40;
 
   Sectors(uint64_t region, uint64_t offset, uint64_t bytes)
@@ -34,8 +35,13 @@ public:
                std::optional<Sectors> sectors = {});
   /// Adds to a request that is made all at once, such as a copy engine's.
   void addToRequest(std::optional<Sectors> sectors);
-  void endRequest(bool reads, bool writes);
-  void addWarps(uint32_t site, uint64_t count, uint64_t conflicts = 0);
+  /// Each ends one that `thread` has made: for its warp, or as a bulk copy.
+  void endAccess(uint32_t site, unsigned thread, bool reads, bool writes);
+  void endCopy(unsigned thread, bool reads, bool writes);
+  void addWarps(uint32_t site, uint64_t count) { totals[site][0] += count; }
+  /// One access of shared memory by the warp of `thread`.
+  void addSharedAccess(uint32_t site, unsigned thread, uint64_t bytes,
+                       uint64_t conflicts);
   void addBytes(uint32_t site, bool isShared, bool writes, int64_t bytes) {
     moved[site][2 * isShared + writes] += bytes;
   }
@@ -43,6 +49,9 @@ public:
   void flush();
   /// `buffers` has the number of each of the launch's.
   void addTo(Report &report, llvm::ArrayRef<uint64_t> buffers) const;
+
+  /// If set, it is told what each warp asks of memory.
+  Trace *trace = nullptr;
 
 private:
   /// One site's executions by one warp since the last flush.
@@ -54,7 +63,9 @@ private:
     std::vector<std::vector<Sectors>> sectors;
     bool isListed = false;
   };
-  void countSectors(const Site &site, Executions &record);
+  void countSectors(uint32_t key);
+  /// Leaves the request's sectors sorted, each once.
+  void countRequest(bool reads, bool writes);
 
   const Kernel &kernel;
   const Chip &chip;

@@ -76,6 +76,7 @@ void Cluster::takeBackEdge(uint32_t site) {
   abandon();
 }
 
+template <bool IsDry>
 void Cluster::interpret() {
   Word *frame = getFrame(running);
   std::ranges::copy(kernel.frame, frame);
@@ -84,7 +85,10 @@ void Cluster::interpret() {
                 kernel.localBytes);
   alignas(16) std::array<std::byte, kOperandBytes> operands;
   const Op *code = kernel.code.data();
+  bool leads = trace && running % launch.lanesPerWarp == 0;
   for (const Op *next = code;;) {
+    if (IsDry && leads)
+      trace->visit(running, next - code);
     const Op &op = *next++;
     switch (op.code) {
     case Op::Code::Compute:
@@ -132,6 +136,10 @@ void Cluster::interpret() {
     }
     case Op::Code::Execute: {
       const Site &site = kernel.sites[op.number];
+      if (IsDry && site.isProduct()) {
+        skipProduct(op.number);
+        break;
+      }
       gather(site.inputs, frame, operands.data());
       execute(op.number, operands.data());
       scatter(site.outputs, operands.data(), frame);
@@ -153,3 +161,6 @@ void Cluster::interpret() {
     }
   }
 }
+
+template void Cluster::interpret<false>();
+template void Cluster::interpret<true>();

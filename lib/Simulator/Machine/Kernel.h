@@ -122,6 +122,8 @@ struct Site {
     FailAssertion, // message, file, line, function; zeros for a trap
     /// Not an instruction: a use of a wgmma's result, by anything else.
     TouchAccumulator,
+    /// Not an instruction: the assembler moves none across it.
+    SchedulingBarrier,
     /// An instruction that changes only speed.
     Hint
   };
@@ -181,6 +183,10 @@ struct Site {
   ShuffleMode shuffle = ShuffleMode::Index;
   MmaForm mma;
 
+  bool isProduct() const {
+    return kind == Kind::Mma || kind == Kind::WaveProduct ||
+           kind == Kind::FragmentMma || kind == Kind::Wgmma;
+  }
   /// Whether any of `size` bytes of the access, from `offset`, is used.
   bool uses(uint64_t offset, uint32_t size) const {
     return !unusedBytes ||
@@ -191,6 +197,15 @@ struct Site {
     return unusedBytes ? total - std::countl_one(unusedBytes << (32 - total))
                        : total;
   }
+};
+
+/// The arithmetic that an instruction needs. None is for a site alone, and for
+/// what an assembler makes no instruction of, such as a move.
+enum class Pipe : uint8_t { None, Float, Integer, Double, Special, Branch };
+
+struct Cost {
+  Pipe pipe = Pipe::None;
+  uint16_t count = 1;
 };
 
 struct SharedVariable {
@@ -226,6 +241,12 @@ struct Kernel {
   std::vector<Op> code;
   std::vector<Word> frame;
   std::vector<Site> sites;
+  /// For each instruction of the source. Its ops include at most one site.
+  std::vector<Cost> costs;
+  /// For each op, its entry in `costs`. They ascend.
+  std::vector<uint32_t> opInstructions;
+  /// What the assembler gives each thread, where that has been measured.
+  uint32_t registers = 0, stackBytes = 0;
   std::vector<SharedVariable> shared;
   std::vector<GlobalVariable> globals;
   /// Constant memory, with room for the parameters.

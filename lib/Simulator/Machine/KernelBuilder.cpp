@@ -87,6 +87,12 @@ Function heddle::sim::findLibraryFunction(llvm::StringRef name) {
 KernelBuilder::KernelBuilder(llvm::StringRef name, std::string location)
     : kernel{name.str(), location}, locations{std::move(location)} {
   getConstant(0);
+  begin({});
+}
+
+void KernelBuilder::begin(Cost cost) {
+  kernel.costs.push_back(cost);
+  hasSite = false;
 }
 
 void KernelBuilder::setLocation(const std::string &location) {
@@ -181,6 +187,7 @@ void KernelBuilder::add(const Op &op) {
         "a kernel may have at most {0} operations, with its calls inlined",
         kMaxOps));
   kernel.code.push_back(op);
+  kernel.opInstructions.push_back(kernel.costs.size() - 1);
   opLocations.push_back(locations.size() - 1);
 }
 
@@ -252,6 +259,9 @@ uint32_t KernelBuilder::addSite(Site site) {
     fail(formatv(
         "a kernel may have at most {0} accesses and collective instructions",
         kMaxSites));
+  if (hasSite)
+    begin({});
+  hasSite = true;
   site.location = getLocation();
   kernel.sites.push_back(std::move(site));
   return kernel.sites.size() - 1;
@@ -299,6 +309,7 @@ void KernelBuilder::placeSharedVariables() {
 }
 
 Kernel KernelBuilder::finish() {
+  begin({});
   exit();
   placeSharedVariables();
   excuseFirstGuesses();

@@ -60,6 +60,9 @@ public:
   Slot addShared(uint64_t bytes, uint64_t alignment);
   Slot addGlobal(const GlobalVariable &variable);
 
+  /// Starts an instruction, to which the next ops belong.
+  void begin(Cost cost);
+
   Slot addRegister();
   Slot getConstant(Word value);
   /// The value of a slot from getConstant.
@@ -111,6 +114,8 @@ private:
   /// For each op, its entry in `locations`.
   std::vector<uint32_t> opLocations;
   std::vector<uint32_t> labels;
+  /// Whether the latest instruction has its site.
+  bool hasSite = false;
   std::unordered_map<Word, Slot> constantSlots;
   std::vector<Slot> parameterSlots;
   struct Shared {

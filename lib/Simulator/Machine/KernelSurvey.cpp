@@ -2,43 +2,13 @@
 
 #include "Simulator/Machine/KernelBuilder.h"
 
-#include "llvm/ADT/BitVector.h"
-#include "llvm/ADT/STLExtras.h"
+#include "Simulator/Machine/FlowGraph.h"
 
 #include <set>
 
 using namespace heddle::sim;
 using Code = Op::Code;
 using enum Site::Kind;
-
-namespace {
-/// Edges between slots, whatever the order of the ops that make them.
-class FlowGraph {
-public:
-  explicit FlowGraph(size_t slots) : slots(slots) {}
-
-  void connect(Slot from, Slot to) { edges.emplace_back(from, to); }
-  llvm::BitVector reach(std::vector<Slot> work) {
-    llvm::sort(edges);
-    llvm::BitVector reached(slots);
-    while (!work.empty()) {
-      Slot slot = work.back();
-      work.pop_back();
-      if (reached[slot])
-        continue;
-      reached.set(slot);
-      for (auto edge = llvm::lower_bound(edges, std::pair(slot, Slot{0}));
-           edge != edges.end() && edge->first == slot; ++edge)
-        work.push_back(edge->second);
-    }
-    return reached;
-  }
-
-private:
-  size_t slots;
-  std::vector<std::pair<Slot, Slot>> edges;
-};
-} // namespace
 
 /// A loop of compare-and-swap starts from a plain load, and tries again if that
 /// was stale. So the load is as good as atomic.
@@ -193,9 +163,10 @@ void KernelBuilder::watchAccumulators() {
   llvm::BitVector isHeld = moves.reach(results);
 
   std::vector<Op> code;
-  std::vector<uint32_t> starts;
+  std::vector<uint32_t> starts, owners;
   std::map<uint32_t, uint32_t> siteOfLocation;
-  for (auto [op, location] : llvm::zip(kernel.code, opLocations)) {
+  for (auto [op, location, owner] :
+       llvm::zip(kernel.code, opLocations, kernel.opInstructions)) {
     starts.push_back(code.size());
     llvm::SmallVector<Slot> uses = {op.a, op.b, op.c};
     if (op.code == Code::Access || op.code == Code::Execute) {
@@ -225,8 +196,10 @@ void KernelBuilder::watchAccumulators() {
           {.code = Code::Settle, .a = slot, .number = entry->second});
     }
     code.push_back(op);
+    owners.resize(code.size(), owner);
   }
   for (uint32_t &label : labels)
     label = starts[label];
   kernel.code = std::move(code);
+  kernel.opInstructions = std::move(owners);
 }

@@ -101,6 +101,8 @@ std::byte *Cluster::touchShared(Observer access, unsigned rank,
   }
   if (!checkAlignment(access, "shared", address, offset, site.pieceBytes))
     return getScratch(bytes);
+  if (launch.isDry)
+    return &memory->data[offset];
 
   if (touch != Touch::EndCopy && touch != Touch::Mbarrier)
     counter.addBytes(access.site, /*isShared=*/true, writes, bytes);
@@ -229,7 +231,7 @@ std::byte *Cluster::touchGlobal(Observer access, uint64_t address,
                           number));
     return getScratch(bytes);
   }
-  if (writes && region->buffer->written)
+  if (writes && region->buffer->written && !launch.isDry)
     std::memset(region->buffer->written->get() + offset,
                 index ? Buffer::kWritten : Buffer::kWrittenByFirst, bytes);
   if (writes && !access.isAtomic) {
@@ -238,6 +240,13 @@ std::byte *Cluster::touchGlobal(Observer access, uint64_t address,
       access.agent = fibers.size() + access.thread;
       self().isWritingGlobal = true;
     }
+  }
+
+  if (launch.isDry) {
+    std::byte *held = region->buffer->data + offset;
+    for (uint32_t i = 0; writes && i < bytes; ++i)
+      launch.overwritten.emplace_back(held + i, held[i]);
+    return held;
   }
 
   constexpr uint64_t kPageBytes = 4096;

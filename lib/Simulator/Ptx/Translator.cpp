@@ -117,6 +117,7 @@ void Translator::translateInstruction(const Statement &instruction) {
   name = modifiers.front();
   modifiers.erase(modifiers.begin());
   operands = instruction.operands;
+  b.begin(classify(name, modifiers));
   if (name == "bra" || name == "brx" || name == "ret" || name == "call")
     take("uni");
 

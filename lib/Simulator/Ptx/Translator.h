@@ -171,6 +171,9 @@ void addCopyInstructions(Translator::Handlers &handlers);
 void addSyncInstructions(Translator::Handlers &handlers);
 void addMatrixInstructions(Translator::Handlers &handlers);
 
+/// What ptxas is likely to make of it. A site's own cost is not included.
+Cost classify(llvm::StringRef name, llvm::ArrayRef<llvm::StringRef> modifiers);
+
 /// Translates add, sub, mul and the others that integers have too.
 void translateFloatArithmetic(Translator &t, Type type);
 /// The function of an atomic or a reduction, by the modifier that names it.

@@ -1,0 +1,73 @@
+//===- Estimating.cpp - Estimates of scheduled programs -------------------===//
+
+#include "Driver/Estimating.h"
+
+#include "CodeGen/Backend.h"
+#include "CodeGen/CodeGen.h"
+#include "Driver/Simulation.h"
+#include "Simulator/Verify/EstimateCall.h"
+#include "Support/ModuleTarget.h"
+#include "Vendors/Vendors.h"
+
+using namespace mlir;
+using namespace heddle;
+using llvm::Error;
+
+Error heddle::measureKernels(StringRef code, const Chip &chip,
+                             MutableArrayRef<sim::Kernel> kernels) {
+  registerVendors();
+  const Backend &backend = Backend::of(chip);
+  if (kernels.empty() || llvm::errorToBool(backend.checkCanMeasure()))
+    return Error::success();
+  llvm::Expected<std::string> assembly = toAssembly(code, chip);
+  if (!assembly)
+    return assembly.takeError();
+  auto measured = backend.measure(*assembly, chip);
+  if (!measured)
+    return measured.takeError();
+  for (sim::Kernel &kernel : kernels) {
+    auto found = std::ranges::find(*measured, kernel.name, &Resources::kernel);
+    if (found == measured->end())
+      continue;
+    kernel.registers = found->registers;
+    kernel.stackBytes = found->stackBytes;
+  }
+  return Error::success();
+}
+
+llvm::Expected<sim::Estimate>
+heddle::estimateModule(ModuleOp original, ModuleOp subject, StringRef name,
+                       const CheckOptions &check, unsigned columns) {
+  auto functions = findEntryFunctions(original, name);
+  if (!functions)
+    return functions.takeError();
+  llvm::Expected<const Chip &> chip = getTarget(subject);
+  if (!chip)
+    return chip.takeError();
+  if (!check.inputs.empty() && functions->size() > 1)
+    return llvm::make_error<UsageError>(kWhichFunction);
+  sim::Estimate total;
+  for (func::FuncOp function : *functions) {
+    std::optional<std::vector<sim::Values>> inputs;
+    if (!check.inputs.empty())
+      if (Error error = readInputs(check.inputs, function).moveInto(inputs))
+        return error;
+    auto program = compileForSimulator(subject, function.getName(), *chip);
+    if (!program)
+      return program.takeError();
+    if (Error error =
+            measureKernels(program->getCode(), *chip, program->getKernels()))
+      return error;
+    auto estimate = sim::estimateCall({.original = function,
+                                       .subject = *program,
+                                       .inputs = std::move(inputs)},
+                                      check.run, columns);
+    if (!estimate)
+      return estimate.takeError();
+    llvm::append_range(total.launches, estimate->launches);
+  }
+  if (total.launches.empty())
+    return llvm::createStringError(
+        "no kernel is launched, so there is nothing to estimate");
+  return total;
+}
