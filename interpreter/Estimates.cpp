@@ -20,11 +20,11 @@ void heddle::warnOfGuesses(const sim::Estimate &estimate) {
                     "are not seen\n";
 }
 
-void heddle::printEstimate(const sim::Estimate &estimate) {
-  outs() << formatv("estimate, not a timing: {0:f1} microseconds, matrix unit "
-                    "busy {1:P0}, bound by {2}\n",
-                    estimate.getMicroseconds(), estimate.getMatrixBusy(),
-                    estimate.getBound());
+std::string heddle::describe(const sim::Estimate &estimate) {
+  return formatv("estimate, not a timing: {0:f1} microseconds, matrix unit "
+                 "busy {1:P0}, bound by {2}",
+                 estimate.getMicroseconds(), estimate.getMatrixBusy(),
+                 estimate.getBound());
 }
 
 static void printChart(const sim::Chart &chart) {
@@ -121,6 +121,6 @@ void heddle::printInFull(const sim::Estimate &estimate, bool asJson) {
     outs() << toJson(estimate, /*hasLaunches=*/true) << "\n";
     return;
   }
-  printEstimate(estimate);
+  outs() << describe(estimate) << "\n";
   printTimeline(estimate);
 }

@@ -15,7 +15,7 @@ constexpr unsigned kTextColumns = 72;
 void warnOfGuesses(const sim::Estimate &estimate);
 
 /// One line.
-void printEstimate(const sim::Estimate &estimate);
+std::string describe(const sim::Estimate &estimate);
 /// Each launch, and the units, the stalls and any charts of the longest.
 void printTimeline(const sim::Estimate &estimate);
 /// All of the above, or the same as JSON.

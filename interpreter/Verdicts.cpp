@@ -43,7 +43,7 @@ void heddle::printSummary(const sim::Verdict &verdict,
   for (const auto &[name, count] : report.instructions)
     os << formatv("{0,12}  {1}\n", count, name);
   if (estimate)
-    printEstimate(*estimate);
+    os << describe(*estimate) << "\n";
 }
 
 static std::array<std::pair<const char *, uint64_t>, 4>

@@ -3,6 +3,7 @@
 #include "interpreter/Explain/Page.h"
 
 #include "Driver/Files.h"
+#include "interpreter/Estimates.h"
 #include "interpreter/Flags.h"
 #include "interpreter/Verdicts.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -91,6 +92,8 @@ static void printTable(const Explanation &explanation, raw_ostream &os) {
                     occupancy.blocks, occupancy.blocks == 1 ? "" : "s",
                     occupancy.warps, occupancy.mostWarps, occupancy.limit);
   }
+  if (explanation.estimate)
+    os << describe(*explanation.estimate) << "\n";
 }
 
 /// Says why steps went unchecked, and what is wrong after the first bad one.

@@ -3,6 +3,7 @@
 #include "interpreter/Explain/Page.h"
 
 #include "Support/TextFile.h"
+#include "interpreter/Estimates.h"
 #include "interpreter/Flags.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -168,6 +169,10 @@ json::Value heddle::toJson(const Explanation &explanation,
       {"files", std::move(files)},
       {"docs", std::move(docs)},
       {"steps", std::move(steps)},
+      {"estimate",
+       explanation.estimate
+           ? json::Value(toJson(*explanation.estimate, /*hasLaunches=*/true))
+           : nullptr},
       {"kernels", std::move(kernels)},
       {"pictures", json::Array(explanation.pictures)}};
 }

@@ -40,6 +40,7 @@ private:
   void hear(const Diagnostic &diagnostic);
   void record(ArrayRef<Operation *> chain);
   void drawPictures();
+  void estimate();
   void measureKernels();
 
   const CompileOptions &options;
@@ -157,6 +158,18 @@ void Recorder::drawPictures() {
   }
 }
 
+void Recorder::estimate() {
+  constexpr unsigned kColumns = 240;
+  if (!result.steps.back().getCounts() || result.steps.back().isWrong())
+    return;
+  if (llvm::Error error = estimateModule(*original, payload.getModule(),
+                                         options.function, check, kColumns)
+                              .moveInto(result.estimate))
+    result.notes.push_back(
+        "there is no timeline: " +
+        toDiagnostic(std::move(error), original->getLoc()).str());
+}
+
 void Recorder::measureKernels() {
   ModuleOp module = payload.getModule();
   llvm::Error error = finishLowering(module, *result.chip);
@@ -200,8 +213,10 @@ llvm::Expected<Explanation> Recorder::run(Workspace &workspace) {
   if (const std::optional<sim::Verdict> &last = result.steps.back().verdict)
     result.notes = last->notes;
   drawPictures();
-  if (result.failure.empty())
+  if (result.failure.empty()) {
+    estimate();
     measureKernels();
+  }
   return std::move(result);
 }
 

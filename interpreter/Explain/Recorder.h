@@ -3,6 +3,7 @@
 #ifndef HEDDLE_INTERPRETER_EXPLAIN_RECORDER_H
 #define HEDDLE_INTERPRETER_EXPLAIN_RECORDER_H
 
+#include "Driver/Estimating.h"
 #include "Driver/Scheduling.h"
 #include "Driver/Simulation.h"
 
@@ -43,6 +44,8 @@ struct Explanation {
   std::vector<std::string> notes;
   std::vector<Knob> knobs;
   std::vector<Resources> kernels;
+  /// Of the final program, if that launches anything and is not wrong.
+  std::optional<sim::Estimate> estimate;
   llvm::json::Array pictures;
 };
 

@@ -124,6 +124,7 @@ document.addEventListener("DOMContentLoaded", () => {
   showSummary(report);
   showSteps(report);
   byId("pictures").append(...drawPictures(report.pictures));
+  byId("timeline").append(...drawEstimate(report.estimate));
   byId("resources").append(
     ...(report.kernels.length
       ? report.kernels.map(kernelCard)

@@ -13,6 +13,7 @@
  * @property {Record<string, {summary: string, description: string}>} docs
  * @property {Step[]} steps The first is the payload.
  * @property {Kernel[]} kernels
+ * @property {Estimate | null} estimate
  * @property {Picture[]} pictures
  *
  * @typedef {{file: number, line: number}} Place

@@ -6,11 +6,14 @@
 #include "CodeGen/Finish.h"
 #include "CodeGen/Resources.h"
 #include "Driver/Bundling.h"
+#include "Driver/Estimating.h"
 #include "Driver/Files.h"
+#include "Simulator/Host/Shapes.h"
 #include "Support/Calls.h"
 #include "Support/Passes.h"
 #include "Support/TextFile.h"
 #include "interpreter/Tune/Kit.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/xxhash.h"
 
@@ -191,15 +194,47 @@ static llvm::Expected<std::optional<Usage>> measureUsage(Payload &payload) {
   return Usage{main, main.stackBytes};
 }
 
+/// The timeline needs sizes, and room for the function's arguments.
+static bool suitsTimeline(func::FuncOp function) {
+  constexpr int64_t kMostElements = 1 << 29;
+  int64_t elements = 0;
+  for (Type type : function.getArgumentTypes())
+    if (auto shaped = dyn_cast<ShapedType>(type))
+      elements +=
+          shaped.hasStaticShape() ? shaped.getNumElements() : kMostElements;
+  return elements < kMostElements &&
+         !llvm::errorToBool(sim::checkSignature(function));
+}
+
+/// Only the layer to tune has kernels, and the others need not be computed.
+static llvm::Expected<sim::Estimate>
+replayLayer(ModuleOp original, ModuleOp scheduled, StringRef function) {
+  OwningOpRef<ModuleOp> copy = scheduled.clone();
+  for (auto host : copy->getOps<func::FuncOp>())
+    host.walk([](Operation *op) {
+      if (isa<linalg::LinalgOp, linalg::SoftmaxOp>(op) && !op->getNumResults())
+        op->erase();
+    });
+  return estimateModule(original, *copy, function, {});
+}
+
 Error LayerSearch::compile(const Point &point) const {
   auto payload = parsePayload();
   if (!payload)
     return payload.takeError();
   TunedEntry entry = getEntry(point);
   payload->trial = {&entry, /*isAlone=*/!search.makesBundles};
+  OwningOpRef<ModuleOp> original = payload->getModule().clone();
   if (Error error = payload->schedule(search.workspace, search.request.options))
     return error;
 
+  std::optional<sim::Estimate> timeline;
+  if (!search.makesBundles &&
+      suitsTimeline(original->lookupSymbol<func::FuncOp>(task.function)))
+    if (Error error =
+            replayLayer(*original, payload->getModule(), task.function)
+                .moveInto(timeline))
+      return error;
   std::optional<Usage> usage;
   if (Error error = search.makesBundles
                         ? writeBundle(*payload, getFolder(point) + "/bundle",
@@ -214,6 +249,11 @@ Error LayerSearch::compile(const Point &point) const {
         {"bound", estimate->bound.str()},
         {"blocks", std::to_string(estimate->blocks)},
         {"waves", std::to_string(estimate->waves)}};
+  if (timeline) {
+    entry.findings["estimated_us"] =
+        formatv("{0:F2}", timeline->getMicroseconds());
+    entry.findings["bound"] = timeline->getBound();
+  }
   if (usage)
     entry.findings.insert({{"registers", std::to_string(usage->registers)},
                            {"stack_bytes", std::to_string(usage->stackBytes)}});

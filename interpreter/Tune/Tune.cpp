@@ -41,8 +41,7 @@ static void printRanking(raw_ostream &os, ArrayRef<TunedEntry> candidates,
   os << "\n"
      << candidates.front().key.describe()
      << (isMeasured ? ", as measured:\n"
-                    : ", by the cost model. These are estimates, not "
-                      "timings:\n");
+                    : ". These are estimates, not timings:\n");
   SmallVector<StringRef> columns = {"measured_us"};
   if (!isMeasured)
     columns = {"estimated_us", "blocks",      "waves",
@@ -50,7 +49,7 @@ static void printRanking(raw_ostream &os, ArrayRef<TunedEntry> candidates,
   auto printRow = [&](auto getCell, StringRef last) {
     for (StringRef column : columns)
       os << right_justify(getCell(column),
-                          column == "bound" ? 13 : column.size())
+                          column == "bound" ? 17 : column.size())
          << "  ";
     os << last << "\n";
   };

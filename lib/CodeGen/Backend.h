@@ -76,9 +76,11 @@ public:
 
   /// Fails if `measure` lacks a tool.
   virtual llvm::Error checkCanMeasure() const { return llvm::Error::success(); }
-  /// The registers, stack and static shared memory of each kernel.
+  /// The registers, stack and static shared memory of each kernel. Unless it
+  /// `takesSlowCode`, it fails where `assemble` would.
   virtual llvm::Expected<std::vector<Resources>>
-  measure(llvm::StringRef assembly, const Chip &chip) const = 0;
+  measure(llvm::StringRef assembly, const Chip &chip,
+          bool takesSlowCode) const = 0;
 };
 
 } // namespace heddle

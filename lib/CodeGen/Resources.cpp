@@ -22,7 +22,8 @@ heddle::measureResources(ModuleOp module, const Chip &chip) {
       generateCode(module, chip, CodeKind::Assembly);
   if (!assembly)
     return assembly.takeError();
-  auto all = Backend::of(chip).measure(*assembly, chip);
+  auto all =
+      Backend::of(chip).measure(*assembly, chip, /*takesSlowCode=*/false);
   if (!all)
     return all;
 

@@ -14,6 +14,8 @@ struct Resources : Footprint {
   std::string kernel;
   /// For each thread; it includes spills.
   int64_t stackBytes = 0;
+  /// Whether the assembler has made each asynchronous product wait for itself.
+  bool serializesProducts = false;
 };
 
 /// Compiles the kernels of `module`, after lowerKernels. NVIDIA's need ptxas.

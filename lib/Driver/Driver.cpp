@@ -99,6 +99,10 @@ EstimateResult Driver::estimate(const SourceText &source,
     if (!payload)
       return payload.takeError();
     OwningOpRef<ModuleOp> original = payload->getModule().clone();
+    if (check.inputs.empty() && check.run.dynamicSizes.empty() &&
+        hasDynamicSizes(*original, options.function))
+      return llvm::make_error<UsageError>(
+          "the payload has dynamic sizes; give them with --sizes or --input");
     if (Error error = payload->schedule(workspace, options))
       return error;
     return estimateModule(*original, payload->getModule(), options.function,

@@ -22,7 +22,7 @@ Error heddle::measureKernels(StringRef code, const Chip &chip,
   llvm::Expected<std::string> assembly = toAssembly(code, chip);
   if (!assembly)
     return assembly.takeError();
-  auto measured = backend.measure(*assembly, chip);
+  auto measured = backend.measure(*assembly, chip, /*takesSlowCode=*/true);
   if (!measured)
     return measured.takeError();
   for (sim::Kernel &kernel : kernels) {
@@ -31,8 +31,19 @@ Error heddle::measureKernels(StringRef code, const Chip &chip,
       continue;
     kernel.registers = found->registers;
     kernel.stackBytes = found->stackBytes;
+    kernel.serializesProducts = found->serializesProducts;
   }
   return Error::success();
+}
+
+bool heddle::hasDynamicSizes(ModuleOp module, StringRef name) {
+  auto functions = llvm::expectedToOptional(findEntryFunctions(module, name));
+  return functions && llvm::any_of(*functions, [](func::FuncOp function) {
+           return llvm::any_of(function.getArgumentTypes(), [](Type type) {
+             auto shaped = dyn_cast<ShapedType>(type);
+             return shaped && !shaped.hasStaticShape();
+           });
+         });
 }
 
 llvm::Expected<sim::Estimate>

@@ -14,6 +14,9 @@ namespace heddle {
 llvm::Error measureKernels(llvm::StringRef code, const Chip &chip,
                            llvm::MutableArrayRef<sim::Kernel> kernels);
 
+/// Whether an entry function, or the one called `name`, has any.
+bool hasDynamicSizes(mlir::ModuleOp module, llvm::StringRef name);
+
 /// Estimates a call of each entry function of `subject`, in turn. `original`
 /// tells their sizes and data. Charts have so many `columns`; 0 gives none.
 llvm::Expected<sim::Estimate> estimateModule(mlir::ModuleOp original,

@@ -68,7 +68,8 @@ static void setAmd(Rates &rates, const Chip &chip) {
 }
 
 Rates heddle::getRates(const Chip &chip) {
-  Rates rates{chip.multiprocessors, chip.speeds.matrixRate};
+  Rates rates{chip.multiprocessors, static_cast<double>(chip.lanesPerWarp),
+              chip.speeds.matrixRate};
   if (chip.vendor == Vendor::Nvidia)
     setNvidia(rates, chip.smVersion);
   else

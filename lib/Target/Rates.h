@@ -15,6 +15,7 @@ struct Rates {
 
   /// RDNA's count in pairs, which is how they share memory and take blocks.
   int64_t multiprocessors;
+  double lanes;
   /// Multiply-accumulates of f16, and of bytes and f64 relative to those.
   double matrixRate, byteFactor = 2, doubleFactor = 1.0 / 16;
   /// The share of that which a single warp's instructions can reach.

@@ -100,7 +100,8 @@ public:
   llvm::Expected<std::string> assemble(StringRef code, const Chip &chip,
                                        MLIRContext *context) const override;
   llvm::Expected<std::vector<Resources>>
-  measure(StringRef assembly, const Chip &chip) const override;
+  measure(StringRef assembly, const Chip &chip,
+          bool takesSlowCode) const override;
 };
 } // namespace
 
@@ -145,7 +146,8 @@ llvm::Expected<std::string> AmdBackend::assemble(StringRef code,
 }
 
 llvm::Expected<std::vector<Resources>>
-AmdBackend::measure(StringRef assembly, const Chip &chip) const {
+AmdBackend::measure(StringRef assembly, const Chip &chip,
+                    bool takesSlowCode) const {
   return readResources(assembly.split("amdhsa.kernels:").second,
                        {"\n  - ", "\\.symbol: +([^ ]+)\\.kd",
                         "\\.vgpr_count: +([0-9]+)",

@@ -39,7 +39,8 @@ findTensorMaps(gpu::GPUModuleOp module, bool usesBarePointers) {
 }
 
 static llvm::Expected<ToolOutput> runPtxas(StringRef ptx, const Chip &chip,
-                                           bool isVerbose) {
+                                           bool isVerbose,
+                                           bool takesSlowCode = false) {
   llvm::Expected<std::string> ptxas = findPtxas();
   if (!ptxas)
     return ptxas.takeError();
@@ -48,7 +49,7 @@ static llvm::Expected<ToolOutput> runPtxas(StringRef ptx, const Chip &chip,
     flags.push_back("--verbose");
   llvm::Expected<ToolOutput> output =
       runTool(*ptxas, ptx, "kernels.ptx", flags);
-  if (!output)
+  if (!output || takesSlowCode)
     return output;
   // ptxas only mentions these, and then makes a kernel that is far slower than
   // its schedule says.
@@ -104,7 +105,8 @@ public:
                                        MLIRContext *context) const override;
   Error checkCanMeasure() const override { return findPtxas().takeError(); }
   llvm::Expected<std::vector<Resources>>
-  measure(StringRef assembly, const Chip &chip) const override;
+  measure(StringRef assembly, const Chip &chip,
+          bool takesSlowCode) const override;
 };
 } // namespace
 
@@ -164,9 +166,10 @@ NvidiaBackend::assemble(StringRef code, const Chip &chip,
 }
 
 llvm::Expected<std::vector<Resources>>
-NvidiaBackend::measure(StringRef assembly, const Chip &chip) const {
+NvidiaBackend::measure(StringRef assembly, const Chip &chip,
+                       bool takesSlowCode) const {
   llvm::Expected<ToolOutput> output =
-      runPtxas(assembly, chip, /*isVerbose=*/true);
+      runPtxas(assembly, chip, /*isVerbose=*/true, takesSlowCode);
   if (!output)
     return output.takeError();
   std::vector<Resources> all = readResources(
@@ -176,6 +179,10 @@ NvidiaBackend::measure(StringRef assembly, const Chip &chip) const {
   if (llvm::none_of(all, [](const Resources &one) { return one.registers; }))
     return llvm::createStringError(
         "ptxas did not report any kernel's registers");
+  for (StringRef line : llvm::split(output->log, '\n'))
+    for (Resources &kernel : all)
+      kernel.serializesProducts |= line.contains("serialized") &&
+                                   line.contains("'" + kernel.kernel + "'");
   return all;
 }
 

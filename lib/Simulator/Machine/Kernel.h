@@ -247,6 +247,8 @@ struct Kernel {
   std::vector<uint32_t> opInstructions;
   /// What the assembler gives each thread, where that has been measured.
   uint32_t registers = 0, stackBytes = 0;
+  /// Whether it has made each wgmma wait for its own result.
+  bool serializesProducts = false;
   std::vector<SharedVariable> shared;
   std::vector<GlobalVariable> globals;
   /// Constant memory, with room for the parameters.

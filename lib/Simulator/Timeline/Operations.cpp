@@ -67,6 +67,11 @@ static void decodeAccess(Operation &operation, const Rates &rates) {
       site.pieceBytes ? std::max(site.bytes / site.pieceBytes, 1U) : 1;
   operation.unit = Unit::Shared;
   operation.cycles = operation.issues;
+  bool movesMatrices = site.kind == LoadMatrix || site.kind == StoreMatrix;
+  double lanes = movesMatrices ? 8 * site.count : rates.lanes;
+  operation.spacing =
+      Rates::kPartitions * lanes * site.bytes / rates.sharedBytes;
+
   operation.latency =
       site.space == Space::Shared ? rates.sharedLatency : rates.l2Latency;
   if (site.kind == AsyncCopy) {
@@ -124,9 +129,11 @@ static void decodeSite(Operation &operation, const Rates &rates) {
   default:
     operation.writesMemory = Operation::kShared | Operation::kGlobal;
     operation.isFence = llvm::is_contained(
-        {AsyncWait, CounterWait, Fence, Barrier, ClusterWait, MbarrierWait,
-         MbarrierTest, BulkWait, WgmmaWait, SchedulingBarrier},
-        site.kind);
+        {MbarrierWait, MbarrierTest, WgmmaWait, SchedulingBarrier}, site.kind);
+    operation.waits = operation.isFence ||
+                      llvm::is_contained({AsyncWait, CounterWait, Fence,
+                                          Barrier, ClusterWait, BulkWait},
+                                         site.kind);
   }
 }
 

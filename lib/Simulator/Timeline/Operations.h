@@ -24,6 +24,8 @@ struct Operation {
   unsigned issues = 0;
   Unit unit = Unit::Issue;
   double cycles = 0;
+  /// For an access, the cycles between two if every partition makes them.
+  double spacing = 0;
   /// From then until its result is there, if nothing is in the way.
   double latency = 0;
   /// For a product, the cycles that it would take at the chip's peak, and those
@@ -32,7 +34,8 @@ struct Operation {
   /// The memories whose other accesses it may not pass.
   uint8_t readsMemory = 0, writesMemory = 0;
   bool isBranch = false;
-  /// Whether no instruction moves across it, as none does across a wait.
+  bool waits = false;
+  /// Whether not even arithmetic moves across it.
   bool isFence = false;
 };
 

@@ -20,7 +20,8 @@ struct Node {
   /// Each with whether it needs the result, or only has to come later.
   llvm::SmallVector<std::pair<uint32_t, bool>> successors;
   unsigned predecessors = 0;
-  /// The machine instructions before it in the source.
+  /// The machine instructions before it in the source; for a load from shared
+  /// memory, those before its first use.
   unsigned position = 0;
   double earliest = 0;
 };
@@ -70,12 +71,31 @@ static std::vector<Node> findDependences(ArrayRef<Operation> operations,
         read(uses, false);
     }
   }
+  for (auto [node, instruction] : llvm::zip(nodes, region)) {
+    if (operations[instruction].readsMemory != Operation::kShared ||
+        operations[instruction].writesMemory)
+      continue;
+    // Its results may first pass through moves.
+    const Node *user = &node;
+    for (bool goesOn = true; goesOn;) {
+      const auto *next = llvm::find_if(user->successors,
+                                       [](auto edge) { return edge.second; });
+      if (next == user->successors.end())
+        break;
+      user = &nodes[next->first];
+      goesOn = operations[region[next->first]].isFree();
+    }
+    node.position = user->position;
+  }
   return nodes;
 }
 
 std::vector<uint32_t> Reorderer::schedule(ArrayRef<uint32_t> region) const {
   std::vector<Node> nodes = findDependences(operations, region);
-  std::set<uint32_t> ready;
+  auto comesFirst = [&](uint32_t a, uint32_t b) {
+    return std::pair(nodes[a].position, a) < std::pair(nodes[b].position, b);
+  };
+  std::set<uint32_t, decltype(comesFirst)> ready(comesFirst);
   for (auto [place, node] : llvm::enumerate(nodes))
     if (!node.predecessors)
       ready.insert(place);
@@ -108,7 +128,8 @@ std::vector<uint32_t> Reorderer::schedule(ArrayRef<uint32_t> region) const {
       now = start + operation.issues;
       done = isQueued ? now : start + operation.cycles + operation.latency;
       freeFrom[static_cast<size_t>(operation.unit)] =
-          isQueued ? now : start + operation.cycles;
+          isQueued ? now
+                   : start + std::max(operation.cycles, operation.spacing);
     }
     for (auto [place, needsResult] : nodes[best].successors) {
       if (needsResult)

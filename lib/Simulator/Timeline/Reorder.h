@@ -11,7 +11,7 @@ namespace heddle::sim {
 
 /// A warp issues in order, so what it must wait for depends on the assembler's
 /// order and not on the source's. This stands in for the assembler: a list
-/// scheduler, on each stretch of code between branches and waits.
+/// scheduler, on each stretch of code between branches.
 class Reorderer {
 public:
   explicit Reorderer(llvm::ArrayRef<Operation> operations)

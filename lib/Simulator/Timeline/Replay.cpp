@@ -97,6 +97,7 @@ private:
                    double time);
   Moment copyBulk(Warp &warp, const Trace::Event &event, double time);
   double spill(Warp &warp, double time);
+  double runProduct(Warp &warp, const Operation &product, double time);
   void startProduct(unsigned unit, double time);
   void note(unsigned id, Activity activity, double end,
             const Operation &operation);
@@ -172,7 +173,7 @@ void Replayer::note(unsigned id, Activity activity, double until,
     return;
   history.warpCycles += until - start;
   if (activity >= AwaitsArithmetic)
-    history.stalls[{activity, operation.isFence ? operation.site : nullptr}] +=
+    history.stalls[{activity, operation.waits ? operation.site : nullptr}] +=
         until - start;
 }
 
@@ -340,6 +341,12 @@ double Replayer::spill(Warp &warp, double time) {
       own.send(time, bytes) - kStoreBacklog);
 }
 
+double Replayer::runProduct(Warp &warp, const Operation &product, double time) {
+  Multiprocessor &own = getUnits(warp);
+  return std::max(own.take(Unit::Matrix, warp.partition, time, product.cycles),
+                  own.take(Unit::Shared, 0, time, product.sharedCycles));
+}
+
 void Replayer::startProduct(unsigned unit, double time) {
   MatrixQueue &queue = matrixQueues[unit];
   queue.isRunning = !queue.turns.empty();
@@ -352,10 +359,7 @@ void Replayer::startProduct(unsigned unit, double time) {
   warp.products.pop_front();
   if (!warp.products.empty())
     queue.turns.push_back(id);
-  Multiprocessor &own = getUnits(warp);
-  double done =
-      std::max(own.take(Unit::Matrix, warp.partition, time, product.cycles),
-               own.take(Unit::Shared, 0, time, product.sharedCycles));
+  double done = runProduct(warp, product, time);
   warp.productEnds.push_back(done + product.latency);
   events.push({done, Event::Kind::Product, unit});
   if (std::exchange(warp.awaitsProducts, false))
@@ -370,7 +374,10 @@ double Replayer::issue(unsigned id, Trace::Step step, double time) {
   double held = operation.issues * rates.issueCycles;
   double start = own.take(Unit::Issue, warp.partition, time, held) - held;
   Moment result{start + operation.latency, AwaitsArithmetic};
-  if (site && site->kind == Wgmma) {
+  if (site && site->kind == Wgmma && task.kernel.serializesProducts) {
+    start = warp.productEnds.emplace_back(runProduct(warp, operation, start) +
+                                          operation.latency);
+  } else if (site && site->kind == Wgmma) {
     unsigned unit = warp.program->rank * Rates::kPartitions + warp.partition;
     if (warp.products.empty())
       matrixQueues[unit].turns.push_back(id);
