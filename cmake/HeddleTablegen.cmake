@@ -10,7 +10,9 @@ function(heddle_tablegen target definitions)
   get_property(includes GLOBAL PROPERTY HEDDLE_MLIR_INCLUDES)
   get_property(tblgen GLOBAL PROPERTY HEDDLE_TBLGEN)
   list(TRANSFORM includes PREPEND -I)
-  file(GLOB neighbours CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/*.td)
+  cmake_path(ABSOLUTE_PATH definitions OUTPUT_VARIABLE home)
+  cmake_path(GET home PARENT_PATH home)
+  file(GLOB neighbours CONFIGURE_DEPENDS ${home}/*.td)
   foreach(job ${ARGN})
     string(REPLACE ":" ";" job ${job})
     list(GET job 0 generator)
@@ -19,7 +21,7 @@ function(heddle_tablegen target definitions)
     cmake_path(GET output PARENT_PATH folder)
     file(MAKE_DIRECTORY ${folder})
     add_custom_command(OUTPUT ${output}
-      COMMAND ${tblgen} -gen-${generator} ${includes} -I${CMAKE_CURRENT_SOURCE_DIR}
+      COMMAND ${tblgen} -gen-${generator} ${includes} -I${CMAKE_CURRENT_SOURCE_DIR} -I${home}
               --write-if-changed ${CMAKE_CURRENT_SOURCE_DIR}/${definitions} -o ${output}
       DEPENDS ${definitions} ${neighbours} VERBATIM)
     target_sources(${target} PRIVATE ${output})

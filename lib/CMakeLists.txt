@@ -40,6 +40,7 @@ heddle_tablegen(HeddleImport Import/TmTensor.td
   op-decls:Import/TmTensor.h.inc op-defs:Import/TmTensor.cpp.inc)
 
 heddle_library(HeddleTileIR USES_MLIR
+  Tile/IR/RoleOps.cpp
   Tile/IR/TileOps.cpp
   Tile/IR/ValueOps.cpp
   LINK HeddleSupport HeddleTarget)
@@ -47,6 +48,7 @@ heddle_tablegen(HeddleTileIR Tile/IR/TileOps.td
   dialect-decls:Tile/IR/TileDialect.h.inc dialect-defs:Tile/IR/TileDialect.cpp.inc
   op-interface-decls:Tile/IR/TileInterfaces.h.inc
   op-interface-defs:Tile/IR/TileInterfaces.cpp.inc
+  typedef-decls:Tile/IR/TileTypes.h.inc typedef-defs:Tile/IR/TileTypes.cpp.inc
   op-decls:Tile/IR/TileOps.h.inc op-defs:Tile/IR/TileOps.cpp.inc)
 
 heddle_library(HeddleAnalysis USES_MLIR
@@ -68,6 +70,7 @@ heddle_library(HeddleTileAnalysis USES_MLIR
   Tile/Analysis/RawBuffer.cpp
   Tile/Analysis/SharedMemory.cpp
   Tile/Analysis/StageTable.cpp
+  Tile/Analysis/Tokens.cpp
   Tile/Analysis/WarpRoles.cpp
   LINK HeddleAnalysis)
 
@@ -118,6 +121,9 @@ heddle_library(HeddleTileSteps USES_MLIR
   Tile/Steps/AsyncCopies.cpp
   Tile/Steps/ChooseInstruction.cpp
   Tile/Steps/Coalesce.cpp
+  Tile/Steps/Consumers.cpp
+  Tile/Steps/Delay.cpp
+  Tile/Steps/ExpandRoles.cpp
   Tile/Steps/LoadMetadata.cpp
   Tile/Steps/MakePersistent.cpp
   Tile/Steps/PeelMasks.cpp

@@ -7,7 +7,7 @@ heddle_library(HeddleTransformOps USES_MLIR
   BufferOps.cpp
   Extension.cpp
   HeddleOps.cpp
-  QueryOps.cpp
+  QueryOps.cpp RoleOps.cpp
   Syntax.cpp
   LINK HeddleStepRunner HeddleVendors)
 heddle_tablegen(HeddleTransformOps HeddleOps.td

@@ -15,7 +15,7 @@
 #include "Tile/Analysis/LayoutAssignment.h"
 #include "Tile/Analysis/StageTable.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "transform_ops/StepRunner.h"
+#include "transform_ops/Planning.h"
 
 using namespace mlir;
 using namespace heddle;
@@ -43,30 +43,6 @@ static void foldViews(StepRunner &runner) {
 static SmallVector<Operation *> findProducts(StepRunner &runner) {
   return runner.find(isKernelProduct,
                      "product of tiles; to_tiles makes those from linalg");
-}
-
-static bool suppresses(transform::FailurePropagationMode mode) {
-  return mode == transform::FailurePropagationMode::Suppress;
-}
-
-/// Under `failures(suppress)`, a refusal becomes a remark that starts with
-/// `outcome`, and `op` stays as it is.
-static PlannedRewrite orRemark(PlannedRewrite planned,
-                               transform::FailurePropagationMode mode,
-                               Operation *op, StringRef outcome) {
-  if (planned || !suppresses(mode))
-    return planned;
-  Diagnostic why = toDiagnostic(planned.takeError(), op->getLoc());
-  emitRemark(op->getLoc(), outcome + ": " + why.str());
-  return keep(op);
-}
-
-static void planKernels(StepRunner &runner,
-                        function_ref<PlannedRewrite(tile::KernelOp)> step) {
-  runner.planEach(
-      runner.find(llvm::IsaPred<tile::KernelOp>,
-                  "tile.kernel; to_tiles makes those from linalg"),
-      [&](Operation *kernel) { return step(cast<tile::KernelOp>(kernel)); });
 }
 
 void SpecializeAlignmentOp::plan(StepRunner &runner) {
@@ -323,6 +299,7 @@ void PrefetchFragmentsOp::plan(StepRunner &runner) {
 void PeelMasksOp::plan(StepRunner &runner) {
   if (runner.getNumber(getEnableParam(), getEnable()) == 0)
     return;
+  runner.takeRoles();
   planKernels(runner, planPeelMasks);
 }
 
@@ -380,5 +357,6 @@ void LimitVectorWidthOp::plan(StepRunner &runner) {
 }
 
 void DistributeOp::plan(StepRunner &runner) {
+  runner.takeRoles();
   planKernels(runner, planDistribute);
 }

@@ -106,6 +106,7 @@ class Heddle_Step<string mnemonic, string onTarget, dag extra = (ins),
 
 include "BufferSteps.td"
 include "TileSteps.td"
+include "RoleSteps.td"
 include "ProductSteps.td"
 include "ThreadSteps.td"
 include "QueryOps.td"

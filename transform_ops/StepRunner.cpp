@@ -3,6 +3,7 @@
 #include "transform_ops/StepRunner.h"
 
 #include "Support/Refusal.h"
+#include "Tile/IR/TileOps.h"
 
 using namespace mlir;
 using namespace heddle;
@@ -140,6 +141,14 @@ StepRunner::find(function_ref<bool(Operation *)> matches, StringRef what) {
       fail(refuse(target,
                   formatv("this '{0}' holds no {1}", target->getName(), what)));
   }
+  llvm::SetVector<Operation *> kernels;
+  for (Operation *inner : found)
+    kernels.insert(isa<tile::KernelOp>(inner)
+                       ? inner
+                       : inner->getParentOfType<tile::KernelOp>());
+  for (Operation *kernel : kernels)
+    if (!takesRoles && kernel && cast<tile::KernelOp>(kernel).isExpanded())
+      fail(refuse(kernel, "this step must come before expand_roles"));
   return llvm::to_vector(found);
 }
 

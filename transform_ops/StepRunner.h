@@ -40,6 +40,9 @@ public:
   llvm::SmallVector<mlir::Operation *>
   find(llvm::function_ref<bool(mlir::Operation *)> matches,
        llvm::StringRef what);
+  /// Lets `find` return the ops of kernels that expand_roles has changed, which
+  /// it otherwise refuses.
+  void takeRoles() { takesRoles = true; }
 
   void plan(llvm::function_ref<PlannedRewrite()> makePlan);
   void planEach(llvm::ArrayRef<mlir::Operation *> targets,
@@ -69,7 +72,7 @@ private:
   /// The target whose turn it is, of `turns`.
   std::optional<size_t> turn;
   size_t turns = 0;
-  bool returnsTargets = false;
+  bool returnsTargets = false, takesRoles = false;
   llvm::SmallVector<mlir::Attribute> returnedNumbers;
   std::optional<mlir::Diagnostic> problem;
 };

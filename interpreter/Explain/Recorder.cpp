@@ -113,6 +113,9 @@ void Recorder::record(ArrayRef<Operation *> chain) {
 
   auto copy = std::make_shared<OwningOpRef<ModuleOp>>(module.clone());
   copy->get().walk([&](tile::KernelOp kernel) {
+    // Its roles would show the same tiles again.
+    if (kernel.isExpanded())
+      return;
     getSighting(kernel).module = copy;
     getSighting(kernel).kernel = kernel;
   });

@@ -217,6 +217,19 @@ module attributes {transform.with_named_sequence} {
   transform.named_sequence @finish_kernels(%kernel: !op {transform.consumed}) {
     transform.heddle.swizzle_shared %kernel
     transform.heddle.coalesce_stores %kernel
+    transform.include @launch_kernels failures(propagate) (%kernel) : (!op) -> ()
+    transform.yield
+  }
+
+  // As @finish_kernels, but it stops at roles, for the steps on those.
+  transform.named_sequence @make_roles(%kernel: !op {transform.readonly}) {
+    transform.heddle.swizzle_shared %kernel
+    transform.heddle.coalesce_stores %kernel
+    transform.heddle.expand_roles %kernel
+    transform.yield
+  }
+
+  transform.named_sequence @launch_kernels(%kernel: !op {transform.consumed}) {
     %func = transform.get_parent_op %kernel {isolated_from_above, deduplicate} : (!op) -> !op
     transform.heddle.distribute %kernel
     transform.heddle.merge_launches %func

@@ -94,8 +94,9 @@ Value AmdEmitter::emitButterfly(ThreadBuilder &b, Value word,
 Type AmdEmitter::getCarriedType(OpResult result,
                                 const RegisterLayout &layout) const {
   Type element = getElementTypeOrSelf(result);
-  Value yielded = cast<scf::ForOp>(result.getOwner())
-                      .getYieldedValues()[result.getResultNumber()];
+  Value yielded =
+      result.getOwner()->getRegion(0).front().getTerminator()->getOperand(
+          result.getResultNumber());
   if (auto product = yielded.getDefiningOp<tile::MatrixProduct>())
     return VectorType::get(product.getTableRow().acc.getNumRegisters(),
                            element);

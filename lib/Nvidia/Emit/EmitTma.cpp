@@ -153,7 +153,7 @@ void TensorWindow::store(const Fragment &fragment, const RegisterLayout &layout,
         .write(part, {slice, elementBytes == 2});
     // One barrier publishes this slice, and frees the other buffer.
     fenceAsyncProxy(b);
-    if (round > 0)
+    if (round > 0 && round + 1 < staging.getNumRounds())
       waitForTensorStores(b);
     b.barrier();
     b.asLeader([&] {

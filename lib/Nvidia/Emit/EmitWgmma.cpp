@@ -7,6 +7,7 @@
 #include "Support/ModuleTarget.h"
 #include "Threads/Distribute/ProductEmitter.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -60,8 +61,11 @@ static Fragment pin(ThreadBuilder &b, Fragment words) {
   return words;
 }
 
-Fragment heddle::emitWgmmaWait(ThreadBuilder &b, const Fragment &acc) {
-  NVVM::WgmmaWaitGroupSyncOp::create(b, 0);
+Fragment heddle::emitWgmmaWait(ThreadBuilder &b, const Fragment &acc,
+                               int64_t pending) {
+  NVVM::WgmmaWaitGroupSyncOp::create(b, pending);
+  if (acc.empty())
+    return {};
   return fromRegisters(b, pin(b, toRegisters(b, acc)), acc.front().getType());
 }
 
@@ -120,7 +124,8 @@ Descriptors::Descriptors(ThreadBuilder &b, tile::WgmmaOp op, unsigned operand,
 
   // Warpgroups are numbered along the rows of their grid.
   Coord grid = tile::toCoord(op.getGroupGrid()), step;
-  step[operand] = getCore(tile::getShape(op))[operand] / grid[operand];
+  step[operand] =
+      getCore(tile::getShape(op.getResult()))[operand] / grid[operand];
   Value warp = b.getWarp(), address = b.getSharedAddress(0);
   Value first = b.atStart([&] {
     int64_t warpsPerStep = Chip::kWarpsPerWarpgroup * (operand ? 1 : grid.col);
@@ -133,7 +138,10 @@ Descriptors::Descriptors(ThreadBuilder &b, tile::WgmmaOp op, unsigned operand,
     return b.addScaled(
         arith::AddIOp::create(
             b, start,
-            b.getI32(static_cast<uint32_t>(bits) + source.offset / kUnitBytes)),
+            b.getI32(
+                static_cast<uint32_t>(bits) + source.offset / kUnitBytes +
+                getUnits(
+                    {operand ? 0 : static_cast<int64_t>(op.getLhsRow()), 0}))),
         place, getUnits(step));
   });
   low = b.addScaled(first, source.slot, ring.getSlotBytes() / kUnitBytes);
@@ -317,6 +325,16 @@ static Fragment emitPromoted(SlotProduct product,
   return acc;
 }
 
+/// Whether its accumulator may be the result of a product still in flight.
+static bool takesSumsInFlight(tile::WgmmaOp op) {
+  Value sums = op.getAcc();
+  if (auto loop = dyn_cast<scf::ForOp>(sums.getParentBlock()->getParentOp());
+      loop && isa<BlockArgument>(sums))
+    sums = loop.getTiedLoopYieldedValue(cast<BlockArgument>(sums))->get();
+  auto earlier = sums.getDefiningOp<tile::WgmmaOp>();
+  return earlier && earlier.isInFlight();
+}
+
 namespace {
 class WgmmaEmitter : public ProductEmitter {
 public:
@@ -338,18 +356,19 @@ Fragment WgmmaEmitter::emit(ThreadBuilder &b, const MatrixInstruction &,
     return emitPromoted({b, op, operands}, groups, acc);
   auto sums = llvm::map_to_vector(groups, [&](const RegisterGroup &group) {
     Fragment words = toRegisters(b, gather(acc, group));
-    return adds && !op.getInFlight() ? pin(b, words) : words;
+    return adds && !takesSumsInFlight(op) ? pin(b, words) : words;
   });
   if (op.hasLhsInRegisters())
     multiplyRegisters(b, op, operands, groups, sums, adds);
   else
     SlotProduct(b, op, operands).accumulate(groups, sums);
   NVVM::WgmmaGroupSyncAlignedOp::create(b);
-  NVVM::WgmmaWaitGroupSyncOp::create(b, op.getInFlight());
+  if (!op.isInFlight())
+    NVVM::WgmmaWaitGroupSyncOp::create(b, 0);
 
   Fragment result(acc.size());
   for (auto [group, words] : llvm::zip(groups, sums))
-    scatter(fromRegisters(b, op.getInFlight() ? words : pin(b, words),
+    scatter(fromRegisters(b, op.isInFlight() ? words : pin(b, words),
                           acc.front().getType()),
             group, result);
   return result;

@@ -9,7 +9,7 @@
 namespace heddle {
 
 /// Waits for every wgmma, and returns `acc` as it then is.
-Fragment emitWgmmaWait(ThreadBuilder &b, const Fragment &acc);
+Fragment emitWgmmaWait(ThreadBuilder &b, const Fragment &acc, int64_t pending);
 
 /// Does `op`, from f32 to 16 bits, two numbers at a time. Left to pair them
 /// itself, ptxas reads a wgmma's sums before their wait, and then serialises

@@ -30,16 +30,16 @@ public:
                        function_ref<Value()> getAddress) const override;
   Fragment emitElementwise(ThreadBuilder &b, Operation *op,
                            ArrayRef<Fragment> inputs) const override;
-  Fragment emitProductWait(ThreadBuilder &b,
-                           const Fragment &acc) const override {
-    return emitWgmmaWait(b, acc);
+  Fragment emitProductWait(ThreadBuilder &b, const Fragment &acc,
+                           int64_t pending) const override {
+    return emitWgmmaWait(b, acc, pending);
   }
+  void emitTurn(ThreadBuilder &b, int64_t role, bool waits) const override;
   bool onlyReads(Operation *op) const override {
     return isa<NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp,
                NVVM::PrefetchOp>(op);
   }
-  void finishKernel(tile::KernelOp source, const WarpRoles &roles,
-                    gpu::GPUFuncOp built) const override;
+  void finishKernel(tile::KernelOp source, gpu::GPUFuncOp built) const override;
 };
 } // namespace
 
@@ -48,9 +48,20 @@ void NvidiaEmitter::emitBarrier(ThreadBuilder &b, bool ordersGlobal) const {
     gpu::BarrierOp::create(b);
   else
     NVVM::BarrierOp::create(
-        b, Type(), b.getI32(1),
+        b, Type(), b.getI32(1 + b.getScopeNumber()),
         b.getI32(b.getScopeWarps() * b.getChip().lanesPerWarp), nullptr,
         Value());
+}
+
+void NvidiaEmitter::emitTurn(ThreadBuilder &b, int64_t role, bool waits) const {
+  // The lower barriers are the block's, and each consumer's own.
+  constexpr int64_t kFirstBarrier = 8;
+  Value id = b.getI32(kFirstBarrier + role),
+        threads = b.getI32(2 * b.getScopeWarps() * b.getChip().lanesPerWarp);
+  if (waits)
+    NVVM::BarrierOp::create(b, Type(), id, threads, nullptr, Value());
+  else
+    NVVM::BarrierArriveOp::create(b, id, threads);
 }
 
 Value NvidiaEmitter::emitWarpUniform(ThreadBuilder &b, Value value) const {
@@ -62,8 +73,7 @@ Value NvidiaEmitter::emitWarpUniform(ThreadBuilder &b, Value value) const {
 void NvidiaEmitter::setRegisters(ThreadBuilder &b, int64_t count,
                                  bool raises) const {
   using enum NVVM::SetMaxRegisterAction;
-  if (count)
-    NVVM::SetMaxRegisterOp::create(b, count, raises ? increase : decrease);
+  NVVM::SetMaxRegisterOp::create(b, count, raises ? increase : decrease);
 }
 
 Value NvidiaEmitter::emitMatrixRead(ThreadBuilder &b, SharedAccess::Kind kind,
@@ -103,12 +113,13 @@ Fragment NvidiaEmitter::emitElementwise(ThreadBuilder &b, Operation *op,
   return narrowInPairs(b, narrow, inputs[0]);
 }
 
-void NvidiaEmitter::finishKernel(tile::KernelOp source, const WarpRoles &roles,
+void NvidiaEmitter::finishKernel(tile::KernelOp source,
                                  gpu::GPUFuncOp built) const {
   Builder b(built);
   // ptxas ignores setmaxnreg, unless each thread starts with all the registers
   // that one block allows.
-  if (roles.consumerRegisters)
+  if (llvm::any_of(source.getRoles(),
+                   std::mem_fn(&tile::RoleOp::getRegistersAttr)))
     built->setAttr("nvvm.minctasm", b.getI32IntegerAttr(1));
   if (source.getClustered())
     built->setAttr("nvvm.cluster_dim",

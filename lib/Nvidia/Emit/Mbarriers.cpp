@@ -11,9 +11,9 @@ using namespace heddle;
 
 // A fresh mbarrier passes a wait on parity 1, which makes every slot free.
 Mbarriers::Mbarriers(ThreadBuilder &b, MbarrierGroup group, int64_t offset,
-                     int64_t readers, int64_t clusterSize, bool hasProducer)
+                     int64_t clusterSize, bool hasProducer)
     : fullParities(b.getI32(0)), emptyParities(b.getI32(-1)), b(b),
-      group(std::move(group)), offset(offset), readers(readers),
+      group(std::move(group)), offset(offset),
       fillers(this->group.isMulticast ? clusterSize : 1),
       hasProducer(hasProducer) {}
 
@@ -28,7 +28,7 @@ void Mbarriers::initialize() {
     NVVM::MBarrierInitOp::create(b, b.toPointer(getFull(b.getI32(slot))),
                                  b.getI32(1), Value());
     NVVM::MBarrierInitOp::create(b, b.toPointer(getEmpty(b.getI32(slot))),
-                                 b.getI32(readers * fillers), Value());
+                                 b.getI32(group.readers * fillers), Value());
   }
 }
 

@@ -11,10 +11,9 @@ namespace heddle {
 /// The full and empty mbarriers of one group's slots.
 class Mbarriers {
 public:
-  /// They start `offset` bytes into shared memory. `readers` counts the warps
-  /// of one block that release a slot.
+  /// They start `offset` bytes into shared memory.
   Mbarriers(ThreadBuilder &b, MbarrierGroup group, int64_t offset,
-            int64_t readers, int64_t clusterSize, bool hasProducer);
+            int64_t clusterSize, bool hasProducer);
 
   const MbarrierGroup &getGroup() const { return group; }
   /// The address of the mbarrier that a slot's copies complete on.
@@ -25,6 +24,7 @@ public:
   /// The leading warp waits for the slot, and announces its bytes.
   void acquire(mlir::Value slot);
   void wait(mlir::Value slot);
+  void skip(mlir::Value slot) { takeParity(fullParities, slot); }
   void release(mlir::Value slot);
   /// Keeps the block alive until no other will arrive at its mbarriers.
   void drain();
@@ -45,7 +45,7 @@ private:
 
   ThreadBuilder &b;
   MbarrierGroup group;
-  int64_t offset, readers;
+  int64_t offset;
   /// The blocks that must hear of a release.
   int64_t fillers;
   bool hasProducer;

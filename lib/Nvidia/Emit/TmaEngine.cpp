@@ -15,7 +15,8 @@ public:
   using CopyEmitter::CopyEmitter;
 
   void setUp() override;
-  void finish() override;
+  void start(Operation *program) override;
+  void finish(Operation *program) override;
   void emitCopy(tile::CopyOp op) override;
   void emitStore(tile::StoreOp op) override;
   void emitAcquire(tile::AcquireOp op) override {
@@ -29,6 +30,10 @@ public:
   void emitRelease(tile::ReleaseOp op) override {
     if (Mbarriers *own = getMbarriers(op.getRings()))
       own->release(state.scalars.lookup(op.getSlot()));
+  }
+  void emitSkip(tile::SkipOp op) override {
+    if (Mbarriers *own = getMbarriers(op.getRings()))
+      own->skip(state.scalars.lookup(op.getSlot()));
   }
   SmallVector<Value *> getCarried() override;
   bool freeScratch() override {
@@ -72,9 +77,6 @@ Mbarriers *TmaEmitter::getMbarriers(ValueRange rings) {
 }
 
 void TmaEmitter::setUp() {
-  // A persistent block may still be storing its last tile.
-  isStoring = state.kernel.getResident() && !state.shared.stagings.empty();
-
   // A pipeline's copies to one ring share a map.
   SmallVector<tile::GlobalAccess> owners;
   state.kernel.walk([&](tile::GlobalAccess access) {
@@ -103,9 +105,8 @@ void TmaEmitter::setUp() {
 
   int64_t offset = state.shared.barrierOffset;
   for (const MbarrierGroup &group : state.shared.mbarrierGroups) {
-    mbarriers.emplace_back(b, group, offset, state.roles.consumers,
-                           state.kernel.getClusterSize(),
-                           state.roles.producers > 0);
+    mbarriers.emplace_back(b, group, offset, state.kernel.getClusterSize(),
+                           !state.kernel.getRoles().empty());
     offset += group.getBarrierBytes();
   }
   b.asLeader([&] {
@@ -118,13 +119,23 @@ void TmaEmitter::setUp() {
     publishMbarriers(b, state.kernel.getClustered());
 }
 
-void TmaEmitter::finish() {
+void TmaEmitter::start(Operation *program) {
+  // A persistent block may still be storing its last tile.
+  isStoring = state.kernel.isPersistent() &&
+              llvm::any_of(
+                  llvm::make_first_range(state.shared.stagings),
+                  [&](Operation *store) { return program->isAncestor(store); });
+}
+
+void TmaEmitter::finish(Operation *program) {
   // Shared memory must outlive all that uses it.
-  if (state.role != KernelState::Role::Consumer)
-    for (Mbarriers &each : mbarriers)
+  for (Mbarriers &each : mbarriers)
+    if (llvm::any_of(
+            each.getGroup().rings.front().getUsers(), [&](Operation *user) {
+              return isa<tile::AcquireOp>(user) && program->isAncestor(user);
+            }))
       each.drain();
-  if (state.role != KernelState::Role::Producer)
-    freeScratch();
+  freeScratch();
 }
 
 SmallVector<Value *> TmaEmitter::getCarried() {

@@ -75,7 +75,7 @@ static Error checkRoomForStaging(tile::GlobalAccess store) {
   int64_t least = Staging::kBuffers * kMaxAccessBytes *
                   store.getTileType().getDimSize(1 - store.getMinorDim());
   if (int64_t room = getScratchBudget(kernel, *chip);
-      kernel.getResident() && room < least)
+      kernel.isPersistent() && room < least)
     return refuse(store,
                   formatv("its slices need {0} bytes of shared memory, and the "
                           "rings leave {1}",

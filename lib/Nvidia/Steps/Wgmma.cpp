@@ -172,7 +172,7 @@ PlannedRewrite heddle::planWgmma(Operation *product, MatrixOptions options) {
         rewriter, op.getLoc(), op.getAcc(),
         lhs ? Value(lhs.getRing()) : NarrowOperand(op.getLhs()).value,
         lhs ? lhs.getSlot() : Value(), rhs.getRing(), rhs.getSlot(), name,
-        ArrayRef{grid.row, grid.col}, /*in_flight=*/false, promotes);
+        ArrayRef{grid.row, grid.col}, promotes);
     replaceWithSuccessor(rewriter, op, wgmma);
     kernel.setWarps(warps);
     eraseDeadOps(rewriter, kernel);

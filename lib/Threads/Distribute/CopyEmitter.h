@@ -17,8 +17,9 @@ public:
 
   /// At the kernel's start, before the roles part.
   virtual void setUp() {}
-  /// At the end of each role.
-  virtual void finish() {}
+  /// Around each role, or around a kernel that has none.
+  virtual void start(mlir::Operation *program) {}
+  virtual void finish(mlir::Operation *program) {}
 
   virtual void emitCopy(tile::CopyOp op) = 0;
   /// By default the threads store their own registers.
@@ -27,6 +28,7 @@ public:
   virtual void emitCommit() {}
   virtual void emitWait(tile::WaitOp op) {}
   virtual void emitRelease(tile::ReleaseOp op) {}
+  virtual void emitSkip(tile::SkipOp op) {}
 
   /// The values that loops and branches must carry for the engine.
   virtual llvm::SmallVector<mlir::Value *> getCarried() { return {}; }

@@ -7,15 +7,17 @@
 #include "Tile/Analysis/Barriers.h"
 #include "Tile/Analysis/StageTable.h"
 #include "Tile/Steps/LoadMetadata.h"
+#include "Tile/Steps/Roles.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Transforms/RegionUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace heddle;
 
 Distributor::Distributor(tile::KernelOp kernel, const LayoutAssignment &layouts,
-                         const SharedMemoryPlan &shared, WarpRoles roles)
-    : KernelState(kernel, layouts, shared, roles),
+                         const SharedMemoryPlan &shared)
+    : KernelState(kernel, layouts, shared),
       barriers(placeBarriers(kernel, layouts)) {
   b.getTarget().moveBarriers(barriers, layouts);
   kernel.walk([&](tile::GlobalAccess access) {
@@ -97,12 +99,14 @@ scf::ForOp Distributor::openLoop(Value counter, std::array<Value, 3> bounds,
   return loop;
 }
 
-SmallVector<Value> Distributor::flatten(ValueRange values, scf::ForOp loop) {
+SmallVector<Value> Distributor::flatten(ValueRange values, Operation *owner) {
   SmallVector<Value> pieces;
-  for (auto [value, result] : llvm::zip(values, loop.getResults())) {
+  for (auto [value, result] : llvm::zip(values, owner->getResults())) {
+    if (isa<tile::TokenType>(value.getType()))
+      continue;
     if (!isa<VectorType>(value.getType())) {
       pieces.push_back(scalars.lookup(value));
-    } else if (role != Role::Producer) {
+    } else {
       Fragment fragment = getFragment(value, layouts.get(result));
       Type type = b.getTarget().getCarriedType(result, layouts.get(result));
       for (ArrayRef<Value> rest = fragment; !rest.empty();
@@ -117,9 +121,11 @@ SmallVector<Value> Distributor::flatten(ValueRange values, scf::ForOp loop) {
 void Distributor::bind(ValueRange values, ValueRange pieces) {
   auto piece = pieces.begin();
   for (Value value : values) {
+    if (isa<tile::TokenType>(value.getType()))
+      continue;
     if (!isa<VectorType>(value.getType())) {
       scalars.map(value, *piece++);
-    } else if (role != Role::Producer) {
+    } else {
       Fragment &fragment = fragments[value] = {};
       while (std::ssize(fragment) < layouts.get(value).getNumRegisters())
         llvm::append_range(fragment, b.unpack(*piece++));
@@ -144,7 +150,9 @@ void Distributor::emit(scf::ForOp op) {
   auto products = llvm::filter_to_vector(
       op.getOps<tile::MatrixProduct>(),
       [](tile::MatrixProduct product) { return product.isAsynchronous(); });
-  bool multiplies = role != Role::Producer && !products.empty();
+  bool multiplies = !products.empty();
+  bool leavesInFlight =
+      llvm::any_of(op.getResultTypes(), llvm::IsaPred<tile::TokenType>);
   if (multiplies && isShort && trips && trips->isOne())
     bounds[1] = outliner.passOpaquely(*getConstantIntValue(op.getUpperBound()));
   if (isShort)
@@ -154,8 +162,7 @@ void Distributor::emit(scf::ForOp op) {
     bounds[1] = b.createOrFold<arith::MinSIOp>(bounds[1],
                                                b.getI32(tile::kMaxShortLoop));
   scf::IfOp guard;
-  if (multiplies && products.front().getInFlight() &&
-      (!trips || trips->ule(1))) {
+  if (leavesInFlight && (!trips || trips->ule(1))) {
     Value runs =
         arith::CmpIOp::create(b,
                               op.getUnsignedCmp() ? arith::CmpIPredicate::ult
@@ -181,65 +188,74 @@ void Distributor::emit(scf::ForOp op) {
 
   for (auto [yielded, result] :
        llvm::zip(op.getYieldedValues(), op.getResults()))
-    if (llvm::is_contained(products,
+    if (isa<VectorType>(result.getType()) &&
+        llvm::is_contained(products,
                            yielded.getDefiningOp<tile::MatrixProduct>()))
-      fragments[result] = b.getTarget().emitProductWait(b, fragments[result]);
+      fragments[result] =
+          b.getTarget().emitProductWait(b, fragments[result], /*pending=*/0);
   scf::YieldOp::create(b, flatten(op.getResults(), op));
   b.setInsertionPointAfter(guard);
   bind(op.getResults(), guard.getResults());
 }
 
 void Distributor::emit(scf::IfOp op) {
-  bool hasWork = false;
-  op.walk([&](Operation *inner) {
-    hasWork |= isa_and_present<tile::TileDialect>(inner->getDialect()) &&
-               (isInRole(inner) || barriers.contains(inner));
-  });
-  if (!hasWork)
-    return;
   SmallVector<Value> before = getCarried();
-  auto branch = scf::IfOp::create(b, ValueRange(before).getTypes(),
-                                  scalars.lookup(op.getCondition()),
-                                  /*addThenBlock=*/true, /*addElseBlock=*/true);
+  // Its types show only once a side has been built.
+  auto draft =
+      scf::IfOp::create(b, TypeRange(), scalars.lookup(op.getCondition()),
+                        /*addThenBlock=*/true, /*addElseBlock=*/true);
   for (auto [source, built] :
-       llvm::zip(op->getRegions(), branch->getRegions())) {
+       llvm::zip(op->getRegions(), draft->getRegions())) {
     b.setInsertionPointToStart(&built.front());
     setCarried(before);
     if (!source.empty())
       emitRegion(source.front());
-    scf::YieldOp::create(b, getCarried());
+    scf::YieldOp::create(
+        b, source.empty()
+               ? before
+               : flatten(source.front().getTerminator()->getOperands(), op));
   }
-  b.setInsertionPointAfter(branch);
-  setCarried(branch.getResults());
+  b.setInsertionPointAfter(draft);
+  auto branch = scf::IfOp::create(
+      b, draft.thenYield().getOperandTypes(), draft.getCondition(),
+      /*addThenBlock=*/false, /*addElseBlock=*/false);
+  for (auto [built, kept] :
+       llvm::zip(draft->getRegions(), branch->getRegions()))
+    kept.takeBody(built);
+  draft.erase();
+  bind(op.getResults(), branch.getResults());
 }
 
-bool Distributor::isInRole(Operation *op) {
-  auto copy = dyn_cast<tile::CopyOp>(op);
-  auto acquire = dyn_cast<tile::AcquireOp>(op);
-  if ((copy && hasMbarriers(copy.getRing())) ||
-      (acquire && llvm::any_of(acquire.getRings(), hasMbarriers)))
-    return role != Role::Consumer;
-  return role != Role::Producer ||
-         (!isa_and_present<tile::TileDialect>(op->getDialect()) &&
-          llvm::none_of(op->getResultTypes(), llvm::IsaPred<VectorType>));
+void Distributor::emit(tile::GridLoopOp op) {
+  std::array<Value, 3> bounds = {op.getFirst(), op.getEnd(), op.getStep()};
+  for (Value &bound : bounds)
+    bound = scalars.lookup(bound);
+  if (isSmallConstant(op.getEnd()))
+    narrow(b, bounds);
+  scf::ForOp loop =
+      openLoop(op.getBody()->getArgument(0), bounds, getCarried());
+  setCarried(loop.getRegionIterArgs());
+  emit(*op.getBody());
+  scf::YieldOp::create(b, getCarried());
+  b.setInsertionPointAfter(loop);
+  setCarried(loop.getResults());
 }
 
 void Distributor::emit(Block &block) {
   for (Operation &op : block) {
+    if (isa<scf::YieldOp>(op))
+      continue;
     b.setLoc(op.getLoc());
     bool needsBarrier = barriers.contains(&op);
-    if (role != Role::Producer && shared.offsets.contains(&op) &&
-        !isa<tile::RingOp>(op))
+    if (shared.offsets.contains(&op) && !isa<tile::RingOp>(op))
       for (CopyEmitter &engine : getEngines())
         needsBarrier |= engine.freeScratch();
-    if (role != Role::Producer && needsBarrier)
+    if (needsBarrier)
       b.barrier(/*ordersGlobal=*/isa<tile::GlobalAccess>(op));
-    if (auto loop = dyn_cast<scf::ForOp>(op))
-      emit(loop);
-    else if (auto branch = dyn_cast<scf::IfOp>(op))
-      emit(branch);
-    else if (!isa<scf::YieldOp>(op) && isInRole(&op))
-      emitTileOp(&op);
+    llvm::TypeSwitch<Operation *>(&op)
+        .Case<scf::ForOp, scf::IfOp, tile::GridLoopOp, tile::RolesOp>(
+            [&](auto typed) { emit(typed); })
+        .Default([&](Operation *other) { emitTileOp(other); });
   }
 }
 
@@ -251,61 +267,46 @@ void Distributor::emitRegion(Block &block) {
     engine.leaveRegion();
 }
 
-void Distributor::emitProgram(Role part) {
-  role = part;
+void Distributor::emitProgram(Operation *program) {
   SmallVector<Value> carried = getCarried();
-  if (kernel.getResident()) {
-    Value first = scalars.lookup(kernel.getBody()->getArgument(0));
-    Value end = kernel.getGrid().front();
-    std::array<Value, 3> bounds = {
-        first, outliner.pass(b, end),
-        gpu::GridDimOp::create(b, gpu::Dimension::x)};
-    if (isSmallConstant(end))
-      narrow(b, bounds);
-    scf::ForOp loop =
-        openLoop(kernel.getBody()->getArgument(0), bounds, carried);
-    setCarried(loop.getRegionIterArgs());
-    emit(*kernel.getBody());
-    scf::YieldOp::create(b, getCarried());
-    b.setInsertionPointAfter(loop);
-    scalars.map(kernel.getBody()->getArgument(0), first);
-    setCarried(loop.getResults());
-  } else {
-    emit(*kernel.getBody());
-  }
-
+  for (CopyEmitter &engine : getEngines())
+    engine.start(program);
+  emit(program->getRegion(0).front());
   b.setLoc(kernel.getLoc());
   for (CopyEmitter &engine : getEngines())
-    engine.finish();
+    engine.finish(program);
   setCarried(carried);
 }
 
-void Distributor::emitRoles() {
-  if (!roles.producers) {
-    emitProgram(Role::Whole);
-    return;
-  }
-  auto compareWarp = [&](arith::CmpIPredicate predicate) {
-    return arith::CmpIOp::create(b, predicate, b.getWarp(),
-                                 b.getI32(roles.consumers));
-  };
-  auto branch = scf::IfOp::create(b, compareWarp(arith::CmpIPredicate::uge),
-                                  /*withElseRegion=*/true);
+void Distributor::emit(tile::RolesOp) {
   OpBuilder::InsertionGuard guard(b);
-
-  // One warp produces; the rest of its warpgroup only gives up registers.
-  b.setInsertionPoint(branch.thenYield());
-  b.getTarget().setRegisters(b, roles.producerRegisters, /*raises=*/false);
-  b.when(compareWarp(arith::CmpIPredicate::eq), nullptr, [&] {
-    b.setScope(1);
-    emitProgram(Role::Producer);
-    return Value();
-  });
-
-  b.setInsertionPoint(branch.elseYield());
-  b.getTarget().setRegisters(b, roles.consumerRegisters, /*raises=*/true);
-  b.setScope(roles.consumers);
-  emitProgram(Role::Consumer);
+  auto compareWarp = [&](arith::CmpIPredicate predicate, int64_t warp) {
+    return arith::CmpIOp::create(b, predicate, b.getWarp(), b.getI32(warp));
+  };
+  std::vector<tile::RoleOp> roles = kernel.getRoles();
+  for (tile::RoleOp role : llvm::reverse(roles)) {
+    auto warps = static_cast<int64_t>(kernel.getWarps());
+    int64_t first = role.getNumber() * warps;
+    scf::IfOp branch;
+    if (first) {
+      branch =
+          scf::IfOp::create(b, compareWarp(arith::CmpIPredicate::uge, first),
+                            /*withElseRegion=*/true);
+      b.setInsertionPoint(branch.thenYield());
+    }
+    if (std::optional<uint64_t> registers = role.getRegisters())
+      b.getTarget().setRegisters(b, static_cast<int64_t>(*registers),
+                                 /*raises=*/!role.getProducer());
+    b.setScope(first, role.getProducer() ? 1 : warps);
+    b.when(role.getProducer() ? compareWarp(arith::CmpIPredicate::eq, first)
+                              : Value(),
+           nullptr, [&] {
+             emitProgram(role);
+             return Value();
+           });
+    if (branch)
+      b.setInsertionPoint(branch.elseYield());
+  }
 }
 
 /// Erases what no launch needs. Looking into the other kernels too would make a
@@ -333,9 +334,9 @@ Operation *Distributor::run(RewriterBase &rewriter) {
   outliner.bindCaptures(b, scalars, buffers);
   for (CopyEmitter &engine : getEngines())
     engine.setUp();
-  emitRoles();
+  kernel.getRoles().empty() ? emitProgram(kernel) : emit(*kernel.getBody());
   gpu::ReturnOp::create(b);
-  b.getTarget().finishKernel(kernel, roles, outliner.getFunction());
+  b.getTarget().finishKernel(kernel, outliner.getFunction());
   Operation *host = kernel->getParentWithTrait<OpTrait::IsIsolatedFromAbove>();
   Operation *function = outliner.finish(rewriter);
   tidyHost(rewriter, host);
@@ -362,10 +363,9 @@ PlannedRewrite heddle::planDistribute(tile::KernelOp kernel) {
   llvm::Expected<SharedMemoryPlan> shared = planSharedMemory(kernel, *layouts);
   if (!shared)
     return shared.takeError();
-  llvm::Expected<WarpRoles> roles =
-      planWarpRoles(kernel, layouts->getChip(), kernel.getProducerRegisters());
-  if (!roles)
-    return roles.takeError();
+  PlannedRewrite expansion = planExpandRoles(kernel);
+  if (!expansion)
+    return expansion;
   if (!kernel->getParentOfType<ModuleOp>())
     return refuse(kernel, "this kernel has no module to be outlined into");
   llvm::SetVector<Value> captures;
@@ -393,8 +393,13 @@ PlannedRewrite heddle::planDistribute(tile::KernelOp kernel) {
                   "a global access needs a memref made outside its kernel");
 
   return [kernel, layouts = std::move(*layouts), shared = std::move(*shared),
-          roles = *roles](RewriterBase &rewriter) {
+          expand = std::move(*expansion)](RewriterBase &rewriter) mutable {
+    if (kernel.getResident() || kernel.getProducerRegisters()) {
+      expand(rewriter);
+      layouts = llvm::cantFail(LayoutAssignment::compute(kernel));
+      shared = llvm::cantFail(planSharedMemory(kernel, layouts));
+    }
     return SmallVector<Operation *>{
-        Distributor(kernel, layouts, shared, roles).run(rewriter)};
+        Distributor(kernel, layouts, shared).run(rewriter)};
   };
 }

@@ -12,15 +12,16 @@ namespace heddle {
 class Distributor : KernelState {
 public:
   Distributor(tile::KernelOp kernel, const LayoutAssignment &layouts,
-              const SharedMemoryPlan &shared, WarpRoles roles);
+              const SharedMemoryPlan &shared);
 
   mlir::Operation *run(mlir::RewriterBase &rewriter);
 
 private:
   // Distribute.cpp: control flow
-  void emitRoles();
-  /// The kernel's body, for each index that the block has.
-  void emitProgram(Role part);
+  /// The body of a role, or of a kernel that has none.
+  void emitProgram(mlir::Operation *program);
+  void emit(tile::RolesOp op);
+  void emit(tile::GridLoopOp op);
   void emit(mlir::Block &block);
   /// The same, for a loop's body or a side of a branch.
   void emitRegion(mlir::Block &block);
@@ -31,14 +32,13 @@ private:
   mlir::scf::ForOp openLoop(mlir::Value counter,
                             std::array<mlir::Value, 3> bounds,
                             mlir::ValueRange inits);
-  bool isInRole(mlir::Operation *op);
   /// What loops and branches carry besides their own values, for the engines.
   llvm::SmallVector<mlir::Value> getCarried();
   void setCarried(mlir::ValueRange values);
-  /// Takes what `loop` carries apart into pieces, and puts those together
-  /// again.
+  /// Takes what a loop or a branch passes on apart into pieces, and puts those
+  /// together again.
   llvm::SmallVector<mlir::Value> flatten(mlir::ValueRange values,
-                                         mlir::scf::ForOp loop);
+                                         mlir::Operation *owner);
   void bind(mlir::ValueRange values, mlir::ValueRange pieces);
 
   // TileOps.cpp
@@ -48,6 +48,7 @@ private:
   void emit(tile::CopyOp op);
   void emit(tile::AcquireOp op);
   void emit(tile::ReleaseOp op);
+  void emit(tile::SkipOp op);
   void emit(tile::CommitOp op);
   void emit(tile::WaitOp op);
   void emit(tile::ReadOp op);
@@ -58,6 +59,7 @@ private:
   void emit(tile::AssertOp op);
   void emitBroadcast(mlir::Operation *op);
   void emit(tile::ProductWaitOp op);
+  void emitTurn(mlir::Operation *op);
   void emitProduct(mlir::Operation *op);
   void emitOther(mlir::Operation *op);
 

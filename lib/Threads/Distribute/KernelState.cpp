@@ -9,12 +9,12 @@ using namespace mlir;
 using namespace heddle;
 
 KernelState::KernelState(tile::KernelOp kernel, const LayoutAssignment &layouts,
-                         const SharedMemoryPlan &shared, WarpRoles roles)
-    : kernel(kernel), layouts(layouts), shared(shared), roles(roles),
-      outliner(kernel, roles.getNumWarps() * layouts.getBlock().lanes,
+                         const SharedMemoryPlan &shared)
+    : kernel(kernel), layouts(layouts), shared(shared),
+      outliner(kernel, countWarps(kernel) * layouts.getBlock().lanes,
                shared.bytes),
       b(kernel.getLoc(), outliner.getBody(),
-        {layouts.getBlock().lanes, roles.getNumWarps()}, layouts.getChip()) {}
+        {layouts.getBlock().lanes, countWarps(kernel)}, layouts.getChip()) {}
 
 Fragment KernelState::getFragment(Value tile, const RegisterLayout &layout) {
   if (!isUniform(tile))

@@ -16,12 +16,8 @@ namespace heddle {
 /// engines share it.
 class KernelState {
 public:
-  /// A producer has the acquires and copies of the rings with mbarriers, and a
-  /// consumer the rest. Both have all the loops and scalars.
-  enum class Role : uint8_t { Whole, Producer, Consumer };
-
   KernelState(tile::KernelOp kernel, const LayoutAssignment &layouts,
-              const SharedMemoryPlan &shared, WarpRoles roles);
+              const SharedMemoryPlan &shared);
 
   /// A uniform tile is taken in `layout`.
   Fragment getFragment(mlir::Value tile, const RegisterLayout &layout);
@@ -34,11 +30,8 @@ public:
   tile::KernelOp kernel;
   const LayoutAssignment &layouts;
   const SharedMemoryPlan &shared;
-  WarpRoles roles;
   Outliner outliner;
   ThreadBuilder b;
-  /// The role whose code is being built.
-  Role role = Role::Whole;
   /// What each of the kernel's values has become.
   mlir::IRMapping scalars;
   llvm::DenseMap<mlir::Value, Fragment> fragments;

@@ -209,19 +209,6 @@ Value Outliner::passTensorMap(const TensorMapCall &map) {
   return pass(map.create(host));
 }
 
-SmallVector<Value> Outliner::getLaunchedGrid() {
-  SmallVector<Value> grid(kernel.getGrid());
-  if (Value blocks = kernel.getResident()) {
-    Value one = arith::ConstantIndexOp::create(host, 1);
-    for (Value size : llvm::drop_begin(grid))
-      blocks = host.createOrFold<arith::DivUIOp>(
-          blocks, host.createOrFold<arith::MaxSIOp>(size, one));
-    grid.front() = host.createOrFold<arith::MinSIOp>(
-        grid.front(), host.createOrFold<arith::MaxSIOp>(blocks, one));
-  }
-  return grid;
-}
-
 Operation *Outliner::finish(RewriterBase &rewriter) {
   function.setFunctionType(
       host.getFunctionType(getBody()->getArgumentTypes(), {}));
@@ -229,7 +216,7 @@ Operation *Outliner::finish(RewriterBase &rewriter) {
     if (TensorMapCall::match(operand.getDefiningOp()))
       markAsTensorMap(function, index);
   Value one = arith::ConstantIndexOp::create(host, 1);
-  SmallVector<Value> grid = getLaunchedGrid();
+  SmallVector<Value> grid(kernel.getGrid());
   // A driver rejects an empty grid.
   Value hasWork;
   for (Value blocks : kernel.getGrid()) {

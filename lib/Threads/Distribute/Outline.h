@@ -43,7 +43,6 @@ public:
 
 private:
   mlir::Value pass(mlir::Value hostValue);
-  llvm::SmallVector<mlir::Value> getLaunchedGrid();
   FlatBuffer passMemref(ThreadBuilder &b, mlir::Value memref,
                         mlir::Value &rebuilt);
 

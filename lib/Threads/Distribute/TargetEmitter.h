@@ -7,7 +7,6 @@
 #include "Support/Registered.h"
 #include "Threads/Distribute/ThreadBuilder.h"
 #include "Tile/Analysis/LayoutAssignment.h"
-#include "Tile/Analysis/WarpRoles.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -38,8 +37,12 @@ public:
   /// Gives each of the warp's threads `count` registers, if the chip can.
   virtual void setRegisters(ThreadBuilder &b, int64_t count,
                             bool raises) const {}
+  /// Waits for a turn of the consumer `role`, or else gives it one. Only for a
+  /// chip that has TMA.
+  virtual void emitTurn(ThreadBuilder &b, int64_t role, bool waits) const {}
 
-  /// The type of the pieces in which a loop carries its `result`, a tile.
+  /// The type of the pieces in which a loop or a branch passes its `result`, a
+  /// tile.
   virtual mlir::Type getCarriedType(mlir::OpResult result,
                                     const RegisterLayout &layout) const;
 
@@ -64,9 +67,10 @@ public:
                                    llvm::ArrayRef<Fragment> inputs) const {
     return {};
   }
-  /// Waits for every product in flight, and returns `acc` as it then is.
-  virtual Fragment emitProductWait(ThreadBuilder &b,
-                                   const Fragment &acc) const {
+  /// Waits for all products but the `pending` latest, and returns `acc`, which
+  /// may be empty, as it then is.
+  virtual Fragment emitProductWait(ThreadBuilder &b, const Fragment &acc,
+                                   int64_t pending) const {
     return acc;
   }
 
@@ -76,7 +80,7 @@ public:
   /// Gets each loop, and each kernel, once all of it is `built`.
   virtual void finishLoop(ThreadBuilder &b, mlir::scf::ForOp source,
                           mlir::scf::ForOp built) const {}
-  virtual void finishKernel(tile::KernelOp source, const WarpRoles &roles,
+  virtual void finishKernel(tile::KernelOp source,
                             mlir::gpu::GPUFuncOp built) const {}
 };
 

@@ -76,8 +76,12 @@ public:
 
   // ThreadScope.cpp. The scope is the warps that run the code being built; its
   // leader is one thread of its first warp.
-  /// A scope smaller than the block is one warp, or the block's first warps.
-  void setScope(int64_t warps) { scopeWarps = warps; }
+  void setScope(int64_t first, int64_t warps) {
+    scopeStart = first;
+    scopeWarps = warps;
+  }
+  /// Its place among the block's scopes of its size.
+  int64_t getScopeNumber() const { return scopeStart / scopeWarps; }
   int64_t getScopeWarps() const { return scopeWarps; }
   bool isWholeBlock() const { return scopeWarps == block.warps; }
   const Chip &getChip() const { return chip; }
@@ -100,7 +104,7 @@ private:
   const Chip &chip;
   BlockShape block;
   bool keepsLoads = false;
-  int64_t scopeWarps;
+  int64_t scopeStart = 0, scopeWarps;
   mlir::Value thread, warp, sharedMemory, sharedAddress;
   /// The latest branches of inLeadingWarp and asLeader.
   mlir::Operation *leadingWarpBranch = nullptr, *leaderBranch = nullptr;

@@ -45,7 +45,7 @@ void ThreadBuilder::inLeadingWarp(function_ref<void()> body) {
   InsertionGuard guard(*this);
   if (!reopen(leadingWarpBranch)) {
     Value leads = arith::CmpIOp::create(*this, arith::CmpIPredicate::eq,
-                                        getWarp(), getI32(0));
+                                        getWarp(), getI32(scopeStart));
     leadingWarpBranch = scf::IfOp::create(*this, leads);
     setInsertionPoint(cast<scf::IfOp>(leadingWarpBranch).thenYield());
   }

@@ -5,6 +5,7 @@
 #include "Threads/Distribute/PackedF16.h"
 #include "Threads/Distribute/ProductEmitter.h"
 #include "Threads/Distribute/TargetEmitter.h"
+#include "Tile/Analysis/Tokens.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -34,6 +35,19 @@ void Distributor::emit(tile::ReleaseOp op) {
     engine.emitRelease(op);
 }
 
+void Distributor::emit(tile::SkipOp op) {
+  for (CopyEmitter &engine : getEngines())
+    engine.emitSkip(op);
+}
+
+void Distributor::emitTurn(Operation *op) {
+  bool passes = isa<tile::PassTurnOp>(op);
+  int64_t own = op->getParentOfType<tile::RoleOp>().getNumber();
+  b.getTarget().emitTurn(
+      b, (own + passes) % std::ssize(tile::getConsumers(kernel)),
+      /*waits=*/!passes);
+}
+
 void Distributor::emit(tile::CommitOp) {
   for (CopyEmitter &engine : getEngines())
     engine.emitCommit();
@@ -56,9 +70,13 @@ void Distributor::emit(tile::WaitOp op) {
 }
 
 void Distributor::emit(tile::ProductWaitOp op) {
-  Fragment result = b.getTarget().emitProductWait(
-      b, getFragment(op.getSource(), layouts.get(op.getResult())));
-  fragments[op] = std::move(result);
+  Fragment sums;
+  if (op.getSums())
+    sums = getFragment(op.getSums(), layouts.get(op.getResult()));
+  if (std::optional<int64_t> pending = countLaterProducts(op))
+    sums = b.getTarget().emitProductWait(b, sums, *pending);
+  if (op.getSums())
+    fragments[op.getResult()] = std::move(sums);
 }
 
 void Distributor::emit(tile::ReadOp op) {
@@ -259,11 +277,17 @@ void Distributor::emitTileOp(Operation *op) {
       .Case<tile::LoadOp, tile::StoreOp, tile::CopyOp, tile::AcquireOp,
             tile::ReleaseOp, tile::CommitOp, tile::WaitOp, tile::ReadOp,
             tile::WriteOp, tile::ExchangeOp, tile::CoordinateOp, tile::ReduceOp,
-            tile::ScanOp, tile::GatherOp, tile::AssertOp, tile::ProductWaitOp>(
-          [&](auto typed) { emit(typed); })
+            tile::ScanOp, tile::GatherOp, tile::AssertOp, tile::ProductWaitOp,
+            tile::SkipOp>([&](auto typed) { emit(typed); })
       .Case<tile::MatrixProduct, vector::ContractionOp>(
           [&](Operation *product) { emitProduct(product); })
-      .Case([](tile::RingOp) {})
+      .Case<tile::TakeTurnOp, tile::PassTurnOp>(
+          [&](Operation *turn) { emitTurn(turn); })
+      .Case([&](tile::GridSizeOp size) {
+        scalars.map(size.getResult(),
+                    gpu::GridDimOp::create(b, gpu::Dimension::x).getResult());
+      })
+      .Case<tile::RingOp, tile::ReadyOp>([](Operation *) {})
       .Default([&](Operation *other) {
         isTileBroadcast(other) ? emitBroadcast(other) : emitOther(other);
       });

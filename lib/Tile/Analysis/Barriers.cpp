@@ -6,6 +6,7 @@
 #include "Tile/Analysis/MbarrierGroup.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/SetOperations.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace heddle;
@@ -44,9 +45,9 @@ bool BarrierPlacer::usesScratch(Operation *op) const {
 /// of its loop moves it on by a whole tile.
 static bool visitsOnce(tile::GlobalAccess access) {
   auto loop = dyn_cast<scf::ForOp>(access->getParentOp());
-  if (!loop || !isa<tile::KernelOp>(loop->getParentOp()) ||
+  if (!loop || !tile::isBlockProgram(loop->getParentOp()) ||
       tile::getUnfoldOp(access))
-    return isa<tile::KernelOp>(access->getParentOp());
+    return tile::isBlockProgram(access->getParentOp());
   return llvm::any_of(llvm::enumerate(access.getDims()), [&](auto side) {
     if (side.value() < 0)
       return false;
@@ -107,6 +108,20 @@ void BarrierPlacer::visit(Block &block, Unordered &since) {
       } while (llvm::set_union(since, after));
       continue;
     }
+    if (auto roles = dyn_cast<tile::RolesOp>(op)) {
+      for (auto role : roles.getOps<tile::RoleOp>())
+        if (Unordered own; !role.getProducer())
+          visit(*role.getBody(), own);
+      continue;
+    }
+    if (auto loop = dyn_cast<tile::GridLoopOp>(op)) {
+      // The body then runs as another block, which shares no global memory with
+      // it.
+      visit(*loop.getBody(), since);
+      llvm::SaveAndRestore again(isNextBlock, true);
+      visit(*loop.getBody(), since);
+      continue;
+    }
     if (auto branch = dyn_cast<scf::IfOp>(op)) {
       // Every thread takes the same side.
       Unordered otherwise = since;
@@ -137,12 +152,6 @@ void BarrierPlacer::visit(Block &block, Unordered &since) {
 void BarrierPlacer::visit(tile::KernelOp kernel) {
   Unordered since;
   visit(*kernel.getBody(), since);
-  if (!kernel.getResident())
-    return;
-  // The body then runs as another block, which shares no global memory with it.
-  isNextBlock = true;
-  visit(*kernel.getBody(), since);
-  isNextBlock = false;
 }
 
 llvm::DenseSet<Operation *>

@@ -301,8 +301,13 @@ llvm::Error LayoutAssignment::joinValues(Operation *op) {
                    loop.getYieldedValues(), loop.getResults()))
       for (Value value : {init, yielded, Value(result)})
         join(value, argument);
-  } else if (isa<tile::ProductWaitOp>(op)) {
-    join(values.front(), op->getResult(0));
+  } else if (auto branch = dyn_cast<scf::IfOp>(op)) {
+    for (OpResult result : op->getResults())
+      for (scf::YieldOp yield : {branch.thenYield(), branch.elseYield()})
+        join(yield.getOperand(result.getResultNumber()), result);
+  } else if (auto wait = dyn_cast<tile::ProductWaitOp>(op)) {
+    if (wait.getSums())
+      join(wait.getSums(), wait.getResult());
   } else if (isTileProduct(op)) {
     join(getAccumulator(op), op->getResult(0));
   } else if (isa<tile::ReduceOp>(op)) {
@@ -317,7 +322,7 @@ llvm::Error LayoutAssignment::joinValues(Operation *op) {
       join(value, op->getResult(0));
   } else if (!isa_and_present<tile::TileDialect>(op->getDialect()) &&
              !isa<scf::YieldOp>(op) && !isTileBroadcast(op) &&
-             (!isa<scf::IfOp>(op) || op->getNumResults()) &&
+
              !isSameInAllThreads(op, !values.empty())) {
     return refuse(
         op, formatv("'{0}' cannot be distributed over threads", op->getName()));
@@ -354,7 +359,7 @@ llvm::Error LayoutAssignment::pinProduct(Operation *op) {
   std::array<RegisterLayout, 3> wanted = getOperandLayouts(op);
   pin(op, op->getResult(0), wanted[2]);
   auto product = dyn_cast<tile::MatrixProduct>(op);
-  if (product && product.getInFlight() && conversions.contains(op))
+  if (product && product.isInFlight() && conversions.contains(op))
     return refuse(op,
                   "this product's sums are needed in another layout while it "
                   "is still in flight",

@@ -34,7 +34,8 @@ static bool fitsGroup(Operation *user, tile::RingOp ring,
   if (tile::readsSlots(user))
     return true;
   // The others name the rings, and then a slot.
-  return isa<tile::AcquireOp, tile::WaitOp, tile::ReleaseOp>(user) &&
+  return isa<tile::AcquireOp, tile::WaitOp, tile::ReleaseOp, tile::SkipOp>(
+             user) &&
          llvm::equal(user->getOperands().drop_back(), group.rings) &&
          user->getOperands().back().getType().isInteger();
 }
@@ -66,6 +67,12 @@ heddle::findMbarrierGroups(tile::KernelOp kernel) {
                "of 8 rows"});
       seen.insert(value);
     }
+    // Consumers either all read each fill, or each skips the others'.
+    bool isShared =
+        llvm::none_of(first->getUsers(), llvm::IsaPred<tile::SkipOp>);
+    group.readers = static_cast<int64_t>(
+        kernel.getWarps() *
+        std::max<size_t>(isShared ? tile::getConsumers(kernel).size() : 1, 1));
     mbarrierGroups.push_back(group);
   }
   return mbarrierGroups;

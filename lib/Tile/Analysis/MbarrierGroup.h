@@ -18,6 +18,8 @@ struct MbarrierGroup {
 
   llvm::SmallVector<mlir::Value, 2> rings;
   int64_t slots = 0, slotBytes = 0;
+  /// The warps of one block that release a slot.
+  int64_t readers = 0;
   /// Whether other blocks fill the slots too, and so must hear of a release.
   bool isMulticast = false;
   /// Whether threads read the slots themselves, and not only by wgmma.

@@ -37,13 +37,17 @@ int64_t heddle::getRingBytes(tile::KernelOp kernel) {
 
 int64_t heddle::getScratchBudget(tile::KernelOp kernel, const Chip &chip) {
   // Space that the rings have left is free; a little more costs no occupancy.
-  constexpr int64_t kMinimum = 16 << 10, kBesideRings = 32 << 10;
+  constexpr int64_t kMinimum = 16 << 10, kBesideRings = 64 << 10;
   int64_t rings = getRingBytes(kernel);
-  if (!kernel.getResident())
+  int64_t consumers =
+      std::max<int64_t>(std::ssize(tile::getConsumers(kernel)), 1);
+  if (!kernel.isPersistent() && consumers == 1)
     return std::max(rings, kMinimum);
-  // The rings fill for the next tile meanwhile, and the mbarriers come last.
-  return std::clamp<int64_t>(
-      chip.sharedBytesPerBlock - alignForPanels(rings + 1), 0, kBesideRings);
+  // The rings are in use meanwhile, and the mbarriers come last.
+  return std::clamp<int64_t>(chip.sharedBytesPerBlock -
+                                 alignForPanels(rings + 1),
+                             0, kBesideRings) /
+         consumers;
 }
 
 std::string heddle::describeSlot(StringRef label, VectorType type) {
@@ -53,12 +57,16 @@ std::string heddle::describeSlot(StringRef label, VectorType type) {
 
 /// Whether no ring is used during or after `op`.
 static bool outlivesRings(Operation *op, tile::KernelOp kernel) {
-  Block *body = kernel.getBody();
+  SmallVector<tile::RoleOp> consumers = tile::getConsumers(kernel);
+  if (kernel.isPersistent() || consumers.size() > 1)
+    return false;
+  // What a producer copies has landed once its consumer has read it.
+  Block *body =
+      consumers.empty() ? kernel.getBody() : consumers.front().getBody();
   for (auto ring : kernel.getOps<tile::RingOp>())
     for (Operation *user : ring->getUsers())
-      if (kernel.getResident() ||
-          !body->findAncestorOpInBlock(*user)->isBeforeInBlock(
-              body->findAncestorOpInBlock(*op)))
+      if (Operation *use = body->findAncestorOpInBlock(*user);
+          use && !use->isBeforeInBlock(body->findAncestorOpInBlock(*op)))
         return false;
   return true;
 }
@@ -72,10 +80,9 @@ heddle::planSharedMemory(tile::KernelOp kernel,
     return error;
   const Chip &chip = layouts.getChip();
   int64_t ringBytes = plan.bytes = placeRings(kernel, plan.offsets);
+  SmallVector<std::pair<Operation *, int64_t>> scratch;
   auto addScratch = [&](Operation *op, int64_t bytes) {
-    plan.offsets[op] =
-        outlivesRings(op, kernel) ? 0 : alignForPanels(ringBytes);
-    plan.bytes = std::max(plan.bytes, plan.offsets[op] + bytes);
+    scratch.emplace_back(op, bytes);
   };
   kernel.getBody()->walk([&](Operation *op) {
     if (int64_t bytes = layouts.getScratchBytes(op))
@@ -93,15 +100,29 @@ heddle::planSharedMemory(tile::KernelOp kernel,
       return;
     }
     // Small slices let the first leave while the threads write the next.
-    constexpr int64_t kEnough = 32 << 10;
+    // A block that goes on had better leave all of its tile to TMA.
+    int64_t enough = kernel.isPersistent() ? INT64_MAX : 32 << 10;
     Staging staging(layout, op.getMinorDim(), bytes,
-                    std::min(kEnough, getScratchBudget(kernel, chip)));
+                    std::min(enough, getScratchBudget(kernel, chip)));
     addScratch(op, Staging::kBuffers * staging.buffer.shape.product() * bytes);
     plan.stagings.try_emplace(op, staging);
   });
   if (unfit)
     return refuse(unfit,
                   "TMA stores tiles of a multiple of 8 rows of 16 bytes");
+
+  // Each consumer has scratch space of its own.
+  int64_t most = 0;
+  for (auto [op, bytes] : scratch)
+    most = std::max(most, alignForPanels(bytes));
+  for (auto [op, bytes] : scratch) {
+    auto role = op->getParentOfType<tile::RoleOp>();
+    plan.offsets[op] =
+        outlivesRings(op, kernel)
+            ? 0
+            : alignForPanels(ringBytes) + (role ? role.getNumber() * most : 0);
+    plan.bytes = std::max(plan.bytes, plan.offsets[op] + bytes);
+  }
 
   plan.barrierOffset = static_cast<int64_t>(
       llvm::alignTo(plan.bytes, MbarrierGroup::kMbarrierBytes));

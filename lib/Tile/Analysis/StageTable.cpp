@@ -168,7 +168,7 @@ static tile::MatrixProduct findOverlappable(StageTable table) {
   };
   bool isChain = next && next->get() == op->getResult(0) && acc.hasOneUse() &&
                  op->hasOneUse();
-  return isChain && op.canStayInFlight() && isPipelined(op.getLhs()) &&
+  return isChain && op.getAwaitable() && isPipelined(op.getLhs()) &&
                  isPipelined(op.getRhs())
              ? op
              : tile::MatrixProduct();

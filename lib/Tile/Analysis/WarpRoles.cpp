@@ -27,42 +27,39 @@ static int64_t countAccumulatorRegisters(tile::KernelOp kernel,
   return most;
 }
 
-llvm::Expected<WarpRoles>
-heddle::planWarpRoles(tile::KernelOp kernel, const Chip &chip,
-                      std::optional<int64_t> producerRegisters) {
-  WarpRoles roles{static_cast<int64_t>(kernel.getWarps())};
-  if (!producerRegisters)
-    return roles;
-  if (*producerRegisters < kLeast || *producerRegisters > kMost ||
-      *producerRegisters % kUnit)
+llvm::Expected<WarpRoles> heddle::planWarpRoles(tile::KernelOp kernel,
+                                                const Chip &chip,
+                                                int64_t producerRegisters,
+                                                int64_t consumers) {
+  auto warps = static_cast<int64_t>(kernel.getWarps());
+  int64_t all = warps * consumers;
+  if (producerRegisters < kLeast || producerRegisters > kMost ||
+      producerRegisters % kUnit)
     return refuse(kernel, formatv("a producer cannot keep {0} registers; it "
                                   "takes a multiple of {1} from {2} to {3}",
-                                  *producerRegisters, kUnit, kLeast, kMost));
-  if (roles.consumers * chip.lanesPerWarp >= Chip::kMaxThreadsPerBlock)
+                                  producerRegisters, kUnit, kLeast, kMost));
+  if (all * chip.lanesPerWarp >= Chip::kMaxThreadsPerBlock)
     return refuse(
         kernel,
         formatv("{0} warps fill a block, and leave no room for a producer",
-                roles.consumers),
-        {formatv("{0} warps would work", roles.consumers / 2)});
+                all),
+        {formatv("{0} warps would work", all / 2)});
 
   // Registers go out a warpgroup at a time, and only a whole one can give any
   // up.
-  int64_t groups =
-      llvm::divideCeilSigned(roles.consumers, Chip::kWarpsPerWarpgroup);
+  int64_t groups = llvm::divideCeilSigned(all, Chip::kWarpsPerWarpgroup);
   int64_t groupThreads = Chip::kWarpsPerWarpgroup * chip.lanesPerWarp;
   int64_t atEntry = std::min(kMost, chip.registersPerBlock / groupThreads /
                                         (groups + 1) / kUnit * kUnit);
   int64_t raised =
-      std::min(kMost, (atEntry + (atEntry - *producerRegisters) / groups) /
+      std::min(kMost, (atEntry + (atEntry - producerRegisters) / groups) /
                           kUnit * kUnit);
-  roles.producers = 1;
+  WarpRoles roles;
   if (chip.hasWarpgroups() && raised > atEntry)
-    roles = {roles.consumers, Chip::kWarpsPerWarpgroup, raised,
-             *producerRegisters};
+    roles = {Chip::kWarpsPerWarpgroup, raised, producerRegisters};
 
-  int64_t available = std::max(atEntry, roles.consumerRegisters);
-  int64_t needed =
-      countAccumulatorRegisters(kernel, roles.consumers * chip.lanesPerWarp);
+  int64_t available = std::max(atEntry, roles.consumerRegisters.value_or(0));
+  int64_t needed = countAccumulatorRegisters(kernel, warps * chip.lanesPerWarp);
   if (needed + kWgmmaSpareRegisters > available)
     return refuse(kernel,
                   formatv("the accumulator needs {0} registers per thread, and "
@@ -87,4 +84,11 @@ heddle::planWarpRoles(tile::KernelOp kernel, const Chip &chip,
                           widest + kWgmmaSpareRegisters, atEntry),
                   {"use a narrower tile, or no producer"});
   return roles;
+}
+
+int64_t heddle::countWarps(tile::KernelOp kernel) {
+  uint64_t warps = 0;
+  for (tile::RoleOp role : kernel.getRoles())
+    warps += role.getWarps();
+  return static_cast<int64_t>(std::max(warps, kernel.getWarps()));
 }

@@ -8,21 +8,21 @@
 
 namespace heddle {
 
-/// The warps of a block. Those that compute come first, so that their layouts
-/// are the same with and without a producer.
+/// What a kernel's roles are given.
 struct WarpRoles {
-  int64_t consumers = 0, producers = 0;
-  /// Each thread's after setmaxnreg; 0 where that would gain nothing.
-  int64_t consumerRegisters = 0, producerRegisters = 0;
-
-  int64_t getNumWarps() const { return consumers + producers; }
+  int64_t producerWarps = 1;
+  /// Each thread's after setmaxnreg; none where that would gain nothing.
+  std::optional<int64_t> consumerRegisters, producerRegisters;
 };
 
-/// Without `producerRegisters` there is no producer. Refuses a block that is
-/// too large, or leaves an accumulator too few registers.
-llvm::Expected<WarpRoles>
-planWarpRoles(tile::KernelOp kernel, const Chip &chip,
-              std::optional<int64_t> producerRegisters);
+/// For `consumers` roles of the kernel's warps, and a producer. Refuses a block
+/// that is too large, or leaves an accumulator too few registers.
+llvm::Expected<WarpRoles> planWarpRoles(tile::KernelOp kernel, const Chip &chip,
+                                        int64_t producerRegisters,
+                                        int64_t consumers = 1);
+
+/// Of all its roles.
+int64_t countWarps(tile::KernelOp kernel);
 
 } // namespace heddle
 

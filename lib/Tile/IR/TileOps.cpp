@@ -5,6 +5,9 @@
 #include "Layout/SharedAccess.h"
 #include "Support/ModuleTarget.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/DialectImplementation.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace heddle;
@@ -13,14 +16,17 @@ using namespace heddle::tile;
 #include "Tile/IR/TileDialect.cpp.inc"
 #include "Tile/IR/TileInterfaces.cpp.inc"
 
+#define GET_TYPEDEF_CLASSES
+#include "Tile/IR/TileTypes.cpp.inc"
+
 #define GET_OP_CLASSES
 #include "Tile/IR/TileOps.cpp.inc"
 
 void TileDialect::initialize() {
+  addTypes<TokenType>();
   addOperations<
 #define GET_OP_LIST
 #include "Tile/IR/TileOps.cpp.inc"
-#include "mlir/IR/TypeUtilities.h"
       >();
 }
 
@@ -81,6 +87,9 @@ LogicalResult KernelOp::verify() {
       getWarps() > Chip::kMaxThreadsPerBlock)
     return emitOpError("needs a power of two of warps");
 
+  if (isExpanded() && (getResident() || getProducerRegisters()))
+    return emitOpError(
+        "cannot both ask for roles or persistence, and have them");
   if (getClustered() && (getGrid().size() < 2 || getClusterSize() < 1))
     return emitOpError("needs a constant second dimension for its clusters");
   WalkResult result = getBody()->walk([](Operation *op) -> WalkResult {
@@ -313,17 +322,22 @@ LogicalResult WgmmaOp::verify() {
   auto held = dyn_cast<VectorType>(getLhs().getType());
   if (bool(held) != hasLhsInRegisters())
     return emitOpError("needs a slot for each ring, and none for a tile");
-  if (failed(verifyProduct(
-          *this, getInstruction(), MatrixFamily::Wgmma,
-          {held ? held : getSlotType(cast<MemRefType>(getLhs().getType())),
-           getSlotType(getRhs().getType()), getType()},
-          getGroupGrid())))
+  VectorType lhs =
+      held ? held : getSlotType(cast<MemRefType>(getLhs().getType()));
+  int64_t rows = getType().getDimSize(0);
+  if (!held && getLhsRow() % rows == 0 &&
+      std::cmp_less_equal(getLhsRow() + rows, lhs.getDimSize(0)))
+    lhs = VectorType::Builder(lhs).setDim(0, rows);
+  else if (getLhsRow())
+    return emitOpError("needs an lhs_row at which a slot has its rows");
+  if (failed(verifyProduct(*this, getInstruction(), MatrixFamily::Wgmma,
+                           {lhs, getSlotType(getRhs().getType()), getType()},
+                           getGroupGrid())))
     return failure();
-  if (held && (getInFlight() || held.getElementTypeBitWidth() != 16))
-    return emitOpError(
-        "takes an lhs in registers only of 16 bits, and not in flight");
+  if (held && held.getElementTypeBitWidth() != 16)
+    return emitOpError("takes an lhs in registers only of 16 bits");
   if (getPromotes() &&
-      (held || getInFlight() || !getType().getElementType().isF32()))
+      (held || isInFlight() || !getType().getElementType().isF32()))
     return emitOpError("promotes only sums of f32, from slots, not in flight");
   for (unsigned index : llvm::seq<unsigned>(hasLhsInRegisters(), 2)) {
     RingOp ring = getRingOp(index ? getRhs() : getLhs());
@@ -335,6 +349,13 @@ LogicalResult WgmmaOp::verify() {
       return emitOpError(
           "takes an MN-major operand only of 16 bits, in whole panels");
   }
+  return success();
+}
+
+LogicalResult ProductWaitOp::verify() {
+  if (!llvm::equal(getOperands().drop_front().getTypes(),
+                   (*this)->getResultTypes()))
+    return emitOpError("returns the sums that it is given, and nothing else");
   return success();
 }
 

@@ -17,6 +17,9 @@
 #include "Tile/IR/TileDialect.h.inc"
 #include "Tile/IR/TileInterfaces.h.inc"
 
+#define GET_TYPEDEF_CLASSES
+#include "Tile/IR/TileTypes.h.inc"
+
 #define GET_OP_CLASSES
 #include "Tile/IR/TileOps.h.inc"
 
@@ -50,6 +53,14 @@ enum class CopyEngineKind : uint8_t { Registers, Tma, CpAsync, LdsLoad };
 
 /// Reads that from the op's `tma`, `async` and `buffer`.
 CopyEngineKind getEngine(GlobalAccess access);
+
+/// Whether the body of `op` is what one block does for one index.
+inline bool isBlockProgram(mlir::Operation *op) {
+  return llvm::isa<KernelOp, RoleOp, GridLoopOp>(op);
+}
+
+/// The roles of `kernel` that are not its producer.
+llvm::SmallVector<RoleOp> getConsumers(KernelOp kernel);
 
 /// Whether `op` is a product that reads a factor from a slot itself.
 bool multipliesSlots(mlir::Operation *op);

@@ -1,5 +1,6 @@
 //===- TileOps.td - One block's program, without thread ids -*- tablegen -*-===//
 
+include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/OpBase.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
@@ -14,6 +15,12 @@ def Tile_Dialect : Dialect {
     maths is `vector.contract`, `arith` and `math`; this dialect adds memory.
     There is no barrier: distribution derives those from the ring operations.
   }];
+  let useDefaultTypePrinterParser = 1;
+}
+
+def Tile_Token : TypeDef<Tile_Dialect, "Token"> {
+  let mnemonic = "token";
+  let summary = "the end of an asynchronous product";
 }
 
 class Tile_Op<string mnemonic, list<Trait> traits = []>
@@ -42,6 +49,9 @@ def Tile_KernelOp : Tile_Op<"kernel", [NoTerminator, SingleBlock,
     - With `interleaved`, AMD's back end spreads the memory instructions of each
       loop among its matrix instructions.
     - `short_loops` promises that every loop counts within 0 to 2^30.
+
+    `expand_roles` replaces `resident` by a `tile.grid_loop`, and
+    `producer_registers` by `tile.roles`.
   }];
   let arguments = (ins Variadic<Index>:$grid, Optional<Index>:$resident,
                        I64Attr:$warps, StrAttr:$label, UnitAttr:$clustered,
@@ -52,9 +62,19 @@ def Tile_KernelOp : Tile_Op<"kernel", [NoTerminator, SingleBlock,
     $label `blocks` `(` $grid `)` (`resident` `(` $resident^ `)`)?
     `warps` `(` $warps `)` attr-dict-with-keyword $region
   }];
-  let extraClassDeclaration = "int64_t getClusterSize();";
+  let extraClassDeclaration = [{
+    int64_t getClusterSize();
+    /// Empty unless it has been given roles.
+    std::vector<RoleOp> getRoles();
+    /// Whether a block takes several tiles, by `resident` or by a loop.
+    bool isPersistent();
+    /// Whether it has roles, or a loop over the grid.
+    bool isExpanded();
+  }];
   let hasVerifier = 1;
 }
+
+include "RoleOps.td"
 
 //===----------------------------------------------------------------------===//
 // Global memory
@@ -277,6 +297,10 @@ def Tile_ReleaseOp : Tile_SlotOp<"release"> {
   let summary = "Declares that a slot's tile will not be read again";
 }
 
+def Tile_SkipOp : Tile_SlotOp<"skip"> {
+  let summary = "Counts a fill that another role awaits and releases";
+}
+
 def Tile_CommitOp : Tile_Op<"commit"> {
   let summary = "Closes a group of asynchronous copies";
   let assemblyFormat = "attr-dict";
@@ -325,7 +349,7 @@ def Tile_ReadOp : Tile_Op<"read"> {
 def Tile_MatrixProduct : OpInterface<"MatrixProduct"> {
   let cppNamespace = "::heddle::tile";
   let description = [{
-    An op whose one result is `acc + lhs * rhs`, by a matrix instruction. Each
+    An op whose first result is `acc + lhs * rhs`, by a matrix instruction. Each
     factor is a tile in registers, or a ring and one of its slots.
   }];
   let methods = [
@@ -345,13 +369,12 @@ def Tile_MatrixProduct : OpInterface<"MatrixProduct"> {
     InterfaceMethod<"", "int64_t", "getWarpsPerGroup", (ins), "", "return 1;">,
     InterfaceMethod<"Whether its instructions finish only at a wait.",
                     "bool", "isAsynchronous", (ins), "", "return false;">,
-    InterfaceMethod<"Whether that wait may be left to a later op.",
-                    "bool", "canStayInFlight", (ins), "", "return false;">,
-    InterfaceMethod<"", "bool", "getInFlight", (ins), "", "return false;">,
-    InterfaceMethod<"", "void", "setInFlight", (ins "bool":$on), "", "return;">,
+    InterfaceMethod<"What a later op can wait for it by; null if none can.",
+                    "::mlir::Value", "getAwaitable", (ins), "", "return {};">,
   ];
   let extraClassDeclaration = [{
     ::mlir::Value getFactor(unsigned side) { return side ? getRhs() : getLhs(); }
+    bool isInFlight() { return getAwaitable() && !getAwaitable().use_empty(); }
   }];
 }
 
@@ -384,11 +407,14 @@ def Tile_WgmmaOp : Tile_Op<"wgmma",
     [AllTypesMatch<["acc", "result"]>, Tile_MatrixProduct]> {
   let summary = "acc + lhs * rhs, by warpgroups that read slots themselves";
   let description = [{
-    The block's warpgroups divide the result as `group_grid`. With `in_flight`,
-    only the product before this one has finished afterwards. The result may
-    then go only to the next `tile.wgmma` or to a `tile.wgmma_wait`, and the
-    slots may be released only after that. Without `in_flight`, an lhs of 16
-    bits may be a tile in registers, and then has no slot.
+    The block's warpgroups divide the result as `group_grid`. An lhs of 16 bits
+    may be a tile in registers, and then has no slot. One in a slot starts at
+    `lhs_row`.
+
+    If its token is used, the product is in flight until a `tile.wgmma_wait`
+    takes that, or a later product's. Until then, the result may go only to the
+    next `tile.wgmma` or to the wait, and the slots may not be released.
+    Otherwise it has finished afterwards, and so have all before it.
 
     With `promotes`, a few instructions at a time sum from zero, and ordinary
     additions take that to `acc`. Such a product is never in flight.
@@ -396,9 +422,9 @@ def Tile_WgmmaOp : Tile_Op<"wgmma",
   let arguments = (ins Tile_Value:$acc, AnyTypeOf<[Tile_Ring, Tile_Value]>:$lhs,
                        Optional<I32>:$lhs_slot, Tile_Ring:$rhs, I32:$rhs_slot,
                        StrAttr:$instruction,
-                       Tile_PairAttr:$group_grid, UnitAttr:$in_flight,
-                       UnitAttr:$promotes);
-  let results = (outs Tile_Value:$result);
+                       Tile_PairAttr:$group_grid, UnitAttr:$promotes,
+                       DefaultValuedOptionalAttr<I64Attr, "0">:$lhs_row);
+  let results = (outs Tile_Value:$result, Tile_Token:$token);
   let assemblyFormat = [{
     $instruction $lhs (`[` $lhs_slot^ `]`)? `,` $rhs `[` $rhs_slot `]` `,` $acc
     `warpgroups` $group_grid attr-dict
@@ -413,17 +439,36 @@ def Tile_WgmmaOp : Tile_Op<"wgmma",
     ::llvm::ArrayRef<int64_t> getGrid() { return getGroupGrid(); }
     int64_t getWarpsPerGroup() { return ::heddle::Chip::kWarpsPerWarpgroup; }
     bool isAsynchronous() { return true; }
-    bool canStayInFlight() { return !getPromotes() && !hasLhsInRegisters(); }
+    ::mlir::Value getAwaitable() {
+      return getPromotes() ? ::mlir::Value() : getToken();
+    }
+    bool isInFlight() { return !getToken().use_empty(); }
+    ::mlir::VectorType getType() { return getResult().getType(); }
     bool hasLhsInRegisters() { return !getLhsSlot(); }
   }];
   let hasVerifier = 1;
 }
 
-def Tile_ProductWaitOp : Tile_Op<"wgmma_wait", [SameOperandsAndResultType]> {
-  let summary = "The same tile, once every product in flight has finished";
-  let arguments = (ins Tile_Value:$source);
-  let results = (outs Tile_Value:$result);
-  let assemblyFormat = "$source attr-dict `:` type($result)";
+def Tile_ProductWaitOp : Tile_Op<"wgmma_wait"> {
+  let summary = "Waits for the product of `token`, and for all before it";
+  let description = "It returns that product's `sums`, if it is given them.";
+  let arguments = (ins Tile_Token:$token, Optional<Tile_Value>:$sums);
+  let results = (outs Optional<Tile_Value>:$result);
+  let assemblyFormat = [{
+    $token (`,` $sums^ `:` type($sums) `to` type($result))? attr-dict
+  }];
+  let builders = [
+    OpBuilder<(ins "::mlir::Value":$token, CArg<"::mlir::Value", "{}">:$sums), [{
+      build($_builder, $_state, sums ? sums.getType() : ::mlir::Type(), token,
+            sums);
+    }]>];
+  let hasVerifier = 1;
+}
+
+def Tile_ReadyOp : Tile_Op<"ready", [Pure]> {
+  let summary = "A token that there is no waiting for";
+  let results = (outs Tile_Token:$token);
+  let assemblyFormat = "attr-dict";
 }
 
 def Tile_ExchangeOp : Tile_Op<"exchange", [Pure, SameOperandsAndResultType]> {

@@ -52,7 +52,9 @@ static void peel(RewriterBase &rewriter, arith::CmpIOp test) {
 
 PlannedRewrite heddle::planPeelMasks(tile::KernelOp kernel) {
   return [kernel](RewriterBase &rewriter) mutable {
-    for (scf::ForOp loop : llvm::to_vector(kernel.getOps<scf::ForOp>()))
+    SmallVector<scf::ForOp> loops;
+    kernel.walk([&](scf::ForOp loop) { loops.push_back(loop); });
+    for (scf::ForOp loop : loops)
       if (arith::CmpIOp test = findMaskTest(loop))
         peel(rewriter, test);
     eraseDeadOps(rewriter, kernel);

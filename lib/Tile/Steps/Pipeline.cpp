@@ -30,9 +30,13 @@ struct Carried {
   llvm::SmallMapVector<int64_t, std::pair<Value, Value>, 2> slots;
   /// For each copy through registers, the tile that is loaded and not written.
   llvm::SmallMapVector<Operation *, Value, 2> tiles;
+  /// That of the product which is still in flight, if one is overlapped.
+  Value token;
 
   SmallVector<Value *> getValues() {
     SmallVector<Value *> values;
+    if (token)
+      values.push_back(&token);
     for (auto &[size, pair] : slots)
       values.append({&pair.first, &pair.second});
     for (auto &[copy, tile] : tiles)
@@ -315,9 +319,11 @@ scf::ForOp LoopExpander::emitLoop(Value lower, Value upper, ValueRange inits,
   emitWaits();
   Operation *lastWait = &newLoop.getBody()->back();
   Value iteration = newLoop.getInductionVar();
-  if (table.overlapped)
+  if (table.overlapped) {
+    tile::ProductWaitOp::create(b, carried.token);
     releasePrevious(arith::CmpIOp::create(b, arith::CmpIPredicate::ne,
                                           iteration, loop.getLowerBound()));
+  }
   emitFills(iteration, lookahead);
   if (table.overlapped)
     b.setInsertionPointAfter(lastWait);
@@ -335,6 +341,10 @@ void LoopExpander::finishBody(scf::ForOp newLoop) {
           isOurs(op.getOperand(i - 1)))
         op.setOperand(i, getSlots(op.getOperand(i - 1)).first);
   }
+
+  for (auto product : newLoop.getOps<tile::MatrixProduct>())
+    if (table.overlapped && product.isAsynchronous())
+      carried.token = product.getAwaitable();
 
   b.setInsertionPointToStart(newLoop.getBody());
   for (auto &[size, slots] : carried.slots) {
@@ -374,8 +384,6 @@ Operation *LoopExpander::expand(bool peelEpilogue) {
     if (!acquire.getRings().empty() && isOurs(acquire.getRings().front()) &&
         hasMbarriers(acquire.getRings().front()))
       mbarrierGroups.emplace_back(acquire.getRings());
-  if (table.overlapped)
-    table.overlapped.setInFlight(true);
   for (StageRow row : table.rows) {
     Value ring = row.copy.getRing();
     if (!row.hasMbarriers())
@@ -386,6 +394,8 @@ Operation *LoopExpander::expand(bool peelEpilogue) {
   }
   b.setInsertionPoint(loop);
   emitPrologue();
+  if (table.overlapped)
+    carried.token = tile::ReadyOp::create(b);
 
   auto getOwnArguments = [&](scf::ForOp newLoop) {
     return newLoop.getBody()->getArguments().take_front(
@@ -421,7 +431,9 @@ Operation *LoopExpander::expand(bool peelEpilogue) {
   scf::ForOp last = emitLoop(lower, upper, inits,
                              peelEpilogue ? Lookahead::None : Lookahead::Some);
   unsigned accIndex =
-      table.overlapped ? table.overlapped->use_begin()->getOperandNumber() : 0;
+      table.overlapped
+          ? table.overlapped->getResult(0).use_begin()->getOperandNumber()
+          : 0;
   for (Operation &op : llvm::make_early_inc_range(*loop.getBody()))
     if (!isSuperseded(op))
       op.moveBefore(last.getBody(), isa<scf::YieldOp>(op)
@@ -433,7 +445,9 @@ Operation *LoopExpander::expand(bool peelEpilogue) {
   if (table.overlapped) {
     Value acc = loop.getResult(accIndex);
     rewriter.replaceAllUsesWith(
-        acc, tile::ProductWaitOp::create(b, last.getResult(accIndex)));
+        acc,
+        tile::ProductWaitOp::create(b, carried.token, last.getResult(accIndex))
+            .getResult());
     releasePrevious(exists(loop.getLowerBound()));
   }
   // The zero fills must land before anything reuses their slots.
