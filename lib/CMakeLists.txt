@@ -67,6 +67,7 @@ heddle_library(HeddleTileAnalysis USES_MLIR
   Tile/Analysis/LayoutAssignment.cpp
   Tile/Analysis/LayoutConversions.cpp
   Tile/Analysis/MbarrierGroup.cpp
+  Tile/Analysis/PartialSums.cpp
   Tile/Analysis/RawBuffer.cpp
   Tile/Analysis/SharedMemory.cpp
   Tile/Analysis/StageTable.cpp
@@ -130,6 +131,7 @@ heddle_library(HeddleTileSteps USES_MLIR
   Tile/Steps/Pipeline.cpp
   Tile/Steps/PrefetchFragments.cpp
   Tile/Steps/SpecializeAlignment.cpp
+  Tile/Steps/SplitLoop.cpp
   Tile/Steps/StageInShared.cpp
   Tile/Steps/Swizzle.cpp
   Tile/Steps/WarpProduct.cpp

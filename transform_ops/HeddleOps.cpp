@@ -303,6 +303,35 @@ void PeelMasksOp::plan(StepRunner &runner) {
   planKernels(runner, planPeelMasks);
 }
 
+/// A kernel that is left as it is has no second kernel to return.
+static PlannedRewrite orNothing(PlannedRewrite planned,
+                                transform::FailurePropagationMode mode,
+                                Operation *op) {
+  if (planned || !suppresses(mode))
+    return planned;
+  llvm::cantFail(
+      orRemark(std::move(planned), mode, op, "not split").takeError());
+  return [](RewriterBase &) { return SmallVector<Operation *>(); };
+}
+
+void SplitLoopOp::plan(StepRunner &runner) {
+  int64_t parts = runner.getNumber(getPartsParam(), getParts()).value_or(0),
+          blocks = runner.getNumber(getBlocksPerUnitParam(), getBlocksPerUnit())
+                       .value_or(1);
+  planKernels(runner, [&](tile::KernelOp kernel) {
+    return orNothing(planSplitLoop(kernel, parts, blocks),
+                     getFailurePropagationMode(), kernel);
+  });
+}
+
+void StreamKOp::plan(StepRunner &runner) {
+  int64_t blocks = runner.getNumber(getBlocksParam(), getBlocks()).value_or(0);
+  planKernels(runner, [&](tile::KernelOp kernel) {
+    return orNothing(planStreamK(kernel, blocks), getFailurePropagationMode(),
+                     kernel);
+  });
+}
+
 void SpecializeWarpsOp::plan(StepRunner &runner) {
   constexpr int64_t kDefaultRegisters = 40;
   int64_t registers =
@@ -317,7 +346,7 @@ void SpecializeWarpsOp::plan(StepRunner &runner) {
 void MakePersistentOp::plan(StepRunner &runner) {
   int64_t blocks = runner.getNumber(getBlocksParam(), getBlocks()).value_or(0);
   planKernels(runner, [&](tile::KernelOp kernel) {
-    return planPersistent(kernel, blocks);
+    return planPersistent(kernel, blocks, getZigzag());
   });
 }
 

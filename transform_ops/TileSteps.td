@@ -245,6 +245,62 @@ def PipelineSharedMemoryCopiesOp : Heddle_Step<"pipeline_shared_memory_copies",
   let results = (outs Optional<Handle>:$result);
 }
 
+def SplitLoopOp : Heddle_Step<"split_loop", "onlyReads",
+    !con(Number<"parts">.arguments, Number<"blocks_per_unit">.arguments, Failures),
+    [AttrSizedOperandSegments]> {
+  let summary = "Shares a kernel's loop among several blocks, and merges their sums";
+  let description = [{
+    Each block gets one of `parts` ranges of the loop, and stores what it has
+    summed. A new kernel merges those in a fixed order, and does the rest of the
+    work. The loop may be over K, whatever its factors are computed from, or
+    over attention's keys: sums are then rescaled to the greatest maximum.
+
+    By default, or with `parts = 0`, there are enough parts to give each
+    multiprocessor `blocks_per_unit` blocks (1 by default), as long as each has
+    4 trips. A kernel that would get one part stays as it is, and so does one
+    whose grid is dynamic. With `failures(suppress)`, a kernel that would be
+    refused gets a remark and is left unchanged.
+
+    Needs: a `tile.kernel`, before `specialize_alignment` and `stage_in_shared`.
+
+    Consumes: nothing.
+
+    Returns: the new kernels, which still have to be distributed.
+
+    Refuses:
+
+    - a kernel that does not have exactly one loop, or stores before its end
+    - a loop that carries anything but sums and an online softmax's maximum
+    - more than 1024 parts
+  }];
+  let results = (outs Optional<Handle>:$result);
+}
+
+def StreamKOp : Heddle_Step<"stream_k", "onlyReads",
+    !con(Number<"blocks">.arguments, Failures)> {
+  let summary = "Deals out the last wave's trips evenly among all blocks (stream-K)";
+  let description = [{
+    The tiles that fill whole waves of `blocks` blocks stay as they are. By
+    default, or with 0, a wave has a block for each multiprocessor. The other
+    tiles' trips are laid end to end, and each block gets an equal share, which
+    covers parts of at most two tiles. A new kernel adds each tile's parts in a
+    fixed order, and does its epilogue.
+
+    Follow it with `make_persistent`, with the same `blocks`. A kernel whose
+    waves are all whole stays as it is. With `failures(suppress)`, a kernel that
+    would be refused gets a remark and is left unchanged.
+
+    Needs: a `tile.kernel`, before `specialize_alignment` and `stage_in_shared`.
+
+    Consumes: nothing.
+
+    Returns: the new kernels, which still have to be distributed.
+
+    Refuses: what `split_loop` does, and a grid or a loop whose size is dynamic.
+  }];
+  let results = (outs Optional<Handle>:$result);
+}
+
 def SpecializeWarpsOp : Heddle_Step<"specialize_warps", "onlyReads",
     !con(Number<"producer_registers">.arguments, Failures)> {
   let summary = "Moves the TMA copies to a producer warp (warp specialisation)";
@@ -275,7 +331,7 @@ def SpecializeWarpsOp : Heddle_Step<"specialize_warps", "onlyReads",
 }
 
 def MakePersistentOp : Heddle_Step<"make_persistent", "onlyReads",
-    Number<"blocks">.arguments> {
+    !con(Number<"blocks">.arguments, (ins UnitAttr:$zigzag))> {
   let summary =
       "Makes a kernel persistent: few blocks, each looping over many tiles";
   let description = [{
@@ -283,6 +339,10 @@ def MakePersistentOp : Heddle_Step<"make_persistent", "onlyReads",
     multiprocessor. A producer warp can then load the next tile's operands while
     the consumers store the current result. The rings are in use during that
     store, so the epilogue needs shared memory of its own.
+
+    With `zigzag`, every other round of tiles goes to the blocks backwards. That
+    evens out their work where tiles come longest first, as causal attention's
+    do.
 
     Needs: a `tile.kernel`, from `to_tiles`.
 

@@ -162,14 +162,14 @@ static Error checkAlignment(tile::GlobalAccess access) {
 static Error checkIndependent(tile::GlobalAccess access) {
   auto kernel = access->getParentOfType<tile::KernelOp>();
   bool isStore = isa<tile::StoreOp>(access);
-  if (isStore && access->getParentOp() != kernel)
+  if (isStore && access->getParentOfType<scf::ForOp>() &&
+      kernel->isAncestor(access->getParentOfType<scf::ForOp>()))
     return refuse(access, "it is inside a loop");
   tile::GlobalAccess rival;
+  bool isPast = false;
   kernel.walk([&](tile::GlobalAccess other) {
-    bool conflicts =
-        isa<tile::StoreOp>(other) ||
-        (isStore && access->isBeforeInBlock(
-                        kernel.getBody()->findAncestorOpInBlock(*other)));
+    bool conflicts = isa<tile::StoreOp>(other) || (isStore && isPast);
+    isPast |= other == access;
     if (other != access && conflicts &&
         mayAlias(other.getMemref(), access.getMemref()))
       rival = other;

@@ -87,7 +87,9 @@ std::vector<Point> heddle::rankPoints(const Chip &chip,
           estimateTime(chip, signature, space.traits, knobs);
       // Unsplit, such a schedule is only another's twin.
       if (!estimate || (estimate->parts == 1 && knobs.contains("parts") &&
-                        spaces.size() > 1))
+                        llvm::any_of(spaces, [](const Space &other) {
+                          return !other.getStart().contains("parts");
+                        })))
         return;
       std::string name = space.schedule;
       for (const auto &[knob, value] : knobs)

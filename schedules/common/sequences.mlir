@@ -19,10 +19,7 @@ module attributes {transform.with_named_sequence} {
       %root: !op {transform.consumed}, %m: !n {transform.readonly},
       %n: !n {transform.readonly}, %k: !n {transform.readonly},
       %warps: !n {transform.readonly}, %cluster: !n {transform.readonly}) -> !op {
-    %func = transform.include @prepare_layers failures(propagate) (%root) : (!op) -> !op
-    %whole = transform.include @find_functions failures(propagate) (%func) : (!op) -> !op
-    %found = transform.heddle.match_contraction %func
-    %matmul = transform.heddle.flatten_loops %found
+    %whole, %matmul = transform.include @find_products failures(propagate) (%root) : (!op) -> (!op, !op)
     %kernel = transform.include @tile_products failures(propagate)
         (%matmul, %m, %n, %k, %warps, %cluster) : (!op, !n, !n, !n, !n, !n) -> !op
     transform.include @launch_elementwise failures(propagate) (%whole) : (!op) -> ()
@@ -37,15 +34,35 @@ module attributes {transform.with_named_sequence} {
     %parts = transform.tune.knob<"parts"> = 0 from options = [0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64] -> !n
     %atomic = transform.tune.knob<"atomic"> = false from options = [false, true] -> !n
     %one = transform.param.constant 1 -> !n
-    %func = transform.include @prepare_layers failures(propagate) (%root) : (!op) -> !op
-    %whole = transform.include @find_functions failures(propagate) (%func) : (!op) -> !op
-    %found = transform.heddle.match_contraction %func
-    %matmul = transform.heddle.flatten_loops %found
+    %whole, %matmul = transform.include @find_products failures(propagate) (%root) : (!op) -> (!op, !op)
     transform.heddle.split_reduction %matmul [%m, %n, %k] parts = %parts atomic = %atomic
     %kernel = transform.include @tile_products failures(propagate)
         (%matmul, %m, %n, %k, %warps, %one) : (!op, !n, !n, !n, !n, !n) -> !op
     transform.include @launch_elementwise failures(propagate) (%whole) : (!op) -> ()
     transform.yield %kernel : !op
+  }
+
+  // The same, for any product. One with too few tiles shares each K among blocks.
+  transform.named_sequence @tile_skinny_matmuls(
+      %root: !op {transform.consumed}, %m: !n {transform.readonly},
+      %n: !n {transform.readonly}, %k: !n {transform.readonly},
+      %warps: !n {transform.readonly}) -> !op {
+    %one = transform.param.constant 1 -> !n
+    %whole, %matmul = transform.include @find_products failures(propagate) (%root) : (!op) -> (!op, !op)
+    %kernel = transform.include @tile_one_variant failures(propagate)
+        (%matmul, %m, %n, %k, %warps, %one) : (!op, !n, !n, !n, !n, !n) -> !op
+    %variants = transform.include @split_loops failures(propagate) (%kernel) : (!op) -> !op
+    transform.include @launch_elementwise failures(propagate) (%whole) : (!op) -> ()
+    transform.yield %variants : !op
+  }
+
+  // Returns the variants of the kernels that sum. Those that merge are finished.
+  transform.named_sequence @split_loops(%kernel: !op {transform.consumed}) -> !op {
+    %parts = transform.tune.knob<"parts"> = 0 from options = [0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64] -> !n
+    %merge = transform.heddle.split_loop %kernel parts = %parts blocks_per_unit = 2
+    transform.include @finish_lone_kernels failures(propagate) (%merge) : (!op) -> ()
+    %variants = transform.heddle.specialize_alignment %kernel
+    transform.yield %variants : !op
   }
 
   // The same, for pairs of products that share their lhs and their epilogue.
@@ -82,12 +99,36 @@ module attributes {transform.with_named_sequence} {
     transform.yield %variants : !op
   }
 
+  // The same, with each head's keys shared among blocks if there are too few.
+  transform.named_sequence @tile_decoding(
+      %root: !op {transform.consumed}, %m: !n {transform.readonly},
+      %n: !n {transform.readonly}, %warps: !n {transform.readonly}) -> !op {
+    %func = transform.include @prepare_layers failures(propagate) (%root) : (!op) -> !op
+    %whole = transform.include @find_functions failures(propagate) (%func) : (!op) -> !op
+    %narrow = transform.tune.knob<"narrow_weights"> = false from options = [false, true] -> !n
+    %kernel = transform.heddle.attention_to_tiles %func [%m, %n] warps = %warps narrow_weights = %narrow
+        {split_weights}
+    %variants = transform.include @split_loops failures(propagate) (%kernel) : (!op) -> !op
+    transform.heddle.stage_in_shared %variants {only_rhs}
+    transform.include @launch_elementwise failures(propagate) (%whole) : (!op) -> ()
+    transform.yield %variants : !op
+  }
+
   transform.named_sequence @stage_keys(
       %func: !op {transform.readonly}, %kernel: !op {transform.consumed}) -> !op {
     %variants = transform.heddle.specialize_alignment %kernel
     transform.heddle.stage_in_shared %variants {only_rhs}
     transform.include @launch_elementwise failures(propagate) (%func) : (!op) -> ()
     transform.yield %variants : !op
+  }
+
+  // The functions, on buffers, and their products with one loop each for M, N and K.
+  transform.named_sequence @find_products(%root: !op {transform.consumed}) -> (!op, !op) {
+    %func = transform.include @prepare_layers failures(propagate) (%root) : (!op) -> !op
+    %whole = transform.include @find_functions failures(propagate) (%func) : (!op) -> !op
+    %found = transform.heddle.match_contraction %func
+    %matmul = transform.heddle.flatten_loops %found
+    transform.yield %whole, %matmul : !op, !op
   }
 
   transform.named_sequence @prepare_layers(%root: !op {transform.consumed}) -> !op {
@@ -112,11 +153,20 @@ module attributes {transform.with_named_sequence} {
       %matmul: !op {transform.consumed}, %m: !n {transform.readonly},
       %n: !n {transform.readonly}, %k: !n {transform.readonly},
       %warps: !n {transform.readonly}, %cluster: !n {transform.readonly}) -> !op {
+    %kernel = transform.include @tile_one_variant failures(propagate)
+        (%matmul, %m, %n, %k, %warps, %cluster) : (!op, !n, !n, !n, !n, !n) -> !op
+    %variants = transform.heddle.specialize_alignment %kernel
+    transform.yield %variants : !op
+  }
+
+  transform.named_sequence @tile_one_variant(
+      %matmul: !op {transform.consumed}, %m: !n {transform.readonly},
+      %n: !n {transform.readonly}, %k: !n {transform.readonly},
+      %warps: !n {transform.readonly}, %cluster: !n {transform.readonly}) -> !op {
     %grid = transform.heddle.tile_to_blocks %matmul [%m, %n] group_m = 8 cluster_m = %cluster
     transform.heddle.tile_reduction %grid [%k]
     %kernel = transform.heddle.to_tiles %grid warps = %warps
-    %variants = transform.heddle.specialize_alignment %kernel
-    transform.yield %variants : !op
+    transform.yield %kernel : !op
   }
 
   // Gives each op that is still on the host a kernel.
@@ -217,6 +267,14 @@ module attributes {transform.with_named_sequence} {
   transform.named_sequence @finish_kernels(%kernel: !op {transform.consumed}) {
     transform.heddle.swizzle_shared %kernel
     transform.heddle.coalesce_stores %kernel
+    transform.include @launch_kernels failures(propagate) (%kernel) : (!op) -> ()
+    transform.yield
+  }
+
+  // As @finish_kernels, with each warpgroup storing its own rows in its own time.
+  transform.named_sequence @finish_warpgroups(%kernel: !op {transform.consumed}) {
+    transform.include @make_roles failures(propagate) (%kernel) : (!op) -> ()
+    transform.heddle.split_consumer failures(suppress) %kernel
     transform.include @launch_kernels failures(propagate) (%kernel) : (!op) -> ()
     transform.yield
   }

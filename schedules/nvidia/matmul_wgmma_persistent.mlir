@@ -14,7 +14,7 @@ module attributes {transform.with_named_sequence} {
         (%root, %m, %n, %k, %warps, %cluster) : (!op, !n, !n, !n, !n, !n) -> !op
     transform.include @matmul_wgmma_persistent_products failures(propagate) (%kernel) : (!op) -> ()
     transform.include @matmul_wgmma_persistent_copies failures(propagate) (%kernel) : (!op) -> ()
-    transform.include @finish_kernels failures(propagate) (%kernel) : (!op) -> ()
+    transform.include @finish_warpgroups failures(propagate) (%kernel) : (!op) -> ()
     transform.yield
   }
   transform.named_sequence @matmul_wgmma_persistent_products(%kernel: !op {transform.readonly}) {

@@ -10,7 +10,7 @@ module attributes {transform.with_named_sequence} {
     %n = transform.tune.knob<"tile_n"> = 128 from options = #sides -> !n
     %k = transform.tune.knob<"tile_k"> = 64 from options = [8, 16, 32, 48, 64, 96, 128, 256] -> !n
     %warps = transform.tune.knob<"warps"> = 8 from options = [1, 2, 4, 8, 16] -> !n
-    %kernel = transform.include @tile_matmuls failures(propagate) (%root, %m, %n, %k, %warps)
+    %kernel = transform.include @tile_skinny_matmuls failures(propagate) (%root, %m, %n, %k, %warps)
         : (!op, !n, !n, !n, !n) -> !op
     %stages = transform.tune.knob<"stages"> = 3 from options = {min = 1, max = 8} -> !n
     transform.heddle.stage_in_shared %kernel {only_rhs}

@@ -14,6 +14,9 @@ using namespace heddle;
 namespace {
 class AmdEmitter : public TargetEmitter {
 public:
+  void emitSchedulingBarrier(ThreadBuilder &b) const override {
+    ROCDL::SchedBarrier::create(b, 0);
+  }
   void emitBarrier(ThreadBuilder &b, bool ordersGlobal) const override;
   void moveBarriers(DenseSet<Operation *> &barriers,
                     const LayoutAssignment &layouts) const override;

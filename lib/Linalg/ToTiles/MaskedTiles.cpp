@@ -197,3 +197,71 @@ UnmaskedRange heddle::analyzeMasks(scf::ForOp loop, Value scores,
   }
   return range;
 }
+
+/// Computes `value` again at `b`; null if it depends on the block.
+static Value copyIfInvariant(OpBuilder &b, Value value, IRMapping &copies) {
+  if (value.getParentBlock() != b.getBlock() || copies.contains(value))
+    return copies.lookupOrDefault(value);
+  Operation *op = value.getDefiningOp();
+  if (!op || !llvm::all_of(op->getOperands(), [&](Value operand) { return copyIfInvariant(b, operand, copies); }))
+    return {};
+  b.clone(*op, copies);
+  return copies.lookup(value);
+}
+
+/// What the grid first divides `id` by: the blocks of one head. It is null if
+/// the grid divides it by nothing.
+static Value findBlocksPerHead(ImplicitLocOpBuilder &b, Value id) {
+  auto narrow = id.hasOneUse()
+                    ? dyn_cast<arith::IndexCastUIOp>(*id.user_begin())
+                    : nullptr;
+  for (Operation *user : narrow ? llvm::to_vector(narrow->getUsers())
+                                : SmallVector<Operation *>()) {
+    if (!isa<arith::RemUIOp>(user) || user->getOperand(0) != narrow)
+      continue;
+    IRMapping copies;
+    return copyIfInvariant(b, user->getOperand(1), copies);
+  }
+  return {};
+}
+
+void heddle::startLongestFirst(ImplicitLocOpBuilder &b, Value id,
+                               Value blocks) {
+  // About two waves. Their heads' keys and values fit in L2 together.
+  constexpr int64_t kSectionBlocks = 264;
+  auto uses = llvm::to_vector(llvm::make_pointer_range(id.getUses()));
+  Value perHead = findBlocksPerHead(b, id);
+  auto narrow = [&](Value index) {
+    return b.createOrFold<arith::IndexCastUIOp>(b.getI32Type(), index);
+  };
+  Value one = arith::ConstantIntOp::create(b, 1, 32), all = narrow(blocks),
+        place = narrow(id);
+  // Whatever that number means, the order is right if it divides the grid.
+  if (perHead)
+    perHead = b.createOrFold<arith::SelectOp>(
+        b.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::ult, b.createOrFold<arith::RemUIOp>(all, perHead), one),
+        perHead, all);
+  else
+    perHead = all;
+  Value most = b.createOrFold<arith::MaxUIOp>(
+      b.createOrFold<arith::DivUIOp>(
+          arith::ConstantIntOp::create(b, kSectionBlocks, 32), perHead),
+      one);
+  // A section takes each row of all its heads, from the last row to the first.
+  Value size = b.createOrFold<arith::MulIOp>(most, perHead);
+  Value inside = arith::RemUIOp::create(b, place, size),
+        start = arith::SubIOp::create(b, place, inside);
+  Value heads = arith::MinUIOp::create(
+      b, most,
+      arith::DivUIOp::create(b, arith::SubIOp::create(b, all, start), perHead));
+  Value head = arith::MulIOp::create(
+      b, arith::RemUIOp::create(b, inside, heads), perHead);
+  Value row =
+      arith::SubIOp::create(b, b.createOrFold<arith::SubIOp>(perHead, one),
+                            arith::DivUIOp::create(b, inside, heads));
+  Value moved = arith::IndexCastUIOp::create(
+      b, b.getIndexType(),
+      arith::AddIOp::create(b, start, arith::AddIOp::create(b, head, row)));
+  for (OpOperand *use : uses)
+    use->set(moved);
+}

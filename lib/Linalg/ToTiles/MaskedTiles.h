@@ -24,6 +24,11 @@ struct UnmaskedRange {
 UnmaskedRange analyzeMasks(mlir::scf::ForOp loop, mlir::Value scores,
                            mlir::Value &exists);
 
+/// Renumbers a grid of `blocks`, in which later rows take longer, so that the
+/// short blocks come last and fill the last wave.
+void startLongestFirst(mlir::ImplicitLocOpBuilder &b, mlir::Value id,
+                       mlir::Value blocks);
+
 } // namespace heddle
 
 #endif // HEDDLE_LINALG_TOTILES_MASKEDTILES_H

@@ -533,15 +533,11 @@ llvm::Error TileConverter::build(tile::KernelOp kernel) {
   mapping.map(llvm::reverse(blockIds), body->getArguments());
   if (llvm::Error error = convert(*grid.getBody()))
     return error;
-  if (!growsWithBlocks)
-    return llvm::Error::success();
-  // The longest blocks go first, so that short ones fill the last wave.
-  b.setInsertionPointToStart(body);
-  Value last =
-      b.createOrFold<arith::SubIOp>(get(grid.getMixedUpperBound().back()),
-                                    arith::ConstantIndexOp::create(b, 1));
-  auto mirrored = arith::SubIOp::create(b, last, body->getArgument(0));
-  body->getArgument(0).replaceAllUsesExcept(mirrored, mirrored);
+  if (growsWithBlocks) {
+    b.setInsertionPointToStart(body);
+    startLongestFirst(b, body->getArgument(0),
+                      get(grid.getMixedUpperBound().back()));
+  }
   return llvm::Error::success();
 }
 

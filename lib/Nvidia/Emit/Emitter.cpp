@@ -34,6 +34,10 @@ public:
                            int64_t pending) const override {
     return emitWgmmaWait(b, acc, pending);
   }
+  /// PTX has no such hint, but ptxas moves nothing across a performance event.
+  void emitSchedulingBarrier(ThreadBuilder &b) const override {
+    NVVM::PMEventOp::create(b, IntegerAttr(), b.getI32IntegerAttr(0));
+  }
   void emitTurn(ThreadBuilder &b, int64_t role, bool waits) const override;
   bool onlyReads(Operation *op) const override {
     return isa<NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp,

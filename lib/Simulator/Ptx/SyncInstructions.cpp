@@ -263,6 +263,12 @@ void ptx::addSyncInstructions(Translator::Handlers &handlers) {
     t.read(t.takeType());
     t.b.execute({Kind::Hint, "nanosleep"});
   };
+  // ptxas moves nothing across it.
+  handlers["pmevent"] = [](Translator &t) {
+    t.take("mask");
+    t.readNumber(UINT16_MAX);
+    t.b.execute({Kind::SchedulingBarrier});
+  };
   // One launch runs at a time, so those before this one are over.
   handlers["griddepcontrol"] = [](Translator &t) {
     t.takeIndex({"wait", "launch_dependents"});

@@ -37,6 +37,8 @@ public:
   /// Gives each of the warp's threads `count` registers, if the chip can.
   virtual void setRegisters(ThreadBuilder &b, int64_t count,
                             bool raises) const {}
+  /// Keeps the assembler from moving instructions across this place.
+  virtual void emitSchedulingBarrier(ThreadBuilder &b) const = 0;
   /// Waits for a turn of the consumer `role`, or else gives it one. Only for a
   /// chip that has TMA.
   virtual void emitTurn(ThreadBuilder &b, int64_t role, bool waits) const {}

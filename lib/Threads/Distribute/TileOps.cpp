@@ -70,6 +70,11 @@ void Distributor::emit(tile::WaitOp op) {
 }
 
 void Distributor::emit(tile::ProductWaitOp op) {
+  // The assembler would wait sooner, and leave nothing under the product.
+  if (Operation *last = op->getPrevNode();
+      last && !isa<tile::TileDialect>(last->getDialect()) &&
+      llvm::any_of(last->getResultTypes(), llvm::IsaPred<VectorType>))
+    b.getTarget().emitSchedulingBarrier(b);
   Fragment sums;
   if (op.getSums())
     sums = getFragment(op.getSums(), layouts.get(op.getResult()));

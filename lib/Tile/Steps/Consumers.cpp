@@ -224,11 +224,13 @@ static void keepOwnTiles(tile::RoleOp role, int64_t count) {
   b.setInsertionPointToStart(others.getBody());
   copyControlFlow(b, *loop.getBody(), mapping, [&](Operation *op) {
     if (auto wait = dyn_cast<tile::WaitOp>(op))
-      tile::SkipOp::create(b, wait.getRings(), mapping.lookupOrDefault(wait.getSlot()));
+      tile::SkipOp::create(b, wait.getRings(),
+                           mapping.lookupOrDefault(wait.getSlot()));
   });
   others->moveBefore(&loop.getBody()->front());
   b.setInsertionPoint(others);
-  others.setLowerBound(arith::MaxSIOp::create(b, first, arith::SubIOp::create(b, index, getSteps(count - 1))));
+  others.setLowerBound(arith::MaxSIOp::create(
+      b, first, arith::SubIOp::create(b, index, getSteps(count - 1))));
 
   b.setInsertionPoint(start);
   tile::TakeTurnOp::create(b);
@@ -251,8 +253,9 @@ PlannedRewrite heddle::planAlternateTiles(tile::KernelOp kernel,
 }
 
 /// Puts a turn around each run of products that no wait interrupts.
-static void addTurns(RewriterBase &rewriter, Block &block) {
-  ImplicitLocOpBuilder b(block.getParentOp()->getLoc(), rewriter.getContext());
+static void addTurns(Block &block) {
+  ImplicitLocOpBuilder b(block.getParentOp()->getLoc(),
+                         block.getParentOp()->getContext());
   Operation *last = nullptr;
   auto pass = [&] {
     if (!last)
@@ -283,6 +286,16 @@ static void addTurns(RewriterBase &rewriter, Block &block) {
   pass();
 }
 
+/// Where a loop has several turns, its last runs on into the next trip's first.
+/// In attention, all but the softmax is then one turn.
+static void joinTurns(scf::ForOp loop) {
+  auto takes = llvm::to_vector(loop.getOps<tile::TakeTurnOp>());
+  if (takes.size() < 2)
+    return;
+  takes.front()->moveBefore(loop);
+  llvm::to_vector(loop.getOps<tile::PassTurnOp>()).back()->moveAfter(loop);
+}
+
 PlannedRewrite heddle::planTakeTurns(tile::KernelOp kernel) {
   SmallVector<tile::RoleOp> consumers = tile::getConsumers(kernel);
   if (consumers.size() < 2)
@@ -303,9 +316,11 @@ PlannedRewrite heddle::planTakeTurns(tile::KernelOp kernel) {
   if (!llvm::all_equal(llvm::map_to_vector(consumers, listOps)))
     return refuse(kernel,
                   "these consumers make their products in different ways");
-  return [=](RewriterBase &rewriter) mutable {
-    for (tile::RoleOp role : consumers)
-      role.walk([&](Block *block) { addTurns(rewriter, *block); });
+  return [=](RewriterBase &) mutable {
+    for (tile::RoleOp role : consumers) {
+      role.walk([](Block *block) { addTurns(*block); });
+      role.walk(joinTurns);
+    }
     auto b = ImplicitLocOpBuilder::atBlockBegin(kernel.getLoc(),
                                                 consumers.back().getBody());
     tile::PassTurnOp::create(b);

@@ -39,7 +39,15 @@ struct MatrixOptions {
 /// For every family but wgmma.
 PlannedRewrite planWarpProduct(mlir::Operation *product, MatrixOptions options);
 /// `blocks` is 0 for one on each multiprocessor.
-PlannedRewrite planPersistent(tile::KernelOp kernel, int64_t blocks);
+PlannedRewrite planPersistent(tile::KernelOp kernel, int64_t blocks,
+                              bool zigzags);
+/// These return the kernel that merges the parts, if they make any. With 0
+/// `parts` there are enough for `blocksPerUnit` blocks on each multiprocessor,
+/// and with 0 `blocks` there is one on each.
+PlannedRewrite planSplitLoop(tile::KernelOp kernel, int64_t parts,
+                             int64_t blocksPerUnit);
+PlannedRewrite planStreamK(tile::KernelOp kernel, int64_t blocks);
+
 PlannedRewrite planSwizzle(tile::KernelOp kernel);
 PlannedRewrite planPadding(tile::KernelOp kernel, int64_t bytes);
 
