@@ -19,13 +19,17 @@ class Failure(SystemExit):
 
 
 def run(command: Command) -> str:
+    return run_with_messages(command)[0]
+
+
+def run_with_messages(command: Command) -> tuple[str, str]:
     try:
         done = subprocess.run(command, capture_output=True, text=True, check=False)
     except OSError as error:
         raise Failure(f"cannot run {command[0]}: {error.strerror}") from error
     if done.returncode:
         raise Failure(f"{' '.join(map(str, command))} failed:\n{done.stderr}")
-    return done.stdout
+    return done.stdout, done.stderr
 
 
 def cpu_seconds(command: Command, repeats: int) -> float:

@@ -92,6 +92,7 @@ heddle_library(HeddleLinalg USES_MLIR
   Linalg/Layers/Scales.cpp
   Linalg/Layers/Softmax.cpp
   Linalg/Layers/WideSums.cpp
+  Linalg/Layers/ZeroPoints.cpp
   Linalg/Legalize/Legalize.cpp
   Linalg/Legalize/Scalars.cpp
   Linalg/Legalize/Sizes.cpp
@@ -99,10 +100,13 @@ heddle_library(HeddleLinalg USES_MLIR
   Linalg/Legalize/TensorOps.cpp
   Linalg/NewKernel.cpp
   Linalg/OnlineSoftmax.cpp
+  Linalg/PackHeads.cpp
   Linalg/Padding.cpp
   Linalg/SampleCombiner.cpp
   Linalg/Siblings.cpp
   Linalg/SplitReduction.cpp
+  Linalg/SwapFactors.cpp
+  Linalg/Tables.cpp
   Linalg/TileRows.cpp
   Linalg/TileSizes.cpp
   Linalg/Tiling.cpp
@@ -212,6 +216,7 @@ heddle_library(HeddleNvidia USES_MLIR
   Nvidia/Steps/SpecializeWarps.cpp
   Nvidia/Steps/Tma.cpp
   Nvidia/Steps/Wgmma.cpp
+  Nvidia/Im2col.cpp
   Nvidia/TmaLegality.cpp
   LINK HeddleCodeGen)
 

@@ -7,6 +7,8 @@
 #include "Linalg/Kinds.h"
 #include "Linalg/Siblings.h"
 #include "Linalg/Steps.h"
+#include "Linalg/SwapFactors.h"
+#include "Linalg/Tables.h"
 #include "Linalg/TileSizes.h"
 #include "Linalg/ToTiles/Promotion.h"
 #include "Linalg/Trial.h"
@@ -329,6 +331,26 @@ void MatchKindOp::plan(StepRunner &runner) {
 void FlattenLoopsOp::plan(StepRunner &runner) {
   runner.plan(
       [&] { return planFlattenLoops(runner.getTargets(), getMergeAll()); });
+}
+
+void ReadThroughTablesOp::plan(StepRunner &runner) {
+  runner.planEach(runner.getTargets(), planReadThroughTables);
+}
+
+void PackHeadsOp::plan(StepRunner &runner) {
+  SmallVector<Operation *> softmaxes;
+  for (Operation *target : runner.getTargets())
+    target->walk([&](linalg::SoftmaxOp op) {
+      if (isHostWork(op) && !op->hasAttr(kLaterAttr))
+        softmaxes.push_back(op);
+    });
+  runner.planEach(softmaxes, planPackHeads);
+}
+
+void SwapFactorsOp::plan(StepRunner &runner) {
+  runner.planEach(runner.find(isReduction, "contraction"), [](Operation *op) {
+    return planSwapFactors(cast<linalg::LinalgOp>(op));
+  });
 }
 
 void SplitReductionOp::plan(StepRunner &runner) {

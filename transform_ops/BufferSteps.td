@@ -204,6 +204,66 @@ def FlattenLoopsOp
   let results = (outs Optional<Handle>:$result);
 }
 
+def ReadThroughTablesOp : Heddle_Step<"read_through_tables", "onlyReads"> {
+  let summary = "Has products read paged operands where they lie";
+  let description = [{
+    A look-up such as `cache[table[b, p], ...]` copies whole pages of a buffer.
+    Where only products read that copy, this step removes it, and they follow
+    the table themselves. So attention reads a paged cache in place, and a
+    product picks its expert's weights.
+
+    The sizes must be static, the table must be one that the function does not
+    write, and the look-up must do nothing else. Any other stays as it is.
+
+    Needs: a function, after `bufferize`.
+
+    Consumes: nothing.
+
+    Returns: nothing.
+
+    Refuses: nothing.
+  }];
+}
+
+def PackHeadsOp : Heddle_Step<"pack_heads", "onlyReads"> {
+  let summary = "Merges attention's queries with the heads that share their keys";
+  let description = [{
+    In grouped-query attention, several heads read the same keys and values.
+    This step makes one loop of those heads and their queries. A tile then has
+    rows of several heads, and reads the keys once for all of them.
+
+    Each of those loops must have a static length of at most 64. Any other
+    attention stays as it is.
+
+    Needs: a function, after `bufferize` and before `attention_to_tiles`.
+
+    Consumes: nothing.
+
+    Returns: nothing.
+
+    Refuses: nothing.
+  }];
+}
+
+def SwapFactorsOp : Heddle_Step<"swap_factors", "onlyReads"> {
+  let summary = "Computes a product as its transpose, with its rhs as the lhs";
+  let description = [{
+    The result is the same, but later steps take N for the rows of their tiles,
+    and M for the columns. wgmma takes only its lhs from registers, so this is
+    how weights that are dequantised there reach it. Handles to the product stay
+    valid.
+
+    Needs: a contraction, before `tile_to_blocks`.
+
+    Consumes: nothing.
+
+    Returns: nothing.
+
+    Refuses: an op that is no contraction, and one whose sparse factor is its
+    second.
+  }];
+}
+
 def SplitReductionOp : Heddle_Step<"split_reduction", "onlyReads",
     !con(TileSizes, Number<"parts">.arguments, Number<"atomic">.arguments),
     [AttrSizedOperandSegments]> {

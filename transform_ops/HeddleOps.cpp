@@ -156,6 +156,10 @@ void InterleaveInstructionsOp::plan(StepRunner &runner) {
   planKernels(runner, planInterleave);
 }
 
+void StaggerWavesOp::plan(StepRunner &runner) {
+  planKernels(runner, planStagger);
+}
+
 void OrderForChipletsOp::plan(StepRunner &runner) {
   int64_t chiplets =
       runner.getNumber(getChipletsParam(), getChiplets()).value_or(0);
@@ -294,6 +298,10 @@ void PipelineSharedMemoryCopiesOp::plan(StepRunner &runner) {
 
 void PrefetchFragmentsOp::plan(StepRunner &runner) {
   runner.planEach(findProducts(runner), planPrefetchFragments);
+}
+
+void CompactLoadsOp::plan(StepRunner &runner) {
+  planKernels(runner, planCompactLoads);
 }
 
 void PeelMasksOp::plan(StepRunner &runner) {

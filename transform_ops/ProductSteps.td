@@ -176,7 +176,29 @@ def InterleaveInstructionsOp : Heddle_Step<"interleave_instructions", "onlyReads
 
     Returns: nothing.
 
-    Refuses: a kernel with neither MFMA nor WMMA.
+    Refuses: a kernel with neither MFMA nor WMMA, and one whose waves are
+    staggered.
+  }];
+}
+
+def StaggerWavesOp : Heddle_Step<"stagger_waves", "onlyReads"> {
+  let summary = "Has two halves of a block take turns at memory and MFMA (ping-pong)";
+  let description = [{
+    Barriers cut each loop of products into phases, which either use memory or
+    multiply. Waves 4 to 7 then run one phase behind waves 0 to 3. Each SIMD has
+    a wave of either half, so one multiplies while the other reads LDS. This
+    works best with copies through registers and 3 stages, where a trip needs no
+    idle phase. The step only marks the kernel; `distribute` makes the phases.
+
+    Needs: a `tile.kernel` of 8 waves, after `rewrite_matmul_as_mfma`.
+
+    Consumes: nothing.
+
+    Returns: nothing.
+
+    Refuses: a kernel with no MFMA, with another number of waves, or whose
+    instructions are interleaved; and products whose loop holds a loop or a
+    branch.
   }];
 }
 

@@ -245,6 +245,27 @@ def PipelineSharedMemoryCopiesOp : Heddle_Step<"pipeline_shared_memory_copies",
   let results = (outs Optional<Handle>:$result);
 }
 
+def CompactLoadsOp : Heddle_Step<"compact_loads", "onlyReads"> {
+  let summary = "Loads packed weights, and the scales of groups, as they are stored";
+  let description = [{
+    A byte that holds two 4-bit weights, or a group's scale, is at first loaded
+    once for each element that it serves. This step loads it once, and repeats
+    it in registers. `stage_in_shared` then stages such tiles at their stored
+    size, with wide copies.
+
+    Other loads stay as they are, and so does one whose runs are no power of
+    two, or do not line up with its tile.
+
+    Needs: a `tile.kernel`, before `stage_in_shared`.
+
+    Consumes: nothing.
+
+    Returns: nothing.
+
+    Refuses: nothing.
+  }];
+}
+
 def SplitLoopOp : Heddle_Step<"split_loop", "onlyReads",
     !con(Number<"parts">.arguments, Number<"blocks_per_unit">.arguments, Failures),
     [AttrSizedOperandSegments]> {

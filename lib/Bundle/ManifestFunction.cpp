@@ -286,6 +286,12 @@ llvm::Expected<Json> FunctionDescriber::describeTensorMap(Value operand,
         {"box", map->box}})
     if (Error error = express(numbers).moveInto(entry[key]))
       return error;
+  if (map->window.empty())
+    return entry;
+  // A launcher that does not know this kind must not take it for the other.
+  entry["kind"] = "im2col_map";
+  if (Error error = express(map->window).moveInto(entry["window"]))
+    return error;
   return entry;
 }
 

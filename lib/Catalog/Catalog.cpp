@@ -92,15 +92,17 @@ static Enum readChoice(const yaml::Mapping &map, StringRef key,
 }
 
 static Traits readTraits(const YAML::Node &node) {
-  yaml::Mapping map(
-      node, "'tuning'",
-      {"unit", "copies", "percent", "persistent", "fixed", "tiles"});
+  yaml::Mapping map(node, "'tuning'",
+                    {"unit", "copies", "percent", "persistent", "stream_k",
+                     "fixed", "tiles"});
   Traits traits{
       readChoice<Traits::Unit>(map, "unit", {"warp", "warpgroup", "scalar"}),
       readChoice<Traits::Copies>(map, "copies",
                                  {"async", "registers", "producer"}),
       map.getNumber("percent", Traits().percent, 1),
-      map.getFlag("persistent", false), map.getTexts("fixed")};
+      map.getFlag("persistent", false),
+      map.getFlag("stream_k", false),
+      map.getTexts("fixed")};
   for (const YAML::Node &tile : map.getList("tiles")) {
     if (!tile.IsSequence() || tile.size() != 3)
       yaml::fail(tile, "a tile is [tile_m, tile_n, warps]");

@@ -89,6 +89,8 @@ struct Traits {
   /// The share of the unit's peak that its main loop is taken to reach.
   int64_t percent = 90;
   bool isPersistent = false;
+  /// Whether the last wave is shared along K.
+  bool isStreamed = false;
   /// The knobs that a search leaves alone.
   std::vector<std::string> fixed;
   /// What `auto` may take in place of the usual tile_m, tile_n and warps.

@@ -124,6 +124,18 @@ Expected<Choice> Chooser::choose(const LayerSignature &signature) {
     if (!space)
       return space.takeError();
     own.merge(pickTile(chip, signature, *space));
+    // No bound can say whether the last wave is full, but the model can.
+    for (const CatalogEntry *rival :
+         workspace.getCatalog().findAlternatives(chip, *taken, settings)) {
+      if (!rival->traits.isStreamed || !settings.empty() || entry->isUsers ||
+          !rival->bounds.admit(*taken, rival->takesUnknownSizes))
+        continue;
+      Expected<Space> streamed = getSpace(*rival, *taken);
+      if (!streamed)
+        return streamed.takeError();
+      if (isClearlyFaster(chip, signature, *streamed, *space, own))
+        return Choice{rival, rival->addPresets({}, *taken, chip)};
+    }
   }
   return Choice{&*entry, entry->addPresets(own, *taken, chip)};
 }

@@ -17,8 +17,10 @@ Exchange::Exchange(const RegisterLayout &source, unsigned minorDim,
   read = RegisterLayout::getBlocked(
       written.shape, minorDim, width,
       {1 << source.lanes.getNumBits(), 1 << source.warps.getNumBits()});
+  // MFMA leaves a lane 8 bytes of a row of 16-bit results.
   scratch = chooseSwizzle({written.shape, minorDim},
-                          {{written}, {read, false, banks}}, elementBytes);
+                          {{written}, {read, false, banks}}, elementBytes,
+                          /*granule=*/1, /*mayHalveReads=*/true);
   result = slicing.join(read);
 }
 

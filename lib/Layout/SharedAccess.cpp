@@ -223,7 +223,8 @@ static int64_t searchSwizzle(SharedLayout &shared,
 
 SharedLayout heddle::chooseSwizzle(SharedLayout shared,
                                    ArrayRef<SharedTransfer> transfers,
-                                   int64_t elementBytes, int64_t granule) {
+                                   int64_t elementBytes, int64_t granule,
+                                   bool mayHalveReads) {
   int64_t widest = kMaxAccessBytes / elementBytes;
   if (!searchSwizzle(shared, transfers, elementBytes, granule, widest))
     return shared;
@@ -238,7 +239,7 @@ SharedLayout heddle::chooseSwizzle(SharedLayout shared,
     return planSharedAccess(transfer, shared, elementBytes).width >= widest;
   };
   if (granule >= widest || cdnaReads.empty() ||
-      llvm::any_of(cdnaReads, isWidest))
+      (!mayHalveReads && llvm::any_of(cdnaReads, isWidest)))
     return shared;
   SharedLayout finer = shared;
   return searchSwizzle(finer, transfers, elementBytes, granule, widest / 2)

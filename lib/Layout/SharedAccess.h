@@ -77,10 +77,12 @@ SharedAccess swapAwayConflicts(const SharedAccess &access,
 
 /// Returns `shared` with the swizzle that leaves `transfers` the fewest bank
 /// conflicts found, without splitting a run of `granule` elements. It narrows
-/// none of them, unless halving CDNA's writes frees its reads of conflicts.
+/// none of them, unless halving CDNA's writes frees its reads of conflicts, or
+/// with `mayHalveReads` the reverse.
 SharedLayout chooseSwizzle(SharedLayout shared,
                            llvm::ArrayRef<SharedTransfer> transfers,
-                           int64_t elementBytes, int64_t granule = 1);
+                           int64_t elementBytes, int64_t granule = 1,
+                           bool mayHalveReads = false);
 
 } // namespace heddle
 

@@ -76,8 +76,7 @@ static SmallVector<int> findValues(Attention &attention, Value weights) {
   return {};
 }
 
-/// Finds the handles and the sizes that a schedule's author would give.
-static llvm::Expected<Attention> findParts(linalg::SoftmaxOp softmax) {
+llvm::Expected<Attention> heddle::matchAttention(linalg::SoftmaxOp softmax) {
   constexpr int64_t kMaxHead = 256;
   if (!softmax->getParentOfType<FunctionOpInterface>())
     return refuse(softmax, "this attention is in no function");
@@ -114,9 +113,14 @@ static llvm::Expected<Attention> findParts(linalg::SoftmaxOp softmax) {
     if (!size)
       return refuse(softmax,
                     "this op has a static size of 0, so nothing to tile");
-    if (dim != keys && size >= longest &&
-        !usesLoop(attention.scores, qk[1], first[dim]) &&
-        !usesLoop(attention.values, attention.valueFactors[1], second[dim])) {
+    if (dim == keys || usesLoop(attention.scores, qk[1], first[dim]) ||
+        usesLoop(attention.values, attention.valueFactors[1], second[dim]))
+      continue;
+    if (size != 1)
+      attention.queryAxes.push_back(
+          {static_cast<unsigned>(dim), static_cast<unsigned>(first[dim]),
+           static_cast<unsigned>(second[dim]), sizes[first[dim]]});
+    if (size >= longest) {
       attention.scoreLoops.row = first[dim];
       attention.valueLoops.row = second[dim];
       longest = size;
@@ -198,7 +202,7 @@ heddle::findAttentions(ArrayRef<Operation *> softmaxes,
   llvm::SmallPtrSet<Operation *, 16> taken;
   for (Operation *softmax : softmaxes) {
     llvm::Expected<Attention> parts =
-        findParts(cast<linalg::SoftmaxOp>(softmax));
+        matchAttention(cast<linalg::SoftmaxOp>(softmax));
     if (!parts)
       reject(softmax, parts.takeError());
     else if (taken.contains(parts->scores) || taken.contains(parts->values))

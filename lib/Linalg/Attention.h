@@ -19,7 +19,21 @@ struct Attention {
   /// and its one other: a key's depth, or a value's width. With a single query
   /// there is no loop for the rows.
   LoopRoles scoreLoops, valueLoops;
+
+  /// A dimension of the softmax that neither the keys nor the values have.
+  struct QueryAxis {
+    unsigned dim, scoreLoop, valueLoop;
+    int64_t size;
+  };
+  llvm::SmallVector<QueryAxis, 2> queryAxes;
 };
+
+/// Finds the handles and the sizes that a schedule's author would give.
+llvm::Expected<Attention> matchAttention(mlir::linalg::SoftmaxOp softmax);
+
+/// Merges the query axes of the attention around `softmax`, if it is one, and
+/// each is shorter than a tile may be.
+PlannedRewrite planPackHeads(mlir::Operation *softmax);
 
 struct AttentionOptions {
   /// So many queries by so many keys.

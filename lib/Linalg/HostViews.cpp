@@ -70,6 +70,14 @@ static void copyView(ImplicitLocOpBuilder &b, tile::UnfoldOp view, Value copy,
             offset = addScaled(offset, digits[digit], view.getStrides()[digit]);
           }
         }
+        if (std::optional<ArrayRef<int64_t>> strides = view.getTableStrides();
+            strides && view.getTable()) {
+          Value place = zero;
+          for (auto [digit, stride] : llvm::zip(digits, *strides))
+            place = addScaled(place, digit, in.getIndexAttr(stride));
+          offset = arith::AddIOp::create(
+              in, offset, view.loadPageStart(in, view.getTable(), place));
+        }
         if (!isBack)
           memref::StoreOp::create(in, memref::LoadOp::create(in, flat, offset),
                                   copy, indices);

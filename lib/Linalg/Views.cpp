@@ -269,7 +269,7 @@ std::pair<Value, AffineMap> heddle::createView(ImplicitLocOpBuilder &b,
               guards.empty() ? AffineMapAttr()
                              : AffineMapAttr::get(AffineMap::get(
                                    extents.size(), 0, guards, b.getContext())),
-              adds),
+              adds, /*table=*/Value(), DenseI64ArrayAttr(), IntegerAttr()),
           map};
 }
 

@@ -5,6 +5,7 @@
 #include "Analysis/Aliasing.h"
 #include "Analysis/Divisibility.h"
 #include "Layout/SharedAccess.h"
+#include "Nvidia/Im2col.h"
 #include "Support/ModuleTarget.h"
 #include "Support/Refusal.h"
 #include "Support/RuntimeCalls.h"
@@ -198,6 +199,7 @@ BoxSplit heddle::splitIntoBoxes(tile::CopyOp copy) {
   auto kernel = copy->getParentOfType<tile::KernelOp>();
   SharedLayout layout = tile::getRingOp(copy.getRing()).getLayout();
   bool hasWholePanels =
+      !tile::getUnfoldOp(copy) &&
       getTensorDims(copy).size() < TensorMapCall::kMaxRank &&
       isMultiple(copy.getExtents()[layout.minorDim], layout.panel) &&
       isMultiple(copy.getIndices()[copy.getDims()[layout.minorDim]],
@@ -210,7 +212,8 @@ BoxSplit heddle::splitIntoBoxes(tile::CopyOp copy) {
 llvm::Expected<std::array<TensorExtent, 2>>
 heddle::findTensorExtents(tile::GlobalAccess access) {
   if (tile::getUnfoldOp(access))
-    return refuse(access, "its elements are gathered, by no fixed strides");
+    if (Error error = Im2col::match(access).takeError())
+      return error;
   if (access.getPredicate())
     return refuse(access, "it has a predicate");
   if (Error error = checkAlignment(access))
@@ -232,7 +235,13 @@ heddle::findTensorExtents(tile::GlobalAccess access) {
   std::array<TensorExtent, 2> extents;
   for (unsigned dim : {0, 1}) {
     std::optional<TensorExtent> extent = findExtent(access, dim);
-    if (!extent || access.getDims()[0] == access.getDims()[1])
+    // An image ends only where its view does.
+    bool endsEarly =
+        extent && tile::getUnfoldOp(access) && !extent->isMemrefSize &&
+        (!extent->terms.empty() ||
+         extent->constant !=
+             access.getMemref().getType().getDimSize(access.getDims()[dim]));
+    if (!extent || endsEarly || access.getDims()[0] == access.getDims()[1])
       return refuse(access, formatv("its {0} do not end where a tensor's would",
                                     dim ? "columns" : "rows"));
     extents[dim] = *extent;

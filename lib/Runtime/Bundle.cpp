@@ -202,6 +202,11 @@ static TensorMapLayout layOut(const TensorMapSpec &spec, uintptr_t pointer,
     if (dim)
       layout.pitches[dim - 1] = spec.pitches[dim - 1].evaluate(arguments);
   }
+  std::vector<int64_t> window;
+  window.reserve(spec.window.size());
+  for (const Expression &number : spec.window)
+    window.push_back(number.evaluate(arguments));
+  layout.setWindow(window);
   return layout;
 }
 

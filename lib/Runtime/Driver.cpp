@@ -45,7 +45,7 @@ void Driver::bindEntryPoints() {
       address = dlsym(library, name);
     // A bundle that uses none of these runs without them.
     bool isOptional =
-        std::string_view(name) == "cuTensorMapEncodeTiled" ||
+        std::string_view(name).starts_with("cuTensorMapEncode") ||
         std::string_view(name) == "cuOccupancyMaxActiveClusters" ||
         std::string_view(name) == "hipDeviceGetAttribute";
     if (!address && !isOptional)
@@ -196,17 +196,23 @@ void Driver::encode(const TensorMapLayout &layout, TensorMap &map) const {
   auto pick = [](int64_t bytes, int64_t least, std::array<int, 4> choices) {
     return choices.at(std::bit_width(static_cast<uint64_t>(bytes / least)));
   };
-  constexpr std::array<unsigned, 5> kEveryElement = {1, 1, 1, 1, 1};
-  call(cuTensorMapEncodeTiled, &map,
-       pick(layout.elementBytes, 2,
-            {kMapOf1Byte, kMapOf2Bytes, kMapOf4Bytes, kMapOf8Bytes}),
-       layout.rank, layout.base, layout.extents.data(), layout.pitches.data(),
-       layout.box.data(), kEveryElement.data(), kNoInterleave,
-       pick(layout.swizzleBytes, 32,
-            {kNoSwizzle, kSwizzle32, kSwizzle64, kSwizzle128}),
-       pick(layout.promotionBytes, 64,
-            {kNoPromotion, kPromotion64, kPromotion128, kPromotion256}),
-       kFillWithZero);
+  int type = pick(layout.elementBytes, 2,
+                  {kMapOf1Byte, kMapOf2Bytes, kMapOf4Bytes, kMapOf8Bytes});
+  int swizzle = pick(layout.swizzleBytes, 32,
+                     {kNoSwizzle, kSwizzle32, kSwizzle64, kSwizzle128});
+  int promotion =
+      pick(layout.promotionBytes, 64,
+           {kNoPromotion, kPromotion64, kPromotion128, kPromotion256});
+  if (layout.isIm2col)
+    call(cuTensorMapEncodeIm2col, &map, type, layout.rank, layout.base,
+         layout.extents.data(), layout.pitches.data(),
+         layout.lowerCorner.data(), layout.upperCorner.data(), layout.box[0],
+         layout.box[1], layout.steps.data(), kNoInterleave, swizzle, promotion,
+         kFillWithZero);
+  else
+    call(cuTensorMapEncodeTiled, &map, type, layout.rank, layout.base,
+         layout.extents.data(), layout.pitches.data(), layout.box.data(),
+         layout.steps.data(), kNoInterleave, swizzle, promotion, kFillWithZero);
 
   // On Blackwell, the driver sets a bit that faults on small tensors with gaps.
   // NVIDIA's release notes for driver 595.71.05 say to clear it.

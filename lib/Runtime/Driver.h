@@ -5,6 +5,7 @@
 
 #include "Runtime/Error.h"
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <functional>
@@ -39,6 +40,25 @@ struct TensorMapLayout {
   int64_t elementBytes, swizzleBytes, promotionBytes;
   std::array<uint64_t, 5> extents, pitches;
   std::array<unsigned, 5> box;
+  /// For cuTensorMapEncodeIm2col, the box is channels and pixels. Each of an
+  /// image's sides has a corner from its start and from its end, and a step.
+  bool isIm2col = false;
+  std::array<int, 3> lowerCorner{}, upperCorner{};
+  std::array<unsigned, 5> steps = {1, 1, 1, 1, 1};
+
+  /// Takes those three numbers for each side in turn.
+  void setWindow(std::span<const int64_t> numbers) {
+    auto cut = [](int64_t number) {
+      return static_cast<int>(
+          std::clamp<int64_t>(number, INT32_MIN, INT32_MAX));
+    };
+    isIm2col = !numbers.empty();
+    for (size_t side = 0; 3 * side < numbers.size(); ++side) {
+      lowerCorner.at(side) = cut(numbers[3 * side]);
+      upperCorner.at(side) = cut(numbers[3 * side + 1]);
+      steps.at(side + 1) = cut(numbers[3 * side + 2]);
+    }
+  }
 };
 struct alignas(128) TensorMap {
   std::array<std::byte, 128> bytes;

@@ -190,6 +190,14 @@ TensorMapSpec ManifestReader::readTensorMap(const Json &entry) const {
       map.box.size() != rank)
     fail("a tensor map has 1 to 5 extents, as many sides of its box, and one "
          "pitch fewer");
+  if (entry.at("kind") != "im2col_map")
+    return map;
+  forEach(entry, "window", [&](const Json &item) {
+    map.window.push_back(readExpression(item));
+  });
+  if (rank < 3 || map.window.size() != 3 * (rank - 2))
+    fail("an im2col map has 3 to 5 extents, and a window of three numbers for "
+         "each but the first and the last");
   return map;
 }
 
@@ -223,8 +231,12 @@ GemmSpec ManifestReader::readGemm(const Json &entry) const {
 }
 
 Parameter ManifestReader::readParameter(const Json &entry) const {
-  Parameter parameter{static_cast<Parameter::Kind>(getChoice(
-      entry, "kind", {"pointer", "scalar", "integer", "tensor_map"}))};
+  // Both kinds of map are passed alike. A `window` tells them apart.
+  Parameter parameter{std::min(
+      Parameter::Kind::TensorMap,
+      static_cast<Parameter::Kind>(getChoice(
+          entry, "kind",
+          {"pointer", "scalar", "integer", "tensor_map", "im2col_map"})))};
   if (parameter.kind == Parameter::Kind::Integer) {
     parameter.value = getExpression(entry, "value");
     return parameter;

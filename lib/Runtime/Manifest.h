@@ -59,6 +59,8 @@ struct TensorMapSpec {
   int64_t elementBytes = 0, swizzleBytes = 0, promotionBytes = 0;
   /// Pitches are in bytes, from dimension 1 on.
   std::vector<Expression> extents, pitches, box;
+  /// Empty unless it is an im2col map; see TensorMapLayout.
+  std::vector<Expression> window;
 };
 
 struct Parameter {

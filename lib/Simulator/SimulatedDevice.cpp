@@ -23,6 +23,9 @@ TensorMap sim::encodeTensorMap(const runtime::TensorMapLayout &layout) {
                 .swizzleBytes = cut(layout.swizzleBytes),
                 .promotionBytes = cut(layout.promotionBytes)};
   std::copy_n(layout.pitches.begin(), map.pitches.size(), map.pitches.begin());
+  if (layout.isIm2col)
+    map.setWindow(layout.lowerCorner.data(), layout.upperCorner.data(),
+                  layout.steps.data());
   return llvm::is_contained(std::span(layout.extents).first(layout.rank), 0)
              ? TensorMap{.magic = 0}
              : map;

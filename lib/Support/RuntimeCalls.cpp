@@ -11,6 +11,7 @@ using namespace mlir;
 using namespace heddle;
 
 static constexpr StringLiteral kTensorMapPrefix = "heddle_tensor_map_";
+static constexpr StringLiteral kIm2colPrefix = "heddle_im2col_map_";
 static constexpr StringLiteral kMultiprocessors = "heddle_multiprocessors";
 static constexpr StringLiteral kGemmPrefix = "heddle_gemm_";
 static constexpr size_t kGemmOperands = 15;
@@ -32,10 +33,13 @@ func::CallOp heddle::callExternal(ImplicitLocOpBuilder &b, StringRef name,
 /// The rank of the maps that a function of this name and type makes, or 0.
 static size_t getMapRank(StringRef name, FunctionType type) {
   size_t rank = 0;
-  if (!name.consume_front(kTensorMapPrefix) || !name.consume_back("d") ||
-      name.getAsInteger(10, rank) || rank > TensorMapCall::kMaxRank)
+  bool isIm2col = name.consume_front(kIm2colPrefix);
+  if ((!isIm2col && !name.consume_front(kTensorMapPrefix)) ||
+      !name.consume_back("d") || name.getAsInteger(10, rank) ||
+      rank > TensorMapCall::kMaxRank || (isIm2col && rank < 3))
     return 0;
-  bool fits = type.getNumInputs() == kHeaderOperands + 3 * rank - 1 &&
+  bool fits = type.getNumInputs() == kHeaderOperands + 3 * rank - 1 +
+                                         (isIm2col ? 3 * (rank - 2) : 0) &&
               llvm::all_of(type.getInputs(), llvm::IsaPred<IndexType>) &&
               type.getNumResults() == 1 &&
               isa<LLVM::LLVMPointerType>(type.getResult(0));
@@ -81,9 +85,12 @@ TensorMapCall TensorMapCall::describe(ImplicitLocOpBuilder &b, Value memref,
 Value TensorMapCall::create(ImplicitLocOpBuilder &b) const {
   SmallVector<Value> operands = {base, offset, elementBytes, swizzleBytes,
                                  promotionBytes};
-  for (ArrayRef<Value> list : {extents, pitches, box})
+  for (ArrayRef<Value> list : {extents, pitches, box, window})
     llvm::append_range(operands, list);
-  return callExternal(b, (kTensorMapPrefix + Twine(box.size()) + "d").str(),
+  return callExternal(b,
+                      ((window.empty() ? kTensorMapPrefix : kIm2colPrefix) +
+                       Twine(box.size()) + "d")
+                          .str(),
                       LLVM::LLVMPointerType::get(b.getContext()), operands)
       .getResult(0);
 }
@@ -101,7 +108,8 @@ std::optional<TensorMapCall> TensorMapCall::match(Operation *op) {
                        all[4],
                        all.slice(kHeaderOperands, rank),
                        all.slice(kHeaderOperands + rank, rank - 1),
-                       all.take_back(rank)};
+                       all.slice(kHeaderOperands + 2 * rank - 1, rank),
+                       all.drop_front(kHeaderOperands + 3 * rank - 1)};
 }
 
 bool GemmCall::takes(StringRef types) {

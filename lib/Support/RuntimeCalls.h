@@ -27,6 +27,10 @@ struct TensorMapCall {
   mlir::Value elementBytes, swizzleBytes, promotionBytes;
   /// Fastest dimension first. Pitches are in bytes, from dimension 1 on.
   llvm::SmallVector<mlir::Value> extents, pitches, box;
+  /// Only for `@heddle_im2col_map_<rank>d`, whose box is channels, pixels and
+  /// ones. For each of an image's sides: where the pixels start, how far past
+  /// its end they reach, and their step.
+  llvm::SmallVector<mlir::Value> window;
 
   /// Describes all of a memref whose last dimension is contiguous. `box` is in
   /// the memref's order.

@@ -187,7 +187,16 @@ std::optional<Estimate> heddle::estimateTime(const Chip &chip,
       std::ceil(work.blocks / static_cast<double>(chip.multiprocessors) /
                 (work.cluster > 2 ? 0.9 : 1));
   double waves = std::ceil(own / static_cast<double>(occupancy));
-  double resident = own / waves;
+  double resident = own / waves, launches = work.parts > 1 ? 2 : 1;
+  // Each block writes its parts of two tiles, which a second kernel reads.
+  double merging = 0;
+  if (double even = work.blocks / static_cast<double>(chip.multiprocessors);
+      traits.isStreamed && even != own) {
+    resident = 1;
+    waves = even;
+    launches = 2;
+    merging = 4 * work.stored / kCacheBytes;
+  }
   // Each of its four partitions needs a warp to have work.
   double busy = std::min(resident * work.warps / 4, 1.0);
   using Term = std::pair<double, StringRef>;
@@ -219,8 +228,8 @@ std::optional<Estimate> heddle::estimateTime(const Chip &chip,
   if (memory > cycles)
     bound = "memory";
   cycles = std::max(cycles, memory) + kExposed * std::min(cycles, memory) +
-           kLaunch * (work.parts > 1 ? 2 : 1);
+           merging + kLaunch * launches;
   return Estimate{cycles / chip.speeds.gigahertz / 1000,
-                  std::llround(work.blocks), std::llround(waves),
+                  std::llround(work.blocks), std::llround(std::ceil(waves)),
                   std::llround(work.parts), bound};
 }

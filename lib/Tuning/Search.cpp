@@ -121,9 +121,22 @@ std::vector<Point> heddle::rankPoints(const Chip &chip,
   return {points.begin(), points.end()};
 }
 
+/// The model is too rough for a smaller gain to be trusted.
+constexpr double kClearGain = 0.9;
+
+bool heddle::isClearlyFaster(const Chip &chip, const LayerSignature &signature,
+                             const Space &rival, const Space &usual,
+                             Settings tile) {
+  tile.merge(usual.getStart());
+  std::optional<Estimate> own = estimateTime(chip, signature, rival.traits,
+                                             rival.getStart()),
+                          other =
+                              estimateTime(chip, signature, usual.traits, tile);
+  return own && other && own->microseconds < kClearGain * other->microseconds;
+}
+
 Settings heddle::pickTile(const Chip &chip, const LayerSignature &signature,
                           const Space &space) {
-  constexpr double kClearGain = 0.9;
   // A number that the user sets was chosen to go with the others' defaults.
   if (llvm::any_of(space.knobs, [&](const Knob &knob) {
         return space.fixed.contains(knob.name) && !isFlag(knob);

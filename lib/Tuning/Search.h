@@ -36,6 +36,11 @@ std::vector<Point> rankPoints(const Chip &chip, const LayerSignature &signature,
 Settings pickTile(const Chip &chip, const LayerSignature &signature,
                   const Space &space);
 
+/// Whether the model clearly prefers the start of `rival` to that of `usual`,
+/// with its `tile`.
+bool isClearlyFaster(const Chip &chip, const LayerSignature &signature,
+                     const Space &rival, const Space &usual, Settings tile);
+
 } // namespace heddle
 
 #endif // HEDDLE_TUNING_SEARCH_H

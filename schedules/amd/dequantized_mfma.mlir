@@ -13,6 +13,7 @@ module attributes {transform.with_named_sequence} {
     %kernel = transform.include @tile_skinny_matmuls failures(propagate) (%root, %m, %n, %k, %warps)
         : (!op, !n, !n, !n, !n) -> !op
     %stages = transform.tune.knob<"stages"> = 2 from options = {min = 1, max = 8} -> !n
+    transform.heddle.compact_loads %kernel
     transform.heddle.stage_in_shared %kernel
     transform.heddle.rewrite_matmul_as_mfma %kernel {widen}
     transform.heddle.rewrite_copy_as_buffer_load %kernel

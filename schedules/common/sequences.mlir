@@ -106,6 +106,7 @@ module attributes {transform.with_named_sequence} {
     %func = transform.include @prepare_layers failures(propagate) (%root) : (!op) -> !op
     %whole = transform.include @find_functions failures(propagate) (%func) : (!op) -> !op
     %narrow = transform.tune.knob<"narrow_weights"> = false from options = [false, true] -> !n
+    transform.heddle.pack_heads %func
     %kernel = transform.heddle.attention_to_tiles %func [%m, %n] warps = %warps narrow_weights = %narrow
         {split_weights}
     %variants = transform.include @split_loops failures(propagate) (%kernel) : (!op) -> !op
@@ -135,6 +136,7 @@ module attributes {transform.with_named_sequence} {
     %fused = transform.heddle.fuse_layers %root
     %moved = transform.heddle.move_channels_last %fused
     %func = transform.heddle.bufferize %moved
+    transform.heddle.read_through_tables %func
     transform.yield %func : !op
   }
 

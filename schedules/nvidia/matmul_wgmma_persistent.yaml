@@ -19,4 +19,4 @@ tuning:
   percent: 92
   persistent: true
   fixed: [blocks]
-  tiles: [[128, 128, 8]]
+  tiles: [[128, 224, 8], [128, 192, 8], [128, 160, 8], [128, 128, 8]]

@@ -18,5 +18,5 @@ tuning:
   copies: producer
   percent: 92
   persistent: true
+  stream_k: true
   fixed: [blocks]
-  tiles: [[128, 128, 8]]

@@ -264,6 +264,26 @@ static int getElapsedTime(const char *name, float *milliseconds, Event *start,
   int cuda parameters { return call; }                                         \
   int hip parameters { return call; }
 
+/// Sets what both kinds of tensor map have.
+static void startMap(sim::TensorMap *map, unsigned type, unsigned rank,
+                     void *base, const uint64_t *extents,
+                     const uint64_t *pitches, unsigned swizzle,
+                     unsigned promotion) {
+  require(reinterpret_cast<uintptr_t>(map) % 64 == 0, "align a tensor map");
+  require(type <= 5 && rank - 1 < sim::TensorMap::kMaxRank,
+          "encode a map of integers");
+  *map = {.rank = rank,
+          .elementBytes = std::array{1U, 2U, 4U, 4U, 8U, 8U}[type],
+          .base = reinterpret_cast<uint64_t>(base),
+          .swizzleBytes = swizzle ? 16U << swizzle : 0,
+          .promotionBytes =
+              static_cast<uint16_t>(promotion ? 32U << promotion : 0)};
+  std::copy_n(extents, rank, map->extents.begin());
+  std::copy_n(pitches, rank - 1, map->pitches.begin());
+  require(!swizzle || map->base % 128 == 0,
+          "align a swizzled tensor to 128 bytes");
+}
+
 extern "C" {
 BOTH(cuInit, hipInit, (unsigned flags), initialize(__func__, flags))
 BOTH(cuModuleLoadData, hipModuleLoadData, (Module * *module, const void *image),
@@ -362,24 +382,28 @@ int cuTensorMapEncodeTiled(sim::TensorMap *map, unsigned type, unsigned rank,
                            const unsigned *steps, int interleave,
                            unsigned swizzle, unsigned promotion, int fill) {
   return enter(__func__, true, [&] {
-    require(reinterpret_cast<uintptr_t>(map) % 64 == 0, "align a tensor map");
-    require(type <= 5 && rank - 1 < sim::TensorMap::kMaxRank && !interleave &&
-                !fill &&
+    startMap(map, type, rank, base, extents, pitches, swizzle, promotion);
+    require(!interleave && !fill &&
                 std::all_of(steps, steps + rank,
                             [](unsigned step) { return step == 1; }),
-            "encode a plain map of integers");
-    *map = {.rank = rank,
-            .elementBytes = std::array{1U, 2U, 4U, 4U, 8U, 8U}[type],
-            .base = reinterpret_cast<uint64_t>(base),
-            .swizzleBytes = swizzle ? 16U << swizzle : 0,
-            .promotionBytes =
-                static_cast<uint16_t>(promotion ? 32U << promotion : 0)};
-    std::copy_n(extents, rank, map->extents.begin());
-    std::copy_n(pitches, rank - 1, map->pitches.begin());
+            "encode a plain map");
     std::copy_n(box, rank, map->box.begin());
     require(map->check().empty(), map->check().c_str());
-    require(!swizzle || map->base % 128 == 0,
-            "align a swizzled tensor to 128 bytes");
+  });
+}
+int cuTensorMapEncodeIm2col(sim::TensorMap *map, unsigned type, unsigned rank,
+                            void *base, const uint64_t *extents,
+                            const uint64_t *pitches, const int *lower,
+                            const int *upper, unsigned channels,
+                            unsigned pixels, const unsigned *steps,
+                            int interleave, unsigned swizzle,
+                            unsigned promotion, int fill) {
+  return enter(__func__, true, [&] {
+    startMap(map, type, rank, base, extents, pitches, swizzle, promotion);
+    require(!interleave && !fill, "encode a plain map");
+    map->box = {channels, pixels};
+    map->setWindow(lower, upper, steps);
+    require(map->check().empty(), map->check().c_str());
   });
 }
 int hipDeviceGetAttribute(int *value, int attribute, int) {

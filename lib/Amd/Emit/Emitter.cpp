@@ -113,12 +113,20 @@ Type AmdEmitter::getCarriedType(OpResult result,
 
 void AmdEmitter::finishLoop(ThreadBuilder &b, scf::ForOp source,
                             scf::ForOp built) const {
-  int64_t slices = 0;
-  for (auto product : source.getOps<tile::MatrixProduct>())
-    slices +=
-        tile::getShape(product.getRhs()).row / product.getTableRow().getK();
-  if (slices && source->getParentOfType<tile::KernelOp>().getInterleaved())
+  // A phase's fragments are all in registers at once, so it takes so much of K.
+  constexpr int64_t kPhaseBytes = 64;
+  int64_t slices = 0, bytes = 0;
+  for (auto product : source.getOps<tile::MatrixProduct>()) {
+    int64_t depth = tile::getShape(product.getRhs()).row;
+    slices += depth / product.getTableRow().getK();
+    bytes += depth * getByteWidth(getElementTypeOrSelf(product.getRhs()));
+  }
+  auto kernel = source->getParentOfType<tile::KernelOp>();
+  if (slices && kernel.getInterleaved())
     interleave(b, *built.getBody(), slices);
+  if (slices && kernel.getStaggered())
+    stagger(b, built,
+            std::min(slices, llvm::divideCeilSigned(bytes, kPhaseBytes)));
 }
 
 void amd::registerEmitter() { TargetEmitter::add<AmdEmitter>(Vendor::Amd); }

@@ -40,6 +40,8 @@ public:
 
   /// Moves all of the ops to the insertion point.
   void reorder(int64_t slices);
+  /// The same, with barriers between `parts` of the products and their reads.
+  void separate(int64_t parts);
 
 private:
   /// Moves `op` there, after whatever it still needs.
@@ -79,8 +81,6 @@ void Stretch::pin() {
 
 void Stretch::reorder(int64_t slices) {
   auto products = llvm::filter_to_vector(ops, isProduct);
-  if (products.empty())
-    return;
   size_t ahead = llvm::divideCeil(products.size(), slices);
   // Global loads issue among the first reads, and then have all of the products
   // to overlap. They keep their order, which wait counts rely on.
@@ -122,6 +122,42 @@ void Stretch::reorder(int64_t slices) {
     place(op);
 }
 
+/// The fences keep LLVM from moving anything across it, and MLIR from taking it
+/// for the barrier next to it.
+static void endPhase(ThreadBuilder &b) {
+  ROCDL::SchedBarrier::create(b, 0);
+  b.barrier();
+  ROCDL::SchedBarrier::create(b, 0);
+}
+
+void Stretch::separate(int64_t parts) {
+  auto products = llvm::filter_to_vector(ops, isProduct);
+  size_t each = llvm::divideCeil(products.size(), parts);
+  for (Operation *op : ops)
+    if (isLoad(op) && !readsShared(op))
+      place(op);
+  for (ArrayRef<Operation *> rest = products; !rest.empty();) {
+    ArrayRef<Operation *> part = rest.take_front(each);
+    rest = rest.drop_front(part.size());
+    SmallVector<Operation *> reads;
+    for (Operation *product : part)
+      findReads(product, reads);
+    for (Operation *read : reads)
+      place(read);
+    endPhase(b);
+    ROCDL::SetPrioOp::create(b, 1);
+    for (Operation *product : part)
+      place(product);
+    ROCDL::SetPrioOp::create(b, 0);
+    if (!rest.empty())
+      endPhase(b);
+    else
+      ROCDL::SchedBarrier::create(b, 0);
+  }
+  for (Operation *op : ops)
+    place(op);
+}
+
 /// If a body starts by writing what the iteration before has loaded, it needs
 /// all of those loads. One wait then stands for the several that LLVM would
 /// add.
@@ -137,8 +173,9 @@ static void waitForLoadsOnce(ThreadBuilder &b, Block &body) {
                                       nullptr, nullptr, nullptr);
 }
 
-void heddle::interleave(ThreadBuilder &b, Block &body, int64_t slices) {
-  OpBuilder::InsertionGuard guard(b);
+/// Gives `order` each stretch of `body`, with the builder at its end.
+static void orderStretches(ThreadBuilder &b, Block &body,
+                           function_ref<void(Stretch)> order) {
   waitForLoadsOnce(b, body);
   SmallVector<Operation *> ops;
   for (Operation &op : body) {
@@ -148,7 +185,57 @@ void heddle::interleave(ThreadBuilder &b, Block &body, int64_t slices) {
       continue;
     }
     b.setInsertionPoint(&op);
-    Stretch(b, ops).reorder(slices);
+    if (llvm::any_of(ops, isProduct))
+      order(Stretch(b, ops));
     ops.clear();
   }
+}
+
+void heddle::interleave(ThreadBuilder &b, Block &body, int64_t slices) {
+  OpBuilder::InsertionGuard guard(b);
+  orderStretches(b, body, [&](Stretch stretch) { stretch.reorder(slices); });
+}
+
+static bool isBarrier(Operation *op) {
+  return isa<amdgpu::LDSBarrierOp, gpu::BarrierOp, ROCDL::SBarrierOp>(op);
+}
+
+/// Whether the phase of a loop that `barrier` ends only computes.
+static bool endsQuietPhase(Operation *barrier) {
+  Operation *op = barrier;
+  do
+    op = op->getPrevNode() ? op->getPrevNode() : &op->getBlock()->back();
+  while (isa<ROCDL::SchedBarrier, ROCDL::SetPrioOp>(op) ||
+         isMemoryEffectFree(op));
+  return isBarrier(op) && op != barrier;
+}
+
+void heddle::stagger(ThreadBuilder &b, scf::ForOp loop, int64_t parts) {
+  OpBuilder::InsertionGuard guard(b);
+  Block &body = *loop.getBody();
+  auto needed =
+      llvm::filter_to_vector(llvm::make_pointer_range(body), isBarrier);
+  orderStretches(b, body, [&](Stretch stretch) { stretch.separate(parts); });
+  // Neighbouring phases now run at once. So what a barrier is to keep apart
+  // needs a whole phase in between.
+  for (Operation *barrier : needed) {
+    b.setInsertionPointAfter(barrier);
+    if (endsQuietPhase(barrier))
+      ROCDL::SchedBarrier::create(b, 0);
+    else
+      endPhase(b);
+  }
+
+  auto holdBack = [&](arith::CmpIPredicate half) {
+    Value waits = arith::CmpIOp::create(b, half, b.getWarp(),
+                                        b.getI32(b.getScopeWarps() / 2));
+    b.when(waits, nullptr, [&] {
+      b.barrier();
+      return Value();
+    });
+  };
+  b.setInsertionPoint(loop);
+  holdBack(arith::CmpIPredicate::uge);
+  b.setInsertionPointAfter(loop);
+  holdBack(arith::CmpIPredicate::ult);
 }

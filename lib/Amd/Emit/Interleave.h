@@ -12,6 +12,10 @@ namespace heddle {
 /// `slices`.
 void interleave(ThreadBuilder &b, mlir::Block &body, int64_t slices);
 
+/// Cuts `loop` into phases of memory and of products, `parts` of each, and has
+/// the later half of the block's waves run one phase behind the others.
+void stagger(ThreadBuilder &b, mlir::scf::ForOp loop, int64_t parts);
+
 } // namespace heddle
 
 #endif // HEDDLE_AMD_EMIT_INTERLEAVE_H

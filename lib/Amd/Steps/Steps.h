@@ -17,6 +17,7 @@ PlannedRewrite planBufferAccesses(llvm::ArrayRef<tile::GlobalAccess> accesses);
 /// `chiplets` is 0 for the chip's own number.
 PlannedRewrite planChipletOrder(tile::KernelOp kernel, int64_t chiplets);
 PlannedRewrite planInterleave(tile::KernelOp kernel);
+PlannedRewrite planStagger(tile::KernelOp kernel);
 
 } // namespace heddle
 

@@ -275,7 +275,9 @@ static bool fuseLayers(func::FuncOp function) {
     hasChanged = true;
   }
   hasChanged |= inlineProducers(rewriter, function);
-  if (forEach([&](GenericOp op) { return hoistScales(rewriter, op); })) {
+  if (forEach([&](GenericOp op) {
+        return hoistScales(rewriter, op) || hoistZeroPoints(rewriter, op);
+      })) {
     simplify(function, /*expands=*/false);
     inlineProducers(rewriter, function);
     hasChanged = true;

@@ -45,6 +45,15 @@ bool canHoistScale(mlir::linalg::GenericOp op, mlir::Value factor,
 /// Moves a scale that does not vary along K from a factor to the sums.
 bool hoistScales(mlir::RewriterBase &rewriter, mlir::linalg::GenericOp op);
 
+/// Whether `value` of the body is the same all along K.
+bool isScale(mlir::linalg::GenericOp op, mlir::Value value);
+/// Computes anew a `value` of the body `source`, whose arguments are mapped.
+mlir::Value cloneScale(mlir::OpBuilder &builder, mlir::Value value,
+                       mlir::IRMapping &mapping, mlir::Block *source);
+
+/// Takes the zero points of a product of bytes out of its sum.
+bool hoistZeroPoints(mlir::RewriterBase &rewriter, mlir::linalg::GenericOp op);
+
 } // namespace heddle
 
 #endif // HEDDLE_LINALG_LAYERS_LAYERS_H

@@ -26,8 +26,7 @@ using namespace mlir;
 using namespace heddle;
 using linalg::GenericOp;
 
-/// Whether `value` of the body is the same all along K.
-static bool isScale(GenericOp op, Value value) {
+bool heddle::isScale(GenericOp op, Value value) {
   if (value.getParentBlock() != op.getBody())
     return true;
   auto argument = dyn_cast<BlockArgument>(value);
@@ -44,9 +43,8 @@ static bool isScale(GenericOp op, Value value) {
          });
 }
 
-/// Computes anew a `value` of the body `source`, whose arguments are mapped.
-static Value cloneScale(OpBuilder &builder, Value value, IRMapping &mapping,
-                        Block *source) {
+Value heddle::cloneScale(OpBuilder &builder, Value value, IRMapping &mapping,
+                         Block *source) {
   if (value.getParentBlock() == source && !mapping.contains(value)) {
     for (Value operand : value.getDefiningOp()->getOperands())
       cloneScale(builder, operand, mapping, source);

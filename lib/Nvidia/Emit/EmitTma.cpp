@@ -12,10 +12,29 @@
 using namespace mlir;
 using namespace heddle;
 
+/// Adds the image's sizes to `map`, whose box has `pixels` of so many
+/// `channels`.
+static void describeImage(const Im2col &image, int64_t bytes, int64_t pixels,
+                          int64_t channels, function_ref<Value(int64_t)> get,
+                          TensorMapCall &map) {
+  map.extents = {get(image.channels)};
+  for (const Im2col::Side &side : llvm::reverse(image.sides)) {
+    map.extents.push_back(get(side.size));
+    map.pitches.push_back(get(side.pitch * bytes));
+    map.window.append(
+        {get(side.first), get(side.getOverhang()), get(side.step)});
+  }
+  map.extents.push_back(get(image.images));
+  map.pitches.push_back(get(image.imagePitch * bytes));
+  map.box = {get(channels), get(pixels)};
+  map.box.resize(map.extents.size(), get(1));
+}
+
 TensorMapCall heddle::buildTensorMap(ImplicitLocOpBuilder &host,
                                      tile::GlobalAccess access,
                                      const SharedLayout &shared, Coord box) {
-  Value memref = access.getMemref();
+  tile::UnfoldOp view = tile::getUnfoldOp(access);
+  Value memref = view ? view.getSource() : access.getMemref();
   int64_t bytes = getByteWidth(access.getTileType().getElementType());
   auto getIndex = [&](int64_t number) -> Value {
     return arith::ConstantIndexOp::create(host, number);
@@ -32,6 +51,12 @@ TensorMapCall heddle::buildTensorMap(ImplicitLocOpBuilder &host,
       get(metadata.getConstifiedMixedOffset(), bytes), getIndex(bytes),
       getIndex(shared.getSwizzleBytes(bytes)),
       getIndex(copy ? static_cast<int64_t>(copy.getL2Promotion()) : 0)};
+  if (view) {
+    describeImage(llvm::cantFail(Im2col::match(access)), bytes,
+                  box[1 - shared.minorDim], box[shared.minorDim], getIndex,
+                  map);
+    return map;
+  }
   for (int64_t dim : getTensorDims(access)) {
     size_t tileDim =
         llvm::find(access.getDims(), dim) - access.getDims().begin();
@@ -75,18 +100,21 @@ unsigned heddle::getTensorLoadSpace(const Chip &chip, int64_t blocks) {
 
 void heddle::createTensorLoad(ImplicitLocOpBuilder &b, Value to, Value map,
                               ValueRange coordinates, Value mbarrier,
-                              Value mask) {
+                              Value mask, ValueRange taps) {
   bool isOwn = cast<LLVM::LLVMPointerType>(to.getType()).getAddressSpace() ==
                ThreadBuilder::kSharedSpace;
   NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp::create(
-      b, to, map, coordinates, mbarrier, ValueRange(), mask, Value(),
-      NVVM::TMALoadMode::TILE, isOwn, nullptr, Value());
+      b, to, map, coordinates, mbarrier, taps, mask, Value(),
+      taps.empty() ? NVVM::TMALoadMode::TILE : NVVM::TMALoadMode::IM2COL, isOwn,
+      nullptr, Value());
 }
 
 TensorWindow::TensorWindow(ThreadBuilder &b, tile::GlobalAccess access,
                            Value map, const IRMapping &scalars)
     : b(b), map(map),
       elementBytes(getByteWidth(access.getTileType().getElementType())) {
+  if (tile::getUnfoldOp(access))
+    image = llvm::cantFail(Im2col::match(access));
   SmallVector<int64_t> dims = getTensorDims(access);
   for (int64_t dim : dims)
     origin.push_back(dim < 0 ? b.getI32(0)
@@ -103,6 +131,29 @@ SmallVector<Value> TensorWindow::getCoordinates(Coord position) {
     coordinates[mapDims[dim]] = b.createOrFold<arith::AddIOp>(
         origin[mapDims[dim]], b.getI32(position[dim]));
   return coordinates;
+}
+
+void TensorWindow::loadPixels(Value to, ValueRange corner, Value mbarrier,
+                              Value mask) {
+  auto takeDigit = [&](Value &number, int64_t base) {
+    return b.createOrFold<arith::RemUIOp>(
+        std::exchange(number,
+                      b.createOrFold<arith::DivUIOp>(number, b.getI32(base))),
+        b.getI32(base));
+  };
+  Value column = corner[0], row = corner[1];
+  // NOLINTBEGIN(bugprone-unchecked-optional-access)
+  SmallVector<Value> coordinates = {takeDigit(column, image->channels)}, taps;
+  for (const Im2col::Side &side : llvm::reverse(image->sides)) {
+    coordinates.push_back(b.addScaled(b.getI32(side.first),
+                                      takeDigit(row, side.results), side.step));
+    taps.push_back(b.createOrFold<arith::TruncIOp>(
+        b.getI16Type(),
+        b.addScaled(b.getI32(0), takeDigit(column, side.taps), side.dilation)));
+  }
+  // NOLINTEND(bugprone-unchecked-optional-access)
+  coordinates.push_back(row);
+  createTensorLoad(b, to, map, coordinates, mbarrier, mask, taps);
 }
 
 void TensorWindow::load(Value address, const SharedLayout &shared,
@@ -129,8 +180,11 @@ void TensorWindow::load(Value address, const SharedLayout &shared,
         coordinates.front() = b.getI32(0);
       }
       Value pointer = b.toPointer(to, getTensorLoadSpace(b.getChip(), blocks));
-      createTensorLoad(b, pointer, map, coordinates, b.toPointer(mbarrier),
-                       mask);
+      if (image)
+        loadPixels(pointer, coordinates, b.toPointer(mbarrier), mask);
+      else
+        createTensorLoad(b, pointer, map, coordinates, b.toPointer(mbarrier),
+                         mask);
     }
   });
 }

@@ -4,6 +4,7 @@
 #define HEDDLE_NVIDIA_EMIT_EMITTMA_H
 
 #include "Layout/Boxes.h"
+#include "Nvidia/Im2col.h"
 #include "Support/RuntimeCalls.h"
 #include "Threads/Distribute/SharedMemory.h"
 #include "Tile/IR/TileOps.h"
@@ -24,7 +25,8 @@ unsigned getTensorLoadSpace(const Chip &chip, int64_t blocks = 1);
 /// `mask`, which may be null, names the blocks to multicast to.
 void createTensorLoad(mlir::ImplicitLocOpBuilder &b, mlir::Value to,
                       mlir::Value map, mlir::ValueRange coordinates,
-                      mlir::Value mbarrier, mlir::Value mask = {});
+                      mlir::Value mbarrier, mlir::Value mask = {},
+                      mlir::ValueRange taps = {});
 
 /// A tile of a tensor, as TMA addresses it.
 class TensorWindow {
@@ -44,12 +46,16 @@ public:
              const Staging &staging, SharedBuffer scratch);
 
 private:
+  /// Loads the box at `corner` of an image's view: a column, and a row.
+  void loadPixels(mlir::Value to, mlir::ValueRange corner, mlir::Value mbarrier,
+                  mlir::Value mask);
   /// Those of `position` in the tile.
   llvm::SmallVector<mlir::Value> getCoordinates(Coord position);
 
   ThreadBuilder &b;
   mlir::Value map;
   int64_t elementBytes;
+  std::optional<Im2col> image;
   /// For each dimension of the map, the tile's first coordinate.
   llvm::SmallVector<mlir::Value> origin;
   /// For each dimension of the tile, the map's.

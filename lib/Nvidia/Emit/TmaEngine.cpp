@@ -58,7 +58,9 @@ public:
   Completion getCompletion() const override { return Completion::Mbarrier; }
   bool canMake(tile::GlobalAccess access, const Chip &chip,
                BlockShape block) const override {
-    return chip.hasTensorCopy();
+    return chip.hasTensorCopy() &&
+           (!tile::getUnfoldOp(access) ||
+            !llvm::errorToBool(Im2col::match(access).takeError()));
   }
   bool takesThreadAddresses() const override { return false; }
   std::unique_ptr<CopyEmitter>

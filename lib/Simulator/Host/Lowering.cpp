@@ -173,7 +173,8 @@ static Error lowerGpuOps(ModuleOp module, LoweredHost &host) {
         return error;
     } else if (std::optional<TensorMapCall> map = TensorMapCall::match(op)) {
       SmallVector<Value> values = {
-          arith::ConstantIndexOp::create(b, std::ssize(map->box))};
+          arith::ConstantIndexOp::create(b, std::ssize(map->box)),
+          arith::ConstantIndexOp::create(b, std::ssize(map->window))};
       llvm::append_range(values, op->getOperands());
       op->replaceAllUsesWith(callExternal(b, symbols::kEncodeTensorMap,
                                           op->getResultTypes(),

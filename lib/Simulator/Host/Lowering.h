@@ -16,7 +16,8 @@ constexpr llvm::StringLiteral kEntry = "heddle_entry";
 /// void(uint64_t *words): a kernel's number, grid, block, cluster, dynamic
 /// shared bytes and arguments.
 constexpr llvm::StringLiteral kLaunch = "heddle_launch";
-/// void *(uint64_t *words): a rank, and the operands of a TensorMapCall.
+/// void *(uint64_t *words): a rank, the numbers in a window, and the operands
+/// of a TensorMapCall.
 constexpr llvm::StringLiteral kEncodeTensorMap = "heddle_encode_tensor_map";
 /// int64_t()
 constexpr llvm::StringLiteral kCountMultiprocessors = "heddle_multiprocessors";

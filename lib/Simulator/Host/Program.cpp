@@ -44,6 +44,7 @@ static thread_local ActiveRun *active;
 
 static const TensorMap *addTensorMap(const uint64_t *words) {
   auto rank = static_cast<unsigned>(*words++);
+  size_t windowSize = *words++;
   runtime::TensorMapLayout layout{std::bit_cast<void *>(words[0] + words[1]),
                                   rank, static_cast<int64_t>(words[2]),
                                   static_cast<int64_t>(words[3]),
@@ -55,6 +56,7 @@ static const TensorMap *addTensorMap(const uint64_t *words) {
   std::transform(box, box + rank, layout.box.begin(), [](uint64_t side) {
     return std::min<uint64_t>(side, UINT32_MAX);
   });
+  layout.setWindow({reinterpret_cast<const int64_t *>(box + rank), windowSize});
   return &active->tensorMaps.emplace_back(encodeTensorMap(layout));
 }
 

@@ -19,7 +19,7 @@ using llvm::formatv;
 
 static constexpr uint32_t kPieceBytes = 16;
 
-using Coordinates = std::array<int32_t, TensorMap::kMaxRank>;
+using Coordinates = std::array<int32_t, size_t{2} * TensorMap::kMaxRank>;
 
 static Coordinates toCoordinates(const uint64_t *words, unsigned rank) {
   Coordinates coordinates{};
@@ -49,6 +49,18 @@ bool Cluster::checkBox(uint32_t site, Words words, Words coordinates,
     reportIllegal(site, formatv("gives {0} coordinates to a map of rank {1}",
                                 kernel.sites[site].count, map.rank));
     return false;
+  }
+  if (kernel.sites[site].isIm2col != bool(map.isIm2col)) {
+    reportIllegal(site, "uses a tensor map that was made for another mode");
+    return false;
+  }
+  for (unsigned dim = 1; map.isIm2col && dim + 1 < map.rank; ++dim) {
+    auto [first, end] = map.getWindow(dim);
+    if (auto start = static_cast<int32_t>(coordinates[dim]);
+        start < first || start >= end) {
+      reportIllegal(site, "starts at a pixel outside its map's window");
+      return false;
+    }
   }
   if (kernel.sites[site].kind == Site::Kind::TensorStore &&
       std::ranges::min(toCoordinates(coordinates, map.rank)) < 0) {
@@ -82,12 +94,12 @@ uint64_t Cluster::forEachPiece(uint32_t site, Words words,
   }
   if (!checkBox(site, words, rest, map))
     return 0;
-  map.forEachPiece(toCoordinates(rest, map.rank),
-                   [&](uint32_t offset, uint64_t global, uint32_t bytes) {
-                     visit(
-                         applySwizzle(sharedAddress + offset, map.swizzleBytes),
-                         global, bytes);
-                   });
+  map.forEachPiece(
+      toCoordinates(rest, map.isIm2col ? 2 * map.rank - 2 : map.rank),
+      [&](uint32_t offset, uint64_t global, uint32_t bytes) {
+        visit(applySwizzle(sharedAddress + offset, map.swizzleBytes), global,
+              bytes);
+      });
   return map.getBoxBytes();
 }
 

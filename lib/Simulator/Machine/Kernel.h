@@ -151,6 +151,8 @@ struct Site {
   /// Whether a bulk wait covers the reads of shared memory alone.
   bool awaitsReadsOnly = false;
   bool isMulticast = false;
+  /// Whether a tensor load has the offsets of a tap after its coordinates.
+  bool isIm2col = false;
   bool isAtomic = false, acquires = false, releases = false;
   Scope scope = Scope::Device;
   /// Whether an update returns nothing, so that its thread learns nothing.

@@ -17,8 +17,8 @@
 
 namespace heddle::sim {
 
-/// The 128 bytes of a tiled map without interleave. The real encoding is not
-/// public. Dimensions are listed fastest first.
+/// The 128 bytes of a tiled or an im2col map without interleave. The real
+/// encoding is not public. Dimensions are listed fastest first.
 struct alignas(64) TensorMap {
   static constexpr unsigned kMaxRank = 5;
   static constexpr uint32_t kMagic = 0x50414D54;
@@ -28,13 +28,14 @@ struct alignas(64) TensorMap {
   /// makes starts as zeros, and so has none.
   uint32_t magic = kMagic;
   Type type = Type::Unsigned;
-  uint8_t fillsWithNan = 0, interleave = 0;
+  uint8_t fillsWithNan = 0, interleave = 0, isIm2col = 0;
   /// These keep bit 85 clear, as the launcher does on Blackwell.
   uint32_t rank = 0, elementBytes = 0;
   uint64_t base = 0;
   std::array<uint64_t, kMaxRank> extents{};
   /// In bytes, from dimension 1 on.
   std::array<uint64_t, kMaxRank - 1> pitches{};
+  /// For im2col: channels, pixels, and then each side's two corners.
   std::array<uint32_t, kMaxRank> box{};
   /// The span of the swizzle, or 0.
   uint32_t swizzleBytes = 0;
@@ -44,13 +45,18 @@ struct alignas(64) TensorMap {
 
   /// The rule of cuTensorMapEncodeTiled that this breaks; empty if none.
   std::string check() const;
+  /// Makes it an im2col map. The lists are cuTensorMapEncodeIm2col's.
+  void setWindow(const int *lower, const int *upper, const unsigned *steps);
+  /// Where an im2col map's pixels start along dimension `dim`, and end.
+  std::pair<int64_t, int64_t> getWindow(unsigned dim) const;
   uint64_t getBoxBytes() const;
   /// What the reduction `ofIntegers` is for this map's elements.
   std::pair<Function, Mode> getReduction(Function ofIntegers) const;
 
   /// Visits the box at `coordinates` in pieces of 16 bytes, with each one's
   /// offset before the swizzle, its global address, and how many of its bytes
-  /// are inside the tensor. Coordinate 0 must be a multiple of 16 bytes.
+  /// are inside the tensor. Coordinate 0 must be a multiple of 16 bytes. For
+  /// im2col, the taps' offsets follow the coordinates.
   void forEachPiece(
       std::span<const int32_t> coordinates,
       llvm::function_ref<void(uint32_t, uint64_t, uint32_t)> visit) const;

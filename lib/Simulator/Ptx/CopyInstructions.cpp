@@ -42,7 +42,7 @@ static void translateBulkCopy(Translator &t, bool reduces) {
   Site site{.bytes = kPieceBytes,
             .pieceBytes = kPieceBytes,
             .count = t.takeNumber("", "d").value_or(0)};
-  t.take("tile");
+  site.isIm2col = !t.take("tile") && isTensor && t.take("im2col");
   t.takeCacheHints();
   if (prefetches && t.take("L2") && t.take("global")) {
     while (t.hasOperand())
@@ -56,16 +56,18 @@ static void translateBulkCopy(Translator &t, bool reduces) {
   bool stores =
       to == Space::Global && from == Space::Shared && t.take("bulk_group");
   if (prefetches || loads == stores || isTensor != (site.count > 0) ||
-      site.count > TensorMap::kMaxRank)
+      site.count > TensorMap::kMaxRank ||
+      (site.isIm2col && (stores || site.count < 3)))
     t.refuse();
   site.isMulticast = loads && t.take("multicast::cluster");
   site.kind = isTensor ? (loads ? Kind::TensorLoad : Kind::TensorStore)
                        : (loads ? Kind::BulkLoad : Kind::BulkStore);
-  site.name = formatv("cp.async.bulk{0}.{1}{2}",
+  site.name = formatv("cp.async.bulk{0}.{1}{2}{3}",
                       isTensor ? formatv(".tensor.{0}d", site.count).str() : "",
                       loads     ? "load"
                       : reduces ? "reduce"
                                 : "store",
+                      site.isIm2col ? ".im2col" : "",
                       site.isMulticast ? ".multicast" : "");
   if (reduces) {
     // A map has the type of its elements.
@@ -89,6 +91,8 @@ static void translateBulkCopy(Translator &t, bool reduces) {
                                : Translator::Slots{t.read()};
   if (loads) {
     words.push_back(t.readGeneric(t.next(), Space::Shared));
+    if (site.isIm2col)
+      rest.append(t.readAll(t.next(), Type::getBits(16), site.count - 2));
     words.push_back(site.isMulticast ? t.read(16) : kZero);
   }
   words.append(rest);

@@ -128,7 +128,7 @@ void Scout::execute(const Site &site, Route &route) {
           : route.reads;
   if (site.kind == TensorLoad || site.kind == TensorStore) {
     uint64_t corner = 0;
-    for (size_t i = site.inputs.size() - site.count; i < site.inputs.size();
+    for (size_t i = site.kind == TensorLoad ? 4 : 2; i < site.inputs.size();
          ++i)
       corner = corner * 1000003 + getWord(i);
     // A map that the kernel has made is not there, so its place stands for it.

@@ -350,7 +350,7 @@ static tile::GlobalAccess findMisusedView(tile::KernelOp kernel) {
   kernel.walk([&](tile::GlobalAccess access) {
     tile::UnfoldOp view = tile::getUnfoldOp(access);
     if (view &&
-        (access.usesTma() || (view.getAdds() && !isa<tile::StoreOp>(access))))
+        (isa<tile::StoreOp>(access) ? bool(view.getTable()) : view.getAdds()))
       found = access;
   });
   return found;
@@ -376,9 +376,8 @@ PlannedRewrite heddle::planDistribute(tile::KernelOp kernel) {
       stray = access;
   });
   if (tile::GlobalAccess misuse = findMisusedView(kernel))
-    return refuse(
-        misuse,
-        "a view that adds can only be stored to, and TMA takes no tile.unfold");
+    return refuse(misuse, "a view that adds can only be stored to, and one "
+                          "with a table only read");
   tile::CopyOp waiting;
   kernel.walk([&](tile::CopyOp copy) {
     waiting = copy->hasAttr(kStagesAttr) ? copy : waiting;

@@ -198,8 +198,9 @@ void Distributor::emitBroadcast(Operation *op) {
   Fragment source = take(op, op->getOperand(0), spread);
   for (int64_t reg : llvm::seq(layout.getNumRegisters())) {
     Coord position = layout.getPosition(reg);
-    fragments[op->getResult(0)].push_back(source[spread.getRegister(
-        {position.row % spread.shape.row, position.col % spread.shape.col})]);
+    for (unsigned dim : {0, 1})
+      position[dim] /= layout.shape[dim] / spread.shape[dim];
+    fragments[op->getResult(0)].push_back(source[spread.getRegister(position)]);
   }
 }
 
@@ -294,6 +295,8 @@ void Distributor::emitTileOp(Operation *op) {
       })
       .Case<tile::RingOp, tile::ReadyOp>([](Operation *) {})
       .Default([&](Operation *other) {
-        isTileBroadcast(other) ? emitBroadcast(other) : emitOther(other);
+        isTileBroadcast(other) || isa<tile::RepeatOp>(other)
+            ? emitBroadcast(other)
+            : emitOther(other);
       });
 }

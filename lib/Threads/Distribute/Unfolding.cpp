@@ -138,6 +138,11 @@ void Unfolding::addDigit(Part &part, int64_t digit, Value number) {
                    : number,
             isWide ? scalars.lookup(stride) : narrow(stride)),
         part.offset);
+  if (int64_t step = view.getTable() ? view.getTableStridesAttr()[digit] : 0) {
+    Value moved = b.createOrFold<arith::MulIOp>(number, getNumber(step));
+    part.place =
+        part.place ? b.createOrFold<arith::AddIOp>(part.place, moved) : moved;
+  }
   for (auto [guard, row] : llvm::zip(part.guards, factors))
     if (row[digit] && !isZeroInteger(number))
       guard = b.createOrFold<arith::AddIOp>(
@@ -182,11 +187,25 @@ Unfolding::Part Unfolding::getPart(unsigned side, Place place) {
   return parts[side][{place.own, place.rest}] = part;
 }
 
+Value Unfolding::getPageStart(Value row, Value column) {
+  Value &start = pageStarts[{row, column}];
+  if (start)
+    return start;
+  Value place = getNumber(0);
+  for (Value part : {shared.place, row, column})
+    place = part ? b.createOrFold<arith::AddIOp>(place, part) : place;
+  return start = view.loadPageStart(
+             b, scalars.lookup(view.getTable()),
+             b.createOrFold<arith::IndexCastUIOp>(b.getIndexType(), place));
+}
+
 Value Unfolding::getOffset(std::array<Place, 2> places) {
   // A constant is added last, where it goes into the instruction.
   int64_t constant = 0;
   for (auto [place, dim, origin] : llvm::zip(places, dims, origins))
-    if (dim >= 0 && !origin)
+    if (dim >= 0 && !origin &&
+        (!view.getTable() ||
+         !view.getTableStridesAttr()[*view.getDigitsOf(dim).rbegin()]))
       if (auto stride = getConstantIntValue(
               view.getStrides()[*view.getDigitsOf(dim).rbegin()]))
         constant += std::exchange(place.rest, 0) * *stride;
@@ -195,6 +214,10 @@ Value Unfolding::getOffset(std::array<Place, 2> places) {
   Value offset = b.createOrFold<arith::AddIOp>(own, shared.offset);
   if (!offsetType.isIndex())
     offset = b.createOrFold<arith::IndexCastOp>(b.getIndexType(), offset);
+  if (view.getTable())
+    offset = arith::AddIOp::create(
+        b, offset,
+        getPageStart(getPart(0, places[0]).place, getPart(1, places[1]).place));
   return b.createOrFold<arith::AddIOp>(offset, b.getIndex(constant));
 }
 

@@ -34,12 +34,15 @@ private:
   struct Part {
     mlir::Value offset;
     llvm::SmallVector<mlir::Value> guards;
+    /// The same for the place in a table; null for 0.
+    mlir::Value place;
   };
 
   Part getZero();
   void addDigit(Part &part, int64_t digit, mlir::Value number);
   void addIndex(Part &part, int64_t dim, mlir::Value index);
   Part getPart(unsigned side, Place place);
+  mlir::Value getPageStart(mlir::Value row, mlir::Value column);
   mlir::Value narrow(mlir::Value index);
   mlir::Value getNumber(int64_t number);
   void findTaps(tile::GlobalAccess access);
@@ -62,6 +65,7 @@ private:
   /// there are so few values in all that each can have a bit of a word.
   llvm::SmallVector<std::pair<int64_t, int64_t>> taps;
   std::array<llvm::DenseMap<std::pair<mlir::Value, int64_t>, Part>, 2> parts;
+  llvm::DenseMap<std::pair<mlir::Value, mlir::Value>, mlir::Value> pageStarts;
 };
 
 } // namespace heddle

@@ -108,6 +108,8 @@ static bool proveRuns(Claim &claim, tile::UnfoldOp view, int64_t minor,
   bool holds =
       !view.getAdds() && isOneInteger(view.getStrides()[last]) &&
       claim.prove(view.getOffset()) &&
+      view.getPageSize().value_or(0) % width == 0 &&
+      (!view.getTable() || !view.getTableStridesAttr()[last]) &&
       claim.prove(view.getSource().getType().getStridesAndOffset().second,
                   {Kind::OffsetIsMultiple, view.getSource()}) &&
       (view.getDigits()[minor] == 1 || claim.prove(view.getExtents()[last]));

@@ -117,6 +117,8 @@ void LayoutAssignment::findNaturalLayouts(ArrayRef<Operation *> ops) {
 
 RegisterLayout LayoutAssignment::getSpreadLayout(Operation *broadcast) const {
   RegisterLayout layout = get(broadcast->getResult(0));
+  if (auto repeat = dyn_cast<tile::RepeatOp>(broadcast))
+    return layout.getReduced(repeat.getAxis(), repeat.getRunLength());
   for (unsigned dim : {0, 1})
     if (tile::getShape(broadcast->getOperand(0))[dim] == 1)
       layout = layout.withWholeDim(dim, 1);
@@ -141,7 +143,7 @@ void LayoutAssignment::pinExchange(tile::ExchangeOp op) {
 }
 
 llvm::Error LayoutAssignment::pinReshaping(Operation *op) {
-  if (isTileBroadcast(op)) {
+  if (isTileBroadcast(op) || isa<tile::RepeatOp>(op)) {
     suggest(op->getResult(0));
     pin(op, op->getOperand(0), getSpreadLayout(op));
     return llvm::Error::success();

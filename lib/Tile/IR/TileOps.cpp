@@ -4,6 +4,8 @@
 
 #include "Layout/SharedAccess.h"
 #include "Support/ModuleTarget.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -359,6 +361,21 @@ LogicalResult ProductWaitOp::verify() {
   return success();
 }
 
+int64_t RepeatOp::getRunLength() {
+  return getShape(getResult())[getAxis()] / getShape(getSource())[getAxis()];
+}
+
+LogicalResult RepeatOp::verify() {
+  VectorType source = getSource().getType();
+  if (!llvm::isPowerOf2_64(getRunLength()) ||
+      getType() !=
+          VectorType(VectorType::Builder(source).setDim(
+              getAxis(), source.getDimSize(getAxis()) * getRunLength())))
+    return emitOpError(
+        "must lengthen its axis by a power of two, and change nothing else");
+  return success();
+}
+
 LogicalResult ExchangeOp::verify() {
   return verifyWidth(*this, getWidth(), getType().getElementType());
 }
@@ -401,6 +418,26 @@ SmallVector<SmallVector<int64_t>> UnfoldOp::getGuardFactors() {
   return rows;
 }
 
+Value UnfoldOp::loadPageStart(ImplicitLocOpBuilder &b, Value table,
+                              Value place) {
+  auto get = [&](int64_t number) -> Value {
+    return arith::ConstantIndexOp::create(b, number);
+  };
+  auto size = static_cast<int64_t>(getPageSize().value_or(1));
+  Value last = get(getTable().getType().getDimSize(0) - 1);
+  Value entry = memref::LoadOp::create(
+      b, table, ValueRange(b.createOrFold<arith::MinUIOp>(place, last)));
+  Value page = entry.getType().isIndex()
+                   ? entry
+                   : arith::IndexCastOp::create(b, b.getIndexType(), entry);
+  Value wrapped = arith::AddIOp::create(
+      b, page, get(getSource().getType().getNumElements() / size));
+  page = arith::SelectOp::create(
+      b, arith::CmpIOp::create(b, arith::CmpIPredicate::slt, page, get(0)),
+      wrapped, page);
+  return arith::MulIOp::create(b, page, get(size));
+}
+
 LogicalResult UnfoldOp::verify() {
   int64_t count = std::ssize(getExtents());
   if (!getType().getLayout().isIdentity() ||
@@ -418,6 +455,13 @@ LogicalResult UnfoldOp::verify() {
       (getGuard() && (getGuard()->getNumDims() != count ||
                       getGuard()->getNumResults() != getLimits().size())))
     return emitOpError("needs a linear function of the digits for each limit");
+  if (getTable() &&
+      (getAdds() || !getPageSize() || !*getPageSize() ||
+       std::ssize(getTableStrides().value_or(ArrayRef<int64_t>())) != count ||
+       !getSource().getType().hasStaticShape() ||
+       !getTable().getType().hasStaticShape()))
+    return emitOpError("needs static sizes for a table, a page_size, and a "
+                       "table stride for each digit");
   Type element = getType().getElementType();
   if (getAdds() && !canAddAtomically(element))
     return emitOpError("can add only f32, f64, i32 and i64");

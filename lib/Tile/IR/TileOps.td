@@ -47,7 +47,8 @@ def Tile_KernelOp : Tile_Op<"kernel", [NoTerminator, SingleBlock,
     - With `producer_registers`, further warps acquire and fill the rings that
       TMA fills, and keep so many registers. `warps` counts the others.
     - With `interleaved`, AMD's back end spreads the memory instructions of each
-      loop among its matrix instructions.
+      loop among its matrix instructions. With `staggered` instead, half of the
+      waves multiply while the others use memory.
     - `short_loops` promises that every loop counts within 0 to 2^30.
 
     `expand_roles` replaces `resident` by a `tile.grid_loop`, and
@@ -56,7 +57,8 @@ def Tile_KernelOp : Tile_Op<"kernel", [NoTerminator, SingleBlock,
   let arguments = (ins Variadic<Index>:$grid, Optional<Index>:$resident,
                        I64Attr:$warps, StrAttr:$label, UnitAttr:$clustered,
                        OptionalAttr<I64Attr>:$producer_registers,
-                       UnitAttr:$interleaved, UnitAttr:$short_loops);
+                       UnitAttr:$interleaved, UnitAttr:$short_loops,
+                       UnitAttr:$staggered);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
     $label `blocks` `(` $grid `)` (`resident` `(` $resident^ `)`)?
@@ -99,16 +101,25 @@ def Tile_UnfoldOp : Tile_Op<"unfold",
     With `adds`, the view starts out as zeros, and what is stored in it is added
     atomically to `source`, where several of its elements may fall together.
 
+    With a `table`, the source is in pages. Each digit times its entry in
+    `table_strides` adds up to a place in the table, which holds the number of a
+    page; one below 0 counts from the end. A page has `page_size` elements. Such
+    a view is only read, and nothing writes its table.
+
     Only linalg and tile ops may use the view, or subviews of it.
   }];
   let arguments = (ins AnyStridedMemRef:$source, Index:$offset,
                        Variadic<Index>:$extents, Variadic<Index>:$strides,
                        Variadic<Index>:$limits, DenseI64ArrayAttr:$digits,
-                       OptionalAttr<AffineMapAttr>:$guard, UnitAttr:$adds);
+                       OptionalAttr<AffineMapAttr>:$guard, UnitAttr:$adds,
+                       Optional<MemRefRankOf<[AnyInteger, Index], [1]>>:$table,
+                       OptionalAttr<DenseI64ArrayAttr>:$table_strides,
+                       OptionalAttr<I64Attr>:$page_size);
   let results = (outs AnyMemRef:$result);
   let assemblyFormat = [{
     $source `at` $offset `extents` `[` $extents `]` `strides` `[` $strides `]`
-    (`limits` `[` $limits^ `]`)? attr-dict `:` type($source) `to` type($result)
+    (`limits` `[` $limits^ `]`)? (`table` `(` $table^ `:` type($table) `)`)?
+    attr-dict `:` type($source) `to` type($result)
   }];
   let extraClassDeclaration = [{
     ::mlir::Value getViewSource() { return getSource(); }
@@ -116,6 +127,10 @@ def Tile_UnfoldOp : Tile_Op<"unfold",
     ::llvm::iota_range<int64_t> getDigitsOf(int64_t dim);
     /// For each limit, the factor of each digit, and then the constant.
     ::llvm::SmallVector<::llvm::SmallVector<int64_t>> getGuardFactors();
+    /// Loads where the page at `place` of `table` starts. A place outside the
+    /// table, which no element has, is taken to be its last.
+    ::mlir::Value loadPageStart(::mlir::ImplicitLocOpBuilder &b,
+                                ::mlir::Value table, ::mlir::Value place);
   }];
   let hasVerifier = 1;
 }
@@ -477,6 +492,16 @@ def Tile_ExchangeOp : Tile_Op<"exchange", [Pure, SameOperandsAndResultType]> {
                        I64Attr:$width);
   let results = (outs Tile_Value:$result);
   let assemblyFormat = "$source attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
+def Tile_RepeatOp : Tile_Op<"repeat", [Pure]> {
+  let summary = "Each element of `source`, a power of two of times along `axis`";
+  let arguments = (ins Tile_Value:$source, Tile_DimAttr:$axis);
+  let results = (outs Tile_Value:$result);
+  let assemblyFormat =
+      "$source `along` $axis attr-dict `:` type($source) `to` type($result)";
+  let extraClassDeclaration = "int64_t getRunLength();";
   let hasVerifier = 1;
 }
 

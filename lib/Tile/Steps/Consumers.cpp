@@ -82,11 +82,12 @@ static Error checkKeepsRows(Operation *op, int64_t rows) {
   auto scan = dyn_cast<tile::ScanOp>(op);
   auto store = dyn_cast<tile::StoreOp>(op);
   auto product = dyn_cast<tile::WgmmaOp>(op);
-  bool keeps = reduce    ? reduce.getAxis() == 1
-               : scan    ? scan.getAxis() == 1
-               : store   ? store.getTileType().getDimSize(0) == rows
-               : product ? product.getGroupGrid()[1] == 1
-                         : !isTileProduct(op) && !isa<tile::ReadOp>(op);
+  bool keeps =
+      reduce    ? reduce.getAxis() == 1
+      : scan    ? scan.getAxis() == 1
+      : store   ? store.getTileType().getDimSize(0) == rows
+      : product ? product.getGroupGrid()[1] == 1
+                : !isTileProduct(op) && !isa<tile::ReadOp, tile::RepeatOp>(op);
   if (hasTiles && (!fits || !keeps))
     return refuse(op, "this op does not work on each row by itself, so the "
                       "consumers cannot divide the rows");

@@ -2,8 +2,10 @@
 
 #include "Tile/Steps/LoadMetadata.h"
 
+#include "Analysis/Divisibility.h"
 #include "Linalg/Views.h"
 #include "Tile/Analysis/AccessWidth.h"
+#include "Tile/Steps/Steps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -60,10 +62,12 @@ static Value loadCompactly(RewriterBase &rewriter, tile::LoadOp load,
   SmallVector<Value> indices(load.getIndices());
   std::array<Value, 2> bounds = {load.getRowBound(), load.getColBound()};
   indices[dim] = shrink(indices[dim]);
-  bounds[depthDim] = shrink(bounds[depthDim]);
+  int64_t side = load.getType().getDimSize(depthDim),
+          each = std::min(span, side);
+  bounds[depthDim] = b.createOrFold<arith::DivSIOp>(
+      bounds[depthDim], arith::ConstantIndexOp::create(b, each));
   VectorType type =
-      VectorType::Builder(load.getType())
-          .setDim(depthDim, load.getType().getDimSize(depthDim) / span);
+      VectorType::Builder(load.getType()).setDim(depthDim, side / each);
   auto compact = tile::LoadOp::create(b, type, stored, indices, bounds[0],
                                       bounds[1], load.getPredicate(),
                                       ValueRange(), load.getDims(), 1, 1);
@@ -87,6 +91,44 @@ Value heddle::loadStoredMetadata(RewriterBase &rewriter,
   return loadCompactly(rewriter,
                        factor.metadataValues.getDefiningOp<tile::LoadOp>(),
                        depthDim, getSpan(factor.metadata), /*run=*/1);
+}
+
+/// How often `load` has each element along `axis`, if it can be loaded once.
+static int64_t findRepeats(tile::LoadOp load, unsigned axis) {
+  tile::UnfoldOp view = tile::getUnfoldOp(load);
+  int64_t dim = load.getDims()[axis];
+  if (!view || dim < 0 || view.getGuard() || view.getTable() ||
+      view.getDigits()[dim] != 2 ||
+      std::ssize(view.getExtents()) != view.getType().getRank() + 1 ||
+      !isZeroInteger(view.getStrides()[dim + 1]))
+    return 1;
+  int64_t span = getConstantIntValue(view.getExtents()[dim + 1]).value_or(1),
+          side = load.getType().getDimSize(axis), each = std::min(span, side);
+  return llvm::isPowerOf2_64(each) && std::max(span, side) % each == 0 &&
+                 isMultiple(load.getIndices()[dim], each) &&
+                 isMultiple(cast<tile::GlobalAccess>(*load).getBound(axis),
+                            each)
+             ? span
+             : 1;
+}
+
+PlannedRewrite heddle::planCompactLoads(tile::KernelOp kernel) {
+  return [kernel](RewriterBase &rewriter) mutable {
+    kernel.walk([&](tile::LoadOp load) {
+      unsigned axis = findRepeats(load, 1) > 1;
+      int64_t span = findRepeats(load, axis);
+      if (span < 2)
+        return;
+      Value compact = loadCompactly(rewriter, load, axis, span, /*run=*/1);
+      rewriter.setInsertionPoint(load);
+      Value repeated = tile::RepeatOp::create(rewriter, load.getLoc(),
+                                              load.getType(), compact, axis);
+      notifySuccessor(rewriter, load, compact.getDefiningOp());
+      rewriter.replaceAllUsesWith(load.getResult(), repeated);
+      rewriter.eraseOp(load);
+    });
+    return SmallVector<Operation *>();
+  };
 }
 
 Value heddle::orderPositions(ImplicitLocOpBuilder &b, Value word) {

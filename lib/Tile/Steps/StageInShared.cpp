@@ -44,7 +44,8 @@ static llvm::Expected<StagedOperand> findLoad(Operation *product,
   consider(product->getOpOperand(operand));
   for (Value source : sources)
     if (Operation *op = source.getDefiningOp();
-        op && OpTrait::hasElementwiseMappableTraits(op))
+        op &&
+        (OpTrait::hasElementwiseMappableTraits(op) || isa<tile::RepeatOp>(op)))
       llvm::for_each(op->getOpOperands(), consider);
   if (!load && llvm::any_of(sources, [](Value source) {
         return source.getDefiningOp<tile::ReadOp>();
@@ -55,6 +56,21 @@ static llvm::Expected<StagedOperand> findLoad(Operation *product,
     return refuse(product, label + " does not come from a tile.load beside its "
                                    "product, so there is nothing to stage");
   return StagedOperand{use, load, label};
+}
+
+/// The compact loads that the same factor also takes, such as its groups'
+/// scales.
+static SmallVector<StagedOperand>
+findCompactLoads(Operation *product, unsigned operand, tile::LoadOp main) {
+  SmallVector<StagedOperand> found;
+  for (Value source : findSources(product->getOperand(operand)))
+    if (auto repeat = source.getDefiningOp<tile::RepeatOp>())
+      if (auto load = repeat.getSource().getDefiningOp<tile::LoadOp>();
+          load && load != main && load->getBlock() == product->getBlock() &&
+          repeat->getBlock() == product->getBlock())
+        found.push_back({&repeat.getSourceMutable(), load,
+                         operand ? "B's groups" : "A's groups"});
+  return found;
 }
 
 static SmallVector<Operation *> stage(RewriterBase &rewriter,
@@ -147,8 +163,11 @@ PlannedRewrite heddle::planStageInShared(Operation *product, bool lhs,
     if (!operand)
       return operand.takeError();
     operands.push_back(*operand);
-    VectorType type = operand->load.getType();
-    tiles.push_back(describeSlot(operand->label, type));
+    operands.append(findCompactLoads(product, index, operand->load));
+  }
+  for (StagedOperand operand : operands) {
+    VectorType type = operand.load.getType();
+    tiles.push_back(describeSlot(operand.label, type));
     bytes += getRingBytes(1, type.getNumElements() *
                                  getByteWidth(type.getElementType()));
   }

@@ -15,6 +15,7 @@ namespace heddle {
 
 PlannedRewrite planSpecializeAlignment(tile::KernelOp kernel);
 
+PlannedRewrite planCompactLoads(tile::KernelOp kernel);
 PlannedRewrite planStageInShared(mlir::Operation *product, bool lhs, bool rhs);
 PlannedRewrite planStageLoad(tile::LoadOp load);
 

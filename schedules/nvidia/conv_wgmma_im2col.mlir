@@ -1,0 +1,20 @@
+// As conv_wgmma, but TMA gathers the image itself, in its im2col mode. A producer
+// warp issues the copies, so the loop has no barrier and no address arithmetic.
+!op = !transform.any_op
+!n = !transform.any_param
+#sides = [16, 32, 48, 64, 96, 128, 192, 256]
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.consumed}) {
+    %m = transform.tune.knob<"tile_m"> = 128 from options = [64, 128, 192, 256] -> !n
+    %n = transform.tune.knob<"tile_n"> = 128 from options = #sides -> !n
+    %k = transform.tune.knob<"tile_k"> = 64 from options = [16, 32, 64, 128] -> !n
+    %warps = transform.tune.knob<"warps"> = 8 from options = [4, 8, 16] -> !n
+    %kernel = transform.include @tile_matmuls failures(propagate) (%root, %m, %n, %k, %warps)
+        : (!op, !n, !n, !n, !n) -> !op
+    transform.include @matmul_wgmma_persistent_products failures(propagate) (%kernel) : (!op) -> ()
+    transform.include @matmul_wgmma_persistent_copies failures(propagate) (%kernel) : (!op) -> ()
+    transform.include @finish_warpgroups failures(propagate) (%kernel) : (!op) -> ()
+    transform.yield
+  }
+}
