@@ -3,7 +3,7 @@
 #include "transform_ops/StepRunner.h"
 
 #include "Support/Refusal.h"
-#include "Tile/IR/TileOps.h"
+#include "Support/StepGuard.h"
 
 using namespace mlir;
 using namespace heddle;
@@ -141,14 +141,13 @@ StepRunner::find(function_ref<bool(Operation *)> matches, StringRef what) {
       fail(refuse(target,
                   formatv("this '{0}' holds no {1}", target->getName(), what)));
   }
-  llvm::SetVector<Operation *> kernels;
+  DenseSet<Operation *> asked;
   for (Operation *inner : found)
-    kernels.insert(isa<tile::KernelOp>(inner)
-                       ? inner
-                       : inner->getParentOfType<tile::KernelOp>());
-  for (Operation *kernel : kernels)
-    if (!takesRoles && kernel && cast<tile::KernelOp>(kernel).isExpanded())
-      fail(refuse(kernel, "this step must come before expand_roles"));
+    for (; inner && !takesRoles && asked.insert(inner).second;
+         inner = inner->getParentOp())
+      if (auto *guard = dyn_cast_if_present<StepGuard>(inner->getDialect()))
+        if (llvm::Error error = guard->checkIsOpen(inner))
+          fail(std::move(error));
   return llvm::to_vector(found);
 }
 

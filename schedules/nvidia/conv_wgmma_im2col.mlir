@@ -12,8 +12,10 @@ module attributes {transform.with_named_sequence} {
     %warps = transform.tune.knob<"warps"> = 8 from options = [4, 8, 16] -> !n
     %kernel = transform.include @tile_matmuls failures(propagate) (%root, %m, %n, %k, %warps)
         : (!op, !n, !n, !n, !n) -> !op
-    transform.include @matmul_wgmma_persistent_products failures(propagate) (%kernel) : (!op) -> ()
-    transform.include @matmul_wgmma_persistent_copies failures(propagate) (%kernel) : (!op) -> ()
+    transform.include @matmul_wgmma_specialized_products failures(propagate) (%kernel) : (!op) -> ()
+    transform.include @matmul_wgmma_specialized_copies failures(propagate) (%kernel) : (!op) -> ()
+    %blocks = transform.tune.knob<"blocks"> = 0 from options = [0, 1, 2, 4, 8, 64, 128] -> !n
+    transform.heddle.make_persistent %kernel blocks = %blocks
     transform.include @finish_warpgroups failures(propagate) (%kernel) : (!op) -> ()
     transform.yield
   }

@@ -211,7 +211,6 @@ static bool endsQuietPhase(Operation *barrier) {
 }
 
 void heddle::stagger(ThreadBuilder &b, scf::ForOp loop, int64_t parts) {
-  OpBuilder::InsertionGuard guard(b);
   Block &body = *loop.getBody();
   auto needed =
       llvm::filter_to_vector(llvm::make_pointer_range(body), isBarrier);

@@ -13,7 +13,8 @@ namespace heddle {
 void interleave(ThreadBuilder &b, mlir::Block &body, int64_t slices);
 
 /// Cuts `loop` into phases of memory and of products, `parts` of each, and has
-/// the later half of the block's waves run one phase behind the others.
+/// the later half of the block's waves run one phase behind the others. It
+/// leaves the builder after all of that.
 void stagger(ThreadBuilder &b, mlir::scf::ForOp loop, int64_t parts);
 
 } // namespace heddle

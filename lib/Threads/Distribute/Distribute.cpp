@@ -180,8 +180,8 @@ void Distributor::emit(scf::ForOp op) {
   bind(op.getRegionIterArgs(), loop.getRegionIterArgs());
   emitRegion(*op.getBody());
   scf::YieldOp::create(b, flatten(op.getYieldedValues(), op));
-  b.getTarget().finishLoop(b, op, loop);
   b.setInsertionPointAfter(loop);
+  b.getTarget().finishLoop(b, op, loop);
   bind(op.getResults(), loop.getResults());
   if (!guard)
     return;

@@ -4,6 +4,8 @@
 
 #include "Layout/SharedAccess.h"
 #include "Support/ModuleTarget.h"
+#include "Support/Refusal.h"
+#include "Support/StepGuard.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -24,7 +26,20 @@ using namespace heddle::tile;
 #define GET_OP_CLASSES
 #include "Tile/IR/TileOps.cpp.inc"
 
+namespace {
+struct TileStepGuard : StepGuard {
+  using StepGuard::StepGuard;
+
+  llvm::Error checkIsOpen(Operation *op) const override {
+    if (auto kernel = dyn_cast<KernelOp>(op); kernel && kernel.isExpanded())
+      return refuse(op, "this step must come before expand_roles");
+    return llvm::Error::success();
+  }
+};
+} // namespace
+
 void TileDialect::initialize() {
+  addInterfaces<TileStepGuard>();
   addTypes<TokenType>();
   addOperations<
 #define GET_OP_LIST
