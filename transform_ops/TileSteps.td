@@ -361,9 +361,9 @@ def MakePersistentOp : Heddle_Step<"make_persistent", "onlyReads",
     the consumers store the current result. The rings are in use during that
     store, so the epilogue needs shared memory of its own.
 
-    With `zigzag`, every other round of tiles goes to the blocks backwards. That
-    evens out their work where tiles come longest first, as causal attention's
-    do.
+    With `zigzag`, a block takes its tiles in pairs, an early one and a late one.
+    That evens out their work where tiles come longest first, as causal
+    attention's do.
 
     Needs: a `tile.kernel`, from `to_tiles`.
 

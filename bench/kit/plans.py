@@ -199,7 +199,7 @@ def check_split_k(schedule: Schedule) -> Iterator[Job]:
 
 
 def plan_matmuls(schedule: Schedule) -> Iterator[Job]:
-    splits_k = "parts" in schedule.entry["knobs"]
+    splits_k = "atomic" in schedule.entry["knobs"]
     yield from schedule.sample(check_split_k(schedule), 2) if splits_k else check_matmuls(schedule)
     for m, n, k, transposed in SMALL_SHAPES if schedule.is_small else SHAPES:
         if (m <= 16 and "wgmma_" in schedule.name) or (m > 128 and splits_k):
@@ -257,9 +257,30 @@ def plan_attention(schedule: Schedule) -> Iterator[Job]:
         yield from schedule.time(Attention(2, 40, 40, 64, causal=True), [])
         return
     tunings = [("64x64-w4", {"tile_m": 64, "tile_n": 64, "warps": 4})]
+    if "consumers" in schedule.entry["knobs"]:
+        three = {"tile_m": 192, "tile_n": 64, "warps": 4, "consumers": 3}
+        tunings = [("no-delay", {"delay": False}), ("three-consumers", three)]
     for head in (64, 128):
         for causal in (False, True):
             yield from schedule.time(Attention(32, 4096, 4096, head, causal), tunings)
+
+
+def plan_decoding(schedule: Schedule) -> Iterator[Job]:
+    """The keys are ragged, and no multiple of the parts."""
+    yield schedule.make_job("stored", "stored", Attention(2, 3, 200, 64), {"parts": 3})
+    for inputs, queries in [] if schedule.is_small else [("f16", 4), ("bf16", 19)]:
+        problem = Attention(3, queries, 2100, 128, inputs=inputs, result=inputs)
+        yield schedule.make_job(f"{inputs}-{queries}", "check", problem)
+    for heads, keys in [(2, 40)] if schedule.is_small else [(8, 8192), (256, 8192)]:
+        yield from schedule.time(Attention(heads, 4, keys, 128), [])
+
+
+def plan_skinny(schedule: Schedule) -> Iterator[Job]:
+    yield schedule.make_job("stored", "stored", Matmul(13, 72, 520, True, result="f32"))
+    yield schedule.make_job("cluster", "check", Matmul(100, 200, 1096, result="f32"))
+    for m, n, k, transposed in SMALL_SHAPES[:1] if schedule.is_small else SHAPES:
+        if m <= 128:
+            yield from schedule.time(Matmul(m, n, k, transposed), [])
 
 
 def plan_dequantized(schedule: Schedule) -> Iterator[Job]:
@@ -267,9 +288,10 @@ def plan_dequantized(schedule: Schedule) -> Iterator[Job]:
         yield schedule.make_job("weights-stored", "stored", Dequantized(40, 48, 80, True))
         yield schedule.make_job("nibbles-stored", "stored", Nibbles(40, 48, 160, result="f32"))
         # A rule's first type is the activations'.
-        for rule in schedule.entry["types"]:
+        for rule in schedule.rules:
             inputs, *narrow = rule["inputs"]
-            for weights in (element for element in narrow if element not in PACKED_TYPES):
+            # A rule with no narrow type is for any weights that are computed.
+            for weights in (x for x in narrow or ["i8"] if x not in PACKED_TYPES):
                 problem = with_types(Dequantized(200, 144, 336, weights=weights), rule, inputs)
                 yield schedule.make_job(f"{inputs}-{weights}", "check", problem, rule["preset"])
 
@@ -401,6 +423,8 @@ PLANS: dict[str, Callable[[Schedule], Iterable[Job]]] = {
 # These are for only some of the payloads of their kinds.
 OWN_PLANS: dict[str, Callable[[Schedule], Iterable[Job]]] = {
     "gemv": plan_gemv,
+    "skinny_wgmma": plan_skinny,
+    **dict.fromkeys(("decode_mma_sync", "decode_mfma"), plan_decoding),
     "depthwise": plan_depthwise,
     "whole_reduction": plan_whole_reductions,
     **dict.fromkeys(("gated_mma_sync", "gated_wgmma", "gated_mfma"), plan_gated),

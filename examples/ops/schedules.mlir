@@ -38,6 +38,24 @@ module attributes {transform.with_named_sequence} {
     transform.yield %kernel : !op
   }
 
+  transform.named_sequence @with_producer(%root: !op {transform.readonly}) -> !op {
+    %kernel = transform.include @with_tma failures(propagate) (%root) : (!op) -> !op
+    transform.heddle.pipeline_shared_memory_copies %kernel stages = 3
+    transform.heddle.specialize_warps %kernel
+    transform.yield %kernel : !op
+  }
+
+  transform.named_sequence @attention_roles(%root: !op {transform.readonly}) -> !op {
+    %kernel = transform.heddle.attention_to_tiles %root [128, 64] warps = 8 narrow_weights = 1
+    transform.heddle.stage_in_shared %kernel {only_rhs}
+    transform.heddle.rewrite_matmul_as_wgmma %kernel
+    transform.heddle.rewrite_copy_as_tma %kernel
+    transform.heddle.pipeline_shared_memory_copies %kernel stages = 3
+    transform.heddle.specialize_warps %kernel
+    transform.heddle.expand_roles %kernel
+    transform.yield %kernel : !op
+  }
+
   // Steps on buffers.
 
   // payload: linear.mlir
@@ -345,6 +363,112 @@ module attributes {transform.with_named_sequence} {
   transform.named_sequence @peel_masks(%root: !op {transform.readonly}) {
     %kernel = transform.heddle.attention_to_tiles %root [64, 48] warps = 2
     transform.heddle.peel_masks %kernel
+    transform.yield
+  }
+
+  // payload: experts.mlir
+  // show: linalg\.(generic|batch_matmul)|unfold|alloc
+  transform.named_sequence @read_through_tables(%root: !op {transform.consumed}) {
+    %func = transform.heddle.bufferize %root
+    transform.heddle.read_through_tables %func
+    transform.yield
+  }
+
+  // payload: grouped.mlir
+  // show: alloc\(|linalg.softmax
+  transform.named_sequence @pack_heads(%root: !op {transform.consumed}) {
+    %func = transform.heddle.bufferize %root
+    transform.heddle.pack_heads %func
+    transform.yield
+  }
+
+  // show: linalg\.(matmul|generic)
+  transform.named_sequence @swap_factors(%root: !op {transform.readonly}) {
+    %matmul = transform.heddle.match_contraction %root
+    transform.heddle.swap_factors %matmul
+    transform.yield
+  }
+
+  // payload: groups.mlir
+  // show: tile\.(load|repeat)
+  transform.named_sequence @compact_loads(%root: !op {transform.readonly}) {
+    %found = transform.heddle.match_contraction %root
+    %matmul = transform.heddle.flatten_loops %found
+    %grid = transform.heddle.tile_to_blocks %matmul [16, 64]
+    transform.heddle.tile_reduction %grid [128]
+    %kernel = transform.heddle.to_tiles %grid
+    transform.heddle.compact_loads %kernel
+    transform.yield
+  }
+
+  // show: tile\.(kernel|store)|scf.for|alloc
+  transform.named_sequence @split_loop(%root: !op {transform.readonly}) {
+    %kernel = transform.include @tiled failures(propagate) (%root) : (!op) -> !op
+    transform.heddle.split_loop %kernel parts = 4
+    transform.yield
+  }
+
+  // show: tile\.kernel|alloc
+  transform.named_sequence @stream_k(%root: !op {transform.readonly}) {
+    %kernel = transform.include @tiled failures(propagate) (%root) : (!op) -> !op
+    transform.heddle.stream_k %kernel blocks = 3
+    transform.yield
+  }
+
+  // target: gfx942
+  // show: tile.kernel
+  transform.named_sequence @stagger_waves(%root: !op {transform.readonly}) {
+    %kernel = transform.include @staged failures(propagate) (%root) : (!op) -> !op
+    transform.heddle.rewrite_matmul_as_mfma %kernel warps = 8
+    transform.heddle.stagger_waves %kernel
+    transform.yield
+  }
+
+  // Steps on roles.
+
+  // target: sm_90a
+  // show: tile\.(kernel|role|wgmma )|scf.for
+  transform.named_sequence @expand_roles(%root: !op {transform.readonly}) {
+    %kernel = transform.include @with_producer failures(propagate) (%root) : (!op) -> !op
+    transform.heddle.expand_roles %kernel
+    transform.yield
+  }
+
+  // payload: halves.mlir
+  // target: sm_90a
+  // show: tile\.wgmma
+  transform.named_sequence @delay(%root: !op {transform.readonly}) {
+    %kernel = transform.include @attention_roles failures(propagate) (%root) : (!op) -> !op
+    transform.heddle.delay %kernel
+    transform.yield
+  }
+
+  // payload: halves.mlir
+  // target: sm_90a
+  // show: tile\.(role |wgmma )
+  transform.named_sequence @split_consumer(%root: !op {transform.readonly}) {
+    %kernel = transform.include @attention_roles failures(propagate) (%root) : (!op) -> !op
+    transform.heddle.split_consumer %kernel
+    transform.yield
+  }
+
+  // payload: halves.mlir
+  // target: sm_90a
+  // show: tile\.(role |take_turn|pass_turn)
+  transform.named_sequence @take_turns(%root: !op {transform.readonly}) {
+    %kernel = transform.include @attention_roles failures(propagate) (%root) : (!op) -> !op
+    transform.heddle.split_consumer %kernel
+    transform.heddle.take_turns %kernel
+    transform.yield
+  }
+
+  // target: sm_90a
+  // show: tile\.(role |grid_loop|take_turn|pass_turn)
+  transform.named_sequence @alternate_tiles(%root: !op {transform.readonly}) {
+    %kernel = transform.include @with_producer failures(propagate) (%root) : (!op) -> !op
+    transform.heddle.make_persistent %kernel
+    transform.heddle.expand_roles %kernel
+    transform.heddle.alternate_tiles %kernel
     transform.yield
   }
 

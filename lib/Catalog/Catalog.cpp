@@ -116,14 +116,15 @@ static Traits readTraits(const YAML::Node &node) {
 static void readEntry(const YAML::Node &node, CatalogEntry &entry) {
   yaml::Mapping file(node, "a catalogue entry",
                      {"purpose", "library", "priority", "targets", "kinds",
-                      "types", "least", "most", "dynamic", "auto_targets",
-                      "tuning"});
+                      "types", "least", "most", "dynamic", "defaults_only",
+                      "auto_targets", "tuning"});
   entry.purpose = file.getText("purpose");
   entry.isLibrary = file.getFlag("library", false);
   entry.priority = file.getNumber("priority", 0, INT64_MIN);
   entry.targets = readChips(file, "targets");
   entry.autoTargets = readChips(file, "auto_targets");
   entry.takesUnknownSizes = file.getFlag("dynamic", true);
+  entry.needsDefaults = file.getFlag("defaults_only", false);
   entry.bounds = readBounds(file);
   entry.traits = readTraits(file["tuning"]);
   entry.kinds = readKinds(file, "kinds");
@@ -203,6 +204,10 @@ static bool isSet(const Settings &settings, StringRef knob, bool value) {
 /// Whether `entry` is for the chip, and for the problem's kind and types.
 static bool suits(const CatalogEntry &entry, const Chip &chip,
                   const LayerSignature &signature, const Settings &settings) {
+  if (entry.needsDefaults && llvm::any_of(settings, [](const auto &setting) {
+        return setting.second != "true" && setting.second != "false";
+      }))
+    return false;
   return !entry.isLibrary && entry.runsOn(chip) &&
          includes(entry.autoTargets, chip) && signature.isAmong(entry.kinds) &&
          (entry.types.empty() ||

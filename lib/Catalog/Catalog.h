@@ -27,10 +27,12 @@ struct LayerSignature {
   /// value's width and K a key's, and `computed` counts those of the keys and
   /// the values that are not multiplied as they are stored. `reuse` is 0 if
   /// each element of a product's larger input goes into only one result.
-  /// `siblings` is 2 for each product of a gated MLP, and otherwise 1.
-  static constexpr std::array<llvm::StringRef, 10> kMeasures = {
-      "m",           "n",    "k",        "batch", "outputs",
-      "pitch_bytes", "keys", "computed", "reuse", "siblings"};
+  /// `siblings` is 2 for each product of a gated MLP, and otherwise 1. For a
+  /// product, `computed` is 1 if its lhs is, and `functions` counts the maths
+  /// functions of its epilogue.
+  static constexpr std::array<llvm::StringRef, 11> kMeasures = {
+      "m",    "n",        "k",     "batch",    "outputs",  "pitch_bytes",
+      "keys", "computed", "reuse", "siblings", "functions"};
   /// A convolution is any product that gathers an input, and a dequantized one
   /// any that computes a factor; it is also "sparse" or "scaled" if an
   /// instruction could do that. A function with none of these has one of the
@@ -116,6 +118,8 @@ struct CatalogEntry {
   /// What `auto` asks of a problem's measures, and whether they may be unknown.
   Bounds bounds;
   bool takesUnknownSizes = true;
+  /// Whether `auto` passes it over when the user has set a number.
+  bool needsDefaults = false;
   Traits traits;
 
   bool runsOn(const Chip &chip) const;

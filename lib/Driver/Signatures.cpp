@@ -7,6 +7,7 @@
 #include "Analysis/HostWork.h"
 #include "Analysis/MmaMetadata.h"
 #include "Linalg/Attention.h"
+#include "Linalg/FusionGroup.h"
 #include "Linalg/Kinds.h"
 #include "Linalg/Siblings.h"
 #include "Linalg/Steps.h"
@@ -102,6 +103,18 @@ static LayerSignature describeTypes(StringRef kind, Value lhs, Value rhs,
           llvm::formatv("{0}", getElementTypeOrSelf(output))};
 }
 
+static int64_t countFunctions(LinalgOp product) {
+  FusionGroup group(product);
+  group.addNeighbors();
+  int64_t count = 0;
+  for (LinalgOp member : group.getMembers())
+    if (product->isBeforeInBlock(member))
+      count += llvm::count_if(*member.getBlock(), [](Operation &op) {
+        return op.getName().getDialectNamespace() == "math";
+      });
+  return count;
+}
+
 static LayerSignature describeLayer(LinalgOp op) {
   Contraction contraction = llvm::cantFail(matchContraction(op));
   auto isComputed = [](const Factor &factor) {
@@ -119,6 +132,8 @@ static LayerSignature describeLayer(LinalgOp op) {
       op.getDpsInits()[0]);
   measureSizes(op, contraction.roles, signature);
   measureRows(op, contraction, signature);
+  signature.measures["computed"] = isComputed(contraction.factors[0]);
+  signature.measures["functions"] = countFunctions(op);
 
   auto match = [&](const Factor &factor) {
     return matchFactorWithMetadata(

@@ -2,6 +2,7 @@ purpose: Attention for a few queries, with the keys split among blocks and MFMA.
 priority: 25
 kinds: [attention]
 targets: [gfx908, gfx90a, gfx942, gfx950]
+defaults_only: true
 most: {m: 64}
 # A warp takes 16 queries.
 types:

@@ -1,7 +1,10 @@
 purpose: Matmul on AMD CDNA, with eight waves that take turns at memory and MFMA.
-priority: 1
+priority: 12
 targets: [gfx90a, gfx942, gfx950]
-least: {outputs: 12000000, pitch_bytes: 16}
+defaults_only: true
+auto_targets: [gfx942]
+# Most compute units get a tile. Nothing overlaps its epilogue, so K must be long.
+least: {m: 256, n: 256, k: 2048, outputs: 12000000, pitch_bytes: 16}
 dynamic: false
 types:
   - {inputs: [f16], accumulator: f32}

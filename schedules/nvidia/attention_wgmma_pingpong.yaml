@@ -2,6 +2,7 @@ purpose: Persistent flash attention on Hopper, with each softmax under other pro
 priority: 21
 kinds: [attention]
 targets: [sm_90a]
+defaults_only: true
 least: {m: 128, keys: 512}
 most: {computed: 0}
 types:

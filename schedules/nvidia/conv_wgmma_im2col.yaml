@@ -2,6 +2,7 @@ purpose: Convolution on Hopper, with wgmma and TMA's im2col mode.
 priority: 21
 kinds: [convolution]
 targets: [sm_90a]
+defaults_only: true
 # A tile's 64 channels must all be of one tap.
 least: {pitch_bytes: 128}
 dynamic: false

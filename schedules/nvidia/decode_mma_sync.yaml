@@ -2,6 +2,7 @@ purpose: Attention for a few queries, with the keys split among blocks and mma.s
 priority: 25
 kinds: [attention]
 targets: [sm_80, sm_86, sm_89, sm_90, sm_90a, sm_120]
+defaults_only: true
 most: {m: 64}
 # A warp takes 16 queries.
 types:

@@ -21,8 +21,10 @@ module attributes {transform.with_named_sequence} {
     transform.heddle.compact_loads %kernel
     transform.heddle.stage_in_shared %kernel
     transform.heddle.rewrite_matmul_as_wgmma %kernel
+    transform.heddle.rewrite_copy_as_tma failures(suppress) %kernel
     transform.heddle.create_async_groups %kernel {bypass_l1}
     transform.heddle.pipeline_shared_memory_copies %kernel stages = %stages
+    transform.heddle.specialize_warps failures(suppress) %kernel
     transform.include @finish_kernels failures(propagate) (%kernel) : (!op) -> ()
     transform.yield
   }

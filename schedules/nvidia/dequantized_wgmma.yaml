@@ -1,11 +1,16 @@
 purpose: Matmul with quantised weights on Hopper, dequantised in registers for wgmma.
-priority: 0
+priority: 5
 targets: [sm_90a]
+defaults_only: true
 kinds: [dequantized]
-least: {m: 256, n: 128, pitch_bytes: 16}
+# Only the weights may be computed: the other input stays in shared memory.
+least: {m: 256, n: 128, outputs: 2000000, pitch_bytes: 16}
+most: {computed: 0}
+dynamic: false
 types:
-  - {inputs: [f16, i8, u8, i4, u4, f8E4M3FN, f8E5M2], accumulator: f32}
-  - {inputs: [bf16, i8, u8, i4, u4, f8E4M3FN, f8E5M2], accumulator: f32}
+  - {inputs: [f16], accumulator: f32}
+  - {inputs: [bf16], accumulator: f32}
 tuning:
   unit: warpgroup
-  percent: 70
+  copies: producer
+  percent: 80

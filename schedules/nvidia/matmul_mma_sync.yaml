@@ -3,6 +3,10 @@ priority: 10
 targets: [sm_80, sm_86, sm_89, sm_90, sm_90a, sm_120]
 # The presets keep shared memory and accumulator registers within what f16 uses.
 types:
+  - {inputs: [f16], accumulator: f32, targets: [sm_80], least: {k: 2048},
+     most: {m: 128, outputs: 600000}, preset: {tile_m: 64, tile_n: 64, tile_k: 64}}
+  - {inputs: [bf16], accumulator: f32, targets: [sm_80], least: {k: 2048},
+     most: {m: 128, outputs: 600000}, preset: {tile_m: 64, tile_n: 64, tile_k: 64}}
   - {inputs: [f16], accumulator: f32}
   - {inputs: [f16], accumulator: f16}
   - {inputs: [bf16], accumulator: f32}

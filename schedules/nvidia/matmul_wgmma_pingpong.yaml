@@ -1,22 +1,17 @@
 purpose: Persistent matmul on Hopper, whose warpgroups take whole tiles in turn.
-priority: 1
+priority: 23
 targets: [sm_90a]
-# For outputs with at least about one tile per multiprocessor of an H100.
-least: {m: 256, n: 256, outputs: 4000000, pitch_bytes: 16}
+defaults_only: true
+# Its smaller tiles read more, which pays where a costly epilogue follows a short K.
+least: {m: 256, n: 256, outputs: 4000000, pitch_bytes: 16, functions: 1}
+most: {k: 1024}
 dynamic: false
-# The presets keep tile_k at 128 bytes.
 types:
   - {inputs: [f16], accumulator: f32}
-  - {inputs: [f16], accumulator: f16}
   - {inputs: [bf16], accumulator: f32}
-  - {inputs: [f32], accumulator: f32, needs: tf32, k_major: true, preset: {tile_k: 32}}
-  - {inputs: [i8, u8], accumulator: i32, k_major: true, preset: {tile_k: 128}}
-  - {inputs: [f8E4M3FN, f8E5M2], accumulator: f32, k_major: true, preset: {tile_k: 128}}
-  - {inputs: [f8E4M3FN, f8E5M2], accumulator: f16, k_major: true, preset: {tile_k: 128}}
 tuning:
   unit: warpgroup
   copies: producer
   percent: 92
   persistent: true
-  fixed: [blocks]
-  tiles: [[128, 128, 8]]
+  fixed: [blocks, consumers]

@@ -1,6 +1,8 @@
 purpose: Persistent matmul on Hopper, whose last wave is shared along K (stream-K).
+# `auto` takes it only where the cost model clearly prefers it.
 priority: 1
 targets: [sm_90a]
+defaults_only: true
 # For outputs with at least about one tile per multiprocessor of an H100.
 least: {m: 256, n: 256, outputs: 4000000, pitch_bytes: 16}
 dynamic: false

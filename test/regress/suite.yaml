@@ -124,14 +124,14 @@ cases:
     target: gfx942
     golden: goldens/attention_mfma.mlir
     verify: true
-    limits: {stack_bytes: 0, bank_conflicts: 256}  # None is in the main loop.
+    limits: {stack_bytes: 0, bank_conflicts: 0}
   - name: attention_mfma
     payload: attention.mlir
     schedule: attention_mfma
     library: stay_in_tiles.mlir
     target: [gfx908, gfx90a, gfx950]
     verify: true
-    limits: {stack_bytes: 0, bank_conflicts: 256}  # None is in the main loop.
+    limits: {stack_bytes: 0, bank_conflicts: 0}
   - name: attention_mma_sync[sm_80]
     payload: attention.mlir
     schedule: attention_mma_sync
@@ -400,5 +400,59 @@ cases:
     payload: gated.mlir
     schedule: gated_mfma
     target: [gfx908, gfx90a, gfx942, gfx950]
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: matmul_wgmma_pingpong
+    payload: matmul.mlir
+    schedule: matmul_wgmma_pingpong
+    target: sm_90a
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: matmul_wgmma_stream_k
+    payload: matmul.mlir
+    schedule: matmul_wgmma_stream_k
+    target: sm_90a
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: skinny_wgmma
+    payload: skinny.mlir
+    schedule: skinny_wgmma
+    target: sm_90a
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: matmul_mfma_pingpong
+    payload: matmul.mlir
+    schedule: matmul_mfma_pingpong
+    target: [gfx90a, gfx942, gfx950]
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: attention_wgmma_pingpong
+    payload: attention.mlir
+    schedule: attention_wgmma_pingpong
+    target: sm_90a
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: decode_mma_sync
+    payload: decoding.mlir
+    schedule: decode_mma_sync
+    target: [sm_80, sm_86, sm_89, sm_90, sm_90a, sm_120]
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: decode_mfma
+    payload: decoding.mlir
+    schedule: decode_mfma
+    target: [gfx908, gfx90a, gfx942, gfx950]
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: conv_wgmma_im2col
+    payload: wide_convolution.mlir
+    schedule: conv_wgmma_im2col
+    target: sm_90a
+    verify: true
+    limits: {stack_bytes: 0, bank_conflicts: 0}
+  - name: dequantized_wgmma
+    payload: dequantized.mlir
+    schedule: dequantized_wgmma
+    target: sm_90a
     verify: true
     limits: {stack_bytes: 0, bank_conflicts: 0}
