@@ -332,13 +332,15 @@ def describe_bounds(holder: Record, kinds: list[str]) -> list[str]:
         "k": "K is {}",
         "batch": "{} batches",
         "keys": "{} keys",
-        "computed": "{} dequantised inputs",
+        "computed": "{} dequantised lhs",
+        "functions": "the epilogue has {} maths function",
         "siblings": "{} products share an lhs and an epilogue",
         "outputs": "C has {} elements",
         "pitch_bytes": "the inputs' rows are aligned to {} bytes",
     }
     if kinds == ["attention"]:
         measures |= {"m": "{} queries", "n": "values {} wide", "k": "keys {} wide"}
+        measures["computed"] = "{} dequantised inputs"
     # `reuse` is a flag, so its bound is no number to print.
     reuse = {"least": "several results", "most": "only one result"}
     return [
@@ -356,8 +358,12 @@ def describe_auto(entry: Record, kinds: list[str]) -> str:
     conditions = describe_bounds(entry, kinds)
     if "auto_targets" in entry:
         conditions.insert(0, "the chip is " + " or ".join(entry["auto_targets"]))
+    if entry.get("defaults_only"):
+        conditions.append("`--set` gives no number")
     text = f"`auto` gives it priority {entry.get('priority', 0)}"
     text += f", where {'; '.join(conditions)}." if conditions else "."
+    if entry.get("tuning", {}).get("stream_k"):
+        text += " It takes it ahead of a higher one if the cost model clearly prefers it."
     if "least" in entry:
         verb = "counts" if entry.get("dynamic", True) else "does not count"
         text += f" A size known only at launch {verb} as enough."

@@ -49,12 +49,13 @@ static std::optional<Im2col> findImage(tile::UnfoldOp view) {
   bool hasImages =
       rowDigits == rank - 1 && rank > 2 && strides->front() == pitches.front();
   int64_t count = rowDigits - hasImages, outer = rank - 1 - count;
-  if (count < 1 || count > 3 || outer < 0 ||
-      extents->back() > source.getShape().back())
+  // With no padding between them, a row's taps are one run with their channels.
+  int64_t channels = std::min(extents->back(), source.getShape().back());
+  if (count < 1 || count > 3 || outer < 0 || channels < 1 ||
+      extents->back() % channels)
     return std::nullopt;
   Im2col image{hasImages ? extents->front() : 1,
-               hasImages ? pitches.front() : source.getNumElements(),
-               extents->back()};
+               hasImages ? pitches.front() : source.getNumElements(), channels};
   for (int64_t i : llvm::seq(count))
     image.sides.push_back({source.getDimSize(outer + i), pitches[outer + i],
                            (*extents)[hasImages + i],
@@ -82,6 +83,12 @@ static std::optional<Im2col> findImage(tile::UnfoldOp view) {
     side->taps = (*extents)[digit];
     side->dilation = stride / side->pitch;
     next = side + 1;
+  }
+  if (int64_t taps = extents->back() / channels; taps > 1) {
+    if (next == image.sides.end())
+      return std::nullopt;
+    image.sides.back().taps = taps;
+    image.sides.back().dilation = 1;
   }
   if (!takeGuards(view, *limits, owners, image.sides))
     return std::nullopt;

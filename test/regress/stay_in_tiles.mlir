@@ -6,4 +6,10 @@ module attributes {transform.with_named_sequence} {
     transform.heddle.coalesce_stores %kernel : (!transform.any_op) -> ()
     transform.yield
   }
+
+  transform.named_sequence @finish_warpgroups(%kernel: !transform.any_op {transform.consumed}) {
+    transform.heddle.swizzle_shared %kernel : (!transform.any_op) -> ()
+    transform.heddle.coalesce_stores %kernel : (!transform.any_op) -> ()
+    transform.yield
+  }
 }

@@ -143,7 +143,7 @@ func.func @no_wgmma(%one: index, %slot: i32) {
     %ring = tile.ring "A" {minor_dim = 1, swizzle = array<i32>, panel = 64} : !ring
     %x = arith.constant dense<0.0> : vector<64x64xf32>
     // expected-error @below {{sm_80 has no wgmma}}
-    %y = tile.wgmma "m64k16.f16.f16.f32" %ring[%slot], %ring[%slot], %x warpgroups [1, 1]
+    %y, %y_token = tile.wgmma "m64k16.f16.f16.f32" %ring[%slot], %ring[%slot], %x warpgroups [1, 1]
         : !ring, !ring into vector<64x64xf32>
   }
   return
@@ -168,7 +168,7 @@ func.func @warpgroups(%one: index, %slot: i32) attributes {heddle.target = "sm_9
     %ring = tile.ring "A" {minor_dim = 1, swizzle = array<i32>, panel = 64} : !ring
     %x = arith.constant dense<0.0> : vector<64x64xf32>
     // expected-error @below {{this product is divided among 4 warps, but its kernel has 8}}
-    %y = tile.wgmma "m64k16.f16.f16.f32" %ring[%slot], %ring[%slot], %x warpgroups [1, 1]
+    %y, %y_token = tile.wgmma "m64k16.f16.f16.f32" %ring[%slot], %ring[%slot], %x warpgroups [1, 1]
         : !ring, !ring into vector<64x64xf32>
   }
   return

@@ -120,7 +120,7 @@ func.func @wide_wgmma(%one: index, %slot: i32) attributes {heddle.target = "sm_9
     %a = tile.ring "A" {minor_dim = 1, swizzle = array<i32>, panel = 64} : !lhs
     %b = tile.ring "B" {minor_dim = 0, swizzle = array<i32>, panel = 64} : !rhs
     %c = arith.constant dense<0.0> : vector<256x160xf32>
-    %d = tile.wgmma "m64k16.f16.f16.f32" %a[%slot], %b[%slot], %c warpgroups [4, 1]
+    %d, %d_token = tile.wgmma "m64k16.f16.f16.f32" %a[%slot], %b[%slot], %c warpgroups [4, 1]
         : !lhs, !rhs into vector<256x160xf32>
   }
   return

@@ -307,7 +307,7 @@ module attributes {heddle.target = "sm_90a", transform.with_named_sequence} {
     ^bb0(%block: index):
       %ring = tile.ring "A" {minor_dim = 1, swizzle = array<i32>} : !ring
       tile.acquire %ring[%slot] : !ring
-      // expected-error @below {{in f, TMA cannot copy A: its elements are gathered, by no fixed strides}}
+      // expected-error @below {{in f, TMA cannot copy A: its elements are gathered, and not from an image of a static size}}
       tile.copy %view[%i, %i] bounds[%n, %n] to %ring[%slot]
           {dims = array<i64: 0, 1>, minor_dim = 1, width = 8} : memref<16x16xf16>, !ring
       tile.wait %ring : !ring

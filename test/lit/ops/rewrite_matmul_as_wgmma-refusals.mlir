@@ -400,7 +400,7 @@ module attributes {heddle.target = "sm_90a", transform.with_named_sequence} {
     ^bb0(%block: index):
       %ring = tile.ring "A" {minor_dim = 1, panel = 64, swizzle = array<i32>} : !ring
       %x = tile.read %ring[%slot] at [0, 0] : !ring, !tile
-      %first = tile.wgmma "m64k16.f16.f16.f16" %ring[%slot], %ring[%slot], %x warpgroups [1, 1]
+      %first, %first_token = tile.wgmma "m64k16.f16.f16.f16" %ring[%slot], %ring[%slot], %x warpgroups [1, 1]
           : !ring, !ring into !tile
       %y = tile.read %ring[%slot] at [0, 0] : !ring, !tile
       // expected-error @below {{another wgmma has already fixed the layout of A}}

@@ -140,7 +140,7 @@ module attributes {heddle.target = "sm_90", transform.with_named_sequence} {
       %ring = tile.ring "A" {minor_dim = 1, panel = 64, swizzle = array<i32>} : !ring
       %zero = arith.constant dense<0.0> : vector<64x64xf32>
       // expected-error @below {{sm_90 has no wgmma}}
-      %y = tile.wgmma "m64k16.f16.f16.f32" %ring[%slot], %ring[%slot], %zero warpgroups [1, 1]
+      %y, %y_token = tile.wgmma "m64k16.f16.f16.f32" %ring[%slot], %ring[%slot], %zero warpgroups [1, 1]
           : !ring, !ring into vector<64x64xf32>
     }
     return
@@ -164,7 +164,7 @@ module attributes {heddle.target = "sm_90a", transform.with_named_sequence} {
       %ring = tile.ring "A" {minor_dim = 1, panel = 64, swizzle = array<i32>} : !ring
       %zero = arith.constant dense<0.0> : vector<64x64xf32>
       // expected-error @below {{this product is divided among 4 warps, but its kernel has 8}}
-      %y = tile.wgmma "m64k16.f16.f16.f32" %ring[%slot], %ring[%slot], %zero warpgroups [1, 1]
+      %y, %y_token = tile.wgmma "m64k16.f16.f16.f32" %ring[%slot], %ring[%slot], %zero warpgroups [1, 1]
           : !ring, !ring into vector<64x64xf32>
     }
     return

@@ -68,72 +68,72 @@ module attributes {heddle.target = "sm_90a"} {
         %27 = arith.cmpi slt, %26, %c72_18 : index
         scf.if %27 {
           tile.acquire %5[%25] : memref<2x64x128xf16, #gpu.address_space<workgroup>>
-          %c-1_32 = arith.constant -1 : index
-          %63 = arith.muli %26, %c-1_32 overflow<nsw> : index
-          %64 = arith.addi %63, %c72_18 : index
-          %65 = arith.minsi %64, %c128_14 : index
-          tile.copy %1[%8, %26, %c0] bounds[%c64_19, %65] tma[%c64_9, %c72_10] to %5[%25] {dims = array<i64: 2, 1>, l2_promotion = 128 : i64, minor_dim = 0 : i64, width = 8 : i64} : memref<2x72x64xf16>, memref<2x64x128xf16, #gpu.address_space<workgroup>>
+          %c-1_34 = arith.constant -1 : index
+          %61 = arith.muli %26, %c-1_34 overflow<nsw> : index
+          %62 = arith.addi %61, %c72_18 : index
+          %63 = arith.minsi %62, %c128_14 : index
+          tile.copy %1[%8, %26, %c0] bounds[%c64_19, %63] tma[%c64_9, %c72_10] to %5[%25] {dims = array<i64: 2, 1>, l2_promotion = 128 : i64, minor_dim = 0 : i64, width = 8 : i64} : memref<2x72x64xf16>, memref<2x64x128xf16, #gpu.address_space<workgroup>>
         }
         %28 = arith.cmpi slt, %26, %c72_18 : index
         scf.if %28 {
           tile.acquire %4[%25] : memref<2x128x64xf16, #gpu.address_space<workgroup>>
-          %c-1_32 = arith.constant -1 : index
-          %63 = arith.muli %26, %c-1_32 overflow<nsw> : index
-          %64 = arith.addi %63, %c72_18 : index
-          %65 = arith.minsi %64, %c128_14 : index
-          tile.copy %0[%8, %26, %c0] bounds[%65, %c64_19] tma[%c72_11, %c64_13] to %4[%25] {dims = array<i64: 1, 2>, l2_promotion = 128 : i64, minor_dim = 1 : i64, width = 8 : i64} : memref<2x72x64xf16>, memref<2x128x64xf16, #gpu.address_space<workgroup>>
+          %c-1_34 = arith.constant -1 : index
+          %61 = arith.muli %26, %c-1_34 overflow<nsw> : index
+          %62 = arith.addi %61, %c72_18 : index
+          %63 = arith.minsi %62, %c128_14 : index
+          tile.copy %0[%8, %26, %c0] bounds[%63, %c64_19] tma[%c72_11, %c64_13] to %4[%25] {dims = array<i64: 1, 2>, l2_promotion = 128 : i64, minor_dim = 1 : i64, width = 8 : i64} : memref<2x72x64xf16>, memref<2x128x64xf16, #gpu.address_space<workgroup>>
         }
         %c-1_26 = arith.constant -1 : index
         %29 = arith.muli %arg4, %c-1_26 overflow<nsw> : index
         %30 = arith.addi %29, %c72_18 : index
         %31 = arith.minsi %30, %c128_14 : index
         %cst_27 = arith.constant dense<0.000000e+00> : vector<128x128xf32>
-        %32 = tile.wgmma "m64k16.f16.f16.f32" %9, %5[%arg8], %cst_27 warpgroups [2, 1] : vector<128x64xf16>, memref<2x64x128xf16, #gpu.address_space<workgroup>> into vector<128x128xf32>
+        %result, %token = tile.wgmma "m64k16.f16.f16.f32" %9, %5[%arg8], %cst_27 warpgroups [2, 1] : vector<128x64xf16>, memref<2x64x128xf16, #gpu.address_space<workgroup>> into vector<128x128xf32>
         tile.release %5[%arg8] : memref<2x64x128xf16, #gpu.address_space<workgroup>>
-        %33 = tile.coordinate 0 : vector<128x128xindex>
-        %34 = tile.coordinate 1 : vector<128x128xindex>
-        %35 = vector.broadcast %arg4 : index to vector<128x128xindex>
-        %36 = arith.addi %35, %34 : vector<128x128xindex>
-        %37 = arith.cmpi sgt, %36, %33 : vector<128x128xindex>
+        %32 = tile.coordinate 0 : vector<128x128xindex>
+        %33 = tile.coordinate 1 : vector<128x128xindex>
+        %34 = vector.broadcast %arg4 : index to vector<128x128xindex>
+        %35 = arith.addi %34, %33 : vector<128x128xindex>
+        %36 = arith.cmpi sgt, %35, %32 : vector<128x128xindex>
         %cst_28 = arith.constant dense<0xFF800000> : vector<128x128xf32>
-        %38 = arith.index_cast %34 : vector<128x128xindex> to vector<128x128xi32>
-        %39 = arith.index_cast %31 : index to i32
-        %40 = vector.broadcast %39 : i32 to vector<128x128xi32>
-        %41 = arith.cmpi slt, %38, %40 : vector<128x128xi32>
-        %42 = arith.select %37, %cst_28, %32 : vector<128x128xi1>, vector<128x128xf32>
-        %43 = arith.select %41, %42, %cst_28 : vector<128x128xi1>, vector<128x128xf32>
-        %44 = tile.reduce %43 along 1 : vector<128x128xf32> to vector<128x1xf32> {
+        %37 = arith.index_cast %33 : vector<128x128xindex> to vector<128x128xi32>
+        %38 = arith.index_cast %31 : index to i32
+        %39 = vector.broadcast %38 : i32 to vector<128x128xi32>
+        %40 = arith.cmpi slt, %37, %39 : vector<128x128xi32>
+        %41 = arith.select %36, %cst_28, %result : vector<128x128xi1>, vector<128x128xf32>
+        %42 = arith.select %40, %41, %cst_28 : vector<128x128xi1>, vector<128x128xf32>
+        %43 = tile.reduce %42 along 1 : vector<128x128xf32> to vector<128x1xf32> {
         ^bb0(%arg10: f32, %arg11: f32):
-          %63 = arith.maxnumf %arg10, %arg11 : f32
-          tile.yield %63 : f32
+          %61 = arith.maxnumf %arg10, %arg11 : f32
+          tile.yield %61 : f32
         }
         %cst_29 = arith.constant dense<0.180336878> : vector<128x1xf32>
-        %45 = math.absf %44 : vector<128x1xf32>
+        %44 = math.absf %43 : vector<128x1xf32>
         %cst_30 = arith.constant dense<0x4CB17218> : vector<128x1xf32>
-        %46 = arith.cmpf olt, %45, %cst_30 : vector<128x1xf32>
+        %45 = arith.cmpf olt, %44, %cst_30 : vector<128x1xf32>
         %cst_31 = arith.constant dense<2.500000e-01> : vector<128x1xf32>
-        %47 = arith.select %46, %cst_29, %cst_31 : vector<128x1xi1>, vector<128x1xf32>
-        %48 = arith.mulf %44, %47 : vector<128x1xf32>
-        %49 = arith.maxnumf %arg5, %48 : vector<128x1xf32>
-        %50 = vector.broadcast %47 : vector<128x1xf32> to vector<128x128xf32>
-        %51 = arith.negf %49 : vector<128x1xf32>
-        %52 = vector.broadcast %51 : vector<128x1xf32> to vector<128x128xf32>
-        %53 = math.fma %43, %50, %52 : vector<128x128xf32>
-        %54 = math.exp2 %53 fastmath<afn> : vector<128x128xf32>
-        %55 = arith.subf %arg5, %49 : vector<128x1xf32>
-        %56 = math.exp2 %55 fastmath<afn> : vector<128x1xf32>
-        %57 = tile.reduce %54 along 1 : vector<128x128xf32> to vector<128x1xf32> {
+        %46 = arith.select %45, %cst_29, %cst_31 : vector<128x1xi1>, vector<128x1xf32>
+        %47 = arith.mulf %43, %46 : vector<128x1xf32>
+        %48 = arith.maxnumf %arg5, %47 : vector<128x1xf32>
+        %49 = vector.broadcast %46 : vector<128x1xf32> to vector<128x128xf32>
+        %50 = arith.negf %48 : vector<128x1xf32>
+        %51 = vector.broadcast %50 : vector<128x1xf32> to vector<128x128xf32>
+        %52 = math.fma %42, %49, %51 : vector<128x128xf32>
+        %53 = math.exp2 %52 fastmath<afn> : vector<128x128xf32>
+        %54 = arith.subf %arg5, %48 : vector<128x1xf32>
+        %55 = math.exp2 %54 fastmath<afn> : vector<128x1xf32>
+        %56 = tile.reduce %53 along 1 : vector<128x128xf32> to vector<128x1xf32> {
         ^bb0(%arg10: f32, %arg11: f32):
-          %63 = arith.addf %arg10, %arg11 : f32
-          tile.yield %63 : f32
+          %61 = arith.addf %arg10, %arg11 : f32
+          tile.yield %61 : f32
         }
-        %58 = math.fma %arg6, %56, %57 : vector<128x1xf32>
-        %59 = arith.truncf %54 : vector<128x128xf32> to vector<128x128xf16>
-        %60 = vector.broadcast %56 : vector<128x1xf32> to vector<128x64xf32>
-        %61 = arith.mulf %arg7, %60 : vector<128x64xf32>
-        %62 = tile.wgmma "m64k16.f16.f16.f32" %59, %4[%arg8], %61 warpgroups [2, 1] : vector<128x128xf16>, memref<2x128x64xf16, #gpu.address_space<workgroup>> into vector<128x64xf32>
+        %57 = math.fma %arg6, %55, %56 : vector<128x1xf32>
+        %58 = arith.truncf %53 : vector<128x128xf32> to vector<128x128xf16>
+        %59 = vector.broadcast %55 : vector<128x1xf32> to vector<128x64xf32>
+        %60 = arith.mulf %arg7, %59 : vector<128x64xf32>
+        %result_32, %token_33 = tile.wgmma "m64k16.f16.f16.f32" %58, %4[%arg8], %60 warpgroups [2, 1] : vector<128x128xf16>, memref<2x128x64xf16, #gpu.address_space<workgroup>> into vector<128x64xf32>
         tile.release %4[%arg8] : memref<2x128x64xf16, #gpu.address_space<workgroup>>
-        scf.yield %49, %58, %62, %24, %arg8 : vector<128x1xf32>, vector<128x1xf32>, vector<128x64xf32>, i32, i32
+        scf.yield %48, %57, %result_32, %24, %arg8 : vector<128x1xf32>, vector<128x1xf32>, vector<128x64xf32>, i32, i32
       }
       %cst_22 = arith.constant dense<1.000000e+00> : vector<128x1xf32>
       %17 = arith.divf %cst_22, %16#1 : vector<128x1xf32>

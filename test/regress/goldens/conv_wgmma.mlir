@@ -82,39 +82,41 @@ module attributes {heddle.target = "sm_90a"} {
       tile.commit
       %c0_i32_25 = arith.constant 0 : i32
       %c2_i32_26 = arith.constant 2 : i32
-      %23:3 = scf.for %arg3 = %c0 to %c288_19 step %c64 iter_args(%arg4 = %cst_18, %arg5 = %c0_i32_25, %arg6 = %c2_i32_26) -> (vector<128x128xf32>, i32, i32) {
+      %23 = tile.ready
+      %24:4 = scf.for %arg3 = %c0 to %c288_19 step %c64 iter_args(%arg4 = %cst_18, %arg5 = %23, %arg6 = %c0_i32_25, %arg7 = %c2_i32_26) -> (vector<128x128xf32>, !tile.token, i32, i32) {
         %c1_i32_28 = arith.constant 1 : i32
-        %25 = arith.addi %arg5, %c1_i32_28 : i32
+        %26 = arith.addi %arg6, %c1_i32_28 : i32
         %c2_i32_29 = arith.constant 2 : i32
-        %26 = arith.cmpi eq, %arg5, %c2_i32_29 : i32
+        %27 = arith.cmpi eq, %arg6, %c2_i32_29 : i32
         %c0_i32_30 = arith.constant 0 : i32
-        %27 = arith.select %26, %c0_i32_30, %25 : i32
+        %28 = arith.select %27, %c0_i32_30, %26 : i32
         tile.wait %4, %5 pending(1) : memref<3x128x64xf16, #gpu.address_space<workgroup>>, memref<3x64x128xf16, #gpu.address_space<workgroup>>
-        %28 = tile.wgmma "m64k16.f16.f16.f32" %4[%arg5], %5[%arg5], %arg4 warpgroups [2, 1] {in_flight} : memref<3x128x64xf16, #gpu.address_space<workgroup>>, memref<3x64x128xf16, #gpu.address_space<workgroup>> into vector<128x128xf32>
-        tile.release %4[%arg6] : memref<3x128x64xf16, #gpu.address_space<workgroup>>
-        tile.release %5[%arg6] : memref<3x64x128xf16, #gpu.address_space<workgroup>>
+        %result, %token = tile.wgmma "m64k16.f16.f16.f32" %4[%arg6], %5[%arg6], %arg4 warpgroups [2, 1] : memref<3x128x64xf16, #gpu.address_space<workgroup>>, memref<3x64x128xf16, #gpu.address_space<workgroup>> into vector<128x128xf32>
+        tile.wgmma_wait %arg5
+        tile.release %4[%arg7] : memref<3x128x64xf16, #gpu.address_space<workgroup>>
+        tile.release %5[%arg7] : memref<3x64x128xf16, #gpu.address_space<workgroup>>
         %c128_31 = arith.constant 128 : index
         %29 = arith.addi %arg3, %c128_31 : index
         %c-64 = arith.constant -64 : index
         %30 = arith.addi %29, %c-64 : index
         %31 = arith.cmpi slt, %29, %c288_19 : index
-        tile.acquire %4[%arg6] : memref<3x128x64xf16, #gpu.address_space<workgroup>>
-        tile.copy %2[%13, %30] bounds[%16, %c64] if %31 to %4[%arg6] {async, bypass_l1, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<162x288xf16>, memref<3x128x64xf16, #gpu.address_space<workgroup>>
+        tile.acquire %4[%arg7] : memref<3x128x64xf16, #gpu.address_space<workgroup>>
+        tile.copy %2[%13, %30] bounds[%16, %c64] if %31 to %4[%arg7] {async, bypass_l1, dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 8 : i64} : memref<162x288xf16>, memref<3x128x64xf16, #gpu.address_space<workgroup>>
         %c-64_32 = arith.constant -64 : index
         %32 = arith.addi %29, %c-64_32 : index
         %c40_33 = arith.constant 40 : index
         %33 = arith.cmpi slt, %29, %c288_19 : index
-        tile.acquire %5[%arg6] : memref<3x64x128xf16, #gpu.address_space<workgroup>>
-        tile.copy %reinterpret_cast_7[%c0, %32] bounds[%c64, %c40_33] if %33 to %5[%arg6] {async, bypass_l1, dims = array<i64: 1, 0>, minor_dim = 1 : i64, width = 8 : i64} : memref<40x288xf16, strided<[1, 40]>>, memref<3x64x128xf16, #gpu.address_space<workgroup>>
+        tile.acquire %5[%arg7] : memref<3x64x128xf16, #gpu.address_space<workgroup>>
+        tile.copy %reinterpret_cast_7[%c0, %32] bounds[%c64, %c40_33] if %33 to %5[%arg7] {async, bypass_l1, dims = array<i64: 1, 0>, minor_dim = 1 : i64, width = 8 : i64} : memref<40x288xf16, strided<[1, 40]>>, memref<3x64x128xf16, #gpu.address_space<workgroup>>
         tile.commit
-        scf.yield %28, %27, %arg5 : vector<128x128xf32>, i32, i32
+        scf.yield %result, %token, %28, %arg6 : vector<128x128xf32>, !tile.token, i32, i32
       }
-      %24 = tile.wgmma_wait %23#0 : vector<128x128xf32>
-      tile.release %4[%23#2] : memref<3x128x64xf16, #gpu.address_space<workgroup>>
-      tile.release %5[%23#2] : memref<3x64x128xf16, #gpu.address_space<workgroup>>
+      %25 = tile.wgmma_wait %24#1, %24#0 : vector<128x128xf32> to vector<128x128xf32>
+      tile.release %4[%24#3] : memref<3x128x64xf16, #gpu.address_space<workgroup>>
+      tile.release %5[%24#3] : memref<3x64x128xf16, #gpu.address_space<workgroup>>
       tile.wait %4, %5 pending(0) : memref<3x128x64xf16, #gpu.address_space<workgroup>>, memref<3x64x128xf16, #gpu.address_space<workgroup>>
       %c40_27 = arith.constant 40 : index
-      tile.store %24, %reinterpret_cast[%13, %c0] bounds[%16, %c40_27] tma[%c162_14, %c40_15] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<162x40xf32, strided<[40, 1]>>, vector<128x128xf32>
+      tile.store %25, %reinterpret_cast[%13, %c0] bounds[%16, %c40_27] tma[%c162_14, %c40_15] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<162x40xf32, strided<[40, 1]>>, vector<128x128xf32>
     }
     %3 = bufferization.to_tensor %alloc restrict : memref<2x9x9x40xf32> to tensor<2x9x9x40xf32>
     return %3 : tensor<2x9x9x40xf32>

@@ -1,5 +1,5 @@
 module attributes {heddle.target = "sm_80"} {
-  func.func @dequantized(%arg0: tensor<136x80xf16>, %arg1: tensor<136x80xi8>, %arg2: tensor<136xf16>) -> tensor<136x136xf32> attributes {heddle.schedule = {knobs = {stages = "4", tile_k = "32", tile_m = "128", tile_n = "128", warps = "4"}, name = "dequantized_mma_sync"}} {
+  func.func @dequantized(%arg0: tensor<136x80xf16>, %arg1: tensor<136x80xi8>, %arg2: tensor<136xf16>) -> tensor<136x136xf32> attributes {heddle.schedule = {knobs = {parts = "0", stages = "4", tile_k = "32", tile_m = "128", tile_n = "128", warps = "4"}, name = "dequantized_mma_sync"}} {
     %cst = arith.constant 0.000000e+00 : f32
     %0 = bufferization.to_buffer %arg2 read_only : tensor<136xf16> to memref<136xf16>
     %1 = bufferization.to_buffer %arg1 read_only : tensor<136x80xi8> to memref<136x80xi8>

@@ -69,38 +69,40 @@ module attributes {heddle.target = "sm_90a"} {
       tile.copy %arg1[%c64_13, %15] bounds[%31, %18] tma[%c72_6, %c136_7] to %1[%c1_i32] {dims = array<i64: 0, 1>, l2_promotion = 128 : i64, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, memref<3x64x128xf16, #gpu.address_space<workgroup>>
       %c0_i32_14 = arith.constant 0 : i32
       %c2_i32_15 = arith.constant 2 : i32
-      %32:3 = scf.for %arg4 = %c0 to %c72_12 step %c64 iter_args(%arg5 = %19, %arg6 = %c0_i32_14, %arg7 = %c2_i32_15) -> (vector<128x128xf32>, i32, i32) {
+      %32 = tile.ready
+      %33:4 = scf.for %arg4 = %c0 to %c72_12 step %c64 iter_args(%arg5 = %19, %arg6 = %32, %arg7 = %c0_i32_14, %arg8 = %c2_i32_15) -> (vector<128x128xf32>, !tile.token, i32, i32) {
         %c1_i32_16 = arith.constant 1 : i32
-        %34 = arith.addi %arg6, %c1_i32_16 : i32
+        %35 = arith.addi %arg7, %c1_i32_16 : i32
         %c2_i32_17 = arith.constant 2 : i32
-        %35 = arith.cmpi eq, %arg6, %c2_i32_17 : i32
+        %36 = arith.cmpi eq, %arg7, %c2_i32_17 : i32
         %c0_i32_18 = arith.constant 0 : i32
-        %36 = arith.select %35, %c0_i32_18, %34 : i32
-        tile.wait %0, %1[%arg6] : memref<3x128x64xf16, #gpu.address_space<workgroup>>, memref<3x64x128xf16, #gpu.address_space<workgroup>>
-        %37 = tile.wgmma "m64k16.f16.f16.f32" %0[%arg6], %1[%arg6], %arg5 warpgroups [2, 1] {in_flight} : memref<3x128x64xf16, #gpu.address_space<workgroup>>, memref<3x64x128xf16, #gpu.address_space<workgroup>> into vector<128x128xf32>
+        %37 = arith.select %36, %c0_i32_18, %35 : i32
+        tile.wait %0, %1[%arg7] : memref<3x128x64xf16, #gpu.address_space<workgroup>>, memref<3x64x128xf16, #gpu.address_space<workgroup>>
+        %result, %token = tile.wgmma "m64k16.f16.f16.f32" %0[%arg7], %1[%arg7], %arg5 warpgroups [2, 1] : memref<3x128x64xf16, #gpu.address_space<workgroup>>, memref<3x64x128xf16, #gpu.address_space<workgroup>> into vector<128x128xf32>
+        tile.wgmma_wait %arg6
         %38 = arith.cmpi ne, %arg4, %c0 : index
         scf.if %38 {
-          tile.release %0, %1[%arg7] : memref<3x128x64xf16, #gpu.address_space<workgroup>>, memref<3x64x128xf16, #gpu.address_space<workgroup>>
+          tile.release %0, %1[%arg8] : memref<3x128x64xf16, #gpu.address_space<workgroup>>, memref<3x64x128xf16, #gpu.address_space<workgroup>>
         }
         %c128_19 = arith.constant 128 : index
         %39 = arith.addi %arg4, %c128_19 : index
         %40 = arith.cmpi slt, %39, %c72_12 : index
         scf.if %40 {
-          tile.acquire %0, %1[%arg7] : memref<3x128x64xf16, #gpu.address_space<workgroup>>, memref<3x64x128xf16, #gpu.address_space<workgroup>>
+          tile.acquire %0, %1[%arg8] : memref<3x128x64xf16, #gpu.address_space<workgroup>>, memref<3x64x128xf16, #gpu.address_space<workgroup>>
           %41 = arith.muli %39, %c-1 overflow<nsw> : index
           %42 = arith.addi %41, %c72_12 : index
           %43 = arith.minsi %42, %c64 : index
-          tile.copy %arg0[%11, %39] bounds[%14, %43] tma[%c136_5, %c72] to %0[%arg7] {dims = array<i64: 0, 1>, l2_promotion = 128 : i64, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, memref<3x128x64xf16, #gpu.address_space<workgroup>>
+          tile.copy %arg0[%11, %39] bounds[%14, %43] tma[%c136_5, %c72] to %0[%arg8] {dims = array<i64: 0, 1>, l2_promotion = 128 : i64, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, memref<3x128x64xf16, #gpu.address_space<workgroup>>
           %44 = arith.muli %39, %c-1 overflow<nsw> : index
           %45 = arith.addi %44, %c72_12 : index
           %46 = arith.minsi %45, %c64 : index
-          tile.copy %arg1[%39, %15] bounds[%46, %18] tma[%c72_6, %c136_7] to %1[%arg7] {dims = array<i64: 0, 1>, l2_promotion = 128 : i64, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, memref<3x64x128xf16, #gpu.address_space<workgroup>>
+          tile.copy %arg1[%39, %15] bounds[%46, %18] tma[%c72_6, %c136_7] to %1[%arg8] {dims = array<i64: 0, 1>, l2_promotion = 128 : i64, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, memref<3x64x128xf16, #gpu.address_space<workgroup>>
         }
-        scf.yield %37, %36, %arg6 : vector<128x128xf32>, i32, i32
+        scf.yield %result, %token, %37, %arg7 : vector<128x128xf32>, !tile.token, i32, i32
       }
-      %33 = tile.wgmma_wait %32#0 : vector<128x128xf32>
-      tile.release %0, %1[%32#2] : memref<3x128x64xf16, #gpu.address_space<workgroup>>, memref<3x64x128xf16, #gpu.address_space<workgroup>>
-      tile.store %33, %arg2[%11, %15] bounds[%14, %18] tma[%c136_8, %c136_9] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x136xf32>, vector<128x128xf32>
+      %34 = tile.wgmma_wait %33#1, %33#0 : vector<128x128xf32> to vector<128x128xf32>
+      tile.release %0, %1[%33#3] : memref<3x128x64xf16, #gpu.address_space<workgroup>>, memref<3x64x128xf16, #gpu.address_space<workgroup>>
+      tile.store %34, %arg2[%11, %15] bounds[%14, %18] tma[%c136_8, %c136_9] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x136xf32>, vector<128x128xf32>
     }
     return
   }

@@ -61,36 +61,38 @@ module attributes {heddle.target = "sm_90a"} {
       tile.copy %arg1[%c64_13, %c0] bounds[%24, %c136_11] tma[%c72_6, %c136_7] to %2[%c1_i32] {dims = array<i64: 0, 1>, l2_promotion = 128 : i64, minor_dim = 1 : i64, multicast, width = 8 : i64} : memref<72x136xf16>, memref<4x64x256xf16, #gpu.address_space<workgroup>>
       %c0_i32_14 = arith.constant 0 : i32
       %c3_i32 = arith.constant 3 : i32
-      %25:3 = scf.for %arg5 = %c0 to %c72_12 step %c64 iter_args(%arg6 = %12, %arg7 = %c0_i32_14, %arg8 = %c3_i32) -> (vector<128x256xf32>, i32, i32) {
+      %25 = tile.ready
+      %26:4 = scf.for %arg5 = %c0 to %c72_12 step %c64 iter_args(%arg6 = %12, %arg7 = %25, %arg8 = %c0_i32_14, %arg9 = %c3_i32) -> (vector<128x256xf32>, !tile.token, i32, i32) {
         %c1_i32_15 = arith.constant 1 : i32
-        %27 = arith.addi %arg7, %c1_i32_15 : i32
+        %28 = arith.addi %arg8, %c1_i32_15 : i32
         %c3_i32_16 = arith.constant 3 : i32
-        %28 = arith.andi %27, %c3_i32_16 : i32
-        tile.wait %1, %2[%arg7] : memref<4x128x64xf16, #gpu.address_space<workgroup>>, memref<4x64x256xf16, #gpu.address_space<workgroup>>
-        %29 = tile.wgmma "m64k16.f16.f16.f32" %1[%arg7], %2[%arg7], %arg6 warpgroups [2, 1] {in_flight} : memref<4x128x64xf16, #gpu.address_space<workgroup>>, memref<4x64x256xf16, #gpu.address_space<workgroup>> into vector<128x256xf32>
+        %29 = arith.andi %28, %c3_i32_16 : i32
+        tile.wait %1, %2[%arg8] : memref<4x128x64xf16, #gpu.address_space<workgroup>>, memref<4x64x256xf16, #gpu.address_space<workgroup>>
+        %result, %token = tile.wgmma "m64k16.f16.f16.f32" %1[%arg8], %2[%arg8], %arg6 warpgroups [2, 1] : memref<4x128x64xf16, #gpu.address_space<workgroup>>, memref<4x64x256xf16, #gpu.address_space<workgroup>> into vector<128x256xf32>
+        tile.wgmma_wait %arg7
         %30 = arith.cmpi ne, %arg5, %c0 : index
         scf.if %30 {
-          tile.release %1, %2[%arg8] : memref<4x128x64xf16, #gpu.address_space<workgroup>>, memref<4x64x256xf16, #gpu.address_space<workgroup>>
+          tile.release %1, %2[%arg9] : memref<4x128x64xf16, #gpu.address_space<workgroup>>, memref<4x64x256xf16, #gpu.address_space<workgroup>>
         }
         %c192 = arith.constant 192 : index
         %31 = arith.addi %arg5, %c192 : index
         %32 = arith.cmpi slt, %31, %c72_12 : index
         scf.if %32 {
-          tile.acquire %1, %2[%arg8] : memref<4x128x64xf16, #gpu.address_space<workgroup>>, memref<4x64x256xf16, #gpu.address_space<workgroup>>
+          tile.acquire %1, %2[%arg9] : memref<4x128x64xf16, #gpu.address_space<workgroup>>, memref<4x64x256xf16, #gpu.address_space<workgroup>>
           %33 = arith.muli %31, %c-1 overflow<nsw> : index
           %34 = arith.addi %33, %c72_12 : index
           %35 = arith.minsi %34, %c64 : index
-          tile.copy %arg0[%8, %31] bounds[%11, %35] tma[%c136_5, %c72] to %1[%arg8] {dims = array<i64: 0, 1>, l2_promotion = 128 : i64, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, memref<4x128x64xf16, #gpu.address_space<workgroup>>
+          tile.copy %arg0[%8, %31] bounds[%11, %35] tma[%c136_5, %c72] to %1[%arg9] {dims = array<i64: 0, 1>, l2_promotion = 128 : i64, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, memref<4x128x64xf16, #gpu.address_space<workgroup>>
           %36 = arith.muli %31, %c-1 overflow<nsw> : index
           %37 = arith.addi %36, %c72_12 : index
           %38 = arith.minsi %37, %c64 : index
-          tile.copy %arg1[%31, %c0] bounds[%38, %c136_11] tma[%c72_6, %c136_7] to %2[%arg8] {dims = array<i64: 0, 1>, l2_promotion = 128 : i64, minor_dim = 1 : i64, multicast, width = 8 : i64} : memref<72x136xf16>, memref<4x64x256xf16, #gpu.address_space<workgroup>>
+          tile.copy %arg1[%31, %c0] bounds[%38, %c136_11] tma[%c72_6, %c136_7] to %2[%arg9] {dims = array<i64: 0, 1>, l2_promotion = 128 : i64, minor_dim = 1 : i64, multicast, width = 8 : i64} : memref<72x136xf16>, memref<4x64x256xf16, #gpu.address_space<workgroup>>
         }
-        scf.yield %29, %28, %arg7 : vector<128x256xf32>, i32, i32
+        scf.yield %result, %token, %29, %arg8 : vector<128x256xf32>, !tile.token, i32, i32
       }
-      %26 = tile.wgmma_wait %25#0 : vector<128x256xf32>
-      tile.release %1, %2[%25#2] : memref<4x128x64xf16, #gpu.address_space<workgroup>>, memref<4x64x256xf16, #gpu.address_space<workgroup>>
-      tile.store %26, %arg2[%8, %c0] bounds[%11, %c136_11] tma[%c136_8, %c136_9] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x136xf32>, vector<128x256xf32>
+      %27 = tile.wgmma_wait %26#1, %26#0 : vector<128x256xf32> to vector<128x256xf32>
+      tile.release %1, %2[%26#3] : memref<4x128x64xf16, #gpu.address_space<workgroup>>, memref<4x64x256xf16, #gpu.address_space<workgroup>>
+      tile.store %27, %arg2[%8, %c0] bounds[%11, %c136_11] tma[%c136_8, %c136_9] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x136xf32>, vector<128x256xf32>
     }
     return
   }

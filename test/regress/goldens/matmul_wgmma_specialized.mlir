@@ -69,36 +69,38 @@ module attributes {heddle.target = "sm_90a"} {
       tile.copy %arg1[%c64_13, %15] bounds[%31, %18] tma[%c72_6, %c136_7] to %1[%c1_i32] {dims = array<i64: 0, 1>, l2_promotion = 128 : i64, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, memref<4x64x128xf16, #gpu.address_space<workgroup>>
       %c0_i32_14 = arith.constant 0 : i32
       %c3_i32 = arith.constant 3 : i32
-      %32:3 = scf.for %arg4 = %c0 to %c72_12 step %c64 iter_args(%arg5 = %19, %arg6 = %c0_i32_14, %arg7 = %c3_i32) -> (vector<128x128xf32>, i32, i32) {
+      %32 = tile.ready
+      %33:4 = scf.for %arg4 = %c0 to %c72_12 step %c64 iter_args(%arg5 = %19, %arg6 = %32, %arg7 = %c0_i32_14, %arg8 = %c3_i32) -> (vector<128x128xf32>, !tile.token, i32, i32) {
         %c1_i32_15 = arith.constant 1 : i32
-        %34 = arith.addi %arg6, %c1_i32_15 : i32
+        %35 = arith.addi %arg7, %c1_i32_15 : i32
         %c3_i32_16 = arith.constant 3 : i32
-        %35 = arith.andi %34, %c3_i32_16 : i32
-        tile.wait %0, %1[%arg6] : memref<4x128x64xf16, #gpu.address_space<workgroup>>, memref<4x64x128xf16, #gpu.address_space<workgroup>>
-        %36 = tile.wgmma "m64k16.f16.f16.f32" %0[%arg6], %1[%arg6], %arg5 warpgroups [2, 1] {in_flight} : memref<4x128x64xf16, #gpu.address_space<workgroup>>, memref<4x64x128xf16, #gpu.address_space<workgroup>> into vector<128x128xf32>
+        %36 = arith.andi %35, %c3_i32_16 : i32
+        tile.wait %0, %1[%arg7] : memref<4x128x64xf16, #gpu.address_space<workgroup>>, memref<4x64x128xf16, #gpu.address_space<workgroup>>
+        %result, %token = tile.wgmma "m64k16.f16.f16.f32" %0[%arg7], %1[%arg7], %arg5 warpgroups [2, 1] : memref<4x128x64xf16, #gpu.address_space<workgroup>>, memref<4x64x128xf16, #gpu.address_space<workgroup>> into vector<128x128xf32>
+        tile.wgmma_wait %arg6
         %37 = arith.cmpi ne, %arg4, %c0 : index
         scf.if %37 {
-          tile.release %0, %1[%arg7] : memref<4x128x64xf16, #gpu.address_space<workgroup>>, memref<4x64x128xf16, #gpu.address_space<workgroup>>
+          tile.release %0, %1[%arg8] : memref<4x128x64xf16, #gpu.address_space<workgroup>>, memref<4x64x128xf16, #gpu.address_space<workgroup>>
         }
         %c192 = arith.constant 192 : index
         %38 = arith.addi %arg4, %c192 : index
         %39 = arith.cmpi slt, %38, %c72_12 : index
         scf.if %39 {
-          tile.acquire %0, %1[%arg7] : memref<4x128x64xf16, #gpu.address_space<workgroup>>, memref<4x64x128xf16, #gpu.address_space<workgroup>>
+          tile.acquire %0, %1[%arg8] : memref<4x128x64xf16, #gpu.address_space<workgroup>>, memref<4x64x128xf16, #gpu.address_space<workgroup>>
           %40 = arith.muli %38, %c-1 overflow<nsw> : index
           %41 = arith.addi %40, %c72_12 : index
           %42 = arith.minsi %41, %c64 : index
-          tile.copy %arg0[%11, %38] bounds[%14, %42] tma[%c136_5, %c72] to %0[%arg7] {dims = array<i64: 0, 1>, l2_promotion = 128 : i64, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, memref<4x128x64xf16, #gpu.address_space<workgroup>>
+          tile.copy %arg0[%11, %38] bounds[%14, %42] tma[%c136_5, %c72] to %0[%arg8] {dims = array<i64: 0, 1>, l2_promotion = 128 : i64, minor_dim = 1 : i64, width = 8 : i64} : memref<136x72xf16>, memref<4x128x64xf16, #gpu.address_space<workgroup>>
           %43 = arith.muli %38, %c-1 overflow<nsw> : index
           %44 = arith.addi %43, %c72_12 : index
           %45 = arith.minsi %44, %c64 : index
-          tile.copy %arg1[%38, %15] bounds[%45, %18] tma[%c72_6, %c136_7] to %1[%arg7] {dims = array<i64: 0, 1>, l2_promotion = 128 : i64, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, memref<4x64x128xf16, #gpu.address_space<workgroup>>
+          tile.copy %arg1[%38, %15] bounds[%45, %18] tma[%c72_6, %c136_7] to %1[%arg8] {dims = array<i64: 0, 1>, l2_promotion = 128 : i64, minor_dim = 1 : i64, width = 8 : i64} : memref<72x136xf16>, memref<4x64x128xf16, #gpu.address_space<workgroup>>
         }
-        scf.yield %36, %35, %arg6 : vector<128x128xf32>, i32, i32
+        scf.yield %result, %token, %36, %arg7 : vector<128x128xf32>, !tile.token, i32, i32
       }
-      %33 = tile.wgmma_wait %32#0 : vector<128x128xf32>
-      tile.release %0, %1[%32#2] : memref<4x128x64xf16, #gpu.address_space<workgroup>>, memref<4x64x128xf16, #gpu.address_space<workgroup>>
-      tile.store %33, %arg2[%11, %15] bounds[%14, %18] tma[%c136_8, %c136_9] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x136xf32>, vector<128x128xf32>
+      %34 = tile.wgmma_wait %33#1, %33#0 : vector<128x128xf32> to vector<128x128xf32>
+      tile.release %0, %1[%33#3] : memref<4x128x64xf16, #gpu.address_space<workgroup>>, memref<4x64x128xf16, #gpu.address_space<workgroup>>
+      tile.store %34, %arg2[%11, %15] bounds[%14, %18] tma[%c136_8, %c136_9] {dims = array<i64: 0, 1>, minor_dim = 1 : i64, width = 4 : i64} : memref<136x136xf32>, vector<128x128xf32>
     }
     return
   }

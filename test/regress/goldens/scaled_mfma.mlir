@@ -1,5 +1,5 @@
 module attributes {heddle.target = "gfx950"} {
-  func.func @blockscaled(%arg0: tensor<136x12x32xf8E4M3FN>, %arg1: tensor<136x12xf8E8M0FNU>, %arg2: tensor<136x12x32xf8E4M3FN>, %arg3: tensor<136x12xf8E8M0FNU>) -> tensor<136x136xf32> attributes {heddle.schedule = {knobs = {stages = "2", tile_k = "128", tile_m = "128", tile_n = "128", warps = "4"}, name = "scaled_mfma"}} {
+  func.func @blockscaled(%arg0: tensor<136x12x32xf8E4M3FN>, %arg1: tensor<136x12xf8E8M0FNU>, %arg2: tensor<136x12x32xf8E4M3FN>, %arg3: tensor<136x12xf8E8M0FNU>) -> tensor<136x136xf32> attributes {heddle.schedule = {knobs = {parts = "0", stages = "2", tile_k = "128", tile_m = "128", tile_n = "128", warps = "4"}, name = "scaled_mfma"}} {
     %cst = arith.constant 0.000000e+00 : f32
     %0 = bufferization.to_buffer %arg3 read_only : tensor<136x12xf8E8M0FNU> to memref<136x12xf8E8M0FNU>
     %1 = bufferization.to_buffer %arg2 read_only : tensor<136x12x32xf8E4M3FN> to memref<136x12x32xf8E4M3FN>

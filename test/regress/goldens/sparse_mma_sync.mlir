@@ -1,5 +1,5 @@
 module attributes {heddle.target = "sm_80"} {
-  func.func @sparse(%arg0: tensor<136x160xf16>, %arg1: tensor<136x20x2x2xf16>, %arg2: tensor<136x20xi8>) -> tensor<136x136xf32> attributes {heddle.schedule = {knobs = {stages = "3", tile_k = "64", tile_m = "128", tile_n = "128", warps = "8"}, name = "sparse_mma_sync"}} {
+  func.func @sparse(%arg0: tensor<136x160xf16>, %arg1: tensor<136x20x2x2xf16>, %arg2: tensor<136x20xi8>) -> tensor<136x136xf32> attributes {heddle.schedule = {knobs = {parts = "0", stages = "3", tile_k = "64", tile_m = "128", tile_n = "128", warps = "8"}, name = "sparse_mma_sync"}} {
     %cst = arith.constant 0.000000e+00 : f32
     %0 = bufferization.to_buffer %arg2 read_only : tensor<136x20xi8> to memref<136x20xi8>
     %1 = bufferization.to_buffer %arg1 read_only : tensor<136x20x2x2xf16> to memref<136x20x2x2xf16>
