@@ -92,7 +92,10 @@ def measure(job: tuple[Problem, str, argparse.Namespace]) -> Row:
 def describe(config: Any) -> str:
     sides = "x".join(str(value) for name, value in config._asdict().items() if "tile_" in name)
     parts = getattr(config, "parts", 1)
-    more = [*(["TMA"] if getattr(config, "tma", False) else []), *([f"{parts} parts"] * (parts > 1))]
+    more = [
+        *(["TMA"] if getattr(config, "tma", False) else []),
+        *([f"{parts} parts"] * (parts > 1)),
+    ]
     return ", ".join([sides, str(config.warps), str(config.stages), *more])
 
 

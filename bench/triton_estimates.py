@@ -108,11 +108,20 @@ def estimate_launch(launch: Launch, target: str, heddle: Path, folder: Path) -> 
         # Triton adds two parameters: its scratch, and its profiler's.
         *(f"--arg={argument}" for argument in [*arguments, "null", "null"]),
     ]
-    return dict(json.loads(common.run([heddle, "simulate", code, *flags, "--estimate-only", "--json"])))
+    return dict(
+        json.loads(common.run([heddle, "simulate", code, *flags, "--estimate-only", "--json"]))
+    )
 
 
-def estimate(config: Any, problem: Problem, target: str, heddle: Path, folder: Path) -> dict[str, Any]:
+def estimate(
+    config: Any, problem: Problem, target: str, heddle: Path, folder: Path
+) -> dict[str, Any]:
     """Its launches are estimated apart, so the second finds nothing in the cache."""
-    first, *rest = (estimate_launch(one, target, heddle, folder) for one in plan(config, problem, target))
+    first, *rest = (
+        estimate_launch(one, target, heddle, folder) for one in plan(config, problem, target)
+    )
     total = first["microseconds"] + sum(one["microseconds"] for one in rest)
-    return first | {"microseconds": total, "matrix_busy": first["matrix_busy"] * first["microseconds"] / total}
+    return first | {
+        "microseconds": total,
+        "matrix_busy": first["matrix_busy"] * first["microseconds"] / total,
+    }

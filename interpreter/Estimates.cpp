@@ -53,8 +53,10 @@ void heddle::printTimeline(const sim::Estimate &estimate) {
         std::min(launch.resident, launch.mostBlocks));
   const sim::LaunchEstimate &longest = *std::ranges::max_element(
       estimate.launches, {}, &sim::LaunchEstimate::microseconds);
+  outs() << "\non the busiest multiprocessor";
   if (estimate.launches.size() > 1)
-    outs() << "\nin " << longest.kernel << ", which is the longest:\n";
+    outs() << " of " << longest.kernel << ", which is the longest";
+  outs() << ":\n";
   for (auto [unit, share] : llvm::enumerate(longest.busy))
     if (share >= kLeastBusy)
       outs() << formatv("{0,6:P0} busy: {1}\n", share,

@@ -89,6 +89,7 @@ heddle_library(HeddleLinalg USES_MLIR
   Linalg/Layers/Concat.cpp
   Linalg/Layers/FuseLayers.cpp
   Linalg/Layers/Inline.cpp
+  Linalg/Layers/Regroup.cpp
   Linalg/Layers/Scales.cpp
   Linalg/Layers/Softmax.cpp
   Linalg/Layers/WideSums.cpp

@@ -359,6 +359,8 @@ void MakePersistentOp::plan(StepRunner &runner) {
 }
 
 void FormClustersOp::plan(StepRunner &runner) {
+  if (runner.getNumber(getEnableParam(), getEnable()) == 0)
+    return;
   planKernels(runner, [&](tile::KernelOp kernel) {
     return orRemark(planClusters(kernel), getFailurePropagationMode(), kernel,
                     "no clusters");

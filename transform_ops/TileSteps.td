@@ -278,9 +278,10 @@ def SplitLoopOp : Heddle_Step<"split_loop", "onlyReads",
 
     By default, or with `parts = 0`, there are enough parts to give each
     multiprocessor `blocks_per_unit` blocks (1 by default), as long as each has
-    4 trips. A kernel that would get one part stays as it is, and so does one
-    whose grid is dynamic. With `failures(suppress)`, a kernel that would be
-    refused gets a remark and is left unchanged.
+    4 trips. A kernel that would get one part stays as it is. If the grid is
+    dynamic, attention's parts are chosen at each launch, and a product, whose
+    sums may be many, stays as it is. With `failures(suppress)`, a kernel that
+    would be refused gets a remark and is left unchanged.
 
     Needs: a `tile.kernel`, before `specialize_alignment` and `stage_in_shared`.
 
@@ -375,14 +376,17 @@ def MakePersistentOp : Heddle_Step<"make_persistent", "onlyReads",
   }];
 }
 
-def FormClustersOp : Heddle_Step<"form_clusters", "onlyReads", Failures> {
+def FormClustersOp : Heddle_Step<"form_clusters", "onlyReads",
+    !con(Number<"enable">.arguments, Failures)> {
   let summary =
       "Groups blocks into clusters that share their loads by TMA multicast";
   let description = [{
     Each group of blocks that `tile_to_blocks` made with `cluster_m` becomes a
     thread block cluster. If all of them read the same tile, each block loads
-    one part of it and multicasts that to the others. With `failures(suppress)`,
-    a kernel that would be refused gets a remark and is left unchanged.
+    one part of it and multicasts that to the others.
+
+    With `enable = 0` it does nothing. With `failures(suppress)`, a kernel that
+    would be refused gets a remark and is left unchanged.
 
     Needs: a `tile.kernel` that was tiled with `cluster_m`, after
     `rewrite_copy_as_tma`.

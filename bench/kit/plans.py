@@ -51,6 +51,7 @@ SHAPES = [
     (16, 4096, 4096, False),
     (128, 4096, 14336, False),
     (4000, 4000, 4000, False),
+    (2304, 2048, 8192, False),
     (1024, 50257, 768, True),
 ]
 # Of BERT-base and GPT-2, and one token of Llama 3 8B.
@@ -166,6 +167,11 @@ def check_matmuls(schedule: Schedule) -> Iterator[Job]:
             if "fast_sums" in schedule.entry["knobs"] and label.startswith("f8E4M3FN-f32"):
                 knobs = rule["preset"] | {"fast_sums": True}
                 yield schedule.make_job(f"{label}-fast-stored", "stored", problem, knobs)
+    # With dynamic sizes, it is only matmul_wgmma_persistent again.
+    if schedule.name.endswith("_stream_k"):
+        problem = Matmul(2304, 2048, 520, result="f32")
+        yield from [] if schedule.is_small else [schedule.make_job("waves", "check", problem)]
+        return
     sizes = {"aligned": (200, 136, 328), "odd": (131, 77, 45), "one-row": (1, 256, 8)}
     # More tiles than a card has multiprocessors, so that a persistent block takes several.
     if "blocks" in schedule.entry["knobs"] and not schedule.is_small:
@@ -204,10 +210,14 @@ def plan_matmuls(schedule: Schedule) -> Iterator[Job]:
     for m, n, k, transposed in SMALL_SHAPES if schedule.is_small else SHAPES:
         if (m <= 16 and "wgmma_" in schedule.name) or (m > 128 and splits_k):
             continue
+        # These only gain on outputs of many tiles.
+        is_special = schedule.name.endswith(("_pingpong", "_stream_k"))
+        if is_special and m < 2048:
+            continue
         # The time on the card goes to the schedules that may win.
         is_outdated = schedule.has_wgmma and "wgmma" not in schedule.name and m > 128
         tunings = list(list_tunings(schedule.entry, m))
-        if schedule.is_small or is_outdated:
+        if schedule.is_small or is_outdated or schedule.name.endswith("_stream_k"):
             tunings = [] if splits_k else tunings[:1]
         yield from schedule.time(Matmul(m, n, k, transposed), tunings)
 
@@ -217,18 +227,20 @@ def plan_convolutions(schedule: Schedule) -> Iterator[Job]:
     every_layout: list[Literal["NHWC", "NCHW"]] = ["NHWC", "NCHW"]
     layouts = every_layout[:1] if "wgmma" in schedule.name else every_layout
     is_dedicated = schedule.entry["kinds"] == ["convolution"]
+    # TMA's im2col mode needs a tile to lie within one tap.
+    few, channels = (64, 64) if "im2col" in schedule.name else (24, 48)
     if schedule.is_small and not is_dedicated:
         return
 
     def list_checks() -> Iterator[Job]:
         for layout in layouts:
-            strided = Convolution(layout, 2, 11, 14, 24, 40, stride=2, dilation=2, result="f32")
+            strided = Convolution(layout, 2, 11, 14, few, 40, stride=2, dilation=2, result="f32")
             yield schedule.make_job(f"{layout}-strided-stored", "stored", strided)
         for rule, inputs in schedule.list_types() if is_dedicated else []:
             # linalg's convolutions extend their inputs' signs.
             if inputs != "u8":
                 layout = "NCHW" if "pitch_bytes" in rule["most"] else "NHWC"
-                problem = with_types(Convolution(layout, 3, 13, 17, 48, 144), rule, inputs)
+                problem = with_types(Convolution(layout, 3, 13, 17, channels, 144), rule, inputs)
                 label = f"{layout}-{name_types(schedule, rule, inputs)}"
                 yield schedule.make_job(label, "check", problem, rule["preset"])
 

@@ -21,12 +21,20 @@ KNOBS = ("tile_m", "tile_n", "tile_k", "warps", "stages")
 
 def list_tunings(entry: dict[str, Any], m: int) -> Iterator[tuple[str, dict[str, int]]]:
     """Each with a label, for a problem with `m` rows."""
+    for label, knobs in list_candidates(entry, m):
+        if all(value in entry["knobs"][name]["options"] for name, value in knobs.items()):
+            yield label, knobs
+
+
+def list_candidates(entry: dict[str, Any], m: int) -> Iterator[tuple[str, dict[str, int]]]:
     if not all(knob in entry["knobs"] for knob in KNOBS):
         return
     if "parts" in entry["knobs"]:
         yield from ((f"parts{parts}", {"parts": parts}) for parts in (4, 16))
         return
-    if "wgmma" in entry["name"]:
+    if "consumers" in entry["knobs"]:
+        tunings = [(64, 256, 64, 4, 4), (128, 128, 64, 4, 6)]
+    elif "wgmma" in entry["name"]:
         tunings = SKINNY_WGMMA_TUNINGS if m <= 128 else WGMMA_TUNINGS
     elif "mfma" in entry["name"]:
         tunings = SKINNY_AMD_TUNINGS if m <= 128 else MFMA_TUNINGS

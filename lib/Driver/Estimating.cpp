@@ -79,6 +79,7 @@ heddle::estimateModule(ModuleOp original, ModuleOp subject, StringRef name,
   }
   if (total.launches.empty())
     return llvm::createStringError(
-        "no kernel is launched, so there is nothing to estimate");
+        "no kernel is launched, so there is nothing to estimate; a payload "
+        "needs a schedule, such as --schedule auto");
   return total;
 }

@@ -46,8 +46,11 @@ static void measureSizes(LinalgOp op, LoopRoles roles,
 
 /// The bytes that lie together along a view's last dimension, which is K.
 static int64_t measureRuns(tile::UnfoldOp view) {
-  int64_t run = isOneInteger(view.getStrides().back())
-                    ? getConstantIntValue(view.getExtents().back()).value_or(0)
+  // Packed weights repeat an element, and are copied as they are stored.
+  size_t last = view.getStrides().size() - 1;
+  last -= view.getDigits().back() > 1 && isZeroInteger(view.getStrides()[last]);
+  int64_t run = isOneInteger(view.getStrides()[last])
+                    ? getConstantIntValue(view.getExtents()[last]).value_or(0)
                     : 1;
   return run * getByteWidth(view.getType().getElementType());
 }

@@ -12,8 +12,10 @@ module attributes {transform.with_named_sequence} {
     %cluster = transform.tune.knob<"cluster"> = 2 from options = [1, 2] -> !n
     %kernel = transform.include @tile_matmuls_for_clusters failures(propagate)
         (%root, %m, %n, %k, %warps, %cluster) : (!op, !n, !n, !n, !n, !n) -> !op
-    transform.include @matmul_wgmma_persistent_products failures(propagate) (%kernel) : (!op) -> ()
-    transform.include @matmul_wgmma_persistent_copies failures(propagate) (%kernel) : (!op) -> ()
+    transform.include @matmul_wgmma_specialized_products failures(propagate) (%kernel) : (!op) -> ()
+    transform.include @matmul_wgmma_specialized_copies failures(propagate) (%kernel) : (!op) -> ()
+    %others = transform.heddle.compute "sub" [%cluster, 1]
+    transform.heddle.form_clusters failures(suppress) %kernel enable = %others
     transform.include @finish_kernels failures(propagate) (%kernel) : (!op) -> ()
     transform.yield
   }

@@ -14,5 +14,3 @@ types:
 tuning:
   unit: warpgroup
   copies: producer
-  persistent: true
-  fixed: [blocks]

@@ -105,7 +105,7 @@ def test_forms(case, chip):
 def test_hopper_takes_many_queries_to_wgmma(case, tmp_path):
     graph = attention(**dict(q=150, k=270, h=1) | (CASES | MORE_CASES)[case])
     program = assert_fused(graph, "sm_90a")
-    assert program.schedules == ["attention_wgmma"]
+    assert program.schedules == ["attention_wgmma" + "_pingpong" * (case == "dynamic")]
     assert "wgmma.mma_async" in program.text and "mma.sync" not in program.text
     # This fails if ptxas serialises the products.
     heddle("apply", "-", "--emit=bin", "-o", tmp_path / "bin", stdin=program.text)

@@ -191,7 +191,8 @@ def test_a_large_convolution_with_copied_arguments():
     sizes = dict(n=1, h=60, w=61, c=128, f=256)
     graph = convolution(NCHW, pad=(1, 1), **sizes)
     check(graph, "sm_90a")
-    assert has_wide_copies(schedule(graph, "sm_90a").text)
+    assert has_wide_copies(schedule(graph, "sm_90a", "--schedule=conv_wgmma").text)
+    assert "@heddle_im2col_map_4d" in schedule(graph, "sm_90a").text
 
 
 def test_hopper_stores_channels_first_without_serialising(tmp_path):

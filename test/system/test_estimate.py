@@ -51,7 +51,10 @@ def test_a_pipeline_hides_global_memory():
 
 
 def test_a_tile_past_a_full_wave_costs_a_wave():
-    full, over = (time(gemm(128 * n, 256, 4096), "sm_90a", "matmul_wgmma", tile_n=256, stages=4) for n in (132, 133))
+    full, over = (
+        time(gemm(128 * n, 256, 4096), "sm_90a", "matmul_wgmma", tile_n=256, stages=4)
+        for n in (132, 133)
+    )
     assert over > 1.4 * full
 
 
@@ -100,8 +103,13 @@ def test_the_text_says_what_it_is_and_draws_a_timeline():
 
 def test_dynamic_sizes_must_be_given():
     payload = Matmul(None, 256, 256, fill=True)
-    assert "--sizes" in heddle("estimate", "-", "--schedule=auto", stdin=str(payload), status=None).stderr
-    small, large = (estimate(payload, "sm_80", "--schedule=auto", f"--sizes={m}") for m in (256, 1 << 16))
+    assert (
+        "--sizes"
+        in heddle("estimate", "-", "--schedule=auto", stdin=str(payload), status=None).stderr
+    )
+    small, large = (
+        estimate(payload, "sm_80", "--schedule=auto", f"--sizes={m}") for m in (256, 1 << 16)
+    )
     assert large["microseconds"] > 3 * small["microseconds"]
 
 

@@ -194,7 +194,10 @@ def test_payload(name, chip, tmp_path):
 @pytest.mark.parametrize(("name", "chip"), rotate(ATTENTIONS))
 def test_exported_attention_reaches_the_matrix_units(name, chip):
     said = heddle("apply", PAYLOADS / f"{name}.mlir", "--schedule=auto", f"--target={chip}").stderr
-    assert re.search(r"@main: attention_(mma_sync|wgmma|mfma) ", said) and "matmul_" not in said
+    assert (
+        re.search(r"@main: (attention|decode)_(mma_sync|wgmma|mfma)", said)
+        and "matmul_" not in said
+    )
 
 
 def test_a_cache_of_fewer_values_than_keys_is_refused(tmp_path):
@@ -385,7 +388,8 @@ def test_attention_over_values_near_the_largest(element, weights, dynamic, chip,
     scores = g.apply("arith.mulf", g.contract(query, key, "qk"), 1 / 64)
     g.returning(g.contract(g.cast(g.softmax(scores, "k"), weights), values, "qe"))
     check_graph(g, chip, tmp_path, 4e-3 if weights == "bf16" else 2e-5)
-    assert len(read_function(tmp_path / "bundle")["launches"]) == 1
+    # Keys that may be many are split, and merged by a second launch.
+    assert len(read_function(tmp_path / "bundle")["launches"]) == 1 + bool(dynamic)
 
 
 @pytest.mark.parametrize("chip", CHIPS)
@@ -400,7 +404,7 @@ UNITS = {"sm_80": "attention_mma_sync", "sm_90a": "attention_wgmma", "gfx942": "
 @pytest.mark.parametrize("chip", CHIPS)
 def test_pytorchs_attention_reaches_the_matrix_units(chip):
     # Its 56 queries do not fill a warpgroup.
-    wanted = UNITS[chip.replace("sm_90a", "sm_80")]
+    wanted = "decode_mfma" if chip == "gfx942" else "decode_mma_sync"
     assert schedule(read_export("sdpa")[0], chip).schedules == [wanted]
 
 

@@ -331,4 +331,4 @@ def test_a_growing_cache_is_read_as_it_is_stored():
     g.returning(g.contract(g.softmax(scores, "k"), wide[1], "hgd"), keys, values)
     program = schedule(g, "sm_80")
     run(g, program.text)
-    assert "attention_mma_sync" in program.said and program.launches == 2
+    assert "decode_mma_sync" in program.said and program.launches == 2

@@ -1,5 +1,6 @@
 """Hopper's steps: in any order, on any tensor, and what `auto` makes of them."""
 
+import json
 import re
 import shutil
 
@@ -100,9 +101,10 @@ def test_each_swizzle(swizzle, transposed, tmp_path):
     payload = Matmul(136, 72, 104, transposed=transposed)
     assert check(payload, lines)["ok"]
     emit(payload, lines, "--emit=bundle", "-o", tmp_path)
-    manifest = (tmp_path / "manifest.json").read_text()
-    assert re.findall(r'"swizzle_bytes": (\d+)', manifest)[:2] == [str(swizzle)] * 2
-    assert re.findall(r'"l2_promotion_bytes": (\d+)', manifest)[:2] == ["256"] * 2
+    (function,) = json.loads((tmp_path / "manifest.json").read_text())["functions"]
+    parameters = function["launches"][0]["variants"][0]["parameters"]
+    maps = [p for p in parameters if p["kind"] == "tensor_map" and p["of"] != "result0"]
+    assert [(p["swizzle_bytes"], p["l2_promotion_bytes"]) for p in maps] == [(swizzle, 256)] * 2
 
 
 def contraction(sizes, a, b, c, container="tensor<{}>"):
@@ -184,7 +186,8 @@ def test_two_results_share_the_scratch_space():
         (Matmul(4096, 4096, 4096, "i8", "i32", transposed="b"), "matmul_wgmma_persistent"),
         (Matmul(1024, 1024, 1024), "matmul_wgmma_specialized"),
         (Matmul(None, None, None), "matmul_wgmma_specialized"),
-        (Matmul(16, 4096, 4096), "split_k_mma_sync"),
+        (Matmul(16, 4096, 4096), "skinny_wgmma"),
+        (Matmul(16, 2048, 4096), "split_k_mma_sync"),
         (Matmul(16, 4096, 512), "matmul_wgmma"),
         # ptxas serialises wgmmas whose sums are converted one at a time.
         (Matmul(4096, 4096, 4096, fill=True, epilogue="f16"), "matmul_wgmma_persistent"),
@@ -238,11 +241,9 @@ def test_the_large_kernel_is_what_it_should_be():
     execute([shutil.which("mlir-opt-22") or "mlir-opt"], stdin=program)
     ptx = heddle("apply", "-", "--emit=asm", stdin=program).stdout
     assert set(re.findall(r"wgmma.mma_async.sync.aligned.(\w+)", ptx)) == {"m64n256k16"}
-    assert len(re.findall(r"\.param \.align 128 \.b8 \w+\[128\]", ptx)) == 3
-    assert re.findall(r"setmaxnreg.(\w+)\S*\s+(\d+)", ptx) in (
-        [("dec", "40"), ("inc", "232")],
-        [("inc", "232"), ("dec", "40")],
-    )
+    # A, B, and C for each consumer.
+    assert len(re.findall(r"\.param \.align 128 \.b8 \w+\[128\]", ptx)) == 4
+    assert set(re.findall(r"setmaxnreg.(\w+)\S*\s+(\d+)", ptx)) == {("dec", "40"), ("inc", "232")}
     for wanted in (
         r"wgmma.wait_group\S*\s+1;",
         "multicast::cluster",

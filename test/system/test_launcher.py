@@ -324,11 +324,8 @@ def test_hopper_bundles_encode_tensor_maps_and_fill_the_device(size, tmp_path):
     function = read_function(tmp_path / "bundle")
     aligned = function["launches"][0]["variants"][0]
     assert aligned["cluster"] == [1, 2, 1] and "multiprocessors()" in aligned["grid"][0]
-    assert [p["of"] for p in aligned["parameters"] if p["kind"] == "tensor_map"] == [
-        "arg0",
-        "arg1",
-        "result0",
-    ]
+    maps = {p["of"] for p in aligned["parameters"] if p["kind"] == "tensor_map"}
+    assert maps == {"arg0", "arg1", "result0"}
     buffers = function["arguments"] + function["results"]
     assert [b["alignment"] for b in buffers] == [128, 128, 16, 128]
     assert [b["direction"] for b in buffers] == ["in", "in", "in", "out"]

@@ -86,7 +86,7 @@ def mixed():
 @pytest.mark.parametrize("chip", CHIPS)
 def test_each_layer_gets_its_own_schedule(chip):
     names = get_schedules(check(mixed(), chip))
-    assert sorted(name.split("_")[0] for name in names) == ["attention", "conv", "gemv"]
+    assert sorted(name.split("_")[0] for name in names) == ["conv", "decode", "gemv"]
 
 
 def test_a_knob_goes_to_the_schedules_that_have_it():

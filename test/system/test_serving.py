@@ -4,13 +4,23 @@ import numpy as np
 import pytest
 from graph import Graph
 from harness import count, knobs, verify
-from layers import CHIPS, attention, check, count_products, schedule
+from layers import CHIPS, attention, check, check_bundle, count_products, schedule
 
 
 @pytest.mark.parametrize("chip", CHIPS)
 def test_few_queries_fill_the_card(chip):
     program = schedule(attention(h=8, q=4, k=8192, d=128, e=128), chip)
     assert max(program.blocks) >= 128
+
+
+@pytest.mark.parametrize("heads", [1, 50, 140])
+def test_a_dynamic_batch_gets_its_parts_at_each_launch(heads):
+    graph = attention(h=heads, q=2, k=1024, d=16, e=16, dynamic="h")
+    report = verify(graph, "--schedule=auto", f"--sizes={heads}")
+    # Four parts at most, as long as 108 multiprocessors have room for two each; and the merge.
+    assert report["blocks_total"] == heads * (min(max(216 // heads, 1), 4) + 1)
+    if heads == 1:
+        check_bundle(graph, "sm_80")
 
 
 def test_heads_that_share_keys_share_a_tile():
@@ -40,7 +50,9 @@ def test_a_paged_cache_is_read_in_place(chip, tokens):
     scores = g.apply("arith.mulf", g.contract(query, look_up(g, keys, table), "bqk"), 0.125)
     weights = g.cast(g.softmax(scores, "k"), "f16")
     g.returning(g.contract(weights, look_up(g, values, table), "bqe"))
-    program = schedule(g, chip, *knobs(parts=1), "--schedule=decode_" + ("mfma" if "gfx" in chip else "mma_sync"))
+    program = schedule(
+        g, chip, *knobs(parts=1), "--schedule=decode_" + ("mfma" if "gfx" in chip else "mma_sync")
+    )
     assert program.launches == 1
     check(g, chip)
 
@@ -70,7 +82,25 @@ def test_packed_weights_are_read_once_and_k_is_split(chip):
     check(graph, chip)
     assert max(schedule(graph, chip).blocks) >= 4
     report = verify(graph, "--schedule=auto", f"--target={chip}")
-    assert not any(name.endswith((".b8", ".u8")) for name in report["instructions"] if "global" in name)
+    assert not any(
+        name.endswith((".b8", ".u8")) for name in report["instructions"] if "global" in name
+    )
+
+
+def test_nibbles_that_are_flattened_and_then_grouped_are_not_stored():
+    g = Graph(m=8, n=64, h=64, l=2, g=4, i=32)
+    x, packed, scales = g.input("mgi"), g.input("nh", "i8"), g.input("ng")
+    shifts = g.input("l", "i8", np.array([4, 0]))
+    body = [
+        "%moved = arith.shli %x0, %x1 : i8",
+        f"%y = arith.shrsi %moved, {g.constant(4, 'i8')} : i8",
+    ]
+    codes = (packed.along("nhl") << shifts.along("nhl")) >> 4
+    codes = g.generic([packed, shifts], g.empty("nhl", "i8"), body, codes)
+    codes = g.reshape(g.reshape(codes, "n", "hl", dims="nk"), "n", "gi", dims="ngi")
+    g.returning(g.contract(x, g.apply("arith.mulf", g.cast(codes, "f16"), scales), "mn"))
+    assert schedule(g, "sm_80").launches == 1
+    check(g, "sm_80")
 
 
 def test_dequantised_weights_reach_wgmma():
@@ -88,6 +118,7 @@ def test_auto_gives_wgmma_only_products_whose_weights_alone_are_computed():
             factors[dims] = g.apply("arith.mulf", g.cast(factors[dims], "f16"), g.input("k"))
         return schedule(g.returning(g.contract(*factors.values(), "mn")), "sm_90a").schedules
 
+    assert schedule(nibbles(m=2048, n=1024, g=4), "sm_90a").schedules == ["dequantized_wgmma"]
     assert choose(["nk"]) == ["dequantized_wgmma"]
     assert choose(["mk"]) == choose(["mk", "nk"]) == ["dequantized_mma_sync"]
 

@@ -68,7 +68,7 @@ def test_a_short_k_is_one_kernel(chip):
     ("chip", "multiprocessors"), [("sm_80", 108), ("sm_90a", 132), ("gfx942", 304)]
 )
 def test_every_multiprocessor_gets_a_block(chip, multiprocessors):
-    assert max(schedule(Matmul(16, 4096, 4096), chip).blocks) >= multiprocessors
+    assert max(schedule(Matmul(16, 2048, 8192), chip).blocks) >= multiprocessors
 
 
 def test_a_dynamic_batch_of_rows_is_split_on_request():

@@ -55,6 +55,7 @@ def test_list_filters_by_target():
         "matmul_library",
         "matmul_mfma",
         "matmul_mfma_lds",
+        "matmul_mfma_pingpong",
         "matmul_plain",
     ]
 

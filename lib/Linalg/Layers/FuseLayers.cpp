@@ -183,7 +183,14 @@ static bool simplify(func::FuncOp function, bool expands) {
         bool isBetween =
             isa<tensor::ExpandShapeOp>(user)
                 ? isa<GenericOp>(maker) &&
-                      llvm::any_of(user->getUsers(), llvm::IsaPred<GenericOp>)
+                      llvm::any_of(
+                          user->getUsers(),
+                          [&](Operation *next) {
+                            return isa<GenericOp>(next) ||
+                                   (isa<tensor::CollapseShapeOp>(next) &&
+                                    isUnpacked(use->get()));
+                          })
+
                 : isa<GenericOp>(user) &&
                       maker->getOperand(0).getDefiningOp<GenericOp>() &&
                       !splitsKeys(*use);
@@ -252,6 +259,11 @@ static bool fuseLayers(func::FuncOp function) {
   bool hasChanged = forEach(skipUnitDims);
   function.walk(
       [&](tensor::ConcatOp op) { hasChanged |= lookUpConcat(rewriter, op); });
+  function.walk([&](tensor::ExpandShapeOp op) {
+    auto collapse = op.getSrc().getDefiningOp<tensor::CollapseShapeOp>();
+    if (collapse && isUnpacked(collapse.getSrc()))
+      hasChanged |= refineReshapes(rewriter, op);
+  });
   function.walk([&](tensor::CollapseShapeOp op) {
     hasChanged |= widenAfter(rewriter, op);
   });

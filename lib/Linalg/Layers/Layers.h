@@ -54,6 +54,11 @@ mlir::Value cloneScale(mlir::OpBuilder &builder, mlir::Value value,
 /// Takes the zero points of a product of bytes out of its sum.
 bool hoistZeroPoints(mlir::RewriterBase &rewriter, mlir::linalg::GenericOp op);
 
+/// Turns a collapse_shape and then `expand` into the reverse, if both shapes
+/// are static, and groupings of a finer one.
+bool refineReshapes(mlir::RewriterBase &rewriter,
+                    mlir::tensor::ExpandShapeOp expand);
+
 } // namespace heddle
 
 #endif // HEDDLE_LINALG_LAYERS_LAYERS_H

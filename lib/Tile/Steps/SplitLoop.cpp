@@ -32,14 +32,12 @@ struct IndexBuilder : ImplicitLocOpBuilder {
   }
   Value add(Value a, Value b) { return createOrFold<arith::AddIOp>(a, b); }
   Value subtract(Value a, Value b) { return createOrFold<arith::SubIOp>(a, b); }
-  Value multiply(Value a, int64_t b) {
-    return createOrFold<arith::MulIOp>(a, get(b));
-  }
+  Value multiply(Value a, Value b) { return createOrFold<arith::MulIOp>(a, b); }
+  Value multiply(Value a, int64_t b) { return multiply(a, get(b)); }
   Value min(Value a, Value b) { return createOrFold<arith::MinSIOp>(a, b); }
   Value max(Value a, Value b) { return createOrFold<arith::MaxSIOp>(a, b); }
-  Value divide(Value a, int64_t b) {
-    return createOrFold<arith::DivUIOp>(a, get(b));
-  }
+  Value divide(Value a, Value b) { return createOrFold<arith::DivUIOp>(a, b); }
+  Value divide(Value a, int64_t b) { return divide(a, get(b)); }
   Value isLess(Value a, Value b) {
     return createOrFold<arith::CmpIOp>(arith::CmpIPredicate::slt, a, b);
   }
@@ -215,7 +213,7 @@ static SmallVector<Value> mergeInLoop(Splitter &splitter, Value count,
 }
 
 static Operation *split(RewriterBase &rewriter, const PartialSums &sums,
-                        int64_t parts) {
+                        Value parts) {
   auto kernel = cast<tile::KernelOp>(sums.loop->getParentOp());
   Value slots = IndexBuilder(kernel.getLoc(), kernel)
                     .multiply(kernel.getGrid().front(), parts),
@@ -253,12 +251,13 @@ static Operation *split(RewriterBase &rewriter, const PartialSums &sums,
     elements = std::max(elements, tile::getShape(sum).product());
   SmallVector<SmallVector<Value>> states = {
       SmallVector<Value>(splitter.secondSums.loop.getInitArgs())};
+  int64_t known = getConstantIntValue(parts).value_or(0);
   for (int64_t number = 0;
-       parts * elements <= kUnrolledElements && number < parts; ++number)
+       known * elements <= kUnrolledElements && number < known; ++number)
     states.push_back(splitter.loadParts(b.add(start, b.get(number))));
   splitter.finish(states.size() > 1
                       ? splitter.secondSums.merge(b, states)
-                      : mergeInLoop(splitter, b.get(parts), [&](Value number) {
+                      : mergeInLoop(splitter, parts, [&](Value number) {
                           return b.add(start, number);
                         }));
   if (llvm::none_of(llvm::make_pointer_range(*second.getBody()), isTileProduct))
@@ -299,24 +298,34 @@ PlannedRewrite heddle::planSplitLoop(tile::KernelOp kernel, int64_t parts,
   if (!chip)
     return chip.takeError();
   std::optional<int64_t> blocks = countBlocks(kernel.getGrid());
-  bool isChosen = !parts;
+  bool isChosen = !parts, isLate = isChosen && !blocks;
+  int64_t wanted = chip->multiprocessors * blocksPerUnit;
   if (isChosen)
-    parts = blocks > 0
-                ? std::min(chip->multiprocessors * blocksPerUnit / *blocks,
-                           kMaxChosenParts)
-                : 1;
+    parts = std::min(wanted / std::max<int64_t>(blocks.value_or(1), 1),
+                     kMaxChosenParts);
   // One trip is no loop.
-  if (parts < 2 || kernel.getOps<scf::ForOp>().empty())
+  if (parts < 2 || blocks == 0 || kernel.getOps<scf::ForOp>().empty())
     return keepWhole();
   llvm::Expected<PartialSums> sums = PartialSums::find(kernel);
+  if (isLate && (!sums || !sums->maximum)) {
+    llvm::consumeError(sums.takeError());
+    return keepWhole();
+  }
   if (!sums)
     return sums.takeError();
   if (std::optional<int64_t> trips = countTrips(sums->loop))
     parts = std::min(parts, *trips / (isChosen ? kLeastTrips : 1));
   if (parts < 2)
     return keepWhole();
-  return [parts, sums = *sums](RewriterBase &rewriter) {
-    return SmallVector{split(rewriter, sums, parts)};
+  return [=, sums = *sums](RewriterBase &rewriter) mutable {
+    IndexBuilder b(kernel.getLoc(), kernel);
+    Value count = b.get(parts);
+    if (isLate) {
+      Value each =
+          b.divide(b.get(wanted), b.max(kernel.getGrid().front(), b.get(1)));
+      count = b.min(b.max(each, b.get(1)), count);
+    }
+    return SmallVector{split(rewriter, sums, count)};
   };
 }
 

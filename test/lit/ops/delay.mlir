@@ -1,8 +1,7 @@
 // RUN: %interpret %s | FileCheck %s
 
 // Both products start before the softmax, which runs before the second's wait.
-// CHECK:     tile.role {{.*}}producer
-// CHECK:     tile.role 
+// CHECK:     tile.role warps
 // CHECK:     scf.for
 // CHECK:       %[[FIRST:[^ ]+]] = tile.wgmma "
 // CHECK-NOT:   tile.wgmma_wait

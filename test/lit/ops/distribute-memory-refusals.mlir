@@ -106,7 +106,7 @@ func.func @adds(%x: memref<8xf32>, %i: index) {
       : memref<8xf32> to memref<?xf32>
   tile.kernel "k" blocks(%i) warps(1) {
   ^bb0(%block: index):
-    // expected-error @below {{a view that adds can only be stored to, and TMA takes no tile.unfold}}
+    // expected-error @below {{a view that adds can only be stored to, and one with a table only read}}
     %row = tile.load %view[%i] bounds [%i, %i] {dims = array<i64: -1, 0>, minor_dim = 1, width = 1}
         : memref<?xf32>, vector<1x8xf32>
   }

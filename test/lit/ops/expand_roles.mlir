@@ -2,14 +2,15 @@
 
 // The producer gets the copies and the consumer the products, each in a loop over tiles.
 // CHECK:     tile.roles
-// CHECK:       tile.role {{.*}}producer
-// CHECK:         tile.grid_loop
-// CHECK-NOT:       tile.wgmma
-// CHECK:           tile.copy
-// CHECK:       tile.role 
+// CHECK:       tile.role warps(8)
 // CHECK:         tile.grid_loop
 // CHECK-NOT:       tile.copy
-// CHECK:           tile.wgmma
+// CHECK:           tile.wgmma "
+// CHECK-NOT:       tile.copy
+// CHECK:       tile.role producer
+// CHECK:         tile.grid_loop
+// CHECK:           tile.copy
+// CHECK-NOT:       tile.wgmma
 !op = !transform.any_op
 module attributes {heddle.target = "sm_90a", transform.with_named_sequence} {
   func.func @f(%a: memref<256x256xf16>, %b: memref<256x128xf16>, %c: memref<256x128xf32>) {

@@ -75,7 +75,8 @@ module attributes {transform.with_named_sequence} {
 // CHECK-COUNT-2: tile.ring {{.*}} memref<3x
 // CHECK:         scf.for
 // CHECK:           tile.wait
-// CHECK-NEXT:      tile.wgmma {{.*}} {in_flight}
+// CHECK-NEXT:      tile.wgmma "
+// CHECK-NEXT:      tile.wgmma_wait %arg
 // CHECK:           scf.if
 // CHECK-NEXT:        tile.release
 // CHECK:           scf.if
