@@ -336,4 +336,5 @@ def test_hopper_bundles_encode_tensor_maps_and_fill_the_device(size, tmp_path):
     expected = c + a.astype(np.float32) @ b.astype(np.float32)
     np.testing.assert_allclose(np.load(tmp_path / "result0.npy"), expected, atol=1e-3)
     encoded = (tmp_path / "log").read_text().count("cuTensorMapEncodeTiled")
-    assert encoded == {72: 3, 45: 0, 0: 1}[size[2]]
+    # Each of two consumers has a map of C.
+    assert encoded == {72: 4, 45: 0, 0: 2}[size[2]]

@@ -203,7 +203,9 @@ static Value copyIfInvariant(OpBuilder &b, Value value, IRMapping &copies) {
   if (value.getParentBlock() != b.getBlock() || copies.contains(value))
     return copies.lookupOrDefault(value);
   Operation *op = value.getDefiningOp();
-  if (!op || !llvm::all_of(op->getOperands(), [&](Value operand) { return copyIfInvariant(b, operand, copies); }))
+  if (!op || !llvm::all_of(op->getOperands(), [&](Value operand) {
+        return copyIfInvariant(b, operand, copies);
+      }))
     return {};
   b.clone(*op, copies);
   return copies.lookup(value);
@@ -239,7 +241,9 @@ void heddle::startLongestFirst(ImplicitLocOpBuilder &b, Value id,
   // Whatever that number means, the order is right if it divides the grid.
   if (perHead)
     perHead = b.createOrFold<arith::SelectOp>(
-        b.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::ult, b.createOrFold<arith::RemUIOp>(all, perHead), one),
+        b.createOrFold<arith::CmpIOp>(
+            arith::CmpIPredicate::ult,
+            b.createOrFold<arith::RemUIOp>(all, perHead), one),
         perHead, all);
   else
     perHead = all;

@@ -277,7 +277,8 @@ Moment Replayer::copyBulk(Warp &warp, const Trace::Event &event, double time) {
     double last =
         std::max(fetched, units[rank].receive(start, event.globalBytes)) +
         own.getLatency() + rates.copyEngineLatency;
-    passThroughShared(rank, last, std::min(rates.readBytes, task.outside.l2Bytes));
+    passThroughShared(rank, last,
+                      std::min(rates.readBytes, task.outside.l2Bytes));
     landed = std::max(landed, last);
   }
   return {landed, AwaitsGlobal};
