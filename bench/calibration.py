@@ -123,9 +123,13 @@ def compare(
         for one in problems
     ]
     ratios = [ours / theirs for ours, theirs in zip(estimates, times, strict=True)]
-    ranks = [np.argsort(np.argsort(side)) for side in (estimates, times)]
+    ranks = [np.argsort(np.argsort(side)).tolist() for side in (estimates, times)]
     error = statistics.median(abs(ratio - 1) for ratio in ratios)
-    figures = f"{statistics.median(ratios):.2f}", f"{error:.0%}", f"{np.corrcoef(*ranks)[0, 1]:.2f}"
+    figures = (
+        f"{statistics.median(ratios):.2f}",
+        f"{error:.0%}",
+        f"{statistics.correlation(*ranks):.2f}",
+    )
     common.print_row([table.stem.split("-")[1], card, *figures])
 
 

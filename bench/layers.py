@@ -142,7 +142,8 @@ class Row:
 
     def count_plain(self, choice: Choice) -> Counts:
         """The 4096³ matmul, with the same knobs and the same kind of schedule."""
-        plain = replace(choice, name=re.sub("^conv_", "matmul_", choice.name))
+        name = re.sub("^conv_", "matmul_", choice.name).replace("_im2col", "_persistent")
+        plain = replace(choice, name=name)
         return self.compile("plain", common.write_matmul(self.folder, 4096), plain.flags)[1]
 
     def count_conflicts(self, choice: Choice) -> tuple[int, int]:

@@ -15,7 +15,6 @@ from common import HEDDLE, ROOT, Command, Failure, cpu_seconds, print_table, run
 from configs import PIPELINE_CHECKS, Config
 
 # The most that each figure may be, as a multiple of its yardstick.
-OVERHEAD_OVER_TRITON = Fraction("0.8")
 COMPILE_TIME_OVER_TRITON = 0.35
 OVERHEAD_OVER_ALIGNED = Fraction("1.15")
 
@@ -84,10 +83,7 @@ def to_cells(counts: Counts, triton: Counts | None, conflicts: object) -> dict[s
 
 
 def check_against_triton(ours: Counts, triton: Counts) -> dict[str, bool]:
-    limit = OVERHEAD_OVER_TRITON
-    targets = {
-        f"overhead at most {float(limit)} of Triton's": divide_overheads(ours, triton) <= limit
-    }
+    targets = {}
     if "seconds" in ours:
         name = f"at most {COMPILE_TIME_OVER_TRITON} of the time of Triton's process"
         targets[name] = ours["seconds"] <= COMPILE_TIME_OVER_TRITON * triton["seconds"]

@@ -333,7 +333,7 @@ def describe_bounds(holder: Record, kinds: list[str]) -> list[str]:
         "batch": "{} batches",
         "keys": "{} keys",
         "computed": "{} dequantised lhs",
-        "functions": "the epilogue has {} maths function",
+        "functions": "the count of maths functions in the epilogue is {}",
         "siblings": "{} products share an lhs and an epilogue",
         "outputs": "C has {} elements",
         "pitch_bytes": "the inputs' rows are aligned to {} bytes",

@@ -262,7 +262,16 @@ def test_the_longest_queue_at_a_bank_is_the_cycles(visit, reports, chip):
                 expect(pane.locator(".badge")).to_contain_text(f"{cycles} cycle")
 
 
-def test_the_tiles_and_the_timeline_agree_with_the_data(visit, report):
+def test_the_timeline_shows_the_estimate_and_its_stalls(visit, report):
+    section, estimate = visit(report).locator("#timeline"), report.data["estimate"]
+    expect(section).to_contain_text(f"{estimate['microseconds']:.1f} µs")
+    expect(section).to_contain_text("warp 0")
+    expect(section.locator(".stalls")).to_contain_text(
+        estimate["launches"][0]["stalls"][0]["cause"]
+    )
+
+
+def test_the_tiles_and_the_pipeline_agree_with_the_data(visit, report):
     page = visit(report)
     picture = report.data["pictures"][0]
     page.locator("#tiles .pane svg").press("End")

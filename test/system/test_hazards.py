@@ -118,7 +118,6 @@ def test_bank_conflicts_are_counted_per_warp(stride, extra_cycles):
 
 
 def test_an_op_that_is_not_modelled_is_an_error():
-    program = kernel(
-        'llvm.inline_asm has_side_effects "applypriority.global.L2::evict_normal [0], 128;", "" : () -> ()'
-    )
+    instruction = "applypriority.global.L2::evict_normal [0], 128;"
+    program = kernel(f'llvm.inline_asm has_side_effects "{instruction}", "" : () -> ()')
     assert "does not model 'applypriority" in heddle("verify", "-", stdin=program, status=1).stderr

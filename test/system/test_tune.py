@@ -54,6 +54,14 @@ def test_what_it_picks_applies_and_is_right(chip, tuned):
     assert list(tuned.parent.iterdir()) == [tuned]
 
 
+def test_it_ranks_by_the_timeline(tuned):
+    payload = Matmul(200, 136, 264)
+    tune(payload, "--budget=3", "-o", tuned)
+    found = float(re.search(r"estimated_us: ([\d.]+)", tuned.read_text())[1])
+    said = heddle("estimate", "-", "--tuned", tuned, stdin=str(payload)).stdout
+    assert found == pytest.approx(float(re.search(r"([\d.]+) microseconds", said)[1]), abs=0.06)
+
+
 def test_it_starts_from_auto_and_is_the_same_for_any_number_of_jobs():
     one, two = (tune(SMALL, "--budget=5", f"--jobs={jobs}") for jobs in (1, 3))
     assert one.stdout == two.stdout and list_candidates(one) == list_candidates(two)

@@ -258,9 +258,11 @@ Moment Replayer::copyBulk(Warp &warp, const Trace::Event &event, double time) {
   Multiprocessor &own = getUnits(warp);
   double start = own.take(Unit::CopyEngine, 0, time, rates.copyEngineCycles);
   auto passThroughShared = [&](unsigned rank, double last, double rate) {
-    for (double left = event.sharedBytes; left > 0; left -= kChunkBytes)
+    for (int chunk = 0; chunk * kChunkBytes < event.sharedBytes; ++chunk) {
+      double left = event.sharedBytes - chunk * kChunkBytes;
       events.push(
           {std::max(time, last - left / rate), Event::Kind::Chunk, rank});
+    }
   };
   if (!event.ranks) {
     double sent = own.send(start, event.globalBytes) + rates.copyEngineLatency;

@@ -92,6 +92,7 @@ void Stages::addRingOps() {
 
 Stages::Stages(Operation *seed) : loop(cast<scf::ForOp>(seed->getParentOp())) {
   delayed.insert(seed);
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows.
   for (size_t i = 0; i < delayed.size(); ++i)
     for (Value result : delayed[i]->getResults())
       addUsers(result);
