@@ -371,13 +371,15 @@ def test_no_field_becomes_markup(visit, report, tmp_path):
             return {name: poison(item, name) for name, item in value.items()}
         if isinstance(value, list):
             return [poison(item) for item in value]
-        return value + HOSTILE if isinstance(value, str) and key != "result" else value
+        # These two hold the tool's own codes, and never a user's text.
+        is_text = isinstance(value, str) and key not in ("result", "columns")
+        return value + HOSTILE if is_text else value
 
     data = poison(report.data) | {"failure": HOSTILE}
     data["docs"] = {name + HOSTILE: doc for name, doc in data["docs"].items()}
     data["steps"][1] |= {"remarks": [HOSTILE], "findings": [HOSTILE]}
     page = visit(report.with_data(data, tmp_path), "#step-1")
-    for selector in ["#failure", ".docs", ".knobs", "#layouts", "#banks", "#pipeline"]:
+    for selector in ["#failure", ".docs", ".knobs", *FIGURES[1:], "#timeline"]:
         expect(page.locator(selector)).to_contain_text(HOSTILE)
     expect(page.locator("#step .message")).to_have_text([HOSTILE, HOSTILE])
     assert_no_markup_was_made(page)
