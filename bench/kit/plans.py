@@ -268,13 +268,14 @@ def plan_attention(schedule: Schedule) -> Iterator[Job]:
     if schedule.is_small:
         yield from schedule.time(Attention(2, 40, 40, 64, causal=True), [])
         return
-    tunings = [("64x64-w4", {"tile_m": 64, "tile_n": 64, "warps": 4})]
-    if "consumers" in schedule.entry["knobs"]:
-        three = {"tile_m": 192, "tile_n": 64, "warps": 4, "consumers": 3}
-        tunings = [("no-delay", {"delay": False}), ("three-consumers", three)]
-    for head in (64, 128):
-        for causal in (False, True):
-            yield from schedule.time(Attention(32, 4096, 4096, head, causal), tunings)
+    for head, causal in itertools.product((64, 128), (False, True)):
+        tunings = [("64x64-w4", {"tile_m": 64, "tile_n": 64, "warps": 4})]
+        if "consumers" in schedule.entry["knobs"]:
+            tunings = [("no-delay", {"delay": False})]
+            # Three have too few registers for larger heads.
+            three = {"tile_m": 192, "tile_n": 64, "warps": 4, "consumers": 3}
+            tunings += [("three-consumers", three)] * (head == 64)
+        yield from schedule.time(Attention(32, 4096, 4096, head, causal), tunings)
 
 
 def plan_decoding(schedule: Schedule) -> Iterator[Job]:
@@ -300,7 +301,7 @@ def plan_dequantized(schedule: Schedule) -> Iterator[Job]:
         yield schedule.make_job("weights-stored", "stored", Dequantized(40, 48, 80, True))
         yield schedule.make_job("nibbles-stored", "stored", Nibbles(40, 48, 160, result="f32"))
         # A rule's first type is the activations'.
-        for rule in schedule.rules:
+        for rule in schedule.rules if schedule.entry["types"] else []:
             inputs, *narrow = rule["inputs"]
             # A rule with no narrow type is for any weights that are computed.
             for weights in (x for x in narrow or ["i8"] if x not in PACKED_TYPES):
