@@ -47,6 +47,12 @@ bool hoistScales(mlir::RewriterBase &rewriter, mlir::linalg::GenericOp op);
 
 /// Whether `value` of the body is the same all along K.
 bool isScale(mlir::linalg::GenericOp op, mlir::Value value);
+/// Appends the inputs of `op` that are scales, with their maps composed with
+/// `toLoops`. Returns the body's arguments for them.
+llvm::SmallVector<mlir::Value>
+addScaleInputs(mlir::linalg::GenericOp op, mlir::AffineMap toLoops,
+               llvm::SmallVectorImpl<mlir::Value> &inputs,
+               llvm::SmallVectorImpl<mlir::AffineMap> &maps);
 /// Computes anew a `value` of the body `source`, whose arguments are mapped.
 mlir::Value cloneScale(mlir::OpBuilder &builder, mlir::Value value,
                        mlir::IRMapping &mapping, mlir::Block *source);

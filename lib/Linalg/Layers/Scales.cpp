@@ -117,6 +117,21 @@ static Value applyScales(ImplicitLocOpBuilder &b, Value sum,
                                  arith::MulFOp::create(b, sum, both), inTurn);
 }
 
+SmallVector<Value> heddle::addScaleInputs(GenericOp op, AffineMap toLoops,
+                                          SmallVectorImpl<Value> &inputs,
+                                          SmallVectorImpl<AffineMap> &maps) {
+  SmallVector<Value> arguments;
+  for (BlockArgument argument : op.getRegionInputArgs()) {
+    if (!isScale(op, argument))
+      continue;
+    OpOperand *input = op.getMatchingOpOperand(argument);
+    inputs.push_back(input->get());
+    maps.push_back(op.getMatchingIndexingMap(input).compose(toLoops));
+    arguments.push_back(argument);
+  }
+  return arguments;
+}
+
 bool heddle::hoistScales(RewriterBase &rewriter, GenericOp op) {
   std::optional<Contraction> contraction =
       llvm::expectedToOptional(matchContraction(op, LoopForm::Linear));
@@ -179,15 +194,7 @@ bool heddle::hoistScales(RewriterBase &rewriter, GenericOp op) {
             toLoops = inverseAndBroadcastProjectedPermutation(out);
   SmallVector<Value> inputs = {op.getResult(0), init};
   SmallVector<AffineMap> maps = {same, same};
-  auto arguments =
-      llvm::filter_to_vector(op.getRegionInputArgs(), [&](Value argument) {
-        return isScale(op, argument);
-      });
-  for (BlockArgument argument : arguments) {
-    inputs.push_back(op.getMatchingOpOperand(argument)->get());
-    maps.push_back(op.getMatchingIndexingMap(op.getMatchingOpOperand(argument))
-                       .compose(toLoops));
-  }
+  SmallVector<Value> arguments = addScaleInputs(op, toLoops, inputs, maps);
   maps.push_back(same);
   b.setInsertionPointAfter(op);
   auto scaled = GenericOp::create(

@@ -127,15 +127,7 @@ bool heddle::hoistZeroPoints(RewriterBase &rewriter, GenericOp op) {
     maps.push_back(map.compose(toLoops));
     points.push_back(own.zeroPoint);
   }
-  auto arguments =
-      llvm::filter_to_vector(op.getRegionInputArgs(), [&](Value argument) {
-        return isScale(op, argument);
-      });
-  for (BlockArgument argument : arguments) {
-    inputs.push_back(op.getMatchingOpOperand(argument)->get());
-    maps.push_back(op.getMatchingIndexingMap(op.getMatchingOpOperand(argument))
-                       .compose(toLoops));
-  }
+  SmallVector<Value> arguments = addScaleInputs(op, toLoops, inputs, maps);
   maps.push_back(same);
   Value empty = tensor::EmptyOp::create(
       b, tensor::getMixedSizes(b, b.getLoc(), op.getOutputs().front()), type);
